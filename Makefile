@@ -1,0 +1,53 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+OPENAPI := .cache/openapi.json .cache/openapi-webhooks.json
+
+# Through the environment, so that no shell reads the question. Only a MODEL on the command line counts.
+export DEMO_QUESTION := $(value Q)
+export DEMO_MODEL := $(if $(filter command line,$(origin MODEL)),$(MODEL))
+unexport Q
+
+.PHONY: demo test test-slow lint lint-actions openapi constraints
+
+demo: .venv/local
+	@$(BIN)/python -m tests.demo
+
+test: .venv/dev
+	$(BIN)/pytest -n auto --maxprocesses 4 -m "not slow"
+
+test-slow: .venv/dev .venv/local
+	$(BIN)/pytest -m slow
+
+lint: .venv/dev .venv/local
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+# Needs actionlint on PATH. Its release 1.7.12 does not know `queue`, a valid key of `concurrency`.
+lint-actions: .venv/dev
+	actionlint -ignore 'unexpected key "queue" for "concurrency" section'
+	$(BIN)/zizmor --offline .github/workflows actions
+
+# Needs npm. Once these files are there, every test also validates its GitHub traffic.
+openapi: $(OPENAPI)
+
+.cache/openapi.json: PACKAGE := @octokit/openapi@24.0.0
+.cache/openapi-webhooks.json: PACKAGE := @octokit/openapi-webhooks@12.1.0
+$(OPENAPI):
+	mkdir -p .cache
+	cd .cache && archive=$$(npm pack --silent $(PACKAGE)) \
+		&& tar -xzOf "$$archive" package/generated/api.github.com.json > $(@F).part \
+		&& mv $(@F).part $(@F) && rm "$$archive"
+
+constraints:
+	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Wardmote needs Python 3.11 or later. Try: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/dev .venv/local: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) ".[$(@F)]"
+	@touch $@

@@ -1,0 +1,1 @@
+"""Wardmote: the model proposes and code checks."""

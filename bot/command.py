@@ -1,0 +1,106 @@
+"""What a command declares, what starts it, and what it is given to work with."""
+
+import hashlib
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
+
+from bot.domain import Access, RepoName, Thread, Value
+from bot.errors import UsageError
+
+if TYPE_CHECKING:
+    from bot.config import Config
+    from bot.services.durable.steps import Steps
+    from bot.services.github.repo import Repo
+    from bot.services.models.agents import Agents
+    from bot.text.markers import Marker
+
+A = TypeVar("A", bound=Value)
+
+Lane = Literal["in-turn", "at-once"]
+"""Commands take turns on an issue, except those that must not wait for one that is running."""
+
+
+class Invocation(Value):
+    """One request to run one command. The App stores it, so a new field needs a default."""
+
+    command: str
+    arguments: str | dict[str, Any] = ""
+    """As typed after the command, or already parsed."""
+    cause: str
+    """Names what asked for it, such as `comment-123`. One cause runs a command once."""
+    at: str
+    """When that happened, as GitHub writes times."""
+    repo: RepoName | None = None
+    issue: int | None = None
+    actor: str | None = None
+    """Whose permission counts. None in a terminal, where the token is the authority."""
+    comment: int | None = None
+    installation: int | None = None
+    hint: str | None = None
+    """For `/help`: why a comment that looked like a command ran nothing."""
+
+    @property
+    def key(self) -> str:
+        """Unique on its issue."""
+        return f"{self.cause}/{self.command}"
+
+    @property
+    def place(self) -> str:
+        return f"{self.repo}#{self.issue}/"
+
+    @property
+    def run_id(self) -> str:
+        return hashlib.sha256((self.place + self.key).encode()).hexdigest()[:10]
+
+
+@dataclass(frozen=True)
+class Result:
+    markdown: str
+    data: Mapping[str, Any] = field(default_factory=dict)
+    """For `--json` and the Action's outputs."""
+    summary: str = ""
+    """What later commands in the thread are told of this result."""
+    ok: bool = True
+    marker: "Marker | None" = None
+    """State to keep in the reply."""
+
+
+@dataclass(frozen=True)
+class Context:
+    invocation: Invocation
+    config: "Config"
+    commands: tuple["Command[Any]", ...]
+    step: "Steps"
+    """Every call to GitHub goes through this: `await ctx.step(ctx.github.file, path)`."""
+    agents: "Agents"
+    progress: Callable[[str], Awaitable[None]]
+    """Tell the user what the run is starting on."""
+    repo: "Repo | None"
+    thread: Thread | None
+
+    @property
+    def github(self) -> "Repo":
+        if self.repo is None:
+            raise UsageError("This acts on GitHub. Add `--repo OWNER/NAME`.")
+        return self.repo
+
+
+@dataclass(frozen=True)
+class Command(Generic[A]):
+    name: str
+    summary: str
+    examples: tuple[str, ...]
+    arguments: type[A]
+    """Its first field takes the free text, and the others are flags."""
+    permission: Access
+    run: Callable[[Context, A], Awaitable[Result]]
+    lane: Lane = "in-turn"
+    reads_config: bool = True
+    """False for a command that must work while the config is broken."""
+
+    @property
+    def usage(self) -> str:
+        text, *flags = [*self.arguments.model_fields] or [""]
+        words = [f"[{text.upper()}]" if text else "", *(f"[--{flag.replace('_', '-')}]" for flag in flags)]
+        return " ".join([f"/{self.name}", *filter(None, words)])

@@ -1,0 +1,39 @@
+"""`/cancel`: leaves a marker that every run on the issue looks for, so it works across machines and jobs."""
+
+from bot.command import Command, Context, Result
+from bot.domain import Access, Value
+from bot.errors import UsageError
+from bot.text.markers import CancelMarker, RunMarker
+
+
+class Arguments(Value):
+    pass
+
+
+async def run(ctx: Context, arguments: Arguments) -> Result:
+    if ctx.thread is None:
+        raise UsageError("Say where, with `--repo OWNER/NAME --issue N`. To stop a run in a terminal, press Ctrl+C.")
+    running = [
+        comment.url
+        for comment in ctx.thread.comments
+        if comment.author in ctx.thread.bots and (marker := RunMarker.read(comment.body)) and marker.status is None
+    ]
+    said = f"Stopping [the run in progress]({running[-1]})." if running else "Nothing is running here."
+    invocation = ctx.invocation
+    return Result(
+        f"{said} Commands that were still waiting their turn will not start.",
+        {"stopping": running},
+        marker=CancelMarker(by=invocation.actor, at=invocation.at, comment=invocation.comment),
+    )
+
+
+CANCEL = Command(
+    name="cancel",
+    summary="Stop what is running or waiting on this issue.",
+    examples=("/cancel",),
+    arguments=Arguments,
+    permission=Access.WRITE,
+    run=run,
+    lane="at-once",
+    reads_config=False,
+)

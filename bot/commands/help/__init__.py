@@ -1,0 +1,35 @@
+"""`/help`: the commands, from their declarations."""
+
+from pydantic import Field
+
+from bot.command import Command, Context, Result
+from bot.domain import Access, Value
+from bot.errors import UsageError, did_you_mean
+from bot.text.templates import reply
+
+
+class Arguments(Value):
+    command: str = Field(default="", description="The command to explain. Leave it out to list them all.")
+
+
+async def run(ctx: Context, arguments: Arguments) -> Result:
+    if ctx.invocation.hint:
+        return Result(ctx.invocation.hint)
+    name = next(iter(arguments.command.split()), "").strip("/`").lower()
+    commands = [command for command in ctx.commands if name in ("", command.name)]
+    if not commands:
+        raise UsageError(f"There is no such command. {did_you_mean(name, (c.name for c in ctx.commands))}")
+    markdown = reply(__name__, "one" if name else "all", commands=commands)
+    return Result(markdown, {"commands": [{"name": c.name, "usage": c.usage, "summary": c.summary} for c in commands]})
+
+
+HELP = Command(
+    name="help",
+    summary="List the commands, or explain one.",
+    examples=("/help", "/help debate"),
+    arguments=Arguments,
+    permission=Access.READ,
+    run=run,
+    lane="at-once",
+    reads_config=False,
+)

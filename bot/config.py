@@ -1,0 +1,97 @@
+"""A repository's `.github/wardmote.yml`."""
+
+import re
+from typing import TYPE_CHECKING, Annotated, Any
+
+import yaml
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from bot.errors import SettingsError, did_you_mean
+
+if TYPE_CHECKING:
+    from pydantic_core import ErrorDetails
+
+PATH = ".github/wardmote.yml"
+MAX_BYTES = 64_000
+
+
+def check_model_name(name: str) -> str:
+    if not re.fullmatch(r"claude-[\w.-]+|local(:.+)?", name):
+        raise ValueError("must be a Claude id such as `claude-sonnet-5-6`, `local`, or `local:HUB_ID_OR_FOLDER`")
+    return name
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_means_default(cls, data: Any) -> Any:
+        """A key whose lines are all commented out reads as null."""
+        if not isinstance(data, dict):
+            return data
+        return {key: value for key, value in data.items() if value is not None or key not in cls.model_fields}
+
+
+class Limits(Section):
+    cost_usd: float | None = Field(default=None, gt=0, description="The most that one run may cost.")
+    calls: int | None = Field(default=None, gt=0, description="The most model calls in one run.")
+    tokens: int | None = Field(default=None, gt=0, description="The most tokens in one run, in and out.")
+    minutes: float | None = Field(default=None, gt=0, description="How long one run may keep calling the model.")
+
+
+class Config(Section):
+    model: Annotated[str, AfterValidator(check_model_name)] | None = Field(
+        default=None, description="The model, unless the operator chose one."
+    )
+    limits: Limits = Field(default_factory=Limits)
+
+
+class _Loader(yaml.SafeLoader):
+    """PyYAML lets the last of two equal keys win, which would silently drop a cap."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode) and key.value in seen:
+                raise yaml.MarkedYAMLError(problem=f"`{key.value}` is set twice", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def parse(source: bytes) -> Config:
+    """Read a config file. A mistake raises an error that names its key or line."""
+    if len(source) > MAX_BYTES:
+        raise SettingsError(f"`{PATH}` is larger than {MAX_BYTES:,} bytes.")
+    try:
+        data = yaml.load(source, _Loader)
+        return Config.model_validate({} if data is None else data)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise SettingsError(f"`{PATH}` is not valid YAML{line}: {error.problem}.") from None
+    except yaml.YAMLError:
+        raise SettingsError(f"`{PATH}` is not readable text. Save it as UTF-8.") from None
+    except ValidationError as error:
+        faults = "\n".join(f"- {_explain(fault)}" for fault in error.errors())
+        raise SettingsError(f"`{PATH}` needs a correction:\n\n{faults}") from None
+
+
+def keys(section: type[Section] = Config, prefix: str = "") -> dict[str, str]:
+    """Every dotted key, with its description."""
+    found: dict[str, str] = {}
+    for name, field in section.model_fields.items():
+        if isinstance(field.annotation, type) and issubclass(field.annotation, Section):
+            found |= keys(field.annotation, f"{prefix}{name}.")
+        else:
+            found[prefix + name] = field.description or ""
+    return found
+
+
+def _explain(fault: "ErrorDetails") -> str:
+    key = ".".join(map(str, fault["loc"]))
+    if fault["type"] in ("extra_forbidden", "invalid_key"):
+        known = {*keys(), *(name.rpartition(".")[0] for name in keys())} - {""}
+        return f"`{key}` is not a setting. {did_you_mean(key, known)}"
+    if fault["type"] == "model_type":
+        return f"{f'`{key}`' if key else 'The file'} must hold `key: value` lines."
+    return f"`{key}` {fault['msg'].removeprefix('Value error, ').removeprefix('Input ')}."

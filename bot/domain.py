@@ -1,0 +1,74 @@
+"""The values that every layer shares."""
+
+from enum import IntEnum
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, StringConstraints
+
+RepoName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]+/[A-Za-z0-9_.-]+$")]
+
+
+class Value(BaseModel):
+    """Immutable data that a step can store as JSON."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    def but(self, **changes: object) -> Self:
+        return self.model_copy(update=changes)
+
+
+class Access(IntEnum):
+    NONE = 0
+    READ = 1
+    WRITE = 2
+
+
+class Comment(Value):
+    id: int
+    author: str
+    body: str
+    url: str
+
+
+class Issue(Value):
+    id: int
+    number: int
+    title: str
+    body: str
+    author: str
+    url: str
+    is_pull_request: bool = False
+
+
+class Thread(Value):
+    """An issue or pull request with its conversation, oldest comment first."""
+
+    issue: Issue
+    comments: tuple[Comment, ...]
+    bots: frozenset[str]
+    """The accounts whose markers are believed."""
+
+
+class Usage(Value):
+    """Tokens billed. `input` counts only those that were neither written to the cache nor read from it."""
+
+    input: int = 0
+    cache_write: int = 0
+    cache_read: int = 0
+    output: int = 0
+
+    @property
+    def prompt(self) -> int:
+        return self.input + self.cache_write + self.cache_read
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(**{name: count + getattr(other, name) for name, count in self})
+
+
+class Spend(Value):
+    """What a run has used. `cost_usd` is None when the model's price is unknown."""
+
+    model: str | None = None
+    calls: int = 0
+    tokens: Usage = Usage()
+    cost_usd: float | None = 0.0

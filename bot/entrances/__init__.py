@@ -1,0 +1,1 @@
+"""The ways in. Each only turns its input into an Invocation for the runner."""

@@ -1,0 +1,84 @@
+"""The GitHub Action: runs what the workflow's event asks for, and writes a step summary and outputs."""
+
+import asyncio
+import json
+import os
+import secrets
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bot.command import Invocation
+from bot.errors import SettingsError
+from bot.registry import BY_NAME
+from bot.routing import route
+
+if TYPE_CHECKING:
+    from bot.runner import Outcome
+
+
+def act(lane: str) -> int:
+    invocations = [i for i in _invocations() if lane in ("all", BY_NAME[i.command].lane)]
+    outcomes = asyncio.run(_run(invocations)) if invocations else []
+    _append("GITHUB_STEP_SUMMARY", "\n\n---\n\n".join(map(_summary, outcomes)) or "Wardmote had nothing to do.")
+    # With several commands in one comment, the outputs are those of the first that failed, or else of the last.
+    main = next((outcome for outcome in outcomes if outcome.failed), outcomes[-1] if outcomes else None)
+    outputs = {
+        "status": main.status if main else "skipped",
+        "comment-url": (main and main.url) or "",
+        "result": json.dumps(main.result if main else None),
+        "cost-usd": _total_cost(outcomes),
+    }
+    for name, value in outputs.items():
+        end = secrets.token_hex(16)
+        _append("GITHUB_OUTPUT", f"{name}<<{end}\n{value}\n{end}")
+    print(f"Wardmote: {outputs['status']} {outputs['comment-url']}".strip())
+    if main and main.failed:
+        return 2 if main.status == "misconfigured" else 1
+    return 0
+
+
+def _invocations() -> list[Invocation]:
+    try:
+        payload = json.loads(Path(_required("GITHUB_EVENT_PATH")).read_bytes())
+    except (OSError, ValueError) as error:
+        raise SettingsError(f"`GITHUB_EVENT_PATH` is not a readable JSON file: {error}") from None
+    if isinstance(payload, dict):
+        payload["repository"] = {"full_name": _required("GITHUB_REPOSITORY")}
+    return route(_required("GITHUB_EVENT_NAME"), payload)
+
+
+async def _run(invocations: list[Invocation]) -> list["Outcome"]:
+    # Most events need no work, and end before these are imported.
+    from bot import runner
+    from bot.services import logs
+    from bot.services.github.auth import ACTIONS_BOT, Token
+    from bot.settings import Settings
+
+    settings = Settings.load()
+    logs.configure(settings)
+    login = f"{settings.app_slug}[bot]" if settings.app_slug else ACTIONS_BOT
+    host = runner.Host(settings, Token(settings, _required("GITHUB_TOKEN"), login), on_progress=print)
+    return [await runner.run(invocation, host) for invocation in invocations]
+
+
+def _summary(outcome: "Outcome") -> str:
+    if outcome.status == "skipped":
+        return f"`/{outcome.command}` was already answered, so it did not run again."
+    return outcome.markdown + ("" if outcome.url else "\n\nThis reply could not be posted. The log says why.")
+
+
+def _total_cost(outcomes: list["Outcome"]) -> str:
+    costs = [outcome.spend.cost_usd for outcome in outcomes]
+    return "unknown" if None in costs else f"{sum(cost or 0 for cost in costs):.4f}"
+
+
+def _required(variable: str) -> str:
+    if not os.environ.get(variable):
+        raise SettingsError(f"`{variable}` is not set. `wardmote action` is meant to run in a GitHub Actions job.")
+    return os.environ[variable]
+
+
+def _append(variable: str, text: str) -> None:
+    if path := os.environ.get(variable):
+        with Path(path).open("a", encoding="utf-8") as file:
+            file.write(text + "\n")

@@ -1,0 +1,105 @@
+"""The `wardmote` program. Each command's subcommand is built from its declaration."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from importlib.metadata import version
+from typing import Annotated, Any
+
+import typer
+
+from bot.command import Command
+from bot.errors import WardmoteError
+from bot.registry import COMMANDS
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+class Lane(StrEnum):
+    ALL = "all"
+    IN_TURN = "in-turn"
+    AT_ONCE = "at-once"
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"wardmote {version('wardmote')}")
+        raise typer.Exit
+
+
+@app.callback()
+def wardmote(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """A GitHub bot in which the model proposes and code checks."""
+
+
+def _subcommand(command: Command[Any]) -> Callable[..., None]:
+    def run(
+        repo: Annotated[str | None, typer.Option(metavar="OWNER/NAME", help="Act on this GitHub repository.")] = None,
+        issue: Annotated[
+            int | None, typer.Option(min=1, metavar="N", help="Read this thread, and reply in it.")
+        ] = None,
+        model: Annotated[str | None, typer.Option(help="A Claude id, or local[:HUB_ID_OR_FOLDER].")] = None,
+        as_json: Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")] = False,
+        **arguments: Any,
+    ) -> None:
+        from bot.entrances.terminal import run_in_terminal
+
+        raise typer.Exit(run_in_terminal(command.name, arguments, repo=repo, issue=issue, model=model, as_json=as_json))
+
+    *common, _ = inspect.signature(run).parameters.values()
+    run.__signature__ = inspect.Signature([*_parameters(command), *common])  # type: ignore[attr-defined]
+    run.__annotations__ = {}
+    return run
+
+
+def _parameters(command: Command[Any]) -> Iterator[inspect.Parameter]:
+    for position, (name, field) in enumerate(command.arguments.model_fields.items()):
+        flag = "--" + name.replace("_", "-")
+        info = typer.Option(flag, help=field.description) if position else typer.Argument(help=field.description)
+        yield inspect.Parameter(
+            name,
+            inspect.Parameter.POSITIONAL_OR_KEYWORD,
+            default=field.default,
+            annotation=Annotated[field.annotation, info],
+        )
+
+
+for _command in COMMANDS:
+    app.command(_command.name, help=_command.summary, short_help=_command.summary)(_subcommand(_command))
+
+
+@app.command()
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")] = 8000,
+) -> None:
+    """Run the GitHub App."""
+    from bot.entrances import server
+
+    with _explaining():
+        server.serve(host, port)
+
+
+@app.command()
+def action(lane: Annotated[Lane, typer.Option(help="Run only the commands of this lane.")] = Lane.ALL) -> None:
+    """Handle the event of a GitHub Actions job."""
+    from bot.entrances.action import act
+
+    with _explaining():
+        raise typer.Exit(act(lane))
+
+
+@contextmanager
+def _explaining() -> Iterator[None]:
+    try:
+        yield
+    except WardmoteError as error:
+        typer.echo(f"wardmote: {error}", err=True)
+        raise typer.Exit(2) from None
+
+
+def main() -> None:
+    app(prog_name="wardmote")

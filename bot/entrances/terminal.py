@@ -1,0 +1,115 @@
+"""A command in a terminal: progress on standard error, and the answer on standard output."""
+
+import asyncio
+import logging
+import os
+import re
+import shutil
+import subprocess
+import sys
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from pydantic import ValidationError
+from rich.console import Console
+from rich.markdown import Markdown
+from rich.text import Text
+
+from bot import runner
+from bot.command import Invocation
+from bot.errors import SettingsError, UsageError, WardmoteError
+from bot.services import logs
+from bot.services.github.auth import Token
+from bot.settings import Settings
+
+_EXIT = {"done": 0, "skipped": 0, "invalid": 2, "misconfigured": 2}
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def run_in_terminal(
+    command: str, arguments: dict[str, Any], *, repo: str | None, issue: int | None, model: str | None, as_json: bool
+) -> int:
+    try:
+        settings = Settings.load()
+        settings = settings.model_copy(update={"model": model or settings.model})
+        invocation = _invocation(command, arguments, repo, issue)
+        account = Token(settings, _token(settings)) if repo else None
+        logs.configure(settings, logging.WARNING)
+        with _progress() as show:
+            outcome = asyncio.run(
+                runner.run(invocation, runner.Host(settings, account, on_progress=show, checkout=_root()))
+            )
+    except WardmoteError as error:
+        outcome = runner.Outcome(command=command, run_id="", status=error.status, error=str(error))
+    _print(outcome, as_json=as_json)
+    return _EXIT.get(outcome.status, 1)
+
+
+def _invocation(command: str, arguments: dict[str, Any], repo: str | None, issue: int | None) -> Invocation:
+    if issue and not repo:
+        raise UsageError("`--issue` needs `--repo OWNER/NAME`.")
+    at = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    try:
+        return Invocation(
+            command=command,
+            arguments=arguments,
+            cause=f"terminal-{uuid.uuid4().hex[:12]}",
+            at=at,
+            repo=repo,
+            issue=issue,
+        )
+    except ValidationError:
+        raise UsageError("`--repo` takes the form OWNER/NAME.") from None
+
+
+def _token(settings: Settings) -> str:
+    token = os.environ.get("GH_TOKEN") or os.environ.get("GITHUB_TOKEN")
+    if not token and (gh := shutil.which("gh")):
+        host = (urlsplit(settings.github_api_url).hostname or "").removeprefix("api.")
+        token = subprocess.run([gh, "auth", "token", "--hostname", host], capture_output=True, text=True).stdout
+    if not token:
+        raise SettingsError("`--repo` needs a token. Set `GH_TOKEN`, or run `gh auth login`.")
+    return token.strip()
+
+
+def _root() -> Path:
+    here = Path.cwd()
+    return next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[str], None]]:
+    console = Console(stderr=True)
+    with console.status("Working"):
+        yield lambda stage: console.print(Text(stage, style="dim"), soft_wrap=True)
+
+
+def _print(outcome: runner.Outcome, *, as_json: bool) -> None:
+    if as_json:
+        print(outcome.model_dump_json(indent=2))
+    elif outcome.result is not None:
+        print_markdown(outcome.markdown)
+    if outcome.error:
+        spent = outcome.markdown.rpartition("\n")[2] if outcome.spend.calls else ""
+        print(_plain(f"wardmote: {outcome.error}\n{spent}").strip(), file=sys.stderr)
+    if outcome.url:
+        print(f"Posted: {outcome.url}", file=sys.stderr)
+
+
+def print_markdown(markdown: str) -> None:
+    """Rendered for a person, and as it is for a pipe. A model's text cannot send escape codes to the terminal."""
+    if sys.stdout.isatty():
+        Console().print(Markdown(_plain(markdown)))
+    else:
+        print(_CONTROL.sub("", markdown))
+
+
+def _plain(markdown: str) -> str:
+    """Without the HTML that folds a comment, which a terminal would hide along with its contents."""
+    unfolded = re.sub(r"(?m)^<details><summary>(.*)</summary>$", r"### \1", markdown)
+    return _CONTROL.sub("", re.sub(r"(?m)^</details>$|^<sub>|</sub>$|^> \[!NOTE\]\n", "", unfolded))

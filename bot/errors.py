@@ -1,0 +1,57 @@
+"""Failures whose message is written for the user. Anything else is a bug, and only its run id is shown."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import ClassVar, Literal
+
+Status = Literal["done", "failed", "misconfigured", "invalid", "refused", "cancelled", "skipped"]
+
+
+class WardmoteError(Exception):
+    """The run failed, for the reason given."""
+
+    status: ClassVar[Status] = "failed"
+
+
+class UsageError(WardmoteError):
+    """The user's mistake. The message says what to type."""
+
+    status = "invalid"
+
+
+class SettingsError(WardmoteError):
+    """A mistake in the operator's settings or the repository's config."""
+
+    status = "misconfigured"
+
+
+class Refused(WardmoteError):
+    """The user lacks the access that the command needs."""
+
+    status = "refused"
+
+
+class Cancelled(WardmoteError):
+    """Someone asked for the run to stop."""
+
+    status = "cancelled"
+
+
+class OverBudget(WardmoteError):
+    """The run reached a cap."""
+
+
+class ModelError(WardmoteError):
+    """A model gave no usable reply, even when asked again."""
+
+
+class GitHubError(WardmoteError):
+    """GitHub refused a request, or could not be reached."""
+
+
+def did_you_mean(typed: str, known: Iterable[str]) -> str:
+    """A sentence that offers the closest known word, or all of them."""
+    words = sorted(known)
+    if close := get_close_matches(typed.lower(), words, n=1):
+        return f"Did you mean `{close[0]}`?"
+    return "Choose from " + ", ".join(f"`{word}`" for word in words) + "."

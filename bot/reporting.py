@@ -1,0 +1,96 @@
+"""A run's side of the conversation: one comment that shows progress, and then the answer."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from bot.command import Invocation, Result
+from bot.domain import Access, Comment, Spend, Thread
+from bot.errors import Cancelled, GitHubError, Status, WardmoteError
+from bot.services.durable.steps import Steps
+from bot.services.github.repo import Repo
+from bot.text.markers import CancelMarker, RunMarker
+from bot.text.split import MAX_BYTES, size, split
+from bot.text.templates import reply
+
+_SUMMARY_CHARACTERS = 1_000
+
+
+@dataclass
+class Reporter:
+    invocation: Invocation
+    step: Steps
+    repo: Repo | None
+    on_progress: Callable[[str], None]
+    _stages: list[str] = field(default_factory=list)
+    _comment: int | None = None
+
+    def already_answered(self, thread: Thread) -> bool:
+        """Whether the thread holds this run's final reply. This is how the Action, with no database, runs it once."""
+        for comment in thread.comments:
+            marker = RunMarker.read(comment.body) if comment.author in thread.bots else None
+            if marker and (marker.key, marker.part) == (self.invocation.key, 1):
+                self._comment = comment.id
+                return marker.status in ("done", "cancelled", "invalid")
+        return False
+
+    async def progress(self, stage: str) -> None:
+        self.on_progress(stage)
+        self._stages.append(stage)
+        text = reply(
+            "bot", "progress", command=self.invocation.command, stages=self._stages, run_id=self.invocation.run_id
+        )
+        await self._put(RunMarker(key=self.invocation.key), text)
+
+    async def finish(self, status: Status, result: Result, text: str) -> str | None:
+        """Post the answer, and give its address."""
+        # An outsider who keeps trying is told once on each issue, and cannot use up the bot's rate limit.
+        key = f"refused/{self.invocation.actor}" if status == "refused" else self.invocation.key
+        marker = RunMarker(key=key, status=status, summary=result.summary[:_SUMMARY_CHARACTERS])
+        state = f"{result.marker}\n" if result.marker else ""
+        first, *rest = split(text, MAX_BYTES - size(f"{marker}\n{state}") - 100)
+        if rest and self._comment is None:
+            await self._put(RunMarker(key=key), first)
+        # The first part says that the run is over, so it is written last.
+        for part, more in enumerate(rest, 2):
+            await self._put(RunMarker(key=key, status=status, part=part), more)
+        comment = await self._put(marker, state + first + ("\n\n*Continued in the next comment.*" if rest else ""))
+        return comment.url if comment else None
+
+    async def check_cancelled(self) -> None:
+        if self.repo and self.invocation.issue:
+            with suppress(GitHubError):  # an outage is no reason to throw away a round
+                since = self.invocation.at or None
+                await self.stop_if_cancelled(await self.repo.comments.on(self.invocation.issue, since=since))
+
+    async def stop_if_cancelled(self, comments: tuple[Comment, ...]) -> None:
+        for comment in comments:
+            marker = CancelMarker.read(comment.body)
+            if not (self.repo and marker and marker.covers(self.invocation.at, self.invocation.comment)):
+                continue
+            # `wardmote cancel` posts as a person, who needs what `/cancel` needs.
+            if comment.author in await self.repo.bots() or await self.repo.access(comment.author) >= Access.WRITE:
+                raise Cancelled(f"`{marker.by or comment.author}` stopped it.")
+
+    async def _put(self, marker: RunMarker, text: str) -> Comment | None:
+        if not (self.repo and self.invocation.issue):
+            return None
+        known = self._comment if marker.part == 1 else None
+        comment = await self.step(self.repo.comments.put, self.invocation.issue, marker, text, known)
+        if marker.part == 1:
+            self._comment = comment.id
+        return comment
+
+
+def stopped(invocation: Invocation, error: WardmoteError) -> Result:
+    text = reply("bot", "stopped", command=invocation.command, status=error.status, message=str(error))
+    return Result(text, ok=False)
+
+
+def footer(invocation: Invocation, spend: Spend, seconds: float) -> str:
+    cost = "cost unknown" if spend.cost_usd is None else _dollars(spend.cost_usd)
+    return reply("bot", "footer", spend=spend, cost=cost, seconds=seconds, run_id=invocation.run_id)
+
+
+def _dollars(amount: float) -> str:
+    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:.2f}"

@@ -1,0 +1,174 @@
+"""The one path that every invocation takes: permission, config, budget, run, report."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import structlog
+
+from bot import config, reporting
+from bot.command import Context, Invocation, Result
+from bot.config import Config
+from bot.domain import Spend, Thread, Value
+from bot.errors import Refused, SettingsError, Status, WardmoteError
+from bot.registry import BY_NAME, COMMANDS
+from bot.services.durable.steps import Steps
+from bot.services.github.auth import Account
+from bot.services.github.repo import Repo
+from bot.services.models import catalogue
+from bot.services.models.agents import Agents
+from bot.services.models.budget import Budget
+from bot.services.models.interface import Model
+from bot.settings import Settings
+from bot.text import arguments
+from bot.text.secrets import redact
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Host:
+    """What differs between the App, the Action and the terminal."""
+
+    settings: Settings
+    account: Account | None = None
+    step: Steps = field(default_factory=Steps)
+    on_progress: Callable[[str], None] = lambda stage: None
+    checkout: Path | None = None
+    """Where a run that is not on GitHub finds its config."""
+    shared: bool = False
+    """True for a service, whose machine is not the repository's to load models on."""
+
+
+class Outcome(Value):
+    command: str
+    run_id: str
+    status: Status
+    error: str | None = None
+    result: dict[str, Any] | None = None
+    markdown: str = ""
+    url: str | None = None
+    spend: Spend = Spend()
+    seconds: float = 0.0
+
+    @property
+    def failed(self) -> bool:
+        """Whether the same request could succeed if it were made again."""
+        return self.status in ("failed", "misconfigured")
+
+
+async def run(invocation: Invocation, host: Host) -> Outcome:
+    with structlog.contextvars.bound_contextvars(run=invocation.run_id, command=invocation.command):
+        outcome = await _Run(invocation, host).execute()
+        log.info("run ended", status=outcome.status, error=outcome.error, calls=outcome.spend.calls)
+        return outcome
+
+
+async def acknowledge(invocation: Invocation, host: Host) -> None:
+    """React to a command that has to wait its turn. The run itself reports any failure."""
+    try:
+        await _Run(invocation, host).admit()
+    except WardmoteError as error:
+        log.info("not acknowledged", run=invocation.run_id, error=str(error))
+
+
+async def now() -> float:
+    return time.time()
+
+
+class _Run:
+    def __init__(self, invocation: Invocation, host: Host) -> None:
+        self.invocation = invocation
+        self.host = host
+        self.step = host.step
+        self.command = BY_NAME[invocation.command]
+        self.repo = None
+        if invocation.repo and host.account:
+            self.repo = Repo(host.settings.github_api_url, invocation.repo, host.account)
+        self.reporter = reporting.Reporter(invocation, host.step, self.repo, host.on_progress)
+        self.budget = Budget(host.settings, config.Limits())
+
+    async def execute(self) -> Outcome:
+        started = await self.step(now)
+        outcome = Outcome(command=self.command.name, run_id=self.invocation.run_id, status="skipped")
+        try:
+            result = await self._perform()
+            if result is None:
+                return outcome
+            outcome = outcome.but(status="done" if result.ok else "failed", result=dict(result.data))
+        except Exception as error:  # noqa: BLE001
+            failure = self._explained(error)
+            result = reporting.stopped(self.invocation, failure)
+            outcome = outcome.but(status=failure.status, error=str(failure))
+        return await self._report(outcome.but(spend=self.budget.spend, seconds=await self.step(now) - started), result)
+
+    async def admit(self) -> None:
+        actor, needed = self.invocation.actor, self.command.permission
+        if self.repo and actor and await self.step(self.repo.access, actor) < needed:
+            raise Refused(
+                f"`/{self.command.name}` needs {needed.name.lower()} access to this repository, "
+                f"which `{actor}` does not have. Ask a maintainer to run it."
+            )
+        if self.repo and self.invocation.comment and not self.invocation.hint:
+            await self.step(self.repo.comments.react, self.invocation.comment)
+
+    async def _perform(self) -> Result | None:
+        await self.admit()
+        thread = None
+        if self.repo and self.invocation.issue:
+            thread = await self.step(self.repo.thread, self.invocation.issue)
+            if self.reporter.already_answered(thread):
+                return None
+            if self.command.lane == "in-turn":
+                await self.step(self.reporter.stop_if_cancelled, thread.comments)
+        parsed = arguments.parse(self.command.arguments, self.invocation.arguments)
+        configured = await self.step(self.read_config) if self.command.reads_config else Config()
+        self.budget = Budget(self.host.settings, configured.limits)
+        return await self.command.run(self._context(configured, thread), parsed)
+
+    async def read_config(self) -> Config:
+        if self.repo:
+            return config.parse(await self.repo.file(config.PATH) or b"")
+        path = self.host.checkout / config.PATH if self.host.checkout else None
+        return config.parse(path.read_bytes() if path and path.is_file() else b"")
+
+    def _context(self, configured: Config, thread: Thread | None) -> Context:
+        agents = Agents(
+            lambda: self._model(configured),
+            self.budget,
+            self.step,
+            check_cancelled=self.reporter.check_cancelled,
+            poll_seconds=self.host.settings.cancel_poll_seconds,
+        )
+        return Context(
+            self.invocation, configured, COMMANDS, self.step, agents, self.reporter.progress, self.repo, thread
+        )
+
+    def _model(self, configured: Config) -> Model:
+        settings = self.host.settings
+        if self.host.shared and not settings.model and catalogue.is_local(configured.model or ""):
+            raise SettingsError(
+                f"`model` in `{config.PATH}` names an embedded model, which only the App's operator can choose, "
+                "with `WARDMOTE_MODEL`. Name a Claude model, or remove the key."
+            )
+        return catalogue.open_model(settings.model or configured.model or catalogue.DEFAULT, settings)
+
+    async def _report(self, outcome: Outcome, result: Result) -> Outcome:
+        text = result.markdown
+        if outcome.spend.calls or outcome.failed:
+            text += "\n\n" + reporting.footer(self.invocation, outcome.spend, outcome.seconds)
+        outcome = outcome.but(markdown=redact(text, self.host.settings.secrets))
+        try:
+            return outcome.but(url=await self.reporter.finish(outcome.status, result, outcome.markdown))
+        except Exception as error:  # noqa: BLE001
+            if outcome.error:
+                return outcome
+            return outcome.but(status="failed", error=f"The reply could not be posted. {self._explained(error)}")
+
+    def _explained(self, error: Exception) -> WardmoteError:
+        if isinstance(error, WardmoteError):
+            return type(error)(redact(str(error), self.host.settings.secrets))
+        log.error("unexpected error", exc_info=error)
+        return WardmoteError(f"Wardmote hit a bug. Its log has the details, under run `{self.invocation.run_id}`.")

@@ -1,0 +1,1 @@
+"""Everything that does I/O. Each SDK has one home here."""

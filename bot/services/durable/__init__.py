@@ -1,0 +1,1 @@
+"""Steps that survive a crash."""

@@ -1,0 +1,1 @@
+"""GitHub: transport, credentials, and one module for each resource."""

@@ -1,0 +1,104 @@
+"""Who Wardmote is on GitHub: an App's installation, or the holder of a token."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import jwt
+from github import Auth
+
+from bot.errors import SettingsError
+from bot.services.github.http import Credentials, Http, Pacer
+from bot.settings import Settings
+
+ACTIONS_BOT = "github-actions[bot]"
+
+_RENEW_AFTER_SECONDS = 50 * 60  # of a token's sixty minutes, by our own clock, which may differ from GitHub's
+
+
+class Account(Credentials, Protocol):
+    pacer: Pacer
+
+    async def login(self) -> str:
+        """The name under which its comments appear."""
+
+
+@dataclass
+class Token:
+    """A workflow's token, whose `known_login` is given, or a person's, whose login GitHub tells."""
+
+    settings: Settings
+    value: str = field(repr=False)
+    known_login: str | None = None
+    pacer: Pacer = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.pacer = Pacer(self.settings.write_seconds)
+
+    async def token(self) -> str:
+        return self.value
+
+    def renew(self) -> bool:
+        return False
+
+    async def login(self) -> str:
+        if self.known_login is None:
+            http = Http(self.settings.github_api_url, self, self.pacer)
+            user = await http.request("GET", "/user", accept=(403,))  # 403 is the answer to a workflow's token
+            self.known_login = user.json()["login"] if user.status == 200 else ACTIONS_BOT
+        return self.known_login
+
+
+class App:
+    def __init__(self, settings: Settings, clock: Callable[[], float] = time.time) -> None:
+        if not settings.app_id or not settings.private_key:
+            raise SettingsError("Set `WARDMOTE_APP_ID` and `WARDMOTE_PRIVATE_KEY` to the App's id and its PEM key.")
+        # Many hosts can only store a variable on one line.
+        key = settings.private_key.get_secret_value().replace("\\n", "\n")
+        self._auth = Auth.AppAuth(settings.app_id, key, jwt_expiry=300, jwt_issued_at=-90)
+        try:
+            self._auth.create_jwt()
+        except (jwt.PyJWTError, ValueError, TypeError, AttributeError):
+            raise SettingsError("`WARDMOTE_PRIVATE_KEY` must be the text of the App's PEM file, not a path.") from None
+        self.settings = settings
+        self.clock = clock
+        self.http = Http(settings.github_api_url, self, Pacer(0))
+        self._slug = settings.app_slug
+        self._installations: dict[int, Installation] = {}
+
+    async def token(self) -> str:
+        return self._auth.create_jwt()
+
+    def renew(self) -> bool:
+        return False
+
+    async def login(self) -> str:
+        self._slug = self._slug or (await self.http.request("GET", "/app")).json()["slug"]
+        return f"{self._slug}[bot]"
+
+    def installation(self, number: int) -> "Installation":
+        return self._installations.setdefault(number, Installation(self, number, Pacer(self.settings.write_seconds)))
+
+
+@dataclass
+class Installation:
+    app: App
+    id: int
+    pacer: Pacer
+    _token: str = field(default="", repr=False)
+    _renew_at: float = 0.0
+
+    async def token(self) -> str:
+        if self.app.clock() >= self._renew_at:
+            asked_at = self.app.clock()
+            minted = await self.app.http.request("POST", f"/app/installations/{self.id}/access_tokens")
+            self._token, self._renew_at = minted.json()["token"], asked_at + _RENEW_AFTER_SECONDS
+        return self._token
+
+    def renew(self) -> bool:
+        self._renew_at = 0.0
+        return True
+
+    async def login(self) -> str:
+        return await self.app.login()

@@ -1,0 +1,53 @@
+"""Comments on issues and pull requests."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from bot.domain import Comment
+from bot.services.github.http import Http
+from bot.services.github.issues import author_of
+from bot.text.markers import RunMarker
+
+
+class Comments:
+    def __init__(self, http: Http, repo_path: str, bots: Callable[[], Awaitable[frozenset[str]]]) -> None:
+        self._http = http
+        self._path = f"{repo_path}/issues"
+        self._bots = bots
+
+    async def on(self, number: int, *, since: str | None = None) -> tuple[Comment, ...]:
+        query = {"since": since} if since else {}
+        return tuple(map(_comment, await self._http.pages(f"{self._path}/{number}/comments", **query)))
+
+    async def react(self, comment_id: int) -> None:
+        """A reaction is a courtesy, so a deleted comment or a locked thread is no reason to fail."""
+        path = f"{self._path}/comments/{comment_id}/reactions"
+        await self._http.request("POST", path, {"content": "eyes"}, accept=(403, 404))
+
+    async def put(self, number: int, marker: RunMarker, text: str, known_id: int | None = None) -> Comment:
+        """Make the one comment with this marker's key and part say `text`."""
+        body = f"{marker}\n{text}"
+        if known_id is not None and (edited := await self._edit(known_id, body)):
+            return edited
+
+        async def find() -> Comment | None:
+            bots = await self._bots()
+            for comment in await self.on(number):
+                found = RunMarker.read(comment.body) if comment.author in bots else None
+                if found and (found.key, found.part) == (marker.key, marker.part):
+                    return comment if comment.body == body else await self._edit(comment.id, body)
+            return None
+
+        async def create() -> Comment:
+            return _comment((await self._http.once("POST", f"{self._path}/{number}/comments", {"body": body})).json())
+
+        return await self._http.find_or_create(find, create)
+
+    async def _edit(self, comment_id: int, body: str) -> Comment | None:
+        path = f"{self._path}/comments/{comment_id}"
+        response = await self._http.request("PATCH", path, {"body": body}, accept=(404,))
+        return _comment(response.json()) if response.status == 200 else None
+
+
+def _comment(data: Any) -> Comment:
+    return Comment(id=data["id"], author=author_of(data), body=data.get("body") or "", url=data["html_url"])

@@ -1,0 +1,167 @@
+"""Requests to GitHub's REST API: paced, patient with rate limits, and never repeated blindly."""
+
+import asyncio
+import json
+import threading
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
+from urllib.parse import urlsplit
+
+import requests
+from github import Github
+from requests.utils import parse_header_links
+
+from bot.errors import GitHubError
+
+T = TypeVar("T")
+
+_TRIES = 7
+_BURST = 5
+_LONGEST_WAIT_SECONDS = 3_700  # the primary limit resets within an hour
+
+
+class Credentials(Protocol):
+    async def token(self) -> str: ...
+
+    def renew(self) -> bool:
+        """Forget a token that GitHub rejected. False if there is no way to get another."""
+
+
+class Unclear(GitHubError):
+    """The request failed in a way that does not say whether GitHub carried it out."""
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    headers: Mapping[str, str]
+    text: str
+
+    def json(self) -> Any:
+        return json.loads(self.text)
+
+
+class Pacer:
+    """Lets a few writes through at once, then one each interval. One is shared by all users of a token."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self._next = 0.0
+
+    def reserve(self, now: float) -> float:
+        """Book a write, and say how long it must wait."""
+        slot = max(self._next, now - (_BURST - 1) * self.seconds)
+        self._next = slot + self.seconds
+        return max(0.0, slot - now)
+
+
+class Http:
+    def __init__(self, api_url: str, credentials: Credentials, pacer: Pacer) -> None:
+        self._api_url = api_url
+        self._credentials = credentials
+        self._pacer = pacer
+        # PyGithub's own retry sends a POST twice, and its connection mixes up requests from two threads.
+        self._requester = Github(
+            base_url=api_url,
+            user_agent="wardmote",
+            api_version="2022-11-28",
+            timeout=30,
+            retry=None,
+            seconds_between_requests=None,
+            seconds_between_writes=None,
+        ).requester
+        self._one_at_a_time = threading.Lock()
+
+    async def request(
+        self, verb: str, path: str, body: Any = None, *, query: Mapping[str, Any] = {}, accept: tuple[int, ...] = ()
+    ) -> Response:
+        """Send a request that is safe to repeat. An error status raises, unless it is in `accept`."""
+        return await self._persist(lambda: self.once(verb, path, body, query=query, accept=accept))
+
+    async def find_or_create(self, find: Callable[[], Awaitable[T | None]], create: Callable[[], Awaitable[T]]) -> T:
+        """GitHub has no idempotency keys, so look before every try at creating something."""
+
+        async def attempt() -> T:
+            found = await find()
+            return await create() if found is None else found
+
+        return await self._persist(attempt)
+
+    async def pages(self, path: str, **query: Any) -> list[Any]:
+        items: list[Any] = []
+        response = await self.request("GET", path, query={"per_page": 100, **query})
+        while True:
+            items += response.json()
+            links = {link.get("rel"): link["url"] for link in parse_header_links(response.headers.get("link", ""))}
+            if "next" not in links:
+                return items
+            response = await self.request("GET", links["next"])
+
+    async def once(
+        self, verb: str, path: str, body: Any = None, *, query: Mapping[str, Any] = {}, accept: tuple[int, ...] = ()
+    ) -> Response:
+        """Send a request, and send it again only where GitHub has said that it did not act on it."""
+        renewed = False
+        for attempt in range(_TRIES):
+            if verb != "GET":
+                await asyncio.sleep(self._pacer.reserve(time.monotonic()))
+            token = await self._credentials.token()
+            response = await asyncio.to_thread(self._send, verb, path, body, dict(query), token)
+            if response.status in (302, 307) and self._is_ours(response.headers.get("location", "")):
+                path = response.headers["location"]
+            elif response.status == 401 and not renewed and self._credentials.renew():
+                renewed = True
+            elif (wait := limit_wait(response, attempt, time.time())) is not None and wait < _LONGEST_WAIT_SECONDS:
+                await asyncio.sleep(wait)
+            else:
+                break
+        if response.status < 300 or (response.status in accept and limit_wait(response, 0, 0) is None):
+            return response
+        failure = Unclear if response.status >= 500 else GitHubError
+        raise failure(f"GitHub answered {response.status} to `{verb} {urlsplit(path).path}`: {_message(response)}")
+
+    async def _persist(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        for failures in range(_TRIES - 1):
+            try:
+                return await attempt()
+            except Unclear:
+                await asyncio.sleep(self._pacer.seconds * 2**failures)
+        try:
+            return await attempt()
+        except Unclear as error:
+            raise GitHubError(str(error)) from error
+
+    def _send(self, verb: str, path: str, body: Any, query: dict[str, Any], token: str) -> Response:
+        headers = {"Authorization": f"Bearer {token}", "Accept": "application/vnd.github+json"}
+        try:
+            with self._one_at_a_time:
+                return Response(*self._requester.requestJson(verb, path, query, headers, body))
+        except requests.RequestException as error:
+            raise Unclear(f"GitHub could not be reached at {self._api_url} ({type(error).__name__}).") from error
+
+    def _is_ours(self, url: str) -> bool:
+        return url.startswith(f"{self._api_url}/")
+
+
+def limit_wait(response: Response, attempt: int, now: float) -> float | None:
+    """How long GitHub wants us to wait, or None if this is no rate limit."""
+    if response.status not in (403, 429):
+        return None
+    if "retry-after" in response.headers:
+        return float(response.headers["retry-after"])
+    if response.headers.get("x-ratelimit-remaining") == "0":
+        return max(0.0, float(response.headers.get("x-ratelimit-reset", now + 60)) - now) + 1
+    if response.status == 429 or "rate limit" in response.text.lower():
+        return 60.0 * (1 << attempt)
+    return None
+
+
+def _message(response: Response) -> str:
+    try:
+        data = response.json()
+        details = [str(fault.get("message") or fault.get("code")) for fault in data.get("errors", [])]
+        return "; ".join([data["message"], *details])[:1000].rstrip(".") + "."
+    except (ValueError, LookupError, AttributeError):
+        return "no reason given."

@@ -1,0 +1,49 @@
+"""One repository on GitHub, as one run sees it."""
+
+import base64
+from urllib.parse import quote
+
+from bot.domain import Access, Thread
+from bot.errors import UsageError
+from bot.services.github.auth import ACTIONS_BOT, Account
+from bot.services.github.comments import Comments
+from bot.services.github.http import Http
+from bot.services.github.issues import Issues
+
+_ACCESS = {"admin": Access.WRITE, "write": Access.WRITE, "read": Access.READ}
+
+
+class Repo:
+    def __init__(self, api_url: str, name: str, account: Account) -> None:
+        self.name = name
+        self._path = f"/repos/{name}"
+        self._account = account
+        self._http = Http(api_url, account, account.pacer)
+        self.issues = Issues(self._http, self._path)
+        self.comments = Comments(self._http, self._path, self.bots)
+
+    async def bots(self) -> frozenset[str]:
+        """The accounts whose markers are believed."""
+        return frozenset({await self._account.login(), ACTIONS_BOT})
+
+    async def access(self, login: str) -> Access:
+        """Asked of the collaborator API, as `author_association` knows nothing of teams or private members."""
+        path = f"{self._path}/collaborators/{quote(login, safe='')}/permission"
+        response = await self._http.request("GET", path, accept=(404,))
+        return _ACCESS.get(response.json().get("permission"), Access.NONE)
+
+    async def thread(self, number: int) -> Thread:
+        issue = await self.issues.get(number)
+        if issue is None:
+            raise UsageError(f"`{self.name}` has no issue {number}, or the token cannot see it.")
+        return Thread(issue=issue, comments=await self.comments.on(number), bots=await self.bots())
+
+    async def file(self, path: str) -> bytes | None:
+        """A file of up to 1 MB on the default branch."""
+        response = await self._http.request("GET", f"{self._path}/contents/{quote(path)}", accept=(404,))
+        if response.status == 404:
+            return None
+        entry = response.json()
+        if not isinstance(entry, dict) or entry.get("encoding") != "base64":
+            raise UsageError(f"`{path}` is a folder, or is larger than 1 MB.")
+        return base64.b64decode(entry["content"])

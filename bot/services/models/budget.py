@@ -1,0 +1,56 @@
+"""The caps of one run, and what it has spent."""
+
+import time
+
+from bot.config import Limits
+from bot.domain import Spend, Usage
+from bot.errors import OverBudget
+from bot.services.models.catalogue import cost
+from bot.settings import Settings
+
+_SHORTEST_REPLY = 1_000
+
+
+class Budget:
+    def __init__(self, settings: Settings, limits: Limits) -> None:
+        """A repository's `limits` can lower the operator's caps, and never raise them."""
+        self._settings = settings
+        self._caps: dict[str, tuple[float, str]] = {}
+        for name, asked in limits:
+            allowed = getattr(settings, f"max_{name}")
+            lowered = asked is not None and asked <= allowed
+            self._caps[name] = (asked, f"limits.{name}") if lowered else (allowed, f"WARDMOTE_MAX_{name.upper()}")
+        # Time that the service was down is not held against a run: a resumed one starts its clock again.
+        self._deadline = time.monotonic() + 60 * self._caps["minutes"][0]
+        self.spend = Spend()
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    def allow(self, model: str, prompts: list[int], wanted: int) -> int:
+        """How long the replies to these prompts may each be, so that even the longest stay within the caps."""
+        if self.spend.calls + len(prompts) > self._caps["calls"][0]:
+            raise self.over("calls")
+        used = self.spend.tokens.prompt + self.spend.tokens.output
+        room = {"tokens": (self._caps["tokens"][0] - used - sum(prompts)) / len(prompts)}
+        bare, longer = (self._worst_cost(model, prompts, output) for output in (0, 1))
+        if longer > bare:
+            room["cost_usd"] = (self._caps["cost_usd"][0] - (self.spend.cost_usd or 0) - bare) / (longer - bare)
+        tightest = min(room, key=room.__getitem__)
+        if room[tightest] < min(wanted, _SHORTEST_REPLY):
+            raise self.over(tightest)
+        return int(min(wanted, room[tightest]))
+
+    def charge(self, model: str, usage: Usage) -> None:
+        before, price = self.spend, cost(model, usage, self._settings)
+        total = None if price is None or before.cost_usd is None else before.cost_usd + price
+        self.spend = Spend(model=model, calls=before.calls + 1, tokens=before.tokens + usage, cost_usd=total)
+
+    def over(self, cap: str) -> OverBudget:
+        value, source = self._caps[cap]
+        amount = f"${value:g}" if cap == "cost_usd" else f"{value:,.10g} {cap}"
+        return OverBudget(f"Going on would pass this run's cap of {amount}, set by `{source}`.")
+
+    def _worst_cost(self, model: str, prompts: list[int], output: int) -> float:
+        return sum(cost(model, Usage(cache_write=tokens, output=output), self._settings) or 0 for tokens in prompts)

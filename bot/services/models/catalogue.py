@@ -1,0 +1,77 @@
+"""Which model a name stands for, and what it costs. Each SDK is imported only when it is needed."""
+
+from functools import cache
+from typing import TYPE_CHECKING
+
+from bot.config import check_model_name
+from bot.domain import Usage
+from bot.errors import SettingsError
+from bot.services.models.interface import Model
+from bot.settings import Price, Settings
+
+if TYPE_CHECKING:
+    from bot.services.models.local import Local
+
+DEFAULT = "claude-sonnet-5-6"
+DEFAULT_LOCAL = "Qwen/Qwen3-4B-Instruct-2507"
+
+PRICES = {
+    "claude-opus-5-6": Price(input=4, output=20, cache_read=0.20),
+    "claude-sonnet-5-6": Price(input=2, output=10),
+    "claude-haiku-5-5": Price(input=0.10, output=0.50),
+    "claude-fable-5-2": Price(input=8, output=40, cache_read=0.20),
+    "claude-opus-5-5": Price(input=4, output=20, cache_read=0.20),
+    "claude-sonnet-5-5": Price(input=2, output=10, cache_read=0.10),
+    "claude-haiku-4-5": Price(input=1, output=5),
+}
+
+_LONG_PROMPT = {"claude-haiku-5-5": (100_000, 5)}
+"""Past this many prompt tokens, the whole request costs this many times as much."""
+
+
+def is_local(name: str) -> bool:
+    return name.partition(":")[0] == "local"
+
+
+def open_model(name: str, settings: Settings) -> Model:
+    try:
+        check_model_name(name)
+    except ValueError as error:
+        raise SettingsError(f"The model `{name}` {error}.") from None
+    if is_local(name):
+        return _local(name.partition(":")[2] or DEFAULT_LOCAL)
+    if settings.anthropic_api_key is None:
+        raise SettingsError(
+            "There is no key for Claude. Set `ANTHROPIC_API_KEY` where Wardmote runs (in Actions, as a secret), "
+            "or choose the model `local`, which needs none."
+        )
+    from bot.services.models.claude import Claude
+
+    return Claude(name, settings.anthropic_api_key.get_secret_value(), settings.anthropic_base_url)
+
+
+@cache
+def _local(source: str) -> "Local":
+    try:
+        from bot.services.models.local import Local
+    except ModuleNotFoundError:
+        raise SettingsError(
+            'The embedded model needs the `local` extra: `pip install ".[local]"` in a clone.'
+        ) from None
+    return Local(source)
+
+
+def cost(name: str, usage: Usage, settings: Settings) -> float | None:
+    """US dollars for one call, or None if the price is unknown."""
+    if is_local(name):
+        return 0.0
+    price = settings.prices.get(name) or PRICES.get(name)
+    if price is None:
+        return None
+    write = price.input * 1.25 if price.cache_write is None else price.cache_write
+    read = price.input * 0.1 if price.cache_read is None else price.cache_read
+    total = (
+        usage.input * price.input + usage.cache_write * write + usage.cache_read * read + usage.output * price.output
+    )
+    threshold, factor = _LONG_PROMPT.get(name, (0, 1))
+    return total * (factor if usage.prompt > threshold else 1) / 1e6

@@ -1,0 +1,40 @@
+"""What every model offers: one request in, one JSON reply out."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from bot.domain import Usage, Value
+
+
+class Request(Value):
+    system: str
+    shared: str
+    """What the calls of one round have in common. It goes first, so that it can be cached."""
+    task: str
+    reply_schema: dict[str, Any]
+    max_tokens: int
+    cache: bool = False
+
+
+class Completion(Value):
+    """A reply, or why there is none. A failure is a value, as its tokens were billed all the same."""
+
+    text: str = ""
+    usage: Usage = Usage()
+    problem: str | None = None
+    worth_retrying: bool = True
+    cut_off: bool = False
+
+
+class Model(Protocol):
+    name: str
+    window: int
+    """The most tokens in a prompt and its reply together."""
+    max_output: int
+
+    async def complete(self, request: Request, began: Callable[[], None]) -> Completion:
+        """Answer the request, and call `began` once others could read its prompt from the cache."""
+
+
+def cut_off(usage: Usage) -> Completion:
+    return Completion(usage=usage, problem="the reply was cut off at its token limit", cut_off=True)

@@ -1,0 +1,86 @@
+"""The operator's settings, from the environment. No repository or comment can change them."""
+
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+)
+from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import SettingsError as UnreadableSetting
+
+from bot.errors import SettingsError
+
+PREFIX = "WARDMOTE_"
+
+
+class Price(BaseModel):
+    """US dollars for a million tokens. Cache prices default to 1.25x and 0.1x of `input`."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+    cache_write: NonNegativeFloat | None = None
+    cache_read: NonNegativeFloat | None = None
+
+
+def _endpoint(url: str) -> str:
+    if not url.startswith(("https://", "http://")):
+        raise ValueError("must start with https:// or http://")
+    return url.rstrip("/")
+
+
+Endpoint = Annotated[str, AfterValidator(_endpoint)]
+
+
+class Settings(BaseSettings):
+    # Actions passes an input that was left out as an empty variable.
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
+
+    app_id: str | None = None
+    private_key: SecretStr | None = None
+    webhook_secret: SecretStr | None = None
+    app_slug: str | None = None
+    home: Path = Field(default_factory=lambda: Path.home() / ".local/share/wardmote")
+    database_url: SecretStr | None = None
+
+    github_api_url: Endpoint = Field(default="https://api.github.com", validation_alias="GITHUB_API_URL")
+    anthropic_base_url: Endpoint = Field(default="https://api.anthropic.com", validation_alias="ANTHROPIC_BASE_URL")
+    anthropic_api_key: SecretStr | None = Field(default=None, validation_alias="ANTHROPIC_API_KEY")
+
+    model: str | None = None
+    prices: dict[str, Price] = Field(default_factory=dict)
+    max_cost_usd: PositiveFloat = 5.0
+    max_calls: PositiveInt = 100
+    max_tokens: PositiveInt = 3_000_000
+    max_minutes: PositiveFloat = 30.0
+
+    write_seconds: NonNegativeFloat = 1.0
+    cancel_poll_seconds: PositiveFloat = 10.0
+
+    @classmethod
+    def load(cls) -> Self:
+        try:
+            return cls()
+        except ValidationError as error:
+            faults = (f"`{_variable(str(fault['loc'][0]))}`: {fault['msg']}." for fault in error.errors())
+            raise SettingsError(" ".join(faults)) from None
+        except UnreadableSetting:
+            raise SettingsError(f"`{PREFIX}PRICES` is not valid JSON.") from None
+
+    @property
+    def secrets(self) -> list[str]:
+        return [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+
+
+def _variable(field: str) -> str:
+    return field if field.isupper() else PREFIX + field.upper()

@@ -1,0 +1,55 @@
+"""A thread as text for a model, cut to the room that there is."""
+
+from dataclasses import dataclass
+
+from bot.domain import Thread
+from bot.text.markdown import tidy
+from bot.text.markers import RunMarker
+from bot.text.secrets import redact
+from bot.text.templates import counted, tagged
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    text: str = ""
+    left_out: str = ""
+    """A sentence for the reply, if anything did not fit."""
+
+
+def estimate_tokens(text: str) -> int:
+    """Errs high for English and code, and is about right for scripts that take three bytes a character."""
+    return len(text.encode()) // 3 + 1
+
+
+def clip(text: str, tokens: int) -> str:
+    return text.encode()[: tokens * 3].decode(errors="ignore")
+
+
+def remarks(thread: Thread) -> list[str]:
+    """What people said, and the bot's earlier results in brief, oldest first."""
+    said = []
+    for comment in thread.comments:
+        marker = RunMarker.read(comment.body) if comment.author in thread.bots else None
+        if text := (marker.summary if marker else tidy(comment.body).strip()):
+            said.append(tagged(redact(f"{comment.author}: {text}"), "comment"))
+    return said
+
+
+def excerpt(thread: Thread, tokens: int, *, with_body: bool = True) -> Excerpt:
+    """The issue, then as many of the latest comments as fit."""
+    issue = thread.issue
+    body = redact(tidy(issue.body).strip()) if with_body else ""
+    kept = clip(body, tokens // 2)
+    kind = "Pull request" if issue.is_pull_request else "Issue"
+    head = f"{kind} #{issue.number}: {issue.title}\n{kept}".strip()
+    said = remarks(thread)
+    room = tokens - estimate_tokens(head)
+    first = len(said)
+    while first and (room := room - estimate_tokens(said[first - 1])) >= 0:
+        first -= 1
+    missing = [
+        *([f"the last {counted(len(body) - len(kept), 'character')} of the description"] if kept != body else []),
+        *([f"the oldest {counted(first, 'comment')}"] if first else []),
+    ]
+    left_out = f"The thread was too long for the model, which did not see {' or '.join(missing)}." if missing else ""
+    return Excerpt("\n".join([head, *said[first:]]), left_out)

@@ -1,0 +1,48 @@
+"""Where the code is in a Markdown text, as GitHub reads it."""
+
+import re
+from collections import defaultdict, deque
+from collections.abc import Iterator
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+GITHUB = MarkdownIt("commonmark").enable("table")
+BLOCKS = MarkdownIt("commonmark").enable("table").disable("inline")
+BLOCKS_WITHOUT_HTML = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline")
+
+CODE_BLOCKS = ("fence", "code_block")
+
+
+def tidy(text: str) -> str:
+    """The text with the line ends that the parser counts, and no byte order mark."""
+    return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+
+
+def lines_of(token: Token) -> range:
+    return range(*token.map) if token.map else range(0)
+
+
+def is_closed(fence: Token) -> bool:
+    return len(lines_of(fence)) == fence.content.count("\n") + 2 and fence.content[-1:] in ("", "\n")
+
+
+def code_spans(text: str) -> Iterator[tuple[bool, str]]:
+    """Cut one paragraph into `(is_code, piece)`, in linear time."""
+    runs = list(re.finditer(r"(\\*)(`+)", text))
+    closers: dict[int, deque[int]] = defaultdict(deque)
+    for run in runs:
+        closers[len(run[2])].append(run.start(2))
+    done = 0
+    for run in runs:
+        start = run.start(2) + len(run[1]) % 2  # a backslash takes the first backtick
+        if start < done or start == run.end():
+            continue
+        waiting = closers[run.end() - start]
+        while waiting and waiting[0] < run.end():
+            waiting.popleft()
+        if waiting:
+            yield False, text[done:start]
+            done = waiting.popleft() + run.end() - start
+            yield True, text[start:done]
+    yield False, text[done:]

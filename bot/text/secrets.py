@@ -1,0 +1,27 @@
+"""Keeps credentials out of replies and logs."""
+
+import re
+from collections.abc import Iterable
+
+REDACTED = "[redacted]"
+
+_SECRET = re.compile(
+    r"""
+      \bgh[pousr]_[\w.-]{19,}[\w-]          # installation tokens hold dots, and have no fixed length
+    | \bgithub_pat_\w{20,}
+    | \bsk-(?:ant-|proj-)[\w-]{16,}
+    | \b(?:AKIA|ASIA)[0-9A-Z]{16}\b
+    | \bxox[abprs]-[\w-]{10,}
+    | (?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}
+    | -----BEGIN[A-Z ]{0,20}PRIVATE[ ]KEY-----[\w\s+/=\\]*(?:-----END[A-Z ]{0,20}PRIVATE[ ]KEY-----)?
+    """,
+    re.VERBOSE | re.ASCII,
+)
+
+
+def redact(text: str, known: Iterable[str] = ()) -> str:
+    """Remove whatever has the shape of a credential, and the `known` ones whatever their shape."""
+    for secret in known:
+        if len(secret) >= 12:  # a shorter one could be an ordinary word
+            text = text.replace(secret, REDACTED)
+    return _SECRET.sub(REDACTED, text)

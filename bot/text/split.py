@@ -1,0 +1,95 @@
+"""Cuts a long reply into parts that GitHub accepts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from bot.text.markdown import BLOCKS, lines_of
+from bot.text.safe import defuse_line
+
+MAX_BYTES = 65_536
+"""GitHub states its limits in characters and enforces some in bytes. Bytes are safe for both."""
+
+_FOLD = "<details><summary>Continued</summary>\n\n"
+_UNFOLD = "\n\n</details>"
+
+
+@dataclass(frozen=True)
+class _Line:
+    text: str
+    reopen: str
+    """What a part that starts at this line must begin with."""
+    close: str
+    """What a part that ends before this line must end with."""
+    is_code: bool
+    starts_block: bool
+
+
+def size(text: str) -> int:
+    return len(text.encode())
+
+
+def split(text: str, limit: int = MAX_BYTES) -> list[str]:
+    """Parts of at most `limit` UTF-8 bytes. A fence, table or `<details>` that is cut goes on in the next part."""
+    if size(text) <= limit:
+        return [text]
+    lines = [piece for line in _lines(text, limit // 8) for piece in _shorten(line, limit // 2)]
+    parts = []
+    start = 0
+    while start < len(lines):
+        end = _end_of_part(lines, start, limit)
+        body = "\n".join(line.text for line in lines[start:end])
+        parts.append(lines[start].reopen + body + (lines[end].close if end < len(lines) else ""))
+        start = end
+    return parts
+
+
+def _end_of_part(lines: list[_Line], start: int, limit: int) -> int:
+    """As late as fits, and between two blocks if that fills at least half of the part."""
+    used = size(lines[start].reopen)
+    between_blocks = None
+    for index in range(start, len(lines)):
+        if lines[index].starts_block and used > limit // 2:
+            between_blocks = index
+        used += size(lines[index].text) + 1
+        close = lines[index + 1].close if index + 1 < len(lines) else ""
+        if used + size(close) > limit and index > start:
+            return between_blocks or index
+    return len(lines)
+
+
+def _lines(text: str, longest_opening: int) -> Iterator[_Line]:
+    lines = text.split("\n")
+    inside: dict[int, tuple[str, str]] = {}
+    folds: dict[int, int] = {}
+    starts = set()
+    for token in BLOCKS.parse(text):
+        span = lines_of(token)
+        if token.level == 0 and span:
+            starts.add(span.start)
+        if token.type == "fence":
+            indent = " " * lines[span.start].index(token.markup)
+            opening = indent + token.markup + token.info[:40] + "\n"
+            inside |= dict.fromkeys(
+                span[1:], (opening if len(indent) < 4 else opening.lstrip(), f"\n{indent}{token.markup}")
+            )
+        elif token.type == "table_open":
+            header = "\n".join(lines[span.start : span.start + 2]) + "\n"
+            inside |= dict.fromkeys(span[2:], (header if size(header) < longest_opening else "", ""))
+        elif token.type == "html_block":
+            folds[span.start] = token.content.count("<details") - token.content.count("</details>")
+    depth = 0
+    for number, line in enumerate(lines):
+        reopen, close = inside.get(number, ("", ""))
+        yield _Line(line, _FOLD * depth + reopen, close + _UNFOLD * depth, bool(close), number in starts)
+        depth = max(0, depth + folds.get(number, 0))
+
+
+def _shorten(line: _Line, limit: int) -> Iterator[_Line]:
+    if size(line.text) <= limit:
+        yield line
+        return
+    # A cut can fall inside a code span, so each piece of prose is defused again; that adds at most 4 bytes a character.
+    step = max(1, limit // (4 if line.is_code else 5))
+    for start in range(0, len(line.text), step):
+        piece = line.text[start : start + step]
+        yield _Line(piece if line.is_code else defuse_line(piece), line.reopen, line.close, line.is_code, False)

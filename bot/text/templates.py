@@ -1,0 +1,76 @@
+"""Prompts and replies are template files. A reply defuses every value that is put into it."""
+
+import re
+from functools import cache
+from textwrap import indent
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from bot.text.safe import defuse, defuse_line
+
+
+class Trusted(str):
+    """Markdown that code wrote or has already defused."""
+
+
+def reply(package: str, name: str, /, **values: Any) -> Trusted:
+    """Render `replies/NAME.md` of a package."""
+    return Trusted(_render(_environment(package, "replies"), name, values))
+
+
+def prompt(package: str, name: str, /, **values: Any) -> str:
+    """Render `prompts/NAME.md` of a package. Untrusted text goes through the `tagged` filter."""
+    return _render(_environment(package, "prompts"), name, values)
+
+
+def tagged(text: str, tag: str) -> str:
+    """Text between two tags that it cannot close."""
+    inert = re.sub(rf"<(?=\s{{0,9}}/?\s{{0,9}}{tag}\b)", "&lt;", text, flags=re.IGNORECASE)
+    return f"<{tag}>\n{inert.strip()}\n</{tag}>"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _line(value: object) -> str:
+    if isinstance(value, Trusted):
+        return value
+    text = str(value)
+    return " " * text.startswith(" ") + defuse_line(text)
+
+
+def _cell(value: object) -> Trusted:
+    return Trusted(re.sub(r"\\*\|", r"\\|", _line(value)))
+
+
+def _block(text: str) -> Trusted:
+    return Trusted(defuse(text))
+
+
+def _item(text: str) -> Trusted:
+    """The end of a `- ` list item. Text of several lines goes below it, where its code stays code."""
+    if "\n" not in text.strip():
+        return Trusted(defuse_line(text))
+    return Trusted("\n\n" + indent(defuse(text.expandtabs(4)), "  ") + "\n")
+
+
+@cache
+def _environment(package: str, folder: str) -> Environment:
+    environment = Environment(
+        loader=PackageLoader(package, folder),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+        finalize=_line if folder == "replies" else None,
+    )
+    environment.filters |= {"cell": _cell, "block": _block, "item": _item, "trusted": Trusted}
+    environment.filters |= {"tagged": tagged, "counted": counted}
+    return environment
+
+
+def _render(environment: Environment, name: str, values: dict[str, Any]) -> str:
+    return environment.get_template(f"{name}.md").render(values).strip()

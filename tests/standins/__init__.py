@@ -1,0 +1,1 @@
+"""Loopback servers that stand in for GitHub and the Messages API."""

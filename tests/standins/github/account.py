@@ -1,0 +1,63 @@
+"""Routes for the App, its tokens, people's access, and files."""
+
+import base64
+import hashlib
+
+from tests.standins.github.server import APP_ID, BOT, INSTALLATION, MANIFEST, Holder, Refusal, route
+from tests.standins.github.shapes import LONG_AGO
+from tests.standins.loopback import Reply
+
+
+@route("GET", "/app", "jwt")
+def app(github, request):
+    slug = BOT.removesuffix("[bot]")
+    return Reply(
+        body={"id": int(APP_ID), "node_id": "A_1", "slug": slug, "name": slug, "description": None}
+        | {"owner": github.shapes.user("acme"), "external_url": github.shapes.web, "html_url": github.shapes.web}
+        | {"created_at": LONG_AGO, "updated_at": LONG_AGO}
+        | {"permissions": MANIFEST["default_permissions"], "events": MANIFEST["default_events"]}
+    )
+
+
+@route("POST", "/app/installations/{installation_id}/access_tokens", "jwt")
+def mint_token(github, request, installation):
+    if int(installation) != INSTALLATION:
+        raise Refusal(404, "Not Found")
+    token = f"ghs_{APP_ID}_{next(github.ids)}." + "x-Y_" * 100 + ".end"
+    github.tokens[token] = Holder(BOT, MANIFEST["default_permissions"], github.now() + 3600)
+    return Reply(201, {"token": token, "expires_at": github.timestamp(3600)})
+
+
+@route("GET", "/user")
+def user(github, request):
+    if request.holder.login.endswith("[bot]"):
+        raise Refusal(403, "Resource not accessible by integration")
+    return Reply(
+        body=github.shapes.user(request.holder.login)
+        | dict.fromkeys(["name", "company", "blog", "location", "email", "hireable", "bio"])
+        | dict.fromkeys(["public_repos", "public_gists", "followers", "following"], 0)
+        | {"created_at": LONG_AGO, "updated_at": LONG_AGO}
+    )
+
+
+@route("GET", "R/collaborators/{username}/permission", "metadata:read")
+def permission(github, request, login):
+    if login not in github.access:
+        raise Refusal(404, "Not Found")
+    role = github.access[login]
+    level = {"maintain": "write", "triage": "read"}.get(role, role)
+    return Reply(body={"permission": level, "role_name": role, "user": github.shapes.user(login) | {"role_name": role}})
+
+
+@route("GET", "R/contents/{path}", "contents:read")
+def contents(github, request, path):
+    if path not in github.files:
+        raise Refusal(404, "Not Found")
+    data = github.files[path] if isinstance(github.files[path], bytes) else github.files[path].encode()
+    url = f"{github.shapes.base}/contents/{path}"
+    return Reply(
+        body={"type": "file", "name": path.rpartition("/")[2], "path": path, "sha": hashlib.sha1(data).hexdigest()}
+        | {"size": len(data), "encoding": "base64", "content": base64.encodebytes(data).decode()}
+        | dict.fromkeys(["url", "git_url", "html_url", "download_url"], url)
+        | {"_links": dict.fromkeys(["self", "git", "html"], url)}
+    )

@@ -1,0 +1,220 @@
+"""The stand-in's state, and what every request passes: faults, credentials and permissions."""
+
+import itertools
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from urllib.parse import unquote, urlencode
+
+import jwt
+import yaml
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import rsa
+
+from tests.standins.github.shapes import Shapes
+from tests.standins.loopback import Drop, Loopback, Reply
+
+REPO = "acme/shop"
+APP_ID = "4242"
+INSTALLATION = 7007
+BOT = "wardmote[bot]"
+
+MANIFEST = yaml.safe_load((Path(__file__).parents[3] / "app.yml").read_text())
+ROUTES = []
+
+
+def route(verb, template, needs=None):
+    """`template` is the path as GitHub's OpenAPI description has it, with `R` for the repository."""
+    template = re.sub("^R", "/repos/{owner}/{repo}", template)
+    pattern = template.replace("{owner}/{repo}", REPO).replace("{path}", "(.+)")
+
+    def add(handler):
+        ROUTES.append((verb, template, re.compile(re.sub(r"\{\w+\}", "([^/]+)", pattern)), needs, handler))
+        return handler
+
+    return add
+
+
+@cache
+def _key():
+    return rsa.generate_private_key(65537, 2048)
+
+
+def private_key():
+    pem, layout = serialization.Encoding.PEM, serialization.PrivateFormat.TraditionalOpenSSL
+    return _key().private_bytes(pem, layout, serialization.NoEncryption()).decode()
+
+
+class Refusal(Exception):
+    def __init__(self, status, message):
+        self.reply = Reply(status, {"message": message, "documentation_url": "https://docs.github.com/rest"})
+
+
+@dataclass
+class Holder:
+    login: str
+    permissions: dict
+    expires: float = float("inf")
+
+
+@dataclass
+class Fault:
+    matches: Callable
+    reply: Reply | None
+    """None drops the connection."""
+    stored: bool = False
+    """Whether the request is carried out first."""
+    times: int = 1
+
+
+@dataclass
+class Issue:
+    id: int
+    number: int
+    title: str
+    body: str
+    author: str
+    at: str
+    pull_request: bool = False
+    comments: list = field(default_factory=list)
+
+
+@dataclass
+class Comment:
+    id: int
+    issue: Issue
+    author: str
+    body: str
+    created: str
+    updated: str
+    reactions: list = field(default_factory=list)
+    history: list = field(default_factory=list)
+
+
+class GitHub(Loopback):
+    """It serves under `/api/v3`, as an Enterprise server does, so a client that ignores the setting finds nothing."""
+
+    def __init__(self):
+        super().__init__()
+        self.api = f"{self.origin}/api/v3"
+        self.shapes = Shapes(self.api, "https://github.example", REPO)
+        self.ids = itertools.count(3_000_000_001, 7)
+        self.clock_offset = 0
+        self.access = {"maintainer": "admin", "writer": "write", "reader": "read"}
+        self.tokens = {
+            "workflow-token": Holder("github-actions[bot]", MANIFEST["default_permissions"]),
+            "maintainer-token": Holder("maintainer", MANIFEST["default_permissions"]),
+        }
+        self.files = {}
+        self.issues = {}
+        self.faults = []
+        self.traffic = []
+        self.events = []
+
+    def now(self):
+        return time.time() + self.clock_offset
+
+    def timestamp(self, ahead=0):
+        return datetime.fromtimestamp(self.now() + ahead, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+    def open_issue(self, title, body="", author="writer", **more):
+        with self.lock:
+            number = len(self.issues) + 1
+            self.issues[number] = Issue(next(self.ids), number, title, body, author, self.timestamp(), **more)
+            return self.issues[number]
+
+    def add_comment(self, issue, author, body):
+        with self.lock:
+            issue.comments.append(Comment(next(self.ids), issue, author, body, self.timestamp(), self.timestamp()))
+            return issue.comments[-1]
+
+    def edit_comment(self, comment, body):
+        comment.history.append(comment.body)
+        comment.body, comment.updated = body, self.timestamp()
+
+    def comment_event(self, comment, *, editor=None):
+        payload = {"action": "edited" if editor else "created", "comment": self.shapes.comment(comment)}
+        if editor:
+            payload["changes"] = {"body": {"from": comment.history[-1]}}
+        return self.event("issue_comment", comment.issue, editor or comment.author, payload)
+
+    def event(self, name, issue, sender, payload):
+        payload |= {
+            "issue": self.shapes.issue(issue),
+            "repository": self.shapes.repository(),
+            "sender": self.shapes.user(sender),
+            "installation": {"id": INSTALLATION, "node_id": "I_1"},
+        }
+        self.events.append((name, payload))
+        return name, payload
+
+    def fail(self, verb, path, status, *, message="Server Error", headers=None, stored=False, times=1):
+        """Answer the next matching requests with `status`, or drop them if that is None."""
+        reply = status and Reply(status, {"message": message}, headers or {})
+        self.faults.append(Fault(lambda r: r.verb == verb and re.search(path, r.path), reply, stored, times))
+
+    def requests(self, verb=None, path=""):
+        return [r for r, _, _ in self.traffic if verb in (None, r.verb) and re.search(path, r.path)]
+
+    def page(self, request, items):
+        size, number = min(int(request.query.get("per_page", 30)), 100), int(request.query.get("page", 1))
+        following = f"{self.origin}{request.path}?{urlencode(request.query | {'page': number + 1})}"
+        headers = {"Link": f'<{following}>; rel="next"'} if len(items) > size * number else {}
+        return Reply(200, items[size * (number - 1) : size * number], headers)
+
+    def answer(self, request):
+        with self.lock:
+            fault = next((f for f in self.faults if f.times and f.matches(request)), None)
+            reply = self._dispatch(request) if not fault or fault.stored else None
+            if fault:
+                fault.times -= 1
+                reply = fault.reply
+        if callable(reply):
+            reply = reply()
+        if reply is None:
+            raise Drop
+        return reply
+
+    def _dispatch(self, request):
+        for verb, template, pattern, needs, handler in ROUTES:
+            if verb == request.verb and (match := re.fullmatch(f"/api/v3{pattern.pattern}", request.path)):
+                try:
+                    request.holder = self._authorise(request, needs)
+                    reply = handler(self, request, *map(unquote, match.groups()))
+                except Refusal as refusal:
+                    reply = refusal.reply
+                self.traffic.append((request, template, reply))
+                return reply
+        self.problems.append(f"unknown route: {request.verb} {request.path}")
+        return Refusal(404, "Not Found").reply
+
+    def _authorise(self, request, needs):
+        if request.headers.get("x-github-api-version") != "2022-11-28":
+            self.problems.append(f"no API version on {request.path}")
+        token = request.headers.get("authorization", "").partition(" ")[2]
+        if needs == "jwt":
+            return self._verify_jwt(token)
+        holder = self.tokens.get(token)
+        if holder is None or holder.expires < self.now():
+            raise Refusal(401, "Bad credentials")
+        if needs:
+            require(holder, needs)
+        return holder
+
+    def _verify_jwt(self, token):
+        try:
+            claims = jwt.decode(token, _key().public_key(), ["RS256"], {"verify_iat": False, "verify_exp": False})
+        except jwt.PyJWTError:
+            raise Refusal(401, "A JSON web token could not be decoded") from None
+        if claims["iss"] != APP_ID or not claims["iat"] <= self.now() < claims["exp"] <= self.now() + 600:
+            raise Refusal(401, "The JSON web token's claims are not valid")
+
+
+def require(holder, needs):
+    area, level = needs.split(":")
+    if holder.permissions.get(area) not in (level, "write"):
+        raise Refusal(403, "Resource not accessible by integration")

@@ -1,0 +1,106 @@
+"""A small threaded HTTP server on a free loopback port."""
+
+import json
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlsplit
+
+
+@dataclass
+class Request:
+    verb: str
+    path: str
+    query: dict
+    headers: dict
+    body: object
+
+
+@dataclass
+class Reply:
+    status: int = 200
+    body: object = None
+    headers: dict = field(default_factory=dict)
+    chunks: object = None
+    """An iterator of bytes, to stream in place of `body`."""
+
+
+class Drop(Exception):
+    """Close the connection without finishing the answer."""
+
+
+class Loopback:
+    def __init__(self):
+        self.problems = []
+        self.lock = threading.RLock()
+        owner = self
+
+        class Handler(BaseHTTPRequestHandler):
+            protocol_version = "HTTP/1.1"
+            disable_nagle_algorithm = True
+
+            def handle_any(self):
+                self.close_connection = True
+                with suppress(Drop, ConnectionError):
+                    owner._serve(self)
+
+            do_GET = do_POST = do_PATCH = do_PUT = do_DELETE = handle_any
+
+            def log_message(self, *_):
+                pass
+
+        ThreadingHTTPServer.request_queue_size = 128
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.origin = f"http://127.0.0.1:{self._server.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def answer(self, request):
+        raise NotImplementedError
+
+    def _serve(self, handler):
+        url = urlsplit(handler.path)
+        raw = handler.rfile.read(int(handler.headers.get("content-length", 0)))
+        headers = {name.lower(): value for name, value in handler.headers.items()}
+        try:
+            reply = self.answer(
+                Request(handler.command, url.path, dict(parse_qsl(url.query)), headers, json.loads(raw or "null"))
+            )
+        except Drop:
+            raise
+        except Exception as error:
+            self.problems.append(f"the stand-in failed on {handler.command} {handler.path}: {error!r}")
+            raise
+        handler.send_response(reply.status)
+        for name, value in {"Content-Type": "application/json", "Connection": "close", **reply.headers}.items():
+            handler.send_header(name, value)
+        if reply.chunks is None:
+            data = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
+            data = b"" if reply.status == 204 else data
+            handler.send_header("Content-Length", str(len(data)))
+            handler.end_headers()
+            handler.wfile.write(data)
+            return
+        handler.send_header("Transfer-Encoding", "chunked")
+        handler.end_headers()
+        for chunk in reply.chunks:
+            handler.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
+        handler.wfile.write(b"0\r\n\r\n")
+
+
+def until(condition, seconds=60):
+    """Wait for a condition, and give its value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError("the condition never came true")
+        time.sleep(0.02)
+    return value
