@@ -38,7 +38,7 @@ class Invocation(Value):
     comment: int | None = None
     installation: int | None = None
     hint: str | None = None
-    """For `/help`: why a comment that looked like a command ran nothing."""
+    """Why a comment that looked like this command does not run it. The run only says so."""
 
     @property
     def key(self) -> str:

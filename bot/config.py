@@ -22,7 +22,7 @@ def check_model_name(name: str) -> str:
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -74,6 +74,8 @@ def parse(source: bytes) -> Config:
     except ValidationError as error:
         faults = "\n".join(f"- {_explain(fault)}" for fault in error.errors())
         raise SettingsError(f"`{PATH}` needs a correction:\n\n{faults}") from None
+    except (ValueError, RecursionError) as error:
+        raise SettingsError(f"`{PATH}` is not valid YAML: {error}.") from None
 
 
 def keys(section: type[Section] = Config, prefix: str = "") -> dict[str, str]:

@@ -3,9 +3,19 @@
 from enum import IntEnum
 from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
 RepoName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]+/[A-Za-z0-9_.-]+$")]
+
+
+def _says_something(text: str) -> str:
+    if not any(character.isalnum() for character in text):
+        raise ValueError("it holds no words")
+    return text.strip()
+
+
+Text = Annotated[str, AfterValidator(_says_something)]
+"""A field that a model must really fill in."""
 
 
 class Value(BaseModel):

@@ -85,11 +85,11 @@ def _from_comment(event: _CommentEvent, *, edited: bool) -> Iterator[Invocation]
     typed = commands.find(body, BY_NAME)
     if len(typed) > MAX_COMMANDS:
         hint = f"Nothing ran: that comment has {len(typed)} commands. Post at most {MAX_COMMANDS} in one comment."
-        yield invocation("help", suffix=".hint", hint=hint)
+        yield invocation(typed[0].name, suffix=".hint", hint=hint)
         return
     if not typed and not edited and (meant := commands.near_miss(body, BY_NAME)):
         hint = f"Nothing ran. If you meant `/{meant}`, post it at the start of a line, outside backticks and quotes."
-        yield invocation("help", suffix=".hint", hint=hint)
+        yield invocation(meant, suffix=".hint", hint=hint)
 
     earlier = (event.changes or {}).get("body", {}).get("from", body) if edited else ""
     before = Counter(command.name for command in commands.find(earlier or "", BY_NAME))

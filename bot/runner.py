@@ -116,6 +116,8 @@ class _Run:
 
     async def _perform(self) -> Result | None:
         await self.admit()
+        if self.invocation.hint:
+            return Result(self.invocation.hint)
         thread = None
         if self.repo and self.invocation.issue:
             thread = await self.step(self.repo.thread, self.invocation.issue)

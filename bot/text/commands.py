@@ -8,19 +8,18 @@ from itertools import pairwise
 
 from bot.text.markdown import BLOCKS, CODE_BLOCKS, code_spans, lines_of, tidy
 
-_COMMAND = re.compile(r"\s*/([a-z][\w-]*)(?::?\s+|[:.!]?$)", re.IGNORECASE)
+_COMMAND = re.compile(r"^\s*/([a-z][\w-]*)(?::?\s+|[:.!]?$)", re.IGNORECASE)
 _BACKTICKED = re.compile(r"`+ ?/([a-z][\w-]*)(?:\s[^`]*)?`+", re.IGNORECASE)
 _HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|<(pre|code|blockquote)\b.*?(?:</\1>|\Z)", re.IGNORECASE | re.DOTALL)
 _MAIL_TRAILER = re.compile(
     r"""^(?:
-        --[ ]?
-      | -{2,}[ ]?(?:Original|Forwarded)[ ]Message[ ]?-{2,}
+        -{2,}[ ]?(?:Original|Forwarded)[ ]Message[ ]?-{2,}
       | (?:_{10,}\n+)?\**(?:From|Von|De):.*\n\**(?:Sent|Date|Gesendet|Envoyé)[ ]?:.*
       | (?:On|Am|Le|El|Op|Em|Il)[ ](?=.*\d).{0,300}?(?:\n.{0,200}?)?
             (?:wrote|schrieb|a[ ]écrit|escribió|schreef|escreveu|ha[ ]scritto)(?:[ ].{0,200})?[ ]?:
       | .{0,200}(?:notifications@github\.com|\*\*\*@\*\*\*\.\*\*\*).{0,100}[:：]
       | (?:Sent[ ]from[ ](?:my|Mail|Outlook)|Get[ ]Outlook[ ]for)\b.{0,60}
-      | (?:Thanks|Thank[ ]you|Cheers|Best|(?:(?:Best|Kind|Warm)[ ])?regards|Sincerely),(?=[ ]*(?:\n|\Z))
+      | (?P<sign_off>--|(?:Thanks|Thank[ ]you|Cheers|Best|(?:(?:Best|Kind|Warm)[ ])?regards|Sincerely),)
     )[ ]*$""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
@@ -42,9 +41,7 @@ def find(body: str, names: Collection[str]) -> list[Typed]:
     ]
     ends = [number for number, _ in starts[1:]] + [len(lines)]
     return [
-        Typed(
-            match[1].lower(), "\n".join([lines[number][match.end(1) :].lstrip(":.!"), *lines[number + 1 : end]]).strip()
-        )
+        Typed(match[1].lower(), "\n".join([_COMMAND.sub("", lines[number], count=1), *lines[number + 1 : end]]).strip())
         for (number, match), end in zip(starts, ends, strict=False)
     ]
 
@@ -78,8 +75,7 @@ def _own_words(body: str) -> tuple[list[str], list[str]]:
     """The lines above any mail trailer: as typed, and with code, quotes and hidden text masked."""
     lines = tidy(body).split("\n")
     masked = _without_code(lines)
-    if trailer := next((m for m in _MAIL_TRAILER.finditer("\n".join(masked)) if _ends_message(m)), None):
-        end = trailer.string.count("\n", 0, trailer.start())
+    if (end := _start_of_trailer("\n".join(masked))) is not None:
         lines = lines[:end]
         masked = _without_code(lines)
     for token in BLOCKS.parse("\n".join(lines)):
@@ -89,9 +85,13 @@ def _own_words(body: str) -> tuple[list[str], list[str]]:
     return lines, masked
 
 
-def _ends_message(trailer: re.Match[str]) -> bool:
-    """A line of "Thanks," can also open a comment."""
-    return not trailer[0].rstrip().endswith(",") or bool(re.search(r"(?m)^\s{0,9}/", trailer.string[: trailer.start()]))
+def _start_of_trailer(text: str) -> int | None:
+    slash = re.search(r"(?m)^[^\S\n]*/", text)
+    for trailer in _MAIL_TRAILER.finditer(text):
+        # A line of "Thanks," or "--" can also stand above a command, and is then no sign-off.
+        if not trailer["sign_off"] or (slash and slash.start() < trailer.start()):
+            return text.count("\n", 0, trailer.start())
+    return None
 
 
 def _without_code(lines: list[str]) -> list[str]:

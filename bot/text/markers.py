@@ -68,4 +68,4 @@ class CancelMarker(Marker):
 
     def covers(self, at: str, comment: int | None) -> bool:
         """GitHub's times are in whole seconds, so comment ids break a tie."""
-        return (at, comment or 0) <= (self.at, self.comment or comment or 0)
+        return at < self.at or (at == self.at and (not self.comment or (comment or 0) < self.comment))

@@ -4,10 +4,11 @@ import hashlib
 import hmac
 import json
 import socket
+import sqlite3
 import subprocess
 import sys
 import uuid
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import requests
@@ -40,14 +41,17 @@ class Service:
         self.process = None
 
     def start(self, seconds=60, **settings):
+        self.launch(**settings)
+        until(self._is_ready, seconds)
+        return self
+
+    def launch(self, **settings):
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
         self.url = f"http://127.0.0.1:{port}"
         with self.log.open("ab") as log:
             command = [WARDMOTE, "serve", "--host", "127.0.0.1", "--port", str(port)]
             self.process = subprocess.Popen(command, env=self.environment | settings, stdout=log, stderr=log)
-        until(self._is_ready, seconds)
-        return self
 
     def kill(self):
         if self.process:
@@ -65,6 +69,13 @@ class Service:
 
     def runs_ended(self):
         return self.log.read_text().count('"run ended"')
+
+    def recorded(self, step):
+        """How many steps of this name the database holds."""
+        with closing(sqlite3.connect(Path(self.environment["WARDMOTE_HOME"]) / "wardmote.sqlite")) as database:
+            return database.execute(
+                "select count(*) from operation_outputs where function_name = ?", [step]
+            ).fetchone()[0]
 
     def _is_ready(self):
         if self.process.poll() is not None:

@@ -80,7 +80,7 @@ class Debate(Value):
 
 def normalise(choice: str) -> str:
     """A choice without its wording. Order and symbols stay: "A over B" is not "B over A", nor "C" "C++"."""
-    words = re.findall(r"\w+[+#]*|[^\w\s!-/:;?@\[-`{-~’“”—–。]", unicodedata.normalize("NFKC", choice).casefold())
+    words = re.findall(r"\w+[+#]*|[<=>]", unicodedata.normalize("NFKC", choice).casefold())
     return _TAIL.sub("", _LEAD_IN.sub("", " ".join(words))) or choice
 
 

@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import BaseModel, Field
 
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+from bot.domain import Text
 
 # The pattern steers the model and is not validated, so that one bad id does not cost the whole reply.
 ArgumentId = Annotated[str, Field(json_schema_extra={"pattern": "^[ABC][123]$"})]

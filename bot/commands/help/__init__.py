@@ -13,8 +13,6 @@ class Arguments(Value):
 
 
 async def run(ctx: Context, arguments: Arguments) -> Result:
-    if ctx.invocation.hint:
-        return Result(ctx.invocation.hint)
     name = next(iter(arguments.command.split()), "").strip("/`").lower()
     commands = [command for command in ctx.commands if name in ("", command.name)]
     if not commands:

@@ -18,7 +18,7 @@ from bot.services.models.interface import Completion, Request, cut_off
 _FILES = ["*.json", "model*.safetensors", "*.jinja"]
 _LARGEST_WINDOW = 32_768  # more is too slow on a CPU
 _SMALL_WINDOW = 8_192
-_ONE_SENTENCE = r"^[^\s.\x00-\x1f\"\\]([^.\x00-\x1f\"\\]|\.[a-z0-9])*\.?$"
+_ONE_SENTENCE = r"^[\p{Lu}\p{Lo}]([^.\x00-\x1f\"\\]|\.[a-z0-9])+\.?$"
 
 
 class Local:

@@ -64,7 +64,7 @@ class Holder:
 @dataclass
 class Fault:
     matches: Callable
-    reply: Reply | None
+    reply: Reply | Callable | None
     """None drops the connection."""
     stored: bool = False
     """Whether the request is carried out first."""
@@ -156,6 +156,10 @@ class GitHub(Loopback):
         """Answer the next matching requests with `status`, or drop them if that is None."""
         reply = status and Reply(status, {"message": message}, headers or {})
         self.faults.append(Fault(lambda r: r.verb == verb and re.search(path, r.path), reply, stored, times))
+
+    def on(self, verb, path, interruption):
+        """Carry out the next matching request, call `interruption`, and never answer."""
+        self.faults.append(Fault(lambda r: r.verb == verb and re.search(path, r.path), interruption, stored=True))
 
     def requests(self, verb=None, path=""):
         return [r for r, _, _ in self.traffic if verb in (None, r.verb) and re.search(path, r.path)]

@@ -1,0 +1,61 @@
+# Copy this file as it is. Then add the secret ANTHROPIC_API_KEY, and two variables that say where your
+# copy of Wardmote lives: WARDMOTE_REPOSITORY (OWNER/NAME) and WARDMOTE_REF (a commit or a tag).
+name: Wardmote
+
+on:
+  issue_comment:
+    types: [created, edited]
+
+permissions: {}
+
+# The conditions only save runner minutes, so they are loose: Wardmote decides what is a command.
+jobs:
+  in-turn:
+    name: Commands that take turns
+    if: >-
+      github.event.sender.type != 'Bot' && (
+      contains(github.event.comment.body, '/deb'))
+    runs-on: ubuntu-latest
+    timeout-minutes: 120
+    concurrency:
+      group: wardmote-${{ github.event.issue.number }}
+      queue: max # without it, a third command would cancel the second
+    permissions:
+      contents: read # the config
+      issues: write # replies and reactions
+      pull-requests: write # the same, on pull requests
+    steps:
+      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
+        with:
+          repository: ${{ vars.WARDMOTE_REPOSITORY || github.repository }}
+          ref: ${{ vars.WARDMOTE_REF }}
+          path: .wardmote
+          persist-credentials: false
+      - uses: ./.wardmote/actions/run
+        with:
+          lane: in-turn
+          anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
+          model: ${{ vars.WARDMOTE_MODEL }}
+
+  at-once:
+    name: Commands that cannot wait
+    if: >-
+      github.event.sender.type != 'Bot' && (
+      contains(github.event.comment.body, '/can') ||
+      contains(github.event.comment.body, '/help'))
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    permissions:
+      contents: read # the checkout
+      issues: write # replies and reactions
+      pull-requests: write # the same, on pull requests
+    steps:
+      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
+        with:
+          repository: ${{ vars.WARDMOTE_REPOSITORY || github.repository }}
+          ref: ${{ vars.WARDMOTE_REF }}
+          path: .wardmote
+          persist-credentials: false
+      - uses: ./.wardmote/actions/run
+        with:
+          lane: at-once

@@ -1,0 +1,74 @@
+name: Wardmote
+description: Run the Wardmote commands in an issue or pull request comment.
+
+inputs:
+  anthropic-api-key:
+    description: The key for Claude. Not needed with the model `local`.
+    default: ""
+  github-token:
+    description: The token that reads the repository and posts the replies.
+    default: ${{ github.token }}
+  app-slug:
+    description: If `github-token` is an App's, that App's slug, so that Wardmote knows its own comments.
+    default: ""
+  model:
+    description: A Claude id, or `local[:HUB_ID]`. Overrides `.github/wardmote.yml`.
+    default: ""
+  extras:
+    description: Extras to install. `local` adds the embedded model, and is implied by a local `model` input.
+    default: ""
+  max-cost-usd:
+    description: The most that one run may cost.
+    default: ""
+  lane:
+    description: Which commands this job runs, `in-turn`, `at-once` or `all`.
+    default: all
+
+outputs:
+  status:
+    description: One of done, failed, misconfigured, invalid, refused, cancelled and skipped.
+    value: ${{ steps.run.outputs.status }}
+  comment-url:
+    description: The address of the reply.
+    value: ${{ steps.run.outputs.comment-url }}
+  result:
+    description: The command's result, as JSON. It holds a model's text, so never put it into a script.
+    value: ${{ steps.run.outputs.result }}
+  cost-usd:
+    description: What the model calls cost, or `unknown`.
+    value: ${{ steps.run.outputs.cost-usd }}
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@e797f83bcb11b83ae66e0230d6156d7c80228e7c # v6.0.0
+      with:
+        python-version: "3.11"
+        update-environment: false
+
+    - name: Install Wardmote
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+        EXTRAS: ${{ inputs.extras }}
+        MODEL: ${{ inputs.model }}
+      # -I keeps a checkout's own modules off the path.
+      run: |
+        source="$GITHUB_ACTION_PATH/../.."
+        if [[ "$MODEL" == local* ]]; then EXTRAS="local${EXTRAS:+,$EXTRAS}"; fi
+        "$PYTHON" -I -m venv "$RUNNER_TEMP/wardmote"
+        "$RUNNER_TEMP/wardmote/bin/pip" install --quiet --constraint "$source/constraints.txt" "$source/${EXTRAS:+[$EXTRAS]}"
+
+    - id: run
+      name: Run Wardmote
+      shell: bash
+      env:
+        ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key }}
+        GITHUB_TOKEN: ${{ inputs.github-token }}
+        WARDMOTE_APP_SLUG: ${{ inputs.app-slug }}
+        WARDMOTE_MODEL: ${{ inputs.model }}
+        WARDMOTE_MAX_COST_USD: ${{ inputs.max-cost-usd }}
+        LANE: ${{ inputs.lane }}
+      run: |
+        exec "$RUNNER_TEMP/wardmote/bin/wardmote" action --lane "$LANE"

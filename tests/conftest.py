@@ -1,0 +1,69 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.standins.github import GitHub, openapi
+from tests.standins.messages import KEY, Messages
+from tests.standins.service import AMBIENT, Service
+from tests.world import World
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=300)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    item.has_failed = getattr(item, "has_failed", False) or report.failed
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"CI allows no skipped test: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def isolated(request, monkeypatch, tmp_path):
+    """No test sees the credentials, the home folder or the checkout of whoever runs it."""
+    for name in list(os.environ):
+        if name.startswith(AMBIENT):
+            monkeypatch.delenv(name)
+    if not request.node.get_closest_marker("slow"):  # these need the caches and settings of pip and the model hub
+        monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def github(monkeypatch):
+    with GitHub() as github:
+        monkeypatch.setenv("GITHUB_API_URL", github.api)
+        monkeypatch.setenv("WARDMOTE_WRITE_SECONDS", "0")
+        yield github
+    assert github.problems == []
+    assert [fault for fault in github.faults if 0 < fault.times < 50] == [], "a fault was never reached"
+    if openapi.available():
+        assert openapi.violations(github) == []
+
+
+@pytest.fixture
+def claude(monkeypatch):
+    with Messages() as claude:
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", claude.origin)
+        monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+        yield claude
+    assert claude.problems == []
+    assert claude.script == [], "a scripted reply was never asked for"
+
+
+@pytest.fixture
+def world(request, github, claude, tmp_path):
+    world = World(github, tmp_path)
+    yield world
+    if not request.node.has_failed:
+        assert world.replies() == [], "the test never looked at a comment of the bot's"
+
+
+@pytest.fixture
+def service(world, tmp_path):
+    service = Service(tmp_path, dict(os.environ))
+    yield service
+    service.kill()

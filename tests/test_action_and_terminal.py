@@ -1,0 +1,133 @@
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from bot.registry import BY_NAME, COMMANDS
+from bot.routing import route
+from tests.debate import script
+from tests.debate.script import OPENINGS, QUESTION
+from tests.standins.github import REPO, openapi
+from tests.standins.github.server import MANIFEST, Holder
+from tests.world import steady
+
+ROOT = Path(__file__).parents[1]
+WORKFLOW = yaml.safe_load((ROOT / ".github/workflows/wardmote.yml").read_text())
+ACTION = yaml.safe_load((ROOT / "actions/run/action.yml").read_text())
+
+
+def test_the_action_writes_a_summary_and_outputs(world, claude):
+    script.full(claude)
+    [reply] = world.say(f"/debate {QUESTION}")
+    outputs = world.outputs()
+    assert outputs.keys() == ACTION["outputs"].keys()
+    assert outputs["status"] == "done"
+    assert (
+        outputs["comment-url"] == f"https://github.example/{REPO}/issues/1#issuecomment-{world.issue.comments[-1].id}"
+    )
+    assert json.loads(outputs["result"])["recommendation"] == "Keep the queue in PostgreSQL."
+    assert 0 < float(outputs["cost-usd"]) < 0.1
+    assert steady((world.folder / "summary.md").read_text()).strip() == reply
+
+
+def test_each_job_runs_only_its_own_lane(world, claude):
+    event = world.comment("/help\n/debate x")
+    world.action(event, "--lane", "at-once")
+    assert [reply[:9] for reply in world.replies()] == ["### Wardm"]
+    script.settled(claude)
+    world.action(event, "--lane", "in-turn")
+    assert [reply[:9] for reply in world.replies()] == ["### Debat"]
+
+
+def test_with_an_apps_token_the_action_knows_its_own_comments(world, github):
+    github.tokens["app-token"] = Holder("helper[bot]", MANIFEST["default_permissions"])
+    event = world.comment("/help")
+    for _ in range(2):
+        world.action(event, GITHUB_TOKEN="app-token", WARDMOTE_APP_SLUG="helper")
+    assert len(world.replies()) == 1
+
+
+def test_a_missing_key_gets_a_reply_that_says_how_to_add_it(world):
+    assert world.action(world.comment("/debate x"), ANTHROPIC_API_KEY="").exit_code == 2
+    assert "Set `ANTHROPIC_API_KEY`" in world.replies()[0]
+
+
+def test_a_reply_that_cannot_be_posted_fails_the_job_and_is_kept_in_the_summary(world, claude, github):
+    script.settled(claude)
+    github.fail("PATCH", "/comments/", 403, message="Resource not accessible by integration")
+    assert world.action(world.comment("/debate x")).exit_code == 1
+    assert "Already settled" in (world.folder / "summary.md").read_text()
+    assert "Working on" in world.replies()[0]
+
+
+@pytest.mark.parametrize("name", BY_NAME)
+@pytest.mark.parametrize("form", ["/{} x\r\nmore", "\n\n  /{}", "Hello!\n/{} x", "`/{}`"])
+def test_the_workflows_conditions_let_every_command_and_hint_through(world, name, form):
+    body = form.format(name.title())
+    [invocation] = route(*world.comment(body))
+    job = WORKFLOW["jobs"][BY_NAME[invocation.command].lane]
+    needles = re.findall(r"contains\(github\.event\.comment\.body, '([^']+)'\)", job["if"])
+    assert any(needle in body.lower() for needle in needles)  # `contains` ignores letter case
+
+
+def test_the_workflow_queues_commands_but_not_cancel():
+    assert WORKFLOW["jobs"]["in-turn"]["concurrency"]["queue"] == "max"
+    assert "concurrency" not in WORKFLOW.keys() | WORKFLOW["jobs"][BY_NAME["cancel"].lane].keys()
+
+
+def test_no_expression_is_put_into_a_script():
+    steps = [*ACTION["runs"]["steps"], *(step for job in WORKFLOW["jobs"].values() for step in job["steps"])]
+    assert [step["run"] for step in steps if "${{" in step.get("run", "")] == []
+
+
+@pytest.mark.skipif(not openapi.available(), reason="needs GitHub's OpenAPI description: make openapi")
+def test_the_manifest_asks_for_permissions_and_events_that_exist():
+    permissions = json.loads(openapi.REST.read_bytes())["components"]["schemas"]["app-permissions"]["properties"]
+    assert all(level in permissions[name]["enum"] for name, level in MANIFEST["default_permissions"].items())
+    hooks = json.loads(openapi.WEBHOOKS.read_bytes())["webhooks"].values()
+    assert set(MANIFEST["default_events"]) <= {hook["post"]["x-github"]["subcategory"] for hook in hooks}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["debate"], "There is no question"),
+        (["debate", "x" * 70_000], "at most 65536 characters"),
+        (["debate", "x", "--issue", "1"], "`--issue` needs `--repo"),
+        (["debate", "x", "--repo", "shop"], "OWNER/NAME"),
+        (["debate", "x", "--repo", REPO, "--issue", "99"], "has no issue 99"),
+        (["debate", "x", "--model", "sonnet"], "must be a Claude id"),
+        (["cancel"], "press Ctrl+C"),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_wrong_usage_exits_2_and_says_what_to_type(world, arguments, said):
+    result = world.terminal(*arguments, "--json", GH_TOKEN="maintainer-token")
+    assert result.exit_code == 2
+    assert said in json.loads(result.stdout)["error"]
+    assert said in result.stderr
+
+
+def test_the_terminal_reads_the_config_of_the_checkout(world, claude, monkeypatch):
+    for folder in (".git", ".github", "src"):
+        (world.folder / folder).mkdir()
+    (world.folder / ".github/wardmote.yml").write_text("model: claude-opus-5-6")
+    monkeypatch.chdir("src")
+    script.settled(claude)
+    assert "claude-opus-5-6" in world.terminal("debate", "x").stdout
+
+
+def test_a_model_cannot_send_escape_codes_to_the_terminal(world, claude):
+    claude.expect("Opening", OPENINGS["B"] | {"position": "Stay\x1b]0;title\x07"}, times=3)
+    assert "\x1b" not in world.terminal("debate", "x").stdout
+
+
+def test_every_command_is_a_subcommand_and_help_imports_no_sdk(world):
+    assert all(command.name in world.terminal("--help").stdout for command in COMMANDS)
+    probe = "import sys, bot.entrances.cli, bot.entrances.action; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True, check=True).stdout.split()
+    assert {"anthropic", "dbos", "github", "fastapi"}.isdisjoint(loaded)

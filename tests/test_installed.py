@@ -1,0 +1,69 @@
+"""Wardmote as users get it, and on real inference."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests import demo
+from tests.debate import script
+
+pytestmark = pytest.mark.slow
+
+ROOT = Path(__file__).parents[1]
+
+
+def run(*command, **options):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
+
+
+def from_a_wheel(folder):
+    run(sys.executable, "-m", "build", "--outdir", folder / "dist", ROOT)
+    return next((folder / "dist").glob("*.whl"))
+
+
+def from_git(folder):
+    return f"git+{ROOT.as_uri()}"
+
+
+@pytest.mark.parametrize("source", [from_a_wheel, from_git])
+def test_it_runs_when_installed_outside_the_checkout_beside_a_users_own_bot_package(claude, tmp_path, source):
+    run(sys.executable, "-m", "venv", "venv")
+    run("venv/bin/pip", "install", "--quiet", source(tmp_path))
+    (tmp_path / "bot").mkdir()
+    (tmp_path / "bot/__init__.py").write_text("raise SystemExit('the wrong package')")
+    script.full(claude)
+    assert "**Recommendation:**" in run("venv/bin/wardmote", "debate", script.QUESTION)
+    without_extra = subprocess.run(
+        ["venv/bin/wardmote", "debate", "x", "--model", "local"], capture_output=True, text=True
+    )
+    assert without_extra.returncode == 2
+    assert "needs the `local` extra" in without_extra.stderr
+
+
+def test_the_composite_actions_scripts_install_it_and_answer_a_comment(world, tmp_path):
+    environment = os.environ | world.action_environment(world.comment("/help"))
+    environment |= {"GITHUB_ACTION_PATH": str(ROOT / "actions/run"), "RUNNER_TEMP": str(tmp_path)}
+    environment |= {"PYTHON": sys.executable, "EXTRAS": "", "MODEL": "", "LANE": "all"}
+    for step in yaml.safe_load((ROOT / "actions/run/action.yml").read_text())["runs"]["steps"]:
+        if "run" in step:
+            run("bash", "-eo", "pipefail", "-c", step["run"], env=environment)
+    assert "### Wardmote's commands" in world.replies()[0]
+
+
+def test_the_demo_debates_on_the_embedded_model():
+    marker, comment = demo.demo(demo.QUESTION, demo.MODEL)
+    assert marker.status == "done", comment
+    assert "**Recommendation:**" in comment or "**Already settled:**" in comment
+    assert "**B3**" in comment or "**A3**" in comment
+
+
+def test_a_model_that_cannot_be_loaded_is_a_clear_error_and_only_json_is_printed(tmp_path):
+    command = [Path(sys.executable).with_name("wardmote"), "debate", "x", "--json", "--model", f"local:{tmp_path}"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 2
+    assert "is not a model folder" in json.loads(result.stdout)["error"]
