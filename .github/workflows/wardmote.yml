@@ -2,8 +2,9 @@
 # copy of Wardmote lives: WARDMOTE_REPOSITORY (OWNER/NAME) and WARDMOTE_REF (a commit or a tag).
 name: Wardmote
 
+# Anyone can comment, so no job checks out a pull request, and Wardmote checks the commenter's access.
 on:
-  issue_comment:
+  issue_comment: # zizmor: ignore[dangerous-triggers]
     types: [created, edited]
 
 permissions: {}
@@ -31,7 +32,7 @@ jobs:
           ref: ${{ vars.WARDMOTE_REF }}
           path: .wardmote
           persist-credentials: false
-      - uses: ./.wardmote/actions/run
+      - uses: ./.wardmote/actions/run # zizmor: ignore[self-repository] it may be another repository
         with:
           lane: in-turn
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
@@ -56,6 +57,6 @@ jobs:
           ref: ${{ vars.WARDMOTE_REF }}
           path: .wardmote
           persist-credentials: false
-      - uses: ./.wardmote/actions/run
+      - uses: ./.wardmote/actions/run # zizmor: ignore[self-repository] it may be another repository
         with:
           lane: at-once

@@ -1,0 +1,32 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from bot import config
+from bot.registry import COMMANDS
+from bot.settings import PREFIX, Settings
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+REFERENCE = (ROOT / "docs/configuration.md").read_text()
+
+
+def test_the_reference_has_every_config_key_and_setting():
+    assert [key for key, text in config.keys().items() if f"| `{key}` | {text} |" not in REFERENCE] == []
+    names = [field.validation_alias or PREFIX + name.upper() for name, field in Settings.model_fields.items()]
+    assert [name for name in names if f"`{name}`" not in REFERENCE] == []
+
+
+def test_the_example_config_is_valid():
+    assert config.parse(re.search(r"(?s)```yaml\n(.*?)```", REFERENCE)[1].encode()).limits.cost_usd == 2
+
+
+def test_the_readme_names_every_command():
+    assert [command.name for command in COMMANDS if f"`/{command.name}" not in PAGES[0].read_text()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
