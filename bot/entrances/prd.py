@@ -1,0 +1,54 @@
+"""`wardmote prd`: show how a PRD is cut."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+
+from bot.errors import UsageError
+from bot.text.passages import MAX_BYTES, TOO_LARGE, Passage, cut
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def read(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"Cannot read `{path}`: {error.strerror}.") from None
+    if len(data) > MAX_BYTES:
+        raise UsageError(f"Cannot read `{path}`. {TOO_LARGE}")
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UsageError(f"Line {line} of `{path}` is not UTF-8. Save the file as UTF-8.") from None
+    if "\0" in text:
+        raise UsageError(f"`{path}` holds NUL bytes, so it is not UTF-8 text. Save the file as UTF-8.")
+    return text
+
+
+def show(path: Path, *, as_json: bool) -> None:
+    passages = cut(read(path))
+    if as_json:
+        rows = [passage.model_dump(include={"id", "text", "section", "line"}) for passage in passages]
+        print(json.dumps({"passages": rows}, indent=2))
+    else:
+        print(_CONTROL.sub("\ufffd", "\n".join(_listing(passages))))
+
+
+def _listing(passages: list[Passage]) -> Iterator[str]:
+    width = len(str(passages[-1].line)) if passages else 0
+    for section, group in groupby(passages, lambda passage: passage.section):
+        yield section or "(no section)"
+        for passage in group:
+            prefix = f"  {passage.id}  {passage.line:>{width}}  "
+            text = passage.text.replace("\n", "\n" + " " * len(prefix))
+            yield f"{prefix}{'(filler) ' if passage.filler else ''}{text}"
+        yield ""
+    fillers = sum(passage.filler for passage in passages)
+    yield f"Passages: {len(passages):,}. Filler among them: {fillers:,}."
+    if fillers == len(passages):
+        yield "This PRD is empty or only a template."
