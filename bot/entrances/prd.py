@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
@@ -36,7 +37,9 @@ def show(path: Path, *, as_json: bool) -> None:
         rows = [passage.model_dump(include={"id", "text", "section", "line"}) for passage in passages]
         print(json.dumps({"passages": rows}, indent=2))
     else:
-        print(_CONTROL.sub("\ufffd", "\n".join(_listing(passages))))
+        listing = _CONTROL.sub("\ufffd", "\n".join(_listing(passages)))
+        encoding = sys.stdout.encoding or "utf-8"
+        print(listing.encode(encoding, errors="backslashreplace").decode(encoding))
 
 
 def _listing(passages: list[Passage]) -> Iterator[str]:

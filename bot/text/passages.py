@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from bot.domain import Value
 from bot.errors import UsageError
-from bot.text.passages_blocks import BOLD_LEVEL, SUMMARY_LEVEL, Block, blocks
+from bot.text.passages_blocks import SUMMARY_LEVEL, Block, blocks
 from bot.text.passages_ids import ids
 from bot.text.passages_prose import ends_sentence
 from bot.text.passages_words import is_demand, is_filler, is_label
@@ -14,7 +14,7 @@ MAX_BYTES = 2_000_000
 TOO_LARGE = f"The PRD is larger than the limit of {MAX_BYTES:,} bytes. Divide it into smaller documents."
 
 _CONTEXT_LIMIT = 160
-_PLAIN_LEVEL = BOLD_LEVEL + 1
+_PLAIN_LEVEL = SUMMARY_LEVEL + 1
 _ANCHOR_LINK = re.compile(r"\[([^\[\]]+)\]\(#[^()]*\)")
 
 
@@ -119,6 +119,8 @@ def _stands_alone(found: list[Block], fillers: list[bool], at: int) -> bool:
         return True
     end = at + 1
     while end < len(found) and found[end].kind != "heading":
+        if heading.depth == SUMMARY_LEVEL and found[end].words == "</details>":
+            return True
         if not fillers[end]:
             return False
         end += 1

@@ -10,8 +10,8 @@ from bot.text.passages_words import BEFORE_EXCLUSION, EXCLUSION, continues_scena
 
 Kind = Literal["heading", "prose", "item", "row", "code", "markup"]
 
-BOLD_LEVEL = 7
-SUMMARY_LEVEL = 9
+_BOLD_LEVEL = 7
+SUMMARY_LEVEL = 8
 
 _MARKER = re.compile(
     r"(?:(?:\\?[-*+–—](?:\s+|$)|[•◦▪▫‣⁃●○■□·・➢➤►✓✔☐☑☒\uf0b7\uf0a7]\s*|o\t)"
@@ -114,7 +114,7 @@ class _Scanner:
         return self._rule(at, line) or (0 if line[0] in "-=" else self._bold(at, line, indent))
 
     def _text(self, at: int, line: str, indent: int, marker: re.Match[str] | None) -> None:
-        if marker and not (marker["number"] and self._is_mid_sentence(marker["number"], indent)):
+        if marker and not (self.open and self._is_mid_sentence(self.open, marker[0], indent)):
             self._close()
             self.open = Block("item", "", at + 1, at + 1, indent, _shown(marker))
             line = line[marker.end() :]
@@ -124,12 +124,11 @@ class _Scanner:
             self.run.append(line)
             self.hanging.append(indent > self.open.depth)
 
-    def _is_mid_sentence(self, number: str, indent: int) -> bool:
-        """Wrapping can bring the `30.` that ends a sentence to the start of a line."""
-        block = self.open
-        if block is None or (block.kind == "item" and indent <= block.depth) or not self.run[-1][-1:].islower():
+    def _is_mid_sentence(self, block: Block, marker: str, indent: int) -> bool:
+        """Wrapping can bring a dash, or the `30.` that ends a sentence, to the start of a line."""
+        if (block.kind == "item" and indent <= block.depth) or not self.run[-1][-1:].islower():
             return False
-        return len(self.run[-1]) > 50 and bool(re.fullmatch(r"(?:[2-9]|\d\d+)[.)]\s*", number))
+        return len(self.run[-1]) > 50 and bool(re.fullmatch(r"(?:(?:[2-9]|\d\d+)[.)]|—)\s*", marker))
 
     def _close(self) -> None:
         block, run, hanging = self.open, self.run, self.hanging
@@ -140,9 +139,7 @@ class _Scanner:
             block.words = " ".join(run[0].split())
             self._keep(block)
             return
-        if not run[0]:
-            run[0] = "\n"
-        for start, end in statements(run, hanging):
+        for start, end in statements(run, hanging, item=block.kind == "item"):
             words, first, last = unwrap(run[start:end]), block.line + start, block.line + end - 1
             if start:
                 self._keep(Block("prose", words, first, last, block.depth + hanging[start]))
@@ -191,7 +188,7 @@ class _Scanner:
         following = self.lines[at + 1] if at + 1 < len(self.lines) else ""
         if self.run and self.run[-1][-1:].islower() and following[:1].islower():
             return 0  # emphasis that wrapping left alone on a line
-        return self._add(Block("heading", unwrap([bold[2]]), at + 1, at + 1, BOLD_LEVEL))
+        return self._add(Block("heading", unwrap([bold[2]]), at + 1, at + 1, _BOLD_LEVEL))
 
     def _rule(self, at: int, line: str) -> int:
         if not _RULE.fullmatch(line):

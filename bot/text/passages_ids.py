@@ -53,8 +53,8 @@ def _salts(places: set[Place]) -> dict[Place, str]:
 
 
 def _contexts(section: str, lead: str) -> tuple[str, str, str]:
-    path = _NUMBERING.sub("", section)
-    heading = path.rpartition(" > ")[2]
+    path, lead = _canonical(_NUMBERING.sub("", section)), _canonical(lead)
+    heading = path.rpartition(">")[2].strip()
     return f"#{heading}", f"#{heading}\t{lead}", f"/{path}\t{lead}"
 
 
@@ -64,7 +64,8 @@ def _distinct(keys: list[str]) -> list[str]:
     counts = Counter(names)
     for at in [at for at, name in enumerate(names) if counts[name] > 1]:
         while names[at] in counts:
-            names[at] = _name(keys[at] + names[at])
+            keys[at] += "\n"
+            names[at] = _name(keys[at])
         counts[names[at]] = 1
     return names
 

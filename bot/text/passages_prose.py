@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from bot.text.passages_words import continues_scenario, is_label, step
+from bot.text.passages_words import EXCLUSION, continues_scenario, is_label, step
 
 _STOPS = tuple(".!?:;。！？：；…؟।")
 _COMMAS = tuple(",，、،")
@@ -37,9 +37,9 @@ def without_optional_spaces(text: str) -> str:
     return _FALSE_SPACE.sub("", text)
 
 
-def statements(lines: Sequence[str], hanging: Sequence[bool]) -> Iterator[tuple[int, int]]:
+def statements(lines: Sequence[str], hanging: Sequence[bool], *, item: bool) -> Iterator[tuple[int, int]]:
     """The bounds of each statement in a run of lines. `hanging` marks those indented under the first."""
-    margin = _margin(lines)
+    margin = _margin(lines, item=item)
     start = 0
     first = previous = step(lines[0])
     for at in range(1, len(lines)):
@@ -58,42 +58,51 @@ def statements(lines: Sequence[str], hanging: Sequence[bool]) -> Iterator[tuple[
 
 
 def _runs_on(line: str, following: str, margin: int, *, opening: bool) -> bool:
+    small = _starts_small(following)
+    if not small and EXCLUSION.match(following):
+        return False
     if line.endswith(_COMMAS):
         return True
     if not margin:
-        return False
-    if _fills(line, following, margin - _RAGGEDNESS) and margin > 2 * _RAGGEDNESS:
+        return small and not ends_sentence(line) and len(line) >= _NARROWEST_MARGIN and not _starts_small(line)
+    if margin > 2 * _RAGGEDNESS and _fills(line, following, margin - _RAGGEDNESS):
         return True
     if ends_sentence(line):
-        return _starts_small(following) and not line.endswith(":")
-    if _starts_small(following):
-        return True
-    return not opening and ends_sentence(following) and not is_label(line)
+        return small and not line.endswith(":")
+    return small or (ends_sentence(following) and not is_label(line) and (not opening or _is_long(line)))
 
 
-def _margin(lines: Sequence[str]) -> int:
+def _margin(lines: Sequence[str], *, item: bool) -> int:
     """The column at which the lines were wrapped, or 0 if they were not."""
-    if not _breaks_a_sentence(lines) and not _is_a_block(lines):
-        return 0
-    return min(max(map(_width, lines)), _USUAL_MARGIN)
+    if _breaks_sentences(lines) or _is_a_block(lines, item=item):
+        return min(max(map(_width, lines)), _USUAL_MARGIN)
+    return 0
 
 
-def _breaks_a_sentence(lines: Sequence[str]) -> bool:
+def _breaks_sentences(lines: Sequence[str]) -> bool:
     if _starts_small(lines[0]) and not ends_sentence(lines[-1]):
         return False  # notes typed without capitals or stops
-    return any(
+    breaks = sum(
         _starts_small(following) and not ends_sentence(line) and not (line.istitle() and is_label(line))
         for line, following in pairwise(lines)
     )
+    # One line that starts with `npm` must not weld a long list of statements together.
+    return breaks * 4 >= len(lines) - 1
 
 
-def _is_a_block(lines: Sequence[str]) -> bool:
-    """Whether every line reaches one margin, which shows wrapping where capitals cannot."""
-    if not ends_sentence(lines[-1]) or all(map(ends_sentence, lines)):
+def _is_a_block(lines: Sequence[str], *, item: bool) -> bool:
+    """Whether the lengths of the lines show wrapping where capitals cannot."""
+    unfinished = [line for line in lines[:-1] if not ends_sentence(line)]
+    if not unfinished or lines[-1].endswith((":", "：")) or not (item or ends_sentence(lines[-1])):
         return False
+    if _WIDE.search(lines[0]):
+        return all(map(_is_long, unfinished))
     margin = max(map(_width, lines))
-    slack = 0 if lines[0].isascii() else 4
-    return margin >= _NARROWEST_MARGIN and all(_fills(*pair, margin - slack) for pair in pairwise(lines))
+    return margin >= _NARROWEST_MARGIN and all(_fills(*pair, margin) for pair in pairwise(lines))
+
+
+def _is_long(line: str) -> bool:
+    return _width(line) >= _NARROWEST_MARGIN
 
 
 def _starts_small(line: str) -> bool:

@@ -19,7 +19,7 @@ _LABEL_WORDS = frozenset(
 )
 _WORD = re.compile(r"[^\W\d_]+")
 _DEMAND = re.compile(
-    r"\b(?:must|shall|should|can|cannot|will|never|needs?|muss|müssen|soll|doit|doivent|debe|deben|deve|долж\w+)\b"
+    r"\b(?:must|shall|should|can|cannot|will|never|muss|müssen|soll|doit|doivent|debe|deben|deve|долж\w+)\b"
     r"|必须|应当|支持|不得|^\W*[A-Z]{1,5}-\d",
     re.IGNORECASE,
 )
@@ -40,7 +40,8 @@ EXCLUSION = re.compile(rf"[\W_]*(?:{_EXCLUSION})", re.IGNORECASE)
 BEFORE_EXCLUSION = re.compile(rf"(?:(?<=[.;!?]) |(?<=[。；]))(?=[*_]{{0,2}}(?:{_EXCLUSION})[*_]{{0,2}} ?[:：])", re.I)
 
 _STEP = re.compile(
-    r"[*_]{0,2}(?:(?P<title>(?:scenario(?: outline)?|szenario|scénario|escenario|cenário|сценарий|场景)[ \d*]{0,6}[:：])"
+    r"[*_]{0,2}(?:"
+    r"(?P<title>(?:scenario(?: outline)?|szenario|scénario|escenario|cenário|сценарий|场景)[ \d*]{0,6}[:：])"
     r"|(?P<given>(?:given|as an?|angenommen|gegeben|étant donné|soit|dado|dada|дано|допустим)\b|假如|假设)"
     r"|(?P<when>(?:when|wenn|quand|lorsque|cuando|quando|когда)\b|当)"
     r"|(?P<then>(?:then|and|but|i want|so that|so i|examples|dann|und|alors|et|entonces|y|então|тогда|и)\b|那么|而且))",
