@@ -7,8 +7,9 @@ hook_attributes:
 public: false
 default_events:
   - issue_comment
+  - issues
 default_permissions:
-  contents: read # .github/wardmote.yml
-  issues: write # replies and reactions on issues
+  contents: read # the config, PRDs, and the code that plans must fit
+  issues: write # replies, reactions and slices
   metadata: read # who has write access
   pull_requests: write # replies and reactions on pull requests

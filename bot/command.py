@@ -5,11 +5,13 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
-from bot.domain import Access, RepoName, Thread, Value
+from bot.domain import Access, IssueEvent, RepoName, Thread, Value
 from bot.errors import UsageError
+from bot.text.arguments import flag, offered
 
 if TYPE_CHECKING:
     from bot.config import Config
+    from bot.services.checkout import Checkout
     from bot.services.durable.steps import Steps
     from bot.services.github.repo import Repo
     from bot.services.models.agents import Agents
@@ -34,7 +36,7 @@ class Invocation(Value):
     repo: RepoName | None = None
     issue: int | None = None
     actor: str | None = None
-    """Whose permission counts. None in a terminal, where the token is the authority."""
+    """Whose permission counts. None in a terminal, where the token is the authority, and for upkeep."""
     comment: int | None = None
     installation: int | None = None
     hint: str | None = None
@@ -57,6 +59,7 @@ class Invocation(Value):
 @dataclass(frozen=True)
 class Result:
     markdown: str
+    """Empty for a run that has nothing to say."""
     data: Mapping[str, Any] = field(default_factory=dict)
     """For `--json` and the Action's outputs."""
     summary: str = ""
@@ -76,8 +79,12 @@ class Context:
     agents: "Agents"
     progress: Callable[[str], Awaitable[None]]
     """Tell the user what the run is starting on."""
+    check_cancelled: Callable[[], Awaitable[None]]
+    """Model calls do this by themselves. A long stretch of writes makes it a step now and then."""
     repo: "Repo | None"
     thread: Thread | None
+    checkout: "Checkout | None"
+    """The user's own files. Only a terminal has them."""
 
     @property
     def github(self) -> "Repo":
@@ -87,20 +94,39 @@ class Context:
 
 
 @dataclass(frozen=True)
+class Trigger:
+    """A command's answer to an event: run me, on this issue, on this person's permission if any."""
+
+    cause: str
+    issue: int
+    actor: str | None
+    arguments: dict[str, Any]
+
+
+@dataclass(frozen=True)
 class Command(Generic[A]):
     name: str
     summary: str
     examples: tuple[str, ...]
     arguments: type[A]
-    """Its first field takes the free text, and the others are flags."""
+    """Its first field takes the free text, and the others are flags. See `bot.text.arguments`."""
     permission: Access
     run: Callable[[Context, A], Awaitable[Result]]
     lane: Lane = "in-turn"
     reads_config: bool = True
     """False for a command that must work while the config is broken."""
+    on_issue: Callable[[IssueEvent], Trigger | None] | None = None
+    typed: bool = True
+    """False for a command that only events start."""
 
     @property
     def usage(self) -> str:
-        text, *flags = [*self.arguments.model_fields] or [""]
-        words = [f"[{text.upper()}]" if text else "", *(f"[--{flag.replace('_', '-')}]" for flag in flags)]
-        return " ".join([f"/{self.name}", *filter(None, words)])
+        return " ".join([f"/{self.name}", *(f"[{word}]" for word in self.parameters)])
+
+    @property
+    def parameters(self) -> dict[str, str]:
+        """What a comment can hold after the command, with descriptions."""
+        return {
+            flag(name) if position else name.upper(): field.description or ""
+            for position, (name, field) in enumerate(offered(self.arguments, "comment").items())
+        }

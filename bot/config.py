@@ -1,7 +1,7 @@
 """A repository's `.github/wardmote.yml`."""
 
 import re
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import yaml
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -40,11 +40,18 @@ class Limits(Section):
     minutes: float | None = Field(default=None, gt=0, description="How long one run may keep calling the model.")
 
 
+class Split(Section):
+    approval: Literal["auto", "required"] = Field(
+        default="auto", description="With `required`, `/split-prd` always shows its plan and waits for `apply`."
+    )
+
+
 class Config(Section):
     model: Annotated[str, AfterValidator(check_model_name)] | None = Field(
         default=None, description="The model, unless the operator chose one."
     )
     limits: Limits = Field(default_factory=Limits)
+    split: Split = Field(default_factory=Split)
 
 
 class _Loader(yaml.SafeLoader):
@@ -68,7 +75,8 @@ def parse(source: bytes) -> Config:
         return Config.model_validate({} if data is None else data)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise SettingsError(f"`{PATH}` is not valid YAML{line}: {error.problem}.") from None
+        cause = " It holds a non-breaking space, which cannot indent." if "\u00a0".encode() in source else ""
+        raise SettingsError(f"`{PATH}` is not valid YAML{line}: {error.problem}.{cause}") from None
     except yaml.YAMLError:
         raise SettingsError(f"`{PATH}` is not readable text. Save it as UTF-8.") from None
     except ValidationError as error:
@@ -92,6 +100,8 @@ def keys(section: type[Section] = Config, prefix: str = "") -> dict[str, str]:
 def _explain(fault: "ErrorDetails") -> str:
     key = ".".join(map(str, fault["loc"]))
     if fault["type"] in ("extra_forbidden", "invalid_key"):
+        if "." in str(fault["loc"][-1]):
+            return f"`{key}` must be nested: write the part after the dot on an indented line of its own."
         known = {*keys(), *(name.rpartition(".")[0] for name in keys())} - {""}
         return f"`{key}` is not a setting. {did_you_mean(key, known)}"
     if fault["type"] == "model_type":

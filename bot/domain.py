@@ -5,6 +5,8 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
+TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
+
 RepoName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]+/[A-Za-z0-9_.-]+$")]
 
 
@@ -48,6 +50,29 @@ class Issue(Value):
     author: str
     url: str
     is_pull_request: bool = False
+    is_open: bool = True
+    not_planned: bool = False
+    labels: tuple[str, ...] = ()
+    """In lower case, as GitHub ignores their case."""
+    assigned: bool = False
+    comments: int = 0
+    has_parent: bool = False
+    children: int = 0
+
+
+class IssueEvent(Value):
+    """Something that happened to an issue, as a command's trigger sees it."""
+
+    action: str
+    number: int
+    body: str
+    labels: tuple[str, ...]
+    """Those that this event put on the issue, in lower case."""
+    while_opening: bool
+    """Whether it was part of opening the issue, as a template's labels are."""
+    sender: str
+    by_bot: bool
+    at: str
 
 
 class Thread(Value):
@@ -80,5 +105,7 @@ class Spend(Value):
 
     model: str | None = None
     calls: int = 0
+    interrupted: int = 0
+    """Calls that were ended early. They may be billed, but their tokens are not known."""
     tokens: Usage = Usage()
     cost_usd: float | None = 0.0

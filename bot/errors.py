@@ -46,7 +46,11 @@ class ModelError(WardmoteError):
 
 
 class GitHubError(WardmoteError):
-    """GitHub refused a request, or could not be reached."""
+    """GitHub refused a request."""
+
+
+class Outage(GitHubError):
+    """GitHub kept failing, or could not be reached."""
 
 
 def did_you_mean(typed: str, known: Iterable[str]) -> str:

@@ -6,7 +6,9 @@ from bot.command import Command
 from bot.commands.cancel import CANCEL
 from bot.commands.debate import DEBATE
 from bot.commands.help import HELP
+from bot.commands.split_prd import ADVANCE, SPLIT_PRD
 
-COMMANDS: tuple[Command[Any], ...] = (DEBATE, CANCEL, HELP)
+COMMANDS: tuple[Command[Any], ...] = (DEBATE, SPLIT_PRD, ADVANCE, CANCEL, HELP)
 
 BY_NAME = {command.name: command for command in COMMANDS}
+TYPED = {command.name: command for command in COMMANDS if command.typed}

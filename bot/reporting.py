@@ -1,12 +1,12 @@
 """A run's side of the conversation: one comment that shows progress, and then the answer."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 
 from bot.command import Invocation, Result
-from bot.domain import Access, Comment, Spend, Thread
-from bot.errors import Cancelled, GitHubError, Status, WardmoteError
+from bot.domain import Comment, Spend, Thread
+from bot.errors import Cancelled, GitHubError, Outage, Status, WardmoteError
 from bot.services.durable.steps import Steps
 from bot.services.github.repo import Repo
 from bot.text.markers import CancelMarker, RunMarker
@@ -40,15 +40,17 @@ class Reporter:
         text = reply(
             "bot", "progress", command=self.invocation.command, stages=self._stages, run_id=self.invocation.run_id
         )
-        await self._put(RunMarker(key=self.invocation.key), text)
+        # The first write shows that an answer can be posted, before anything is spent. The rest are not worth a run.
+        with suppress(Outage) if self._stages[1:] else nullcontext():
+            await self._put(RunMarker(key=self.invocation.key), text)
 
-    async def finish(self, status: Status, result: Result, text: str) -> str | None:
+    async def finish(self, status: Status, result: Result) -> str | None:
         """Post the answer, and give its address."""
         # An outsider who keeps trying is told once on each issue, and cannot use up the bot's rate limit.
         key = f"refused/{self.invocation.actor}" if status == "refused" else self.invocation.key
         marker = RunMarker(key=key, status=status, summary=result.summary[:_SUMMARY_CHARACTERS])
         state = f"{result.marker}\n" if result.marker else ""
-        first, *rest = split(text, MAX_BYTES - size(f"{marker}\n{state}") - 100)
+        first, *rest = split(result.markdown, MAX_BYTES - size(f"{marker}\n{state}") - 100)
         if rest and self._comment is None:
             await self._put(RunMarker(key=key), first)
         # The first part says that the run is over, so it is written last.
@@ -69,7 +71,7 @@ class Reporter:
             if not (self.repo and marker and marker.covers(self.invocation.at, self.invocation.comment)):
                 continue
             # `wardmote cancel` posts as a person, who needs what `/cancel` needs.
-            if comment.author in await self.repo.bots() or await self.repo.access(comment.author) >= Access.WRITE:
+            if await self.repo.vouches(comment.author):
                 raise Cancelled(f"`{marker.by or comment.author}` stopped it.")
 
     async def _put(self, marker: RunMarker, text: str) -> Comment | None:

@@ -1,9 +1,10 @@
 """The one path that every invocation takes: permission, config, budget, run, report."""
 
+import asyncio
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from pathlib import Path
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import structlog
@@ -12,8 +13,9 @@ from bot import config, reporting
 from bot.command import Context, Invocation, Result
 from bot.config import Config
 from bot.domain import Spend, Thread, Value
-from bot.errors import Refused, SettingsError, Status, WardmoteError
-from bot.registry import BY_NAME, COMMANDS
+from bot.errors import Outage, Refused, SettingsError, Status, WardmoteError
+from bot.registry import BY_NAME, TYPED
+from bot.services.checkout import Checkout
 from bot.services.durable.steps import Steps
 from bot.services.github.auth import Account
 from bot.services.github.repo import Repo
@@ -23,9 +25,11 @@ from bot.services.models.budget import Budget
 from bot.services.models.interface import Model
 from bot.settings import Settings
 from bot.text import arguments
-from bot.text.secrets import redact
+from bot.text.secrets import redact, redact_json
 
 log = structlog.get_logger()
+
+_OUTAGE_MINUTES = 120
 
 
 @dataclass(frozen=True)
@@ -36,8 +40,8 @@ class Host:
     account: Account | None = None
     step: Steps = field(default_factory=Steps)
     on_progress: Callable[[str], None] = lambda stage: None
-    checkout: Path | None = None
-    """Where a run that is not on GitHub finds its config."""
+    checkout: Checkout | None = None
+    """The files of a terminal's user."""
     shared: bool = False
     """True for a service, whose machine is not the repository's to load models on."""
 
@@ -98,7 +102,9 @@ class _Run:
             if result is None:
                 return outcome
             outcome = outcome.but(status="done" if result.ok else "failed", result=dict(result.data))
-        except Exception as error:  # noqa: BLE001
+        except (Exception, asyncio.CancelledError) as error:
+            if self.host.shared and not isinstance(error, Exception):
+                raise  # the service is stopping, and the run will resume
             failure = self._explained(error)
             result = reporting.stopped(self.invocation, failure)
             outcome = outcome.but(status=failure.status, error=str(failure))
@@ -131,10 +137,11 @@ class _Run:
         return await self.command.run(self._context(configured, thread), parsed)
 
     async def read_config(self) -> Config:
-        if self.repo:
-            return config.parse(await self.repo.file(config.PATH) or b"")
-        path = self.host.checkout / config.PATH if self.host.checkout else None
-        return config.parse(path.read_bytes() if path and path.is_file() else b"")
+        files = self.repo or self.host.checkout
+        source = await files.file(config.PATH) if files else None
+        if files and source is None and await files.file(misnamed := config.PATH.replace(".yml", ".yaml")) is not None:
+            raise SettingsError(f"Rename `{misnamed}` to `{config.PATH}`, or its settings would be ignored.")
+        return config.parse(source or b"")
 
     def _context(self, configured: Config, thread: Thread | None) -> Context:
         agents = Agents(
@@ -145,7 +152,16 @@ class _Run:
             poll_seconds=self.host.settings.cancel_poll_seconds,
         )
         return Context(
-            self.invocation, configured, COMMANDS, self.step, agents, self.reporter.progress, self.repo, thread
+            invocation=self.invocation,
+            config=configured,
+            commands=tuple(TYPED.values()),
+            step=self.step,
+            agents=agents,
+            progress=self.reporter.progress,
+            check_cancelled=self.reporter.check_cancelled,
+            repo=self.repo,
+            thread=thread,
+            checkout=self.host.checkout,
         )
 
     def _model(self, configured: Config) -> Model:
@@ -158,18 +174,28 @@ class _Run:
         return catalogue.open_model(settings.model or configured.model or catalogue.DEFAULT, settings)
 
     async def _report(self, outcome: Outcome, result: Result) -> Outcome:
-        text = result.markdown
-        if outcome.spend.calls or outcome.failed:
+        text, secrets = result.markdown, self.host.settings.secrets
+        if outcome.spend.model or outcome.failed:
             text += "\n\n" + reporting.footer(self.invocation, outcome.spend, outcome.seconds)
-        outcome = outcome.but(markdown=redact(text, self.host.settings.secrets))
+        outcome = outcome.but(markdown=redact(text, secrets), result=redact_json(outcome.result, secrets))
+        result = replace(result, markdown=outcome.markdown, summary=redact(result.summary, secrets))
         try:
-            return outcome.but(url=await self.reporter.finish(outcome.status, result, outcome.markdown))
+            return outcome.but(url=await self._post(outcome, result)) if text else outcome
         except Exception as error:  # noqa: BLE001
             if outcome.error:
                 return outcome
             return outcome.but(status="failed", error=f"The reply could not be posted. {self._explained(error)}")
 
-    def _explained(self, error: Exception) -> WardmoteError:
+    async def _post(self, outcome: Outcome, result: Result) -> str | None:
+        """A service has nowhere else to show what was paid for, so it waits out an outage. Each try takes a minute."""
+        for _ in range(_OUTAGE_MINUTES if self.host.shared and outcome.spend.calls else 0):
+            with suppress(Outage):
+                return await self.reporter.finish(outcome.status, result)
+        return await self.reporter.finish(outcome.status, result)
+
+    def _explained(self, error: BaseException) -> WardmoteError:
+        if isinstance(error, asyncio.CancelledError):
+            return WardmoteError("It was interrupted.")
         if isinstance(error, WardmoteError):
             return type(error)(redact(str(error), self.host.settings.secrets))
         log.error("unexpected error", exc_info=error)

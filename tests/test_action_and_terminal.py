@@ -1,18 +1,23 @@
 import json
+import os
 import re
+import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
 import yaml
 
-from bot.registry import BY_NAME, COMMANDS
+from bot.registry import BY_NAME, TYPED
 from bot.routing import route
 from tests.debate import script
 from tests.debate.script import OPENINGS, QUESTION
 from tests.standins.github import REPO, openapi
 from tests.standins.github.server import MANIFEST, Holder
+from tests.standins.loopback import until
+from tests.standins.service import WARDMOTE
 from tests.world import steady
 
 ROOT = Path(__file__).parents[1]
@@ -64,7 +69,7 @@ def test_a_reply_that_cannot_be_posted_fails_the_job_and_is_kept_in_the_summary(
     assert "Working on" in world.replies()[0]
 
 
-@pytest.mark.parametrize("name", BY_NAME)
+@pytest.mark.parametrize("name", TYPED)
 @pytest.mark.parametrize("form", ["/{} x\r\nmore", "\n\n  /{}", "Hello!\n/{} x", "`/{}`"])
 def test_the_workflows_conditions_let_every_command_and_hint_through(world, name, form):
     body = form.format(name.title())
@@ -121,13 +126,25 @@ def test_the_terminal_reads_the_config_of_the_checkout(world, claude, monkeypatc
     assert "claude-opus-5-6" in world.terminal("debate", "x").stdout
 
 
+def test_ctrl_c_leaves_no_comment_that_claims_to_be_working(world, claude):
+    never = threading.Event()
+    script.settled(claude, hold=never)
+    command = [WARDMOTE, "debate", "x", "--repo", REPO, "--issue", "1"]
+    with subprocess.Popen(command, env=os.environ | {"GH_TOKEN": "maintainer-token"}) as process:
+        until(lambda: len(claude.calls) == 3)
+        process.send_signal(signal.SIGINT)
+    never.set()
+    assert process.returncode == 1
+    assert "It was interrupted." in world.replies()[0]
+
+
 def test_a_model_cannot_send_escape_codes_to_the_terminal(world, claude):
     claude.expect("Opening", OPENINGS["B"] | {"position": "Stay\x1b]0;title\x07"}, times=3)
     assert "\x1b" not in world.terminal("debate", "x").stdout
 
 
 def test_every_command_is_a_subcommand_and_help_imports_no_sdk(world):
-    assert all(command.name in world.terminal("--help").stdout for command in COMMANDS)
+    assert all(name in world.terminal("--help").stdout for name in TYPED)
     probe = "import sys, bot.entrances.cli, bot.entrances.action; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True, check=True).stdout.split()
     assert {"anthropic", "dbos", "github", "fastapi"}.isdisjoint(loaded)

@@ -15,6 +15,14 @@ HELP = "| `/debate [QUESTION]` | Argue |\n\n/cancel\n/debate Should we?"
         ("/debate x\r\nmore", "x\nmore"),
         ("/Debate x", "x"),
         ("/debate: x", "x"),
+        ("/debate, x", "x"),
+        ("/debate:x", "x"),
+        ("/debate：用哪个", "用哪个"),
+        ("On issue #12 the author wrote:\n\n/debate x", "x"),
+        ("On 25 Dec 2026, bot wrote:\n\n> /cancel\n\n/debate x", "x"),
+        ("/debate x\n--\nNo new servers", "x\n--\nNo new servers"),
+        ("We use a <pre> tag.\n\n<code-block>\n\n/debate x", "x"),
+        ("/debate " + "\\" * 60_000, "\\" * 60_000),
         ("/debate", ""),
         ("/debate\n\nx", "x"),
         ("/debate\u00a0x", "x"),
@@ -40,6 +48,7 @@ HELP = "| `/debate [QUESTION]` | Argue |\n\n/cancel\n/debate Should we?"
         (f"/debate x\n________________________________\nFrom: bot\nSent: Friday\n\n{HELP}", "x"),
         (f"/debate x\n\nAm 25.12.2026 um 10:00 schrieb bot:\n{HELP}", "x"),
     ],
+    ids=lambda value: repr(value)[:40],
 )
 def test_a_command_runs_with_its_whole_text(body, question):
     assert find(body, NAMES) == [Typed("debate", question)]
@@ -80,6 +89,8 @@ def test_anything_else_runs_nothing_and_gets_no_reply(body):
         ("/splitprd docs/prd.md", "split-prd"),
         ("/split prd", "split-prd"),
         ("/debat x", "debate"),
+        ("/deabte x", "debate"),
+        ("@wardmote /debate x", "debate"),
         ("/debtae x", "debate"),
         ("`/debate x`", "debate"),
         (" `/Debate`\r\n", "debate"),

@@ -24,6 +24,7 @@ def test_help_comes_from_the_registry(world):
 | Command | What it does | Needs |
 |---|---|---|
 | `/debate [QUESTION]` | Have three agents argue a trade-off, and get a recommendation with its known costs. | write access |
+| `/split-prd [WHAT] [--preview]` | Turn a PRD into vertical-slice issues, with proof that no requirement was dropped. | write access |
 | `/cancel` | Stop what is running or waiting on this issue. | write access |
 | `/help [COMMAND]` | List the commands, or explain one. | read access |
 
@@ -121,6 +122,25 @@ def test_an_edit_that_adds_a_command_runs_it_on_the_editors_permission(world, cl
     assert "`reader` does not have" in world.replies()[0]
 
 
+def test_an_edit_that_adds_a_command_above_another_runs_the_new_one(world, claude):
+    script.settled(claude)
+    world.say("/debate Old?")
+    script.settled(claude)
+    world.action(world.edit(world.last, "/debate New?\n/debate Old?"))
+    assert world.replies()[0].startswith("### Debate: New?")
+
+
+def test_an_outage_while_showing_progress_does_not_end_the_run(world, claude, github):
+    github.fail("PATCH", "/comments/", 502, times=7)
+    script.full(claude)
+    assert "**Recommendation:**" in world.say(ASK)[0]
+
+
+def test_a_config_under_the_other_extension_is_not_silently_ignored(world, github):
+    github.files[".github/wardmote.yaml"] = "limits: {calls: 1}"
+    assert "Rename `.github/wardmote.yaml`" in world.say(ASK)[0]
+
+
 def test_its_comment_is_found_past_the_first_page_and_a_users_copy_is_ignored(world, claude):
     event = world.comment(ASK)
     for _ in range(99):
@@ -167,7 +187,7 @@ def test_a_bug_gets_a_short_reply_with_a_run_id(world, claude, monkeypatch):
 
 Wardmote hit a bug. Its log has the details, under run `ID`.
 
-<sub>claude-sonnet-5-6 · 3 calls · 742 tokens in, 210 out · $0.0036 · N s · run `ID`</sub>\
+<sub>claude-sonnet-5-6 · 3 calls · 676 tokens in, 210 out · $0.0035 · N s · run `ID`</sub>\
 """
         ]
     )
@@ -183,6 +203,8 @@ Wardmote hit a bug. Its log has the details, under run `ID`.
         ("limits:\n  calls: many", "`limits.calls` should be a valid integer"),
         ("limits:\n  calls: yes", "`limits.calls` should be a valid integer"),
         ("limits:\n  cost_usd: -1", "`limits.cost_usd` should be greater than 0"),
+        ("limits.calls: 5", "`limits.calls` must be nested"),
+        ("limits:\n\u00a0\u00a0calls: 5\n  tokens: 5", "non-breaking space"),
         ("limits: 5", "`limits` must hold `key: value` lines"),
         ("model: gpt-9", "`model` must be a Claude id"),
         ("limits: {calls: 3}\nlimits: {minutes: 3}", "line 2: `limits` is set twice"),
@@ -227,7 +249,7 @@ def test_cancel_stops_a_run_in_mid_round(world, claude, github):
             """\
 **`/debate` was cancelled.** `maintainer` stopped it.
 
-<sub>claude-sonnet-5-6 · 3 calls · 742 tokens in, 214 out · $0.0036 · N s · run `ID`</sub>\
+<sub>claude-sonnet-5-6 · 3 calls · 676 tokens in, 214 out · $0.0035, and 3 interrupted calls that may be billed · N s · run `ID`</sub>\
 """
         ]
     )

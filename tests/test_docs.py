@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from bot import config
-from bot.registry import COMMANDS
+from bot.registry import TYPED
 from bot.settings import PREFIX, Settings
 
 ROOT = Path(__file__).parents[1]
@@ -23,7 +23,7 @@ def test_the_example_config_is_valid():
 
 
 def test_the_readme_names_every_command():
-    assert [command.name for command in COMMANDS if f"`/{command.name}" not in PAGES[0].read_text()] == []
+    assert [name for name in TYPED if f"`/{name}" not in PAGES[0].read_text()] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

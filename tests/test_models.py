@@ -90,7 +90,7 @@ def test_the_shared_context_is_written_to_the_cache_once_a_round(world, claude):
     billed = ["w" if "cache_creation_input_tokens" in c.usage else "r" if c.usage["cache_read_input_tokens"] else "-" for c in claude.calls]  # fmt: skip
     assert "".join(billed) == "wrrwrr--"
     assert reply.rpartition("\n")[2] == snapshot(
-        "<sub>claude-sonnet-5-6 · 8 calls · 50,976 tokens in (24,536 cached), 519 out · $0.07 · N s · run `ID`</sub>"
+        "<sub>claude-sonnet-5-6 · 8 calls · 50,800 tokens in (24,448 cached), 519 out · $0.07 · N s · run `ID`</sub>"
     )
 
 
@@ -159,4 +159,6 @@ def test_the_time_cap_ends_a_call_that_hangs(world, claude):
     script.settled(claude, hold=never)
     world.action(world.comment(ASK), WARDMOTE_MAX_MINUTES="0.1")
     never.set()
-    assert "cap of 0.1 minutes" in world.replies()[0]
+    [reply] = world.replies()
+    assert "cap of 0.1 minutes" in reply
+    assert "3 interrupted calls that may be billed" in reply

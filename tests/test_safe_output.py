@@ -133,3 +133,24 @@ def test_a_marker_carries_any_text(summary):
 def test_a_marker_of_format_version_1_is_read():
     stored = '<!-- wardmote:run:1 {"key":"comment-1/debate","status":"done","part":2,"summary":"s"} -->'
     assert RunMarker.read(stored) == RunMarker(key="comment-1/debate", status="done", part=2, summary="s")
+
+
+def test_a_url_cannot_swallow_the_backtick_that_opens_code():
+    assert (
+        defuse_line("See https://example.com/`@a` and `https://example.com/@b`")
+        == "See https://example.com/ `@a` and `https://example.com/@b`"
+    )
+
+
+def test_a_link_with_an_at_sign_still_works():
+    assert defuse("https://example.com/package/@scope/x") == "https://example.com/package/%40scope/x"
+
+
+def test_a_fence_deep_in_a_list_is_intact_in_every_part():
+    code = [f"line {number}" for number in range(200)]
+    parts = split(
+        "- a\n\n  1. b\n\n     ```\n" + "".join(f"     {line}\n" for line in code) + "     ```\n\nAfter", 1000
+    )
+    fences = [token.content for part in parts for token in RENDERER.parse(part) if token.type == "fence"]
+    assert "".join(fences).splitlines() == code
+    assert RENDERER.render(parts[-1]).endswith("<p>After</p>\n")

@@ -29,7 +29,6 @@ def test_one_scenario_gives_the_same_result_through_all_three_entrances(world, c
     assert service.start().deliver(world.comment(ASK, on=issues[0])).status_code == 202
     finish(service, 1)
     world.action(world.comment(ASK, on=issues[1]))
-    world.comment(ASK, on=issues[2])
     printed = world.terminal("debate", QUESTION, "--repo", REPO, "--issue", "4", GH_TOKEN="maintainer-token").stdout
     app, action, terminal = world.replies()
     assert "**Recommendation:** Keep the queue in PostgreSQL." in app
@@ -154,6 +153,14 @@ def test_bad_deliveries_get_a_4xx_and_a_reader_spends_nothing(world, github, ser
     assert "needs write access" in world.replies()[0]
     assert requests.get(f"{service.url}/healthz").ok
     assert 'wardmote_deliveries_total{code="401"} 3.0' in requests.get(f"{service.url}/metrics").text
+
+
+def test_a_result_that_was_paid_for_is_posted_once_an_outage_ends(world, claude, github, service):
+    github.fail("PATCH", "/comments/", 502, times=20)
+    script.settled(claude)
+    service.start().deliver(world.comment(ASK))
+    finish(service, 1)
+    assert "Already settled" in world.replies()[0]
 
 
 def test_a_repository_cannot_make_the_service_load_a_model(world, github, service):

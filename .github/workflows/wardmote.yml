@@ -6,6 +6,8 @@ name: Wardmote
 on:
   issue_comment: # zizmor: ignore[dangerous-triggers]
     types: [created, edited]
+  issues:
+    types: [labeled, closed, reopened]
 
 permissions: {}
 
@@ -14,16 +16,21 @@ jobs:
   in-turn:
     name: Commands that take turns
     if: >-
-      github.event.sender.type != 'Bot' && (
-      contains(github.event.comment.body, '/deb'))
+      github.event.label.name == 'prd' ||
+      (github.event_name == 'issues' && github.event.action != 'labeled' &&
+      contains(github.event.issue.body, '<!-- wardmote:issue:')) ||
+      (github.event.sender.type != 'Bot' && (
+      startsWith(github.event.comment.body, '/de') ||
+      contains(github.event.comment.body, '/deb') ||
+      contains(github.event.comment.body, '/spl')))
     runs-on: ubuntu-latest
     timeout-minutes: 120
     concurrency:
       group: wardmote-${{ github.event.issue.number }}
       queue: max # without it, a third command would cancel the second
     permissions:
-      contents: read # the config
-      issues: write # replies and reactions
+      contents: read # the config, PRDs and code
+      issues: write # replies, reactions and slices
       pull-requests: write # the same, on pull requests
     steps:
       - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0

@@ -69,7 +69,11 @@ def _summary(outcome: "Outcome") -> str:
 
 def _total_cost(outcomes: list["Outcome"]) -> str:
     costs = [outcome.spend.cost_usd for outcome in outcomes]
-    return "unknown" if None in costs else f"{sum(cost or 0 for cost in costs):.4f}"
+    return (
+        "unknown"
+        if None in costs or any(o.spend.interrupted for o in outcomes)
+        else f"{sum(cost or 0 for cost in costs):.4f}"
+    )
 
 
 def _required(variable: str) -> str:

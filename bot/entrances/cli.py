@@ -5,13 +5,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
 from importlib.metadata import version
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from bot.command import Command
 from bot.errors import WardmoteError
-from bot.registry import COMMANDS
+from bot.registry import TYPED
+from bot.text.arguments import flag, offered
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -47,6 +49,8 @@ def _subcommand(command: Command[Any]) -> Callable[..., None]:
     ) -> None:
         from bot.entrances.terminal import run_in_terminal
 
+        if text := next(iter(command.arguments.model_fields), None):
+            arguments[text] = " ".join(arguments[text] or [])
         raise typer.Exit(run_in_terminal(command.name, arguments, repo=repo, issue=issue, model=model, as_json=as_json))
 
     *common, _ = inspect.signature(run).parameters.values()
@@ -56,19 +60,27 @@ def _subcommand(command: Command[Any]) -> Callable[..., None]:
 
 
 def _parameters(command: Command[Any]) -> Iterator[inspect.Parameter]:
-    for position, (name, field) in enumerate(command.arguments.model_fields.items()):
-        flag = "--" + name.replace("_", "-")
-        info = typer.Option(flag, help=field.description) if position else typer.Argument(help=field.description)
-        yield inspect.Parameter(
-            name,
-            inspect.Parameter.POSITIONAL_OR_KEYWORD,
-            default=field.default,
-            annotation=Annotated[field.annotation, info],
-        )
+    for position, (name, field) in enumerate(offered(command.arguments, "terminal").items()):
+        option: Any = Annotated[field.annotation, typer.Option(flag(name), help=field.description)]
+        words: Any = Annotated[list[str] | None, typer.Argument(help=field.description)]
+        kind, default = (option, field.default) if position else (words, None)
+        yield inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD, default=default, annotation=kind)
 
 
-for _command in COMMANDS:
+for _command in TYPED.values():
     app.command(_command.name, help=_command.summary, short_help=_command.summary)(_subcommand(_command))
+
+
+@app.command()
+def prd(
+    file: Annotated[Path, typer.Argument(help="A PRD, in Markdown or plain text.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")] = False,
+) -> None:
+    """Cut a PRD into passages, with no model."""
+    from bot.entrances.prd import show
+
+    with _explaining():
+        show(file, as_json=as_json)
 
 
 @app.command()

@@ -1,5 +1,6 @@
 """The GitHub App: verifies a webhook, stores its runs, and only then answers."""
 
+import asyncio
 import hashlib
 import hmac
 import json
@@ -25,6 +26,7 @@ from bot.services.models import catalogue
 from bot.settings import Settings
 
 MAX_BODY_BYTES = 25 * 1024 * 1024  # GitHub sends nothing larger
+_LARGE_BODY_BYTES = 24_000
 
 DELIVERIES = Counter("wardmote_deliveries", "Webhook deliveries, by the status of the answer.", ["code"])
 RUNS = Counter("wardmote_runs", "Runs that ended.", ["command", "status"])
@@ -80,7 +82,10 @@ class Service:
         try:
             is_form = request.headers.get("content-type", "").startswith("application/x-www-form-urlencoded")
             payload = json.loads(parse_qs(body.decode())["payload"][0] if is_form else body)
-            invocations = route(request.headers["x-github-event"], payload)
+            event = request.headers["x-github-event"]
+            # Parsing a huge comment takes seconds, in which other deliveries must still be answered.
+            is_large = len(body) > _LARGE_BODY_BYTES
+            invocations = await asyncio.to_thread(route, event, payload) if is_large else route(event, payload)
         except (ValueError, KeyError, RecursionError):
             raise HTTPException(400, "The body is neither JSON nor a form with a `payload` field.") from None
         except UsageError as error:

@@ -22,8 +22,10 @@ from rich.text import Text
 
 from bot import runner
 from bot.command import Invocation
+from bot.domain import TIME_FORMAT
 from bot.errors import SettingsError, UsageError, WardmoteError
 from bot.services import logs
+from bot.services.checkout import Checkout
 from bot.services.github.auth import Token
 from bot.settings import Settings
 
@@ -42,7 +44,7 @@ def run_in_terminal(
         logs.configure(settings, logging.WARNING)
         with _progress() as show:
             outcome = asyncio.run(
-                runner.run(invocation, runner.Host(settings, account, on_progress=show, checkout=_root()))
+                runner.run(invocation, runner.Host(settings, account, on_progress=show, checkout=Checkout(Path.cwd())))
             )
     except WardmoteError as error:
         outcome = runner.Outcome(command=command, run_id="", status=error.status, error=str(error))
@@ -53,7 +55,7 @@ def run_in_terminal(
 def _invocation(command: str, arguments: dict[str, Any], repo: str | None, issue: int | None) -> Invocation:
     if issue and not repo:
         raise UsageError("`--issue` needs `--repo OWNER/NAME`.")
-    at = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    at = datetime.now(UTC).strftime(TIME_FORMAT)
     try:
         return Invocation(
             command=command,
@@ -77,11 +79,6 @@ def _token(settings: Settings) -> str:
     return token.strip()
 
 
-def _root() -> Path:
-    here = Path.cwd()
-    return next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
-
-
 @contextmanager
 def _progress() -> Iterator[Callable[[str], None]]:
     console = Console(stderr=True)
@@ -95,7 +92,7 @@ def _print(outcome: runner.Outcome, *, as_json: bool) -> None:
     elif outcome.result is not None:
         print_markdown(outcome.markdown)
     if outcome.error:
-        spent = outcome.markdown.rpartition("\n")[2] if outcome.spend.calls else ""
+        spent = outcome.markdown.rpartition("\n")[2] if outcome.spend.model else ""
         print(_plain(f"wardmote: {outcome.error}\n{spent}").strip(), file=sys.stderr)
     if outcome.url:
         print(f"Posted: {outcome.url}", file=sys.stderr)

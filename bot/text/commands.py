@@ -8,18 +8,21 @@ from itertools import pairwise
 
 from bot.text.markdown import BLOCKS, CODE_BLOCKS, code_spans, lines_of, tidy
 
-_COMMAND = re.compile(r"^\s*/([a-z][\w-]*)(?::?\s+|[:.!]?$)", re.IGNORECASE)
+_COMMAND = re.compile(r"^\s*/([a-z][\w-]*)(?:\s+|\s*[:,：，]\s*|[.!?]?$)", re.IGNORECASE)
+_ADDRESSED = re.compile(r"^\s*@[\w\[\]-]+[:,]?\s+(?=/)")
 _BACKTICKED = re.compile(r"`+ ?/([a-z][\w-]*)(?:\s[^`]*)?`+", re.IGNORECASE)
-_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|<(pre|code|blockquote)\b.*?(?:</\1>|\Z)", re.IGNORECASE | re.DOTALL)
+_HIDDEN = re.compile(
+    r"<!--.*?(?:-->|\Z)|^ {0,3}<(pre|code|blockquote)[\s>].*?(?:</\1>|\Z)", re.IGNORECASE | re.DOTALL | re.MULTILINE
+)
 _MAIL_TRAILER = re.compile(
     r"""^(?:
         -{2,}[ ]?(?:Original|Forwarded)[ ]Message[ ]?-{2,}
       | (?:_{10,}\n+)?\**(?:From|Von|De):.*\n\**(?:Sent|Date|Gesendet|Envoyé)[ ]?:.*
-      | (?:On|Am|Le|El|Op|Em|Il)[ ](?=.*\d).{0,300}?(?:\n.{0,200}?)?
+      | (?:On|Am|Le|El|Op|Em|Il)[ ](?=.{0,200}(?:[ /.]20\d\d\b|\d:\d\d|@)).{0,300}?(?:\n.{0,200}?)?
             (?:wrote|schrieb|a[ ]écrit|escribió|schreef|escreveu|ha[ ]scritto)(?:[ ].{0,200})?[ ]?:
       | .{0,200}(?:notifications@github\.com|\*\*\*@\*\*\*\.\*\*\*).{0,100}[:：]
       | (?:Sent[ ]from[ ](?:my|Mail|Outlook)|Get[ ]Outlook[ ]for)\b.{0,60}
-      | (?P<sign_off>--|(?:Thanks|Thank[ ]you|Cheers|Best|(?:(?:Best|Kind|Warm)[ ])?regards|Sincerely),)
+      | (?P<sign_off>--[ ]|(?<=\n\n)--|(?:Thanks|Thank[ ]you|Cheers|Best|(?:(?:Best|Kind|Warm)[ ])?regards|Sincerely),)
     )[ ]*$""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
@@ -33,6 +36,8 @@ class Typed:
 
 def find(body: str, names: Collection[str]) -> list[Typed]:
     """The known commands that start a line, each with the text up to the next one."""
+    if not any(match[1].lower() in names for match in map(_COMMAND.match, tidy(body).split("\n")) if match):
+        return []  # as for most comments, which are then never parsed
     lines, visible = _own_words(body)
     starts = [
         (number, match)
@@ -50,10 +55,11 @@ def near_miss(body: str, names: Collection[str]) -> str | None:
     """The command that was probably meant by a comment in which `find` sees none."""
     if (match := _BACKTICKED.fullmatch(tidy(body).strip())) and match[1].lower() in names:
         return match[1].lower()
+    if not any(_meant(line, names) for line in tidy(body).split("\n")):
+        return None
     lines, visible = _own_words(body)
-    for line in visible:
-        if (match := _COMMAND.match(line)) and (meant := next((n for n in names if _resembles(match[1], n)), None)):
-            return meant
+    if meant := next(filter(None, (_meant(line, names) for line in visible)), None):
+        return meant
     # Without a blank line between them, Markdown counts a line below a quote as part of it.
     for above, line in pairwise(_without_code(lines)):
         if above.startswith(">") and (match := _COMMAND.match(line)) and match[1].lower() in names:
@@ -61,12 +67,17 @@ def near_miss(body: str, names: Collection[str]) -> str | None:
     return None
 
 
+def _meant(line: str, names: Collection[str]) -> str | None:
+    match = _COMMAND.match(_ADDRESSED.sub("", line))
+    return next((name for name in names if _resembles(match[1], name)), None) if match else None
+
+
 def _resembles(typed: str, name: str) -> bool:
     typed = typed.lower()
     if re.sub("[-_]", "", typed) == name.replace("-", "") or typed == name.partition("-")[0]:
         return True
     # `/debates` may be another bot's command, and short names are a slip away from many words.
-    if typed.startswith(name) or len(name) < 5 or abs(len(typed) - len(name)) > 1 or typed[:3] != name[:3]:
+    if typed.startswith(name) or len(name) < 5 or abs(len(typed) - len(name)) > 1 or typed[:2] != name[:2]:
         return False
     return SequenceMatcher(a=typed, b=name).ratio() > 0.8
 
@@ -88,8 +99,9 @@ def _own_words(body: str) -> tuple[list[str], list[str]]:
 def _start_of_trailer(text: str) -> int | None:
     slash = re.search(r"(?m)^[^\S\n]*/", text)
     for trailer in _MAIL_TRAILER.finditer(text):
-        # A line of "Thanks," or "--" can also stand above a command, and is then no sign-off.
-        if not trailer["sign_off"] or (slash and slash.start() < trailer.start()):
+        # Above the first command, "Thanks," is no sign-off, and a reply can be written below a proper quote.
+        is_quoted = text[trailer.end() : trailer.end() + 9].lstrip().startswith(">")
+        if (slash and slash.start() < trailer.start()) or not (trailer["sign_off"] or is_quoted):
             return text.count("\n", 0, trailer.start())
     return None
 

@@ -29,7 +29,7 @@ def is_closed(fence: Token) -> bool:
 
 def code_spans(text: str) -> Iterator[tuple[bool, str]]:
     """Cut one paragraph into `(is_code, piece)`, in linear time."""
-    runs = list(re.finditer(r"(\\*)(`+)", text))
+    runs = list(re.finditer(r"(?<!\\)(\\*+)(`+)", text))
     closers: dict[int, deque[int]] = defaultdict(deque)
     for run in runs:
         closers[len(run[2])].append(run.start(2))

@@ -3,9 +3,13 @@
 Reading a marker says nothing of who wrote it. The caller decides whether to believe the author.
 """
 
+import base64
+import hashlib
 import json
 import re
-from typing import ClassVar, Self
+import zlib
+from collections.abc import Iterable
+from typing import ClassVar, Self, TypeVar
 
 from pydantic import ValidationError
 
@@ -13,6 +17,10 @@ from bot.domain import Value
 from bot.errors import Status
 from bot.text.markdown import BLOCKS
 
+V = TypeVar("V", bound=Value)
+
+_CHUNK = 60_000
+_MAX_UNPACKED = 20_000_000
 _LINE = re.compile(r"<!-- wardmote:([a-z-]+):(\d{1,4}) (\{.*\}) -->\s*")
 
 
@@ -69,3 +77,66 @@ class CancelMarker(Marker):
     def covers(self, at: str, comment: int | None) -> bool:
         """GitHub's times are in whole seconds, so comment ids break a tie."""
         return at < self.at or (at == self.at and (not self.comment or (comment or 0) < self.comment))
+
+
+class IssueMarker(Marker):
+    """Identifies an issue that Wardmote filed."""
+
+    kind = "issue"
+
+    parent: int
+    """The number of the issue that it was filed for, or 0."""
+    key: str
+    """Unique among the parent's issues that are not retired."""
+    retired: bool = False
+    written: str = ""
+    """A digest of the title and body as Wardmote wrote them, to tell whether a person has edited them."""
+    state: str = ""
+    """Packed."""
+
+    def on(self, body: str) -> str:
+        """The body with this marker in place of its old one."""
+        return f"{self}\n{unmarked(body)}"
+
+
+class ChunkMarker(Marker):
+    """A piece of state that may be too large for one comment."""
+
+    kind = "chunk"
+
+    digest: str
+    place: int
+    data: str
+
+
+def unmarked(body: str) -> str:
+    return re.sub(r"(?m)^<!-- wardmote:issue:\d+ .* -->\s*", "", body, count=1)
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
+
+
+def pack(value: Value) -> str:
+    return base64.b64encode(zlib.compress(value.model_dump_json(exclude_defaults=True).encode())).decode()
+
+
+def unpack(kind: type[V], packed: str) -> V | None:
+    """None if it is damaged."""
+    try:
+        return kind.model_validate_json(zlib.decompressobj().decompress(base64.b64decode(packed), _MAX_UNPACKED))
+    except (ValueError, zlib.error):
+        return None
+
+
+def chunk(value: Value) -> list[ChunkMarker]:
+    packed = pack(value)
+    pieces = (packed[start : start + _CHUNK] for start in range(0, len(packed), _CHUNK))
+    return [ChunkMarker(digest=digest(packed), place=place, data=data) for place, data in enumerate(pieces)]
+
+
+def join(kind: type[V], first: ChunkMarker, chunks: Iterable[ChunkMarker]) -> V | None:
+    """The value that starts with `first`, or None unless all of it is among `chunks`."""
+    pieces = {piece.place: piece.data for piece in chunks if piece.digest == first.digest}
+    packed = "".join(pieces[place] for place in sorted(pieces))
+    return unpack(kind, packed) if digest(packed) == first.digest else None

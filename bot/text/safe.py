@@ -16,6 +16,7 @@ _COMMAND = re.compile(r"^([ \t]*)(?=/[a-z])", re.IGNORECASE | re.MULTILINE)
 _ACTIVE = re.compile(r"\\[\\`]|\\?<|`|\\?!(?=\[)")
 _INERT = {"<": "&lt;", "\\<": "&lt;", "`": "\\`", "!": f"!{JOINER}", "\\!": f"!{JOINER}"}
 _AUTOLINK = re.compile(r"<(https?://[^\s<>`]+)>")
+_AT_IN_URL = re.compile(r"(https?://[\w.-]{1,100}/[^\s@]{0,300})@")
 _DEFINITION = re.compile(r"\](?=:)")
 _BLOCK_START = re.compile(r"(?=#{1,6}(?: |$)|>|~~~|[-+*] |[-=_* ]+$|\d{1,9}[.)] )")
 
@@ -53,11 +54,17 @@ def _blocks(text: str) -> str:
 
 
 def _paragraph(text: str) -> str:
-    return "".join(piece if is_code else _prose(piece) for is_code, piece in code_spans(_COMMAND.sub(_join, text)))
+    pieces = [""]
+    for is_code, piece in code_spans(_COMMAND.sub(_join, text)):
+        # GitHub's autolinker would take the backtick into a URL that touches it, and the code would come alive.
+        last_word = pieces[-1].rpartition(" ")[2].rpartition("\n")[2].lower()
+        pieces.append(" " * ("://" in last_word or "www." in last_word) + piece if is_code else _prose(piece))
+    return "".join(pieces)
 
 
 def _prose(text: str) -> str:
     text = _AUTOLINK.sub(r"\1", text)
+    text = _AT_IN_URL.sub(r"\1%40", text)
     text = _ACTIVE.sub(lambda match: _INERT.get(match[0], match[0]), text)
     text = _DEFINITION.sub(f"]{JOINER}", text)  # a link definition would hide its line
     return _CLOSING.sub(_join, _MENTION.sub(_join, text))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import Any
 
 REDACTED = "[redacted]"
 
@@ -25,3 +26,11 @@ def redact(text: str, known: Iterable[str] = ()) -> str:
         if len(secret) >= 12:  # a shorter one could be an ordinary word
             text = text.replace(secret, REDACTED)
     return _SECRET.sub(REDACTED, text)
+
+
+def redact_json(value: Any, known: Iterable[str] = ()) -> Any:
+    if isinstance(value, dict):
+        return {key: redact_json(item, known) for key, item in value.items()}
+    if isinstance(value, list):
+        return [redact_json(item, known) for item in value]
+    return redact(value, known) if isinstance(value, str) else value

@@ -1,5 +1,6 @@
 """Cuts a long reply into parts that GitHub accepts."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -67,11 +68,7 @@ def _lines(text: str, longest_opening: int) -> Iterator[_Line]:
         if token.level == 0 and span:
             starts.add(span.start)
         if token.type == "fence":
-            indent = " " * lines[span.start].index(token.markup)
-            opening = indent + token.markup + token.info[:40] + "\n"
-            inside |= dict.fromkeys(
-                span[1:], (opening if len(indent) < 4 else opening.lstrip(), f"\n{indent}{token.markup}")
-            )
+            inside |= dict.fromkeys(span[1:], _fence_ends(lines[span.start], token.markup, token.info))
         elif token.type == "table_open":
             header = "\n".join(lines[span.start : span.start + 2]) + "\n"
             inside |= dict.fromkeys(span[2:], (header if size(header) < longest_opening else "", ""))
@@ -82,6 +79,13 @@ def _lines(text: str, longest_opening: int) -> Iterator[_Line]:
         reopen, close = inside.get(number, ("", ""))
         yield _Line(line, _FOLD * depth + reopen, close + _UNFOLD * depth, bool(close), number in starts)
         depth = max(0, depth + folds.get(number, 0))
+
+
+def _fence_ends(first_line: str, markup: str, info: str) -> tuple[str, str]:
+    """A fence inside a list is reopened inside empty items of the same depth, as its lines keep their indent."""
+    prefix = re.sub("[^>]", " ", first_line[: first_line.index(markup)])
+    containers = prefix if ">" in prefix else "- " * (len(prefix) // 2) + " " * (len(prefix) % 2)
+    return f"{containers}{markup}{info[:40]}\n", f"\n{prefix}{markup}"
 
 
 def _shorten(line: _Line, limit: int) -> Iterator[_Line]:

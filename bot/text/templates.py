@@ -7,7 +7,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from bot.text.safe import defuse, defuse_line
+from bot.text.safe import defuse, defuse_line, is_live
 
 
 class Trusted(str):
@@ -49,11 +49,27 @@ def _block(text: str) -> Trusted:
     return Trusted(defuse(text))
 
 
+def _quote(text: str) -> Trusted:
+    return Trusted(_nested(text, "> ", after=""))
+
+
+def _code(text: str) -> Trusted:
+    """A fenced block that the text cannot close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return Trusted(defuse(f"{fence}\n{text.strip()}\n{fence}"))
+
+
 def _item(text: str) -> Trusted:
     """The end of a `- ` list item. Text of several lines goes below it, where its code stays code."""
     if "\n" not in text.strip():
         return Trusted(defuse_line(text))
-    return Trusted("\n\n" + indent(defuse(text.expandtabs(4)), "  ") + "\n")
+    return Trusted("\n\n" + _nested(text, "  ", after="- item\n\n") + "\n")
+
+
+def _nested(text: str, prefix: str, *, after: str) -> str:
+    """A prefix shortens the tab after it, so code that was only indented by one may need spaces to stay code."""
+    nested = indent(defuse(text), prefix, lambda line: bool(line.strip() or prefix.strip()))
+    return _nested(text.expandtabs(4), prefix, after=after) if "\t" in text and is_live(after + nested) else nested
 
 
 @cache
@@ -67,8 +83,8 @@ def _environment(package: str, folder: str) -> Environment:
         auto_reload=False,
         finalize=_line if folder == "replies" else None,
     )
-    environment.filters |= {"cell": _cell, "block": _block, "item": _item, "trusted": Trusted}
-    environment.filters |= {"tagged": tagged, "counted": counted}
+    environment.filters |= {"cell": _cell, "block": _block, "item": _item, "quote": _quote, "code": _code}
+    environment.filters |= {"trusted": Trusted, "tagged": tagged, "counted": counted}
     return environment
 
 

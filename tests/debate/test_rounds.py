@@ -92,7 +92,7 @@ def test_a_full_debate_is_eight_calls_and_one_comment(world, claude):
 
 </details>
 
-<sub>claude-sonnet-5-6 · 8 calls · 3,064 tokens in, 519 out · $0.01 · N s · run `ID`</sub>\
+<sub>claude-sonnet-5-6 · 8 calls · 2,888 tokens in, 519 out · $0.01 · N s · run `ID`</sub>\
 """
         ]
     )
@@ -158,6 +158,19 @@ def test_the_same_choice_under_another_name_is_unanimous(world, claude):
     assert kinds(claude) == "OOODDD"
 
 
+def test_three_echoes_of_the_question_are_not_unanimous(world, claude):
+    script.openings(claude, **{letter: {"choice": QUESTION} for letter in "ABC"})
+    script.defences(claude)
+    script.ending(claude)
+    assert "**Recommendation:**" in world.say(ASK)[0]
+
+
+def test_a_secret_in_a_reply_reaches_neither_the_marker_nor_the_outputs(world, claude):
+    claude.expect("Opening", OPENINGS["B"] | {"position": "Rotate ghp_" + "a" * 36}, times=3)
+    assert "Rotate [redacted]" in world.say(ASK)[0]
+    assert "ghp_" not in world.issue.comments[-1].body + world.outputs()["result"]
+
+
 def test_a_claim_of_unanimity_is_not_believed_beside_a_rebuttal(world, claude):
     script.openings(claude)
     script.defences(claude, **{key: {"all_chose_the_same": True} for key in "ABC"})
@@ -173,6 +186,9 @@ def test_a_claim_of_unanimity_is_not_believed_beside_a_rebuttal(world, claude):
         ("Ｒｅｄｉｓ", "Redis", True),
         ("Redis over SQL", "SQL over Redis", False),
         ("C", "C++", False),
+        ("^1.2.3", "~1.2.3", False),
+        ("userId", "userID", False),
+        ("/user-profile", "/user/profile", False),
         ("Java", "JavaScript", False),
         ("Use Redis", "Do not use Redis", False),
         ("timeout > 5", "timeout < 5", False),
@@ -296,17 +312,25 @@ def test_thread_text_cannot_close_its_tag_or_leak_a_token(world, claude):
     script.settled(claude)
     world.say(ASK)
     shared = claude.calls[0].shared
-    assert (shared.lower().count("</thread>"), shared.count("</comment>")) == (1, 2)
+    assert (shared.lower().count("</thread>"), shared.count("</comment>")) == (1, 1)
     assert "ghp_" not in shared
 
 
 def test_model_text_is_defused_wherever_it_lands(world, claude):
     hostile = "@octocat <img src=x> | Closes #3\n/debate again\n```xml\n<a b='@c'/>\n```"
-    claude.expect("Opening", dict.fromkeys(OPENINGS["A"], hostile), times=3)
+    claude.expect("Opening", dict.fromkeys(OPENINGS["A"], hostile) | {"choice": "@octocat | <img src=x>"}, times=3)
     [reply] = world.say(ASK)
     assert not re.search(r"@octocat|<img|Closes #3|(?m:^\s*/debate)", reply)
     assert "\n  ```xml\n  <a b='@c'/>\n  ```\n" in reply
     assert world.say(reply.replace("<details>", "")) == []
+
+
+def test_tabs_in_code_are_kept_unless_they_alone_made_it_code(world, claude):
+    texts = {"first_argument": "So:\n```make\nall:\n\techo\n```", "second_argument": "So:\n\n\t<img src=x>"}
+    claude.expect("Opening", OPENINGS["B"] | texts, times=3)
+    [reply] = world.say(ASK)
+    assert "\n  \techo\n" in reply
+    assert "\n      <img src=x>\n" in reply
 
 
 def test_json_has_the_whole_record(world, claude):

@@ -13,11 +13,11 @@ class Arguments(Value):
 async def run(ctx: Context, arguments: Arguments) -> Result:
     if ctx.thread is None:
         raise UsageError("Say where, with `--repo OWNER/NAME --issue N`. To stop a run in a terminal, press Ctrl+C.")
-    running = [
-        comment.url
-        for comment in ctx.thread.comments
-        if comment.author in ctx.thread.bots and (marker := RunMarker.read(comment.body)) and marker.status is None
-    ]
+    running = []
+    for comment in ctx.thread.comments:
+        marker = RunMarker.read(comment.body)
+        if marker and marker.status is None and await ctx.step(ctx.github.vouches, comment.author):
+            running.append(comment.url)
     said = f"Stopping [the run in progress]({running[-1]})." if running else "Nothing is running here."
     invocation = ctx.invocation
     return Result(

@@ -9,10 +9,11 @@ from bot.commands.debate.schemas import Convergence, Defence, Opening, Point, Sy
 from bot.domain import Value
 
 _LEAD_IN = re.compile(
-    r"^(?:(?:we|i|you|should|must|would|let s|just|simply|recommend|use|using|choose|pick|adopt|prefer|"
+    r"^(?:(?:we|i|you|should|must|would|let['’]s|just|simply|recommend|use|using|choose|pick|adopt|prefer|"
     r"go with|go for|opt for|the|an?|option) )+"
 )
 _TAIL = re.compile(r" (?:is (?:the )?(?:best|better|right)(?: choice| option)?|it is|option|approach)$")
+_LONGEST_CHOICE = 6
 
 
 class Stance(Value):
@@ -79,13 +80,16 @@ class Debate(Value):
 
 
 def normalise(choice: str) -> str:
-    """A choice without its wording. Order and symbols stay: "A over B" is not "B over A", nor "C" "C++"."""
-    words = re.findall(r"\w+[+#]*|[<=>]", unicodedata.normalize("NFKC", choice).casefold())
-    return _TAIL.sub("", _LEAD_IN.sub("", " ".join(words))) or choice
+    """A choice without its wording. Order, symbols and camel case stay: "^1.2" is not "~1.2", nor "userId" "userID"."""
+    words = (word.rstrip(".,!;:。").strip("\"'`*“”‘’()") for word in unicodedata.normalize("NFKC", choice).split())
+    folded = (word if word[:1].islower() else word.casefold() for word in words if word)
+    return _TAIL.sub("", _LEAD_IN.sub("", " ".join(folded))) or choice
 
 
 def unanimous(debate: Debate) -> bool:
-    return len({normalise(debater.choice) for debater in debate.debaters}) == 1
+    """A long "choice" is a weak model repeating the question, and three of those agree on nothing."""
+    choices = {normalise(debater.choice) for debater in debate.debaters}
+    return len(choices) == 1 and len(choices.pop().split()) <= _LONGEST_CHOICE
 
 
 def unanimous_in_other_words(defences: Sequence[Defence], debate: Debate) -> bool:

@@ -6,23 +6,25 @@ from pydantic import BaseModel, Field
 
 from bot.domain import Text
 
-# The pattern steers the model and is not validated, so that one bad id does not cost the whole reply.
+# These bounds steer the model and are not validated, so that one bad id does not cost the whole reply.
+Sentence = Annotated[Text, Field(json_schema_extra={"minLength": 20})]
+Choice = Annotated[Text, Field(json_schema_extra={"maxLength": 80})]
 ArgumentId = Annotated[str, Field(json_schema_extra={"pattern": "^[ABC][123]$"})]
 
 
 class Opening(BaseModel):
-    position: Text
-    choice: Text
+    position: Sentence
+    choice: Choice
     # Three fields, as the API cannot enforce the length of a list.
-    first_argument: Text
-    second_argument: Text
-    third_argument: Text
-    strongest_objection: Text
+    first_argument: Sentence
+    second_argument: Sentence
+    third_argument: Sentence
+    strongest_objection: Sentence
 
 
 class Point(BaseModel):
     argument_id: ArgumentId
-    text: Text
+    text: Sentence
 
 
 class Defence(BaseModel):
@@ -30,22 +32,22 @@ class Defence(BaseModel):
     rebuttals: list[Point]
     concessions: list[Point]
     moved: bool
-    position: Text
-    choice: Text
+    position: Sentence
+    choice: Choice
 
 
 class Difference(BaseModel):
-    difference: Text
-    settled_by: Text
+    difference: Sentence
+    settled_by: Sentence
 
 
 class Convergence(BaseModel):
-    agreements: list[Text]
+    agreements: list[Sentence]
     differences: list[Difference]
 
 
 class Synthesis(BaseModel):
-    recommendation: Text
+    recommendation: Sentence
     surviving_arguments: list[Point]
     known_costs: list[Point]
-    losing_option_wins_when: Text
+    losing_option_wins_when: Sentence

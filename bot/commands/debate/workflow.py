@@ -46,8 +46,17 @@ def _gather(ctx: Context, asked: str) -> tuple[str, Excerpt]:
             f"The question is longer than the {room * 3:,} bytes that this model can debate. "
             "Ask it in a few sentences: `/debate QUESTION`."
         )
-    thread = excerpt(ctx.thread, room - estimate_tokens(question), with_body=bool(asked)) if ctx.thread else Excerpt()
-    return redact(question), thread
+    if ctx.thread is None:
+        return redact(question), Excerpt()
+    # A comment that is only this command would put the question to the agents twice.
+    said = tuple(
+        c
+        for c in ctx.thread.comments
+        if tidy(c.body).strip()[len("/debate") :].strip() != asked or c.id != ctx.invocation.comment
+    )
+    return redact(question), excerpt(
+        ctx.thread.but(comments=said), room - estimate_tokens(question), with_body=bool(asked)
+    )
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ class Comments:
         self._bots = bots
 
     async def on(self, number: int, *, since: str | None = None) -> tuple[Comment, ...]:
-        query = {"since": since} if since else {}
+        query: dict[str, Any] = {"since": since} if since else {}
         return tuple(map(_comment, await self._http.pages(f"{self._path}/{number}/comments", **query)))
 
     async def react(self, comment_id: int) -> None:

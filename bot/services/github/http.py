@@ -6,17 +6,18 @@ import threading
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import IO, Any, Protocol, TypeVar
 from urllib.parse import urlsplit
 
 import requests
 from github import Github
 from requests.utils import parse_header_links
 
-from bot.errors import GitHubError
+from bot.errors import GitHubError, Outage
 
 T = TypeVar("T")
 
+_VERSION = "2022-11-28"
 _TRIES = 7
 _BURST = 5
 _LONGEST_WAIT_SECONDS = 3_700  # the primary limit resets within an hour
@@ -66,7 +67,7 @@ class Http:
         self._requester = Github(
             base_url=api_url,
             user_agent="wardmote",
-            api_version="2022-11-28",
+            api_version=_VERSION,
             timeout=30,
             retry=None,
             seconds_between_requests=None,
@@ -89,13 +90,30 @@ class Http:
 
         return await self._persist(attempt)
 
-    async def pages(self, path: str, **query: Any) -> list[Any]:
+    async def download(self, path: str, into: IO[bytes], max_bytes: int) -> None:
+        """Archives come by a redirect to another host, to which `requests` does not pass the token on."""
+
+        def fetch(token: str) -> None:
+            headers = {"Authorization": f"Bearer {token}", "X-GitHub-Api-Version": _VERSION, "User-Agent": "wardmote"}
+            with requests.get(self._api_url + path, headers=headers, stream=True, timeout=60) as response:
+                response.raise_for_status()
+                for chunk in response.iter_content(1 << 20):
+                    if into.tell() + into.write(chunk) > max_bytes:
+                        raise GitHubError(f"It is larger than {max_bytes >> 20} MB.")
+
+        try:
+            await asyncio.to_thread(fetch, await self._credentials.token())
+        except requests.RequestException as error:
+            raise GitHubError(f"It could not be downloaded ({type(error).__name__}).") from error
+
+    async def pages(self, path: str, enough: Callable[[Any], bool] = lambda last: False, **query: Any) -> list[Any]:
+        """Every item of a list, or its pages up to one whose last item is `enough`."""
         items: list[Any] = []
         response = await self.request("GET", path, query={"per_page": 100, **query})
         while True:
             items += response.json()
             links = {link.get("rel"): link["url"] for link in parse_header_links(response.headers.get("link", ""))}
-            if "next" not in links:
+            if "next" not in links or enough(items[-1]):
                 return items
             response = await self.request("GET", links["next"])
 
@@ -131,7 +149,7 @@ class Http:
         try:
             return await attempt()
         except Unclear as error:
-            raise GitHubError(str(error)) from error
+            raise Outage(str(error)) from error
 
     def _send(self, verb: str, path: str, body: Any, query: dict[str, Any], token: str) -> Response:
         headers = {"Authorization": f"Bearer {token}", "Accept": "application/vnd.github+json"}

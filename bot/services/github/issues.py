@@ -1,19 +1,90 @@
-"""Issues."""
+"""Issues and their labels."""
 
+from collections.abc import Awaitable, Callable
 from typing import Any
+from urllib.parse import quote
 
-from bot.domain import Issue
+from bot.domain import Issue, Value
 from bot.services.github.http import Http
+from bot.text.markers import IssueMarker
+
+
+class Label(Value):
+    name: str
+    color: str
+    description: str
 
 
 class Issues:
-    def __init__(self, http: Http, repo_path: str) -> None:
+    def __init__(self, http: Http, repo_path: str, bots: Callable[[], Awaitable[frozenset[str]]]) -> None:
         self._http = http
+        self._repo_path = repo_path
         self._path = f"{repo_path}/issues"
+        self._bots = bots
+        self._listed: dict[int, list[Issue]] = {}
+        """What this process has itself seen filed for each parent, so that each new issue needs no new listing."""
 
     async def get(self, number: int) -> Issue | None:
         response = await self._http.request("GET", f"{self._path}/{number}", accept=(404, 410))
         return _issue(response.json()) if response.status == 200 else None
+
+    async def marked(self, parent: int) -> list[Issue]:
+        """The issues whose marker names this parent, oldest first, whoever wrote them. Search would lag behind."""
+        listed = await self._http.pages(
+            self._path, lambda last: last["number"] <= parent, state="all", sort="created", direction="desc"
+        )
+        issues = [_issue(data) for data in reversed(listed) if "pull_request" not in data]
+        found = [issue for issue in issues if (marker := IssueMarker.read(issue.body)) and marker.parent == parent]
+        self._listed[parent] = found
+        return list(found)
+
+    async def create(
+        self, marker: IssueMarker, title: str, body: str, labels: list[str], parent_id: int | None
+    ) -> Issue:
+        """File the issue with this marker's key, unless it is there already."""
+
+        async def find() -> Issue | None:
+            bots = await self._bots()
+            known = self._listed.get(marker.parent)
+            for issue in await self.marked(marker.parent) if known is None else known:
+                found = IssueMarker.read(issue.body) if issue.author in bots else None
+                if found and found.key == marker.key and not found.retired:
+                    return issue
+            return None
+
+        async def create() -> Issue:
+            known = self._listed.pop(marker.parent)  # after a failure, only a new listing can tell
+            fields = {"title": title, "body": marker.on(body), "labels": labels}
+            parent = {"parent_issue_id": parent_id} if parent_id else {}
+            issue = _issue((await self._http.once("POST", self._path, fields | parent)).json())
+            self._listed[marker.parent] = [*known, issue]
+            return issue
+
+        return await self._http.find_or_create(find, create)
+
+    async def update(self, number: int, fields: dict[str, Any]) -> Issue:
+        self._listed.clear()
+        return _issue((await self._http.request("PATCH", f"{self._path}/{number}", fields)).json())
+
+    async def has_pull_request(self, number: int) -> bool:
+        """Whether a pull request mentions the issue, or was linked to it in the sidebar."""
+        return any(
+            event.get("event") == "connected" or "pull_request" in (event.get("source") or {}).get("issue", {})
+            for event in await self._http.pages(f"{self._path}/{number}/timeline")
+        )
+
+    async def add_label(self, number: int, name: str) -> None:
+        await self._http.request("POST", f"{self._path}/{number}/labels", {"labels": [name]})
+
+    async def remove_label(self, number: int, name: str) -> None:
+        await self._http.request("DELETE", f"{self._path}/{number}/labels/{quote(name, safe='')}", accept=(404,))
+
+    async def define_labels(self, labels: tuple[Label, ...]) -> None:
+        """Create those that the repository lacks."""
+        known = {label["name"].lower() for label in await self._http.pages(f"{self._repo_path}/labels")}
+        for label in labels:
+            if label.name not in known:
+                await self._http.request("POST", f"{self._repo_path}/labels", label.model_dump(), accept=(422,))
 
 
 def author_of(data: Any) -> str:
@@ -30,4 +101,11 @@ def _issue(data: Any) -> Issue:
         author=author_of(data),
         url=data["html_url"],
         is_pull_request="pull_request" in data,
+        is_open=data["state"] == "open",
+        not_planned=data.get("state_reason") in ("not_planned", "duplicate"),
+        labels=tuple(label["name"].lower() for label in data["labels"]),
+        assigned=bool(data.get("assignees")),
+        comments=data["comments"],
+        has_parent=bool(data.get("parent_issue_url")),
+        children=(data.get("sub_issues_summary") or {}).get("total", 0),
     )

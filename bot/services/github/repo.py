@@ -1,6 +1,7 @@
 """One repository on GitHub, as one run sees it."""
 
 import base64
+from typing import IO
 from urllib.parse import quote
 
 from bot.domain import Access, Thread
@@ -9,6 +10,7 @@ from bot.services.github.auth import ACTIONS_BOT, Account
 from bot.services.github.comments import Comments
 from bot.services.github.http import Http
 from bot.services.github.issues import Issues
+from bot.services.github.relations import Relations
 
 _ACCESS = {"admin": Access.WRITE, "write": Access.WRITE, "read": Access.READ}
 
@@ -19,7 +21,8 @@ class Repo:
         self._path = f"/repos/{name}"
         self._account = account
         self._http = Http(api_url, account, account.pacer)
-        self.issues = Issues(self._http, self._path)
+        self.issues = Issues(self._http, self._path, self.bots)
+        self.relations = Relations(self._http, self._path)
         self.comments = Comments(self._http, self._path, self.bots)
 
     async def bots(self) -> frozenset[str]:
@@ -32,15 +35,31 @@ class Repo:
         response = await self._http.request("GET", path, accept=(404,))
         return _ACCESS.get(response.json().get("permission"), Access.NONE)
 
+    async def vouches(self, login: str) -> bool:
+        """Whether this is Wardmote, or a person with write access, as whom it acts from a terminal."""
+        return login in await self.bots() or await self.access(login) >= Access.WRITE
+
     async def thread(self, number: int) -> Thread:
         issue = await self.issues.get(number)
         if issue is None:
             raise UsageError(f"`{self.name}` has no issue {number}, or the token cannot see it.")
         return Thread(issue=issue, comments=await self.comments.on(number), bots=await self.bots())
 
-    async def file(self, path: str) -> bytes | None:
-        """A file of up to 1 MB on the default branch."""
-        response = await self._http.request("GET", f"{self._path}/contents/{quote(path)}", accept=(404,))
+    async def commit(self, ref: str | None = None) -> str | None:
+        """The commit that a ref, or else the default branch, is at. None if there is no such ref, or no commit yet."""
+        query = {"per_page": 1} | ({"sha": ref} if ref else {})
+        response = await self._http.request("GET", f"{self._path}/commits", query=query, accept=(404, 409))
+        return response.json()[0]["sha"] if response.status == 200 else None
+
+    async def archive(self, commit: str, into: IO[bytes], max_bytes: int) -> None:
+        await self._http.download(f"{self._path}/tarball/{commit}", into, max_bytes)
+
+    async def file(self, path: str, commit: str | None = None) -> bytes | None:
+        """A file of up to 1 MB, at a commit or else on the default branch."""
+        if ".." in path.split("/"):  # it would lead out of this route, to any other
+            return None
+        query = {"ref": commit} if commit else {}
+        response = await self._http.request("GET", f"{self._path}/contents/{quote(path)}", query=query, accept=(404,))
         if response.status == 404:
             return None
         entry = response.json()

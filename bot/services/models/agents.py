@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from bot.errors import ModelError
+from bot.errors import ModelError, WardmoteError
 from bot.services.durable.steps import Steps, together
 from bot.services.models.budget import Budget
 from bot.services.models.interface import Completion, Model, Request
@@ -28,11 +28,14 @@ class Brief:
     shared: str
     reply_tokens: int = 8_000
     """Thinking counts towards this."""
+    reused: bool = False
+    """Whether later calls will share this brief and its schema."""
 
 
 @dataclass(frozen=True)
 class Failure:
     cause: str
+    cut_off: bool = False
 
 
 @dataclass
@@ -126,6 +129,9 @@ class Agents:
     async def _call(self, wave: _Wave, request: Request, place: int) -> Completion:
         try:
             completion = await self._step(wave.call_model, self.model.name, request, place)
+        except (WardmoteError, asyncio.CancelledError):
+            self._budget.charge_interrupted(self.model.name)
+            raise
         finally:
             wave.began.set()
         self._budget.charge(self.model.name, completion.usage)
@@ -145,7 +151,7 @@ class Agents:
                 reply_schema=schema.model_json_schema(),
                 max_tokens=max_tokens,
                 # An entry costs extra to write, and the next round's schema voids it: a lone call gains nothing.
-                cache=shared >= _SHORTEST_CACHED and (len(seats) > 1 or seats[0].last is not None),
+                cache=shared >= _SHORTEST_CACHED and (brief.reused or len(seats) > 1 or seats[0].last is not None),
             )
             for task in tasks
         ]
@@ -159,7 +165,7 @@ class Agents:
 
 def _read(schema: type[R], completion: Completion) -> R | Failure:
     if completion.problem:
-        return Failure(completion.problem)
+        return Failure(completion.problem, completion.cut_off)
     if not completion.text.strip():
         return Failure("the reply was empty")
     try:

@@ -45,7 +45,10 @@ class Budget:
     def charge(self, model: str, usage: Usage) -> None:
         before, price = self.spend, cost(model, usage, self._settings)
         total = None if price is None or before.cost_usd is None else before.cost_usd + price
-        self.spend = Spend(model=model, calls=before.calls + 1, tokens=before.tokens + usage, cost_usd=total)
+        self.spend = before.but(model=model, calls=before.calls + 1, tokens=before.tokens + usage, cost_usd=total)
+
+    def charge_interrupted(self, model: str) -> None:
+        self.spend = self.spend.but(model=model, interrupted=self.spend.interrupted + 1)
 
     def over(self, cap: str) -> OverBudget:
         value, source = self._caps[cap]

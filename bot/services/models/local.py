@@ -38,6 +38,7 @@ class Local:
             raise SettingsError(f"`{source}` is not a model folder or a reachable Hugging Face id: {reason}") from error
         self.window = min(positions or _SMALL_WINDOW, _LARGEST_WINDOW)
         self.max_output = self.window // 4
+        self.explores = False
         self._thread = ThreadPoolExecutor(1)  # a Runner takes one call at a time
 
     async def complete(self, request: Request, began: Callable[[], None]) -> Completion:
@@ -79,7 +80,8 @@ def bounded(schema: Any, *, terse: bool) -> Any:
     if schema.get("type") == "object":
         limits = {"additionalProperties": False}
     elif schema.get("type") == "array":
-        limits = {"maxItems": max(schema.get("minItems", 0), 2 if terse else 40)}
+        of_ids = "pattern" in schema.get("items", {})
+        limits = {"maxItems": (12 if of_ids else 2) if terse else 60}
     elif schema.get("type") == "string" and not {"enum", "const", "pattern"} & schema.keys():
         limits = {"maxLength": 200, "pattern": _ONE_SENTENCE} if terse else {"maxLength": 800}
     return limits | {key: bounded(value, terse=terse) for key, value in schema.items()}

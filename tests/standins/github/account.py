@@ -1,7 +1,4 @@
-"""Routes for the App, its tokens, people's access, and files."""
-
-import base64
-import hashlib
+"""Routes for the App, its tokens, and people's access."""
 
 from tests.standins.github.server import APP_ID, BOT, INSTALLATION, MANIFEST, Holder, Refusal, route
 from tests.standins.github.shapes import LONG_AGO
@@ -47,17 +44,3 @@ def permission(github, request, login):
     role = github.access[login]
     level = {"maintain": "write", "triage": "read"}.get(role, role)
     return Reply(body={"permission": level, "role_name": role, "user": github.shapes.user(login) | {"role_name": role}})
-
-
-@route("GET", "R/contents/{path}", "contents:read")
-def contents(github, request, path):
-    if path not in github.files:
-        raise Refusal(404, "Not Found")
-    data = github.files[path] if isinstance(github.files[path], bytes) else github.files[path].encode()
-    url = f"{github.shapes.base}/contents/{path}"
-    return Reply(
-        body={"type": "file", "name": path.rpartition("/")[2], "path": path, "sha": hashlib.sha1(data).hexdigest()}
-        | {"size": len(data), "encoding": "base64", "content": base64.encodebytes(data).decode()}
-        | dict.fromkeys(["url", "git_url", "html_url", "download_url"], url)
-        | {"_links": dict.fromkeys(["self", "git", "html"], url)}
-    )

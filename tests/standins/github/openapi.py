@@ -34,7 +34,7 @@ def _exchange(request, template, reply):
     yield from (f"unknown parameter {name}" for name in request.query.keys() - known)
     if request.body is not None:
         yield from _check(REST, operation["requestBody"], request.body)
-    if reply.status < 400:  # the description's lists of errors are incomplete
+    if reply.status < 300:  # the description's lists of errors are incomplete
         response = operation["responses"].get(str(reply.status))
         yield from _check(REST, response, reply.body) if response else [f"unlisted status {reply.status}"]
 

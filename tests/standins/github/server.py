@@ -71,7 +71,7 @@ class Fault:
     times: int = 1
 
 
-@dataclass
+@dataclass(eq=False)
 class Issue:
     id: int
     number: int
@@ -81,6 +81,15 @@ class Issue:
     at: str
     pull_request: bool = False
     comments: list = field(default_factory=list)
+    labels: list = field(default_factory=list)
+    assignees: list = field(default_factory=list)
+    state: str = "open"
+    state_reason: str | None = None
+    updated: str = ""
+    parent: "Issue | None" = field(default=None, repr=False)
+    children: list = field(default_factory=list, repr=False)
+    blocked_by: list = field(default_factory=list, repr=False)
+    mentioned_by: list = field(default_factory=list, repr=False)
 
 
 @dataclass
@@ -110,7 +119,11 @@ class GitHub(Loopback):
             "maintainer-token": Holder("maintainer", MANIFEST["default_permissions"]),
         }
         self.files = {}
+        self.branches = {}
+        self.labels = []
+        self.has_relations = True
         self.issues = {}
+        self.archives = {}
         self.faults = []
         self.traffic = []
         self.events = []
@@ -141,6 +154,18 @@ class GitHub(Loopback):
         if editor:
             payload["changes"] = {"body": {"from": comment.history[-1]}}
         return self.event("issue_comment", comment.issue, editor or comment.author, payload)
+
+    def label_event(self, issue, label, by):
+        issue.labels.append(label)
+        issue.updated = self.timestamp()
+        return self.event("issues", issue, by, {"action": "labeled", "label": self.shapes.label(label)})
+
+    def close_event(self, issue, by, reason="completed"):
+        """Close the issue, or reopen it if `reason` says so."""
+        action = "reopened" if reason == "reopened" else "closed"
+        issue.state, issue.state_reason = "open" if reason == "reopened" else "closed", reason
+        issue.updated = self.timestamp()
+        return self.event("issues", issue, by, {"action": action})
 
     def event(self, name, issue, sender, payload):
         payload |= {
@@ -184,6 +209,8 @@ class GitHub(Loopback):
         return reply
 
     def _dispatch(self, request):
+        if request.path.startswith("/codeload/"):
+            return self.archives[request.path]
         for verb, template, pattern, needs, handler in ROUTES:
             if verb == request.verb and (match := re.fullmatch(f"/api/v3{pattern.pattern}", request.path)):
                 try:

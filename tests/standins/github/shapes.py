@@ -59,6 +59,16 @@ class Shapes:
             ["total_count", "+1", "-1", "laugh", "confused", "heart", "hooray", "eyes", "rocket"], 0
         ) | {"url": f"{url}/reactions"}
 
+    def label(self, name):
+        shape = {"id": zlib.crc32(name.encode()), "node_id": "LA_1", "url": f"{self.base}/labels/{name}", "name": name}
+        return shape | {
+            "description": None,
+            "color": "ededed",
+            "default": False,
+            "archived_at": None,
+            "archived_by": None,
+        }
+
     def issue(self, issue):
         url, html_url = f"{self.base}/issues/{issue.number}", f"{self.web}/{self.repo}/issues/{issue.number}"
         shape = _links(url, "comments events labels") | {
@@ -69,22 +79,26 @@ class Shapes:
             "body": issue.body or None,
             "user": self.user(issue.author),
             "author_association": "NONE",
-            "state": "open",
-            "labels": [],
+            "state": issue.state,
+            "state_reason": issue.state_reason,
+            "labels": [self.label(name) for name in issue.labels],
+            "sub_issues_summary": {"total": len(issue.children), "completed": 0, "percent_completed": 0},
             "locked": False,
             "active_lock_reason": None,
             "assignee": None,
-            "assignees": [],
+            "assignees": [self.user(login) for login in issue.assignees],
             "milestone": None,
             "comments": len(issue.comments),
             "reactions": self.reactions(url),
             "created_at": issue.at,
-            "updated_at": issue.at,
-            "closed_at": None,
+            "updated_at": issue.updated or issue.at,
+            "closed_at": issue.updated or issue.at if issue.state == "closed" else None,
             "url": url,
             "html_url": html_url,
             "repository_url": self.base,
         }
+        if issue.parent:
+            shape["parent_issue_url"] = f"{self.base}/issues/{issue.parent.number}"
         if issue.pull_request:
             shape["pull_request"] = dict.fromkeys(["url", "html_url", "diff_url", "patch_url"], html_url)
         return shape

@@ -1,0 +1,86 @@
+"""`/split-prd`: a PRD becomes a backlog, and code proves that nothing was dropped."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from bot.command import Command, Context, Result, Trigger
+from bot.domain import Access, IssueEvent, Value
+from bot.text.arguments import Only
+from bot.text.markers import IssueMarker
+
+LABEL = "prd"
+
+
+class Arguments(Value):
+    what: str = Field(
+        default="",
+        description="A PRD's path or URL (by default, this issue), `apply`, `revise FEEDBACK` or `undo`.",
+    )
+    preview: bool = Field(default=False, description="Show the plan, and file nothing until `apply`.")
+    out: Annotated[str | None, Only("terminal")] = Field(
+        default=None, description="Also write the issues to this folder, as Markdown."
+    )
+    labelled: Annotated[bool, Only("trigger")] = False
+
+
+class Change(Value):
+    issue: int
+
+
+async def run(ctx: Context, arguments: Arguments) -> Result:
+    from bot.commands.split_prd.workflow import split_prd  # only when it runs, which keeps `--help` quick
+
+    return await split_prd(ctx, arguments)
+
+
+async def run_advance(ctx: Context, change: Change) -> Result:
+    from bot.commands.split_prd.upkeep import advance
+
+    return await advance(ctx, change.issue)
+
+
+def on_label(event: IssueEvent) -> Trigger | None:
+    if LABEL not in event.labels or event.by_bot:
+        return None
+    # A label that a template set may be on a draft.
+    return Trigger(
+        f"label-{event.sender}", event.number, event.sender, {"labelled": True, "preview": event.while_opening}
+    )
+
+
+def on_close(event: IssueEvent) -> Trigger | None:
+    """The marker only says where to look. The run believes nothing from the event, so it needs nobody's permission."""
+    marker = IssueMarker.read(event.body) if event.action in ("closed", "reopened") else None
+    if marker is None or marker.retired or not 0 < marker.parent < event.number:
+        return None
+    return Trigger(f"{event.action}-{event.number}-{event.at}", marker.parent, None, {"issue": event.number})
+
+
+SPLIT_PRD = Command(
+    name="split-prd",
+    summary="Turn a PRD into vertical-slice issues, with proof that no requirement was dropped.",
+    examples=(
+        "/split-prd",
+        "/split-prd docs/prd.md --preview",
+        "/split-prd apply",
+        "/split-prd revise Make search a slice of its own",
+        "/split-prd undo",
+    ),
+    arguments=Arguments,
+    permission=Access.WRITE,
+    run=run,
+    on_issue=on_label,
+)
+
+ADVANCE = Command(
+    name="advance-backlog",
+    summary="When a slice closes or reopens, move `ready` on and update the PRD's progress.",
+    examples=(),
+    arguments=Change,
+    permission=Access.WRITE,
+    run=run_advance,
+    reads_config=False,
+    on_issue=on_close,
+    typed=False,
+)

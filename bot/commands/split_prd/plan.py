@@ -1,0 +1,172 @@
+"""A PRD, its plan, and how an amendment changes that plan."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from bot.commands.split_prd.schemas import Amendment, Disposition, SetAside, Slice
+from bot.domain import Value
+from bot.text.markers import digest
+from bot.text.passages import Passage
+
+
+class Source(Value):
+    """Where a PRD is. With no path, it is the issue's own body."""
+
+    path: str = ""
+    ref: str | None = None
+
+
+@dataclass(frozen=True)
+class Prd:
+    source: Source
+    passages: Mapping[str, Passage]
+    """Those that the plan must account for, by id, in order."""
+    filler: int = 0
+    url: str = ""
+
+    @cached_property
+    def places(self) -> dict[str, tuple[str, ...]]:
+        """The passages under each heading and lead-in. Moving one below "Out of scope" changes what it means."""
+        places = defaultdict(list)
+        for passage in self.passages.values():
+            places[digest(passage.section.rpartition(" > ")[2], passage.lead)[:6]].append(passage.id)
+        return {place: tuple(ids) for place, ids in places.items()}
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(sorted((place, sorted(ids)) for place, ids in self.places.items()))
+
+    def link(self, passage: Passage) -> str:
+        return f"{self.url}?plain=1#L{passage.line}-L{passage.end_line}" if self.url and self.source.path else self.url
+
+    def pick(self, ids: Collection[str]) -> list[Passage]:
+        return sorted((self.passages[id_] for id_ in set(ids) if id_ in self.passages), key=lambda p: (p.line, p.id))
+
+
+class Plan(Value):
+    source: Source = Source()
+    digest: str = ""
+    """Of the PRD that it was made for, as are the `places`."""
+    places: dict[str, tuple[str, ...]] = {}  # noqa: RUF012
+    slices: tuple[Slice, ...] = ()
+    set_aside: tuple[SetAside, ...] = ()
+    qa_checks: tuple[str, ...] = ()
+
+    @property
+    def by_key(self) -> dict[str, Slice]:
+        return {slice_.key: slice_ for slice_ in self.slices}
+
+    @property
+    def built(self) -> set[str]:
+        return {id_ for slice_ in self.slices for id_ in slice_.passages}
+
+    def aside(self, *dispositions: Disposition) -> set[str]:
+        """The passages set aside as one of these, or as anything."""
+        groups = [group for group in self.set_aside if not dispositions or group.disposition in dispositions]
+        return {id_ for group in groups for id_ in group.passages}
+
+
+@dataclass(frozen=True)
+class Drift:
+    """How a PRD differs from the one that a plan was made for."""
+
+    added: set[str]
+    moved: set[str]
+    removed: set[str]
+
+
+@dataclass(frozen=True)
+class Guard:
+    """What an amendment may not do to the slices that are already filed."""
+
+    locked: Collection[str] = field(default_factory=tuple)
+    """People have touched these, so they stay as they are."""
+    unaffected: Collection[str] = field(default_factory=tuple)
+    """The edit to the PRD did not reach these, so they are neither removed nor merely reworded."""
+
+    def allows(self, old: Slice, new: Slice | None) -> bool:
+        if old.key in self.locked:
+            return False
+        if old.key not in self.unaffected:
+            return True
+        return new is not None and any(
+            set(getattr(old, part)) != set(getattr(new, part)) for part in ("passages", "non_goals", "blocked_by")
+        )
+
+
+def drift(plan: Plan, prd: Prd) -> Drift:
+    before, after = ({id_: place for place, ids in side.places.items() for id_ in ids} for side in (plan, prd))
+    accounted = plan.built | plan.aside()
+    return Drift(
+        added=after.keys() - accounted,
+        moved={id_ for id_ in after.keys() & accounted if before.get(id_, after[id_]) != after[id_]},
+        removed=(before.keys() or accounted) - after.keys(),
+    )
+
+
+def rebase(plan: Plan, prd: Prd, locked: Collection[str]) -> Plan:
+    """The plan for this version of the PRD, without the passages that are gone."""
+
+    def kept(ids: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(id_ for id_ in ids if id_ in prd.passages)
+
+    slices = (
+        s if s.key in locked else s.but(passages=kept(s.passages), non_goals=kept(s.non_goals)) for s in plan.slices
+    )
+    groups = (group.but(passages=kept(group.passages)) for group in plan.set_aside)
+    return plan.but(
+        source=prd.source,
+        digest=prd.digest,
+        places=prd.places,
+        slices=tuple(slices),
+        set_aside=tuple(group for group in groups if group.passages),
+    )
+
+
+def amend(plan: Plan, amendment: Amendment, prd: Prd, guard: Guard) -> Plan:
+    """A slice replaces the one with its key, and the latest word on a passage stands."""
+    slices = plan.by_key
+    for key in amendment.remove_slices:
+        if key in slices and guard.allows(slices[key], None):
+            del slices[key]
+    written: dict[str, Slice] = {}
+    for proposed in map(_tidy, amendment.slices):
+        key = proposed.key or "slice"
+        while key in written:  # two slices under one key are still two slices
+            key += "-2"
+        if key not in slices or guard.allows(slices[key], proposed):
+            written[key] = proposed.but(key=key)
+    slices |= written
+
+    now_built = {id_ for slice_ in written.values() for id_ in slice_.passages}
+    # An invented id stays only until the next amendment, so that leaving it out repairs it.
+    placed = now_built | (plan.aside() - prd.passages.keys())
+    groups = [*_without(plan.set_aside, placed | _ids(amendment.set_aside)), *_once_each(amendment.set_aside)]
+    checks = tuple(filter(None, amendment.qa_checks)) or plan.qa_checks
+    return plan.but(slices=tuple(slices.values()), set_aside=tuple(groups), qa_checks=checks)
+
+
+def _tidy(slice_: Slice) -> Slice:
+    """In doubt, HITL: a slice that names a decision waits for a person, whatever it calls itself."""
+    lists = {part: tuple(dict.fromkeys(filter(None, value))) for part, value in slice_ if isinstance(value, tuple)}
+    return slice_.but(title=" ".join(slice_.title.split()), kind="hitl" if slice_.decision else slice_.kind, **lists)
+
+
+def _ids(groups: Collection[SetAside]) -> set[str]:
+    return {id_ for group in groups for id_ in group.passages}
+
+
+def _without(groups: Collection[SetAside], ids: Collection[str]) -> list[SetAside]:
+    rest = (group.but(passages=tuple(i for i in dict.fromkeys(group.passages) if i not in ids)) for group in groups)
+    return [group for group in rest if group.passages]
+
+
+def _once_each(groups: Collection[SetAside]) -> list[SetAside]:
+    kept: list[SetAside] = []
+    seen: set[str] = set()
+    for group in groups:
+        kept += _without([group], seen)
+        seen.update(group.passages)
+    return kept

@@ -1,0 +1,179 @@
+"""The prompts, the issues' bodies and the replies."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import partial
+from typing import Any, Literal
+
+from bot.commands.split_prd import rules
+from bot.commands.split_prd.backlog import Backlog, Pending, State
+from bot.commands.split_prd.plan import Drift, Plan, Prd
+from bot.commands.split_prd.rules import Fault
+from bot.commands.split_prd.schemas import Slice
+from bot.domain import Issue
+from bot.text import templates
+from bot.text.markers import digest, pack
+from bot.text.passages import Passage
+from bot.text.secrets import redact
+from bot.text.split import MAX_BYTES, size
+
+prompt = partial(templates.prompt, "bot.commands.split_prd")
+reply = partial(templates.reply, "bot.commands.split_prd")
+
+
+@dataclass(frozen=True)
+class Draft:
+    title: str
+    body: str
+    kind: str
+    state: State
+
+
+@dataclass
+class Outcome:
+    """What filing did."""
+
+    created: list[int] = field(default_factory=list)
+    updated: list[int] = field(default_factory=list)
+    closed: list[int] = field(default_factory=list)
+    unattached: bool = False
+    as_text: bool = False
+
+
+@dataclass
+class Report:
+    state: Literal["planned", "faulty", "waiting", "filed", "unchanged"]
+    prd: Prd
+    plan: Plan
+    backlog: Backlog
+    faults: list[Fault] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    reason: str = ""
+    drift: Drift | None = None
+    outcome: Outcome = field(default_factory=Outcome)
+    parent: Issue | None = None
+    """Set in a terminal, whose user must be told where the plan is kept."""
+
+
+def names(backlog: Backlog) -> dict[str, str]:
+    return {key: f"#{number}" for key, number in backlog.numbers.items()}
+
+
+def slice_issue(slice_: Slice, plan: Plan, prd: Prd, named: Mapping[str, str], parent: int | None) -> Draft:
+    non_goals = sorted(plan.aside("out_of_scope", "deferred").intersection(slice_.non_goals))
+    constraints = sorted(plan.aside("constraint"))
+    blockers = [named[key] for key in slice_.blocked_by if key in named]
+    state = State(
+        slice=slice_, blocked_by=slice_.blocked_by, content=digest(pack(slice_), non_goals, constraints, blockers)
+    )
+    quoted = {
+        "builds": prd.pick(slice_.passages),
+        "non_goals": prd.pick(non_goals),
+        "constraints": prd.pick(constraints),
+    }
+    body = _fitted("slice", state, quoted, slice=slice_, prd=prd, blockers=blockers, parent=parent)
+    return Draft(redact(slice_.title), body, slice_.kind, state)
+
+
+def qa_issue(plan: Plan, prd: Prd, named: Mapping[str, str], parent: Issue | None) -> Draft:
+    last, constraints = rules.last_slices(plan), sorted(plan.aside("constraint"))
+    everything = [named[slice_.key] for slice_ in rules.in_order(plan)]
+    state = State(
+        rest=plan.but(slices=()), blocked_by=last, content=digest(plan.qa_checks, constraints, everything, last)
+    )
+    values = {"plan": plan, "prd": prd, "slices": everything, "blockers": [named[key] for key in last]}
+    body = _fitted("qa", state, {"constraints": prd.pick(constraints)}, parent=parent and parent.number, **values)
+    return Draft(f"Final QA: {parent.title if parent else prd.source.path}"[:250], body, "hitl", state)
+
+
+def files(plan: Plan, prd: Prd) -> dict[str, str]:
+    ordered = rules.in_order(plan)
+    paths = {slice_.key: f"{position:02}-{slice_.key}.md" for position, slice_ in enumerate(ordered, 1)}
+    named = {key: f"[{key}]({path})" for key, path in paths.items()}
+    drafts = {paths[slice_.key]: slice_issue(slice_, plan, prd, named, None) for slice_ in ordered}
+    drafts[f"{len(ordered) + 1:02}-final-qa.md"] = qa_issue(plan, prd, named, None)
+    return {path: reply("file", draft=draft) + "\n" for path, draft in drafts.items()}
+
+
+def comment(report: Report) -> str:
+    ordered, backlog = rules.in_order(report.plan), report.backlog
+    named = {slice_.key: str(position) for position, slice_ in enumerate(ordered, 1)}
+    if report.state in ("filed", "unchanged"):
+        named |= names(backlog)
+    closed = {key for key, filed in backlog.slices.items() if not filed.issue.is_open}
+    return reply(
+        "result",
+        **vars(report),
+        slices=ordered,
+        named=named,
+        listed=lambda keys: templates.Trusted(", ".join(named[key] for key in keys if key in named)),
+        ready=[s for s in ordered if s.key not in closed and closed.issuperset(s.blocked_by)],
+        fate={slice_.key: _fate(slice_, report) for slice_ in ordered},
+        dropped=[filed for key, filed in backlog.slices.items() if key not in report.plan.by_key],
+        last=rules.last_slices(report.plan),
+        graph=templates.Trusted(_graph(ordered, named, rules.last_slices(report.plan))),
+        divisions=rules.divide(report.plan, report.prd) if len(ordered) > rules.MAX_SLICES else [],
+        accounted=len((report.plan.built | report.plan.aside()) & report.prd.passages.keys()),
+    )
+
+
+def data(report: Report) -> dict[str, Any]:
+    plan, numbers = report.plan, report.backlog.numbers
+    aside = {id_: group.disposition for group in plan.set_aside for id_ in group.passages}
+    builders: dict[str, list[str]] = {}
+    for slice_ in plan.slices:
+        for id_ in slice_.passages:
+            builders.setdefault(id_, []).append(slice_.key)
+    return {
+        "state": report.state,
+        "slices": [s.model_dump(mode="json") | {"issue": numbers.get(s.key)} for s in rules.in_order(plan)],
+        "qa": {"checks": list(plan.qa_checks), "issue": report.backlog.qa.issue.number if report.backlog.qa else None},
+        "ledger": [
+            {"id": id_, "line": passage.line, "disposition": "built" if id_ in builders else aside.get(id_)}
+            | {"slices": builders.get(id_, [])}
+            for id_, passage in report.prd.passages.items()
+        ],
+        "faults": [fault.model_dump() for fault in report.faults],
+        **{name: value for name, value in asdict(report.outcome).items() if isinstance(value, list)},
+    }
+
+
+def progress(backlog: Backlog, pending: Pending | None) -> str:
+    issues = [filed.issue for filed in backlog]
+    ready = [filed.issue for filed in backlog if filed.issue.is_open and backlog.is_ready(filed.state)]
+    return reply("progress", issues=issues, ready=ready, status=pending.status if pending else None)
+
+
+def _fate(slice_: Slice, report: Report) -> str:
+    """What this plan does to a slice, when there was a backlog before it."""
+    filed = report.backlog.slices.get(slice_.key)
+    if filed is None or filed.issue.number in report.outcome.created:
+        return "new"
+    if filed.touched:
+        stale = not report.prd.passages.keys() >= set(slice_.passages)
+        return f"kept ({filed.touched}{'; its PRD text has changed' if stale else ''})"
+    return "updated" if filed.issue.number in report.outcome.updated or filed.state.slice != slice_ else "unchanged"
+
+
+def _fitted(template: str, state: State, quoted: Mapping[str, Sequence[Passage]], **values: Any) -> str:
+    """The body with as many quotes as fit beside its marker. The template says how many were left out."""
+    room = MAX_BYTES - len(pack(state)) - 500
+    most = max(map(len, quoted.values()))
+    while size(body := reply(template, most=most, **quoted, **values)) > room and most:
+        most //= 2
+    return body
+
+
+def _graph(slices: Sequence[Slice], named: Mapping[str, str], last: Sequence[str]) -> str:
+    nodes = {slice_.key: f"s{position}" for position, slice_ in enumerate(slices, 1)}
+    lines = ["flowchart TD"]
+    for slice_ in slices:
+        title = redact(slice_.title)
+        label = f"{named[slice_.key].lstrip('#')} · {title[:48]}{'…' if title[48:] else ''}"
+        text = re.sub(r"[^\w ·…,.-]", lambda match: f"#{ord(match[0])};", label)  # Mermaid's own escape
+        lines.append(
+            f'  {nodes[slice_.key]}["{text}"]' if slice_.kind == "afk" else f'  {nodes[slice_.key]}{{{{"{text}"}}}}'
+        )
+        lines += [f"  {nodes[key]} --> {nodes[slice_.key]}" for key in slice_.blocked_by if key in nodes]
+    return "\n".join([*lines, '  qa{{"Final QA"}}', *(f"  {nodes[key]} --> qa" for key in last)])

@@ -1,0 +1,87 @@
+"""Finds a PRD, and cuts it into passages."""
+
+import re
+from urllib.parse import quote, unquote, urlsplit
+
+from bot.command import Context
+from bot.commands.split_prd.plan import Prd, Source
+from bot.domain import Issue
+from bot.errors import UsageError
+from bot.services.github.repo import Repo
+from bot.text.passages import cut
+from bot.text.secrets import redact
+
+MAX_BYTES = 250_000
+MAX_PASSAGES = 3_000
+
+
+async def locate(ctx: Context, typed: str, parent: Issue | None) -> Source:
+    """What the user named: a path, or a blob URL, however they wrapped it."""
+    link = re.fullmatch(r"\[.*\]\((.+)\)", typed)
+    typed = (link[1] if link else typed).strip("`<>\"' ")
+    if not re.match("https?://", typed):
+        return Source(path=typed if ctx.checkout else typed.replace("\\", "/").removeprefix("./").lstrip("/"))
+    url, home = urlsplit(typed), f"/{ctx.github.name}/blob/".lower()
+    if not url.path.lower().startswith(home) or (parent and url.netloc != urlsplit(parent.url).netloc):
+        raise UsageError(f"The PRD must be a file in `{ctx.github.name}`. Type its path: `/split-prd docs/prd.md`.")
+    parts = unquote(url.path[len(home) :]).split("/")
+    for length in range(1, min(len(parts), 6)):  # a branch's name can hold slashes too
+        if await ctx.step(ctx.github.commit, ref := "/".join(parts[:length])):
+            return Source(path="/".join(parts[length:]), ref=ref)
+    raise UsageError("That URL names no branch, tag or commit of this repository.")
+
+
+async def load(ctx: Context, source: Source, parent: Issue | None) -> Prd:
+    url = ""
+    if not source.path:
+        if parent is None:
+            raise UsageError("There is no PRD. Type `wardmote split-prd FILE`, or add `--repo` and `--issue`.")
+        text, url = parent.body, parent.url
+    elif ctx.checkout and not source.ref:
+        data, name = ctx.checkout.read(source.path, MAX_BYTES + 1)
+        text, source = _decoded(data, name), Source(path=name)
+    else:
+        commit, text = await ctx.step(_Files(ctx.github).read_prd, source)
+        url = f"{parent.url.rpartition('/issues/')[0]}/blob/{commit}/{quote(source.path)}" if parent else ""
+    return _checked(text, source, url)
+
+
+class _Files:
+    def __init__(self, repo: Repo) -> None:
+        self._repo = repo
+
+    async def read_prd(self, source: Source) -> tuple[str, str]:
+        commit = await self._repo.commit(source.ref)
+        data = await self._repo.file(source.path, commit) if commit else None
+        if commit is None or data is None:
+            raise UsageError(
+                f"There is no file `{source.path}` on {f'`{source.ref}`' if source.ref else 'the default branch'}. "
+                "Type `/split-prd` alone for this issue, or add a path, `apply`, `revise FEEDBACK` or `undo`."
+            )
+        return commit, _decoded(data, source.path)
+
+
+def _decoded(data: bytes, name: str) -> str:
+    if len(data) > MAX_BYTES:
+        raise _too_large(f"{MAX_BYTES:,} bytes")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise UsageError(f"`{name}` is not UTF-8 text. Save it as UTF-8 Markdown or plain text.") from None
+
+
+def _checked(text: str, source: Source, url: str) -> Prd:
+    passages = cut(text)
+    real = {passage.id: passage.but(text=redact(passage.text)) for passage in passages if not passage.filler}
+    if not real:
+        raise UsageError(
+            "The PRD is empty, or holds only a template's headings and placeholders. Write what is to be built, "
+            "then type `/split-prd`, or name a file: `/split-prd docs/prd.md`."
+        )
+    if len(real) > MAX_PASSAGES:
+        raise _too_large(f"{MAX_PASSAGES:,} passages")
+    return Prd(source, real, len(passages) - len(real), url)
+
+
+def _too_large(limit: str) -> UsageError:
+    return UsageError(f"The PRD has more than {limit}, the most that one plan covers. Divide it, and split each part.")

@@ -1,0 +1,58 @@
+"""Reads and writes what GitHub holds for a PRD: its issues, and one comment with its progress and any pending plan."""
+
+from dataclasses import dataclass, replace
+
+from bot.command import Context
+from bot.commands.split_prd import render
+from bot.commands.split_prd.backlog import Backlog, Pending, gather
+from bot.domain import Comment, Issue, Thread
+from bot.text.markers import ChunkMarker, RunMarker, chunk, join
+
+_KEY = "backlog"
+
+
+@dataclass
+class Store:
+    ctx: Context
+    parent: Issue
+    backlog: Backlog
+    pending: Pending | None
+    _comment: int | None
+
+    @classmethod
+    async def open(cls, ctx: Context, thread: Thread) -> "Store":
+        comments: dict[int, Comment] = {}
+        for comment in thread.comments:
+            marker = RunMarker.read(comment.body) if comment.author in thread.bots else None
+            if marker and marker.key == _KEY:
+                comments.setdefault(marker.part, comment)
+        chunks = {part: piece for part, comment in comments.items() if (piece := ChunkMarker.read(comment.body))}
+        pending = join(Pending, chunks[1], chunks.values()) if 1 in chunks else None
+        backlog = gather(await vouched(ctx, thread.issue.number))
+        return cls(ctx, thread.issue, backlog, pending, comments[1].id if 1 in comments else None)
+
+    async def refresh(self) -> None:
+        """Look again, and also for pull requests, before deciding which issues may be changed."""
+        ctx, self.backlog = self.ctx, gather(await vouched(self.ctx, self.parent.number))
+        for key, filed in self.backlog.slices.items():
+            if not filed.touched and await ctx.step(ctx.github.issues.has_pull_request, filed.issue.number):
+                self.backlog.slices[key] = replace(filed, has_pull_request=True)
+
+    async def save(self, pending: Pending | None) -> None:
+        self.pending = pending
+        first, *more = [str(piece) + "\n" for piece in chunk(pending)] if pending else [""]
+        put, number = self.ctx.github.comments.put, self.parent.number
+        for part, piece in enumerate(more, 2):
+            marker = RunMarker(key=_KEY, status="done", part=part)
+            await self.ctx.step(put, number, marker, piece + "<sub>This comment holds more of a large plan.</sub>")
+        text = first + render.progress(self.backlog, pending)
+        comment = await self.ctx.step(put, number, RunMarker(key=_KEY, status="done"), text, self._comment)
+        self._comment = comment.id
+
+
+async def vouched(ctx: Context, parent: int) -> list[Issue]:
+    """The issues filed for a parent, without those whose marker an outsider wrote."""
+    issues = await ctx.step(ctx.github.issues.marked, parent)
+    authors = sorted({issue.author for issue in issues})
+    believed = {author for author in authors if await ctx.step(ctx.github.vouches, author)}
+    return [issue for issue in issues if issue.author in believed]

@@ -1,0 +1,38 @@
+"""What happens to a backlog after it is filed: slices close, or the split is undone."""
+
+from bot.command import Context, Result
+from bot.commands.split_prd import filing, render
+from bot.commands.split_prd.store import Store
+from bot.errors import UsageError
+
+
+async def advance(ctx: Context, number: int) -> Result:
+    """Issue `number` closed or reopened. It says nothing in the thread, beyond the progress comment."""
+    store = await Store.open(ctx, ctx.thread) if ctx.thread else None
+    changed = next((filed for filed in store.backlog if filed.issue.number == number), None) if store else None
+    if store is None or changed is None:
+        return Result("")
+    for filed in store.backlog:
+        if filed is changed or filed is store.backlog.qa or changed.marker.key in filed.state.blocked_by:
+            await filing.mark_ready(store, filed)
+    await store.save(store.pending)
+    passed = changed is store.backlog.qa and not changed.issue.is_open and not changed.issue.not_planned
+    if passed and store.parent.is_open:
+        await ctx.step(ctx.github.issues.update, store.parent.number, {"state": "closed", "state_reason": "completed"})
+    return Result("", {"closed_prd": passed})
+
+
+async def undo(store: Store) -> Result:
+    if not store.backlog and not store.pending:
+        raise UsageError("Nothing has been planned or filed for this issue, so there is nothing to undo.")
+    await store.refresh()
+    backlog = store.backlog
+    closed = [filed for filed in backlog if not filed.touched]
+    kept = [filed for filed in backlog if filed.touched]
+    if closed:
+        await store.ctx.progress("Closing the issues that nobody has touched")
+    for filed in closed:
+        await filing.retire(store, filed)
+    await store.save(None)
+    data = {"closed": [filed.issue.number for filed in closed], "kept": [filed.issue.number for filed in kept]}
+    return Result(render.reply("undone", closed=data["closed"], kept=kept), data)

@@ -1,0 +1,60 @@
+"""The files of the person at the terminal."""
+
+import asyncio
+from pathlib import Path
+from typing import IO
+
+from bot.errors import UsageError, WardmoteError
+
+
+class Checkout:
+    def __init__(self, here: Path) -> None:
+        self._here = here
+        self._root = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
+
+    async def file(self, path: str) -> bytes | None:
+        """A file of the working tree, by its path from the root."""
+        return (self._root / path).read_bytes() if (self._root / path).is_file() else None
+
+    def read(self, typed: str, most: int) -> tuple[bytes, str]:
+        """The start of a file that the user named, and a name for it that says nothing of their machine."""
+        path = (self._here / typed if (self._here / typed).exists() else self._root / typed).resolve()
+        try:
+            with path.open("rb") as file:
+                data = file.read(most)
+        except OSError as error:
+            raise UsageError(f"`{typed}` cannot be read: {error.strerror}.") from None
+        return data, path.relative_to(self._root).as_posix() if path.is_relative_to(self._root) else path.name
+
+    def check_free(self, folder: str) -> None:
+        path = self._here / folder
+        if path.exists() and (not path.is_dir() or any(path.glob("*.md"))):
+            raise UsageError(f"`{folder}` is a file, or already holds Markdown files. Name a new folder.")
+
+    def write(self, folder: str, files: dict[str, str]) -> None:
+        try:
+            (self._here / folder).mkdir(parents=True, exist_ok=True)
+            for name, text in files.items():
+                (self._here / folder / name).write_text(text, encoding="utf-8")
+        except OSError as error:
+            raise WardmoteError(f"`{folder}` could not be written: {error.strerror}.") from None
+
+    async def commit(self) -> str | None:
+        output = await self._git("rev-parse", "--verify", "--quiet", "HEAD")
+        return output.decode().strip() if output else None
+
+    async def archive(self, commit: str, into: IO[bytes], max_bytes: int) -> None:
+        """`max_bytes` guards a download. A local archive goes straight to disk."""
+        if await self._git("archive", "--format=tar", f"--prefix={commit}/", commit, into=into) is None:
+            raise WardmoteError("`git archive` failed.")
+
+    async def _git(self, *arguments: str, into: IO[bytes] | None = None) -> bytes | None:
+        pipes = asyncio.subprocess
+        try:
+            git = await asyncio.create_subprocess_exec(
+                "git", *arguments, cwd=self._root, stdout=into or pipes.PIPE, stderr=pipes.DEVNULL
+            )
+        except FileNotFoundError:
+            return None
+        output, _ = await git.communicate()
+        return None if git.returncode else output or b""

@@ -1,0 +1,36 @@
+"""Sub-issues and blocked-by links. Paths take an issue's number, and bodies its id.
+
+Some Enterprise servers lack these routes, so each write says whether the link now exists.
+"""
+
+from bot.services.github.http import Http
+
+MAX_CHILDREN = 100
+MAX_LINKS = 50
+
+
+class Relations:
+    def __init__(self, http: Http, repo_path: str) -> None:
+        self._http = http
+        self._path = f"{repo_path}/issues"
+
+    async def attach(self, parent: int, child: int, child_id: int) -> bool:
+        path = f"{self._path}/{parent}/sub_issues"
+        response = await self._http.request("POST", path, {"sub_issue_id": child_id}, accept=(404, 422))
+        if response.status != 422:
+            return response.status != 404
+        # The refusal does not tell "already ours" from "has another parent".
+        actual = await self._http.request("GET", f"{self._path}/{child}/parent", accept=(404,))
+        return bool(actual.json().get("number") == parent)
+
+    async def detach(self, parent: int, child_id: int) -> None:
+        path = f"{self._path}/{parent}/sub_issue"
+        await self._http.request("DELETE", path, {"sub_issue_id": child_id}, accept=(400, 404))
+
+    async def block(self, number: int, blocker_id: int) -> bool:
+        path = f"{self._path}/{number}/dependencies/blocked_by"
+        response = await self._http.request("POST", path, {"issue_id": blocker_id}, accept=(404, 422))
+        return response.status < 300 or "already been taken" in response.text
+
+    async def unblock(self, number: int, blocker_id: int) -> None:
+        await self._http.request("DELETE", f"{self._path}/{number}/dependencies/blocked_by/{blocker_id}", accept=(404,))

@@ -1,0 +1,137 @@
+"""Routes for filing issues, with their labels, sub-issues and blocked-by links."""
+
+from tests.standins.github.conversation import checked_body, find_issue
+from tests.standins.github.server import Refusal, route
+from tests.standins.loopback import Reply
+
+
+def _by_id(github, id_):
+    issue = next((issue for issue in github.issues.values() if issue.id == int(id_)), None)
+    if issue is None or not github.has_relations:
+        raise Refusal(404, "Not Found")
+    return issue
+
+
+def _check_room(parent):
+    if len(parent.children) >= 100:
+        raise Refusal(422, "Parent cannot have more than 100 sub-issues")
+
+
+def _labels(github, issue):
+    return Reply(body=[github.shapes.label(name) for name in issue.labels])
+
+
+@route("GET", "R/issues", "issues:read")
+def list_issues(github, request):
+    wanted = request.query.get("state", "open")
+    issues = [issue for issue in reversed(github.issues.values()) if wanted in ("all", issue.state)]
+    return github.page(request, [github.shapes.issue(issue) for issue in issues])
+
+
+@route("POST", "R/issues", "issues:write")
+def create_issue(github, request):
+    fields = request.body
+    if not 0 < len(fields["title"]) <= 256:
+        raise Refusal(422, "Validation Failed")
+    parent = _by_id(github, fields["parent_issue_id"]) if github.has_relations and "parent_issue_id" in fields else None
+    if parent:
+        _check_room(parent)
+    issue = github.open_issue(fields["title"], checked_body(fields["body"]), request.holder.login, labels=list(fields["labels"]), parent=parent)  # fmt: skip
+    if parent:
+        parent.children.append(issue)
+    return Reply(201, github.shapes.issue(issue))
+
+
+@route("PATCH", "R/issues/{issue_number}", "issues:write")
+def update_issue(github, request, number):
+    issue = find_issue(github, number)
+    checked_body(request.body.get("body", ""))
+    for name, value in request.body.items():
+        setattr(issue, name, list(value) if name == "labels" else value)
+    return Reply(body=github.shapes.issue(issue))
+
+
+@route("GET", "R/issues/{issue_number}/timeline", "issues:read")
+def timeline(github, request, number):
+    events = [
+        {"event": "cross-referenced", "created_at": other.at, "updated_at": other.at, "source": {"type": "issue", "issue": github.shapes.issue(other)}}
+        for other in find_issue(github, number).mentioned_by
+    ]  # fmt: skip
+    return github.page(request, events)
+
+
+@route("GET", "R/labels", "issues:read")
+def list_labels(github, request):
+    return github.page(request, [github.shapes.label(name) for name in github.labels])
+
+
+@route("POST", "R/labels", "issues:write")
+def create_label(github, request):
+    if request.body["name"].lower() in map(str.lower, github.labels):
+        raise Refusal(422, "Validation Failed")
+    github.labels.append(request.body["name"])
+    return Reply(201, github.shapes.label(request.body["name"]))
+
+
+@route("POST", "R/issues/{issue_number}/labels", "issues:write")
+def add_labels(github, request, number):
+    issue = find_issue(github, number)
+    issue.labels = list(dict.fromkeys([*issue.labels, *request.body["labels"]]))
+    return _labels(github, issue)
+
+
+@route("DELETE", "R/issues/{issue_number}/labels/{name}", "issues:write")
+def remove_label(github, request, number, name):
+    issue = find_issue(github, number)
+    if name not in issue.labels:
+        raise Refusal(404, "Label does not exist")
+    issue.labels.remove(name)
+    return _labels(github, issue)
+
+
+@route("POST", "R/issues/{issue_number}/sub_issues", "issues:write")
+def attach(github, request, number):
+    parent, child = find_issue(github, number), _by_id(github, request.body["sub_issue_id"])
+    if child.parent:
+        raise Refusal(422, "Issue may not contain duplicate sub-issues and Sub issue may only have one parent")
+    _check_room(parent)
+    child.parent = parent
+    parent.children.append(child)
+    return Reply(201, github.shapes.issue(parent))
+
+
+@route("DELETE", "R/issues/{issue_number}/sub_issue", "issues:write")
+def detach(github, request, number):
+    parent, child = find_issue(github, number), _by_id(github, request.body["sub_issue_id"])
+    if child.parent is not parent:
+        raise Refusal(404, "Not Found")
+    child.parent = None
+    parent.children.remove(child)
+    return Reply(body=github.shapes.issue(parent))
+
+
+@route("GET", "R/issues/{issue_number}/parent", "issues:read")
+def get_parent(github, request, number):
+    if not (parent := find_issue(github, number).parent):
+        raise Refusal(404, "No parent issue found")
+    return Reply(body=github.shapes.issue(parent))
+
+
+@route("POST", "R/issues/{issue_number}/dependencies/blocked_by", "issues:write")
+def block(github, request, number):
+    issue, blocker = find_issue(github, number), _by_id(github, request.body["issue_id"])
+    if blocker in issue.blocked_by:
+        raise Refusal(422, "Target issue has already been taken")
+    if len(issue.blocked_by) >= 50 or sum(blocker in other.blocked_by for other in github.issues.values()) >= 50:
+        github.problems.append(f"more than 50 links at #{number}")
+    issue.blocked_by.append(blocker)
+    return Reply(201, github.shapes.issue(issue))
+
+
+@route("DELETE", "R/issues/{issue_number}/dependencies/blocked_by/{issue_id}", "issues:write")
+def unblock(github, request, number, blocker_id):
+    issue, blocker = find_issue(github, number), _by_id(github, blocker_id)
+    if blocker not in issue.blocked_by:
+        raise Refusal(404, "Not Found")
+    issue.blocked_by.remove(blocker)
+    return Reply(body=github.shapes.issue(issue))
