@@ -83,6 +83,8 @@ class Context:
     """Model calls do this by themselves. A long stretch of writes makes it a step now and then."""
     repo: "Repo | None"
     thread: Thread | None
+    is_rerun: bool
+    """Whether an earlier attempt at this invocation left a comment, which must not go on saying that it works."""
     checkout: "Checkout | None"
     """The user's own files. Only a terminal has them."""
 

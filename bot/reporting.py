@@ -34,6 +34,10 @@ class Reporter:
                 return marker.status in ("done", "cancelled", "invalid")
         return False
 
+    @property
+    def has_comment(self) -> bool:
+        return self._comment is not None
+
     async def progress(self, stage: str) -> None:
         self.on_progress(stage)
         self._stages.append(stage)

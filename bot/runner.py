@@ -161,6 +161,7 @@ class _Run:
             check_cancelled=self.reporter.check_cancelled,
             repo=self.repo,
             thread=thread,
+            is_rerun=self.reporter.has_comment,
             checkout=self.host.checkout,
         )
 

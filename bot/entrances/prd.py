@@ -8,7 +8,7 @@ from itertools import groupby
 from pathlib import Path
 
 from bot.errors import UsageError
-from bot.text.passages import MAX_BYTES, TOO_LARGE, Passage, cut
+from bot.text.passages import MAX_BYTES, TOO_LARGE, Passage, cut, decode
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -21,14 +21,7 @@ def read(path: Path) -> str:
         raise UsageError(f"Cannot read `{path}`: {error.strerror}.") from None
     if len(data) > MAX_BYTES:
         raise UsageError(f"Cannot read `{path}`. {TOO_LARGE}")
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise UsageError(f"Line {line} of `{path}` is not UTF-8. Save the file as UTF-8.") from None
-    if "\0" in text:
-        raise UsageError(f"`{path}` holds NUL bytes, so it is not UTF-8 text. Save the file as UTF-8.")
-    return text
+    return decode(data, str(path))
 
 
 def show(path: Path, *, as_json: bool) -> None:

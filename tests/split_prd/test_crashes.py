@@ -129,3 +129,16 @@ def test_thirty_issues_wait_out_a_rate_limit_and_resume(world, claude, github):
     world.say("/split-prd apply")
     assert [child.title for child in world.issue.children[:30]] == [f"Thing-{n} from a wish list" for n in range(30)]
     assert len(github.issues) == 32
+
+
+@pytest.mark.parametrize("write", [8, WRITES - 2])
+def test_a_split_by_label_that_was_killed_is_finished_by_running_the_job_again(
+    world, claude, github, monkeypatch, write
+):
+    die_after_write(monkeypatch, write)
+    script.good(claude)
+    event = github.label_event(world.issue, "prd", by="writer")
+    with pytest.raises(Killed):
+        world.action(event)
+    world.action(event)
+    assert_one_backlog_and_one_reply(world)

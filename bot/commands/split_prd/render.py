@@ -65,7 +65,9 @@ def slice_issue(slice_: Slice, plan: Plan, prd: Prd, named: Mapping[str, str], p
     constraints = sorted(plan.aside("constraint"))
     blockers = [named[key] for key in slice_.blocked_by if key in named]
     state = State(
-        slice=slice_, blocked_by=slice_.blocked_by, content=digest(pack(slice_), non_goals, constraints, blockers)
+        slice=slice_,
+        blocked_by=slice_.blocked_by,
+        content=digest(slice_.model_dump(), non_goals, constraints, blockers),
     )
     quoted = {
         "builds": prd.pick(slice_.passages),

@@ -8,7 +8,7 @@ from bot.commands.split_prd.plan import Prd, Source
 from bot.domain import Issue
 from bot.errors import UsageError
 from bot.services.github.repo import Repo
-from bot.text.passages import cut
+from bot.text.passages import cut, decode
 from bot.text.secrets import redact
 
 MAX_BYTES = 250_000
@@ -64,10 +64,7 @@ class _Files:
 def _decoded(data: bytes, name: str) -> str:
     if len(data) > MAX_BYTES:
         raise _too_large(f"{MAX_BYTES:,} bytes")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise UsageError(f"`{name}` is not UTF-8 text. Save it as UTF-8 Markdown or plain text.") from None
+    return decode(data, name)
 
 
 def _checked(text: str, source: Source, url: str) -> Prd:

@@ -42,7 +42,7 @@ async def split_prd(ctx: Context, arguments: Arguments) -> Result:
 
 
 async def _split(ctx: Context, store: Store | None, arguments: Arguments) -> Result:
-    if store and arguments.labelled and (store.backlog or store.pending) and not _is_filing(store):
+    if store and arguments.labelled and (store.backlog or store.pending) and not ctx.is_rerun:
         return Result("")  # the label splits once
     typed = arguments.what.partition("\n")[0].strip()
     parent = store.parent if store else None
@@ -162,10 +162,6 @@ def _last_plan(store: Store | None) -> Plan:
     if store is None:
         return Plan()
     return store.pending.plan if store.pending else store.backlog.plan
-
-
-def _is_filing(store: Store) -> bool:
-    return store.pending is not None and store.pending.status == "filing"
 
 
 def _home_marker(where: Source) -> IssueMarker:

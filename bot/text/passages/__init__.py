@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from bot.domain import Value
 from bot.errors import UsageError
-from bot.text.passages_blocks import SUMMARY_LEVEL, Block, blocks
-from bot.text.passages_ids import ids
-from bot.text.passages_prose import ends_sentence
-from bot.text.passages_words import is_demand, is_filler, is_label
+from bot.text.passages.blocks import SUMMARY_LEVEL, Block, blocks
+from bot.text.passages.ids import ids
+from bot.text.passages.prose import ends_sentence
+from bot.text.passages.words import is_demand, is_filler, is_label
 
 MAX_BYTES = 2_000_000
 TOO_LARGE = f"The PRD is larger than the limit of {MAX_BYTES:,} bytes. Divide it into smaller documents."
@@ -29,6 +29,17 @@ class Passage(Value):
     """What it needs to be understood: its table's header, its parent item, or the line that introduces it."""
     filler: bool = False
     """It can hold no requirement."""
+
+
+def decode(data: bytes, name: str) -> str:
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UsageError(f"Line {line} of `{name}` is not UTF-8. Save the file as UTF-8.") from None
+    if "\0" in text:
+        raise UsageError(f"`{name}` holds NUL bytes, so it is not UTF-8 text. Save the file as UTF-8.")
+    return text
 
 
 def cut(text: str) -> list[Passage]:

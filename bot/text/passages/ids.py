@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from hashlib import blake2s
 
-from bot.text.passages_prose import without_optional_spaces
+from bot.text.passages.prose import without_optional_spaces
 
 Place = tuple[str, str]
 """A section and a lead."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from bot.text.passages_words import EXCLUSION, continues_scenario, is_label, step
+from bot.text.passages.words import EXCLUSION, continues_scenario, is_label, step
 
 _STOPS = tuple(".!?:;。！？：；…؟।")
 _COMMAS = tuple(",，、،")

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bot.text.markdown import tidy
-from bot.text.passages_prose import ends_sentence, statements, unwrap
-from bot.text.passages_words import BEFORE_EXCLUSION, EXCLUSION, continues_scenario, is_demand, is_label, step
+from bot.text.passages.prose import ends_sentence, statements, unwrap
+from bot.text.passages.words import BEFORE_EXCLUSION, EXCLUSION, continues_scenario, is_demand, is_label, step
 
 Kind = Literal["heading", "prose", "item", "row", "code", "markup"]
 
