@@ -38,7 +38,8 @@ class Marker(Value):
         prefix = f"<!-- wardmote:{cls.kind}:{cls.version} "
         if prefix not in body:
             return None
-        for token in BLOCKS.parse(body):
+        # Wardmote writes it first, where nothing can enclose it.
+        for token in BLOCKS.parse(body.partition("\n")[0] if body.startswith(prefix) else body):
             if token.type == "html_block" and token.level == 0 and token.content.startswith(prefix):
                 match = _LINE.fullmatch(token.content)
                 try:

@@ -142,3 +142,43 @@ def test_a_split_by_label_that_was_killed_is_finished_by_running_the_job_again(
         world.action(event)
     world.action(event)
     assert_one_backlog_and_one_reply(world)
+
+
+def killed(world, monkeypatch, write, command):
+    die_after_write(monkeypatch, write)
+    with pytest.raises(Killed):
+        world.action(world.comment(command))
+
+
+def test_after_a_crash_a_preview_files_nothing_and_the_missing_links_are_not_forgotten(
+    world, claude, github, monkeypatch
+):
+    script.good(claude)
+    killed(world, monkeypatch, 11, "/split-prd")
+    before = backlog(github)
+    assert before[-1] == "#3 Remove from a wish list [afk] in #1"
+    world.say("/split-prd --preview")
+    assert backlog(github) == before
+    world.say("/split-prd apply")
+    assert backlog(github) == FILED
+
+
+def test_an_undo_that_was_killed_leaves_no_broken_backlog_that_passes_for_whole(filed, github, monkeypatch):
+    killed(filed, monkeypatch, 6, "/split-prd undo")
+    assert backlog(github) != FILED
+    filed.say("/split-prd")
+    assert backlog(github) == FILED
+
+
+def test_a_resumed_run_does_not_overwrite_what_people_did_while_it_was_down(world, claude, github, service):
+    script.good(claude)
+    service.start().deliver(world.comment("/split-prd"))
+    until(service.runs_ended)
+    github.on("DELETE", "/sub_issue$", service.kill)
+    service.deliver(world.comment("/split-prd undo"))
+    service.process.wait(60)
+    github.issues[4].body += "\nMy notes"
+    service.start()
+    until(lambda: service.runs_ended() == 2)
+    assert "Someone changed #4 during this run" in world.replies()[-1]
+    assert (github.issues[4].state, github.issues[4].body[-8:]) == ("open", "My notes")

@@ -6,6 +6,7 @@ import re
 import pytest
 from inline_snapshot import snapshot
 
+from tests.debate import script as debate
 from tests.split_prd import script
 from tests.split_prd.script import ASIDE, FILED, REMOVE, SAVE, SHARE, aside, slice_
 from tests.standins.github.code import Link
@@ -84,6 +85,24 @@ def test_the_critic_rescues_a_requirement_that_was_called_background(world, clau
     assert claude.asked("Review")[0].body["system"] != claude.calls[0].body["system"]
 
 
+def test_calling_a_challenged_requirement_a_constraint_does_not_escape_the_critic(world, claude, github):
+    script.plan(claude, [SAVE, REMOVE], [*ASIDE, aside("deferred", "can share")])
+    script.review(claude, misfiled=["can share"], times=3)
+    script.amendment(claude, set_aside=[aside("constraint", "can share")], times=2)
+    assert "Nothing was filed" in world.say("/split-prd")[0]
+
+
+def test_a_passage_that_loses_its_slice_in_a_repair_is_reviewed(world, claude, github):
+    script.plan(claude, set_aside=[*ASIDE, aside("background", "can share")])
+    script.review(claude, bad_slices=["share"])
+    script.amendment(claude, remove=["share"])
+    script.review(claude, misfiled=["can share"])
+    script.amendment(claude, [SHARE])
+    script.review(claude)
+    world.say("/split-prd")
+    assert script.backlog(github) == FILED
+
+
 def test_a_slice_cut_by_layer_that_is_never_mended_files_nothing(world, claude, github):
     script.plan(claude)
     script.review(claude, bad_slices=["remove", "no-such-slice"], times=3)
@@ -108,8 +127,6 @@ def test_in_doubt_a_slice_is_hitl(world, claude, github):
 
 
 def test_only_maintainers_and_earlier_results_steer_the_plan(world, claude):
-    from tests.debate import script as debate
-
     debate.settled(claude)
     world.say("/debate Where do lists live?")
     world.comment("Sharing matters most.", by="maintainer")

@@ -169,3 +169,34 @@ Type `/split-prd` to plan again around what was kept.\
         ["Remove from a wish list", "Save a product to a wish list", "Share a wish list", "Final QA: Wish lists"]
     )
     assert github.issues[6] in github.issues[3].blocked_by
+
+
+def test_renaming_a_heading_further_up_is_a_change_but_renaming_the_title_is_not(world, claude):
+    world.issue.body = PRD.replace("- Price", "### Notifications\n\n- Price")
+    script.good(claude)
+    world.say("/split-prd --preview")
+    world.issue.body = world.issue.body.replace("Out of scope", "Also required")
+    assert "The PRD has changed" in world.say("/split-prd apply")[0]
+    world.issue.body = world.issue.body.replace("Also required", "Out of scope").replace("# Wish lists", "# Lists")
+    assert "### Filed" in "".join(world.say("/split-prd apply"))
+
+
+def test_a_new_constraint_reaches_a_qa_issue_that_was_edited(filed, claude, github):
+    TOUCHES["edited"](github, github.issues[5])
+    filed.issue.body = PRD.replace("- Every", "- All data must be encrypted.\n- Every")
+    script.amendment(claude, set_aside=[aside("constraint", "encrypted")], checks=[*script.CHECKS, "Read the disk."])
+    filed.say("/split-prd")
+    kept, added = body(github, 5).split("## Added when the PRD changed")
+    assert "- [x]" in kept
+    assert added.startswith("\n\n- [ ] Read the disk.\n\n> All data must be encrypted.")
+
+
+def test_passages_of_a_slice_closed_as_not_planned_are_said_to_be_dropped(filed, github):
+    github.close_event(github.issues[4], by="writer", reason="not_planned")
+    assert "#4 was closed as not planned, so its 1 passage will not be built." in filed.say("/split-prd")[0]
+
+
+def test_a_kept_slice_is_ready_once_its_blocker_is_undone(filed, github):
+    TOUCHES["assigned"](github, github.issues[3])
+    filed.say("/split-prd undo")
+    assert github.issues[3].labels == ["afk", "ready"]

@@ -85,7 +85,8 @@ class _Rounds:
         await self.ctx.progress("Round 2: fresh agents rebut and concede")
         letters = [debater.letter for debater in opened.debaters]
         answers = await self._defences(opened, letters, again=False)
-        if rules.unanimous_in_other_words([a for a in answers.values() if isinstance(a, Defence)], opened):
+        defences = [answer for answer in answers.values() if isinstance(answer, Defence)]
+        if self.ctx.agents.model.is_strong and rules.unanimous_in_other_words(defences, opened):
             return rules.settle(opened)
         record = _scored(opened, answers)
         defenders = [debater.letter for debater in record.debaters if debater.outcome != "undefended"]

@@ -29,6 +29,8 @@ class Pending(Value):
 
     status: Literal["faulty", "waiting", "filing"]
     plan: Plan
+    interrupted: bool = False
+    """Whether the writes of an earlier plan were left unfinished."""
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,7 @@ LABELS = (
 
 
 async def file(store: Store, prd: Prd, plan: Plan) -> Outcome:
-    # After a crash, an issue that looks finished may still lack its links.
-    filing = _Filing(store, resuming=store.pending is not None and store.pending.status == "filing")
+    filing = _Filing(store, prd, resuming=store.was_interrupted)
     ctx, backlog = store.ctx, store.backlog
     await store.save(Pending(status="filing", plan=plan))
     await ctx.progress("Filing the issues")
@@ -33,6 +32,7 @@ async def file(store: Store, prd: Prd, plan: Plan) -> Outcome:
     for filed in [filed for key, filed in backlog.slices.items() if key not in plan.by_key and not filed.touched]:
         await retire(store, filed)
         filing.outcome.closed.append(filed.issue.number)
+    await free_orphans(store)
     if backlog.qa and not backlog.qa.issue.is_open and not backlog.is_ready(backlog.qa.state):
         backlog.qa = None
     key = backlog.qa.marker.key if backlog.qa else f"qa:{backlog.qa_issues + 1}"
@@ -54,8 +54,15 @@ async def retire(store: Store, filed: Filed) -> None:
     body = filed.marker.but(retired=True, state="").on(filed.issue.body)
     labels = [label for label in filed.issue.labels if label != READY]
     fields = {"state": "closed", "state_reason": "not_planned", "body": body, "labels": labels}
-    await ctx.step(ctx.github.issues.update, filed.issue.number, fields)
+    await ctx.step(ctx.github.issues.update, filed.issue, fields)
     backlog.remove(filed)
+
+
+async def free_orphans(store: Store) -> None:
+    """A slice that was kept may have lost its last blocker."""
+    for filed in store.backlog.slices.values():
+        if not store.backlog.slices.keys() >= set(filed.state.blocked_by):
+            await mark_ready(store, filed)
 
 
 async def mark_ready(store: Store, filed: Filed) -> None:
@@ -69,6 +76,7 @@ async def mark_ready(store: Store, filed: Filed) -> None:
 @dataclass
 class _Filing:
     store: Store
+    prd: Prd
     resuming: bool
     outcome: Outcome = field(default_factory=Outcome)
     _blocking: Counter[str] = field(default_factory=Counter)
@@ -108,9 +116,8 @@ class _Filing:
             if key not in draft.state.blocked_by and key in backlog.slices:
                 await ctx.step(ctx.github.relations.unblock, number, backlog.slices[key].issue.id)
         if old.is_edited or not old.issue.is_open:  # only the QA issue, whose marker must follow the plan
-            fields: dict[str, object] = {
-                "body": self._marker(old.marker.key, draft.state, old.marker.written).on(old.issue.body)
-            }
+            body = old.issue.body + (render.qa_additions(old.state, draft.state, self.prd) if old.issue.is_open else "")
+            fields: dict[str, object] = {"body": self._marker(old.marker.key, draft.state, old.marker.written).on(body)}
         else:
             marker = self._marker(old.marker.key, draft.state, fingerprint(draft.title, draft.body))
             fields = {"title": draft.title, "body": marker.on(draft.body)}
@@ -118,7 +125,7 @@ class _Filing:
                 fields["labels"] = [draft.kind]
             if old.state.content != draft.state.content:
                 self.outcome.updated.append(number)
-        backlog.add(await ctx.step(ctx.github.issues.update, number, fields))
+        backlog.add(await ctx.step(ctx.github.issues.update, old.issue, fields))
 
     async def _link(self, filed: Filed, blockers: list[str]) -> None:
         ctx, issue, relations = self.store.ctx, filed.issue, self.store.ctx.github.relations

@@ -29,9 +29,11 @@ class Prd:
     @cached_property
     def places(self) -> dict[str, tuple[str, ...]]:
         """The passages under each heading and lead-in. Moving one below "Out of scope" changes what it means."""
+        paths = {passage.section: passage.section.split(" > ") for passage in self.passages.values()}
+        has_title = len({path[0] for path in paths.values()}) == 1 and len(paths) > 1
         places = defaultdict(list)
         for passage in self.passages.values():
-            places[digest(passage.section.rpartition(" > ")[2], passage.lead)[:6]].append(passage.id)
+            places[digest(paths[passage.section][has_title:], passage.lead)[:6]].append(passage.id)
         return {place: tuple(ids) for place, ids in places.items()}
 
     @cached_property

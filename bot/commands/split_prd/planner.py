@@ -127,9 +127,7 @@ class _Planner:
 
     async def _review(self, suspect: set[str]) -> list[Fault]:
         """A fresh critic sees what is new since the last review, and what that review challenged."""
-        still_there = self.plan.by_key.keys() | (
-            self.plan.aside("background", "deferred", "out_of_scope") - self.plan.built
-        )
+        still_there = self.plan.by_key.keys() | (self.plan.aside() - self.plan.built)
         subjects = rules.unreviewed(self.plan, self.reviewed) | (suspect & still_there)
         if not subjects:
             return []

@@ -89,6 +89,16 @@ def qa_issue(plan: Plan, prd: Prd, named: Mapping[str, str], parent: Issue | Non
     return Draft(f"Final QA: {parent.title if parent else prd.source.path}"[:250], body, "hitl", state)
 
 
+def qa_additions(old: State, new: State, prd: Prd) -> str:
+    """What to add below a QA issue that people have edited, so that a new check or constraint still reaches it."""
+    before, plan = old.rest or Plan(), new.rest or Plan()
+    checks = [check for check in plan.qa_checks if check not in before.qa_checks]
+    constraints = prd.pick(plan.aside("constraint") - before.aside("constraint"))
+    return (
+        "\n\n" + reply("qa_additions", checks=checks, constraints=constraints, prd=prd) if checks or constraints else ""
+    )
+
+
 def files(plan: Plan, prd: Prd) -> dict[str, str]:
     ordered = rules.in_order(plan)
     paths = {slice_.key: f"{position:02}-{slice_.key}.md" for position, slice_ in enumerate(ordered, 1)}
@@ -104,13 +114,15 @@ def comment(report: Report) -> str:
     if report.state in ("filed", "unchanged"):
         named |= names(backlog)
     closed = {key for key, filed in backlog.slices.items() if not filed.issue.is_open}
+    open_ = named.keys() - closed
     return reply(
         "result",
         **vars(report),
         slices=ordered,
         named=named,
         listed=lambda keys: templates.Trusted(", ".join(named[key] for key in keys if key in named)),
-        ready=[s for s in ordered if s.key not in closed and closed.issuperset(s.blocked_by)],
+        ready=[s for s in ordered if s.key in open_ and open_.isdisjoint(s.blocked_by)],
+        abandoned=[filed for filed in backlog.slices.values() if filed.issue.not_planned and not filed.issue.is_open],
         fate={slice_.key: _fate(slice_, report) for slice_ in ordered},
         dropped=[filed for key, filed in backlog.slices.items() if key not in report.plan.by_key],
         last=rules.last_slices(report.plan),

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from bot.commands.split_prd.plan import Plan, Prd
-from bot.commands.split_prd.schemas import Review, Slice
+from bot.commands.split_prd.schemas import Disposition, Review, Slice
 from bot.domain import Value
 from bot.text.context import estimate_tokens
 from bot.text.passages import Passage
@@ -104,7 +104,8 @@ def unreviewed(plan: Plan, reviewed: Plan) -> set[str]:
     """The slices and the unbuilt passages that are not as they were in a plan that has been reviewed."""
     before = reviewed.by_key
     keys = {slice_.key for slice_ in plan.slices if before.get(slice_.key) != slice_}
-    unbuilt = [plan.aside(kind) - reviewed.aside(kind) for kind in ("background", "deferred", "out_of_scope")]
+    kinds: tuple[Disposition, ...] = ("background", "deferred", "out_of_scope")
+    unbuilt = [plan.aside(kind) - (reviewed.aside(kind) - reviewed.built) for kind in kinds]
     return keys.union(*unbuilt) - plan.built
 
 

@@ -9,7 +9,8 @@ from bot.domain import Value
 
 
 def _slug(key: str) -> str:
-    return "-".join(re.findall(r"[^\W_]+", key.lower()))[:40]
+    slug = "-".join(re.findall(r"[^\W_]+", key.lower()))[:40]
+    return f"slice-{slug}" if re.fullmatch("p[0-9a-f]{6}", slug) else slug  # a fault's subject must name one thing
 
 
 def _blank_if_none(text: str) -> str:

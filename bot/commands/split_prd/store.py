@@ -21,15 +21,17 @@ class Store:
 
     @classmethod
     async def open(cls, ctx: Context, thread: Thread) -> "Store":
-        comments: dict[int, Comment] = {}
-        for comment in thread.comments:
-            marker = RunMarker.read(comment.body) if comment.author in thread.bots else None
-            if marker and marker.key == _KEY:
-                comments.setdefault(marker.part, comment)
-        chunks = {part: piece for part, comment in comments.items() if (piece := ChunkMarker.read(comment.body))}
-        pending = join(Pending, chunks[1], chunks.values()) if 1 in chunks else None
-        backlog = gather(await vouched(ctx, thread.issue.number))
-        return cls(ctx, thread.issue, backlog, pending, comments[1].id if 1 in comments else None)
+        return cls(ctx, thread.issue, gather(await vouched(ctx, thread.issue.number)), *_kept(thread))
+
+    @property
+    def was_interrupted(self) -> bool:
+        """If so, an issue that looks finished may still lack its links."""
+        return self.pending is not None and (self.pending.status == "filing" or self.pending.interrupted)
+
+    async def show_progress(self) -> None:
+        """In Actions this can run beside a command on the PRD, so the plan that it keeps is read at the last moment."""
+        self.pending, self._comment = _kept(await self.ctx.step(self.ctx.github.thread, self.parent.number))
+        await self.save(self.pending)
 
     async def refresh(self) -> None:
         """Look again, and also for pull requests, before deciding which issues may be changed."""
@@ -39,7 +41,7 @@ class Store:
                 self.backlog.slices[key] = replace(filed, has_pull_request=True)
 
     async def save(self, pending: Pending | None) -> None:
-        self.pending = pending
+        pending = self.pending = pending.but(interrupted=self.was_interrupted) if pending else None
         first, *more = [str(piece) + "\n" for piece in chunk(pending)] if pending else [""]
         put, number = self.ctx.github.comments.put, self.parent.number
         for part, piece in enumerate(more, 2):
@@ -48,6 +50,19 @@ class Store:
         text = first + render.progress(self.backlog, pending)
         comment = await self.ctx.step(put, number, RunMarker(key=_KEY, status="done"), text, self._comment)
         self._comment = comment.id
+
+
+def _kept(thread: Thread) -> tuple[Pending | None, int | None]:
+    """The pending plan, and the id of the comment that holds it."""
+    comments: dict[int, Comment] = {}
+    for comment in thread.comments:
+        marker = RunMarker.read(comment.body) if comment.author in thread.bots else None
+        if marker and marker.key == _KEY:
+            comments.setdefault(marker.part, comment)
+    chunks = {part: piece for part, comment in comments.items() if (piece := ChunkMarker.read(comment.body))}
+    return join(Pending, chunks[1], chunks.values()) if 1 in chunks else None, comments[1].id if comments.get(
+        1
+    ) else None
 
 
 async def vouched(ctx: Context, parent: int) -> list[Issue]:

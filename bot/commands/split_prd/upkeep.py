@@ -2,6 +2,7 @@
 
 from bot.command import Context, Result
 from bot.commands.split_prd import filing, render
+from bot.commands.split_prd.backlog import Pending
 from bot.commands.split_prd.store import Store
 from bot.errors import UsageError
 
@@ -15,10 +16,10 @@ async def advance(ctx: Context, number: int) -> Result:
     for filed in store.backlog:
         if filed is changed or filed is store.backlog.qa or changed.marker.key in filed.state.blocked_by:
             await filing.mark_ready(store, filed)
-    await store.save(store.pending)
+    await store.show_progress()
     passed = changed is store.backlog.qa and not changed.issue.is_open and not changed.issue.not_planned
     if passed and store.parent.is_open:
-        await ctx.step(ctx.github.issues.update, store.parent.number, {"state": "closed", "state_reason": "completed"})
+        await ctx.step(ctx.github.issues.close, store.parent.number)
     return Result("", {"closed_prd": passed})
 
 
@@ -31,8 +32,10 @@ async def undo(store: Store) -> Result:
     kept = [filed for filed in backlog if filed.touched]
     if closed:
         await store.ctx.progress("Closing the issues that nobody has touched")
+        await store.save(Pending(status="filing", plan=backlog.plan))
     for filed in closed:
         await filing.retire(store, filed)
+    await filing.free_orphans(store)
     await store.save(None)
     data = {"closed": [filed.issue.number for filed in closed], "kept": [filed.issue.number for filed in kept]}
     return Result(render.reply("undone", closed=data["closed"], kept=kept), data)

@@ -56,14 +56,17 @@ async def _split(ctx: Context, store: Store | None, arguments: Arguments) -> Res
     backlog = store.backlog if store else Backlog()
 
     pending = store.pending if store else None
+    approved = pending is not None and pending.status == "filing" and not arguments.preview
     if (
         pending
         and pending.status != "faulty"
         and pending.plan.digest == prd.digest
         and not backlog.contradicts(pending.plan)
     ):
-        return await _conclude(ctx, store, prd, Proposal(pending.plan), arguments, approved=pending.status == "filing")
+        return await _conclude(ctx, store, prd, Proposal(pending.plan), arguments, approved=approved)
     if backlog.plan.digest == prd.digest and not rules.faults(backlog.plan, prd, backlog.locked):
+        if store and store.was_interrupted:
+            return await _conclude(ctx, store, prd, Proposal(backlog.plan), arguments, approved=approved)
         if store and pending:
             await store.save(None)
         return _result(ctx, arguments, Report("unchanged", prd, backlog.plan, backlog))

@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import quote
 
 from bot.domain import Issue, Value
+from bot.errors import WardmoteError
 from bot.services.github.http import Http
 from bot.text.markers import IssueMarker
 
@@ -62,9 +63,20 @@ class Issues:
 
         return await self._http.find_or_create(find, create)
 
-    async def update(self, number: int, fields: dict[str, Any]) -> Issue:
+    async def update(self, seen: Issue, fields: dict[str, Any]) -> Issue:
+        """Overwrite an issue, unless a person changed it after it was `seen`, as they can while a run is down."""
+        current = await self.get(seen.number)
+        if current and current.body == fields["body"]:
+            return current
+        if current is None or _peoples_part(current) != _peoples_part(seen):
+            raise WardmoteError(
+                f"Someone changed #{seen.number} during this run, so it stopped. Type the command again."
+            )
         self._listed.clear()
-        return _issue((await self._http.request("PATCH", f"{self._path}/{number}", fields)).json())
+        return _issue((await self._http.request("PATCH", f"{self._path}/{seen.number}", fields)).json())
+
+    async def close(self, number: int) -> None:
+        await self._http.request("PATCH", f"{self._path}/{number}", {"state": "closed", "state_reason": "completed"})
 
     async def has_pull_request(self, number: int) -> bool:
         """Whether a pull request mentions the issue, or was linked to it in the sidebar."""
@@ -90,6 +102,10 @@ class Issues:
 def author_of(data: Any) -> str:
     """GitHub gives no user for an account that was deleted."""
     return str((data["user"] or {}).get("login", "ghost"))
+
+
+def _peoples_part(issue: Issue) -> tuple[object, ...]:
+    return issue.title, issue.body, issue.is_open, issue.assigned, issue.comments, set(issue.labels) - {"ready"}
 
 
 def _issue(data: Any) -> Issue:

@@ -1,5 +1,6 @@
 """Which model a name stands for, and what it costs. Each SDK is imported only when it is needed."""
 
+import os
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -52,6 +53,7 @@ def open_model(name: str, settings: Settings) -> Model:
 
 @cache
 def _local(source: str) -> "Local":
+    os.environ.setdefault("RUST_LOG", "error")  # mistral.rs reads it on import
     try:
         from bot.services.models.local import Local
     except ModuleNotFoundError:

@@ -15,7 +15,7 @@ class Claude:
         self.name = name
         self.window = 200_000  # the smallest among current models
         self.max_output = 64_000
-        self.explores = True
+        self.is_strong = True
         self._client = _client(api_key, base_url)
 
     async def complete(self, request: Request, began: Callable[[], None]) -> Completion:

@@ -31,8 +31,8 @@ class Model(Protocol):
     window: int
     """The most tokens in a prompt and its reply together."""
     max_output: int
-    explores: bool
-    """Whether it can be trusted to find its way around a repository."""
+    is_strong: bool
+    """Whether to rely on it where code cannot check: to explore a repository, or to tell that two choices are one."""
 
     async def complete(self, request: Request, began: Callable[[], None]) -> Completion:
         """Answer the request, and call `began` once others could read its prompt from the cache."""

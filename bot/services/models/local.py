@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -18,13 +17,12 @@ from bot.services.models.interface import Completion, Request, cut_off
 _FILES = ["*.json", "model*.safetensors", "*.jinja"]
 _LARGEST_WINDOW = 32_768  # more is too slow on a CPU
 _SMALL_WINDOW = 8_192
-_ONE_SENTENCE = r"^[\p{Lu}\p{Lo}]([^.\x00-\x1f\"\\]|\.[a-z0-9])+\.?$"
+_ONE_SENTENCE = r"^[\p{Lu}\p{Lo}]([^.?\x00-\x1f\"\\]|\.[a-z0-9])+\.?$"
 
 
 class Local:
     def __init__(self, source: str) -> None:
         """Load the weights, downloading them if need be. No other Python thread runs while they load."""
-        os.environ.setdefault("RUST_LOG", "error")
         self.name = f"local:{source}"
         try:
             folder = Path(source).expanduser()
@@ -38,7 +36,7 @@ class Local:
             raise SettingsError(f"`{source}` is not a model folder or a reachable Hugging Face id: {reason}") from error
         self.window = min(positions or _SMALL_WINDOW, _LARGEST_WINDOW)
         self.max_output = self.window // 4
-        self.explores = False
+        self.is_strong = False
         self._thread = ThreadPoolExecutor(1)  # a Runner takes one call at a time
 
     async def complete(self, request: Request, began: Callable[[], None]) -> Completion:
@@ -53,7 +51,7 @@ class Local:
                 {"role": "user", "content": f"{request.shared}\n\n{request.task}"},
             ],
             max_tokens=request.max_tokens,
-            temperature=0.6,
+            temperature=0.7,
             frequency_penalty=0.3,
             enable_thinking=False,
             grammar=json.dumps(grammar | {"x-guidance": {"whitespace_flexible": False}}),

@@ -28,7 +28,7 @@ class Findings(Value):
 
 async def scout(origin: Origin | None, purpose: str, agents: Agents, step: Steps) -> Findings:
     """A command can go on without a brief, so whatever prevents one is a finding and not an error."""
-    if not agents.model.explores:
+    if not agents.model.is_strong:
         return Findings(missing="The code was not read, as this model cannot use tools.")
     try:
         commit = await step(origin.commit) if origin else None
