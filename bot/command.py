@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 from bot.domain import Access, IssueEvent, RepoName, Thread, Value
 from bot.errors import UsageError
-from bot.text.arguments import flag, offered
+from bot.text.arguments import Where, flag, offered
 
 if TYPE_CHECKING:
     from bot.config import Config
@@ -118,8 +118,9 @@ class Command(Generic[A]):
     reads_config: bool = True
     """False for a command that must work while the config is broken."""
     on_issue: Callable[[IssueEvent], Trigger | None] | None = None
-    typed: bool = True
-    """False for a command that only events start."""
+    offered_in: tuple[Where, ...] = ("comment", "terminal")
+    json_is_result: bool = False
+    """Whether `--json` prints the result's data alone, without the run's outcome around it."""
 
     @property
     def usage(self) -> str:

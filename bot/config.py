@@ -4,7 +4,7 @@ import re
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import yaml
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from bot.errors import SettingsError, did_you_mean
 
@@ -46,12 +46,41 @@ class Split(Section):
     )
 
 
+class Verify(Section):
+    typecheck: str | None = Field(default=None, description="The command that checks types.")
+    test: str | None = Field(default=None, description="The command that runs the tests.")
+
+
+# YAML reads a bare `off` as false.
+Level = Annotated[
+    Literal["block", "warn", "off"] | None, BeforeValidator(lambda level: "off" if level is False else level)
+]
+
+
+class Rules(Section):
+    criteria: Level = Field(default=None, description="The issue's acceptance criteria are met.")
+    ci: Level = Field(default=None, description="Typecheck and tests pass.")
+    logic_needs_tests: Level = Field(default=None, description="Logic comes with tests.")
+    weakening: Level = Field(default=None, description="No test or gate was weakened.")
+    hitl: Level = Field(default=None, description="A person approves the work on a `hitl` issue.")
+
+
+class Done(Section):
+    rules: Rules = Field(default_factory=Rules)
+    logic_paths: list[str] = Field(
+        default_factory=list, description="The paths that hold logic, as in `.gitignore`. By default, all source files."
+    )
+    require_issue: bool = Field(default=False, description="Whether work without an issue is not done.")
+
+
 class Config(Section):
     model: Annotated[str, AfterValidator(check_model_name)] | None = Field(
         default=None, description="The model, unless the operator chose one."
     )
     limits: Limits = Field(default_factory=Limits)
     split: Split = Field(default_factory=Split)
+    verify: Verify = Field(default_factory=Verify)
+    done: Done = Field(default_factory=Done)
 
 
 class _Loader(yaml.SafeLoader):

@@ -1,7 +1,7 @@
 """The values that every layer shares."""
 
 from enum import IntEnum
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
@@ -82,6 +82,16 @@ class Thread(Value):
     comments: tuple[Comment, ...]
     bots: frozenset[str]
     """The accounts whose markers are believed."""
+
+
+class Change(Value):
+    """One file of a diff. A side is None where the file does not exist, and both are if it is `unread`."""
+
+    path: str
+    old_path: str
+    before: str | None = None
+    after: str | None = None
+    unread: Literal["", "binary", "too large"] = ""
 
 
 class Usage(Value):

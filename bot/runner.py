@@ -176,7 +176,7 @@ class _Run:
 
     async def _report(self, outcome: Outcome, result: Result) -> Outcome:
         text, secrets = result.markdown, self.host.settings.secrets
-        if outcome.spend.model or outcome.failed:
+        if outcome.spend.model or (outcome.failed and outcome.error):
             text += "\n\n" + reporting.footer(self.invocation, outcome.spend, outcome.seconds)
         outcome = outcome.but(markdown=redact(text, secrets), result=redact_json(outcome.result, secrets))
         result = replace(result, markdown=outcome.markdown, summary=redact(result.summary, secrets))

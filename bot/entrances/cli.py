@@ -12,8 +12,8 @@ import typer
 
 from bot.command import Command
 from bot.errors import WardmoteError
-from bot.registry import TYPED
-from bot.text.arguments import flag, offered
+from bot.registry import COMMANDS
+from bot.text.arguments import flag, offered, text_field
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -49,26 +49,32 @@ def _subcommand(command: Command[Any]) -> Callable[..., None]:
     ) -> None:
         from bot.entrances.terminal import run_in_terminal
 
-        if text := next(iter(command.arguments.model_fields), None):
+        if text := text_field(command.arguments):
             arguments[text] = " ".join(arguments[text] or [])
-        raise typer.Exit(run_in_terminal(command.name, arguments, repo=repo, issue=issue, model=model, as_json=as_json))
+        if "issue" in command.arguments.model_fields:  # its own `--issue` names something to read, not where to reply
+            arguments["issue"], issue = issue, None
+        raise typer.Exit(run_in_terminal(command, arguments, repo=repo, issue=issue, model=model, as_json=as_json))
 
     *common, _ = inspect.signature(run).parameters.values()
-    run.__signature__ = inspect.Signature([*_parameters(command), *common])  # type: ignore[attr-defined]
+    own = {parameter.name: parameter for parameter in _parameters(command)}
+    parameters = [*own.values(), *(parameter for parameter in common if parameter.name not in own)]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {}
     return run
 
 
 def _parameters(command: Command[Any]) -> Iterator[inspect.Parameter]:
-    for position, (name, field) in enumerate(offered(command.arguments, "terminal").items()):
+    for name, field in offered(command.arguments, "terminal").items():
         option: Any = Annotated[field.annotation, typer.Option(flag(name), help=field.description)]
         words: Any = Annotated[list[str] | None, typer.Argument(help=field.description)]
-        kind, default = (option, field.default) if position else (words, None)
+        default = inspect.Parameter.empty if field.is_required() else field.default
+        kind, default = (words, None) if name == text_field(command.arguments) else (option, default)
         yield inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD, default=default, annotation=kind)
 
 
-for _command in TYPED.values():
-    app.command(_command.name, help=_command.summary, short_help=_command.summary)(_subcommand(_command))
+for _command in COMMANDS:
+    if "terminal" in _command.offered_in:
+        app.command(_command.name, help=_command.summary, short_help=_command.summary)(_subcommand(_command))
 
 
 @app.command()

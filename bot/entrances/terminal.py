@@ -1,6 +1,7 @@
 """A command in a terminal: progress on standard error, and the answer on standard output."""
 
 import asyncio
+import json
 import logging
 import os
 import re
@@ -21,7 +22,7 @@ from rich.markdown import Markdown
 from rich.text import Text
 
 from bot import runner
-from bot.command import Invocation
+from bot.command import Command, Invocation
 from bot.domain import TIME_FORMAT
 from bot.errors import SettingsError, UsageError, WardmoteError
 from bot.services import logs
@@ -34,21 +35,35 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def run_in_terminal(
-    command: str, arguments: dict[str, Any], *, repo: str | None, issue: int | None, model: str | None, as_json: bool
+    command: Command[Any],
+    arguments: dict[str, Any],
+    *,
+    repo: str | None,
+    issue: int | None,
+    model: str | None,
+    as_json: bool,
 ) -> int:
+    checkout = Checkout(Path.cwd())
     try:
         settings = Settings.load()
         settings = settings.model_copy(update={"model": model or settings.model})
-        invocation = _invocation(command, arguments, repo, issue)
+        # Only for reading an issue: nothing is ever written to a repository that the user did not name.
+        if not repo and str(arguments.get("issue")).removeprefix("#").isdecimal():
+            repo = asyncio.run(checkout.origin())
+        invocation = _invocation(command.name, arguments, repo, issue)
         account = Token(settings, _token(settings)) if repo else None
         logs.configure(settings, logging.WARNING)
         with _progress() as show:
-            outcome = asyncio.run(
-                runner.run(invocation, runner.Host(settings, account, on_progress=show, checkout=Checkout(Path.cwd())))
-            )
+            host = runner.Host(settings, account, on_progress=show, checkout=checkout)
+            outcome = asyncio.run(runner.run(invocation, host))
     except WardmoteError as error:
-        outcome = runner.Outcome(command=command, run_id="", status=error.status, error=str(error))
-    _print(outcome, as_json=as_json)
+        outcome = runner.Outcome(command=command.name, run_id="", status=error.status, error=str(error))
+    if as_json:
+        is_bare = command.json_is_result and outcome.result is not None
+        print(json.dumps(outcome.result if is_bare else outcome.model_dump(mode="json"), indent=2))
+    elif outcome.result is not None:
+        print_markdown(outcome.markdown)
+    _print_status(outcome)
     return _EXIT.get(outcome.status, 1)
 
 
@@ -86,11 +101,7 @@ def _progress() -> Iterator[Callable[[str], None]]:
         yield lambda stage: console.print(Text(stage, style="dim"), soft_wrap=True)
 
 
-def _print(outcome: runner.Outcome, *, as_json: bool) -> None:
-    if as_json:
-        print(outcome.model_dump_json(indent=2))
-    elif outcome.result is not None:
-        print_markdown(outcome.markdown)
+def _print_status(outcome: runner.Outcome) -> None:
     if outcome.error:
         spent = outcome.markdown.rpartition("\n")[2] if outcome.spend.model else ""
         print(_plain(f"wardmote: {outcome.error}\n{spent}").strip(), file=sys.stderr)

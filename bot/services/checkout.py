@@ -1,16 +1,19 @@
 """The files of the person at the terminal."""
 
-import asyncio
+import re
 from pathlib import Path
 from typing import IO
 
 from bot.errors import UsageError, WardmoteError
+from bot.services.git import git
+from bot.services.worktree import Worktree
 
 
 class Checkout:
     def __init__(self, here: Path) -> None:
         self._here = here
         self._root = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
+        self.worktree = Worktree(self._root)
 
     async def file(self, path: str) -> bytes | None:
         """A file of the working tree, by its path from the root."""
@@ -40,21 +43,15 @@ class Checkout:
             raise WardmoteError(f"`{folder}` could not be written: {error.strerror}.") from None
 
     async def commit(self) -> str | None:
-        output = await self._git("rev-parse", "--verify", "--quiet", "HEAD")
+        output = await git(self._root, "rev-parse", "--verify", "--quiet", "HEAD")
         return output.decode().strip() if output else None
 
     async def archive(self, commit: str, into: IO[bytes], max_bytes: int) -> None:
         """`max_bytes` guards a download. A local archive goes straight to disk."""
-        if await self._git("archive", "--format=tar", f"--prefix={commit}/", commit, into=into) is None:
+        if await git(self._root, "archive", "--format=tar", f"--prefix={commit}/", commit, into=into) is None:
             raise WardmoteError("`git archive` failed.")
 
-    async def _git(self, *arguments: str, into: IO[bytes] | None = None) -> bytes | None:
-        pipes = asyncio.subprocess
-        try:
-            git = await asyncio.create_subprocess_exec(
-                "git", *arguments, cwd=self._root, stdout=into or pipes.PIPE, stderr=pipes.DEVNULL
-            )
-        except FileNotFoundError:
-            return None
-        output, _ = await git.communicate()
-        return None if git.returncode else output or b""
+    async def origin(self) -> str | None:
+        """The OWNER/NAME of the remote `origin`."""
+        url = (await git(self._root, "remote", "get-url", "origin") or b"").decode().strip()
+        return found[1] if (found := re.search(r"[:/]([\w-]+/[\w.-]+?)(?:\.git)?/?$", url)) else None

@@ -36,6 +36,11 @@ def offered(model: type[BaseModel], where: Where) -> dict[str, FieldInfo]:
     }
 
 
+def text_field(model: type[BaseModel]) -> str | None:
+    first = next(iter(model.model_fields), None)
+    return first if first in offered(model, "comment") else None
+
+
 def parse(model: type[A], typed: str | dict[str, Any]) -> A:
     try:
         return model.model_validate(typed if isinstance(typed, dict) else _values(model, typed))

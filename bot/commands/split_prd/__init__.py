@@ -82,5 +82,5 @@ ADVANCE = Command(
     run=run_advance,
     reads_config=False,
     on_issue=on_close,
-    typed=False,
+    offered_in=(),
 )

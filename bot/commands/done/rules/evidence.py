@@ -1,0 +1,90 @@
+"""What the judge is shown, and which of its citations are real."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
+
+from bot.commands.done.snapshot import Check, Criterion, Evidence, File
+from bot.text.context import estimate_tokens
+from bot.text.secrets import redact
+
+_CONTEXT_LINES = 12
+_LINE_SLACK = 3
+_SHORTEST_QUOTE = 8
+_ABOUT_CI = re.compile(
+    r"(?i)(?:(?:all|the|existing|new|unit|and|ci|tests?|suite|type ?check(?:s|ing)?|still|must|should),? )+"
+    r"(?:pass(?:es|ing)?|(?:is|are|stays?|remains?) (?:green|passing))\.?"
+)
+
+
+def from_checks(criterion: Criterion, checks: Sequence[Check] | None) -> Criterion | None:
+    """ "The tests pass" is answered by running them, and never by a model."""
+    if not _ABOUT_CI.fullmatch(criterion.text):
+        return None
+    if checks is None:
+        return criterion.but(reason="Typecheck and tests were not run.")
+    needed = {"test", *(["typecheck"] if "type" in criterion.text.lower() else [])}
+    passed = all(check.passed for check in checks) and needed <= {check.name for check in checks}
+    return criterion.but(
+        status="met" if passed else "not-met", reason=f"They {'passed' if passed else 'failed, or are not set'}."
+    )
+
+
+def verify(cited: Evidence, files: Mapping[str, File]) -> Evidence | None:
+    """The citation with its true line, if the quote is there and is more than a comment.
+
+    Text that the change deleted counts too, as proof of the deletion.
+    """
+    file, quote = files.get(cited.path.removeprefix("./")), _squeezed(cited.quote)
+    if file is None or len(quote) < _SHORTEST_QUOTE:
+        return None
+    prose = [_squeezed(comment) for comment in (*file.before.comments, *file.after.comments)]
+    if any(quote in comment for comment in [*prose, "".join(prose)]):
+        return None
+    lines = (file.change.after or "").split("\n")
+    height = cited.quote.count("\n") + 1
+    for line in sorted(
+        range(max(1, cited.line - _LINE_SLACK), cited.line + _LINE_SLACK + 1), key=lambda n: abs(n - cited.line)
+    ):
+        if quote in _squeezed("".join(lines[line - 1 : line - 1 + height])):
+            return Evidence(path=file.path, line=line, quote=cited.quote)
+    was_deleted = quote in _squeezed(file.change.before or "") and quote not in _squeezed(file.change.after or "")
+    return (
+        Evidence(path=file.path, line=max(1, min(cited.line, len(lines))), quote=cited.quote) if was_deleted else None
+    )
+
+
+def diff_parts(files: Sequence[File], tokens: int) -> list[str]:
+    """The whole diff, with the head's line numbers, in parts of about this size."""
+    parts: list[list[str]] = [[]]
+    used = 0
+    for file in files:
+        header = f"=== {file.path}" + (f" (was {file.change.old_path})" if file.change.old_path != file.path else "")
+        for line in [header, *_diff(file)]:
+            if used + estimate_tokens(line) > tokens and used:
+                parts.append([header])
+                used = 0
+            parts[-1].append(line)
+            used += estimate_tokens(line)
+    return [redact("\n".join(part)) for part in parts]
+
+
+def _diff(file: File) -> Iterator[str]:
+    if file.is_generated or file.change.unread:
+        yield f"({file.change.unread or 'generated'}: not shown)"
+        return
+    before, after = ((text or "").split("\n") if text else [] for text in (file.change.before, file.change.after))
+    for group in SequenceMatcher(None, before, after).get_grouped_opcodes(_CONTEXT_LINES):
+        for tag, old_start, old_end, start, end in group:
+            yield from (f"{start + 1} - {_cut(line)}" for line in before[old_start:old_end] if tag != "equal")
+            sign = " " if tag == "equal" else "+"
+            yield from (f"{number} {sign} {_cut(line)}" for number, line in enumerate(after[start:end], start + 1))
+        yield "…"
+
+
+def _cut(line: str) -> str:
+    return line if len(line) <= 1_000 else line[:1_000] + " [the line goes on]"
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())

@@ -1,0 +1,73 @@
+"""Logic that comes without tests, and shortcuts in it: suppressions and stubs."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+from pathspec import GitIgnoreSpec
+
+from bot.commands.done.snapshot import File, Finding
+from bot.text.code import Facts, Mark
+
+_NOT_LOGIC = GitIgnoreSpec.from_lines(
+    ["docs/", "examples/", "benchmarks/", "migrations/", "setup.py", "noxfile.py", "*.config.*", ".*rc.*", "*.d.ts"]
+)
+
+
+def logic_without_tests(files: Sequence[File], logic_paths: Sequence[str]) -> Iterator[Finding]:
+    if _tests_grew(files):
+        return
+    named = GitIgnoreSpec.from_lines(logic_paths)
+    product = [file for file in files if not file.is_test and not file.is_generated]
+    known = {piece for file in product for piece, _ in _pieces(file, file.change.before, file.before)}
+    for file in product:
+        is_logic = (
+            named.match_file(file.path) if logic_paths else file.is_source and not _NOT_LOGIC.match_file(file.path)
+        )
+        fresh = (line for piece, line in _pieces(file, file.change.after, file.after) if piece not in known)
+        if is_logic and (line := next(fresh, None)):
+            message = "Logic changed here, and no test was added or changed."
+            yield Finding(kind="logic-without-tests", severity="warn", path=file.path, line=line, message=message)
+
+
+def shortcuts(files: Sequence[File]) -> Iterator[Finding]:
+    for file, mark in _new_marks(files, lambda facts: facts.suppressions):
+        message = f"`{mark.text}` silences a check."
+        yield Finding(kind="suppression", severity="warn", path=file.path, line=mark.line, message=message)
+    for file, mark in _new_marks([file for file in files if not file.is_test], lambda facts: facts.stubs):
+        yield Finding(kind="stub", severity="warn", path=file.path, line=mark.line, message=f"`{mark.text}` is a stub.")
+
+
+def _tests_grew(files: Sequence[File]) -> bool:
+    before = {test.code for file in files for test in file.before.tests}
+    if any(test.collected and not test.skip and test.code not in before for file in files for test in file.after.tests):
+        return True
+    # Tables of cases, fixtures, and tests in a language that is not covered.
+    support = [file for file in files if file.is_test]
+    known = {piece for file in support for piece, _ in _pieces(file, file.change.before, file.before)}
+    return any(piece not in known for file in support for piece, _ in _pieces(file, file.change.after, file.after))
+
+
+def _pieces(file: File, text: str | None, facts: Facts) -> list[tuple[int, int]]:
+    """A hash and the line of each piece of a file. Without a syntax tree, a piece is a line that is no comment."""
+    if file.is_covered:
+        return facts.chunks
+    lines = enumerate(("".join(line.split()) for line in (text or "").split("\n")), 1)
+    return [
+        (hash(line), number) for number, line in lines if line and not line.startswith(("#", "//", "/*", "*", "--"))
+    ]
+
+
+def _new_marks(files: Sequence[File], marks: Callable[[Facts], list[Mark]]) -> Iterator[tuple[File, Mark]]:
+    """Those that are in a file more often than before, unless another file lost as many."""
+    moved: Counter[str] = Counter()
+    for file in files:
+        moved += Counter(m.text for m in marks(file.before)) - Counter(m.text for m in marks(file.after))
+    for file in files:
+        surplus = Counter(m.text for m in marks(file.after)) - Counter(m.text for m in marks(file.before))
+        old_lines, lines = set((file.change.before or "").split("\n")), (file.change.after or "").split("\n")
+        for mark in sorted(marks(file.after), key=lambda mark: lines[mark.line - 1] in old_lines):
+            if surplus[mark.text] > 0:
+                surplus[mark.text] -= 1
+                moved[mark.text] -= 1
+                if moved[mark.text] < 0:
+                    yield file, mark

@@ -1,0 +1,77 @@
+"""`wardmote done`: gather the branch, run its checks, judge its criteria, and let the rules decide."""
+
+from bot import config
+from bot.command import Context, Result
+from bot.commands.done import Arguments, rules
+from bot.commands.done.judge import judge
+from bot.commands.done.rules import evidence
+from bot.commands.done.snapshot import Check, Criterion, File, Snapshot
+from bot.domain import Access
+from bot.errors import UsageError
+from bot.services.checkout import Checkout
+from bot.services.worktree import Worktree
+from bot.text import criteria
+from bot.text.passages import decode
+from bot.text.templates import reply
+
+MAX_ISSUE_BYTES = 262_144
+MAX_CRITERIA = 60
+
+
+async def done(ctx: Context, arguments: Arguments) -> Result:
+    if ctx.checkout is None:
+        raise UsageError("This runs in a terminal: `wardmote done --base REF`.")
+    worktree = ctx.checkout.worktree
+    base, fork = await worktree.resolve(arguments.base)
+    # From the base, so that a branch cannot loosen its own gate.
+    settings = config.parse(await worktree.file_at(base, config.PATH) or b"")
+    files = [File(change) for change in await worktree.changes(fork)]
+    if not files:
+        raise UsageError(f"Nothing has changed since `{arguments.base}`, so there is nothing to check.")
+    texts, labels = await _issue(ctx, ctx.checkout, arguments.issue) if arguments.issue else ([], ())
+    listed, notes = _criteria(texts) if texts and settings.done.rules.criteria != "off" else ([], [])
+
+    skips_checks = arguments.no_run or settings.done.rules.ci == "off"
+    checks = None if skips_checks else await _run_checks(ctx, worktree, settings.verify)
+    answered = {c.id: answer for c in listed if (answer := evidence.from_checks(c, checks))}
+    if (open_ := [c for c in listed if c.id not in answered]) and not arguments.no_model:
+        answered |= {criterion.id: criterion for criterion in await judge(ctx, open_, files)}
+
+    snapshot = Snapshot(files, [answered.get(c.id, c) for c in listed], bool(texts), "hitl" in labels, checks)
+    result = rules.evaluate(snapshot, settings.done)
+    result = result.but(notes=(*notes, *result.notes))
+    markdown = reply(__package__, "result", result=result, failed=[check for check in checks or () if not check.passed])
+    return Result(markdown, result.model_dump(mode="json"), ok=result.verdict == "done")
+
+
+async def _issue(ctx: Context, checkout: Checkout, named: str) -> tuple[list[str], tuple[str, ...]]:
+    """The issue's text and its maintainers' comments, and its labels."""
+    if not named.removeprefix("#").isdecimal():
+        data, name = checkout.read(named, MAX_ISSUE_BYTES + 1)
+        if len(data) > MAX_ISSUE_BYTES or not decode(data, name).strip():
+            raise UsageError(f"`{name}` is empty, or larger than {MAX_ISSUE_BYTES:,} bytes.")
+        return [decode(data, name)], ()
+    thread = await ctx.step(ctx.github.thread, int(named.removeprefix("#")))
+    texts = [f"{thread.issue.title}\n\n{thread.issue.body}"]
+    for comment in thread.comments:
+        if criteria.extract(comment.body) and await ctx.step(ctx.github.access, comment.author) >= Access.WRITE:
+            texts.append(comment.body)
+    return texts, thread.issue.labels
+
+
+def _criteria(texts: list[str]) -> tuple[list[Criterion], list[str]]:
+    found = list(dict.fromkeys(text for source in texts for text in criteria.extract(source)))
+    if len(found) > MAX_CRITERIA:
+        raise UsageError(f"The issue has {len(found)} criteria, and the limit is {MAX_CRITERIA}. Divide it.")
+    notes = [] if found else ["The issue lists no acceptance criteria, so its whole text is judged as one."]
+    return [Criterion(id=f"C{number}", text=text) for number, text in enumerate(found or [texts[0].strip()], 1)], notes
+
+
+async def _run_checks(ctx: Context, worktree: Worktree, verify: config.Verify) -> list[Check]:
+    checks = []
+    for name, command in verify:
+        if command:
+            await ctx.progress(f"Running {command}")
+            ran = await worktree.run(command)
+            checks.append(Check(name=name, passed=ran.passed, output=ran.output))
+    return checks

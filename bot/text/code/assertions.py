@@ -1,0 +1,64 @@
+"""Whether an assertion can fail, and how much it says."""
+
+import re
+
+from ast_grep_py import SgNode
+
+from bot.text.code.facts import Assertion, canonical, names
+
+_VOCABULARY = re.compile(
+    r"(?i)assert\w*|expect|require|self|t|to[A-Z]\w*|is\w*|not|and|or|in|if|ok|\w*equal\w*|true|false"
+)
+_SELF_COMPARED = re.compile(
+    r"(?:assert |if )(.+) (?:= =|! =|is|[<>] =) \1"
+    r"|[\w .!]+? \( (?:t )?(.+) \2 \)"
+    r"|(?:expect|assertThat) \( (.+) \) \. \w+ \( \3 \)"
+)
+_ALWAYS = re.compile(r"\b(?:or True|\| \| true)\b|^assert True or|& & false\b|^if false\b|len \(.*\) > = 0$")
+_WEAK = re.compile(
+    r"is not None$|! = (?:None|null|undefined)(?: \))?$|= = nil$|\. (?:toBeDefined|toBeTruthy|isNotNull"
+    r"|is_some|is_ok) \( \)"
+    r"|not \. toBe(?:Null|Undefined)|\b(?:assertNotNull|assertIsNotNone|NotNil|NotEmpty|NotZero) \("
+)
+_RETHROWS = re.compile(r"\b(?:raise|throw|fail|assert\w*|expect|done)\b")
+_CATCHES_ALL = re.compile(
+    r"except\s*:|catch\s*(?:\(\w+\))?\s*\{|\b(?:AssertionError|Exception|BaseException|Throwable)\b"
+)
+
+
+def assertion(node: SgNode) -> Assertion:
+    text = _claim(node)
+    constant = "(" in text or text.startswith("assert ")
+    constant = (
+        constant
+        and all(map(_VOCABULARY.fullmatch, names(text)))
+        and not re.search(r"\b[Ff]alse\b|\( \)$|^assert 0", text)
+    )
+    trivial = constant or _SELF_COMPARED.fullmatch(text[:300]) or _ALWAYS.search(text) or _is_swallowed(node)
+    return Assertion(text, node.range().start.line + 1, bool(trivial), bool(_WEAK.search(text)))
+
+
+def _claim(node: SgNode) -> str:
+    if node.kind() == "assert_statement":
+        return "assert " + canonical(next(child for child in node.children() if child.is_named()).text())
+    # Go asserts by failing under a condition, so the condition is the claim.
+    if re.match(r"\w+\.(Error|Fatal|Fail)\w*\(", node.text()):
+        guard = next((ancestor for ancestor in node.ancestors() if ancestor.kind() == "if_statement"), None)
+        if guard:
+            return " ".join(["if", *(canonical(n.text()) for n in map(guard.field, ("initializer", "condition")) if n)])
+    return canonical(node.text())
+
+
+def _is_swallowed(node: SgNode) -> bool:
+    """Whether it stands in a `try` whose handler drops its failure, or under a condition that is never true."""
+    inner = node
+    for outer in node.ancestors():
+        if outer.kind() == "try_statement" and inner == outer.field("body"):
+            handlers = [n.text() for n in outer.children() if n.kind() in ("except_clause", "catch_clause")]
+            if any(_CATCHES_ALL.search(text.partition("\n")[0]) and not _RETHROWS.search(text) for text in handlers):
+                return True
+        is_branch = outer.kind() in ("if_statement", "if_expression") and inner == outer.field("consequence")
+        if is_branch and (condition := outer.field("condition")) and condition.text().strip("()").lower() == "false":
+            return True
+        inner = outer
+    return False

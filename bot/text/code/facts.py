@@ -1,0 +1,71 @@
+"""The facts about a file, in terms that are the same for every language."""
+
+import re
+from dataclasses import dataclass, field
+
+_TOKEN = re.compile(r"""("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|([\w.]*\d\.\d+|\w+|[^\w\s,;])""")
+_LITERAL = re.compile(r'"[^"]*"|\b\d[\w.]*|\b(?:[Tt]rue|[Ff]alse|None|null|nil|undefined)\b')
+
+
+def canonical(code: str) -> str:
+    """Code without what a formatter changes: spacing, the kind of quote, commas and semicolons."""
+    return " ".join(other or '"' + string[1:-1].replace('"', "'") + '"' for string, other in _TOKEN.findall(code))
+
+
+def shape(canonical_code: str) -> str:
+    return _LITERAL.sub("·", canonical_code)
+
+
+def literals(canonical_code: str) -> list[str]:
+    return _LITERAL.findall(canonical_code)
+
+
+def names(canonical_code: str) -> set[str]:
+    return set(re.findall(r"[^\W\d]\w*", shape(canonical_code)))
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    text: str
+    line: int
+
+
+@dataclass(frozen=True, slots=True)
+class Assertion:
+    text: str
+    """Canonical, and without a message for failure where the language sets that apart."""
+    line: int
+    trivial: bool
+    """It cannot fail."""
+    weak: bool
+    """It only says that there is a value."""
+
+
+@dataclass(slots=True)
+class Test:
+    """A function that is a test, or would be one under another name or annotation."""
+
+    __test__ = False
+
+    name: str
+    line: int
+    code: str
+    """Canonical: its body, and any cases that it is run over."""
+    collected: bool
+    skip: Mark | None = None
+    skip_is_conditional: bool = False
+    focused: bool = False
+    assertions: list[Assertion] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Facts:
+    tests: list[Test] = field(default_factory=list)
+    assertions: list[Assertion] = field(default_factory=list)
+    definitions: set[str] = field(default_factory=set)
+    chunks: list[tuple[int, int]] = field(default_factory=list)
+    """A hash and the line of each top-level piece that is neither an import, a comment nor a test."""
+    suppressions: list[Mark] = field(default_factory=list)
+    stubs: list[Mark] = field(default_factory=list)
+    comments: list[str] = field(default_factory=list)
+    has_syntax_error: bool = False

@@ -1,0 +1,144 @@
+"""Reads one file's facts from its syntax tree."""
+
+import re
+from typing import Any, cast
+
+from ast_grep_py import SgNode, SgRoot
+
+from bot.text.code.assertions import assertion
+from bot.text.code.facts import Facts, Mark, Test, canonical
+from bot.text.code.languages import BY_SUFFIX, PYTHON, RUST, Header, Language, rust_attributes
+
+_SUPPRESSION = re.compile(
+    r"(?:#|//|/\*)\s*((?:ruff: *|flake8: *)?noqa\b|type: *ignore|pragma: *no cover|pylint: *disable|pyright: *ignore"
+    r"|mypy: *ignore-errors|nosec\b|eslint-disable|biome-ignore|@ts-(?:ignore|nocheck|expect-error)"
+    r"|(?:istanbul|c8|v8) ignore|nolint\b|lint:ignore|NOSONAR)"
+)
+_FOCUS = re.compile(r"f(it|describe)\b|(it|test|describe|suite)(\.\w+)*\.only\b")
+_CONDITIONAL = re.compile(
+    r"(?i)^[^(]*(if|unless|assume|cfg_attr|disabledon|enabled(on|for))[^(]*\((?!\s*true\b|false\))"
+)
+_CASES = re.compile(r"parametrize|\.each\b|Source\b|test_case|#\[case")
+_WHOLE_FILE_SKIP = re.compile(
+    r"pytestmark\s*=.*\b(skip|xfail)|pytest\.skip\(|__test__\s*=\s*False|//go:build ignore", re.S
+)
+_ABSTRACT = re.compile(r"abstract|overload|\bABC|Protocol")
+
+
+def language_of(path: str) -> Language | None:
+    return BY_SUFFIX.get(path.rpartition(".")[2].lower())
+
+
+def read(path: str, text: str, *, with_tests: bool) -> Facts:
+    """The facts of a file in a covered language. Rust keeps tests in any file, so it is always read for them."""
+    language = language_of(path)
+    assert language is not None
+    root = SgRoot(text, language.grammar).root()
+    comments = _all(root, _prose(language))
+    facts = Facts(comments=[node.text() for node in comments], has_syntax_error=root.find(kind="ERROR") is not None)
+    facts.suppressions = [
+        Mark(found[1], _line(node))
+        for node in comments
+        if node.kind() != "string" and (found := _SUPPRESSION.search(node.text()))
+    ]
+    ignored = next((_mark(node) for node in comments if node.text().startswith("//go:build ignore")), None)
+    if comments:  # from here on, no comment can be mistaken for code, and every line keeps its number
+        blanks = [node.replace('""' * (node.kind() == "string") + "\n" * node.text().count("\n")) for node in comments]
+        root = SgRoot("\n" * root.range().start.line + root.commit_edits(blanks), language.grammar).root()
+    facts.suppressions += map(_mark, _all(root, language.suppression)) if language.suppression else []
+    facts.stubs = [_mark(node) for node in _all(root, language.stub) if not _is_abstract(node)]
+    facts.definitions = _definitions(root, language)
+    facts.chunks = [(hash(code), _line(node)) for node in root.children() if (code := _logic(node, language))]
+    if with_tests or (language is RUST and "test" in text):
+        _read_tests(facts, root, language, bool(re.search(language.test_file, path)), ignored or _file_skip(root))
+    return facts
+
+
+def _read_tests(facts: Facts, root: SgNode, language: Language, in_test_file: bool, file_skip: Mark | None) -> None:
+    facts.assertions = [assertion(node) for node in _all(root, language.assertion)]
+    skips = _all(root, language.skip)
+    by_line: dict[int, list[int]] = {}
+    for position, found in enumerate(facts.assertions):
+        by_line.setdefault(found.line, []).append(position)
+    for function in _all(root, language.function):
+        header = language.header(function)
+        lines = range(_line(function), function.range().end.line + 2)
+        cases = [note.text() for note in header.notes if _CASES.search(note.text()[:200])]
+        test = Test(
+            name=header.name,
+            line=lines.start,
+            code=canonical(" ".join([*cases, header.body.text() if header.body else ""])).removeprefix('"" '),
+            collected=header.is_test and in_test_file,
+            focused=any(_FOCUS.match(note.text()) for note in header.notes),
+            assertions=[facts.assertions[position] for line in lines for position in by_line.get(line, [])],
+        )
+        test.skip, test.skip_is_conditional = _skip(
+            header, language, [n for n in skips if _line(n) in lines], file_skip
+        )
+        facts.tests.append(test)
+
+
+def _skip(header: Header, language: Language, calls: list[SgNode], file_skip: Mark | None) -> tuple[Mark | None, bool]:
+    notes = [note for note in header.notes if re.search(language.skip_note, note.text()[:300], re.DOTALL)]
+    if found := next(iter([*notes, *calls]), None):
+        guarded = any(node.kind() in ("if_statement", "except_clause") for node in found.ancestors())
+        return _mark(found), guarded or bool(_CONDITIONAL.search(found.text()))
+    if file_skip:
+        return file_skip, "skipif" in file_skip.text
+    return _early_return(header.body), False
+
+
+def _early_return(body: SgNode | None) -> Mark | None:
+    """A `return` in the test's own block, with statements after it."""
+    block = (body.field("body") or body) if body else None
+    statements = [node for node in block.children() if node.is_named()] if block else []
+    if len(statements) == 1 and statements[0].kind() == "statement_list":
+        statements = [node for node in statements[0].children() if node.is_named()]
+    return next((_mark(node) for node in statements[:-1] if re.fullmatch(r"return;?", node.text())), None)
+
+
+def _file_skip(root: SgNode) -> Mark | None:
+    statements = (node for node in root.children() if node.kind() == "expression_statement")
+    return next((_mark(node) for node in statements if _WHOLE_FILE_SKIP.match(node.text())), None)
+
+
+def _definitions(root: SgNode, language: Language) -> set[str]:
+    rules: list[dict[str, object]] = [{"kind": kind} for kind in language.definitions]
+    if "import_statement" in language.imports and language is not PYTHON:
+        rules.append({"kind": "variable_declarator", "has": {"kind": "arrow_function"}})
+    return {name.text() for node in _all(root, {"any": rules}) if (name := node.field("name"))}
+
+
+def _logic(node: SgNode, language: Language) -> str:
+    if node.kind() in language.imports or (node.kind() == "mod_item" and not node.field("body")):
+        return ""
+    if language is RUST and any("test" in note.text() for note in rust_attributes(node)):
+        return ""
+    return canonical(node.text()).replace(': "" ', ": ").replace('""', "").strip()
+
+
+def _prose(language: Language) -> dict[str, object]:
+    rules: list[dict[str, object]] = [{"kind": kind} for kind in language.comments]
+    if language is PYTHON:
+        rules.append({"kind": "string", "inside": {"kind": "expression_statement"}})
+    return {"any": rules}
+
+
+def _is_abstract(stub: SgNode) -> bool:
+    """In Python, a base class raises NotImplementedError on purpose."""
+    owners = [node for node in stub.ancestors() if node.kind() in ("decorated_definition", "class_definition")]
+    return any(
+        _ABSTRACT.search(owner.text().partition(":")[0]) or "class Base" in owner.text()[:10] for owner in owners
+    )
+
+
+def _all(root: SgNode, rule: dict[str, object]) -> list[SgNode]:
+    return root.find_all(cast("Any", {"rule": rule}))
+
+
+def _line(node: SgNode) -> int:
+    return node.range().start.line + 1
+
+
+def _mark(node: SgNode) -> Mark:
+    return Mark(" ".join(node.text()[:200].split())[:80], _line(node))

@@ -1,0 +1,105 @@
+"""The acceptance criteria in an issue, however they were headed and listed."""
+
+import re
+from collections.abc import Iterator
+
+from markdown_it.token import Token
+
+from bot.text.markdown import BLOCKS, tidy
+
+_NAME = (
+    r"acceptance (?:criteri(?:a|on)|tests?)|definition of done|done (?:when|means)|success criteria|ac|dod"
+    r"|akzeptanzkriterien|abnahmekriterien|crit[èe]res d['’]acceptation|crit[ée]rios de (?:aceptación"
+    r"|aceitação|aceite)"
+    r"|criteri di accettazione|acceptatiecriteria|kryteria akceptacji|критерии при[её]мки|验收标准|驗收標準|验收条件"
+    r"|受け入れ(?:条件|基準)|完了条件|인수 조건|완료 조건"
+)
+_HEADING = re.compile(
+    rf"[\W\d_]{{0,12}}(?:{_NAME})(?: \([^()]{{0,40}}\))?(?:[\W_]*$|[*_ ]*[:：][*_ ]*(.+))", re.IGNORECASE
+)
+_LABEL = re.compile(r"(\*\*|__)[^*_]{1,60}\1:?|[^.!?:]{1,40}[:：]")
+_HTML_HEADING = re.compile(r"(?i)<(?:h([1-6])|summary)\b[^>]*>(.{0,200}?)</(?:h[1-6]|summary)>")
+_COMMENT = re.compile(r"(?s)<!--.*?(?:-->|\Z)")
+_BOX = re.compile(r"^(?:[•◦▪☐☑] *)?(?:\[[ xX]?\] *)?")
+_STEP = re.compile(
+    r"(?i)[*_]*(?:(?P<start>scenario|given|angenommen|étant donné|dado|假如)|when|then|and|but|wenn|dann"
+    r"|und|quand|alors|et|cuando|entonces|y)\b"
+)
+_PLACEHOLDER = re.compile(
+    r"(?i)[\W_]*(?:no response|n/?a|none|tb[ad]|todo|criteri(?:on|a) ?\d*|(?:add|describe"
+    r"|list) .{0,40}\bhere|)[\W_]*"
+    r"|\[[^\]]*\]|<[^>]*>"
+)
+_LABEL_LEVEL = 7
+
+
+def extract(body: str) -> list[str]:
+    """In order, each once. A ticked box is only a claim, so ticks are dropped."""
+    lines: list[str] = []
+    level = 0
+    for rank, text in _entries(BLOCKS.parse(_as_markdown(body))):
+        named = _HEADING.fullmatch(text) if rank >= 0 else None
+        if named:
+            level = rank or _LABEL_LEVEL
+            lines += filter(None, [named[1]])
+        elif rank > 0 and (rank <= level or level == _LABEL_LEVEL):
+            level = 0
+        elif rank == 0 and _LABEL.fullmatch(text) and not _STEP.match(text):
+            level = 0 if level == _LABEL_LEVEL else level
+        elif level and rank <= 0:
+            lines.append(text)
+    criteria = (_BOX.sub("", text).strip() for text in _joined(lines))
+    return list(dict.fromkeys(text for text in criteria if not _PLACEHOLDER.fullmatch(text)))
+
+
+def _as_markdown(body: str) -> str:
+    text = _COMMENT.sub("", tidy(body))
+    text = _HTML_HEADING.sub(
+        lambda match: f"\n\n{'#' * int(match[1] or 6)} {re.sub('<[^>]*>', '', match[2])}\n\n", text
+    )
+    return re.sub(
+        r"(?i)</?(?:[uo]l|li|p|details)>",
+        lambda match: {"<li>": "\n- ", "</details>": "\n\n###### ·\n\n"}.get(match[0].lower(), "\n"),
+        text,
+    )
+
+
+def _entries(tokens: list[Token]) -> Iterator[tuple[int, str]]:
+    """Each heading with its level, each line of prose with 0, and each list item, row or scenario line with -1."""
+    items = 0
+    row: list[str] | None = None
+    for position, token in enumerate(tokens):
+        items += {"list_item_open": 1, "list_item_close": -1}.get(token.type, 0)
+        opener = tokens[position - 1]
+        if token.type == "fence" and (token.info in ("gherkin", "feature") or _STEP.match(token.content.lstrip())):
+            yield from ((-1, line.strip()) for line in token.content.split("\n") if _STEP.match(line.strip()))
+        elif token.type == "tr_close" and row:
+            yield -1, " — ".join(cell for cell in row if re.search(r"[^\W\d]{2}", cell))
+            row = None
+        elif token.type == "inline" and opener.type == "td_open":
+            row = [*(row or []), token.content]
+        elif token.type == "inline" and opener.type == "heading_open":
+            yield int(opener.tag[1]), token.content
+        elif token.type == "inline" and opener.type == "paragraph_open":
+            yield from [(-1, " ".join(token.content.split()))] if items else _prose(token.content)
+
+
+def _prose(paragraph: str) -> Iterator[tuple[int, str]]:
+    """A line that starts in lower case continues the one above it."""
+    for line in re.split(r"(?<=[:：*])\n|\n(?![a-z])", paragraph):
+        yield 0, " ".join(line.split())
+
+
+def _joined(lines: list[str]) -> list[str]:
+    """Given, When and Then are one criterion."""
+    joined: list[str] = []
+    for line in lines:
+        step, before = _STEP.match(_BOX.sub("", line)), _BOX.sub("", joined[-1]) if joined else ""
+        opened = _STEP.match(before)
+        in_scenario = step and opened and opened["start"]
+        is_title_only = before.lower().strip("*_").startswith("scenario") and not re.search(r"(?i)\bgiven\b", before)
+        if step and in_scenario and (not step["start"] or is_title_only):
+            joined[-1] += " " + _BOX.sub("", line)
+        else:
+            joined.append(line)
+    return joined
