@@ -3,13 +3,17 @@
 import re
 from dataclasses import dataclass, field
 
-_TOKEN = re.compile(r"""("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|([\w.]*\d\.\d+|\w+|[^\w\s,;])""")
-_LITERAL = re.compile(r'"[^"]*"|\b\d[\w.]*|\b(?:[Tt]rue|[Ff]alse|None|null|nil|undefined)\b')
+_TOKEN = re.compile(r"""\d+\.\d+|\w+|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|[^\w\s,;]""")
+_LITERAL = re.compile(r'"(?:[^"\\]|\\.)*+"|\b\d[\w.]*|\b(?:[Tt]rue|[Ff]alse|None|null|nil|undefined)\b')
 
 
 def canonical(code: str) -> str:
     """Code without what a formatter changes: spacing, the kind of quote, commas and semicolons."""
-    return " ".join(other or '"' + string[1:-1].replace('"', "'") + '"' for string, other in _TOKEN.findall(code))
+    return " ".join([token if token[0] != "'" else _double_quoted(token) for token in _TOKEN.findall(code)])
+
+
+def _double_quoted(string: str) -> str:
+    return '"' + string[1:-1].replace('"', "'") + '"' if string[1:] else string
 
 
 def shape(canonical_code: str) -> str:

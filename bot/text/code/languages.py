@@ -38,7 +38,9 @@ class Language:
 
 
 def _node(kinds: str, regex: str | None = None) -> dict[str, object]:
-    return {"any": [{"kind": kind} for kind in kinds.split()], **({"regex": regex} if regex else {})}
+    # ast-grep compiles a rule for each file, which takes many times as long with Unicode classes.
+    plain = (regex or "").replace(r"\w", "[[:word:]]").replace(r"\s", "[[:space:]]")
+    return {"any": [{"kind": kind} for kind in kinds.split()], **({"regex": plain} if plain else {})}
 
 
 def _name(node: SgNode) -> str:

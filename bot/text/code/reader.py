@@ -46,7 +46,8 @@ def read(path: str, text: str, *, with_tests: bool) -> Facts:
         blanks = [node.replace('""' * (node.kind() == "string") + "\n" * node.text().count("\n")) for node in comments]
         root = SgRoot("\n" * root.range().start.line + root.commit_edits(blanks), language.grammar).root()
     facts.suppressions += map(_mark, _all(root, language.suppression)) if language.suppression else []
-    facts.stubs = [_mark(node) for node in _all(root, language.stub) if not _is_abstract(node)]
+    if "implemented" in (lowered := text.lower()) or "todo" in lowered:
+        facts.stubs = [_mark(node) for node in _all(root, language.stub) if not _is_abstract(node)]
     facts.definitions = _definitions(root, language)
     facts.chunks = [(hash(code), _line(node)) for node in root.children() if (code := _logic(node, language))]
     if with_tests or (language is RUST and "test" in text):
@@ -56,7 +57,7 @@ def read(path: str, text: str, *, with_tests: bool) -> Facts:
 
 def _read_tests(facts: Facts, root: SgNode, language: Language, in_test_file: bool, file_skip: Mark | None) -> None:
     facts.assertions = [assertion(node) for node in _all(root, language.assertion)]
-    skips = _all(root, language.skip)
+    skips = _all(root, language.skip) if re.search("[Ss]kip|xfail|assum|abort", root.text()) else []
     by_line: dict[int, list[int]] = {}
     for position, found in enumerate(facts.assertions):
         by_line.setdefault(found.line, []).append(position)
