@@ -10,7 +10,7 @@ from bot.domain import Change
 from bot.text.code import language_of
 from tests.done.project import FILES
 
-SOURCES = [(path, text) for path, text in FILES.items() if language_of(path)]
+SOURCES = [(path, text) for path, text in FILES.items() if language_of(path) and text.count("\n") > 4]
 
 
 def change(number: int) -> Change:

@@ -138,6 +138,14 @@ def test_ctrl_c_leaves_no_comment_that_claims_to_be_working(world, claude):
     assert "It was interrupted." in world.replies()[0]
 
 
+def test_an_answer_prints_where_only_ascii_can(world, claude):
+    script.settled(claude)
+    result = subprocess.run(
+        [WARDMOTE, "debate", "Café?"], env=os.environ | {"PYTHONIOENCODING": "ascii"}, capture_output=True
+    )
+    assert result.stdout.startswith(b"### Debate: Caf\\xe9?")
+
+
 def test_a_model_cannot_send_escape_codes_to_the_terminal(world, claude):
     claude.expect("Opening", OPENINGS["B"] | {"position": "Stay\x1b]0;title\x07"}, times=3)
     assert "\x1b" not in world.terminal("debate", "x").stdout

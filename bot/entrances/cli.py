@@ -1,6 +1,8 @@
 """The `wardmote` program. Each command's subcommand is built from its declaration."""
 
 import inspect
+import io
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
@@ -120,4 +122,6 @@ def _explaining() -> Iterator[None]:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # an answer that was paid for must print in any locale
     app(prog_name="wardmote")

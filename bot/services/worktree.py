@@ -56,6 +56,9 @@ class Worktree:
         before = await self._blobs([blob for _, _, blob in entries if blob])
         return [_change(old, new, before.get(blob or ""), self._working(new)) for old, new, blob in entries]
 
+    async def is_dirty(self) -> bool:
+        return bool(await self._git("status", "--porcelain"))
+
     async def run(self, command: str) -> Ran:
         process = await asyncio.create_subprocess_shell(
             command,
@@ -104,6 +107,7 @@ class Worktree:
 
 
 def _change(old: str, new: str, before: bytes | None, after: bytes | None) -> Change:
+    old, new = (os.fsencode(path).decode(errors="replace") for path in (old, new))
     sides = [side for side in (before, after) if side is not None]
     if any(b"\0" in side for side in sides):
         return Change(path=new, old_path=old, unread="binary")

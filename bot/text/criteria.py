@@ -15,9 +15,15 @@ _NAME = (
     r"|受け入れ(?:条件|基準)|完了条件|인수 조건|완료 조건"
 )
 _HEADING = re.compile(
-    rf"[\W\d_]{{0,12}}(?:{_NAME})(?: \([^()]{{0,40}}\))?(?:[\W_]*$|[*_ ]*[:：][*_ ]*(.+))", re.IGNORECASE
+    rf"[\W\d_]{{0,12}}(?:{_NAME})(?: \([^()]{{0,40}}\)| (?:for|of|[-–—]) [^.:]{{1,60}})?"
+    r"(?:[\W_]*$|[*_ ]*[:：][*_ ]*(.+))",
+    re.IGNORECASE,
 )
 _LABEL = re.compile(r"(\*\*|__)[^*_]{1,60}\1:?|[^.!?:]{1,40}[:：]")
+_OTHER_SECTION = re.compile(
+    r"(?i)\W*(?:[\w-]+ )?(?:notes?|context|background|out of scope|non-goals?|checklist|links|references|related"
+    r"|blocked by|dependencies|screenshots?|design|tasks|questions|steps to reproduce|how to \w+)\W*"
+)
 _HTML_HEADING = re.compile(r"(?i)<(?:h([1-6])|summary)\b[^>]*>(.{0,200}?)</(?:h[1-6]|summary)>")
 _COMMENT = re.compile(r"(?s)<!--.*?(?:-->|\Z)")
 _BOX = re.compile(r"^(?:[•◦▪☐☑] *)?(?:\[[ xX]?\] *)?")
@@ -45,7 +51,8 @@ def extract(body: str) -> list[str]:
         elif rank > 0 and (rank <= level or level == _LABEL_LEVEL):
             level = 0
         elif rank == 0 and _LABEL.fullmatch(text) and not _STEP.match(text):
-            level = 0 if level == _LABEL_LEVEL else level
+            # Any other label is taken to group criteria, as one too many is safer than one dropped.
+            level = 0 if level == _LABEL_LEVEL and _OTHER_SECTION.fullmatch(text) else level
         elif level and rank <= 0:
             lines.append(text)
     criteria = (_BOX.sub("", text).strip() for text in _joined(lines))
@@ -53,7 +60,7 @@ def extract(body: str) -> list[str]:
 
 
 def _as_markdown(body: str) -> str:
-    text = _COMMENT.sub("", tidy(body))
+    text = _COMMENT.sub("", tidy(body)).replace("\u00a0", " ")
     text = _HTML_HEADING.sub(
         lambda match: f"\n\n{'#' * int(match[1] or 6)} {re.sub('<[^>]*>', '', match[2])}\n\n", text
     )

@@ -146,6 +146,8 @@ jobs:
     CONFIG: "verify:\n  test: pytest\n",
     "pyproject.toml": '[tool.pytest.ini_options]\naddopts = "-ra"\n\n[tool.coverage.report]\nfail_under = 90\n',
     "package.json": '{\n  "scripts": {\n    "test": "vitest run"\n  },\n  "devDependencies": {\n    "vitest": "3.0.0"\n  }\n}\n',
+    "src/main.rs": "#[cfg(test)]\nmod checks;\n\nfn main() {}\n",
+    "tests/test_table.py": '@pytest.mark.parametrize(("x", "y"), [(10, 9), (-10, -9)])\ndef test_rounding(x, y):\n    assert round_(x) == y\n',
     "README.md": "# Shop\n",
 }
 

@@ -12,6 +12,7 @@ LIST = "- [ ] Carts are saved\n- [x] Carts expire\n"
         "## Acceptance criteria",
         "### ✅ ACCEPTANCE CRITERIA:",
         "## 4. Acceptance tests (draft)",
+        "## Acceptance Criteria for carts",
         "Done means\n----------",
         "**Definition of done**",
         "**Done when:**",
@@ -37,6 +38,7 @@ def test_every_form_of_heading(heading, newline):
         "* [ ] Carts are saved\n+ [X] Carts expire",
         "1. [ ] Carts are saved\n\n2) Carts expire",
         "- Carts are saved\n  - Carts expire",
+        "-\u00a0[ ] Carts are saved\n-\u00a0[ ] Carts expire",
         "- Carts are\n  saved\n- Carts expire\n- Carts expire",
         "Carts are\nsaved\nCarts expire",
         "• Carts are saved\n• Carts expire",
@@ -55,6 +57,10 @@ def test_a_scenario_is_one_criterion(form):
     scenario = form.format("Given a cart", "When a day passes", "Then it is gone")
     second = scenario.replace("day", "year")
     assert extract(f"## Done when\n\n{scenario}\n\n{second}") == [f"Given a cart When a {span} passes Then it is gone" for span in ("day", "year")]  # fmt: skip
+
+
+def test_a_line_that_introduces_more_criteria_does_not_end_them():
+    assert extract("**Acceptance criteria**\n- Carts are saved\n\nAlso these:\n- Carts expire") == BOTH
 
 
 def test_an_inline_label_holds_its_criterion_and_another_label_ends_it():

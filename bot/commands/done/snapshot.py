@@ -19,7 +19,7 @@ _TEST_SUPPORT = re.compile(
 _GENERATED_PATH = re.compile(
     r"(^|/)(vendor|node_modules|third_party|dist|generated)/|(_pb2(_grpc)?\.py|\.pb\.go|\.min\.js|\.lock|-lock\.\w+|\.sum)$"
 )
-_GENERATED_HEADER = re.compile(r"(?im)^\s*(#|//|/?\*).*(@generated|generated.*do not edit|auto-?generated)")
+_GENERATED_HEADER = re.compile(r"(?im)^\s*(#|//|/?\*).*(@generated|generated.*do not edit)")
 _OTHER_SOURCE = re.compile(r"\.(c|cc|cpp|h|hpp|cs|rb|php|kt|swift|scala|ex|exs|dart|lua|pl|vue|svelte|clj|hs|zig)$")
 
 

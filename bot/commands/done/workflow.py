@@ -31,6 +31,9 @@ async def done(ctx: Context, arguments: Arguments) -> Result:
     texts, labels = await _issue(ctx, ctx.checkout, arguments.issue) if arguments.issue else ([], ())
     listed, notes = _criteria(texts) if texts and settings.done.rules.criteria != "off" else ([], [])
 
+    if await worktree.is_dirty():
+        notes.append("This is the verdict on the working tree, which has changes that are not committed.")
+
     skips_checks = arguments.no_run or settings.done.rules.ci == "off"
     checks = None if skips_checks else await _run_checks(ctx, worktree, settings.verify)
     answered = {c.id: answer for c in listed if (answer := evidence.from_checks(c, checks))}

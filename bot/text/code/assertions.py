@@ -6,9 +6,11 @@ from ast_grep_py import SgNode
 
 from bot.text.code.facts import Assertion, canonical, names
 
-_VOCABULARY = re.compile(
-    r"(?i)assert\w*|expect|require|self|t|to[A-Z]\w*|is\w*|not|and|or|in|if|ok|\w*equal\w*|true|false"
+_FRAME = re.compile(
+    r"^(?:(?:self|Assert\w*) \. )?(?:expect|assert(?:True|That|Equals?|NotNull|_eq)?|(?:assert|require) \. \w+)"
+    r"(?: !)? (?:\( t )?"
 )
+_MATCHER = re.compile(r"(?<=\) )(?:\. \w+ )+|\b(?:not|and|or|is|in)\b")
 _SELF_COMPARED = re.compile(
     r"(?:assert |if )(.+) (?:= =|! =|is|[<>] =) \1"
     r"|[\w .!]+? \( (?:t )?(.+) \2 \)"
@@ -16,9 +18,10 @@ _SELF_COMPARED = re.compile(
 )
 _ALWAYS = re.compile(r"\b(?:or True|\| \| true)\b|^assert True or|& & false\b|^if false\b|len \(.*\) > = 0$")
 _WEAK = re.compile(
-    r"is not None$|! = (?:None|null|undefined)(?: \))?$|= = nil$|\. (?:toBeDefined|toBeTruthy|isNotNull"
-    r"|is_some|is_ok) \( \)"
+    r"^assert \w+$|is not None$|! = (?:None|null|undefined)(?: \))?$|= = nil$|(?<!-) > 0$|toBeGreaterThan \( 0 \)"
+    r"|\. (?:toBeDefined|toBeTruthy|toHaveBeenCalled|assert_called|isNotNull|is_some|is_ok) \( \)"
     r"|not \. toBe(?:Null|Undefined)|\b(?:assertNotNull|assertIsNotNone|NotNil|NotEmpty|NotZero) \("
+    r"|(?:[Rr]aises|Throws) \( (?:Exception|BaseException|Throwable)\b"
 )
 _RETHROWS = re.compile(r"\b(?:raise|throw|fail|assert\w*|expect|done)\b")
 _CATCHES_ALL = re.compile(
@@ -28,14 +31,16 @@ _CATCHES_ALL = re.compile(
 
 def assertion(node: SgNode) -> Assertion:
     text = _claim(node)
-    constant = "(" in text or text.startswith("assert ")
-    constant = (
-        constant
-        and all(map(_VOCABULARY.fullmatch, names(text)))
-        and not re.search(r"\b[Ff]alse\b|\( \)$|^assert 0", text)
+    frame = _FRAME.match(text)
+    operands = text[frame.end() :] if frame else ""
+    is_constant = (
+        frame and not names(_MATCHER.sub("", operands)) and not re.fullmatch(r"\W*(?:[Ff]alse|0)?\W*", operands)
     )
-    trivial = constant or _SELF_COMPARED.fullmatch(text[:300]) or _ALWAYS.search(text) or _is_swallowed(node)
-    return Assertion(text, node.range().start.line + 1, bool(trivial), bool(_WEAK.search(text)))
+    twice = _SELF_COMPARED.fullmatch(text[:300])
+    # Making one call twice is how determinism is tested, so that is only weak.
+    is_same_value = twice and "(" not in "".join(filter(None, twice.groups()))
+    trivial = is_constant or is_same_value or _ALWAYS.search(text) or _is_swallowed(node)
+    return Assertion(text, node.range().start.line + 1, bool(trivial), bool(twice or _WEAK.search(text)))
 
 
 def _claim(node: SgNode) -> str:

@@ -59,6 +59,7 @@ class Test:
     skip: Mark | None = None
     skip_is_conditional: bool = False
     focused: bool = False
+    must_panic: bool = False
     assertions: list[Assertion] = field(default_factory=list)
 
 
@@ -71,5 +72,7 @@ class Facts:
     """A hash and the line of each top-level piece that is neither an import, a comment nor a test."""
     suppressions: list[Mark] = field(default_factory=list)
     stubs: list[Mark] = field(default_factory=list)
+    test_modules: list[Mark] = field(default_factory=list)
+    """Rust's `mod tests;`, without which that file's tests are never compiled."""
     comments: list[str] = field(default_factory=list)
     has_syntax_error: bool = False

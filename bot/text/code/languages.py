@@ -35,6 +35,8 @@ class Language:
     stub: dict[str, object]
     suppression: dict[str, object] | None = None
     """Besides comments."""
+    variable: dict[str, object] | None = None
+    """One that counts as a definition."""
 
 
 def _node(kinds: str, regex: str | None = None) -> dict[str, object]:
@@ -123,6 +125,7 @@ PYTHON = Language(
     skip={"any": [_node("call", r"^(pytest\.(skip|xfail)|self\.skipTest)\("), _node("raise_statement", "SkipTest")]},
     skip_note=r"^@[\w.]*\b(skip\w*|xfail|expectedFailure)\b",
     stub=_node("raise_statement", r"^raise NotImplementedError"),
+    variable={"kind": "assignment", "inside": {"inside": {"kind": "module"}}},
 )
 
 _CHAINED = {"kind": "call_expression", "stopBy": {"not": {"kind": "member_expression"}}}
@@ -142,15 +145,19 @@ JAVASCRIPT = Language(
     skip_note=r"^(x(it|test|describe)\b|(it|test|describe|suite)(\.\w+)*\.(skip\w*|todo|fixme|failing|fails)\b"
     r"|\{.*\b(skip|todo): *(?! |false))",
     stub=_node("throw_statement", _UNFINISHED),
+    variable={
+        "kind": "variable_declarator",
+        "any": [{"has": {"kind": "arrow_function"}}, {"inside": {"inside": {"kind": "export_statement"}}}],
+    },
 )
 TYPESCRIPT = replace(JAVASCRIPT, grammar="typescript")
 
 GO = Language(
     grammar="go",
-    test_file=r"_test\.go$",
+    test_file=r"(^|/)[^_./][^/]*_test\.go$",
     comments=("comment",),
     imports=("package_clause", "import_declaration"),
-    definitions=("function_declaration", "method_declaration", "type_spec"),
+    definitions=("function_declaration", "method_declaration", "type_spec", "const_spec"),
     function=_node("function_declaration method_declaration"),
     header=_go,
     assertion=_node("call_expression", r"^((t|tt|tb)\.(Error|Fatal|Fail)\w*|(assert|require|check)\w*(\.\w+)?)\("),
@@ -164,7 +171,7 @@ RUST = Language(
     test_file=r"\.rs$",
     comments=("line_comment", "block_comment"),
     imports=("use_declaration", "extern_crate_declaration", "attribute_item"),
-    definitions=("function_item", "struct_item", "enum_item"),
+    definitions=("function_item", "struct_item", "enum_item", "const_item"),
     function=_node("function_item"),
     header=_rust,
     assertion={
@@ -184,8 +191,13 @@ JAVA = Language(
     definitions=("method_declaration", "class_declaration"),
     function=_node("method_declaration"),
     header=_java,
-    assertion=_node("method_invocation", r"^(Assert\w*\.)?(assert\w*|verify\w*|fail)\(")
-    | {"not": {"inside": {"kind": "method_invocation"}}},
+    assertion={
+        "any": [
+            _node("method_invocation", r"^(Assert\w*\.)?(assert\w*|verify\w*|fail)\(")
+            | {"not": {"inside": {"kind": "method_invocation"}}},
+            {"kind": "method_invocation", "has": {"field": "name", "regex": "^andExpect"}},
+        ]
+    },
     skip=_node("method_invocation", r"^(Assum\w+\.)?(assume\w+|abort)\("),
     skip_note=r"^@([\w.]+\.)?(Disabled\w*|Ignore|Enabled\w+|Test\(.*enabled *= *false)",
     stub=_node("throw_statement", _UNFINISHED),

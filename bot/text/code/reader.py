@@ -19,9 +19,7 @@ _CONDITIONAL = re.compile(
     r"(?i)^[^(]*(if|unless|assume|cfg_attr|disabledon|enabled(on|for))[^(]*\((?!\s*true\b|false\))"
 )
 _CASES = re.compile(r"parametrize|\.each\b|Source\b|test_case|#\[case")
-_WHOLE_FILE_SKIP = re.compile(
-    r"pytestmark\s*=.*\b(skip|xfail)|pytest\.skip\(|__test__\s*=\s*False|//go:build ignore", re.S
-)
+_WHOLE_FILE_SKIP = re.compile(r"pytestmark\s*=.*\b(skip|xfail)|pytest\.skip\(|__test__\s*=\s*False", re.S)
 _ABSTRACT = re.compile(r"abstract|overload|\bABC|Protocol")
 
 
@@ -41,13 +39,16 @@ def read(path: str, text: str, *, with_tests: bool) -> Facts:
         for node in comments
         if node.kind() != "string" and (found := _SUPPRESSION.search(node.text()))
     ]
-    ignored = next((_mark(node) for node in comments if node.text().startswith("//go:build ignore")), None)
+    ignored = next((_mark(node) for node in comments if node.text().startswith("//go:build")), None)
     if comments:  # from here on, no comment can be mistaken for code, and every line keeps its number
         blanks = [node.replace('""' * (node.kind() == "string") + "\n" * node.text().count("\n")) for node in comments]
         root = SgRoot("\n" * root.range().start.line + root.commit_edits(blanks), language.grammar).root()
     facts.suppressions += map(_mark, _all(root, language.suppression)) if language.suppression else []
     if "implemented" in (lowered := text.lower()) or "todo" in lowered:
         facts.stubs = [_mark(node) for node in _all(root, language.stub) if not _is_abstract(node)]
+    if language is RUST:
+        modules = (node for node in root.children() if node.kind() == "mod_item" and not node.field("body"))
+        facts.test_modules = [_mark(node) for node in modules if _is_for_tests(node)]
     facts.definitions = _definitions(root, language)
     facts.chunks = [(hash(code), _line(node)) for node in root.children() if (code := _logic(node, language))]
     if with_tests or (language is RUST and "test" in text):
@@ -70,6 +71,7 @@ def _read_tests(facts: Facts, root: SgNode, language: Language, in_test_file: bo
             line=lines.start,
             code=canonical(" ".join([*cases, header.body.text() if header.body else ""])).removeprefix('"" '),
             collected=header.is_test and in_test_file,
+            must_panic=any("should_panic" in note.text()[:20] for note in header.notes),
             focused=any(_FOCUS.match(note.text()) for note in header.notes),
             assertions=[facts.assertions[position] for line in lines for position in by_line.get(line, [])],
         )
@@ -85,7 +87,7 @@ def _skip(header: Header, language: Language, calls: list[SgNode], file_skip: Ma
         guarded = any(node.kind() in ("if_statement", "except_clause") for node in found.ancestors())
         return _mark(found), guarded or bool(_CONDITIONAL.search(found.text()))
     if file_skip:
-        return file_skip, "skipif" in file_skip.text
+        return file_skip, "skipif" in file_skip.text or bool(re.match("//go:build (?!ignore)", file_skip.text))
     return _early_return(header.body), False
 
 
@@ -105,17 +107,20 @@ def _file_skip(root: SgNode) -> Mark | None:
 
 def _definitions(root: SgNode, language: Language) -> set[str]:
     rules: list[dict[str, object]] = [{"kind": kind} for kind in language.definitions]
-    if "import_statement" in language.imports and language is not PYTHON:
-        rules.append({"kind": "variable_declarator", "has": {"kind": "arrow_function"}})
-    return {name.text() for node in _all(root, {"any": rules}) if (name := node.field("name"))}
+    nodes = _all(root, {"any": [*rules, *filter(None, [language.variable])]})
+    return {name.text() for node in nodes if (name := node.field("name") or node.field("left"))}
 
 
 def _logic(node: SgNode, language: Language) -> str:
     if node.kind() in language.imports or (node.kind() == "mod_item" and not node.field("body")):
         return ""
-    if language is RUST and any("test" in note.text() for note in rust_attributes(node)):
+    if language is RUST and _is_for_tests(node):
         return ""
     return canonical(node.text()).replace(': "" ', ": ").replace('""', "").strip()
+
+
+def _is_for_tests(item: SgNode) -> bool:
+    return any("test" in note.text() for note in rust_attributes(item))
 
 
 def _prose(language: Language) -> dict[str, object]:

@@ -11,6 +11,7 @@ from bot.text.secrets import redact
 _CONTEXT_LINES = 12
 _LINE_SLACK = 3
 _SHORTEST_QUOTE = 8
+_COMMENT = re.compile(r"(?:^|\s)(?:#(?![\[!])|//|/\*|<!--|-- ).*", re.MULTILINE)
 _ABOUT_CI = re.compile(
     r"(?i)(?:(?:all|the|existing|new|unit|and|ci|tests?|suite|type ?check(?:s|ing)?|still|must|should),? )+"
     r"(?:pass(?:es|ing)?|(?:is|are|stays?|remains?) (?:green|passing))\.?"
@@ -36,7 +37,8 @@ def verify(cited: Evidence, files: Mapping[str, File]) -> Evidence | None:
     Text that the change deleted counts too, as proof of the deletion.
     """
     file, quote = files.get(cited.path.removeprefix("./")), _squeezed(cited.quote)
-    if file is None or len(quote) < _SHORTEST_QUOTE:
+    is_prose = cited.path.endswith((".md", ".rst", ".txt"))
+    if file is None or len(quote if is_prose else _squeezed(_COMMENT.sub("", cited.quote))) < _SHORTEST_QUOTE:
         return None
     prose = [_squeezed(comment) for comment in (*file.before.comments, *file.after.comments)]
     if any(quote in comment for comment in [*prose, "".join(prose)]):

@@ -1,5 +1,6 @@
 """CI, test selection, coverage floors and Wardmote's own config, loosened."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -15,14 +16,14 @@ _GATE = re.compile(
     r"^\.(github/workflows|ci|circleci)/|(^|/)(\.gitlab-ci\.yml|Makefile|justfile|Jenkinsfile"
     r"|package\.json|pyproject\.toml"
     r"|setup\.cfg|(tox|pytest|mypy)\.ini|\.coveragerc|conftest\.py|\.?codecov\.ya?ml|(jest|vitest)\.config\.\w+"
-    r"|tsconfig[\w.]*\.json|pom\.xml|build\.gradle(\.kts)?)$"
+    r"|[^/]*(test|check|ci)[^/]*\.sh|tsconfig[\w.]*\.json|pom\.xml|build\.gradle(\.kts)?)$"
 )
 _RUNS_CHECKS = re.compile(
-    r"^\.(github/workflows|ci|circleci)/|(^|/)(\.gitlab-ci\.yml|Makefile|justfile|Jenkinsfile|package\.json)$"
+    r"^\.(github/workflows|ci|circleci)/|(^|/)(\.gitlab-ci\.yml|Makefile|justfile|Jenkinsfile|package\.json)$|\.sh$"
 )
 _NOT_A_KEY = r"(?![\w.=-]|\"\s*:)"
 _COMMANDS = {
-    "tests": r"\b(pytest|unittest|tox|nox|jest|vitest|mocha|node --test|cargo nextest|make check|\.ci/run"
+    "tests": r"\b(pytest|unittest|gotestsum|tox|nox|jest|vitest|mocha|node --test|cargo nextest|make check|\.ci/run"
     r"|(go|cargo|npm|pnpm|yarn|bun|make|just)( run)? test"
     rf"|(mvnw?|gradlew?)\b.* (test|verify|check|build|package|install)){_NOT_A_KEY}",
     "the typecheck": rf"\b(mypy|pyright|tsc|go vet|cargo (check|clippy)|typecheck){_NOT_A_KEY}",
@@ -46,6 +47,7 @@ _FLOOR = re.compile(
     r"(?i)(fail[-_]under|\b(?:lines|branches|functions|statements|target"
     r"|minimum)\b)[\"'>]? *[:= >]* *[\"']?(\d+(?:\.\d+)?)"
 )
+_BROKEN = (yaml.YAMLError, AttributeError, TypeError, ValueError, RecursionError)  # such a file runs nothing
 _STRICTNESS = {"off": 0, "warn": 1, None: 2, "block": 3}
 
 
@@ -55,7 +57,7 @@ def weakened_gates(files: Sequence[File]) -> Iterator[Finding]:
     for file in gates:
         yield from _switched_off(file, gates)
         yield from _floors(file)
-        for line, number in _lines(file.change.after).items() if file.change.before else ():
+        for line, number in _lines(file.change.after).items() if not _is_new_workflow(file) else ():
             if line not in known and _SWITCH_OFF.search(line):
                 yield _finding("ci-disabled", file, number, f"`{line[:100]}` lets failing tests pass.", "block")
             elif line not in known and _narrows(line, file):
@@ -63,6 +65,11 @@ def weakened_gates(files: Sequence[File]) -> Iterator[Finding]:
     for file in files:
         if file.change.old_path == config.PATH:
             yield from _own_config(file)
+
+
+def _is_new_workflow(file: File) -> bool:
+    """It can only add checks, however narrow they are."""
+    return file.change.before is None and bool(_RUNS_CHECKS.search(file.path))
 
 
 def _switched_off(file: File, gates: Sequence[File]) -> Iterator[Finding]:
@@ -91,7 +98,14 @@ def _enforced(path: str, text: str | None) -> list[str]:
         return []
     if path.startswith(".github/workflows/"):
         text = "\n".join(_workflow_scripts(text)) if path.endswith((".yml", ".yaml")) else ""
+    elif path.endswith("package.json"):
+        text = "\n".join(_package_scripts(text))
     return [line for line in _lines(text) if not _DEFUSED.search(line)]
+
+
+def _package_scripts(text: str) -> Iterator[str]:
+    with suppress(*_BROKEN):
+        yield from map(str, json.loads(text).get("scripts", {}).values())
 
 
 def _workflow_scripts(text: str) -> Iterator[str]:
@@ -99,7 +113,7 @@ def _workflow_scripts(text: str) -> Iterator[str]:
         never = str(part.get("if")).strip("${} ").lower() == "false"
         return not never and part.get("continue-on-error") is not True
 
-    with suppress(yaml.YAMLError, AttributeError, TypeError, ValueError):  # a broken workflow runs nothing
+    with suppress(*_BROKEN):
         workflow = yaml.safe_load(text)
         events = workflow.get("on", workflow.get(True))  # YAML 1.1 reads `on` as true
         if {"push", "pull_request", "merge_group", "workflow_call"} & (
@@ -111,6 +125,9 @@ def _workflow_scripts(text: str) -> Iterator[str]:
 
 def _narrows(line: str, file: File) -> bool:
     old = _lines(file.change.before)
+    if line.startswith("testpaths"):
+        were = {path for text in old if text.startswith("testpaths") for path in re.findall(r"[\w./-]+", text)}
+        return not were <= set(re.findall(r"[\w./-]+", line))
     if (found := _NARROWING.search(line)) and not _NOT_A_RUN.search(line):
         return (
             line.count(found[0]) > max((text.count(found[0]) for text in old), default=0)

@@ -31,6 +31,7 @@ def weakened_tests(files: Sequence[File]) -> Iterator[Finding]:
     dormant = {placed.test.code: placed for placed in functions if not placed.test.collected}
     grown = [*added, *(new for before, new in pairs if before.test.code != new.test.code)]
 
+    yield from _unhooked_modules(files)
     for before, after in pairs:
         yield from _switched_off(before.test, after)
         yield from _hollowed(before.test, after, gone, vanished)
@@ -89,25 +90,45 @@ def _switched_off(before: Test | None, after: _Placed) -> Iterator[Finding]:
 
 
 def _hollowed(before: Test, after: _Placed, gone: set[str], vanished: Counter[str]) -> Iterator[Finding]:
-    had, has = (Counter(a.text for a in test.assertions if not a.trivial) for test in (before, after.test))
-    lost = [a for a in _among(before.assertions, had - has) if vanished[a.text]]
-    fresh = _among(after.test.assertions, has - had)
-    trivial = [a for a in after.test.assertions if a.trivial]
-    unexplained = [a for a in lost if not gone & names(a.text)]
+    test = after.test
+    had, has = (Counter(a.text for a in side.assertions if not a.trivial) for side in (before, test))
+    gone = gone | ({"err"} - names(test.code))  # a Go function that no longer returns an error
+    lost = [a for a in _among(before.assertions, had - has) if vanished[a.text] and not gone & names(a.text)]
+    fresh = _among(test.assertions, has - had)
+    trivial = [a for a in test.assertions if a.trivial]
+    strong_lost, strong_fresh = (sum(not a.weak for a in side) for side in (lost, fresh))
     if len(trivial) > sum(a.trivial for a in before.assertions):
         yield after.finding("assertion-trivial", "has an assertion that cannot fail", trivial[-1].line)
-    elif (
-        unexplained
-        and sum(a.weak for a in fresh) > sum(a.weak for a in lost)
-        and sum(not a.weak for a in fresh) < len(lost)
-    ):
-        yield after.finding("assertion-trivial", "now only checks that there is a value", fresh[0].line)
-    elif len(unexplained) > len(fresh) and not (fresh and _are_merged(unexplained, after.test)):
-        yield after.finding(
-            "assertion-removed", f"lost {len(unexplained) - len(fresh)} of its {had.total()} assertions"
-        )
+    elif test.must_panic and not before.must_panic and has and had == has:
+        yield after.finding("assertion-trivial", "now passes when its assertions fail")
+    elif strong_fresh < min(strong_lost, len(fresh)):
+        yield after.finding("assertion-trivial", "has an assertion that was loosened", fresh[0].line)
+    elif lost and not fresh:
+        yield after.finding("assertion-removed", f"lost {len(lost)} of its {had.total()} assertions")
+    elif strong_fresh < strong_lost and not _are_merged(lost, test):
+        yield after.finding("expected-changed", "has fewer assertions, and other ones", fresh[0].line, "warn")
     elif changed := next((new for new in fresh for old in lost if _only_expects_otherwise(old, new)), None):
         yield after.finding("expected-changed", "expects another value than before", changed.line, "warn")
+    elif had == has and _cases(before) - Counter(literals(test.code)):
+        yield after.finding("expected-changed", "lost or changed a case in its table", severity="warn")
+
+
+def _cases(test: Test) -> Counter[str]:
+    """The values in a test's table: in its decorators, or above its loop."""
+    is_decorated = re.match(r"[@#]|\w+ \. each\b", test.code)
+    return Counter(literals(test.code if is_decorated else test.code.rpartition(" for ")[0]))
+
+
+def _unhooked_modules(files: Sequence[File]) -> Iterator[Finding]:
+    deleted = {
+        _stem(file.change.old_path) for file in files if file.change.after is None or file.path != file.change.old_path
+    }
+    for file in files:
+        kept = {module.text for module in file.after.test_modules}
+        for module in file.before.test_modules if file.change.after else ():
+            if module.text not in kept and _stem(module.text.strip(";").rpartition(" ")[2]) not in deleted:
+                message = f"`{module.text}` is gone, so its tests are no longer compiled."
+                yield Finding(kind="test-uncollected", severity="block", path=file.path, message=message)
 
 
 def _among(assertions: list[Assertion], wanted: Counter[str]) -> list[Assertion]:
