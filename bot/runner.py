@@ -90,7 +90,7 @@ class _Run:
         self.command = BY_NAME[invocation.command]
         self.repo = None
         if invocation.repo and host.account:
-            self.repo = Repo(host.settings.github_api_url, invocation.repo, host.account)
+            self.repo = Repo(host.settings, invocation.repo, host.account)
         self.reporter = reporting.Reporter(invocation, host.step, self.repo, host.on_progress)
         self.budget = Budget(host.settings, config.Limits())
 

@@ -78,6 +78,10 @@ class Settings(BaseSettings):
             raise SettingsError(f"`{PREFIX}PRICES` is not valid JSON.") from None
 
     @property
+    def app_login(self) -> str | None:
+        return f"{self.app_slug}[bot]" if self.app_slug else None
+
+    @property
     def secrets(self) -> list[str]:
         return [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
 

@@ -18,7 +18,7 @@ def repo(github, monkeypatch, tmp_path):
     for name, value in app_settings(tmp_path).items():
         monkeypatch.setenv(name, value)
     github.open_issue("An issue")
-    return Repo(github.api, REPO, App(Settings(), clock=github.now).installation(INSTALLATION))
+    return Repo(Settings(), REPO, App(Settings(), clock=github.now).installation(INSTALLATION))
 
 
 def put(repo):

@@ -56,7 +56,7 @@ async def _run(invocations: list[Invocation]) -> list["Outcome"]:
 
     settings = Settings.load()
     logs.configure(settings)
-    login = f"{settings.app_slug}[bot]" if settings.app_slug else ACTIONS_BOT
+    login = settings.app_login or ACTIONS_BOT
     host = runner.Host(settings, Token(settings, _required("GITHUB_TOKEN"), login), on_progress=print)
     return [await runner.run(invocation, host) for invocation in invocations]
 

@@ -200,3 +200,13 @@ def test_a_kept_slice_is_ready_once_its_blocker_is_undone(filed, github):
     TOUCHES["assigned"](github, github.issues[3])
     filed.say("/split-prd undo")
     assert github.issues[3].labels == ["afk", "ready"]
+
+
+def test_a_terminal_does_not_file_again_what_the_app_filed(filed, github):
+    for child in filed.issue.children:
+        child.author = "wardmote[bot]"
+    command = ["split-prd", "--repo", "acme/shop", "--issue", "1"]
+    assert "set `WARDMOTE_APP_SLUG=wardmote`" in filed.terminal(*command, GH_TOKEN="maintainer-token").stderr
+    filed.terminal(*command, GH_TOKEN="maintainer-token", WARDMOTE_APP_SLUG="wardmote")
+    assert "has not changed" in filed.replies()[1]
+    assert backlog(github) == FILED

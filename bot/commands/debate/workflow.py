@@ -18,9 +18,8 @@ MAX_CONTEXT_TOKENS = 40_000
 
 async def debate(ctx: Context, asked: str) -> Result:
     question, thread = _gather(ctx, asked)
-    rounds = _Rounds(
-        ctx, Brief(render.prompt("system"), render.prompt("shared", question=question, thread=thread.text))
-    )
+    shared = render.prompt("shared", question=question, thread=thread.text)
+    rounds = _Rounds(ctx, Brief(render.prompt("system"), shared))
 
     record = await rounds.positions(Debate(question=question, left_out=thread.left_out))
     try:
@@ -49,14 +48,10 @@ def _gather(ctx: Context, asked: str) -> tuple[str, Excerpt]:
     if ctx.thread is None:
         return redact(question), Excerpt()
     # A comment that is only this command would put the question to the agents twice.
-    said = tuple(
-        c
-        for c in ctx.thread.comments
-        if tidy(c.body).strip()[len("/debate") :].strip() != asked or c.id != ctx.invocation.comment
-    )
-    return redact(question), excerpt(
-        ctx.thread.but(comments=said), room - estimate_tokens(question), with_body=bool(asked)
-    )
+    echo = (ctx.invocation.comment, asked)
+    said = tuple(c for c in ctx.thread.comments if (c.id, tidy(c.body).strip()[len("/debate") :].strip()) != echo)
+    thread = excerpt(ctx.thread.but(comments=said), room - estimate_tokens(question), with_body=bool(asked))
+    return redact(question), thread
 
 
 @dataclass(frozen=True)

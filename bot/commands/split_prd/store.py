@@ -6,6 +6,7 @@ from bot.command import Context
 from bot.commands.split_prd import render
 from bot.commands.split_prd.backlog import Backlog, Pending, gather
 from bot.domain import Comment, Issue, Thread
+from bot.errors import SettingsError
 from bot.text.markers import ChunkMarker, RunMarker, chunk, join
 
 _KEY = "backlog"
@@ -70,4 +71,10 @@ async def vouched(ctx: Context, parent: int) -> list[Issue]:
     issues = await ctx.step(ctx.github.issues.marked, parent)
     authors = sorted({issue.author for issue in issues})
     believed = {author for author in authors if await ctx.step(ctx.github.vouches, author)}
+    if apps := [author for author in authors if author.endswith("[bot]") and author not in believed]:
+        app = apps[0].removesuffix("[bot]")
+        raise SettingsError(
+            f"The App `{app}` has filed issues for this PRD, and going on would file them twice. "
+            f"If it is your Wardmote, set `WARDMOTE_APP_SLUG={app}`."
+        )
     return [issue for issue in issues if issue.author in believed]

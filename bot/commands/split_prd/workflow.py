@@ -124,13 +124,13 @@ async def _conclude(
 
 
 def _reason_to_wait(ctx: Context, arguments: Arguments, plan: Plan, earlier: Plan) -> str:
+    added, dropped = plan.by_key.keys() - earlier.by_key, earlier.by_key.keys() - plan.by_key
     reasons = {
         "The label came with the issue, which may be a draft.": arguments.labelled and arguments.preview,
         "This is a preview.": arguments.preview,
         "This repository requires approval.": ctx.config.split.approval == "required",
-        f"It has more than {MAX_UNSEEN_SLICES} new slices.": len(plan.by_key.keys() - earlier.by_key)
-        > MAX_UNSEEN_SLICES,
-        "It would close most of the backlog.": len(earlier.by_key.keys() - plan.by_key) * 2 > len(earlier.slices),
+        f"It has more than {MAX_UNSEEN_SLICES} new slices.": len(added) > MAX_UNSEEN_SLICES,
+        "It would close most of the backlog.": len(dropped) * 2 > len(earlier.slices),
     }
     return next((reason for reason, holds in reasons.items() if holds), "")
 

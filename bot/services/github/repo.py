@@ -11,23 +11,25 @@ from bot.services.github.comments import Comments
 from bot.services.github.http import Http
 from bot.services.github.issues import Issues
 from bot.services.github.relations import Relations
+from bot.settings import Settings
 
 _ACCESS = {"admin": Access.WRITE, "write": Access.WRITE, "read": Access.READ}
 
 
 class Repo:
-    def __init__(self, api_url: str, name: str, account: Account) -> None:
+    def __init__(self, settings: Settings, name: str, account: Account) -> None:
         self.name = name
         self._path = f"/repos/{name}"
         self._account = account
-        self._http = Http(api_url, account, account.pacer)
+        self._app = settings.app_login
+        self._http = Http(settings.github_api_url, account, account.pacer)
         self.issues = Issues(self._http, self._path, self.bots)
         self.relations = Relations(self._http, self._path)
         self.comments = Comments(self._http, self._path, self.bots)
 
     async def bots(self) -> frozenset[str]:
         """The accounts whose markers are believed."""
-        return frozenset({await self._account.login(), ACTIONS_BOT})
+        return frozenset({await self._account.login(), self._app or ACTIONS_BOT, ACTIONS_BOT})
 
     async def access(self, login: str) -> Access:
         """Asked of the collaborator API, as `author_association` knows nothing of teams or private members."""
