@@ -28,7 +28,7 @@ class Reporter:
     def already_answered(self, thread: Thread) -> bool:
         """Whether the thread holds this run's final reply. This is how the Action, with no database, runs it once."""
         for comment in thread.comments:
-            marker = RunMarker.read(comment.body) if comment.author in thread.bots else None
+            marker = RunMarker.believed(comment, thread.bots)
             if marker and (marker.key, marker.part) == (self.invocation.key, 1):
                 self._comment = comment.id
                 return marker.status in ("done", "cancelled", "invalid")

@@ -68,12 +68,10 @@ def _summary(outcome: "Outcome") -> str:
 
 
 def _total_cost(outcomes: list["Outcome"]) -> str:
-    costs = [outcome.spend.cost_usd for outcome in outcomes]
-    return (
-        "unknown"
-        if None in costs or any(o.spend.interrupted for o in outcomes)
-        else f"{sum(cost or 0 for cost in costs):.4f}"
-    )
+    spends = [outcome.spend for outcome in outcomes]
+    if any(spend.cost_usd is None or spend.interrupted for spend in spends):
+        return "unknown"
+    return f"{sum(spend.cost_usd or 0 for spend in spends):.4f}"
 
 
 def _required(variable: str) -> str:

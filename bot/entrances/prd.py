@@ -2,7 +2,6 @@
 
 import json
 import re
-import sys
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
@@ -30,9 +29,7 @@ def show(path: Path, *, as_json: bool) -> None:
         rows = [passage.model_dump(include={"id", "text", "section", "line"}) for passage in passages]
         print(json.dumps({"passages": rows}, indent=2))
     else:
-        listing = _CONTROL.sub("\ufffd", "\n".join(_listing(passages)))
-        encoding = sys.stdout.encoding or "utf-8"
-        print(listing.encode(encoding, errors="backslashreplace").decode(encoding))
+        print(_CONTROL.sub("\ufffd", "\n".join(_listing(passages))))
 
 
 def _listing(passages: list[Passage]) -> Iterator[str]:

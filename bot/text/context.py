@@ -29,7 +29,7 @@ def remarks(thread: Thread) -> list[str]:
     """What people said, and the bot's earlier results in brief, oldest first."""
     said = []
     for comment in thread.comments:
-        marker = RunMarker.read(comment.body) if comment.author in thread.bots else None
+        marker = RunMarker.believed(comment, thread.bots)
         if text := (marker.summary if marker else tidy(comment.body).strip()):
             said.append(tagged(redact(f"{comment.author}: {text}"), "comment"))
     return said

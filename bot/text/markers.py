@@ -1,6 +1,6 @@
 """State kept in hidden HTML comments: `<!-- wardmote:KIND:VERSION {json} -->`.
 
-Reading a marker says nothing of who wrote it. The caller decides whether to believe the author.
+Reading a marker says nothing of who wrote it. `believed` also checks the author.
 """
 
 import base64
@@ -8,12 +8,12 @@ import hashlib
 import json
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import ClassVar, Self, TypeVar
 
 from pydantic import ValidationError
 
-from bot.domain import Value
+from bot.domain import Comment, Issue, Value
 from bot.errors import Status
 from bot.text.markdown import BLOCKS
 
@@ -31,6 +31,11 @@ class Marker(Value):
     def __str__(self) -> str:
         data = json.dumps(self.model_dump(mode="json", exclude_defaults=True), separators=(",", ":"))
         return f"<!-- wardmote:{self.kind}:{self.version} {re.sub('[<>@]|--', _escape, data)} -->"
+
+    @classmethod
+    def believed(cls, post: Comment | Issue, authors: Collection[str]) -> Self | None:
+        """The post's marker, if one of these wrote the post."""
+        return cls.read(post.body) if post.author in authors else None
 
     @classmethod
     def read(cls, body: str) -> Self | None:

@@ -51,9 +51,9 @@ async def _issue(ctx: Context, checkout: Checkout, named: str) -> tuple[list[str
     """The issue's text and its maintainers' comments, and its labels."""
     if not named.removeprefix("#").isdecimal():
         data, name = checkout.read(named, MAX_ISSUE_BYTES + 1)
-        if len(data) > MAX_ISSUE_BYTES or not decode(data, name).strip():
+        if len(data) > MAX_ISSUE_BYTES or not (text := decode(data, name)).strip():
             raise UsageError(f"`{name}` is empty, or larger than {MAX_ISSUE_BYTES:,} bytes.")
-        return [decode(data, name)], ()
+        return [text], ()
     thread = await ctx.step(ctx.github.thread, int(named.removeprefix("#")))
     texts = [f"{thread.issue.title}\n\n{thread.issue.body}"]
     for comment in thread.comments:

@@ -11,7 +11,6 @@ from bot.text.markdown import tidy
 from bot.text.markers import IssueMarker, digest, unmarked, unpack
 
 READY = "ready"
-OWN_LABELS = {"afk", "hitl", READY}
 
 
 class State(Value):

@@ -57,13 +57,12 @@ def _kept(thread: Thread) -> tuple[Pending | None, int | None]:
     """The pending plan, and the id of the comment that holds it."""
     comments: dict[int, Comment] = {}
     for comment in thread.comments:
-        marker = RunMarker.read(comment.body) if comment.author in thread.bots else None
+        marker = RunMarker.believed(comment, thread.bots)
         if marker and marker.key == _KEY:
             comments.setdefault(marker.part, comment)
     chunks = {part: piece for part, comment in comments.items() if (piece := ChunkMarker.read(comment.body))}
-    return join(Pending, chunks[1], chunks.values()) if 1 in chunks else None, comments[1].id if comments.get(
-        1
-    ) else None
+    pending = join(Pending, chunks[1], chunks.values()) if 1 in chunks else None
+    return pending, comments[1].id if 1 in comments else None
 
 
 async def vouched(ctx: Context, parent: int) -> list[Issue]:

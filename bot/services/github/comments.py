@@ -33,7 +33,7 @@ class Comments:
         async def find() -> Comment | None:
             bots = await self._bots()
             for comment in await self.on(number):
-                found = RunMarker.read(comment.body) if comment.author in bots else None
+                found = RunMarker.believed(comment, bots)
                 if found and (found.key, found.part) == (marker.key, marker.part):
                     return comment if comment.body == body else await self._edit(comment.id, body)
             return None

@@ -48,7 +48,7 @@ class Issues:
             bots = await self._bots()
             known = self._listed.get(marker.parent)
             for issue in await self.marked(marker.parent) if known is None else known:
-                found = IssueMarker.read(issue.body) if issue.author in bots else None
+                found = IssueMarker.believed(issue, bots)
                 if found and found.key == marker.key and not found.retired:
                     return issue
             return None
