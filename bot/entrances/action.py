@@ -64,6 +64,8 @@ async def _run(invocations: list[Invocation]) -> list["Outcome"]:
 def _summary(outcome: "Outcome") -> str:
     if outcome.status == "skipped":
         return f"`/{outcome.command}` was already answered, so it did not run again."
+    if not outcome.markdown:
+        return f"`{outcome.command}` ran, and had no reply to post."
     return outcome.markdown + ("" if outcome.url else "\n\nThis reply could not be posted. The log says why.")
 
 

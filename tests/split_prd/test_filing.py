@@ -345,6 +345,7 @@ def test_closing_slices_moves_ready_on_and_closing_qa_closes_the_prd(filed, gith
         return [issue.number for issue in github.issues.values() if "ready" in issue.labels]
 
     assert close(2) == [3, 4]
+    assert (filed.folder / "summary.md").read_text().endswith("`advance-backlog` ran, and had no reply to post.\n")
     assert filed.replies() == snapshot(
         [
             """\
