@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
-OPENAPI := .cache/openapi.json .cache/openapi-webhooks.json
+OPENAPI := .cache/openapi.json .cache/openapi-webhooks.json .cache/schema.graphql
 
 # Through the environment, so that no shell reads the question. Only a MODEL on the command line counts.
 export DEMO_QUESTION := $(value Q)
@@ -35,10 +35,12 @@ openapi: $(OPENAPI)
 
 .cache/openapi.json: PACKAGE := @octokit/openapi@24.0.0
 .cache/openapi-webhooks.json: PACKAGE := @octokit/openapi-webhooks@12.1.0
+.cache/schema.graphql: PACKAGE := @octokit/graphql-schema@16.0.0
+.cache/schema.graphql: MEMBER := schema.graphql
 $(OPENAPI):
 	mkdir -p .cache
 	cd .cache && archive=$$(npm pack --silent $(PACKAGE)) \
-		&& tar -xzOf "$$archive" package/generated/api.github.com.json > $(@F).part \
+		&& tar -xzOf "$$archive" package/$(or $(MEMBER),generated/api.github.com.json) > $(@F).part \
 		&& mv $(@F).part $(@F) && rm "$$archive"
 
 constraints:

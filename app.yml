@@ -6,10 +6,21 @@ hook_attributes:
   url: https://wardmote.example.com/webhook
 public: false
 default_events:
+  - check_run
+  - check_suite
   - issue_comment
   - issues
+  - merge_group
+  - pull_request
+  - pull_request_review
+  - status
+  - workflow_run
 default_permissions:
+  actions: read # which workflows are still running
+  checks: write # the Definition of done check, and CI's results
   contents: read # the config, PRDs, and the code that plans must fit
   issues: write # replies, reactions and slices
+  merge_queues: read # the check in a merge queue
   metadata: read # who has write access
   pull_requests: write # replies and reactions on pull requests
+  statuses: read # CI's results

@@ -1,12 +1,12 @@
 """What a command declares, what starts it, and what it is given to work with."""
 
 import hashlib
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
-from bot.domain import Access, IssueEvent, RepoName, Thread, Value
-from bot.errors import UsageError
+from bot.domain import Access, IssueEvent, PullEvent, RepoName, Thread, Value
+from bot.errors import UsageError, WardmoteError
 from bot.text.arguments import Where, flag, offered
 
 if TYPE_CHECKING:
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 A = TypeVar("A", bound=Value)
 
-Lane = Literal["in-turn", "at-once"]
-"""Commands take turns on an issue, except those that must not wait for one that is running."""
+Lane = Literal["in-turn", "at-once", "checks"]
+"""Commands take turns on an issue, except those that must not wait. Checks take turns only with each other."""
 
 
 class Invocation(Value):
@@ -41,6 +41,8 @@ class Invocation(Value):
     installation: int | None = None
     hint: str | None = None
     """Why a comment that looked like this command does not run it. The run only says so."""
+    delay: float = 0
+    """Seconds that the App waits first. The Action and the terminal never wait."""
 
     @property
     def key(self) -> str:
@@ -55,6 +57,23 @@ class Invocation(Value):
     def run_id(self) -> str:
         return hashlib.sha256((self.place + self.key).encode()).hexdigest()[:10]
 
+    def then(self, command: str, issue: int | None, arguments: Value, delay: float = 0) -> "Invocation":
+        """A follow-up. It answers no comment, and needs no permission beyond what this one had."""
+        return Invocation(
+            command=command,
+            arguments=arguments.model_dump(exclude_defaults=True),
+            cause=f"{self.cause}.then-{self.run_id}",
+            at=self.at,
+            repo=self.repo,
+            issue=issue,
+            installation=self.installation,
+            delay=delay,
+        )
+
+
+async def _no_cap() -> None:
+    return
+
 
 @dataclass(frozen=True)
 class Result:
@@ -67,6 +86,8 @@ class Result:
     ok: bool = True
     marker: "Marker | None" = None
     """State to keep in the reply."""
+    follow_ups: tuple[Invocation, ...] = ()
+    """What to run once the reply is posted."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +108,10 @@ class Context:
     """Whether an earlier attempt at this invocation left a comment, which must not go on saying that it works."""
     checkout: "Checkout | None"
     """The user's own files. Only a terminal has them."""
+    is_app: bool = False
+    """Only the App can run something later, or remember what it has spent."""
+    cap_for_outsiders: Callable[[], Awaitable[None]] = _no_cap
+    """Call this before spending on something that nobody with write access asked for."""
 
     @property
     def github(self) -> "Repo":
@@ -100,9 +125,10 @@ class Trigger:
     """A command's answer to an event: run me, on this issue, on this person's permission if any."""
 
     cause: str
-    issue: int
+    issue: int | None
     actor: str | None
     arguments: dict[str, Any]
+    delay: float = 0
 
 
 @dataclass(frozen=True)
@@ -121,6 +147,15 @@ class Command(Generic[A]):
     offered_in: tuple[Where, ...] = ("comment", "terminal")
     json_is_result: bool = False
     """Whether `--json` prints the result's data alone, without the run's outcome around it."""
+    on_pull: Callable[[PullEvent, str], Iterable[Trigger]] | None = None
+    """Gets the event, and a cause that names it."""
+    quiet: bool = False
+    """For upkeep that is no part of a conversation: the runner reads no thread for it, and posts nothing.
+
+    In the App, a quiet run that is still waiting stands in for later ones with the same arguments.
+    """
+    on_failure: Callable[[Context, WardmoteError], Awaitable[None]] | None = None
+    """Withdraws what the run may have left standing, whatever stopped it."""
 
     @property
     def usage(self) -> str:

@@ -71,6 +71,24 @@ class Done(Section):
         default_factory=list, description="The paths that hold logic, as in `.gitignore`. By default, all source files."
     )
     require_issue: bool = Field(default=False, description="Whether work without an issue is not done.")
+    mode: Literal["enforce", "advisory"] = Field(
+        default="enforce", description="With `advisory`, the check reports and never fails."
+    )
+    checks: list[str] = Field(
+        default_factory=list, description="The jobs, statuses or workflows that must pass. By default, all of CI."
+    )
+    ci_start_seconds: int = Field(
+        default=60, ge=0, le=3_600, description="How long the App waits for CI to appear on a new commit."
+    )
+    allow_self_approval: bool = Field(
+        default=False, description="Whether authors may sign off and waive their own work."
+    )
+    dependency_bots: list[str] = Field(
+        default=["dependabot[bot]", "renovate[bot]"], description="Authors who need neither an issue nor tests."
+    )
+    judge_forks: bool = Field(
+        default=False, description="Whether the Action asks the model about a fork's work before anyone types `/done`."
+    )
 
 
 class Config(Section):

@@ -6,6 +6,9 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
 TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
+CHECK_NAME = "Definition of done"
+HITL = "hitl"
+"""The label of an issue whose work a person must approve."""
 
 RepoName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]+/[A-Za-z0-9_.-]+$")]
 
@@ -40,6 +43,9 @@ class Comment(Value):
     author: str
     body: str
     url: str
+    node_id: str = ""
+    created_at: str = ""
+    updated_at: str = ""
 
 
 class Issue(Value):
@@ -82,6 +88,64 @@ class Thread(Value):
     comments: tuple[Comment, ...]
     bots: frozenset[str]
     """The accounts whose markers are believed."""
+
+
+class IssueRef(Value):
+    repo: str
+    """In lower case, as GitHub ignores its case."""
+    number: int
+
+    def seen_from(self, repo: str) -> str:
+        return f"{'' if self.repo == repo.lower() else self.repo}#{self.number}"
+
+
+class Pull(Value):
+    number: int
+    body: str
+    author: str
+    url: str
+    is_open: bool
+    is_draft: bool
+    is_fork: bool
+    is_merged: bool
+    labels: tuple[str, ...]
+    head: str
+    """A commit."""
+    base: str
+    """A branch."""
+    changed_files: int
+    created_at: str
+    updated_at: str
+
+    @property
+    def repo_url(self) -> str:
+        return self.url.rpartition("/pull/")[0]
+
+
+class PullEvent(Value):
+    """Something that bears on pull requests. It names them, or else their commit or an issue that they may close."""
+
+    kind: Literal["pull", "ci", "queue", "again", "issue", "comment"]
+    pulls: tuple[int, ...] = ()
+    commit: str | None = None
+    is_queued: bool = False
+    """Whether the commit is one that a merge queue made."""
+    issue: int | None = None
+    label: str | None = None
+    """The one that was put on the issue or taken off, in lower case."""
+    texts: tuple[str, ...] = ()
+    """A comment, as it is and as it was."""
+    at: str = ""
+
+
+class Reported(Value):
+    """A CI job, a commit status or a whole workflow, on one commit."""
+
+    name: str
+    state: Literal["passed", "failed", "skipped", "pending"]
+    is_workflow: bool = False
+    workflow: str = ""
+    """The one that a job belongs to."""
 
 
 class Change(Value):

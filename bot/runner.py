@@ -2,12 +2,13 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import structlog
+from pydantic import Field
 
 from bot import config, reporting
 from bot.command import Context, Invocation, Result
@@ -44,6 +45,8 @@ class Host:
     """The files of a terminal's user."""
     shared: bool = False
     """True for a service, whose machine is not the repository's to load models on."""
+    spent_on_outsiders: Callable[[], Awaitable[float]] | None = None
+    """In this repository, in the last day. Only a service can tell."""
 
 
 class Outcome(Value):
@@ -56,6 +59,8 @@ class Outcome(Value):
     url: str | None = None
     spend: Spend = Spend()
     seconds: float = 0.0
+    follow_ups: tuple[Invocation, ...] = Field(default=(), exclude=True)
+    for_outsider: bool = Field(default=False, exclude=True)
 
     @property
     def failed(self) -> bool:
@@ -68,6 +73,15 @@ async def run(invocation: Invocation, host: Host) -> Outcome:
         outcome = await _Run(invocation, host).execute()
         log.info("run ended", status=outcome.status, error=outcome.error, calls=outcome.spend.calls)
         return outcome
+
+
+async def run_all(invocations: list[Invocation], host: Host) -> list[Outcome]:
+    """With their follow-ups, for a host that has no queue."""
+    outcomes = []
+    for invocation in invocations:
+        outcomes.append(await run(invocation, host))
+        outcomes += await run_all(list(outcomes[-1].follow_ups), host)
+    return outcomes
 
 
 async def acknowledge(invocation: Invocation, host: Host) -> None:
@@ -91,8 +105,11 @@ class _Run:
         self.repo = None
         if invocation.repo and host.account:
             self.repo = Repo(host.settings, invocation.repo, host.account)
-        self.reporter = reporting.Reporter(invocation, host.step, self.repo, host.on_progress)
-        self.budget = Budget(host.settings, config.Limits())
+        self.thread_repo = None if self.command.quiet else self.repo
+        self.reporter = reporting.Reporter(invocation, host.step, self.thread_repo, host.on_progress)
+        self.config = Config()
+        self.budget = Budget(host.settings, self.config.limits)
+        self.for_outsider = False
 
     async def execute(self) -> Outcome:
         started = await self.step(now)
@@ -108,7 +125,9 @@ class _Run:
             failure = self._explained(error)
             result = reporting.stopped(self.invocation, failure)
             outcome = outcome.but(status=failure.status, error=str(failure))
-        return await self._report(outcome.but(spend=self.budget.spend, seconds=await self.step(now) - started), result)
+            await self._withdraw(failure)
+        outcome = outcome.but(spend=self.budget.spend, follow_ups=result.follow_ups, for_outsider=self.for_outsider)
+        return await self._report(outcome.but(seconds=await self.step(now) - started), result)
 
     async def admit(self) -> None:
         actor, needed = self.invocation.actor, self.command.permission
@@ -125,16 +144,29 @@ class _Run:
         if self.invocation.hint:
             return Result(self.invocation.hint)
         thread = None
-        if self.repo and self.invocation.issue:
-            thread = await self.step(self.repo.thread, self.invocation.issue)
+        if self.thread_repo and self.invocation.issue:
+            thread = await self.step(self.thread_repo.thread, self.invocation.issue)
             if self.reporter.already_answered(thread):
                 return None
             if self.command.lane == "in-turn":
                 await self.step(self.reporter.stop_if_cancelled, thread.comments)
         parsed = arguments.parse(self.command.arguments, self.invocation.arguments)
-        configured = await self.step(self.read_config) if self.command.reads_config else Config()
-        self.budget = Budget(self.host.settings, configured.limits)
-        return await self.command.run(self._context(configured, thread), parsed)
+        if self.command.reads_config:
+            self.config = await self.step(self.read_config)
+        self.budget = Budget(self.host.settings, self.config.limits)
+        return await self.command.run(self._context(thread), parsed)
+
+    async def _withdraw(self, failure: WardmoteError) -> None:
+        try:
+            if self.command.on_failure:
+                await self.command.on_failure(self._context(None), failure)
+        except Exception as error:  # noqa: BLE001
+            log.warning("not withdrawn", error=str(self._explained(error)))
+
+    async def _cap_for_outsiders(self) -> None:
+        self.for_outsider = True
+        spent = await self.step(self.host.spent_on_outsiders) if self.host.spent_on_outsiders else 0
+        self.budget.lower_cost(self.host.settings.max_outsider_cost_usd - spent, "WARDMOTE_MAX_OUTSIDER_COST_USD")
 
     async def read_config(self) -> Config:
         files = self.repo or self.host.checkout
@@ -143,9 +175,9 @@ class _Run:
             raise SettingsError(f"Rename `{misnamed}` to `{config.PATH}`, or its settings would be ignored.")
         return config.parse(source or b"")
 
-    def _context(self, configured: Config, thread: Thread | None) -> Context:
+    def _context(self, thread: Thread | None) -> Context:
         agents = Agents(
-            lambda: self._model(configured),
+            self._model,
             self.budget,
             self.step,
             check_cancelled=self.reporter.check_cancelled,
@@ -153,7 +185,7 @@ class _Run:
         )
         return Context(
             invocation=self.invocation,
-            config=configured,
+            config=self.config,
             commands=tuple(TYPED.values()),
             step=self.step,
             agents=agents,
@@ -163,10 +195,12 @@ class _Run:
             thread=thread,
             is_rerun=self.reporter.has_comment,
             checkout=self.host.checkout,
+            is_app=self.host.shared,
+            cap_for_outsiders=self._cap_for_outsiders,
         )
 
-    def _model(self, configured: Config) -> Model:
-        settings = self.host.settings
+    def _model(self) -> Model:
+        settings, configured = self.host.settings, self.config
         if self.host.shared and not settings.model and catalogue.is_local(configured.model or ""):
             raise SettingsError(
                 f"`model` in `{config.PATH}` names an embedded model, which only the App's operator can choose, "
@@ -176,7 +210,7 @@ class _Run:
 
     async def _report(self, outcome: Outcome, result: Result) -> Outcome:
         text, secrets = result.markdown, self.host.settings.secrets
-        if outcome.spend.model or (outcome.failed and outcome.error):
+        if text and (outcome.spend.model or (outcome.failed and outcome.error)):
             text += "\n\n" + reporting.footer(self.invocation, outcome.spend, outcome.seconds)
         outcome = outcome.but(markdown=redact(text, secrets), result=redact_json(outcome.result, secrets))
         result = replace(result, markdown=outcome.markdown, summary=redact(result.summary, secrets))

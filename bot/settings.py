@@ -63,7 +63,9 @@ class Settings(BaseSettings):
     max_calls: PositiveInt = 100
     max_tokens: PositiveInt = 3_000_000
     max_minutes: PositiveFloat = 30.0
+    max_outsider_cost_usd: NonNegativeFloat = 2.0
 
+    workflow_ref: str = Field(default="", validation_alias="GITHUB_WORKFLOW_REF")
     write_seconds: NonNegativeFloat = 1.0
     cancel_poll_seconds: PositiveFloat = 10.0
 

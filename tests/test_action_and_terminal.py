@@ -21,7 +21,8 @@ from tests.standins.service import WARDMOTE
 from tests.world import steady
 
 ROOT = Path(__file__).parents[1]
-WORKFLOW = yaml.safe_load((ROOT / ".github/workflows/wardmote.yml").read_text())
+WORKFLOWS = [yaml.safe_load(path.read_text()) for path in ROOT.glob(".github/workflows/wardmote*.yml")]
+JOBS = {name: job for workflow in WORKFLOWS for name, job in workflow["jobs"].items()}
 ACTION = yaml.safe_load((ROOT / "actions/run/action.yml").read_text())
 
 
@@ -74,18 +75,19 @@ def test_a_reply_that_cannot_be_posted_fails_the_job_and_is_kept_in_the_summary(
 def test_the_workflows_conditions_let_every_command_and_hint_through(world, name, form):
     body = form.format(name.title())
     [invocation] = route(*world.comment(body))
-    job = WORKFLOW["jobs"][BY_NAME[invocation.command].lane]
+    job = JOBS[BY_NAME[invocation.command].lane]
     needles = re.findall(r"contains\(github\.event\.comment\.body, '([^']+)'\)", job["if"])
     assert any(needle in body.lower() for needle in needles)  # `contains` ignores letter case
 
 
 def test_the_workflow_queues_commands_but_not_cancel():
-    assert WORKFLOW["jobs"]["in-turn"]["concurrency"]["queue"] == "max"
-    assert "concurrency" not in WORKFLOW.keys() | WORKFLOW["jobs"][BY_NAME["cancel"].lane].keys()
+    assert JOBS["in-turn"]["concurrency"]["queue"] == "max"
+    assert JOBS["checks"]["concurrency"]["queue"] == "max"
+    assert not any("concurrency" in part for part in (*WORKFLOWS, JOBS[BY_NAME["cancel"].lane]))
 
 
 def test_no_expression_is_put_into_a_script():
-    steps = [*ACTION["runs"]["steps"], *(step for job in WORKFLOW["jobs"].values() for step in job["steps"])]
+    steps = [*ACTION["runs"]["steps"], *(step for job in JOBS.values() for step in job["steps"])]
     assert [step["run"] for step in steps if "${{" in step.get("run", "")] == []
 
 

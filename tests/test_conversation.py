@@ -25,6 +25,7 @@ def test_help_comes_from_the_registry(world):
 |---|---|---|
 | `/debate [QUESTION]` | Have three agents argue a trade-off, and get a recommendation with its known costs. | write access |
 | `/split-prd [WHAT] [--preview]` | Turn a PRD into vertical-slice issues, with proof that no requirement was dropped. | write access |
+| `/done [WHAT]` | Check a pull request, or this branch, against the definition of done. | write access |
 | `/cancel` | Stop what is running or waiting on this issue. | write access |
 | `/help [COMMAND]` | List the commands, or explain one. | read access |
 

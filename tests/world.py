@@ -1,12 +1,15 @@
 """What a test does as a user: comment, run the Action or the terminal, and read the replies."""
 
 import json
+import os
 import re
+import subprocess
 
 from typer.testing import CliRunner
 
 from bot.entrances.cli import app
 from tests.standins.github import REPO
+from tests.standins.service import WARDMOTE
 
 
 def steady(text):
@@ -29,7 +32,7 @@ class World:
         return self.github.comment_event(self.last)
 
     def edit(self, comment, body, by="writer"):
-        self.github.edit_comment(comment, body)
+        self.github.edit_comment(comment, body, by)
         self._seen[comment.id] = body
         return self.github.comment_event(comment, editor=by)
 
@@ -52,6 +55,10 @@ class World:
 
     def action(self, event, *arguments, **environment):
         return self.terminal("action", *arguments, **self.action_environment(event) | environment)
+
+    def action_process(self, event):
+        """A job that runs beside the test."""
+        return subprocess.Popen([WARDMOTE, "action"], env=os.environ | self.action_environment(event))
 
     def outputs(self):
         pairs = re.findall(r"(?ms)^([\w-]+)<<(\w+)\n(.*?)\n\2$", (self.folder / "outputs.txt").read_text())

@@ -1,5 +1,4 @@
-# Copy this file as it is. Then add the secret ANTHROPIC_API_KEY, and two variables that say where your
-# copy of Wardmote lives: WARDMOTE_REPOSITORY (OWNER/NAME) and WARDMOTE_REF (a commit or a tag).
+# Written by `wardmote init`, which updates this file for as long as nobody edits it. (bc00b582)
 name: Wardmote
 
 # Anyone can comment, so no job checks out a pull request, and Wardmote checks the commenter's access.
@@ -37,6 +36,7 @@ jobs:
         with:
           repository: ${{ vars.WARDMOTE_REPOSITORY || github.repository }}
           ref: ${{ vars.WARDMOTE_REF }}
+          token: ${{ secrets.WARDMOTE_TOKEN || github.token }} # needed only if that repository is private
           path: .wardmote
           persist-credentials: false
       - uses: ./.wardmote/actions/run # zizmor: ignore[self-repository] it may be another repository
@@ -62,6 +62,7 @@ jobs:
         with:
           repository: ${{ vars.WARDMOTE_REPOSITORY || github.repository }}
           ref: ${{ vars.WARDMOTE_REF }}
+          token: ${{ secrets.WARDMOTE_TOKEN || github.token }} # needed only if that repository is private
           path: .wardmote
           persist-credentials: false
       - uses: ./.wardmote/actions/run # zizmor: ignore[self-repository] it may be another repository

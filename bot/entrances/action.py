@@ -18,15 +18,21 @@ if TYPE_CHECKING:
 
 def act(lane: str) -> int:
     invocations = [i for i in _invocations() if lane in ("all", BY_NAME[i.command].lane)]
-    outcomes = asyncio.run(_run(invocations)) if invocations else []
-    _append("GITHUB_STEP_SUMMARY", "\n\n---\n\n".join(map(_summary, outcomes)) or "Wardmote had nothing to do.")
+    # A job that only answers commands may have no permission to write checks, and must not fail for that.
+    answers_commands = lane == "all" and _required("GITHUB_EVENT_NAME") in ("issues", "issue_comment")
+    beside = [i for i in invocations if answers_commands and BY_NAME[i.command].quiet]
+    outcomes, others = (
+        asyncio.run(_run([i for i in invocations if i not in beside], beside)) if invocations else ([], [])
+    )
+    summaries = [_summary(outcome) for outcome in (*outcomes, *others)]
+    _append("GITHUB_STEP_SUMMARY", "\n\n---\n\n".join(summaries) or "Wardmote had nothing to do.")
     # With several commands in one comment, the outputs are those of the first that failed, or else of the last.
     main = next((outcome for outcome in outcomes if outcome.failed), outcomes[-1] if outcomes else None)
     outputs = {
         "status": main.status if main else "skipped",
         "comment-url": (main and main.url) or "",
         "result": json.dumps(main.result if main else None),
-        "cost-usd": _total_cost(outcomes),
+        "cost-usd": _total_cost([*outcomes, *others]),
     }
     for name, value in outputs.items():
         end = secrets.token_hex(16)
@@ -47,7 +53,7 @@ def _invocations() -> list[Invocation]:
     return route(_required("GITHUB_EVENT_NAME"), payload)
 
 
-async def _run(invocations: list[Invocation]) -> list["Outcome"]:
+async def _run(*groups: list[Invocation]) -> list[list["Outcome"]]:
     # Most events need no work, and end before these are imported.
     from bot import runner
     from bot.services import logs
@@ -58,7 +64,7 @@ async def _run(invocations: list[Invocation]) -> list["Outcome"]:
     logs.configure(settings)
     login = settings.app_login or ACTIONS_BOT
     host = runner.Host(settings, Token(settings, _required("GITHUB_TOKEN"), login), on_progress=print)
-    return [await runner.run(invocation, host) for invocation in invocations]
+    return [await runner.run_all(invocations, host) for invocations in groups]
 
 
 def _summary(outcome: "Outcome") -> str:
@@ -66,7 +72,8 @@ def _summary(outcome: "Outcome") -> str:
         return f"`/{outcome.command}` was already answered, so it did not run again."
     if not outcome.markdown:
         return f"`{outcome.command}` ran, and had no reply to post."
-    return outcome.markdown + ("" if outcome.url else "\n\nThis reply could not be posted. The log says why.")
+    is_posted = outcome.url or BY_NAME[outcome.command].quiet
+    return outcome.markdown + ("" if is_posted else "\n\nThis reply could not be posted. The log says why.")
 
 
 def _total_cost(outcomes: list["Outcome"]) -> str:

@@ -24,6 +24,7 @@ class Lane(StrEnum):
     ALL = "all"
     IN_TURN = "in-turn"
     AT_ONCE = "at-once"
+    CHECKS = "checks"
 
 
 def _print_version(wanted: bool) -> None:
@@ -51,7 +52,7 @@ def _subcommand(command: Command[Any]) -> Callable[..., None]:
     ) -> None:
         from bot.entrances.terminal import run_in_terminal
 
-        if text := text_field(command.arguments):
+        if (text := text_field(command.arguments)) in arguments:
             arguments[text] = " ".join(arguments[text] or [])
         if "issue" in command.arguments.model_fields:  # its own `--issue` names something to read, not where to reply
             arguments["issue"], issue = issue, None
@@ -89,6 +90,22 @@ def prd(
 
     with _explaining():
         show(file, as_json=as_json)
+
+
+@app.command()
+def init(
+    source: Annotated[
+        str | None, typer.Option(metavar="OWNER/NAME@REF", help="Where your copy of Wardmote lives on GitHub.")
+    ] = None,
+    for_app: Annotated[
+        bool, typer.Option("--app", help="Write only the config, as the App needs no workflow.")
+    ] = False,
+) -> None:
+    """Write the workflows and a config into this repository."""
+    from bot.entrances.init import set_up
+
+    with _explaining():
+        set_up(Path.cwd(), source, with_workflows=not for_app)
 
 
 @app.command()

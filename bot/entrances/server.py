@@ -6,6 +6,7 @@ import hmac
 import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from datetime import timedelta
 from urllib.parse import parse_qs
 
 import uvicorn
@@ -24,6 +25,7 @@ from bot.services.durable.steps import Record, Steps
 from bot.services.github.auth import App
 from bot.services.models import catalogue
 from bot.settings import Settings
+from bot.text.markers import digest
 
 MAX_BODY_BYTES = 25 * 1024 * 1024  # GitHub sends nothing larger
 _LARGE_BODY_BYTES = 24_000
@@ -98,28 +100,46 @@ class Service:
         started = []
         afterwards = BackgroundTasks()
         for invocation in invocations:
-            job = engine.Job(
-                key=invocation.place + invocation.key,
-                lane=invocation.place if BY_NAME[invocation.command].lane == "in-turn" else None,
-                payload=invocation.model_dump(mode="json"),
-            )
-            if await engine.submit(job):
+            if await engine.submit(job := _job(invocation)):
                 started.append(invocation.run_id)
                 afterwards.add_task(self._acknowledge_if_waiting, job, invocation)
         return JSONResponse({"started": started}, 202, background=afterwards)
 
     async def _acknowledge_if_waiting(self, job: engine.Job, invocation: Invocation) -> None:
-        if await engine.is_waiting(job):
+        if invocation.comment and await engine.is_waiting(job):
             await runner.acknowledge(invocation, self._host(invocation, Steps()))
 
     async def _work(self, payload: Record, step: Steps) -> Record:
         invocation = Invocation.model_validate(payload)
         outcome = await runner.run(invocation, self._host(invocation, step))
         RUNS.labels(outcome.command, outcome.status).inc()
-        return outcome.model_dump(mode="json") | {"failed": outcome.failed}
+        for follow_up in outcome.follow_ups:
+            await engine.aside(engine.submit(_job(follow_up)))
+        outsider_usd = outcome.spend.cost_usd if outcome.for_outsider else 0
+        return outcome.model_dump(mode="json") | {"failed": outcome.failed, "outsider_usd": outsider_usd}
 
     def _host(self, invocation: Invocation, step: Steps) -> runner.Host:
-        return runner.Host(self._settings, self._app.installation(invocation.installation or 0), step, shared=True)
+        async def spent_on_outsiders() -> float:
+            results = await engine.aside(engine.results(f"{invocation.repo}#", timedelta(days=1)))
+            return float(sum(result.get("outsider_usd") or 0 for result in results))
+
+        account = self._app.installation(invocation.installation or 0)
+        return runner.Host(self._settings, account, step, shared=True, spent_on_outsiders=spent_on_outsiders)
+
+
+def _job(invocation: Invocation) -> engine.Job:
+    command = BY_NAME[invocation.command]
+    lane = {"in-turn": invocation.place, "checks": f"{invocation.place}checks/"}.get(command.lane)
+    start = lane or invocation.place
+    burst = f"{start}{digest(command.name, invocation.arguments, invocation.delay)}/" if command.quiet else None
+    return engine.Job(
+        key=(burst or start) + invocation.key,
+        lane=lane,
+        payload=invocation.model_dump(mode="json"),
+        is_check=command.lane == "checks",
+        burst=burst,
+        delay=invocation.delay,
+    )
 
 
 async def _ready(request: Request) -> Response:

@@ -12,22 +12,22 @@ from bot.services.worktree import Worktree
 class Checkout:
     def __init__(self, here: Path) -> None:
         self._here = here
-        self._root = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
-        self.worktree = Worktree(self._root)
+        self.root = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
+        self.worktree = Worktree(self.root)
 
     async def file(self, path: str) -> bytes | None:
         """A file of the working tree, by its path from the root."""
-        return (self._root / path).read_bytes() if (self._root / path).is_file() else None
+        return (self.root / path).read_bytes() if (self.root / path).is_file() else None
 
     def read(self, typed: str, most: int) -> tuple[bytes, str]:
         """The start of a file that the user named, and a name for it that says nothing of their machine."""
-        path = (self._here / typed if (self._here / typed).exists() else self._root / typed).resolve()
+        path = (self._here / typed if (self._here / typed).exists() else self.root / typed).resolve()
         try:
             with path.open("rb") as file:
                 data = file.read(most)
         except OSError as error:
             raise UsageError(f"`{typed}` cannot be read: {error.strerror}.") from None
-        return data, path.relative_to(self._root).as_posix() if path.is_relative_to(self._root) else path.name
+        return data, path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else path.name
 
     def check_free(self, folder: str) -> None:
         path = self._here / folder
@@ -43,15 +43,15 @@ class Checkout:
             raise WardmoteError(f"`{folder}` could not be written: {error.strerror}.") from None
 
     async def commit(self) -> str | None:
-        output = await git(self._root, "rev-parse", "--verify", "--quiet", "HEAD")
+        output = await git(self.root, "rev-parse", "--verify", "--quiet", "HEAD")
         return output.decode().strip() if output else None
 
     async def archive(self, commit: str, into: IO[bytes], max_bytes: int) -> None:
         """`max_bytes` guards a download. A local archive goes straight to disk."""
-        if await git(self._root, "archive", "--format=tar", f"--prefix={commit}/", commit, into=into) is None:
+        if await git(self.root, "archive", "--format=tar", f"--prefix={commit}/", commit, into=into) is None:
             raise WardmoteError("`git archive` failed.")
 
     async def origin(self) -> str | None:
         """The OWNER/NAME of the remote `origin`."""
-        url = (await git(self._root, "remote", "get-url", "origin") or b"").decode().strip()
+        url = (await git(self.root, "remote", "get-url", "origin") or b"").decode().strip()
         return found[1] if (found := re.search(r"[:/]([\w-]+/[\w.-]+?)(?:\.git)?/?$", url)) else None

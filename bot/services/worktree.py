@@ -9,9 +9,10 @@ from pathlib import Path
 from bot.domain import Change, Value
 from bot.errors import UsageError
 from bot.services.git import git
+from bot.text import changes
 
 MAX_FILES = 5_000
-MAX_FILE_BYTES = 1_000_000
+MAX_FILE_BYTES = changes.MAX_FILE_BYTES
 _OUTPUT_BYTES = 4_000
 
 
@@ -54,7 +55,7 @@ class Worktree:
         if len(entries) > MAX_FILES:
             raise UsageError(f"{len(entries):,} files changed, and the limit is {MAX_FILES:,}. Is `--base` right?")
         before = await self._blobs([blob for _, _, blob in entries if blob])
-        return [_change(old, new, before.get(blob or ""), self._working(new)) for old, new, blob in entries]
+        return [changes.changed(old, new, before.get(blob or ""), self._working(new)) for old, new, blob in entries]
 
     async def is_dirty(self) -> bool:
         return bool(await self._git("status", "--porcelain"))
@@ -104,16 +105,3 @@ class Worktree:
 
     async def _git(self, *arguments: str, given: bytes = b"") -> bytes | None:
         return await git(self._root, *arguments, given=given)
-
-
-def _change(old: str, new: str, before: bytes | None, after: bytes | None) -> Change:
-    old, new = (os.fsencode(path).decode(errors="replace") for path in (old, new))
-    sides = [side for side in (before, after) if side is not None]
-    if any(b"\0" in side for side in sides):
-        return Change(path=new, old_path=old, unread="binary")
-    if any(len(side) > MAX_FILE_BYTES for side in sides):
-        return Change(path=new, old_path=old, unread="too large")
-    texts = [
-        None if side is None else side.decode("utf-8-sig", "replace").replace("\r\n", "\n") for side in (before, after)
-    ]
-    return Change(path=new, old_path=old, before=texts[0], after=texts[1])

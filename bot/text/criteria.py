@@ -19,6 +19,7 @@ _HEADING = re.compile(
     r"(?:[\W_]*$|[*_ ]*[:：][*_ ]*(.+))",
     re.IGNORECASE,
 )
+_MENTION = re.compile(rf"(?<![a-z])(?:{_NAME})(?![a-z])", re.IGNORECASE)
 _LABEL = re.compile(r"(\*\*|__)[^*_]{1,60}\1:?|[^.!?:]{1,40}[:：]")
 _OTHER_SECTION = re.compile(
     r"(?i)\W*(?:[\w-]+ )?(?:notes?|context|background|out of scope|non-goals?|checklist|links|references|related"
@@ -59,8 +60,17 @@ def extract(body: str) -> list[str]:
     return list(dict.fromkeys(text for text in criteria if not _PLACEHOLDER.fullmatch(text)))
 
 
+def may_hold(body: str) -> bool:
+    """A quick look, for text that mostly has none."""
+    return bool(_MENTION.search(body))
+
+
+def without_comments(body: str) -> str:
+    return _COMMENT.sub("", tidy(body))
+
+
 def _as_markdown(body: str) -> str:
-    text = _COMMENT.sub("", tidy(body)).replace("\u00a0", " ")
+    text = without_comments(body).replace("\u00a0", " ")
     text = _HTML_HEADING.sub(
         lambda match: f"\n\n{'#' * int(match[1] or 6)} {re.sub('<[^>]*>', '', match[2])}\n\n", text
     )

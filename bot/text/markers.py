@@ -105,6 +105,15 @@ class IssueMarker(Marker):
         return f"{self}\n{unmarked(body)}"
 
 
+class PullMarker(Marker):
+    """Identifies a pull request that Wardmote opened."""
+
+    kind = "pull"
+
+    asked_by: str
+    """Who counts as its author."""
+
+
 class ChunkMarker(Marker):
     """A piece of state that may be too large for one comment."""
 
@@ -113,6 +122,22 @@ class ChunkMarker(Marker):
     digest: str
     place: int
     data: str
+
+
+class CheckId(Value):
+    """The `external_id` of Wardmote's check runs. A workflow's job can copy their name, but cannot set this."""
+
+    pull: int
+    digest: str
+    """Of all that the check run says."""
+
+    def __str__(self) -> str:
+        return f"wardmote:{self.pull}:{self.digest}"
+
+    @classmethod
+    def read(cls, external_id: str | None) -> Self | None:
+        match = re.fullmatch(r"wardmote:(\d{1,9}):(\w+)", external_id or "")
+        return cls(pull=int(match[1]), digest=match[2]) if match else None
 
 
 def unmarked(body: str) -> str:

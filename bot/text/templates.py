@@ -49,6 +49,13 @@ def _block(text: str) -> Trusted:
     return Trusted(defuse(text))
 
 
+def _span(text: str) -> Trusted:
+    """Inline code that the text cannot close."""
+    line = " ".join(text.split())
+    ticks = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
+    return Trusted(defuse_line(f"{ticks} {line} {ticks}" if "`" in line else f"`{line}`"))
+
+
 def _quote(text: str) -> Trusted:
     return Trusted(_nested(text, "> ", after=""))
 
@@ -84,7 +91,7 @@ def _environment(package: str, folder: str) -> Environment:
         finalize=_line if folder == "replies" else None,
     )
     environment.filters |= {"cell": _cell, "block": _block, "item": _item, "quote": _quote, "code": _code}
-    environment.filters |= {"trusted": Trusted, "tagged": tagged, "counted": counted}
+    environment.filters |= {"span": _span, "trusted": Trusted, "tagged": tagged, "counted": counted}
     return environment
 
 

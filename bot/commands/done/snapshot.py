@@ -3,14 +3,19 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from difflib import unified_diff
 from functools import cached_property
 from typing import Literal
 
-from bot.domain import Change, Value
+from pydantic import Field
+
+from bot.domain import Change, Reported, Value
 from bot.text import code
+from bot.text.markers import digest
 
 Severity = Literal["block", "warn"]
-Status = Literal["met", "not-met", "needs-human", "undetermined"]
+Status = Literal["met", "not-met", "needs-human", "undetermined", "waived"]
+Exemption = Literal["refactor", "dependency bot", "revert"]
 
 _TEST_SUPPORT = re.compile(
     r"(^|/)(tests?|__tests__|__mocks__|specs?|testdata|e2e)/|(^|/)(test_[^/]*|tests\.py|conftest\.py)$"
@@ -29,6 +34,16 @@ class Finding(Value):
     path: str | None = None
     line: int | None = None
     message: str
+    covers: str = Field(default="", exclude=True)
+    """A digest of what it is about. A waiver is tied to this, and so lapses when that changes."""
+
+
+class Gap(Value):
+    """Something that could not be evaluated."""
+
+    message: str
+    covers: str = ""
+    """Empty if it cannot be waived as such."""
 
 
 class Evidence(Value):
@@ -43,6 +58,10 @@ class Criterion(Value):
     status: Status = "undetermined"
     reason: str = ""
     evidence: tuple[Evidence, ...] = ()
+
+    @property
+    def covers(self) -> str:
+        return digest("criterion", self.text)
 
 
 class Check(Value):
@@ -60,6 +79,13 @@ class File:
     @property
     def path(self) -> str:
         return self.change.path
+
+    @cached_property
+    def patch_id(self) -> str:
+        """The same for the same edit, wherever in the file a rebase has moved it."""
+        before, after = ((text or "").split("\n") for text in (self.change.before, self.change.after))
+        lines = [line for line in unified_diff(before, after) if not line.startswith("@@")]
+        return digest(self.change.old_path, self.path, self.change.unread, lines)
 
     @cached_property
     def is_test(self) -> bool:
@@ -92,6 +118,52 @@ class File:
         return code.read(path, text, with_tests=self.is_test) if text and readable else code.Facts()
 
 
+class LinkedIssue(Value):
+    name: str
+    """Such as `#12`."""
+    texts: tuple[str, ...]
+    """Its title and body, then its maintainers' comments."""
+    texts_at_opening: tuple[str, ...] | None = None
+    """When the pull request was opened. None if that was deleted from its history."""
+    is_hitl: bool = False
+    hitl_removed_by: tuple[str, ...] = ()
+    """Since the pull request was opened."""
+
+
+class Consent(Value):
+    """An approving review, a sign-off or a waiver, from someone who may give it."""
+
+    by: str
+    url: str
+    covers: str
+    """A commit, or what a finding is about."""
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class PullRequest:
+    """What a pull request has, and a local branch has not."""
+
+    commit: str
+    ci: Sequence[Reported] = ()
+    ci_may_start: bool = False
+    """Whether the commit is so new that more CI may still appear."""
+    is_draft: bool = False
+    is_whole: bool = True
+    """Whether every changed file was listed."""
+    issues: Sequence[LinkedIssue] = ()
+    unreadable: Sequence[str] = ()
+    unlinked: Sequence[str] = ()
+    """Issues that it closed at first, and no longer does."""
+    consents: Sequence[Consent] = ()
+    approvers: frozenset[str] = frozenset()
+    """Of those who took `hitl` off an issue, the ones who could have approved the work."""
+    exemptions: frozenset[Exemption] = frozenset()
+
+    def consent_to(self, covered: str) -> Consent | None:
+        return next((consent for consent in self.consents if covered and consent.covers == covered), None)
+
+
 @dataclass(frozen=True)
 class Snapshot:
     files: Sequence[File]
@@ -100,3 +172,4 @@ class Snapshot:
     is_hitl: bool = False
     checks: Sequence[Check] | None = None
     """None if they were not run."""
+    pull: PullRequest | None = None

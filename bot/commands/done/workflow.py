@@ -4,9 +4,9 @@ from bot import config
 from bot.command import Context, Result
 from bot.commands.done import Arguments, rules
 from bot.commands.done.judge import judge
-from bot.commands.done.rules import evidence
-from bot.commands.done.snapshot import Check, Criterion, File, Snapshot
-from bot.domain import Access
+from bot.commands.done.rules import evidence, linked
+from bot.commands.done.snapshot import Check, File, LinkedIssue, Snapshot
+from bot.domain import HITL, Access
 from bot.errors import UsageError
 from bot.services.checkout import Checkout
 from bot.services.worktree import Worktree
@@ -15,12 +15,12 @@ from bot.text.passages import decode
 from bot.text.templates import reply
 
 MAX_ISSUE_BYTES = 262_144
-MAX_CRITERIA = 60
+MAX_CRITERIA = linked.MAX_CRITERIA
 
 
 async def done(ctx: Context, arguments: Arguments) -> Result:
-    if ctx.checkout is None:
-        raise UsageError("This runs in a terminal: `wardmote done --base REF`.")
+    if ctx.checkout is None or not arguments.base:
+        raise UsageError("Name the branch that this work will be merged into: `wardmote done --base main`.")
     worktree = ctx.checkout.worktree
     base, fork = await worktree.resolve(arguments.base)
     # From the base, so that a branch cannot loosen its own gate.
@@ -28,8 +28,8 @@ async def done(ctx: Context, arguments: Arguments) -> Result:
     files = [File(change) for change in await worktree.changes(fork)]
     if not files:
         raise UsageError(f"Nothing has changed since `{arguments.base}`, so there is nothing to check.")
-    texts, labels = await _issue(ctx, ctx.checkout, arguments.issue) if arguments.issue else ([], ())
-    listed, notes = _criteria(texts) if texts and settings.done.rules.criteria != "off" else ([], [])
+    issues = [await _issue(ctx, ctx.checkout, arguments.issue)] if arguments.issue else []
+    listed, notes = linked.criteria_of(issues if settings.done.rules.criteria != "off" else [])
 
     if await worktree.is_dirty():
         notes.append("This is the verdict on the working tree, which has changes that are not committed.")
@@ -40,34 +40,27 @@ async def done(ctx: Context, arguments: Arguments) -> Result:
     if (open_ := [c for c in listed if c.id not in answered]) and not arguments.no_model:
         answered |= {criterion.id: criterion for criterion in await judge(ctx, open_, files)}
 
-    snapshot = Snapshot(files, [answered.get(c.id, c) for c in listed], bool(texts), "hitl" in labels, checks)
+    snapshot = Snapshot(
+        files, [answered.get(c.id, c) for c in listed], bool(issues), any(i.is_hitl for i in issues), checks
+    )
     result = rules.evaluate(snapshot, settings.done)
     result = result.but(notes=(*notes, *result.notes))
     markdown = reply(__package__, "result", result=result, failed=[check for check in checks or () if not check.passed])
     return Result(markdown, result.model_dump(mode="json"), ok=result.verdict == "done")
 
 
-async def _issue(ctx: Context, checkout: Checkout, named: str) -> tuple[list[str], tuple[str, ...]]:
-    """The issue's text and its maintainers' comments, and its labels."""
+async def _issue(ctx: Context, checkout: Checkout, named: str) -> LinkedIssue:
     if not named.removeprefix("#").isdecimal():
         data, name = checkout.read(named, MAX_ISSUE_BYTES + 1)
         if len(data) > MAX_ISSUE_BYTES or not (text := decode(data, name)).strip():
             raise UsageError(f"`{name}` is empty, or larger than {MAX_ISSUE_BYTES:,} bytes.")
-        return [text], ()
+        return LinkedIssue(name="The issue", texts=(text,))
     thread = await ctx.step(ctx.github.thread, int(named.removeprefix("#")))
     texts = [f"{thread.issue.title}\n\n{thread.issue.body}"]
     for comment in thread.comments:
         if criteria.extract(comment.body) and await ctx.step(ctx.github.access, comment.author) >= Access.WRITE:
             texts.append(comment.body)
-    return texts, thread.issue.labels
-
-
-def _criteria(texts: list[str]) -> tuple[list[Criterion], list[str]]:
-    found = list(dict.fromkeys(text for source in texts for text in criteria.extract(source)))
-    if len(found) > MAX_CRITERIA:
-        raise UsageError(f"The issue has {len(found)} criteria, and the limit is {MAX_CRITERIA}. Divide it.")
-    notes = [] if found else ["The issue lists no acceptance criteria, so its whole text is judged as one."]
-    return [Criterion(id=f"C{number}", text=text) for number, text in enumerate(found or [texts[0].strip()], 1)], notes
+    return LinkedIssue(name="The issue", texts=tuple(texts), is_hitl=HITL in thread.issue.labels)
 
 
 async def _run_checks(ctx: Context, worktree: Worktree, verify: config.Verify) -> list[Check]:

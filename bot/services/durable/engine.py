@@ -3,8 +3,10 @@
 import asyncio
 import contextvars
 import sqlite3
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, closing
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from contextlib import asynccontextmanager, closing, nullcontext
+from datetime import UTC, datetime, timedelta
+from typing import Any, TypeVar
 
 from dbos import DBOS, DBOSPortableJSONSerializer, EnqueueOptions
 from dbos import error as dbos_error
@@ -15,14 +17,19 @@ from bot.errors import SettingsError
 from bot.services.durable.steps import Diverged, Record, Steps, Work
 from bot.settings import Settings
 
+T = TypeVar("T")
+
 # Stored runs refer to these names. Changing one strands every run that is in flight during the upgrade.
 _WORKFLOW = "run_v1"
 _VERSION = "1"
 _IN_TURN = "in-turn"
 _AT_ONCE = "at-once"
+_CHECKS = "checks"
 
-_UNFINISHED = ["PENDING", "ENQUEUED"]
+_WAITING = ["ENQUEUED", "DELAYED"]
+_UNFINISHED = ["PENDING", *_WAITING]
 _DRAIN_SECONDS = 10
+_BURSTS = asyncio.Lock()
 
 
 class Job(Value):
@@ -31,6 +38,15 @@ class Job(Value):
     lane: str | None
     """Jobs of one lane run one at a time, in order. Their keys start with it."""
     payload: Record
+    is_check: bool = False
+    """Checks have workers of their own, so that no long command delays them."""
+    burst: str | None = None
+    """A job that is still waiting stands in for later ones of its burst. Their keys start with it."""
+    delay: float = 0
+
+    @property
+    def queue(self) -> str:
+        return _CHECKS if self.is_check else _IN_TURN if self.lane else _AT_ONCE
 
 
 Handler = Callable[[Record, Steps], Awaitable[Record]]
@@ -57,13 +73,13 @@ async def running(settings: Settings, handler: Handler) -> AsyncIterator[None]:
         try:
             return await handler(job.payload, Steps(_record))
         except Diverged:
-            # In a context of its own, or DBOS would take the enqueue for this run's next step.
-            await asyncio.create_task(_enqueue(job, attempt + 1), context=contextvars.Context())
+            await aside(_enqueue(job, attempt + 1))
             return {"started_over": True}
 
     DBOS.launch()
     await DBOS.register_queue_async(_IN_TURN, partition_concurrency=1, worker_concurrency=64, polling_interval_sec=0.25)
     await DBOS.register_queue_async(_AT_ONCE, worker_concurrency=16, polling_interval_sec=0.25)
+    await DBOS.register_queue_async(_CHECKS, partition_concurrency=1, worker_concurrency=16, polling_interval_sec=0.25)
     try:
         yield
     finally:
@@ -85,6 +101,29 @@ def claim(settings: Settings) -> FileLock:
 
 async def submit(job: Job) -> bool:
     """Store the job. False if it is already waiting, running or done."""
+    async with _BURSTS if job.burst else nullcontext():
+        if job.burst and await DBOS.list_workflows_async(
+            workflow_id_prefix=job.burst, status=_WAITING, limit=1, load_input=False
+        ):
+            return False
+        return await _submit(job)
+
+
+async def aside(work: Coroutine[Any, Any, T]) -> T:
+    """Use the queue from inside a run. In the run's own context, DBOS would take that for its next step."""
+    return await asyncio.create_task(work, context=contextvars.Context())
+
+
+async def results(prefix: str, within: timedelta) -> list[Record]:
+    """Of the jobs whose keys start so, and that were stored this recently."""
+    since = (datetime.now(UTC) - within).isoformat()
+    ended = await DBOS.list_workflows_async(
+        workflow_id_prefix=prefix, status="SUCCESS", start_time=since, load_input=False
+    )
+    return [workflow.output or {} for workflow in ended]
+
+
+async def _submit(job: Job) -> bool:
     if await _enqueue(job, 1):
         return True
     attempts = await DBOS.list_workflows_async(workflow_id_prefix=f"{job.key}~", load_input=False)
@@ -101,7 +140,7 @@ async def is_waiting(job: Job) -> bool:
     if job.lane is None:
         return False
     first = await DBOS.list_workflows_async(
-        workflow_id_prefix=job.lane, queue_name=_IN_TURN, status=_UNFINISHED, limit=1, load_input=False
+        workflow_id_prefix=job.lane, queue_name=job.queue, status=_UNFINISHED, limit=1, load_input=False
     )
     return bool(first) and not first[0].workflow_id.startswith(f"{job.key}~")
 
@@ -119,12 +158,14 @@ async def is_reachable() -> bool:
 async def _enqueue(job: Job, attempt: int) -> bool:
     options: EnqueueOptions = {
         "workflow_name": _WORKFLOW,
-        "queue_name": _IN_TURN if job.lane else _AT_ONCE,
+        "queue_name": job.queue,
         "workflow_id": f"{job.key}~{attempt}",
         "workflow_id_reuse_policy": "reject",
     }
     if job.lane:
         options["queue_partition_key"] = job.lane
+    if job.delay:
+        options["delay_seconds"] = job.delay
     try:
         await DBOS.enqueue_workflow_with_options_async(options, job.model_dump(mode="json"), attempt)
     except dbos_error.DBOSWorkflowIDInUseError:

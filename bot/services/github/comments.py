@@ -30,18 +30,22 @@ class Comments:
         if known_id is not None and (edited := await self._edit(known_id, body)):
             return edited
 
-        async def find() -> Comment | None:
-            bots = await self._bots()
-            for comment in await self.on(number):
-                found = RunMarker.believed(comment, bots)
-                if found and (found.key, found.part) == (marker.key, marker.part):
-                    return comment if comment.body == body else await self._edit(comment.id, body)
-            return None
-
         async def create() -> Comment:
             return _comment((await self._http.once("POST", f"{self._path}/{number}/comments", {"body": body})).json())
 
-        return await self._http.find_or_create(find, create)
+        return await self._http.find_or_create(lambda: self._rewrite(number, marker, body), create)
+
+    async def keep(self, number: int, marker: RunMarker, text: str, *, create: bool) -> Comment | None:
+        """Like `put`, but start no such comment unless told to."""
+        return await (self.put(number, marker, text) if create else self._rewrite(number, marker, f"{marker}\n{text}"))
+
+    async def _rewrite(self, number: int, marker: RunMarker, body: str) -> Comment | None:
+        bots = await self._bots()
+        for comment in await self.on(number):
+            found = RunMarker.believed(comment, bots)
+            if found and (found.key, found.part) == (marker.key, marker.part):
+                return comment if comment.body == body else await self._edit(comment.id, body)
+        return None
 
     async def _edit(self, comment_id: int, body: str) -> Comment | None:
         path = f"{self._path}/comments/{comment_id}"
@@ -50,4 +54,5 @@ class Comments:
 
 
 def _comment(data: Any) -> Comment:
-    return Comment(id=data["id"], author=author_of(data), body=data.get("body") or "", url=data["html_url"])
+    more = {name: data.get(name, "") for name in ("node_id", "created_at", "updated_at")}
+    return Comment(id=data["id"], author=author_of(data), body=data.get("body") or "", url=data["html_url"], **more)

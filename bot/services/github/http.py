@@ -1,4 +1,4 @@
-"""Requests to GitHub's REST API: paced, patient with rate limits, and never repeated blindly."""
+"""Requests to GitHub's API: paced, patient with rate limits, and never repeated blindly."""
 
 import asyncio
 import json
@@ -106,12 +106,23 @@ class Http:
         except requests.RequestException as error:
             raise GitHubError(f"It could not be downloaded ({type(error).__name__}).") from error
 
-    async def pages(self, path: str, enough: Callable[[Any], bool] = lambda last: False, **query: Any) -> list[Any]:
-        """Every item of a list, or its pages up to one whose last item is `enough`."""
+    async def graphql(self, query: str, **variables: Any) -> Any:
+        """The data of a query, which only reads. What does not exist, or cannot be seen, is null."""
+        body = {"query": query, "variables": variables}
+        answer = (await self.request("POST", self._requester.graphql_url, body)).json()
+        faults = [fault for fault in answer.get("errors", []) if fault.get("type") != "NOT_FOUND"]
+        if faults or not answer.get("data"):
+            raise GitHubError(f"GitHub refused a query: {faults[0]['message'] if faults else 'no reason given.'}")
+        return answer["data"]
+
+    async def pages(
+        self, path: str, enough: Callable[[Any], bool] = lambda last: False, *, under: str | None = None, **query: Any
+    ) -> list[Any]:
+        """Every item of a list, which may be `under` a key, or its pages up to one whose last item is `enough`."""
         items: list[Any] = []
         response = await self.request("GET", path, query={"per_page": 100, **query})
         while True:
-            items += response.json()
+            items += response.json()[under] if under else response.json()
             links = {link.get("rel"): link["url"] for link in parse_header_links(response.headers.get("link", ""))}
             if "next" not in links or enough(items[-1]):
                 return items
@@ -123,7 +134,7 @@ class Http:
         """Send a request, and send it again only where GitHub has said that it did not act on it."""
         renewed = False
         for attempt in range(_TRIES):
-            if verb != "GET":
+            if verb != "GET" and path != self._requester.graphql_url:
                 await asyncio.sleep(self._pacer.reserve(time.monotonic()))
             token = await self._credentials.token()
             response = await asyncio.to_thread(self._send, verb, path, body, dict(query), token)

@@ -7,9 +7,13 @@ from urllib.parse import quote
 from bot.domain import Access, Thread
 from bot.errors import UsageError
 from bot.services.github.auth import ACTIONS_BOT, Account
+from bot.services.github.checks import Checks
 from bot.services.github.comments import Comments
+from bot.services.github.diffs import Diffs
+from bot.services.github.history import History
 from bot.services.github.http import Http
 from bot.services.github.issues import Issues
+from bot.services.github.pulls import Pulls
 from bot.services.github.relations import Relations
 from bot.settings import Settings
 
@@ -20,12 +24,25 @@ class Repo:
     def __init__(self, settings: Settings, name: str, account: Account) -> None:
         self.name = name
         self._path = f"/repos/{name}"
+        self._settings = settings
         self._account = account
         self._app = settings.app_login
         self._http = Http(settings.github_api_url, account, account.pacer)
         self.issues = Issues(self._http, self._path, self.bots)
         self.relations = Relations(self._http, self._path)
         self.comments = Comments(self._http, self._path, self.bots)
+        self.pulls = Pulls(self._http, self._path)
+        self.diffs = Diffs(self._http, self._path)
+        self.checks = Checks(self._http, self._path, self.bots, settings.workflow_ref)
+        self.history = History(self._http, name)
+
+    def other(self, name: str) -> "Repo":
+        """Another repository, as far as the same account can see it."""
+        return self if name.lower() == self.name.lower() else Repo(self._settings, name, self._account)
+
+    async def is_private(self) -> bool:
+        """True also for one that cannot be seen."""
+        return bool((await self._http.request("GET", self._path, accept=(403, 404))).json().get("private", True))
 
     async def bots(self) -> frozenset[str]:
         """The accounts whose markers are believed."""

@@ -28,6 +28,9 @@ class Budget:
     def seconds_left(self) -> float:
         return self._deadline - time.monotonic()
 
+    def lower_cost(self, cost_usd: float, source: str) -> None:
+        self._caps["cost_usd"] = min(self._caps["cost_usd"], (max(0, round(cost_usd, 4)), source))
+
     def allow(self, model: str, prompts: list[int], wanted: int) -> int:
         """How long the replies to these prompts may each be, so that even the longest stay within the caps."""
         if self.spend.calls + len(prompts) > self._caps["calls"][0]:

@@ -1,19 +1,14 @@
 """Routes for the App, its tokens, and people's access."""
 
-from tests.standins.github.server import APP_ID, BOT, INSTALLATION, MANIFEST, Holder, Refusal, route
+from tests.standins.github.server import APP_ID, BOT, INSTALLATION, MANIFEST, REPO, Holder, Refusal, route
 from tests.standins.github.shapes import LONG_AGO
 from tests.standins.loopback import Reply
 
 
 @route("GET", "/app", "jwt")
 def app(github, request):
-    slug = BOT.removesuffix("[bot]")
-    return Reply(
-        body={"id": int(APP_ID), "node_id": "A_1", "slug": slug, "name": slug, "description": None}
-        | {"owner": github.shapes.user("acme"), "external_url": github.shapes.web, "html_url": github.shapes.web}
-        | {"created_at": LONG_AGO, "updated_at": LONG_AGO}
-        | {"permissions": MANIFEST["default_permissions"], "events": MANIFEST["default_events"]}
-    )
+    granted = {"permissions": MANIFEST["default_permissions"], "events": MANIFEST["default_events"]}
+    return Reply(body=github.shapes.app(BOT.removesuffix("[bot]")) | granted | {"id": int(APP_ID)})
 
 
 @route("POST", "/app/installations/{installation_id}/access_tokens", "jwt")
@@ -37,9 +32,14 @@ def user(github, request):
     )
 
 
+@route("GET", "R", "metadata:read")
+def repository(github, request):
+    return Reply(body=github.shapes.repository() | {"private": github.neighbours.get(request.repo, github.is_private)})
+
+
 @route("GET", "R/collaborators/{username}/permission", "metadata:read")
 def permission(github, request, login):
-    if login not in github.access:
+    if login not in github.access or request.repo != REPO:
         raise Refusal(404, "Not Found")
     role = github.access[login]
     level = {"maintain": "write", "triage": "read"}.get(role, role)

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import io
+import re
 import tarfile
 from dataclasses import dataclass
 
@@ -19,11 +20,45 @@ def sha(files):
     return hashlib.sha1(repr(sorted(files.items())).encode()).hexdigest()
 
 
-def _at(github, ref):
-    for name, files in {"main": github.files, **github.branches}.items():
-        if (ref or "main") in (name, sha(files)):
-            return files
+@dataclass
+class Commit:
+    files: dict
+    parent: str | None = None
+    message: str = "Work"
+
+
+def resolve(github, ref=None):
+    """A branch is a dict of files, which a test may change at any time, or the id of a commit."""
+    for name, tip in {"main": github.files, **github.branches}.items():
+        id_ = tip if isinstance(tip, str) else sha(tip)
+        if (ref or "main") in (name, id_):
+            github.commits.setdefault(id_, Commit(tip if isinstance(tip, str) else dict(tip)))
+            return id_
+    if ref in github.commits:
+        return ref
     raise Refusal(404, "Not Found")
+
+
+def commit(github, parent, changes, message="Work"):
+    """A value of None deletes its file."""
+    files = {path: text for path, text in (github.commits[parent].files | changes).items() if text is not None}
+    id_ = hashlib.sha1(f"{sha(files)} {parent} {message}".encode()).hexdigest()
+    github.commits[id_] = Commit(files, parent, message)
+    return id_
+
+
+def ancestry(github, id_):
+    while id_:
+        yield id_
+        id_ = github.commits[id_].parent
+
+
+def blob_id(content):
+    return hashlib.sha1(b"blob %d\0%b" % (len(_bytes(content)), _bytes(content))).hexdigest()
+
+
+def _at(github, ref):
+    return github.commits[resolve(github, ref)].files
 
 
 def _bytes(content):
@@ -34,11 +69,7 @@ def _bytes(content):
 def commits(github, request):
     if not github.files:
         raise Refusal(409, "Git Repository is empty.")
-    id_, url = sha(_at(github, request.query.get("sha"))), f"{github.shapes.base}/commits"
-    commit = {"url": url, "author": None, "committer": None, "message": "Work", "comment_count": 0}
-    shape = {"sha": id_, "node_id": "C_1", "author": None, "committer": None, "parents": []}
-    links = dict.fromkeys(["url", "html_url", "comments_url"], url)
-    return Reply(body=[shape | links | {"commit": commit | {"tree": {"sha": id_, "url": url}}}])
+    return Reply(body=[github.shapes.commit(resolve(github, request.query.get("sha")))])
 
 
 @route("GET", "R/contents/{path}", "contents:read")
@@ -50,6 +81,7 @@ def contents(github, request, path):
     return Reply(
         body={"type": "file", "name": path.rpartition("/")[2], "path": path, "sha": hashlib.sha1(data).hexdigest()}
         | {"size": len(data), "encoding": "base64", "content": base64.encodebytes(data).decode()}
+        | ({"encoding": "none", "content": ""} if len(data) > 1 << 20 else {})
         | dict.fromkeys(["url", "git_url", "html_url", "download_url"], url)
         | {"_links": dict.fromkeys(["self", "git", "html"], url)}
     )
@@ -59,7 +91,11 @@ def contents(github, request, path):
 def tarball(github, request, ref):
     archive = io.BytesIO()
     with tarfile.open(fileobj=archive, mode="w:gz") as tar:
-        for path, content in _at(github, ref).items():
+        files = _at(github, ref)
+        hidden = re.findall(r"(?m)^(\S+) export-ignore", str(files.get(".gitattributes", "")))
+        for path, content in files.items():
+            if path.startswith(tuple(hidden)):
+                continue
             member = tarfile.TarInfo(f"acme-shop-{ref[:7]}/{path}")
             if isinstance(content, Link):
                 member.type, member.linkname = tarfile.SYMTYPE, content.target

@@ -51,7 +51,7 @@ def create_comment(github, request, number):
 @route("PATCH", "R/issues/comments/{comment_id}")
 def edit_comment(github, request, comment_id):
     comment = _find_comment(github, request, comment_id)
-    github.edit_comment(comment, checked_body(request.body["body"]))
+    github.edit_comment(comment, checked_body(request.body["body"]), request.holder.login)
     return Reply(body=github.shapes.comment(comment))
 
 

@@ -1,28 +1,41 @@
-"""Checks the stand-in's traffic, in both directions, against GitHub's own OpenAPI descriptions."""
+"""Checks the stand-in's traffic, in both directions, against GitHub's own descriptions of its API."""
 
 import json
 from functools import cache
 from pathlib import Path
 
+import graphql
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
 FOLDER = Path(__file__).parents[3] / ".cache"
 REST, WEBHOOKS = FOLDER / "openapi.json", FOLDER / "openapi-webhooks.json"
+GRAPHQL = FOLDER / "schema.graphql"
 
 
 def available():
-    return REST.exists() and WEBHOOKS.exists()
+    return REST.exists() and WEBHOOKS.exists() and GRAPHQL.exists()
 
 
 def violations(github):
     found = []
     for request, template, reply in github.traffic:
-        found += [f"{request.verb} {template}: {fault}" for fault in _exchange(request, template, reply)]
+        faults = _query(request.body["query"]) if template == "/graphql" else _exchange(request, template, reply)
+        found += [f"{request.verb} {template}: {fault}" for fault in faults]
     for name, payload in github.events:
-        hook = _load(WEBHOOKS)["webhooks"][f"{name.replace('_', '-')}-{payload['action']}"]["post"]
+        hook = _load(WEBHOOKS)["webhooks"][f"{name}-{payload.get('action', '')}".strip("-").replace("_", "-")]["post"]
         found += [f"{name}: {fault}" for fault in _check(WEBHOOKS, hook["requestBody"], payload)]
     return found
+
+
+@cache
+def _query(text):
+    return [error.message for error in graphql.validate(_schema(), graphql.parse(text))]
+
+
+@cache
+def _schema():
+    return graphql.build_schema(GRAPHQL.read_text(), assume_valid=True)
 
 
 def _exchange(request, template, reply):

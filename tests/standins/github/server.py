@@ -30,7 +30,7 @@ ROUTES = []
 def route(verb, template, needs=None):
     """`template` is the path as GitHub's OpenAPI description has it, with `R` for the repository."""
     template = re.sub("^R", "/repos/{owner}/{repo}", template)
-    pattern = template.replace("{owner}/{repo}", REPO).replace("{path}", "(.+)")
+    pattern = "/api/v3" + re.sub(r"\{(path|basehead)\}", "(.+)", template.replace("{owner}/{repo}", REPO))
 
     def add(handler):
         ROUTES.append((verb, template, re.compile(re.sub(r"\{\w+\}", "([^/]+)", pattern)), needs, handler))
@@ -90,6 +90,11 @@ class Issue:
     children: list = field(default_factory=list, repr=False)
     blocked_by: list = field(default_factory=list, repr=False)
     mentioned_by: list = field(default_factory=list, repr=False)
+    edits: list = field(default_factory=list, repr=False)
+    """Every version of the body as (time, editor, text), once it has been edited."""
+    timeline: list = field(default_factory=list, repr=False)
+    """As (GraphQL type, actor, time, subject)."""
+    pull: object = field(default=None, repr=False)
 
 
 @dataclass
@@ -102,6 +107,7 @@ class Comment:
     updated: str
     reactions: list = field(default_factory=list)
     history: list = field(default_factory=list)
+    edits: list = field(default_factory=list)
 
 
 class GitHub(Loopback):
@@ -120,6 +126,13 @@ class GitHub(Loopback):
         }
         self.files = {}
         self.branches = {}
+        self.commits = {}
+        self.check_runs = []
+        self.workflow_runs = []
+        self.statuses = []
+        self.is_private = False
+        self.neighbours = {}
+        """Other repositories by name, with whether each is private. They have the same issues."""
         self.labels = []
         self.has_relations = True
         self.issues = {}
@@ -145,8 +158,10 @@ class GitHub(Loopback):
             issue.comments.append(Comment(next(self.ids), issue, author, body, self.timestamp(), self.timestamp()))
             return issue.comments[-1]
 
-    def edit_comment(self, comment, body):
+    def edit_comment(self, comment, body, by=None):
         comment.history.append(comment.body)
+        comment.edits = comment.edits or [(comment.created, comment.author, comment.body)]
+        comment.edits.append((self.timestamp(), by or comment.author, body))
         comment.body, comment.updated = body, self.timestamp()
 
     def comment_event(self, comment, *, editor=None):
@@ -157,8 +172,23 @@ class GitHub(Loopback):
 
     def label_event(self, issue, label, by):
         issue.labels.append(label)
+        return self._labelling(issue, "labeled", label, by)
+
+    def unlabel_event(self, issue, label, by):
+        issue.labels.remove(label)
+        return self._labelling(issue, "unlabeled", label, by)
+
+    def _labelling(self, issue, action, label, by):
         issue.updated = self.timestamp()
-        return self.event("issues", issue, by, {"action": "labeled", "label": self.shapes.label(label)})
+        issue.timeline.append((f"{action.title()}Event", by, issue.updated, label))
+        return self.event("issues", issue, by, {"action": action, "label": self.shapes.label(label)})
+
+    def edit_event(self, issue, body, by):
+        changes = {"body": {"from": issue.body}}
+        issue.edits = issue.edits or [(issue.at, issue.author, issue.body)]
+        issue.body, issue.updated = body, self.timestamp()
+        issue.edits.append((issue.updated, by, body))
+        return self.event("issues", issue, by, {"action": "edited", "changes": changes})
 
     def close_event(self, issue, by, reason="completed"):
         """Close the issue, or reopen it if `reason` says so."""
@@ -168,8 +198,10 @@ class GitHub(Loopback):
         return self.event("issues", issue, by, {"action": action})
 
     def event(self, name, issue, sender, payload):
+        if name == "issues" and issue.pull:
+            return issue.pull.event(payload.pop("action"), sender, **payload)
+        payload |= {"issue": self.shapes.issue(issue)} if issue else {}
         payload |= {
-            "issue": self.shapes.issue(issue),
             "repository": self.shapes.repository(),
             "sender": self.shapes.user(sender),
             "installation": {"id": INSTALLATION, "node_id": "I_1"},
@@ -189,11 +221,12 @@ class GitHub(Loopback):
     def requests(self, verb=None, path=""):
         return [r for r, _, _ in self.traffic if verb in (None, r.verb) and re.search(path, r.path)]
 
-    def page(self, request, items):
+    def page(self, request, items, under=None, **beside):
         size, number = min(int(request.query.get("per_page", 30)), 100), int(request.query.get("page", 1))
         following = f"{self.origin}{request.path}?{urlencode(request.query | {'page': number + 1})}"
         headers = {"Link": f'<{following}>; rel="next"'} if len(items) > size * number else {}
-        return Reply(200, items[size * (number - 1) : size * number], headers)
+        shown = items[size * (number - 1) : size * number]
+        return Reply(200, {under: shown, "total_count": len(items), **beside} if under else shown, headers)
 
     def answer(self, request):
         with self.lock:
@@ -209,10 +242,14 @@ class GitHub(Loopback):
         return reply
 
     def _dispatch(self, request):
+        if request.path == "/api/v3/graphql":
+            self.problems.append("an Enterprise server has GraphQL at /api/graphql")
         if request.path.startswith("/codeload/"):
             return self.archives[request.path]
+        path = request.path.replace("/api/graphql", "/api/v3/graphql")
+        request.repo = next((name for name in self.neighbours if re.match(f"/api/v3/repos/{name}(/|$)", path)), REPO)
         for verb, template, pattern, needs, handler in ROUTES:
-            if verb == request.verb and (match := re.fullmatch(f"/api/v3{pattern.pattern}", request.path)):
+            if verb == request.verb and (match := pattern.fullmatch(path.replace(request.repo, REPO, 1))):
                 try:
                     request.holder = self._authorise(request, needs)
                     reply = handler(self, request, *map(unquote, match.groups()))

@@ -54,6 +54,31 @@ class Shapes:
             | {"url": self.base, "html_url": f"{self.web}/{self.repo}", "default_branch": "main", "has_issues": True}
         )
 
+    def app(self, slug):
+        return (
+            {"id": zlib.crc32(slug.encode()), "node_id": "A_1", "slug": slug, "name": slug, "description": None}
+            | {"owner": self.user("acme"), "external_url": self.web, "html_url": self.web, "permissions": {}}
+            | {"created_at": LONG_AGO, "updated_at": LONG_AGO, "events": []}
+        )
+
+    def commit(self, id_, message="Work"):
+        url = f"{self.base}/commits/{id_}"
+        commit = {"url": url, "author": None, "committer": None, "message": message, "comment_count": 0}
+        shape = {"sha": id_, "node_id": "C_1", "author": None, "committer": None, "parents": []}
+        links = dict.fromkeys(["url", "html_url", "comments_url"], url)
+        return shape | links | {"commit": commit | {"tree": {"sha": id_, "url": url}}}
+
+    def head_commit(self, id_):
+        person = {"name": "Writer", "email": "writer@example.com"}
+        return {
+            "id": id_,
+            "tree_id": id_,
+            "message": "Work",
+            "timestamp": LONG_AGO,
+            "author": person,
+            "committer": person,
+        }
+
     def reactions(self, url):
         return dict.fromkeys(
             ["total_count", "+1", "-1", "laugh", "confused", "heart", "hooray", "eyes", "rocket"], 0

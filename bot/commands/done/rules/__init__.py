@@ -1,16 +1,23 @@
 """The rules, each a pure function from a snapshot to findings, and the verdict that they add up to."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
 
+from pydantic import Field
+
+from bot.commands.done.rules import ci, evidence, linked, unknowns
 from bot.commands.done.rules.gates import weakened_gates
 from bot.commands.done.rules.logic import logic_without_tests, shortcuts
 from bot.commands.done.rules.weakened_tests import weakened_tests
-from bot.commands.done.snapshot import Criterion, Finding, Snapshot
+from bot.commands.done.snapshot import Consent, Criterion, Finding, Gap, PullRequest, Snapshot
 from bot.config import Done, Level
 from bot.domain import Value
+from bot.text.markers import digest
 
-Verdict = Literal["done", "not-done", "needs-human", "undetermined"]
+Verdict = Literal["done", "not-done", "needs-human", "undetermined", "pending"]
+"""Only a pull request can be `pending`."""
+
+_ENFORCED = (None, "block")  # a rule that only warns cannot hold a change back by being unknown, either
 
 
 class Evaluation(Value):
@@ -20,54 +27,101 @@ class Evaluation(Value):
     undetermined: tuple[str, ...]
     """What could not be evaluated."""
     notes: tuple[str, ...]
+    gaps: tuple[Gap, ...] = Field(default=(), exclude=True)
+    waived: tuple[tuple[str, Consent], ...] = Field(default=(), exclude=True)
+    awaits_ci: bool = Field(default=False, exclude=True)
+    awaits_approval: bool = Field(default=False, exclude=True)
+    approval: Consent | None = Field(default=None, exclude=True)
+    """If one was needed."""
 
 
 def evaluate(snapshot: Snapshot, config: Done) -> Evaluation:
-    levels = config.rules
-    rules: list[tuple[Level, Callable[[], Iterator[Finding]]]] = [
-        (levels.criteria, lambda: _criteria(snapshot, config)),
-        (levels.ci, lambda: _checks(snapshot)),
-        (levels.logic_needs_tests, lambda: logic_without_tests(snapshot.files, config.logic_paths)),
-        (levels.weakening, lambda: _weakening(snapshot)),
-    ]
-    findings = [
-        finding.but(severity=level or finding.severity) for level, rule in rules if level != "off" for finding in rule()
-    ]
-    # A rule that only warns cannot hold a change back by being unknown, either.
-    statuses = {criterion.status for criterion in snapshot.criteria if levels.criteria in (None, "block")}
-    unknown = {
-        "Not every criterion was judged.": "undetermined" in statuses,
-        "Typecheck and tests were not run.": snapshot.checks is None and levels.ci in (None, "block"),
-        **{
-            f"`{f.path}` could not be read, as it is {f.change.unread}.": f.is_source
-            for f in snapshot.files
-            if f.change.unread
-        },
-    }
-    undetermined = tuple(reason for reason, holds in unknown.items() if holds)
+    levels, pull = config.rules, snapshot.pull or PullRequest(commit="")
+    needs_tests = any(file.is_source for file in snapshot.files)
+    standing = ci.standing(pull.ci, config.checks, may_start=pull.ci_may_start, needs_tests=needs_tests)
+    about_ci = [c.id for c in snapshot.criteria if snapshot.pull and evidence.is_about_ci(c)]
+    judged = [ci.answer(c, standing) if c.id in about_ci else c for c in snapshot.criteria]
+    criteria = [_consented(criterion, pull) for criterion in judged]
+
+    statuses = {criterion.status for criterion in criteria if levels.criteria in _ENFORCED}
+    raised = _findings(snapshot, config, criteria, standing)
+    unknown = list(unknowns.gaps(snapshot, unjudged="undetermined" in statuses, needs_checks=levels.ci in _ENFORCED))
+    findings = [finding for finding in raised if not pull.consent_to(finding.covers)]
+    gaps = [gap for gap in unknown if not pull.consent_to(gap.covers)]
+    items: list[Finding | Gap] = [*raised, *unknown]
+    waivable = [*((c.id, c.covers) for c in criteria if c.status == "waived"), *((i.message, i.covers) for i in items)]
+
+    is_hitl = snapshot.is_hitl and levels.hitl in _ENFORCED
+    approval = pull.consent_to(pull.commit) if is_hitl or any(c.status == "needs-human" for c in judged) else None
+    awaits_approval = "needs-human" in statuses or (is_hitl and not approval)
+    awaits_ci = bool(snapshot.pull and standing.is_waiting and (levels.ci in _ENFORCED or about_ci))
     outcomes: dict[Verdict, bool] = {
-        "not-done": any(finding.severity == "block" for finding in findings),
-        "undetermined": bool(undetermined),
-        "needs-human": "needs-human" in statuses or (snapshot.is_hitl and levels.hitl in (None, "block")),
+        "not-done": any(finding.severity == "block" for finding in findings) and not pull.is_draft,
+        "pending": awaits_ci or pull.is_draft,
+        "undetermined": bool(gaps),
+        "needs-human": awaits_approval,
         "done": True,
     }
     return Evaluation(
         verdict=next(verdict for verdict, holds in outcomes.items() if holds),
-        criteria=tuple(snapshot.criteria),
+        criteria=tuple(criteria),
         findings=tuple(sorted(findings, key=lambda f: (f.severity, f.path or "", f.line or 0))),
-        undetermined=undetermined,
-        notes=tuple(_notes(snapshot, config)),
+        undetermined=tuple(gap.message for gap in gaps),
+        notes=tuple(unknowns.notes(snapshot, config, standing)),
+        gaps=tuple(gaps),
+        waived=tuple((what, consent) for what, covers in waivable if (consent := pull.consent_to(covers))),
+        awaits_ci=awaits_ci,
+        awaits_approval=awaits_approval,
+        approval=approval,
     )
 
 
-def _criteria(snapshot: Snapshot, config: Done) -> Iterator[Finding]:
-    if config.require_issue and not snapshot.has_issue:
-        yield Finding(kind="no-issue", severity="block", message="This repository requires an issue. Add `--issue`.")
-    for criterion in snapshot.criteria:
+def _consented(criterion: Criterion, pull: PullRequest) -> Criterion:
+    if criterion.status == "needs-human" and (approval := pull.consent_to(pull.commit)):
+        return criterion.but(status="met", reason=f"It needed a person, and `{approval.by}` approved this commit.")
+    if criterion.status != "met" and pull.consent_to(criterion.covers):
+        return criterion.but(status="waived")
+    return criterion
+
+
+def _findings(snapshot: Snapshot, config: Done, criteria: list[Criterion], standing: ci.Standing) -> list[Finding]:
+    levels, pull = config.rules, snapshot.pull
+    exempt = pull.exemptions if pull else frozenset()
+    needs_issue = config.require_issue and not exempt & {"dependency bot", "revert"}
+    rules: list[tuple[Level, Callable[[], Iterable[Finding]]]] = [
+        (levels.criteria, lambda: _criteria(snapshot, criteria, needs_issue)),
+        (levels.ci, lambda: ci.findings(standing, pull.commit) if pull else _checks(snapshot)),
+        (
+            "off" if exempt else levels.logic_needs_tests,
+            lambda: logic_without_tests(snapshot.files, config.logic_paths),
+        ),
+        ("off" if "revert" in exempt else levels.weakening, lambda: _weakening(snapshot)),
+        (levels.hitl, lambda: _hitl(snapshot, levels.hitl)),
+    ]
+    files = {file.path: file for file in snapshot.files}
+
+    def covers(finding: Finding) -> str:
+        file = files.get(finding.path or "") if pull else None
+        return finding.covers or digest(finding.kind, finding.message, file and file.patch_id)
+
+    return [
+        finding.but(severity=level or finding.severity, covers=covers(finding))
+        for level, rule in rules
+        if level != "off"
+        for finding in rule()
+    ]
+
+
+def _criteria(snapshot: Snapshot, criteria: list[Criterion], needs_issue: bool) -> Iterator[Finding]:
+    if needs_issue and not snapshot.has_issue:
+        how = "Write `Closes #NUMBER` in the description." if snapshot.pull else "Add `--issue`."
+        yield Finding(kind="no-issue", severity="block", message=f"This repository requires an issue. {how}")
+    for criterion in criteria:
         if criterion.status == "not-met":
-            yield Finding(
-                kind="criterion-unmet", severity="block", message=f"{criterion.id} is not met. {criterion.reason}"
-            )
+            message = f"{criterion.id} is not met. {criterion.reason}"
+            yield Finding(kind="criterion-unmet", severity="block", message=message, covers=criterion.covers)
+    if snapshot.pull:
+        yield from linked.tampering(snapshot.pull)
 
 
 def _checks(snapshot: Snapshot) -> Iterator[Finding]:
@@ -84,19 +138,9 @@ def _weakening(snapshot: Snapshot) -> Iterator[Finding]:
         yield from rule(snapshot.files)
 
 
-def _notes(snapshot: Snapshot, config: Done) -> Iterator[str]:
-    if not snapshot.has_issue:
-        yield "No issue was given, so there are no criteria, and only the other rules apply."
-    if snapshot.is_hitl and config.rules.hitl != "off":
-        yield "The issue is labelled `hitl`, so a person must approve this work."
-    groups = {
-        "Not checked for weakened tests, as the language is not covered": [
-            file for file in snapshot.files if file.is_source and not file.is_covered
-        ],
-        "Read only in part, because of a syntax error": [f for f in snapshot.files if f.after.has_syntax_error],
-        "Not read, as binary or too large": [f for f in snapshot.files if f.change.unread and not f.is_source],
-    }
-    for what, files in groups.items():
-        if files:
-            more = f", and {len(files) - 5:,} more" if files[5:] else ""
-            yield f"{what}: {', '.join(f'`{file.path}`' for file in files[:5])}{more}."
+def _hitl(snapshot: Snapshot, level: Level) -> Iterator[Finding]:
+    """Where the rule is enforced, a missing approval is a verdict of its own, and no finding."""
+    if pull := snapshot.pull:
+        yield from linked.hitl_removals(pull)
+        if level == "warn" and snapshot.is_hitl and not pull.consent_to(pull.commit):
+            yield Finding(kind="hitl-unapproved", severity="warn", message="Nobody has approved this `hitl` work.")

@@ -18,9 +18,13 @@ _ABOUT_CI = re.compile(
 )
 
 
+def is_about_ci(criterion: Criterion) -> bool:
+    return bool(_ABOUT_CI.fullmatch(criterion.text))
+
+
 def from_checks(criterion: Criterion, checks: Sequence[Check] | None) -> Criterion | None:
     """ "The tests pass" is answered by running them, and never by a model."""
-    if not _ABOUT_CI.fullmatch(criterion.text):
+    if not is_about_ci(criterion):
         return None
     if checks is None:
         return criterion.but(reason="Typecheck and tests were not run.")
@@ -54,6 +58,14 @@ def verify(cited: Evidence, files: Mapping[str, File]) -> Evidence | None:
     return (
         Evidence(path=file.path, line=max(1, min(cited.line, len(lines))), quote=cited.quote) if was_deleted else None
     )
+
+
+def relocated(found: Evidence, files: Mapping[str, File]) -> Evidence:
+    """Verified evidence, at the line to which a rebase has moved it."""
+    lines = (files[found.path].change.after or "").split("\n")
+    start = _squeezed(found.quote.strip().partition("\n")[0])
+    places = (number for number, line in enumerate(lines, 1) if start in _squeezed(line))
+    return found.but(line=min(places, key=lambda number: abs(number - found.line), default=found.line))
 
 
 def diff_parts(files: Sequence[File], tokens: int) -> list[str]:

@@ -170,6 +170,14 @@ def _own_config(file: File) -> Iterator[Finding]:
         f"verify.{name}" for name, command in before.verify if command and command != getattr(after.verify, name)
     ]
     loosened += ["done.require_issue"] * (before.done.require_issue > after.done.require_issue)
+    loosened += [
+        f"done.{key}"
+        for key in ("allow_self_approval", "judge_forks")
+        if getattr(before.done, key) < getattr(after.done, key)
+    ]
+    loosened += ["done.mode"] * ((before.done.mode, after.done.mode) == ("enforce", "advisory"))
+    loosened += ["done.checks"] * (not set(before.done.checks) <= set(after.done.checks))
+    loosened += ["done.dependency_bots"] * (not set(after.done.dependency_bots) <= set(before.done.dependency_bots))
     paths = set(after.done.logic_paths)
     loosened += ["done.logic_paths"] * bool(
         paths and not (before.done.logic_paths and paths >= set(before.done.logic_paths))

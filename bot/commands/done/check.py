@@ -1,0 +1,148 @@
+"""The check on a pull request: gather, judge, let the rules decide, and post."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bot.command import Context, Result
+from bot.commands.done import Occasion, gather, rules
+from bot.commands.done.judge import judge
+from bot.commands.done.people import People
+from bot.commands.done.posting import Overtaken, Post
+from bot.commands.done.rules import ci, evidence, linked
+from bot.commands.done.snapshot import Criterion, File, Gap, PullRequest, Snapshot
+from bot.errors import WardmoteError
+from bot.text.markers import digest
+
+_MOST_TRIES = 3
+_LAG_SECONDS = 10
+_REASON_CHARACTERS = 600
+_MOST_EVIDENCE = 4
+
+
+async def check(ctx: Context, occasion: Occasion) -> Result:
+    post = await Post.open(ctx, occasion)
+    if post is None or _is_old_news(ctx, occasion, post):
+        return Result("")
+    again = occasion.but(only_ci=False, tries=occasion.tries + 1)
+    try:
+        result = await _evaluate(ctx, occasion, post)
+    except Overtaken:
+        # Whichever of the two read GitHub first, reading it once more gives the newest result.
+        return Result("", follow_ups=post.later(again, 0) if again.tries <= _MOST_TRIES else ())
+    if ctx.is_app and again.tries <= _MOST_TRIES and post.is_ahead_of_api:
+        return replace(result, follow_ups=post.later(again, _LAG_SECONDS))
+    if post.ci_may_start and result.data["verdict"] == "pending":
+        # If no CI ever starts, no event will say so.
+        look = Occasion(commit=post.commit, is_queued=occasion.is_queued, only_ci=True)
+        return replace(result, follow_ups=post.later(look, ctx.config.done.ci_start_seconds))
+    return result
+
+
+async def withdraw(ctx: Context, occasion: Occasion, error: WardmoteError) -> None:
+    """An earlier green must not stand for something that could not be evaluated."""
+    if post := await Post.open(ctx, occasion, with_ci=False):
+        gap = Gap(message=str(error))
+        unknown = rules.Evaluation(
+            verdict="undetermined", criteria=(), findings=(), undetermined=(gap.message,), notes=(), gaps=(gap,)
+        )
+        await post.publish(unknown)
+
+
+def _is_old_news(ctx: Context, occasion: Occasion, post: Post) -> bool:
+    """Most events say that one more job has started or passed, which cannot change the verdict.
+
+    In Actions, one job stands in for all the events that came while it waited, so it must look at everything.
+    """
+    if not (ctx.is_app and post.state.ci):
+        return False
+    return post.is_after_a_newer_push or (occasion.only_ci and post.state.ci == _ci_digest(ctx, post))
+
+
+def _ci_digest(ctx: Context, post: Post) -> str:
+    return ci.standing(post.ci, ctx.config.done.checks, may_start=post.ci_may_start).digest
+
+
+async def _evaluate(ctx: Context, occasion: Occasion, post: Post) -> Result:
+    pull, settings = post.pull, ctx.config.done
+    history = await ctx.step(ctx.github.history.of_pull, pull.number)
+    people = People(ctx, pull, history.revisions)
+    # These are no steps: they can be read again, and a copy of every diff would swell the database.
+    comparison = await ctx.github.diffs.compare(pull, post.head)
+    files = [File(change) for change in await ctx.github.diffs.changes(comparison)]
+    exemptions = await gather.exemptions(ctx, pull, history, comparison, people)
+    # A dependency bot quotes release notes, whose links are another project's.
+    links = gather.Links() if "dependency bot" in exemptions else await gather.linked(ctx, pull, history, people)
+    listed, notes = linked.criteria_of(links.issues if settings.rules.criteria != "off" else [])
+    criteria = await _judged(ctx, occasion, post, listed, files, history.commits)
+
+    consents = await people.consents_in_comments()
+    removers = dict.fromkeys(login for issue in links.issues for login in issue.hitl_removed_by)
+    facts = PullRequest(
+        commit=post.head,
+        ci=post.ci,
+        ci_may_start=post.ci_may_start,
+        is_draft=pull.is_draft,
+        is_whole=comparison.is_whole,
+        issues=links.issues,
+        unreadable=links.unreadable if settings.rules.criteria != "off" else (),
+        unlinked=links.unlinked,
+        approvers=frozenset([login for login in removers if await people.may_consent(login)]),
+        exemptions=exemptions,
+    )
+    is_hitl = linked.is_hitl(facts)
+    if is_hitl or any(criterion.status == "needs-human" for criterion in criteria):
+        consents += await people.approvals(post.head)
+    has_issue = bool(links.issues or links.unreadable)
+    snapshot = Snapshot(files, criteria, has_issue, is_hitl, pull=replace(facts, consents=consents))
+    result = await asyncio.to_thread(rules.evaluate, snapshot, settings)
+    deleted = {file.path: comparison.fork for file in files if file.change.after is None}
+    return await post.publish(result.but(notes=(*notes, *result.notes)), ci=_ci_digest(ctx, post), found_at=deleted)
+
+
+async def _judged(
+    ctx: Context, occasion: Occasion, post: Post, listed: list[Criterion], files: list[File], commits: Sequence[str]
+) -> list[Criterion]:
+    """The model is asked about each criterion once for each diff, so asking again cannot fish for a "met"."""
+    if not (questions := [criterion for criterion in listed if not evidence.is_about_ci(criterion)]):
+        return listed
+    diff = await asyncio.to_thread(lambda: digest([file.patch_id for file in files]))
+    keys = {criterion.id: digest(diff, criterion.text) for criterion in questions}
+    known = await post.judgements(set(keys.values()), commits)
+    fresh = await _ask(ctx, occasion, post, [c for c in questions if keys[c.id] not in known], files)
+    answers = known | {keys[criterion.id]: _brief(criterion) for criterion in fresh}
+    current = {key: answers[key] for key in keys.values() if answers[key].status != "undetermined"}
+    post.state = post.state.remembering(current | known)
+    by_path = {file.path: file for file in files}
+
+    def answered(criterion: Criterion) -> Criterion:
+        answer = answers[keys[criterion.id]]
+        found = tuple(evidence.relocated(cited, by_path) for cited in answer.evidence)
+        return criterion.but(status=answer.status, reason=answer.reason, evidence=found)
+
+    return [answered(criterion) if criterion.id in keys else criterion for criterion in listed]
+
+
+async def _ask(
+    ctx: Context, occasion: Occasion, post: Post, criteria: list[Criterion], files: list[File]
+) -> list[Criterion]:
+    def unjudged(reason: str) -> list[Criterion]:
+        return [criterion.but(reason=f"Not judged: {reason}") for criterion in criteria]
+
+    if not criteria or post.pull.is_draft:
+        return unjudged("a draft spends nothing.")
+    if post.pull.is_fork and not (occasion.asked or occasion.is_queued):
+        if not (ctx.is_app or ctx.config.done.judge_forks):
+            return unjudged("this comes from a fork, so a maintainer must comment `/done` first.")
+        await ctx.cap_for_outsiders()
+    await post.announce_judging()
+    try:
+        return await judge(ctx, criteria, files)
+    except WardmoteError as error:
+        return unjudged(str(error))
+
+
+def _brief(criterion: Criterion) -> Criterion:
+    reason = criterion.reason[:_REASON_CHARACTERS] + "…" * (len(criterion.reason) > _REASON_CHARACTERS)
+    found = tuple(cited.but(quote=cited.quote.strip()[:120]) for cited in criterion.evidence[:_MOST_EVIDENCE])
+    return criterion.but(reason=reason, evidence=found)

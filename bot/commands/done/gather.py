@@ -1,0 +1,117 @@
+"""Reads what the rules need to know about a pull request, beyond its files and its CI."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from bot.command import Context
+from bot.commands.done.people import People
+from bot.commands.done.snapshot import Exemption, LinkedIssue
+from bot.domain import HITL, Access, Issue, Pull
+from bot.errors import UsageError
+from bot.services.github.diffs import Comparison, Entry
+from bot.services.github.history import PullHistory, Revision
+from bot.services.github.repo import Repo
+from bot.text import changes, criteria, links
+
+MAX_ISSUES = 20
+_MOST_REVERTED = 3
+
+
+@dataclass
+class Links:
+    issues: list[LinkedIssue] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)
+    unlinked: list[str] = field(default_factory=list)
+
+
+async def linked(ctx: Context, pull: Pull, history: PullHistory, people: People) -> Links:
+    """GitHub knows the links of the sidebar, but reports no keyword unless the base is the default branch."""
+    current = list(dict.fromkeys([*links.closed_by(pull.body, pull.repo_url), *history.closes]))
+    if len(current) > MAX_ISSUES:
+        raise UsageError(f"This closes {len(current)} issues, and the limit is {MAX_ISSUES}. Divide the work.")
+    earlier = [ref for old in history.revisions for ref in links.closed_by(old.text or "", pull.repo_url)]
+    gone = [ref for ref in dict.fromkeys([*earlier, *history.unlinked]) if ref not in current]
+    found = Links(unlinked=[ref.seen_from(ctx.github.name) for ref in gone])
+    for ref in current:
+        repo, name = ctx.github.other(ref.repo), ref.seen_from(ctx.github.name)
+        issue = await ctx.step(repo.issues.get, ref.number) if await _may_show(ctx, repo, pull) else None
+        if issue is None:
+            found.unreadable.append(name)
+        elif not issue.is_pull_request:
+            found.issues.append(await _with_its_past(ctx, repo, issue, pull, people, name))
+    return found
+
+
+async def _with_its_past(ctx: Context, repo: Repo, issue: Issue, pull: Pull, people: People, name: str) -> LinkedIssue:
+    past = await ctx.step(repo.history.of_issue, issue.number)
+    comments = await _maintainers_comments(ctx, repo, issue.number, pull, people) if issue.comments else []
+    then = [_text_at(pull.created_at, issue.body, past.revisions), *(text for _, text in comments)]
+    at_opening = (f"{issue.title}\n\n{then[0]}", *(text or "" for text in then[1:]))
+    removals = (event.by for event in past.unlabelled if event.label == HITL and event.at >= pull.created_at)
+    return LinkedIssue(
+        name=name,
+        texts=(f"{issue.title}\n\n{issue.body}", *(text for text, _ in comments)),
+        texts_at_opening=None if None in then else at_opening,
+        is_hitl=HITL in issue.labels,
+        hitl_removed_by=tuple(dict.fromkeys(removals)),
+    )
+
+
+async def _may_show(ctx: Context, repo: Repo, pull: Pull) -> bool:
+    """The App may see more than the author does, and the check quotes the issue to all who see the pull request."""
+    if repo is ctx.github or not await ctx.step(repo.is_private):
+        return True
+    return await ctx.step(ctx.github.is_private) and await ctx.step(repo.access, pull.author) >= Access.READ
+
+
+async def _maintainers_comments(
+    ctx: Context, repo: Repo, number: int, pull: Pull, people: People
+) -> list[tuple[str, str | None]]:
+    """Those that hold criteria, or did: each as it is, and as it was when the pull request was opened."""
+    comments, opened = await ctx.step(repo.comments.on, number), pull.created_at
+    edited = [c.node_id for c in comments if c.created_at <= opened <= c.updated_at and not c.author.endswith("[bot]")]
+    edits = await ctx.step(repo.history.of_comments, edited) if edited else {}
+    found = []
+    for comment in comments:
+        then = "" if comment.created_at > opened else _text_at(opened, comment.body, edits.get(comment.node_id, ()))
+        matters = any(criteria.may_hold(text) and criteria.extract(text) for text in (comment.body, then or ""))
+        if matters and await people.can_write(comment.author):
+            found.append((comment.body, then))
+    return found
+
+
+def _text_at(time: str, current: str, revisions: Sequence[Revision]) -> str | None:
+    """For a text that is younger than that, its first version."""
+    then = [revision for revision in revisions if revision.at <= time] or revisions[:1]
+    return current if not then or then[-1] is revisions[-1] else then[-1].text
+
+
+async def exemptions(
+    ctx: Context, pull: Pull, history: PullHistory, comparison: Comparison, people: People
+) -> frozenset[Exemption]:
+    labellers = [event.by for event in history.labelled if event.label == "refactor" and "refactor" in pull.labels]
+    holds: dict[Exemption, bool] = {
+        "refactor": bool(labellers) and await people.can_write(labellers[-1]),
+        "dependency bot": pull.author in ctx.config.done.dependency_bots,
+        "revert": await _is_revert(ctx, pull, comparison),
+    }
+    return frozenset(exemption for exemption in holds if holds[exemption])
+
+
+async def _is_revert(ctx: Context, pull: Pull, comparison: Comparison) -> bool:
+    """Saying so is only a claim: the diff must be the exact inverse of one that was merged."""
+    for ref in links.reverted_pulls(pull.body, pull.repo_url)[:_MOST_REVERTED]:
+        other = await ctx.step(ctx.github.pulls.get, ref.number) if ref.repo == ctx.github.name.lower() else None
+        if other and other.is_merged and _undoes(comparison, await ctx.step(ctx.github.diffs.of_pull, ref.number)):
+            return True
+    for commit in links.reverted_commits("\n".join([pull.body, *comparison.messages]))[:_MOST_REVERTED]:
+        if _undoes(comparison, await ctx.step(ctx.github.diffs.of_commit, commit, pull.base)):
+            return True
+    return False
+
+
+def _undoes(comparison: Comparison, merged: Sequence[Entry]) -> bool:
+    ours = {(entry.old_path, entry.path): changes.edits(entry.patch or "") for entry in comparison.entries}
+    theirs = {(entry.path, entry.old_path): changes.edits(entry.patch or "")[::-1] for entry in merged}
+    is_known = all(entry.patch or entry.status == "renamed" for entry in comparison.entries)
+    return bool(ours) and comparison.is_whole and is_known and ours == theirs

@@ -1,0 +1,89 @@
+"""Who may consent to a pull request, and the consents that they have given."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from bot.command import Context
+from bot.commands.done.snapshot import Consent
+from bot.commands.done.state import ReceiptMarker
+from bot.domain import Access, Comment, Pull
+from bot.services.github.history import Revision
+from bot.text import commands
+from bot.text.markers import PullMarker
+
+_SIGN_OFF = re.compile(r"(?i)sign[-_ ]?off\b")
+_WAIVE = re.compile(r"(?is)waive\s+[`*]*([a-z]\w+)[`*]*(?:[\s:,.—–-]+(.*))?")
+
+
+@dataclass(frozen=True)
+class Request:
+    id: str = ""
+    """What to waive. Empty for a sign-off."""
+    reason: str = ""
+
+
+def request(text: str) -> Request | None:
+    """What follows `/done`."""
+    if waiver := _WAIVE.fullmatch(text):
+        return Request(waiver[1].upper(), (waiver[2] or "").strip())
+    return Request() if _SIGN_OFF.match(text) else None
+
+
+@dataclass
+class People:
+    ctx: Context
+    pull: Pull
+    revisions: Sequence[Revision]
+    """Of the description, so that editing it cannot hide who asked for the work."""
+    _access: dict[str, Access] = field(default_factory=dict)
+
+    async def can_write(self, login: str) -> bool:
+        if login not in self._access:
+            is_bot = login.endswith("[bot]")
+            self._access[login] = Access.NONE if is_bot else await self.ctx.step(self.ctx.github.access, login)
+        return self._access[login] >= Access.WRITE
+
+    def is_author(self, login: str) -> bool:
+        bodies = [self.pull.body, *(revision.text or "" for revision in self.revisions)]
+        askers = [marker.asked_by for marker in map(PullMarker.read, bodies) if marker]
+        return login.lower() in map(str.lower, [self.pull.author, *askers])
+
+    async def may_consent(self, login: str) -> bool:
+        return (self.ctx.config.done.allow_self_approval or not self.is_author(login)) and await self.can_write(login)
+
+    async def approvals(self, commit: str) -> list[Consent]:
+        return [
+            Consent(by=review.by, url=review.url, covers=commit)
+            for review in await self.ctx.step(self.ctx.github.pulls.approvals, self.pull.number)
+            if review.commit == commit and await self.may_consent(review.by)
+        ]
+
+    async def consents_in_comments(self) -> list[Consent]:
+        """Each is read from its author's comment, and is void if anyone else edited that or its receipt."""
+        comments = await self.ctx.step(self.ctx.github.comments.on, self.pull.number)
+        bots, by_id = await self.ctx.step(self.ctx.github.bots), {comment.id: comment for comment in comments}
+        claims = [
+            (by_id[receipt.comment], reply, receipt)
+            for reply in comments
+            if (receipt := ReceiptMarker.believed(reply, bots)) and receipt.comment in by_id
+        ]
+        if not claims:
+            return []
+        nodes = [comment.node_id for typed, reply, _ in claims for comment in (typed, reply)]
+        edits = await self.ctx.step(self.ctx.github.history.of_comments, nodes)
+
+        def is_own_work(comment: Comment) -> bool:
+            return comment.node_id in edits and all(edit.by == comment.author for edit in edits[comment.node_id])
+
+        return [
+            Consent(by=typed.author, url=typed.url, covers=receipt.covers, reason=asked.reason)
+            for typed, reply, receipt in claims
+            if is_own_work(typed) and is_own_work(reply)
+            if (asked := self._request_in(typed, receipt.id)) and await self.may_consent(typed.author)
+        ]
+
+    def _request_in(self, comment: Comment, id_: str) -> Request | None:
+        typed = commands.find(comment.body, [command.name for command in self.ctx.commands])
+        requests = (request(command.text) for command in typed if command.name == "done")
+        return next((asked for asked in requests if asked and asked.id == id_), None)

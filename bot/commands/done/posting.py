@@ -1,0 +1,125 @@
+"""One evaluation's dealings with the check run on its commit, and with the one comment."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Self
+
+from bot.command import Context, Invocation, Result
+from bot.commands.done import CHECK_PULL, Occasion, render
+from bot.commands.done.rules import Evaluation
+from bot.commands.done.snapshot import Criterion, Gap
+from bot.commands.done.state import CheckMarker
+from bot.domain import TIME_FORMAT, Pull, Reported
+from bot.services.github.checks import Board, CheckRun
+from bot.text.markers import CheckId, RunMarker, digest
+
+_COMMENT = RunMarker(key="definition-of-done", status="done")
+_EARLIER_COMMITS = 5
+
+
+class Overtaken(Exception):
+    """Another evaluation has posted since this one began."""
+
+
+async def clock() -> str:
+    return datetime.now(UTC).strftime(TIME_FORMAT)
+
+
+@dataclass
+class Post:
+    ctx: Context
+    occasion: Occasion
+    pull: Pull
+    head: str
+    """The commit whose changes are judged."""
+    commit: str
+    """The one that gets the check, and whose CI counts. In a merge queue, it is not the head."""
+    runs: tuple[CheckRun, ...]
+    ci: tuple[Reported, ...]
+    state: CheckMarker
+    now: str
+
+    @classmethod
+    async def open(cls, ctx: Context, occasion: Occasion, *, with_ci: bool = True) -> Self | None:
+        """None if there is no open pull request to evaluate."""
+        pull = await ctx.step(ctx.github.pulls.get, ctx.invocation.issue or 0)
+        if pull is None or not pull.is_open:
+            return None
+        named = occasion.commit or pull.head
+        # For some seconds after a push, the API can still give the head before it.
+        is_news = not occasion.only_ci and not occasion.tries and pull.updated_at <= ctx.invocation.at
+        head = named if is_news and not occasion.is_queued else pull.head
+        commit = named if occasion.is_queued else head
+        checks = ctx.github.checks
+        board = await ctx.step(checks.read, commit) if with_ci else Board(own=await ctx.step(checks.own, commit), ci=())
+        now = await ctx.step(clock)
+        state = _state(board.own, pull.number) or CheckMarker(since=now)
+        state = state.but(pressed=digest(ctx.invocation.cause)) if occasion.anew else state
+        return cls(ctx, occasion, pull, head, commit, board.own, board.ci, state, now)
+
+    @property
+    def is_ahead_of_api(self) -> bool:
+        return self.head != self.pull.head
+
+    @property
+    def is_after_a_newer_push(self) -> bool:
+        return not self.occasion.tries and self.occasion.commit not in (None, self.commit)
+
+    @property
+    def ci_may_start(self) -> bool:
+        """An Actions job cannot come back later, and is slower to start than CI is."""
+        age = datetime.fromisoformat(self.now) - datetime.fromisoformat(self.state.since)
+        return self.ctx.is_app and age.total_seconds() < self.ctx.config.done.ci_start_seconds
+
+    def later(self, occasion: Occasion, seconds: float) -> tuple[Invocation]:
+        return (self.ctx.invocation.then(CHECK_PULL.name, self.pull.number, occasion, seconds),)
+
+    async def judgements(self, wanted: set[str], commits: Sequence[str]) -> dict[str, Criterion]:
+        """Those on this commit, and those of the last evaluated one that still apply."""
+        known = self.state.judgements
+        earlier = [commit for commit in dict.fromkeys([self.head, *commits]) if commit != self.commit]
+        for commit in earlier[:_EARLIER_COMMITS] if wanted - known.keys() else ():
+            if state := _state(await self.ctx.step(self.ctx.github.checks.own, commit), self.pull.number):
+                return {key: answer for key, answer in state.judgements.items() if key in wanted} | known
+        return known
+
+    async def announce_judging(self) -> None:
+        """This ends an earlier green, and shows that a result can be posted, before anything is spent."""
+        self.state = self.state.but(verdict="pending", ci="")
+        await self._put(render.judging(self.state))
+
+    async def publish(self, result: Evaluation, *, ci: str = "", found_at: Mapping[str, str] = {}) -> Result:
+        self.state = self.state.but(verdict=result.verdict, ci=ci, ids=render.ids(result))
+        if result.verdict == "done" and (twins := await self._twins_not_done()):
+            gap = Gap(message=f"#{twins[0]} has the same commit, so the two share this check, and it is not done.")
+            result = result.but(verdict="undetermined", gaps=(gap,), undetermined=(gap.message,))
+        view = render.View(result, self.pull, self.head, found_at, self.ctx.config.done.mode == "advisory")
+        fields = render.check_run(view, self.state)
+        run = await self._put(fields)
+        if self.commit == self.pull.head:
+            is_red = result.verdict not in ("done", "pending")
+            text = render.comment(view, run.url)
+            await self.ctx.step(self.ctx.github.comments.keep, self.pull.number, _COMMENT, text, create=is_red)
+        return Result(fields["output"]["summary"], result.model_dump(mode="json") | {"check_url": run.url})
+
+    async def _twins_not_done(self) -> list[int]:
+        """Or a second pull request from the same branch, which closes nothing, could turn the first one green."""
+        twins = []
+        for number in dict.fromkeys(run.key.pull for run in self.runs if run.key.pull != self.pull.number):
+            state, other = _state(self.runs, number), await self.ctx.step(self.ctx.github.pulls.get, number)
+            if other and other.is_open and other.head == self.commit and not (state and state.verdict == "done"):
+                twins.append(number)
+        return twins
+
+    async def _put(self, fields: dict[str, Any]) -> CheckRun:
+        key = CheckId(pull=self.pull.number, digest=digest(fields))
+        run = await self.ctx.step(self.ctx.github.checks.put, self.commit, key, fields, next(iter(self.runs), None))
+        if run is None:
+            raise Overtaken
+        self.runs = (run, *self.runs)
+        return run
+
+
+def _state(runs: Sequence[CheckRun], pull: int) -> CheckMarker | None:
+    return next((CheckMarker.read(run.text) for run in runs if run.key.pull == pull), None)

@@ -1,0 +1,111 @@
+"""An evaluation as a check run, and as the comment that says what to do next."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+
+from bot.commands.done.rules import Evaluation
+from bot.commands.done.snapshot import Evidence, Finding, Gap
+from bot.commands.done.state import CheckMarker
+from bot.domain import Pull
+from bot.text.secrets import redact
+from bot.text.split import size, split
+from bot.text.templates import Trusted, counted, reply
+
+MOST_SHOWN = 200
+_MOST_IN_COMMENT = 10
+_FIELD_BYTES = 65_000  # GitHub takes 65,535 in `summary`, and as many in `text`
+
+_CONCLUSIONS = {
+    "done": "success",
+    "not-done": "failure",
+    # Never `neutral` or `skipped`, which satisfy a required check.
+    "needs-human": "action_required",
+    "undetermined": "action_required",
+}
+
+
+@dataclass(frozen=True)
+class View:
+    result: Evaluation
+    pull: Pull
+    head: str
+    found_at: Mapping[str, str]
+    """For a file that the head no longer has, a commit that has it."""
+    is_advisory: bool
+
+    @property
+    def title(self) -> str:
+        result = self.result
+        blocks = sum(finding.severity == "block" for finding in result.findings)
+        warnings = f", with {counted(len(result.findings), 'warning')}" if result.findings else ""
+        return {
+            "done": f"Done{warnings}",
+            "not-done": f"Not done: {counted(blocks, 'thing')} to fix",
+            "needs-human": "Needs a person's approval",
+            "undetermined": "Undetermined",
+            "pending": "Waiting until this is no draft" if self.pull.is_draft else "Waiting for CI",
+        }[result.verdict]
+
+    def link(self, place: Finding | Evidence) -> Trusted:
+        path = place.path or ""
+        url = f"{self.pull.repo_url}/blob/{self.found_at.get(path, self.head)}/{quote(path)}"
+        label = f"{path}:{place.line}" if place.line else path
+        return reply(__package__, "link", label=label, url=Trusted(url + f"#L{place.line}" * bool(place.line)))
+
+    def id_of(self, item: Finding | Gap) -> str:
+        return _id_of(item, self.result)
+
+
+def _id_of(item: Finding | Gap, result: Evaluation) -> str:
+    criterion = next((c.id for c in result.criteria if c.covers == item.covers), None)
+    return criterion or (f"F{item.covers[:6].upper()}" if item.covers else "")
+
+
+def ids(result: Evaluation) -> dict[str, str]:
+    """What can be waived, by the id that the check shows for it."""
+    items: list[Finding | Gap] = [*result.findings[:MOST_SHOWN], *result.gaps[:MOST_SHOWN]]
+    unsettled = {c.id: c.covers for c in result.criteria if c.status not in ("met", "waived")}
+    return unsettled | {_id_of(item, result): item.covers for item in items if item.covers}
+
+
+def judging(state: CheckMarker) -> dict[str, Any]:
+    output = {"title": "Judging the criteria", "summary": "A model is reading the change.", "text": str(state)}
+    return {"status": "in_progress", "output": output}
+
+
+def check_run(view: View, state: CheckMarker) -> dict[str, Any]:
+    summary, *rest = split(reply(__package__, "check", view=view, most=MOST_SHOWN), _FIELD_BYTES)
+    text = str(state)
+    if rest:
+        more, *left_out = split("\n".join(rest), _FIELD_BYTES - size(text))
+        text += f"\n\n{more}" + "\n\n*The rest is more than a check can hold.*" * bool(left_out)
+    output: dict[str, Any] = {"title": view.title, "summary": summary, "text": text}
+    if view.result.verdict == "pending":
+        return {"status": "in_progress", "output": output}
+    conclusion = _CONCLUSIONS[view.result.verdict]
+    output["annotations"] = [_annotation(view, found) for found in view.result.findings[:MOST_SHOWN] if found.path]
+    return {
+        "status": "completed",
+        "conclusion": "neutral" if view.is_advisory and conclusion != "success" else conclusion,
+        "details_url": view.pull.url,
+        "output": output,
+    }
+
+
+def _annotation(view: View, finding: Finding) -> dict[str, Any]:
+    return {
+        "path": finding.path,
+        "start_line": finding.line or 1,
+        "end_line": finding.line or 1,
+        "annotation_level": "failure" if finding.severity == "block" else "warning",
+        "title": f"{view.id_of(finding)} {finding.kind}",
+        "message": redact(finding.message)[:2_000],
+    }
+
+
+def comment(view: View, check_url: str) -> str:
+    return split(reply(__package__, "comment", view=view, most=_MOST_IN_COMMENT, check_url=Trusted(check_url)), 60_000)[
+        0
+    ]

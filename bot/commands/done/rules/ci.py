@@ -1,0 +1,86 @@
+"""Whether CI is green on a commit. Only a check that ran and passed counts for it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+
+from bot.commands.done.snapshot import Criterion, Finding
+from bot.domain import Reported, Value
+from bot.text.markers import digest
+
+_TESTS = re.compile(r"(?i)(?<![a-z])(tests?|testing|pytest|jest|vitest|specs?)(?![a-z])")
+_CLERICAL = re.compile(
+    r"(?i)(?<![a-z])(cla|dco|label(l?er|s)?|triage|stale|wip|semantic|pr[ -]title|assign|greetings?|dependabot"
+    r"|renovate|copilot|coderabbit|vercel|netlify|mergify)(?![a-z])"
+)
+
+
+class Standing(Value):
+    failed: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+    """Sentences."""
+    is_waiting: bool = False
+    passed: tuple[str, ...] = ()
+
+    @property
+    def digest(self) -> str:
+        """The same for as long as more results from CI cannot change the verdict."""
+        return digest(self.failed, self.missing, self.is_waiting)
+
+
+def standing(ci: Sequence[Reported], named: Sequence[str], *, may_start: bool, needs_tests: bool = True) -> Standing:
+    """What has not appeared is awaited while it still can, as a job that needs another appears only after it."""
+    counted = [check for check in ci if not named or any(_is_called(check, name) for name in named)]
+    may_appear = may_start or any(check.state == "pending" for check in ci)
+    faults = list(_of_named(counted, named) if named else _of_all(counted, needs_tests))
+    red_workflows = {check.workflow for check in counted if check.state == "failed"}
+    return Standing(
+        failed=_names([c for c in counted if not (c.is_workflow and c.name in red_workflows)], "failed"),
+        missing=() if may_appear else tuple(faults),
+        is_waiting=any(check.state == "pending" for check in counted) or (may_appear and bool(faults)),
+        passed=_names([check for check in counted if named or not check.is_workflow], "passed"),
+    )
+
+
+def _of_named(ci: Sequence[Reported], named: Sequence[str]) -> Iterator[str]:
+    for name in named:
+        states = {check.state for check in ci if _is_called(check, name)}
+        if not states:
+            yield f"`{name}`, which `done.checks` names, has not reported on this commit."
+        elif "skipped" in states:
+            yield f"`{name}`, which `done.checks` names, was skipped."
+
+
+def _of_all(ci: Sequence[Reported], needs_tests: bool) -> Iterator[str]:
+    real = [
+        check for check in ci if _TESTS.search(check.name) or not _CLERICAL.search(f"{check.workflow} {check.name}")
+    ]
+    tests = [check for check in real if _TESTS.search(check.name) and not check.is_workflow]
+    if not any(check.state == "failed" or (check.state == "passed" and not check.is_workflow) for check in real):
+        yield "Every CI job was skipped." if real else "No CI has reported on this commit."
+    elif needs_tests and {check.state for check in tests} == {"skipped"}:
+        yield f"Code changed, but `{tests[0].name}` was skipped, and no other job is named as tests."
+
+
+def _is_called(check: Reported, name: str) -> bool:
+    """A job's name stands for all of its matrix, and for the jobs of a workflow that it calls."""
+    actual, wanted = check.name.lower(), name.lower()
+    return actual == wanted or actual.startswith((f"{wanted} (", f"{wanted} / ")) or fnmatchcase(actual, wanted)
+
+
+def _names(ci: Sequence[Reported], state: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(check.name for check in ci if check.state == state))
+
+
+def findings(ci: Standing, commit: str) -> Iterator[Finding]:
+    faults = [*(("ci-failed", f"`{name}` failed.") for name in ci.failed), *(("ci-missing", m) for m in ci.missing)]
+    for kind, message in faults:
+        yield Finding(kind=kind, severity="block", message=message, covers=digest(message, commit))
+
+
+def answer(criterion: Criterion, ci: Standing) -> Criterion:
+    if ci.failed or ci.missing:
+        return criterion.but(status="not-met", reason="CI is not green.")
+    if ci.is_waiting:
+        return criterion.but(reason="CI has not finished.")
+    return criterion.but(status="met", reason="CI is green.")

@@ -1,0 +1,56 @@
+"""What the rules could not see. A gap holds the verdict back, and a note only informs."""
+
+from collections.abc import Iterator, Sequence
+
+from bot.commands.done.rules.ci import Standing
+from bot.commands.done.snapshot import Exemption, Gap, Snapshot
+from bot.config import Done
+from bot.text.markers import digest
+
+_EXEMPT: dict[Exemption, str] = {
+    "refactor": "A maintainer labelled this `refactor`, so it needs no new tests.",
+    "dependency bot": "A dependency bot opened this, so it needs neither an issue nor new tests.",
+    "revert": "This exactly undoes a merged change, so it needs no issue, and may take that change's tests away.",
+}
+
+
+def gaps(snapshot: Snapshot, *, unjudged: bool, needs_checks: bool) -> Iterator[Gap]:
+    pull = snapshot.pull
+    if unjudged:
+        yield Gap(message="Not every criterion was judged.")
+    if needs_checks and snapshot.checks is None and pull is None:
+        yield Gap(message="Typecheck and tests were not run.")
+    unread = [
+        f"`{file.path}` could not be read, as it is {file.change.unread}."
+        for file in snapshot.files
+        if file.change.unread and file.is_source
+    ]
+    if pull and not pull.is_whole:
+        unread.append("GitHub did not list every changed file. It lists at most 3,000, and can lag behind a push.")
+    yield from (Gap(message=message, covers=digest(message, pull and pull.commit)) for message in unread)
+    for name in pull.unreadable if pull else ():
+        message = f"The linked issue {name} does not exist, or may not be read from here."
+        yield Gap(message=message, covers=digest(message))
+
+
+def notes(snapshot: Snapshot, config: Done, ci: Standing) -> Iterator[str]:
+    pull = snapshot.pull
+    if not snapshot.has_issue:
+        how = "is linked" if pull else "was given"
+        yield f"No issue {how}, so there are no criteria, and only the other rules apply."
+    if snapshot.is_hitl and config.rules.hitl != "off" and not pull:
+        yield "The issue is labelled `hitl`, so a person must approve this work."
+    yield from (note for exemption, note in _EXEMPT.items() if pull and exemption in pull.exemptions)
+    groups = {
+        "Passed in CI": () if ci.is_waiting else ci.passed,
+        "Not checked for weakened tests, as the language is not covered": [
+            file.path for file in snapshot.files if file.is_source and not file.is_covered
+        ],
+        "Read only in part, because of a syntax error": [f.path for f in snapshot.files if f.after.has_syntax_error],
+        "Not read, as binary or too large": [f.path for f in snapshot.files if f.change.unread and not f.is_source],
+    }
+    yield from (f"{what}: {_some(names)}." for what, names in groups.items() if names)
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names[:5]) + (f", and {len(names) - 5:,} more" if names[5:] else "")

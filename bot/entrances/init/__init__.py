@@ -1,0 +1,105 @@
+"""`wardmote init`: writes the workflows and a config, and never overwrites what a person has edited."""
+
+import json
+import re
+from collections.abc import Iterator
+from difflib import unified_diff
+from pathlib import Path
+
+import yaml
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from bot import config
+from bot.domain import CHECK_NAME
+from bot.entrances.init import source
+from bot.errors import UsageError
+from bot.services.checkout import Checkout
+from bot.text import projects
+from bot.text.markers import digest
+
+WORKFLOWS = ("wardmote.yml", "wardmote-done.yml", "wardmote-relay.yml")
+
+_FOLDER = ".github/workflows"
+_STAMP = "# Written by `wardmote init`, which updates this file for as long as nobody edits it. ({})\n"
+_CI_EVENTS = {"pull_request", "pull_request_target", "push", "merge_group"}
+
+
+def set_up(here: Path, typed_source: str | None, *, with_workflows: bool) -> None:
+    root = Checkout(here).root
+    if not (root / ".git").exists():
+        raise UsageError("Run this in a clone of the repository that is to use Wardmote.")
+    origin = source.named(typed_source) if typed_source else source.installed()
+    try:
+        ci, verify = list(_ci_workflows(root)), projects.suggest(lambda name: _read(root / name))
+        files = rendered(origin, ci, verify)
+        for path, text in files.items():
+            if with_workflows or path == config.PATH:
+                print(_write(root, path, text))
+    except OSError as error:
+        raise UsageError(f"`{error.filename}` cannot be used: {error.strerror}.") from None
+    print("\nNext:")
+    for number, step in enumerate(_next_steps(origin, ci, with_workflows), 1):
+        print(f"{number}. {step}")
+
+
+def rendered(origin: source.Source | None, ci: list[str], verify: config.Verify) -> dict[str, str]:
+    # Workflows have braces of their own.
+    templates = Environment(
+        "<%", "%>", "<<", ">>", loader=PackageLoader(__name__, "files"), undefined=StrictUndefined, trim_blocks=True
+    )
+    templates.filters["json"] = lambda value: json.dumps(value, ensure_ascii=False)
+    templates.filters["literal"] = lambda name: re.sub(r"[*+?\[\]!]", r"\\\g<0>", name)  # `workflow_run` takes patterns
+
+    def render(name: str) -> str:
+        return templates.get_template(f"{name}.jinja").render(source=origin, ci=ci, verify=verify).strip() + "\n"
+
+    return {f"{_FOLDER}/{name}": _stamped(render(name)) for name in WORKFLOWS} | {config.PATH: render("config.yml")}
+
+
+def _stamped(text: str) -> str:
+    return _STAMP.format(digest(text)[:8]) + text
+
+
+def _write(root: Path, path: str, text: str) -> str:
+    old = _read(root / path)
+    if old == text or (old is not None and path == config.PATH):
+        return f"Kept {path}."
+    if old is not None and old != _stamped(old.partition("\n")[2]):
+        changes = "".join(unified_diff(old.splitlines(True)[1:], text.splitlines(True)[1:], "yours", "new", n=1))
+        return f"Kept {path}, as it was edited. Delete it and run this again, or carry over what you need:\n{changes}"
+    (root / path).parent.mkdir(parents=True, exist_ok=True)
+    (root / path).write_text(text, encoding="utf-8")
+    return f"{'Wrote' if old is None else 'Updated'} {path}."
+
+
+def _read(path: Path) -> str | None:
+    return path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else None
+
+
+def _ci_workflows(root: Path) -> Iterator[str]:
+    """The names of those that can run on a pull request's commit."""
+    for path in sorted((root / _FOLDER).glob("*.y*ml")):
+        try:
+            workflow = yaml.load(path.read_bytes(), yaml.BaseLoader)  # which leaves `on` a word
+            events = {workflow["on"]} if isinstance(workflow["on"], str) else set(workflow["on"])
+        except (yaml.YAMLError, LookupError, TypeError):
+            print(f"Skipped {_FOLDER}/{path.name}, which is not a valid workflow.")
+            continue
+        if events & _CI_EVENTS and path.name not in WORKFLOWS:
+            yield str(workflow.get("name") or f"{_FOLDER}/{path.name}")
+
+
+def _next_steps(origin: source.Source | None, ci: list[str], with_workflows: bool) -> Iterator[str]:
+    if with_workflows:
+        yield "Add the secret ANTHROPIC_API_KEY, under Settings > Secrets and variables > Actions."
+        yield (
+            f"Make sure that {origin.ref} is pushed to {origin.repo}, where the workflows fetch Wardmote. "
+            "If that is private, add a token that can read it as the secret WARDMOTE_TOKEN."
+            if origin
+            else "Push your copy of Wardmote to GitHub, and run this again with --source OWNER/NAME@COMMIT. "
+            "Or set the variables WARDMOTE_REPOSITORY and WARDMOTE_REF."
+        )
+    if with_workflows and not ci:
+        yield "No CI workflow was found, and without CI the check never passes. If you add one, run this again."
+    yield "Commit the files to the default branch, and comment /help on an issue."
+    yield f'Once a pull request has the check, require "{CHECK_NAME}" under Settings > Rules.'

@@ -1,0 +1,65 @@
+"""Commands that people type in comments."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from bot.command import Invocation
+from bot.errors import UsageError
+from bot.registry import TYPED
+from bot.routing.payloads import Comment, Event, Numbered
+from bot.text import commands
+
+MAX_COMMANDS = 10
+MAX_COMMENT_CHARACTERS = 262_144  # four times what GitHub documents, and the most that it has been seen to accept
+
+
+class _CommentEvent(Event):
+    issue: Numbered
+    comment: Comment
+    changes: dict[str, dict[str, str | None]] | None = None
+
+
+def route(name: str, payload: dict[str, Any]) -> Iterator[Invocation]:
+    if name == "issue_comment" and payload.get("action") in ("created", "edited"):
+        yield from _typed(_CommentEvent.model_validate(payload))
+
+
+def _typed(event: _CommentEvent) -> Iterator[Invocation]:
+    body, edited = event.comment.body or "", event.action == "edited"
+    if "/" not in body or any(user and user.type == "Bot" for user in (event.sender, event.comment.user)):
+        return
+    if len(body) > MAX_COMMENT_CHARACTERS:
+        raise UsageError(f"The comment is longer than {MAX_COMMENT_CHARACTERS:,} characters.")
+
+    def invocation(name: str, text: str = "", suffix: str = "", *, hint: str | None = None) -> Invocation:
+        return event.invocation(
+            command=name,
+            arguments=text,
+            hint=hint,
+            cause=f"comment-{event.comment.id}{suffix}",
+            at=event.comment.updated_at,
+            issue=event.issue.number,
+            actor=event.sender.login,  # on an edit, the editor
+            comment=event.comment.id,
+        )
+
+    typed = commands.find(body, TYPED)
+    if len(typed) > MAX_COMMANDS:
+        hint = f"Nothing ran: that comment has {len(typed)} commands. Post at most {MAX_COMMANDS} in one comment."
+        yield invocation(typed[0].name, suffix=".hint", hint=hint)
+        return
+    if not typed and not edited and (meant := commands.near_miss(body, TYPED)):
+        hint = f"Nothing ran. If you meant `/{meant}`, post it at the start of a line, outside backticks and quotes."
+        yield invocation(meant, suffix=".hint", hint=hint)
+
+    earlier = (event.changes or {}).get("body", {}).get("from", body) if edited else ""
+    before = commands.find(earlier or "", TYPED)
+    seen = Counter(command.name for command in before)
+    totals = Counter(command.name for command in typed)
+    unchanged = Counter(before)
+    for command in typed:
+        unchanged[command] -= 1
+        if unchanged[command] < 0 and seen[command.name] < totals[command.name]:
+            seen[command.name] += 1
+            yield invocation(command.name, command.text, f".{seen[command.name]}" if seen[command.name] > 1 else "")

@@ -1,0 +1,148 @@
+"""Events that bear on pull requests, which each command's `on_pull` may answer."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from typing import Annotated, Any, Literal
+
+from pydantic import StringConstraints
+
+from bot.command import Invocation
+from bot.domain import CHECK_NAME, PullEvent
+from bot.registry import COMMANDS
+from bot.routing.payloads import Comment, Event, Label, Numbered, Payload
+from bot.text.markers import CheckId, digest
+
+_Sha = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40,64}$")]
+_QUEUE_BRANCH = re.compile(r"(?:refs/heads/)?gh-readonly-queue/.+/pr-(\d{1,9})-[0-9a-f]+")
+
+
+class _Tip(Payload):
+    sha: _Sha
+
+
+class _Pull(Numbered):
+    head: _Tip
+    updated_at: str = ""
+
+
+class _Address(Payload):
+    url: str = ""
+
+
+class _Base(Payload):
+    repo: _Address
+
+
+class _Listed(Numbered):
+    base: _Base
+
+
+class _Suite(Payload):
+    head_branch: str | None = None
+
+
+class _Run(Payload):
+    """A check run, a check suite, a workflow run or a merge group."""
+
+    head_sha: _Sha
+    name: str | None = None
+    external_id: str | None = None
+    head_branch: str | None = None
+    head_ref: str | None = None
+    pull_requests: tuple[_Listed | None, ...] | None = None
+    check_suite: _Suite | None = None
+
+
+class _Issue(Numbered):
+    pull_request: dict[str, Any] | None = None
+
+
+class _PullEvent(Event):
+    pull_request: _Pull
+
+
+class _StatusEvent(Event):
+    sha: _Sha
+    branches: tuple[Label, ...] = ()
+
+
+class _IssueEvent(Event):
+    issue: _Issue
+    label: Label | None = None
+    comment: Comment | None = None
+    changes: dict[str, dict[str, Any]] | None = None
+
+
+def _of_pull(name: str, payload: dict[str, Any]) -> PullEvent:
+    pull = _PullEvent.model_validate(payload).pull_request
+    return PullEvent(kind="pull", pulls=(pull.number,), commit=pull.head.sha, at=pull.updated_at)
+
+
+def _of_status(name: str, payload: dict[str, Any]) -> PullEvent:
+    event = _StatusEvent.model_validate(payload)
+    return _on_commit("ci", event.sha, [branch.name for branch in event.branches], ())
+
+
+def _of_run(name: str, payload: dict[str, Any]) -> PullEvent | None:
+    event, run = Event.model_validate(payload), _Run.model_validate(payload.get(name))
+    own = CheckId.read(run.external_id) if run.name == CHECK_NAME else None
+    is_again = event.action == "rerequested"
+    if own and not is_again:
+        return None
+    here = f"/repos/{event.repository.full_name}".lower()
+    listed = tuple(p.number for p in run.pull_requests or () if p and p.base.repo.url.lower().endswith(here))
+    branches = [run.head_ref, run.head_branch, run.check_suite.head_branch if run.check_suite else None]
+    # GitHub lists no pull request for a fork's commit, so the check carries its own.
+    return _on_commit(
+        "again" if is_again else "queue" if name == "merge_group" else "ci",
+        run.head_sha,
+        [branch for branch in branches if branch],
+        (own.pull,) if own else listed,
+    )
+
+
+def _on_commit(
+    kind: Literal["ci", "queue", "again"], sha: str, branches: list[str], pulls: tuple[int, ...]
+) -> PullEvent:
+    # Only the name of a merge queue's branch tells which pull request it is for.
+    queued = tuple(int(match[1]) for match in map(_QUEUE_BRANCH.fullmatch, branches) if match)
+    return PullEvent(kind=kind, pulls=queued or pulls, commit=sha, is_queued=bool(queued))
+
+
+def _of_issue(name: str, payload: dict[str, Any]) -> PullEvent | None:
+    event = _IssueEvent.model_validate(payload)
+    if event.sender.type == "Bot" and (event.comment or event.label):
+        return None
+    if event.comment is None:
+        return PullEvent(kind="issue", issue=event.issue.number, label=event.label and event.label.name.lower())
+    texts = (event.comment.body or "", str((event.changes or {}).get("body", {}).get("from") or ""))
+    if event.issue.pull_request is None:
+        return PullEvent(kind="comment", issue=event.issue.number, texts=texts)
+    return None if event.action == "created" else PullEvent(kind="comment", pulls=(event.issue.number,), texts=texts)
+
+
+_PULL_ACTIONS = "opened reopened synchronize edited ready_for_review converted_to_draft labeled unlabeled"
+_READERS: dict[str, tuple[Callable[[str, dict[str, Any]], PullEvent | None], str]] = {
+    "pull_request": (_of_pull, _PULL_ACTIONS),
+    "pull_request_target": (_of_pull, _PULL_ACTIONS),
+    "pull_request_review": (_of_pull, "submitted dismissed"),
+    "check_run": (_of_run, "created completed rerequested"),
+    "check_suite": (_of_run, "rerequested"),
+    "workflow_run": (_of_run, "completed"),
+    "merge_group": (_of_run, "checks_requested"),
+    "status": (_of_status, ""),
+    "issues": (_of_issue, "edited labeled unlabeled"),
+    "issue_comment": (_of_issue, "created edited deleted"),
+}
+
+
+def route(name: str, payload: dict[str, Any]) -> Iterator[Invocation]:
+    read, actions = _READERS.get(name, (None, ""))
+    happened = read(name, payload) if read and payload.get("action", "") in actions.split(" ") else None
+    if happened is None:
+        return
+    cause = f"{name}-{digest(payload)}"
+    for command in COMMANDS:
+        for trigger in command.on_pull(happened, cause) if command.on_pull else ():
+            yield Event.model_validate(payload).invocation(command=command.name, at=happened.at, **asdict(trigger))

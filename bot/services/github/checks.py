@@ -1,0 +1,154 @@
+"""What CI has reported on a commit, and Wardmote's own check run beside it."""
+
+import re
+from collections.abc import Awaitable, Callable
+from typing import Any, Literal
+
+from bot.domain import CHECK_NAME, Reported, Value
+from bot.errors import SettingsError
+from bot.services.github.http import Http
+from bot.text.markers import CheckId
+
+_ANNOTATIONS_A_REQUEST = 50
+_OWN_WORKFLOW = re.compile(r"\.github/workflows/wardmote(-done|-relay)?\.ya?ml")
+_STATES: dict[str | None, Literal["passed", "skipped", "pending"]] = {
+    "success": "passed",
+    "neutral": "skipped",
+    "skipped": "skipped",
+    "pending": "pending",
+    None: "pending",
+}
+
+
+class CheckRun(Value):
+    id: int
+    key: CheckId
+    is_complete: bool
+    text: str
+    annotations: int
+    url: str
+
+
+class Board(Value):
+    """All that stands on one commit."""
+
+    own: tuple[CheckRun, ...]
+    """Newest first. Pull requests that share a commit share its check."""
+    ci: tuple[Reported, ...]
+
+
+class Checks:
+    def __init__(
+        self, http: Http, repo_path: str, bots: Callable[[], Awaitable[frozenset[str]]], workflow_ref: str
+    ) -> None:
+        self._http = http
+        self._path = repo_path
+        self._bots = bots
+        self._running_in = workflow_ref.partition("@")[0].split("/", 2)[-1]
+
+    async def read(self, commit: str) -> Board:
+        runs = await self._runs(commit)
+        own = await self._own(runs)
+        others = [run for run in runs if run["id"] not in {mine.id for mine in own}]
+        workflows = await self._http.pages(f"{self._path}/actions/runs", under="workflow_runs", head_sha=commit)
+        statuses = await self._http.pages(f"{self._path}/commits/{commit}/status", under="statuses")
+        ci = [
+            *self._jobs_and_workflows(others, workflows),
+            *(Reported(name=status["context"], state=_STATES.get(status["state"], "failed")) for status in statuses),
+        ]
+        return Board(own=own, ci=tuple(sorted(ci, key=lambda reported: reported.name)))
+
+    async def own(self, commit: str) -> tuple[CheckRun, ...]:
+        return await self._own(await self._runs(commit, check_name=CHECK_NAME))
+
+    async def put(self, commit: str, key: CheckId, fields: dict[str, Any], seen: CheckRun | None) -> CheckRun | None:
+        """Make the commit's newest check say this. None, and nothing written, if it is no longer the one `seen`.
+
+        Annotations cannot be taken back, and a finished run cannot be reopened, so a new result is a new run.
+        """
+        annotations = fields["output"].get("annotations", [])
+
+        def body(start: int) -> dict[str, Any]:
+            output = fields["output"] | {"annotations": annotations[start : start + _ANNOTATIONS_A_REQUEST]}
+            return fields | {"name": CHECK_NAME, "external_id": str(key), "output": output}
+
+        newest: CheckRun | None = None
+
+        async def settled() -> bool | None:
+            nonlocal newest
+            newest = next(iter(await self.own(commit)), None)
+            if newest and newest.key == key:
+                return newest.annotations >= len(annotations) or None
+            return None if (newest and (newest.id, newest.key)) == (seen and (seen.id, seen.key)) else False
+
+        async def write() -> bool:
+            nonlocal newest
+            if not (newest and newest.key == key):
+                reused = newest if newest and not newest.is_complete and newest.key.pull == key.pull else None
+                newest = await self._write(reused, body(0) | ({} if reused else {"head_sha": commit}), key)
+            for start in range(newest.annotations, len(annotations), _ANNOTATIONS_A_REQUEST):
+                newest = await self._write(newest, body(start), key)
+            return True
+
+        return newest if await self._http.find_or_create(settled, write) else None
+
+    async def _write(self, run: CheckRun | None, body: dict[str, Any], key: CheckId) -> CheckRun:
+        path = f"{self._path}/check-runs" + (f"/{run.id}" if run else "")
+        response = await self._http.once("PATCH" if run else "POST", path, body, accept=(403,))
+        if response.status == 403:
+            raise SettingsError(
+                "Wardmote may not write checks. Give it `checks: write`. In Actions, a fork's `pull_request` event "
+                "never has that, so use the workflows that `wardmote init` writes."
+            )
+        return _check_run(response.json(), key)
+
+    async def _runs(self, commit: str, **query: Any) -> list[Any]:
+        path = f"{self._path}/commits/{commit}/check-runs"
+        return sorted(await self._http.pages(path, under="check_runs", filter="all", **query), key=lambda r: r["id"])
+
+    async def _own(self, runs: list[Any]) -> tuple[CheckRun, ...]:
+        bots = await self._bots()
+        return tuple(
+            _check_run(run, key)
+            for run in reversed(runs)
+            if run["name"] == CHECK_NAME and f"{_app(run)}[bot]" in bots and (key := CheckId.read(run["external_id"]))
+        )
+
+    def _jobs_and_workflows(self, runs: list[Any], workflows: list[Any]) -> list[Reported]:
+        """The latest of each. A workflow tells of jobs that it has yet to start, and of failing to start any."""
+        by_suite: dict[int | None, dict[str, Any]] = {w.get("check_suite_id", 0): w for w in workflows}
+        current = {
+            (workflow["path"], workflow["event"]): workflow
+            for workflow in sorted(workflows, key=lambda workflow: workflow["id"])
+            if not _OWN_WORKFLOW.fullmatch(workflow["path"]) and workflow["path"] != self._running_in
+        }
+        jobs = {}
+        for run in runs:
+            workflow = by_suite.get((run["check_suite"] or {}).get("id")) or {}
+            if not workflow or workflow in current.values():
+                state = _STATES.get(run["conclusion"], "failed")
+                job = Reported(name=run["name"], state=state, workflow=workflow.get("name") or "")
+                jobs[_app(run), workflow.get("id"), run["name"]] = job
+        return [*jobs.values(), *map(_workflow, current.values())]
+
+
+def _workflow(data: Any) -> Reported:
+    # `action_required` is a fork's run that waits for a maintainer to approve it.
+    waits = data["status"] != "completed" or data["conclusion"] == "action_required"
+    state = "pending" if waits else _STATES.get(data["conclusion"], "failed")
+    return Reported(name=data.get("name") or data["path"], state=state, is_workflow=True)
+
+
+def _app(run: Any) -> str:
+    return str((run["app"] or {}).get("slug"))
+
+
+def _check_run(data: Any, key: CheckId) -> CheckRun:
+    return CheckRun(
+        id=data["id"],
+        key=key,
+        is_complete=data["status"] == "completed",
+        text=data["output"]["text"] or "",
+        annotations=data["output"]["annotations_count"],
+        url=data["html_url"],
+    )

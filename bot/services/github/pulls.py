@@ -1,0 +1,54 @@
+"""Pull requests and their reviews."""
+
+from bot.domain import Pull, Value
+from bot.services.github.http import Http
+from bot.services.github.issues import author_of
+
+
+class Approval(Value):
+    by: str
+    commit: str
+    url: str
+
+
+class Pulls:
+    def __init__(self, http: Http, repo_path: str) -> None:
+        self._http = http
+        self._path = f"{repo_path}/pulls"
+
+    async def get(self, number: int) -> Pull | None:
+        response = await self._http.request("GET", f"{self._path}/{number}", accept=(404,))
+        if response.status == 404:
+            return None
+        data = response.json()
+        return Pull(
+            number=data["number"],
+            body=data.get("body") or "",
+            author=author_of(data),
+            url=data["html_url"],
+            is_open=data["state"] == "open",
+            is_draft=bool(data.get("draft")),
+            is_fork=(data["head"].get("repo") or {}).get("full_name") != data["base"]["repo"]["full_name"],
+            is_merged=bool(data.get("merged")),
+            labels=tuple(label["name"].lower() for label in data["labels"]),
+            head=data["head"]["sha"],
+            base=data["base"]["ref"],
+            changed_files=data["changed_files"],
+            created_at=data["created_at"],
+            updated_at=data["updated_at"],
+        )
+
+    async def open_at(self, commit: str) -> list[int]:
+        """By listing, as the route that gives a commit's pull requests knows nothing of forks."""
+        listed = await self._http.pages(self._path, state="open")
+        return [pull["number"] for pull in listed if pull["head"]["sha"] == commit]
+
+    async def approvals(self, number: int) -> list[Approval]:
+        """The approving reviews that their authors have not taken back, and that nobody has dismissed."""
+        reviews = await self._http.pages(f"{self._path}/{number}/reviews")
+        last = {author_of(review): review for review in reviews if review["state"] not in ("COMMENTED", "PENDING")}
+        return [
+            Approval(by=login, commit=review["commit_id"] or "", url=review["html_url"])
+            for login, review in last.items()
+            if review["state"] == "APPROVED"
+        ]

@@ -1,0 +1,60 @@
+"""What a pull request's description says that it closes, or reverts."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import urlsplit
+
+from markdown_it.token import Token
+
+from bot.domain import IssueRef
+from bot.text.markdown import GITHUB, tidy
+
+_REPO = r"[\w-]{1,39}/(?!\.+[/#])[\w.-]{1,100}"
+_REFERENCE = (
+    rf"(?:(?P<repo>{_REPO})?#|gh-|https?://(?:www\.)?(?P<host>[\w.:-]{{1,100}})/(?P<linked>{_REPO})/(?:issues|pull)/)"
+    r"(?P<number>\d{1,9})\b"
+)
+_CLOSES = re.compile(
+    rf"(?<![\w-])(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?: ?:[ \t]*|[ \t]+){_REFERENCE}", re.I | re.A
+)
+_REVERTS = re.compile(rf"\breverts?:?[ \t]+{_REFERENCE}", re.I | re.A)
+_REVERTS_COMMIT = re.compile(r"\breverts commit ([0-9a-f]{7,40})\b")
+_HTML = re.compile(r"(?s)<!--.*?(?:-->|\Z)|<(pre|code)\b.*?(?:</\1>|\Z)|<[^<>]*>")
+
+
+def closed_by(body: str, repo_url: str) -> list[IssueRef]:
+    """Each issue needs a keyword of its own, outside code and HTML comments."""
+    return _references(_CLOSES, body, repo_url)
+
+
+def reverted_pulls(body: str, repo_url: str) -> list[IssueRef]:
+    return _references(_REVERTS, body, repo_url)
+
+
+def reverted_commits(text: str) -> list[str]:
+    return list(dict.fromkeys(_REVERTS_COMMIT.findall(text)))
+
+
+def _references(pattern: re.Pattern[str], body: str, repo_url: str) -> list[IssueRef]:
+    here = urlsplit(repo_url.lower())
+    found = (
+        IssueRef(repo=(match["repo"] or match["linked"] or here.path[1:]).lower(), number=int(match["number"]))
+        for match in pattern.finditer("\n".join(map(_shown, GITHUB.parse(tidy(body)))).replace("\u00a0", " "))
+        if (match["host"] or here.netloc).lower() == here.netloc
+    )
+    return list(dict.fromkeys(found))
+
+
+def _shown(block: Token) -> str:
+    return _HTML.sub(" ", block.content) if block.type == "html_block" else "".join(_inline(block.children or []))
+
+
+def _inline(tokens: list[Token]) -> Iterator[str]:
+    """The words, with a link's address before its text."""
+    for token in tokens:
+        if token.type == "text":
+            yield token.content
+        elif token.type == "link_open":
+            yield f"{token.attrs['href']} "
+        elif token.type in ("code_inline", "softbreak", "hardbreak"):
+            yield "\n"

@@ -1,0 +1,57 @@
+"""The commands that check a project, guessed from the files at its root."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+
+from bot.config import Verify
+
+Read = Callable[[str], str | None]
+"""A file's text, or None if there is no such file."""
+
+_BY_FILE = {
+    "go.mod": Verify(typecheck="go vet ./...", test="go test ./..."),
+    "Cargo.toml": Verify(typecheck="cargo check --all-targets", test="cargo test"),
+    "mvnw": Verify(test="./mvnw test"),
+    "pom.xml": Verify(test="mvn test"),
+    "gradlew": Verify(test="./gradlew test"),
+}
+
+
+def suggest(read: Read) -> Verify:
+    """What the project declares comes before what its language usually has."""
+    guesses = [
+        *_make(read),
+        *_python(read),
+        *_node(read),
+        *(v for name, v in _BY_FILE.items() if read(name) is not None),
+    ]
+    return Verify(**{name: command for guess in reversed(guesses) for name, command in guess if command})
+
+
+def _make(read: Read) -> Iterator[Verify]:
+    targets = set(re.findall(r"(?m)^([\w-]+) *:(?!=)", read("Makefile") or ""))
+    yield Verify(**{name: f"make {name}" for name in ("typecheck", "test") if name in targets})
+
+
+def _python(read: Read) -> Iterator[Verify]:
+    names = ("pyproject.toml", "setup.cfg", "setup.py", "pytest.ini", "mypy.ini", "requirements.txt")
+    if found := [text for text in map(read, names) if text is not None]:
+        run = next((f"{tool} run " for tool in ("uv", "poetry") if read(f"{tool}.lock") is not None), "")
+        checkers = (command for command in ("mypy .", "pyright") if command.split()[0] in "".join(found))
+        yield Verify(typecheck=next((run + checker for checker in checkers), None), test=f"{run}pytest")
+
+
+def _node(read: Read) -> Iterator[Verify]:
+    try:
+        scripts = dict(json.loads(read("package.json") or "")["scripts"])
+    except (ValueError, LookupError, TypeError):
+        return
+    locks = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun"}
+    tool = next((tool for name, tool in locks.items() if read(name) is not None), "npm")
+    declared = next((f"{tool} run {name}" for name in ("typecheck", "type-check") if name in scripts), None)
+    has_tests = "no test specified" not in str(scripts.get("test", "no test specified"))
+    yield Verify(
+        typecheck=declared or (None if read("tsconfig.json") is None else "npx tsc --noEmit"),
+        test=f"{tool} run test" if has_tests else None,
+    )

@@ -1,0 +1,90 @@
+"""Rule 2 on a pull request: only CI that ran and passed counts."""
+
+import pytest
+
+from bot.commands.done.rules.ci import standing
+from bot.domain import Reported
+from tests.standins.github import checks
+
+
+def verdict(reported, named=(), *, may_start=False, needs_tests=True):
+    ci = [Reported(name=name.lstrip("@"), state=state, is_workflow=name[0] == "@") for name, state in reported.items()]
+    found = standing(ci, named, may_start=may_start, needs_tests=needs_tests)
+    return "failed" if found.failed else "missing" if found.missing else "waits" if found.is_waiting else "green"
+
+
+@pytest.mark.parametrize(
+    ("reported", "named", "expected"),
+    [
+        ({}, (), "missing"),
+        ({"test": "passed"}, (), "green"),
+        ({"test": "passed", "deploy": "skipped"}, (), "green"),
+        ({"test": "passed", "lint": "pending"}, (), "waits"),
+        ({"test": "pending", "lint": "failed"}, (), "failed"),
+        ({"lint": "passed", "@CI": "pending"}, (), "waits"),
+        ({"test": "skipped", "@CI": "passed"}, (), "missing"),
+        ({"lint": "passed", "unit-tests": "skipped"}, (), "missing"),
+        ({"test-api": "passed", "test-web": "skipped"}, (), "green"),
+        ({"license/cla": "passed", "Vercel": "passed"}, (), "missing"),
+        ({"@CI": "failed"}, (), "failed"),
+        ({"test": "passed", "flaky": "failed", "bot": "pending"}, ["Test"], "green"),
+        ({"lint": "passed"}, ["lint", "test"], "missing"),
+        ({"lint": "passed", "@CI": "pending"}, ["lint", "test"], "waits"),
+        ({"lint": "passed", "test": "skipped"}, ["lint", "test"], "missing"),
+        ({"test (3.11)": "passed", "test (3.12)": "failed"}, ["test"], "failed"),
+        ({"test (3.11)": "passed", "test (3.12)": "skipped"}, ["test"], "missing"),
+        ({"ci/circleci: unit": "passed"}, ["ci/circleci*"], "green"),
+        ({"testing-docs": "passed"}, ["test"], "missing"),
+    ],
+)
+def test_how_ci_stands(reported, named, expected):
+    assert verdict(reported, named) == expected
+
+
+def test_ci_is_awaited_on_a_new_commit_and_docs_need_no_test_job():
+    assert verdict({}, may_start=True) == "waits"
+    assert verdict({"lint": "passed", "test": "skipped"}, needs_tests=False) == "green"
+
+
+def test_no_ci_at_all_never_passes_and_wardmotes_own_jobs_are_no_ci(gate):
+    head = gate.open(ci=None).head
+    for path, conclusion in (("wardmote-relay.yml", "success"), ("gate.yml", None)):
+        checks.workflow(gate.github, head, conclusion, path=path)
+        checks.job(gate.github, head, "test", conclusion, path=path)
+    assert gate.hear(GITHUB_WORKFLOW_REF="acme/shop/.github/workflows/gate.yml@refs/pull/3/merge") == "failure"
+    assert "No CI has reported on this commit." in gate.replies()[0]
+
+
+def test_commit_statuses_count_and_refresh_the_check(gate):
+    head = gate.open(ci=None).head
+    states = ("pending", "success", "error")
+    assert [gate.hear(checks.status(gate.github, head, "jenkins", state)) for state in states] == [None, "success", "failure"]  # fmt: skip
+    gate.skim()
+
+
+def test_only_the_latest_run_of_a_workflow_and_of_a_job_counts(gate):
+    head = gate.open(ci="cancelled").head
+    checks.job(gate.github, head, "only-in-the-old-run", "failure", path="ci.yml")
+    gate.ci("failure", again=True)
+    assert gate.hear(gate.ci("success")) == "success"
+
+
+def test_a_forks_ci_that_waits_for_approval_is_pending(gate):
+    gate.open(ci=None, fork=True)
+    assert gate.hear(checks.workflow(gate.github, gate.pull.head, "action_required")) is None
+
+
+def test_the_check_does_not_answer_its_own_events(gate):
+    gate.open()
+    gate.hear()
+    asked = len(gate.github.traffic)
+    gate.hear(checks.check_event(gate.github, gate.run, "completed"))
+    assert len(gate.github.traffic) == asked
+
+
+@pytest.mark.parametrize(("level", "conclusion"), [("warn", "success"), ("block", None)])
+def test_ci_that_only_warns_is_not_awaited(gate, level, conclusion):
+    gate.configure(f"done: {{rules: {{ci: {level}}}}}")
+    gate.open(ci=None)
+    gate.ci(None)
+    assert gate.hear() == conclusion

@@ -1,0 +1,130 @@
+"""Check runs, workflow runs and commit statuses, with the events that they cause."""
+
+from tests.standins.github.pulls import open_pulls
+from tests.standins.github.server import Refusal, route
+from tests.standins.loopback import Reply
+
+NAME = "Definition of done"
+_RUN_LINKS = "jobs logs check_suite cancel rerun artifacts workflow html"
+
+
+def own(github, commit):
+    """Wardmote's check runs on a commit, oldest first."""
+    return [run for run in github.check_runs if run["head_sha"] == commit and run["external_id"].startswith("wardmote")]
+
+
+def workflow(github, commit, conclusion, *, name="CI", path="ci.yml", branch="work", again=False):
+    """Start a workflow run (with no conclusion) or finish it, and give its event."""
+    path = f".github/workflows/{path}"
+    run = next((r for r in reversed(github.workflow_runs) if (r["head_sha"], r["path"]) == (commit, path)), None)
+    if run is None or again:
+        here, id_, now = github.shapes.repository(), next(github.ids), github.timestamp()
+        run = {"id": id_, "check_suite_id": id_ + 1, "workflow_id": 1, "run_number": 1, "run_attempt": 1, "path": path}
+        run |= {"name": name, "display_title": name, "event": "pull_request", "head_sha": commit, "head_branch": branch}
+        run |= {"node_id": "W_1", "check_suite_node_id": "CS_1", "repository": here, "head_repository": here}
+        run |= {f"{link}_url": here["url"] for link in _RUN_LINKS.split()} | {"url": here["url"]}
+        run |= dict.fromkeys(["created_at", "updated_at", "run_started_at"], now) | {"previous_attempt_url": None}
+        run |= dict.fromkeys(["actor", "triggering_actor"], github.shapes.user("writer"))
+        github.workflow_runs.append(run := run | {"head_commit": github.shapes.head_commit(commit)})
+    run |= _outcome(conclusion) | {"pull_requests": _pulls(github, commit)}
+    payload = {"action": "completed", "workflow_run": dict(run), "workflow": None}
+    return github.event("workflow_run", None, "writer", payload) if conclusion else None
+
+
+def job(github, commit, name, conclusion, *, path=None, app="github-actions", branch="work"):
+    """A check run of CI's, in the latest run of the workflow at `path` if one is named."""
+    runs = [r for r in github.workflow_runs if r["head_sha"] == commit and r["path"].endswith(f"/{path}")]
+    run = _new_run(github, commit, name, app, runs[-1]["check_suite_id"] if runs else 1) | _outcome(conclusion)
+    github.check_runs.append(run)
+    return check_event(github, run, "completed" if conclusion else "created", branch=branch)
+
+
+def check_event(github, run, action, *, branch="work", sender="writer"):
+    suite = {"id": run["check_suite"]["id"], "head_branch": branch, "head_sha": run["head_sha"]}
+    return github.event("check_run", None, sender, {"action": action, "check_run": _shape(github, run) | {"check_suite": suite}})  # fmt: skip
+
+
+def status(github, commit, context, state):
+    shape = {"id": next(github.ids), "context": context, "state": state, "description": None, "target_url": None}
+    shape |= dict.fromkeys(["created_at", "updated_at"], github.timestamp())
+    github.statuses.append((commit, shape | {"node_id": "S_1", "avatar_url": None, "url": github.shapes.base}))
+    made = github.shapes.commit(commit)
+    person = {"name": "Writer", "email": "writer@example.com", "date": github.timestamp()}
+    unsigned = {"verified": False, "reason": "unsigned", "signature": None, "payload": None, "verified_at": None}
+    made["commit"] |= {"author": person, "committer": person, "verification": unsigned}
+    return github.event(
+        "status", None, "writer", shape | {"sha": commit, "name": "shop", "commit": made, "branches": []}
+    )
+
+
+def _outcome(conclusion):
+    return {"status": "completed" if conclusion else "in_progress", "conclusion": conclusion}
+
+
+def _pulls(github, commit):
+    """GitHub names none for a fork's commit."""
+    return [pull.minimal() for pull in open_pulls(github) if pull.head == commit and not pull.fork]
+
+
+def _new_run(github, commit, name, app, suite):
+    id_ = next(github.ids)
+    return (
+        {"id": id_, "node_id": "CR_1", "head_sha": commit, "name": name, "external_id": "", "annotations": []}
+        | {"url": github.shapes.base, "html_url": f"{github.shapes.web}/{github.shapes.repo}/runs/{id_}"}
+        | {"details_url": github.shapes.web, "started_at": github.timestamp(), "completed_at": None}
+        | {"check_suite": {"id": suite}, "app": github.shapes.app(app), "output": dict.fromkeys(["title", "summary", "text"])}
+    )  # fmt: skip
+
+
+def _shape(github, run):
+    output = run["output"] | {"annotations_count": len(run["annotations"]), "annotations_url": run["url"]}
+    shown = {name: value for name, value in run.items() if name != "annotations"}
+    return shown | {"output": output, "pull_requests": _pulls(github, run["head_sha"])}
+
+
+def _write(github, run, fields):
+    output = dict(fields["output"])
+    annotations = output.pop("annotations", [])
+    if len(annotations) > 50 or any(len(output.get(part, "").encode()) > 65_535 for part in ("summary", "text")):
+        raise Refusal(422, "Validation Failed")
+    if run.get("status") == "completed" and fields["status"] != "completed":
+        github.problems.append("a finished check run was reopened")
+    run |= {"conclusion": None} | fields | {"output": run["output"] | output}
+    run["annotations"] += annotations
+    return _shape(github, run)
+
+
+@route("POST", "R/check-runs", "checks:write")
+def create_run(github, request):
+    run = _new_run(github, request.body["head_sha"], "", request.holder.login.removesuffix("[bot]"), 2)
+    shape = _write(github, run, request.body)
+    github.check_runs.append(run)
+    return Reply(201, shape)
+
+
+@route("PATCH", "R/check-runs/{check_run_id}", "checks:write")
+def update_run(github, request, id_):
+    [run] = [run for run in github.check_runs if run["id"] == int(id_)]
+    if f"{run['app']['slug']}[bot]" != request.holder.login:
+        raise Refusal(403, "Invalid app_id")
+    return Reply(body=_write(github, run, request.body))
+
+
+@route("GET", "R/commits/{ref}/check-runs", "checks:read")
+def list_runs(github, request, commit):
+    runs = [r for r in github.check_runs if r["head_sha"] == commit and request.query.get("check_name") in (None, r["name"])]  # fmt: skip
+    return github.page(request, [_shape(github, run) for run in reversed(runs)], "check_runs")
+
+
+@route("GET", "R/actions/runs", "actions:read")
+def list_workflow_runs(github, request):
+    runs = [run for run in github.workflow_runs if run["head_sha"] == request.query["head_sha"]]
+    return github.page(request, runs[::-1], "workflow_runs")
+
+
+@route("GET", "R/commits/{ref}/status", "statuses:read")
+def combined_status(github, request, commit):
+    latest = {shape["context"]: shape for id_, shape in github.statuses if id_ == commit}
+    beside = {"state": "pending", "sha": commit, "repository": github.shapes.repository()}
+    beside |= dict.fromkeys(["url", "commit_url"], github.shapes.base)
+    return github.page(request, list(latest.values()), "statuses", **beside)

@@ -1,0 +1,98 @@
+"""GraphQL: the stand-in's state as a graph, and a walk that selects from it what a query asks for."""
+
+import re
+
+import graphql
+from graphql.utilities import value_from_ast_untyped
+
+from tests.standins.github.code import ancestry
+from tests.standins.github.server import REPO, route
+from tests.standins.loopback import Reply
+
+
+@route("POST", "/graphql")
+def query(github, request):
+    [operation] = graphql.parse(request.body["query"]).definitions
+    comments = {f"IC_{c.id}": c for issue in github.issues.values() for c in issue.comments}
+
+    def item(is_pull):
+        return lambda number: _issue(github, github.issues[number]) if bool(github.issues[number].pull) == is_pull else None  # fmt: skip
+
+    root = {
+        "repository": lambda owner, name: {"issue": item(False), "pullRequest": item(True)},
+        "nodes": lambda ids: [_comment(id_, comments[id_]) if id_ in comments else None for id_ in ids],
+    }
+    return Reply(body={"data": _select(root, operation.selection_set, request.body["variables"])})
+
+
+def _select(value, selections, variables):
+    if isinstance(value, list):
+        return [_select(item, selections, variables) for item in value]
+    if value is None or selections is None:
+        return value
+    found = {}
+    for part in selections.selections:
+        if isinstance(part, graphql.InlineFragmentNode):
+            if part.type_condition.name.value == value["__typename"]:
+                found |= _select(value, part.selection_set, variables)
+            continue
+        field = value[part.name.value]
+        arguments = {a.name.value: value_from_ast_untyped(a.value, variables) for a in part.arguments or ()}
+        found[(part.alias or part.name).value] = _select(field(**arguments) if callable(field) else field, part.selection_set, variables)  # fmt: skip
+    return found
+
+
+def _connection(nodes):
+    def page(first=None, last=None, itemTypes=None):
+        wanted = [n for n in nodes() if not itemTypes or n["__typename"].upper() in [t.replace("_", "") for t in itemTypes]]  # fmt: skip
+        return {"nodes": wanted[:first] if first else wanted[-last:]}
+
+    return page
+
+
+def _actor(login):
+    return {"__typename": "Bot" if login.endswith("[bot]") else "User", "login": login.removesuffix("[bot]")}
+
+
+def _edits(edited):
+    return _connection(
+        lambda: [
+            {"editedAt": at, "editor": _actor(by), "diff": text, "deletedAt": at if text is None else None}
+            for at, by, text in reversed(edited.edits)
+        ]
+    )
+
+
+def _comment(id_, comment):
+    return {"__typename": "IssueComment", "id": id_, "userContentEdits": _edits(comment)}
+
+
+def _issue(github, issue):
+    def event(kind, by, at, subject):
+        return {"__typename": kind, "actor": _actor(by), "createdAt": at, "label": {"name": subject}} | {
+            "beforeCommit": {"oid": subject},
+            "source": lambda: _issue(github, issue),
+            "subject": lambda: _issue(github, subject),
+        }
+
+    def timeline():
+        mentions = [{"__typename": "CrossReferencedEvent", "source": _issue(github, other)} for other in issue.mentioned_by]  # fmt: skip
+        return [*mentions, *(event(*entry) for entry in issue.timeline)]
+
+    def closes(pull):
+        plain = re.findall(r"(?m)^Closes #(\d+)", pull.issue.body) if pull.base == "main" else []
+        return [*pull.sidebar, *(github.issues[int(n)] for n in plain if int(n) in github.issues)]
+
+    return {
+        "__typename": "PullRequest" if issue.pull else "Issue",
+        "number": issue.number,
+        "state": issue.state.upper(),
+        "repository": {"nameWithOwner": REPO},
+        "userContentEdits": _edits(issue),
+        "timelineItems": _connection(timeline),
+        "closingIssuesReferences": _connection(lambda: [_issue(github, other) for other in closes(issue.pull)]),
+        "closedByPullRequestsReferences": _connection(
+            lambda: [_issue(github, other) for other in github.issues.values() if other.pull and issue in closes(other.pull)]
+        ),
+        "commits": _connection(lambda: [{"commit": {"oid": id_}} for id_ in list(ancestry(github, issue.pull.head))[-2::-1]]),
+    }  # fmt: skip

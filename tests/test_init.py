@@ -1,0 +1,134 @@
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+from inline_snapshot import snapshot
+
+from bot import config
+from bot.entrances.init import rendered, source
+from bot.text.projects import suggest
+
+ROOT = Path(__file__).parents[1]
+SOURCE = ("--source", "acme/wardmote@v1")
+
+
+@pytest.fixture
+def repo(world):
+    (world.folder / ".git").mkdir()
+    (folder := world.folder / ".github/workflows").mkdir(parents=True)
+    (folder / "ci.yaml").write_bytes("\ufeffname: 'C++: «CI»'\r\non: [push, pull_request]\r\njobs: {}\r\n".encode())
+    (folder / "lint.yml").write_text("on: pull_request\n")
+    (folder / "nightly.yml").write_text("name: Nightly\non:\n  schedule: []\n")
+    (folder / "broken.yml").write_text("on: [")
+    (world.folder / "go.mod").write_text("module shop\n")
+    return world.folder
+
+
+def test_init_writes_what_it_finds_and_says_what_is_left(world, repo, monkeypatch):
+    monkeypatch.chdir(repo / ".github")
+    assert world.terminal("init", *SOURCE).stdout == snapshot("""\
+Skipped .github/workflows/broken.yml, which is not a valid workflow.
+Wrote .github/workflows/wardmote.yml.
+Wrote .github/workflows/wardmote-done.yml.
+Wrote .github/workflows/wardmote-relay.yml.
+Wrote .github/wardmote.yml.
+
+Next:
+1. Add the secret ANTHROPIC_API_KEY, under Settings > Secrets and variables > Actions.
+2. Make sure that v1 is pushed to acme/wardmote, where the workflows fetch Wardmote. If that is private, add a token that can read it as the secret WARDMOTE_TOKEN.
+3. Commit the files to the default branch, and comment /help on an issue.
+4. Once a pull request has the check, require "Definition of done" under Settings > Rules.
+""")
+    assert (repo / config.PATH).read_text() == snapshot("""\
+# Wardmote reads this from the default branch. Every key is optional: see docs/configuration.md in Wardmote.
+
+# What `wardmote done` runs in a terminal. On a pull request, CI's results count instead.
+verify:
+  typecheck: go vet ./...
+  test: go test ./...
+
+done:
+  # mode: advisory # report, but never fail
+  # checks: ["C++: «CI»", ".github/workflows/lint.yml"] # what must pass; by default, all of CI
+  # require_issue: true
+  # allow_self_approval: true # if you work alone
+""")
+    assert config.parse((repo / config.PATH).read_bytes()).verify.test == "go test ./..."
+    workflow = yaml.safe_load((repo / ".github/workflows/wardmote-done.yml").read_text())
+    assert workflow[True]["workflow_run"]["workflows"] == [
+        "Wardmote relay",
+        "C\\+\\+: «CI»",
+        ".github/workflows/lint.yml",
+    ]
+    fetched = workflow["jobs"]["refresh"]["steps"][0]["with"]
+    assert "'acme/wardmote'" in fetched["repository"]
+    assert "'v1'" in fetched["ref"]
+
+
+def test_running_it_again_updates_only_what_nobody_edited(world, repo):
+    world.terminal("init", *SOURCE)
+    commands, check = (repo / ".github/workflows" / name for name in ("wardmote.yml", "wardmote-done.yml"))
+    commands.write_text(edited := commands.read_text().replace("ubuntu-latest", "self-hosted"))
+    check.write_bytes(check.read_bytes().replace(b"\n", b"\r\n"))
+    (repo / config.PATH).write_text("model: local\n")
+    said = world.terminal("init", "--source", "acme/wardmote@v2").stdout
+    assert (commands.read_text(), (repo / config.PATH).read_text()) == (edited, "model: local\n")
+    assert "'v2'" in check.read_text()
+    assert "wardmote.yml, as it was edited" in said
+
+
+def test_the_app_needs_only_the_config(world, repo):
+    assert "ANTHROPIC_API_KEY" not in world.terminal("init", "--app").stdout
+    assert [path.name for path in (repo / ".github").rglob("wardmote*")] == ["wardmote.yml"]
+
+
+def test_mistakes_are_named(world, monkeypatch):
+    assert "Run this in a clone" in world.terminal("init").stderr
+    (world.folder / ".git").mkdir()
+    assert "OWNER/NAME@REF" in world.terminal("init", "--source", "acme/wardmote@' }} x").stderr
+    (world.folder / ".github").write_text("")
+    assert "cannot be used" in world.terminal("init", *SOURCE).stderr
+
+
+def test_this_projects_own_workflows_are_what_init_writes():
+    workflows = {path: text for path, text in rendered(None, ["CI"], config.Verify()).items() if path != config.PATH}
+    assert {path: (ROOT / path).read_text() for path in workflows} == workflows
+
+
+@pytest.mark.parametrize(
+    ("url", "found"),
+    [
+        ("https://user:token@github.example/acme/wardmote.git", "acme/wardmote"),
+        ("git@github.example:acme/wardmote.git", "acme/wardmote"),
+        ("ssh://git@github.example:22/acme/bot", "acme/bot"),
+        ("/home/acme/wardmote", None),
+    ],
+)
+@pytest.mark.parametrize("how", ["git", "clone"])
+def test_the_source_is_where_pip_got_it(tmp_path, monkeypatch, how, url, found):
+    for command in ("init -q", f"remote add origin {url}", "-c user.name=A -c user.email=a@example.com commit -q --allow-empty -m A"):  # fmt: skip
+        subprocess.run(["git", *command.split()], check=True)
+    commit = subprocess.check_output(["git", "rev-parse", "HEAD"], text=True).strip()
+    record = {"url": url, "vcs_info": {"commit_id": commit}} if how == "git" else {"url": tmp_path.as_uri(), "dir_info": {}}  # fmt: skip
+    (info := tmp_path / "wardmote-0.1.0.dist-info").mkdir()
+    (info / "direct_url.json").write_text(json.dumps(record))
+    monkeypatch.syspath_prepend(tmp_path)
+    assert source.installed() == (found and source.Source(found, commit))
+
+
+@pytest.mark.parametrize(
+    ("files", "typecheck", "test"),
+    [
+        ({}, None, None),
+        ({"pyproject.toml": "[tool.mypy]", "uv.lock": ""}, "uv run mypy .", "uv run pytest"),
+        ({"setup.py": "", "Makefile": "test: deps\n\tpytest\ntypecheck := x"}, None, "make test"),
+        ({"package.json": '{"scripts": {"test": "vitest"}}', "tsconfig.json": "", "pnpm-lock.yaml": ""}, "npx tsc --noEmit", "pnpm run test"),
+        ({"package.json": '{"scripts": {"test": "echo \\"Error: no test specified\\"", "typecheck": "tsc"}}'}, "npm run typecheck", None),
+        ({"package.json": "{", "Cargo.toml": ""}, "cargo check --all-targets", "cargo test"),
+    ],
+)  # fmt: skip
+def test_verify_commands_are_suggested_from_a_projects_files(files, typecheck, test):
+    suggested = suggest(files.get)
+    assert (suggested.typecheck, suggested.test) == (typecheck, test)
