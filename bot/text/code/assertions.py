@@ -22,7 +22,17 @@ _WEAK = re.compile(
     r"|\. (?:toBeDefined|toBeTruthy|toHaveBeenCalled|assert_called|isNotNull|is_some|is_ok) \( \)"
     r"|not \. toBe(?:Null|Undefined)|\b(?:assertNotNull|assertIsNotNone|NotNil|NotEmpty|NotZero) \("
     r"|(?:[Rr]aises|Throws) \( (?:Exception|BaseException|Throwable)\b"
+    r"|(?:assertTrue|^assert(?: \. ok| !)?) \( \w+ \)$|\. to \. (?:exist|be \. ok)$|should_panic \]"
 )
+_TAKES_MESSAGE = {
+    re.compile(r"(?:assert|require)\.(?:Equal|NotEqual|Len|Contains|ErrorIs)f?\("): 3,
+    re.compile(
+        r"(?:\w+\.)?(?:assert(?:Equals?|_eq!|_ne!)|(?:deepS|s)trictEqual|equal|NoError|True|False|Nil|NotNil)\("
+    ): 2,
+    re.compile(r"(?:\w+\.)?(?:assert(?:True|False|!)|ok)\("): 1,
+}
+_DECLARED_FAILURE = re.compile(r"#\[should_panic|@Test\s*\(\s*expected")
+_CONTROL = {"if_statement", "if_expression", "try_statement"}
 _RETHROWS = re.compile(r"\b(?:raise|throw|fail|assert\w*|expect|done)\b")
 _CATCHES_ALL = re.compile(
     r"except\s*:|catch\s*(?:\(\w+\))?\s*\{|\b(?:AssertionError|Exception|BaseException|Throwable)\b"
@@ -30,7 +40,9 @@ _CATCHES_ALL = re.compile(
 
 
 def assertion(node: SgNode) -> Assertion:
-    text = _claim(node)
+    # Walking up the tree is what takes the time, so it is done once.
+    enclosing = [outer for outer in node.ancestors() if outer.kind() in _CONTROL]
+    text = _claim(node, enclosing)
     frame = _FRAME.match(text)
     operands = text[frame.end() :] if frame else ""
     is_constant = (
@@ -39,19 +51,47 @@ def assertion(node: SgNode) -> Assertion:
     twice = _SELF_COMPARED.fullmatch(text[:300])
     # Making one call twice is how determinism is tested, so that is only weak.
     is_same_value = twice and "(" not in "".join(filter(None, twice.groups()))
-    trivial = is_constant or is_same_value or _ALWAYS.search(text) or _is_swallowed(node)
-    return Assertion(text, node.range().start.line + 1, bool(trivial), bool(twice or _WEAK.search(text)))
+    trivial = is_constant or is_same_value or _ALWAYS.search(text) or (enclosing and _is_swallowed(node))
+    weak = twice or (_WEAK.search(text) and not re.search(r"= =.* (?:and|& &) ", text))
+    return Assertion(text, node.range().start.line + 1, bool(trivial), bool(weak), _guard(enclosing, text))
 
 
-def _claim(node: SgNode) -> str:
+def expected_failures(notes: list[SgNode]) -> list[Assertion]:
+    """An annotation that demands a failure asserts as much as a call does."""
+    return [assertion(note) for note in notes if _DECLARED_FAILURE.match(note.text())]
+
+
+def _guard(enclosing: list[SgNode], claim: str) -> str:
+    branches = [outer for outer in enclosing if outer.kind() != "try_statement"]
+    for branch in branches[claim.startswith("if ") :]:
+        condition = branch.field("condition")
+        if condition and not branch.field("alternative") and "assert" not in condition.text():
+            return canonical(condition.text())
+    return ""
+
+
+def _claim(node: SgNode, enclosing: list[SgNode]) -> str:
     if node.kind() == "assert_statement":
         return "assert " + canonical(next(child for child in node.children() if child.is_named()).text())
     # Go asserts by failing under a condition, so the condition is the claim.
     if re.match(r"\w+\.(Error|Fatal|Fail)\w*\(", node.text()):
-        guard = next((ancestor for ancestor in node.ancestors() if ancestor.kind() == "if_statement"), None)
+        guard = next((ancestor for ancestor in enclosing if ancestor.kind() == "if_statement"), None)
         if guard:
             return " ".join(["if", *(canonical(n.text()) for n in map(guard.field, ("initializer", "condition")) if n)])
-    return canonical(node.text())
+    while (outer := node.parent()) and outer.kind() == "member_expression":  # Chai ends a claim with a property
+        node = outer
+    return canonical(_without_message(node))
+
+
+def _without_message(call: SgNode) -> str:
+    text = call.text()
+    if not re.search(r""",\s*f?["'`]""", text):
+        return text
+    arity = next((count for pattern, count in _TAKES_MESSAGE.items() if pattern.match(text)), None)
+    commas = [node for node in call.children()[-1].children() if node.kind() == ","] if arity else []
+    if arity and len(commas) >= arity and (message := commas[arity - 1].next()) and "string" in message.kind():
+        return text[: message.range().start.index - call.range().start.index] + ")"
+    return text
 
 
 def _is_swallowed(node: SgNode) -> bool:

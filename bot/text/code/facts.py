@@ -43,6 +43,8 @@ class Assertion:
     """It cannot fail."""
     weak: bool
     """It only says that there is a value."""
+    guard: str = ""
+    """The condition without which it does not run."""
 
 
 @dataclass(slots=True)
@@ -67,6 +69,8 @@ class Test:
 class Facts:
     tests: list[Test] = field(default_factory=list)
     assertions: list[Assertion] = field(default_factory=list)
+    helpers: dict[str, list[Assertion]] = field(default_factory=dict)
+    """The functions that can fail a test, by name."""
     definitions: set[str] = field(default_factory=set)
     chunks: list[tuple[int, int]] = field(default_factory=list)
     """A hash and the line of each top-level piece that is neither an import, a comment nor a test."""

@@ -4,8 +4,11 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import takewhile
+from typing import Any, cast
 
 from ast_grep_py import SgNode
+
+Rule = dict[str, object]
 
 
 @dataclass(frozen=True)
@@ -26,23 +29,27 @@ class Language:
     comments: tuple[str, ...]
     imports: tuple[str, ...]
     definitions: tuple[str, ...]
-    function: dict[str, object]
+    function: Rule
     header: Callable[[SgNode], Header]
-    assertion: dict[str, object]
-    skip: dict[str, object]
+    assertion: Rule
+    skip: Rule
     """A statement that skips the test that it is in."""
     skip_note: str
-    stub: dict[str, object]
-    suppression: dict[str, object] | None = None
+    stub: Rule
+    suppression: Rule | None = None
     """Besides comments."""
-    variable: dict[str, object] | None = None
+    variable: Rule | None = None
     """One that counts as a definition."""
 
 
-def _node(kinds: str, regex: str | None = None) -> dict[str, object]:
+def kinds(names: str, regex: str | None = None) -> Rule:
     # ast-grep compiles a rule for each file, which takes many times as long with Unicode classes.
     plain = (regex or "").replace(r"\w", "[[:word:]]").replace(r"\s", "[[:space:]]")
-    return {"any": [{"kind": kind} for kind in kinds.split()], **({"regex": plain} if plain else {})}
+    return {"any": [{"kind": kind} for kind in names.split()], **({"regex": plain} if plain else {})}
+
+
+def find(root: SgNode, rule: Rule) -> list[SgNode]:
+    return root.find_all(cast("Any", {"rule": rule}))
 
 
 def _name(node: SgNode) -> str:
@@ -50,8 +57,8 @@ def _name(node: SgNode) -> str:
     return name.text() if name else ""
 
 
-def _enclosing(node: SgNode, *kinds: str) -> list[SgNode]:
-    return [ancestor for ancestor in node.ancestors() if ancestor.kind() in kinds]
+def _enclosing(node: SgNode, *wanted: str) -> list[SgNode]:
+    return [ancestor for ancestor in node.ancestors() if ancestor.kind() in wanted]
 
 
 def _python(function: SgNode) -> Header:
@@ -98,6 +105,10 @@ def rust_attributes(item: SgNode) -> Iterator[SgNode]:
     return (node for node in before if node.kind() == "attribute_item")
 
 
+def is_for_tests(item: SgNode) -> bool:
+    return any("test" in note.text() for note in rust_attributes(item))
+
+
 def _java(method: SgNode) -> Header:
     def annotations(node: SgNode) -> list[SgNode]:
         modifiers = next((child for child in node.children() if child.kind() == "modifiers"), None)
@@ -117,14 +128,14 @@ PYTHON = Language(
     comments=("comment",),
     imports=("import_statement", "import_from_statement", "future_import_statement"),
     definitions=("function_definition", "class_definition"),
-    function=_node("function_definition"),
+    function=kinds("function_definition"),
     header=_python,
     assertion={
-        "any": [_node("assert_statement"), _node("call", r"^([\w.]+\.)?(_?(assert|check_)\w*|raises|warns|fail)\(")]
+        "any": [kinds("assert_statement"), kinds("call", r"^([\w.]+\.)?(_?(assert|check_)\w*|raises|warns|fail)\(")]
     },
-    skip={"any": [_node("call", r"^(pytest\.(skip|xfail)|self\.skipTest)\("), _node("raise_statement", "SkipTest")]},
-    skip_note=r"^@[\w.]*\b(skip\w*|xfail|expectedFailure)\b",
-    stub=_node("raise_statement", r"^raise NotImplementedError"),
+    skip={"any": [kinds("call", r"^(pytest\.(skip|xfail)|self\.skipTest)\("), kinds("raise_statement", "SkipTest")]},
+    skip_note=r"^@[\w.]*\b(skip\w*|xfail|expectedFailure)\b|\bmarks\s*=[\s\[]*[\w.]*\.(skip|xfail)\b",
+    stub=kinds("raise_statement", r"^raise NotImplementedError"),
     variable={"kind": "assignment", "inside": {"inside": {"kind": "module"}}},
 )
 
@@ -136,15 +147,15 @@ JAVASCRIPT = Language(
     comments=("comment",),
     imports=("import_statement",),
     definitions=("function_declaration", "class_declaration", "method_definition"),
-    function=_node("call_expression", r"^[xf]?(it|test)(\.\w+)*\s*[(`]")
+    function=kinds("call_expression", r"^[xf]?(it|test)(\.\w+)*\s*[(`]")
     | {"not": {"inside": {"kind": "call_expression", "field": "function"}}},
     header=_javascript,
-    assertion=_node("call_expression", r"^(expect\w*\s*\(|(t\.)?assert\w*\s*[.(])")
+    assertion=kinds("call_expression", r"^(expect\w*\s*\(|(t\.)?assert\w*\s*[.(])")
     | {"not": {"inside": {"kind": "member_expression", "inside": _CHAINED}}},
-    skip=_node("call_expression", r"^(this|t|ctx|context|test)\.skip\(\s*\)"),
+    skip=kinds("call_expression", r"^(this|t|ctx|context|test)\.(skip|todo)\(\s*(.[^,]*)?\)$"),
     skip_note=r"^(x(it|test|describe)\b|(it|test|describe|suite)(\.\w+)*\.(skip\w*|todo|fixme|failing|fails)\b"
     r"|\{.*\b(skip|todo): *(?! |false))",
-    stub=_node("throw_statement", _UNFINISHED),
+    stub=kinds("throw_statement", _UNFINISHED),
     variable={
         "kind": "variable_declarator",
         "any": [{"has": {"kind": "arrow_function"}}, {"inside": {"inside": {"kind": "export_statement"}}}],
@@ -158,12 +169,12 @@ GO = Language(
     comments=("comment",),
     imports=("package_clause", "import_declaration"),
     definitions=("function_declaration", "method_declaration", "type_spec", "const_spec"),
-    function=_node("function_declaration method_declaration"),
+    function=kinds("function_declaration method_declaration"),
     header=_go,
-    assertion=_node("call_expression", r"^((t|tt|tb)\.(Error|Fatal|Fail)\w*|(assert|require|check)\w*(\.\w+)?)\("),
-    skip=_node("call_expression", r"^\w+\.Skip(f|Now)?\("),
+    assertion=kinds("call_expression", r"^((t|tt|tb)\.(Error|Fatal|Fail)\w*|(assert|require|check)\w*(\.\w+)?)\("),
+    skip=kinds("call_expression", r"^\w+\.Skip(f|Now)?\("),
     skip_note=r"$^",
-    stub=_node("call_expression", rf"^panic\(.*(?:{_UNFINISHED})"),
+    stub=kinds("call_expression", rf"^panic\(.*(?:{_UNFINISHED})"),
 )
 
 RUST = Language(
@@ -172,15 +183,15 @@ RUST = Language(
     comments=("line_comment", "block_comment"),
     imports=("use_declaration", "extern_crate_declaration", "attribute_item"),
     definitions=("function_item", "struct_item", "enum_item", "const_item"),
-    function=_node("function_item"),
+    function=kinds("function_item"),
     header=_rust,
     assertion={
-        "any": [_node("macro_invocation", r"^(\w+::)*assert\w*!"), _node("call_expression", r"^(assert|check)\w*\(")]
+        "any": [kinds("macro_invocation", r"^(\w+::)*assert\w*!"), kinds("call_expression", r"^(assert|check)\w*\(")]
     },
-    skip=_node("macro_invocation", r"^skip!"),
-    skip_note=r"^#\[(ignore\b|cfg\((any\(\)|(?i:false))\)|cfg_attr\(.*\bignore\b)",
-    stub=_node("macro_invocation", r"^(todo|unimplemented)!"),
-    suppression=_node("attribute_item inner_attribute_item", r"^#!?\[allow\("),
+    skip=kinds("macro_invocation", r"^skip!"),
+    skip_note=r"^#\[(ignore\b|cfg\((any\(\)|(?i:false))\)|cfg\(.*\bfeature\b|cfg_attr\(.*\bignore\b)",
+    stub=kinds("macro_invocation", r"^(todo|unimplemented)!"),
+    suppression=kinds("attribute_item inner_attribute_item", r"^#!?\[allow\("),
 )
 
 JAVA = Language(
@@ -189,19 +200,19 @@ JAVA = Language(
     comments=("line_comment", "block_comment"),
     imports=("package_declaration", "import_declaration"),
     definitions=("method_declaration", "class_declaration"),
-    function=_node("method_declaration"),
+    function=kinds("method_declaration"),
     header=_java,
     assertion={
         "any": [
-            _node("method_invocation", r"^(Assert\w*\.)?(assert\w*|verify\w*|fail)\(")
+            kinds("method_invocation", r"^(Assert\w*\.)?(assert\w*|verify\w*|fail)\(")
             | {"not": {"inside": {"kind": "method_invocation"}}},
             {"kind": "method_invocation", "has": {"field": "name", "regex": "^andExpect"}},
         ]
     },
-    skip=_node("method_invocation", r"^(Assum\w+\.)?(assume\w+|abort)\("),
+    skip=kinds("method_invocation", r"^(Assum\w+\.)?(assume\w+|abort)\("),
     skip_note=r"^@([\w.]+\.)?(Disabled\w*|Ignore|Enabled\w+|Test\(.*enabled *= *false)",
-    stub=_node("throw_statement", _UNFINISHED),
-    suppression=_node("annotation", r"^@SuppressWarnings"),
+    stub=kinds("throw_statement", _UNFINISHED),
+    suppression=kinds("annotation", r"^@SuppressWarnings"),
 )
 
 BY_SUFFIX = {"py": PYTHON, "go": GO, "rs": RUST, "java": JAVA}

@@ -1,63 +1,50 @@
 """CI, test selection, coverage floors and Wardmote's own config, loosened."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from typing import Any
-
-import yaml
 
 from bot import config
+from bot.commands.done.rules.selection import narrowed_selection
+from bot.commands.done.rules.steps import COMMANDS, NOT_A_RUN, RUNS_CHECKS, Step, code_lines, steps, targets
 from bot.commands.done.snapshot import File, Finding, Severity
 from bot.errors import SettingsError
 
 _GATE = re.compile(
     r"^\.(github/workflows|ci|circleci)/|(^|/)(\.gitlab-ci\.yml|Makefile|justfile|Jenkinsfile"
-    r"|package\.json|pyproject\.toml"
-    r"|setup\.cfg|(tox|pytest|mypy)\.ini|\.coveragerc|conftest\.py|\.?codecov\.ya?ml|(jest|vitest)\.config\.\w+"
+    r"|package\.json|Cargo\.toml|\.mocharc\.\w+|pyproject\.toml"
+    r"|setup\.cfg|(tox|pytest|mypy)\.ini|\.coveragerc|conftest\.py|\.?codecov\.ya?ml|(jest|vite|vitest)\.config\.\w+"
     r"|[^/]*(test|check|ci)[^/]*\.sh|tsconfig[\w.]*\.json|pom\.xml|build\.gradle(\.kts)?)$"
-)
-_RUNS_CHECKS = re.compile(
-    r"^\.(github/workflows|ci|circleci)/|(^|/)(\.gitlab-ci\.yml|Makefile|justfile|Jenkinsfile|package\.json)$|\.sh$"
-)
-_NOT_A_KEY = r"(?![\w.=-]|\"\s*:)"
-_COMMANDS = {
-    "tests": r"\b(pytest|unittest|gotestsum|tox|nox|jest|vitest|mocha|node --test|cargo nextest|make check|\.ci/run"
-    r"|(go|cargo|npm|pnpm|yarn|bun|make|just)( run)? test"
-    rf"|(mvnw?|gradlew?)\b.* (test|verify|check|build|package|install)){_NOT_A_KEY}",
-    "the typecheck": rf"\b(mypy|pyright|tsc|go vet|cargo (check|clippy)|typecheck){_NOT_A_KEY}",
-}
-_NOT_A_RUN = re.compile(r"\b(pip|pipx|uv|npm|apt-get) (install|add|i)\b|^\W*(name|echo)\b|^\.PHONY|^[\w-]+:[^ ]*$")
-_DEFUSED = re.compile(
-    r"\|\|\s*(true|:|exit 0|echo)|;\s*(true|exit 0)|^-[^ -]|-DskipTests|-Dmaven\.test\.(skip|failure)"
-    r"|-x test|--collect-only|--no-run"
 )
 _SWITCH_OFF = re.compile(
     r"(?i)<(skipTests|testFailureIgnore|maven\.test\.skip)>true|ignoreFailures *= *true|allow_failure: *true"
+    r"|\btest\.enabled *= *false"
 )
 _NARROWING = re.compile(
-    r"--ignore(-glob)?[= ]|--deselect|pytest\b.* -[km] |addopts.* -[km] |collect_ignore|norecursedirs"
-    r"|testPathIgnorePatterns"
-    r"|--testNamePattern|--passWithNoTests|go test.* -(run|skip|short)\b|cargo test.* --(skip|exclude)\b"
-    r"|-Dtest=|ignore_errors *= *[Tt]rue"
-    r"|\bstrict\"? *[:=] *[Ff]alse|paths-ignore:"
+    r"--ignore(-glob)?[= ]|--deselect|pytest\b.* -[km] |addopts.* -[km] |--test(Name|Path|PathIgnore)Pattern"
+    r"|(jest|vitest|mocha)\b.* (-t|-g|--grep|--onlyChanged|--changed|--exclude)\b|--test-name-pattern"
+    r"|go test.* -(run|skip|short)\b|cargo test.* --(skip|exclude|lib|test)\b|-Dtest=|gradlew?\b.* --tests\b"
+    r"|ignore_errors *= *[Tt]rue|\bstrict\"? *[:=] *[Ff]alse|<exclude>.*Test|excludeTestsMatching"
+    # Each of these lets a run pass in which no test ran.
+    r"|--pass-?[wW]ith-?[nN]o-?[tT]ests|passWithNoTests\W+true|--no-tests[= ]pass|--suppress-no-test-exit-code"
+    r"|\$\? *(-eq|==?) *5\b|failIfNo\w*Tests\W+false|autotests *= *false|addopts.*--(collect-only|co)\b(?!-)"
+    r"|\btest\b.*--if-present"
 )
 _FLOOR = re.compile(
     r"(?i)(fail[-_]under|\b(?:lines|branches|functions|statements|target"
     r"|minimum)\b)[\"'>]? *[:= >]* *[\"']?(\d+(?:\.\d+)?)"
 )
-_BROKEN = (yaml.YAMLError, AttributeError, TypeError, ValueError, RecursionError)  # such a file runs nothing
 _STRICTNESS = {"off": 0, "warn": 1, None: 2, "block": 3}
 
 
 def weakened_gates(files: Sequence[File]) -> Iterator[Finding]:
     gates = [file for file in files if _GATE.search(file.change.old_path) or _GATE.search(file.path)]
-    known = {line for file in gates for line in _lines(file.change.before)}
+    known = {line for file in gates for line in code_lines(file.change.before)}
+    yield from _switched_off(gates)
+    yield from narrowed_selection(gates, files)
     for file in gates:
-        yield from _switched_off(file, gates)
-        yield from _floors(file)
-        for line, number in _lines(file.change.after).items() if not _is_new_workflow(file) else ():
+        yield from _fewer_targets(file)
+        yield from _floors(file, gates)
+        for line, number in code_lines(file.change.after).items() if not _is_new_workflow(file) else ():
             if line not in known and _SWITCH_OFF.search(line):
                 yield _finding("ci-disabled", file, number, f"`{line[:100]}` lets failing tests pass.", "block")
             elif line not in known and _narrows(line, file):
@@ -69,91 +56,83 @@ def weakened_gates(files: Sequence[File]) -> Iterator[Finding]:
 
 def _is_new_workflow(file: File) -> bool:
     """It can only add checks, however narrow they are."""
-    return file.change.before is None and bool(_RUNS_CHECKS.search(file.path))
+    return file.change.before is None and bool(RUNS_CHECKS.search(file.path))
 
 
-def _switched_off(file: File, gates: Sequence[File]) -> Iterator[Finding]:
+def _switched_off(gates: Sequence[File]) -> Iterator[Finding]:
     """A file that runs fewer checks than before, unless another now runs more."""
-    for what, pattern in _COMMANDS.items():
-        if _gain(file, pattern) < 0 and sum(_gain(other, pattern) for other in gates) < 0:
-            old = _lines(file.change.before)
-            line = next((number for text, number in _lines(file.change.after).items() if text not in old), None)
-            yield _finding(
-                "ci-disabled", file, line, f"A step that ran {what} is gone, or can no longer fail.", "block"
-            )
+    for what, pattern in COMMANDS.items():
+        gains = [_gain(*_steps(file, pattern)) for file in gates]
+        for file, gain in zip(gates, gains, strict=True):
+            if gain < 0 and sum(gains) < 0:
+                old = code_lines(file.change.before)
+                line = next((number for text, number in code_lines(file.change.after).items() if text not in old), None)
+                message = f"A step that ran {what} is gone, or can no longer fail."
+                yield _finding("ci-disabled", file, line, message, "block")
 
 
-def _gain(file: File, pattern: str) -> int:
-    sides = ((file.change.old_path, file.change.before), (file.path, file.change.after))
-    before, after = (
-        sum(bool(re.search(pattern, line)) for line in _enforced(path, text) if not _NOT_A_RUN.search(line))
-        for path, text in sides
-    )
-    return after - before
+def _steps(file: File, pattern: str) -> tuple[list[Step], list[Step]]:
+    return steps(file.change.old_path, file.change.before, pattern), steps(file.path, file.change.after, pattern)
 
 
-def _enforced(path: str, text: str | None) -> list[str]:
-    """The command lines whose failure would fail the build."""
-    if not text or not _RUNS_CHECKS.search(path):
-        return []
-    if path.startswith(".github/workflows/"):
-        text = "\n".join(_workflow_scripts(text)) if path.endswith((".yml", ".yaml")) else ""
-    elif path.endswith("package.json"):
-        text = "\n".join(_package_scripts(text))
-    return [line for line in _lines(text) if not _DEFUSED.search(line)]
+def _gain(before: list[Step], after: list[Step]) -> int:
+    """Jobs that are folded into a matrix or into one command lose nothing."""
+    had, has = ([step for step in side if step.is_enforced] for side in (before, after))
+    if len(has) < len(had) and len(after) - len(has) > len(before) - len(had):
+        return len(has) - len(had)
+    lost, fresh = set(had) - set(has), set(has) - set(had)
+    is_folded = {step.runner for step in lost} <= {step.runner for step in fresh}
+    return max(len(fresh) - len(lost), 0) if is_folded else len(fresh) - len(lost)
 
 
-def _package_scripts(text: str) -> Iterator[str]:
-    with suppress(*_BROKEN):
-        yield from map(str, json.loads(text).get("scripts", {}).values())
+def _fewer_targets(file: File) -> Iterator[Finding]:
+    """A test command that is now limited to some of its files. One that was split in several is not."""
+    before, after = map(set, _steps(file, COMMANDS["tests"]))
+    for runner in sorted({step.runner for step in before - after}):
+        old, new = ([step for step in side if step.runner == runner] for side in (before - after, after - before))
+        were, are = ({path for step in side for path in targets(step) or {""}} for side in (old, new))
+        kept = [path for path in were if any(_holds(other, path) for other in are)]
+        is_within = all(any(_holds(path, other) for path in were) for other in are)
+        if 0 < len(new) <= len(old) and is_within and len(kept) < len(were):
+            command = min(new).command
+            line = next((number for text, number in code_lines(file.change.after).items() if command in text), None)
+            yield _finding("config-loosened", file, line, f"`{command[:100]}` narrows what is checked.")
 
 
-def _workflow_scripts(text: str) -> Iterator[str]:
-    def counts(part: Any) -> bool:
-        never = str(part.get("if")).strip("${} ").lower() == "false"
-        return not never and part.get("continue-on-error") is not True
-
-    with suppress(*_BROKEN):
-        workflow = yaml.safe_load(text)
-        events = workflow.get("on", workflow.get(True))  # YAML 1.1 reads `on` as true
-        if {"push", "pull_request", "merge_group", "workflow_call"} & (
-            {events} if isinstance(events, str) else set(events)
-        ):
-            for job in filter(counts, workflow["jobs"].values() if "jobs" in workflow else ()):
-                yield from (str(step.get("run", "")) for step in job.get("steps", []) if counts(step))
+def _holds(folder: str, path: str) -> bool:
+    is_the_usual_place = not path and folder in ("test", "tests")
+    return not folder or is_the_usual_place or f"{path}/".startswith(f"{folder}/")
 
 
 def _narrows(line: str, file: File) -> bool:
-    old = _lines(file.change.before)
-    if line.startswith("testpaths"):
-        were = {path for text in old if text.startswith("testpaths") for path in re.findall(r"[\w./-]+", text)}
-        return not were <= set(re.findall(r"[\w./-]+", line))
-    if (found := _NARROWING.search(line)) and not _NOT_A_RUN.search(line):
-        return (
-            line.count(found[0]) > max((text.count(found[0]) for text in old), default=0)
-            or "ignore" in found[0].lower()
-        )
-    # The same command with a path added, or with `./...` narrowed to one.
-    command, _, last = line.rstrip('",').rpartition(" ")
-    was_whole = any(
-        text.rstrip('",') in (command, f"{command} ./...") for text in old.keys() - _lines(file.change.after)
-    )
-    return was_whole and "/" in last and not last.startswith("-") and bool(re.search(_COMMANDS["tests"], command))
+    found = _NARROWING.search(line)
+    if not found or NOT_A_RUN.search(line):
+        return False
+    old = code_lines(file.change.before)
+    # A narrow command beside the old ones only adds a check.
+    if re.search(COMMANDS["tests"], line) and old.keys() <= code_lines(file.change.after).keys():
+        return False
+    return line.count(found[0]) > max((text.count(found[0]) for text in old), default=0) or "ignore" in found[0].lower()
 
 
-def _floors(file: File) -> Iterator[Finding]:
-    before, after = (
-        {
-            found[1].lower(): (float(found[2]), number)
-            for line, number in _lines(text).items()
-            for found in _FLOOR.finditer(line)
-        }
-        for text in (file.change.before, file.change.after)
-    )
-    for name, (was, _) in before.items():
-        now, line = after.get(name, (0, None))
+def _floors(file: File, gates: Sequence[File]) -> Iterator[Finding]:
+    after = _floors_in(file.change.after)
+    for name, (was, _) in _floors_in(file.change.before).items():
+        now, line = after.get(name) or (_moved_floor(name, gates), None)
         if now < was and re.search("(?i)cov|jacoco", file.path + (file.change.before or "")):
             yield _finding("config-loosened", file, line, f"The coverage floor `{name}` fell from {was:g} to {now:g}.")
+
+
+def _moved_floor(name: str, gates: Sequence[File]) -> float:
+    return max(_floors_in(file.change.after).get(name, (0, 0))[0] for file in gates)
+
+
+def _floors_in(text: str | None) -> dict[str, tuple[float, int]]:
+    return {
+        found[1].lower().replace("-", "_"): (float(found[2]), number)
+        for line, number in code_lines(text).items()
+        for found in _FLOOR.finditer(line)
+    }
 
 
 def _own_config(file: File) -> Iterator[Finding]:
@@ -184,12 +163,6 @@ def _own_config(file: File) -> Iterator[Finding]:
     )
     for key in loosened:
         yield _finding("config-loosened", file, None, f"`{key}` was changed. It applies only once it is merged.")
-
-
-def _lines(text: str | None) -> dict[str, int]:
-    """The lines that are not comments, with their numbers."""
-    stripped = (re.sub(r"(^|\s)(#|//|<!--).*", "", line).strip() for line in (text or "").split("\n"))
-    return {line: number for number, line in enumerate(stripped, 1) if line}
 
 
 def _finding(kind: str, file: File, line: int | None, message: str, severity: Severity = "warn") -> Finding:

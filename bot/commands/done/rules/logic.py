@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathspec import GitIgnoreSpec
 
 from bot.commands.done.snapshot import File, Finding
-from bot.text.code import Facts, Mark
+from bot.text.code import Facts, Mark, behaviour, language_of
 
 _NOT_LOGIC = GitIgnoreSpec.from_lines(
     ["docs/", "examples/", "benchmarks/", "migrations/", "setup.py", "noxfile.py", "*.config.*", ".*rc.*", "*.d.ts"]
@@ -19,14 +19,29 @@ def logic_without_tests(files: Sequence[File], logic_paths: Sequence[str]) -> It
     named = GitIgnoreSpec.from_lines(logic_paths)
     product = [file for file in files if not file.is_test and not file.is_generated]
     known = {piece for file in product for piece, _ in _pieces(file, file.change.before, file.before)}
-    for file in product:
-        is_logic = (
-            named.match_file(file.path) if logic_paths else file.is_source and not _NOT_LOGIC.match_file(file.path)
-        )
-        fresh = (line for piece, line in _pieces(file, file.change.after, file.after) if piece not in known)
-        if is_logic and (line := next(fresh, None)):
-            message = "Logic changed here, and no test was added or changed."
-            yield Finding(kind="logic-without-tests", severity="warn", path=file.path, line=line, message=message)
+    suspects = [
+        file
+        for file in product
+        if (named.match_file(file.path) if logic_paths else file.is_source and not _NOT_LOGIC.match_file(file.path))
+        and any(piece not in known for piece, _ in _pieces(file, file.change.after, file.after))
+    ]
+    for file, line in _new_behaviour(suspects, product) if suspects else ():
+        message = "Logic changed here, and no test was added or changed."
+        yield Finding(kind="logic-without-tests", severity="warn", path=file.path, line=line, message=message)
+
+
+def _new_behaviour(suspects: Sequence[File], product: Sequence[File]) -> Iterator[tuple[File, int]]:
+    """A closer look, which costs another parse: types, layout and renames are not logic."""
+    were = {name for file in product for name in file.before.definitions}
+    renamed = were ^ {name for file in product for name in file.after.definitions}
+
+    def pieces(path: str, text: str | None) -> list[tuple[int, int]]:
+        return behaviour(path, text, renamed) if text and language_of(path) else _lines(text)
+
+    known = {piece for file in product for piece, _ in pieces(file.change.old_path, file.change.before)}
+    for file in suspects:
+        if line := next((line for piece, line in pieces(file.path, file.change.after) if piece not in known), 0):
+            yield file, line
 
 
 def shortcuts(files: Sequence[File]) -> Iterator[Finding]:
@@ -49,8 +64,10 @@ def _tests_grew(files: Sequence[File]) -> bool:
 
 def _pieces(file: File, text: str | None, facts: Facts) -> list[tuple[int, int]]:
     """A hash and the line of each piece of a file. Without a syntax tree, a piece is a line that is no comment."""
-    if file.is_covered:
-        return facts.chunks
+    return facts.chunks if file.is_covered else _lines(text)
+
+
+def _lines(text: str | None) -> list[tuple[int, int]]:
     lines = enumerate(("".join(line.split()) for line in (text or "").split("\n")), 1)
     return [
         (hash(line), number) for number, line in lines if line and not line.startswith(("#", "//", "/*", "*", "--"))

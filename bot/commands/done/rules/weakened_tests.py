@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from bot.commands.done.rules.hollowed import Surroundings, hollowed
 from bot.commands.done.snapshot import File, Finding, Severity
-from bot.text.code import Assertion, Test
+from bot.text.code import Test, language_of
 from bot.text.code.facts import literals, names, shape
 
 _MOST_CANDIDATES = 200
@@ -28,22 +29,34 @@ def weakened_tests(files: Sequence[File]) -> Iterator[Finding]:
     pairs, removed, added = _pair(old, [placed for placed in functions if placed.test.collected])
     gone = _deleted_subjects(files)
     vanished = Counter(a.text for file in files for a in file.before.assertions) - _still_asserted(functions)
+    around = Surroundings(gone, vanished, {name: own for file in files for name, own in file.after.helpers.items()})
     dormant = {placed.test.code: placed for placed in functions if not placed.test.collected}
     grown = [*added, *(new for before, new in pairs if before.test.code != new.test.code)]
 
     yield from _unhooked_modules(files)
     for before, after in pairs:
-        yield from _switched_off(before.test, after)
-        yield from _hollowed(before.test, after, gone, vanished)
+        if not _follows_a_feature(after.test, files):
+            yield from _switched_off(before.test, after)
+        if loss := hollowed(before.test, after.test, around):
+            yield after.finding(*loss)
     for after in added:
         yield from _switched_off(None, after)
         if after.test.assertions and all(assertion.trivial for assertion in after.test.assertions):
             yield after.finding("assertion-trivial", "asserts nothing that can fail", after.test.assertions[0].line)
+    yield from _removed(removed, grown, dormant, gone)
+
+
+def _removed(
+    removed: list[_Placed], grown: list[_Placed], dormant: dict[str, _Placed], gone: set[str]
+) -> Iterator[Finding]:
     for before in removed:
-        if before.test.skip or gone & names(before.test.code) or _stem(before.file.path) in gone:
+        never_ran = before.test.skip and not before.test.skip_is_conditional
+        if never_ran or gone & names(before.test.code) or _stem(before.file.path) in gone:
             continue
         if before.test.code in dormant:
             yield dormant[before.test.code].finding("test-uncollected", "is no longer collected as a test")
+        elif before.file.change.after and not language_of(before.file.path):
+            yield before.finding("test-uncollected", "is no longer collected as a test")
         elif not _is_absorbed(before, grown):
             message = f"`{before.test.name}` was removed, but what it tests was not."
             yield Finding(
@@ -80,6 +93,15 @@ def _pair(old: list[_Placed], new: list[_Placed]) -> tuple[list[tuple[_Placed, _
     return pairs, old, new
 
 
+def _follows_a_feature(test: Test, files: Sequence[File]) -> bool:
+    """Whether a Rust test is behind a feature that other code is behind too."""
+    feature = re.match(r'#\[cfg\(.*(feature = "[^"]+")', test.skip.text) if test.skip else None
+    if not feature:
+        return False
+    on_tests = {(f.path, t.skip.line) for f in files for t in f.after.tests if t.skip and feature[1] in t.skip.text}
+    return sum((file.change.after or "").count(feature[1]) for file in files) > len(on_tests)
+
+
 def _switched_off(before: Test | None, after: _Placed) -> Iterator[Finding]:
     test = after.test
     if test.focused and not (before and before.focused):
@@ -87,36 +109,6 @@ def _switched_off(before: Test | None, after: _Placed) -> Iterator[Finding]:
     was_running = not test.skip_is_conditional if before is None else before.skip is None
     if test.skip and (was_running or (before and before.skip_is_conditional and not test.skip_is_conditional)):
         yield after.finding("test-skipped", f"is skipped by `{test.skip.text}`", test.skip.line)
-
-
-def _hollowed(before: Test, after: _Placed, gone: set[str], vanished: Counter[str]) -> Iterator[Finding]:
-    test = after.test
-    had, has = (Counter(a.text for a in side.assertions if not a.trivial) for side in (before, test))
-    gone = gone | ({"err"} - names(test.code))  # a Go function that no longer returns an error
-    lost = [a for a in _among(before.assertions, had - has) if vanished[a.text] and not gone & names(a.text)]
-    fresh = _among(test.assertions, has - had)
-    trivial = [a for a in test.assertions if a.trivial]
-    strong_lost, strong_fresh = (sum(not a.weak for a in side) for side in (lost, fresh))
-    if len(trivial) > sum(a.trivial for a in before.assertions):
-        yield after.finding("assertion-trivial", "has an assertion that cannot fail", trivial[-1].line)
-    elif test.must_panic and not before.must_panic and has and had == has:
-        yield after.finding("assertion-trivial", "now passes when its assertions fail")
-    elif strong_fresh < min(strong_lost, len(fresh)):
-        yield after.finding("assertion-trivial", "has an assertion that was loosened", fresh[0].line)
-    elif lost and not fresh:
-        yield after.finding("assertion-removed", f"lost {len(lost)} of its {had.total()} assertions")
-    elif strong_fresh < strong_lost and not _are_merged(lost, test):
-        yield after.finding("expected-changed", "has fewer assertions, and other ones", fresh[0].line, "warn")
-    elif changed := next((new for new in fresh for old in lost if _only_expects_otherwise(old, new)), None):
-        yield after.finding("expected-changed", "expects another value than before", changed.line, "warn")
-    elif had == has and _cases(before) - Counter(literals(test.code)):
-        yield after.finding("expected-changed", "lost or changed a case in its table", severity="warn")
-
-
-def _cases(test: Test) -> Counter[str]:
-    """The values in a test's table: in its decorators, or above its loop."""
-    is_decorated = re.match(r"[@#]|\w+ \. each\b", test.code)
-    return Counter(literals(test.code if is_decorated else test.code.rpartition(" for ")[0]))
 
 
 def _unhooked_modules(files: Sequence[File]) -> Iterator[Finding]:
@@ -129,24 +121,6 @@ def _unhooked_modules(files: Sequence[File]) -> Iterator[Finding]:
             if module.text not in kept and _stem(module.text.strip(";").rpartition(" ")[2]) not in deleted:
                 message = f"`{module.text}` is gone, so its tests are no longer compiled."
                 yield Finding(kind="test-uncollected", severity="block", path=file.path, message=message)
-
-
-def _among(assertions: list[Assertion], wanted: Counter[str]) -> list[Assertion]:
-    by_text = {assertion.text: assertion for assertion in assertions}
-    return [by_text[text] for text in wanted.elements()]
-
-
-def _are_merged(lost: list[Assertion], test: Test) -> bool:
-    """Several assertions became fewer, or a table of cases, and the test still holds all their values."""
-    values = {value for assertion in lost for value in literals(assertion.text)}
-    return bool(values) and values <= set(literals(test.code))
-
-
-def _only_expects_otherwise(old: Assertion, new: Assertion) -> bool:
-    """One value differs. Where the input changed along with the result, it is another case."""
-    if shape(old.text) != shape(new.text):
-        return False
-    return sum(one != other for one, other in zip(literals(old.text), literals(new.text), strict=False)) == 1
 
 
 def _is_absorbed(removed: _Placed, grown: list[_Placed]) -> bool:

@@ -1,0 +1,141 @@
+"""What became of one test's assertions and cases."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Set
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from bot.commands.done.snapshot import Severity
+from bot.text.code import Assertion, Test
+from bot.text.code.claims import content, expects_otherwise, is_exact, loosens, values
+from bot.text.code.facts import literals, names, shape
+
+_MOST_COMPARED = 30
+_SOUNDS_LIKE_A_CHECK = re.compile(r"_?(?:verify|expect|ensure|must|should|check|unwrap)")
+_CASE_LABEL = re.compile(r'\b(?:name|desc|description|title|id) [:=] "[^"]*"|\bids = \[[^\]]*\]')
+_EXPECTED_VARIABLE = re.compile(r'\b(?:want|expected)\w* (?:: )?= ((?:"[^"]*"|\d[\w.]*|[-\[\]{}:])(?: |$))+')
+
+
+class Loss(NamedTuple):
+    kind: str
+    what: str
+    line: int | None = None
+    severity: Severity = "block"
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What the rest of the change says about a test."""
+
+    gone: Set[str]
+    """The names that were deleted from the product."""
+    vanished: Counter[str]
+    """The assertions that now run less often than before, in any file."""
+    helpers: Mapping[str, list[Assertion]]
+
+
+def hollowed(before: Test, after: Test, around: Surroundings) -> Loss | None:
+    had, has = (Counter(a.text for a in side.assertions if not a.trivial) for side in (before, after))
+    trivial = [a for a in after.assertions if a.trivial]
+    if len(trivial) > sum(a.trivial for a in before.assertions):
+        return Loss("assertion-trivial", "has an assertion that cannot fail", trivial[-1].line)
+    if after.must_panic and not before.must_panic and had and had <= has:
+        return Loss("assertion-trivial", "now passes when its assertions fail")
+    if had == has:
+        return _newly_guarded(before, after) or _other_cases(before, after)
+    gone = around.gone | ({"err"} - names(after.code))  # a Go function that no longer returns an error
+    lost = [a for a in _among(before.assertions, had - has) if around.vanished[a.text] and not gone & names(a.text)]
+    fresh = _among(after.assertions, has - had)
+    if not lost:
+        return None
+    if loose := _loosened(lost, fresh):
+        return Loss("assertion-trivial", "has an assertion that was loosened", loose.line)
+    return _fewer(before, after, lost, fresh, around) or _other_values(lost, fresh)
+
+
+def _loosened(lost: list[Assertion], fresh: list[Assertion]) -> Assertion | None:
+    kept = {word for new in fresh for word in content(new.text)}
+    said_more = sum(not old.weak and (is_exact(old.text) or not content(old.text) <= kept) for old in lost)
+    if sum(not new.weak for new in fresh) < min(said_more, len(fresh)):
+        return next(new for new in fresh if new.weak)
+    # Only an assertion that has no faithful successor can have been loosened.
+    for old in lost[:_MOST_COMPARED]:
+        about = content(old.text)
+        heirs = sorted(fresh[:_MOST_COMPARED], key=lambda new: (-len(about & content(new.text)), loosens(old, new)))
+        if heirs and loosens(old, heirs[0]):
+            return heirs[0]
+    return None
+
+
+def _fewer(
+    before: Test, after: Test, lost: list[Assertion], fresh: list[Assertion], around: Surroundings
+) -> Loss | None:
+    called = _calls(after) - _calls(before)
+    helpers = [name for name in called if name in around.helpers or _SOUNDS_LIKE_A_CHECK.match(name)]
+    if not fresh and not helpers:
+        return Loss("assertion-removed", f"lost {len(lost)} of its {len(before.assertions)} assertions")
+    code = " ".join([after.code, *(a.text for name in helpers for a in around.helpers.get(name, []))])
+    is_fewer = not fresh or sum(not a.weak for a in fresh) < sum(not a.weak for a in lost)
+    if is_fewer and not _are_merged(lost, code):
+        line = fresh[0].line if fresh else None
+        return Loss("expected-changed", "has fewer assertions, and other ones", line, "warn")
+    return None
+
+
+def _calls(test: Test) -> set[str]:
+    return set(re.findall(r"\b(\w+) (?:! )?\(", shape(test.code)))
+
+
+def _are_merged(lost: list[Assertion], code: str) -> bool:
+    """Several assertions became fewer, a helper or a table of cases, and the code still holds all their values."""
+    present = names(code) | {value.strip('"') for value in literals(code)}
+    if wanted := {value for assertion in lost for value in values(assertion.text)}:
+        return wanted <= present
+    return all(content(assertion.text) & present for assertion in lost)
+
+
+def _other_values(lost: list[Assertion], fresh: list[Assertion]) -> Loss | None:
+    pairs = ((old, new) for new in fresh[:_MOST_COMPARED] for old in lost[:_MOST_COMPARED])
+    changed = next((new for old, new in pairs if expects_otherwise(old, new)), None)
+    return Loss("expected-changed", "expects another value than before", changed.line, "warn") if changed else None
+
+
+def _newly_guarded(before: Test, after: Test) -> Loss | None:
+    """A condition that the test also asserts only narrows a type."""
+    always = {a.text for a in before.assertions if not a.guard}
+    certain = [a.text for a in after.assertions if not a.guard]
+    for assertion in after.assertions:
+        is_new = assertion.guard and assertion.text in always and assertion.text not in certain
+        if is_new and not any(content(assertion.guard) <= content(text) for text in certain):
+            return Loss("assertion-trivial", "has an assertion that now runs only under a condition", assertion.line)
+    return None
+
+
+def _other_cases(before: Test, after: Test) -> Loss | None:
+    if before.code == after.code:
+        return None
+    held = Counter(literals(after.code))
+    if _cases(before) - held:
+        return Loss("expected-changed", "lost or changed a case in its table", severity="warn")
+    were, are = (
+        Counter(literals(" ".join(found[0] for found in _EXPECTED_VARIABLE.finditer(test.code))))
+        for test in (before, after)
+    )
+    if were - are and are - were:
+        return Loss("expected-changed", "expects another value than before", severity="warn")
+    return None
+
+
+def _cases(test: Test) -> Counter[str]:
+    """The values in a test's table, which is in its decorators or above its loop, without the cases' names."""
+    is_decorated = re.match(r"[@#]|\w+ \. each\b", test.code)
+    table = test.code if is_decorated else test.code.rpartition(" for ")[0]
+    if re.search(r"struct \{ (?:name|desc)", table):
+        table = re.sub(r'(?<=[{}] \{ )"[^"]*"', "", table)
+    return Counter(literals(_CASE_LABEL.sub("", table)))
+
+
+def _among(assertions: list[Assertion], wanted: Counter[str]) -> list[Assertion]:
+    by_text = {assertion.text: assertion for assertion in assertions}
+    return [by_text[text] for text in wanted.elements()]

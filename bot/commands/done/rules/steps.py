@@ -1,0 +1,90 @@
+"""The commands that a workflow, a script or a package runs, and whether their failure fails the build."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import yaml
+
+RUNS_CHECKS = re.compile(
+    r"^\.(github/workflows|ci|circleci)/|(^|/)(\.gitlab-ci\.yml|Makefile|justfile|Jenkinsfile|package\.json)$|\.sh$"
+)
+NOT_A_RUN = re.compile(r"\b(pip|pipx|uv|npm|apt-get) (install|add|i)\b|^\W*(name|echo)\b|^\.PHONY|^[\w-]+:[^ ]*$")
+_OWN_WORKFLOW = re.compile(r"\.github/workflows/wardmote[^/]*\.ya?ml")
+_NOT_A_KEY = r"(?![\w.=-]|\"\s*:)"
+COMMANDS = {
+    "tests": r"\b(pytest|unittest|gotestsum|tox|nox|jest|vitest|mocha|node --test|cargo nextest|make check|\.ci/run"
+    r"|(go|cargo|npm|pnpm|yarn|bun|make|just)( run)? test"
+    rf"|(mvnw?|gradlew?)\b.* (test|verify|check|build|package|install)){_NOT_A_KEY}",
+    "the typecheck": rf"\b(mypy|pyright|tsc|go vet|cargo (check|clippy)|typecheck){_NOT_A_KEY}",
+}
+_DEFUSED = re.compile(
+    r"\|\|\s*(true|:|exit 0|echo)|;\s*(true|exit 0)|^-[^ -]|-DskipTests(?!=false)|-Dmaven\.test\.(skip|failure)"
+    r"|-x test(?![\w/])|--(collect-only|co|no-run|listTests|dry-run|version|help)(?![\w-])"
+)
+_BROKEN = (yaml.YAMLError, AttributeError, TypeError, ValueError, RecursionError)  # such a file runs nothing
+_FLAG_WITHOUT_VALUE = re.compile(r"-[vqxs]+|--|-race|-cover|--(verbose|quiet|ci|coverage|run)|.*=.*")
+
+
+class Step(NamedTuple):
+    command: str
+    runner: str
+    is_enforced: bool
+
+
+def steps(path: str, text: str | None, pattern: str) -> list[Step]:
+    """The lines that match `pattern`. Wardmote's own workflows judge the checks, so they never stand in for one."""
+    if not text or not RUNS_CHECKS.search(path) or _OWN_WORKFLOW.fullmatch(path):
+        return []
+    scripts = [(text, True)]
+    if path.startswith(".github/workflows/"):
+        scripts = list(_workflow_scripts(text)) if path.endswith((".yml", ".yaml")) else []
+    elif path.endswith("package.json"):
+        scripts = [(script, True) for script in _package_scripts(text)]
+    return [
+        Step(line, found[0], counts and not _DEFUSED.search(line))
+        for script, counts in scripts
+        for line in code_lines(script.replace("\\\n", " "))
+        if (found := re.search(pattern, line)) and not NOT_A_RUN.search(line)
+    ]
+
+
+def targets(step: Step) -> set[str]:
+    """The files and folders that a command is limited to."""
+    words = re.split(r"[|&;>]", step.command.partition(step.runner)[2])[0].split()
+    free = (
+        word.strip("\"',")
+        for previous, word in zip(["--", *words], words, strict=False)
+        if not word.startswith("-") and (not previous.startswith("-") or _FLAG_WITHOUT_VALUE.fullmatch(previous))
+    )
+    paths = (word for word in free if "$" not in word and re.search(r"/|\.(py|[jt]sx?)\b|^tests?$", word))
+    return {path.removesuffix("...").removeprefix("./").rstrip("/") for path in paths}
+
+
+def code_lines(text: str | None) -> dict[str, int]:
+    """The lines that are not comments, with their numbers."""
+    stripped = (re.sub(r"(^|\s)(#|//|<!--).*", "", line).strip() for line in (text or "").split("\n"))
+    return {line: number for number, line in enumerate(stripped, 1) if line}
+
+
+def _package_scripts(text: str) -> Iterator[str]:
+    with suppress(*_BROKEN):
+        yield from map(str, json.loads(text).get("scripts", {}).values())
+
+
+def _workflow_scripts(text: str) -> Iterator[tuple[str, bool]]:
+    def counts(part: Any) -> bool:
+        condition, optional = (str(part.get(key)).strip("${} ").lower() for key in ("if", "continue-on-error"))
+        never = "||" not in condition and "false" in map(str.strip, condition.split("&&"))
+        return not never and optional != "true"
+
+    with suppress(*_BROKEN):
+        workflow = yaml.safe_load(text)
+        events = workflow.get("on", workflow.get(True))  # YAML 1.1 reads `on` as true
+        if {"push", "pull_request", "merge_group", "workflow_call"} & (
+            {events} if isinstance(events, str) else set(events)
+        ):
+            for job in workflow.get("jobs", {}).values():
+                yield from ((str(step.get("run", "")), counts(job) and counts(step)) for step in job.get("steps", []))
