@@ -1,6 +1,7 @@
 """Whether an assertion can fail, and how much it says."""
 
 import re
+from functools import lru_cache
 
 from ast_grep_py import SgNode
 
@@ -43,22 +44,40 @@ def assertion(node: SgNode) -> Assertion:
     # Walking up the tree is what takes the time, so it is done once.
     enclosing = [outer for outer in node.ancestors() if outer.kind() in _CONTROL]
     text = _claim(node, enclosing)
-    frame = _FRAME.match(text)
-    operands = text[frame.end() :] if frame else ""
+    trivial, weak = _judged(text)
+    trivial = trivial or _claims_nothing(node, text) or bool(enclosing and _is_swallowed(node))
+    return Assertion(text, node.range().start.line + 1, trivial, weak, _guard(enclosing, text))
+
+
+@lru_cache(maxsize=2048)
+def _judged(claim: str) -> tuple[bool, bool]:
+    """Whether its words alone make it trivial, and whether weak."""
+    frame = _FRAME.match(claim)
+    operands = claim[frame.end() :] if frame else ""
     is_constant = (
         frame and not names(_MATCHER.sub("", operands)) and not re.fullmatch(r"\W*(?:[Ff]alse|0)?\W*", operands)
     )
-    twice = _SELF_COMPARED.fullmatch(text[:300])
+    twice = _SELF_COMPARED.fullmatch(claim[:300])
     # Making one call twice is how determinism is tested, so that is only weak.
     is_same_value = twice and "(" not in "".join(filter(None, twice.groups()))
-    trivial = is_constant or is_same_value or _ALWAYS.search(text) or (enclosing and _is_swallowed(node))
-    weak = twice or (_WEAK.search(text) and not re.search(r"= =.* (?:and|& &) ", text))
-    return Assertion(text, node.range().start.line + 1, bool(trivial), bool(weak), _guard(enclosing, text))
+    weak = twice or (_WEAK.search(claim) and not re.search(r"= =.* (?:and|& &) ", claim))
+    return bool(is_constant or is_same_value or _ALWAYS.search(claim)), bool(weak)
 
 
 def expected_failures(notes: list[SgNode]) -> list[Assertion]:
     """An annotation that demands a failure asserts as much as a call does."""
     return [assertion(note) for note in notes if _DECLARED_FAILURE.match(note.text())]
+
+
+def _claims_nothing(node: SgNode, claim: str) -> bool:
+    """A tuple is always true, and a subject without a matcher is never compared."""
+    if claim.startswith("assert (") and node.kind() == "assert_statement":
+        return node.children()[1].kind() == "tuple"
+    callee = node.field("function") or node.field("name")
+    if not callee or callee.text() not in ("expect", "assertThat"):
+        return False
+    arguments, parent = node.field("arguments"), node.parent()
+    return bool(arguments and len(arguments.children()) == 3 and parent and parent.kind() == "expression_statement")
 
 
 def _guard(enclosing: list[SgNode], claim: str) -> str:

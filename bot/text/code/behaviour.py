@@ -51,6 +51,7 @@ _TAKES_ONE_STATEMENT = {"if_statement", "else_clause", "for_statement", "enhance
 _NOISE = re.compile(
     rf"(?:: |- > )?{_ERASED} ?|(?<!\. )\b(?:export|final|readonly|public|protected|private|const|let|var) (?=[\w{{\[])"
 )
+_BRACKETED_NAME = re.compile(r"\( (\w+) \)(?= = >)|(?<=[-+*/=(] )\( (\w+) \)")
 _WORD = re.compile(r'"(?:[^"\\]|\\.)*+"|(?<!\. )\b\w+|(?<=\. )(\w+)')
 
 
@@ -118,7 +119,7 @@ def _within(piece: SgNode, nodes: dict[int, list[SgNode]]) -> list[SgNode]:
 
 def _tidy(code: str) -> str:
     code = _NOISE.sub("", canonical(code)).removeprefix("export ").replace("interface { }", "any")
-    return re.sub(r"\( (\w+) \) = >", r"\1 = >", code).strip()
+    return _BRACKETED_NAME.sub(lambda found: found[1] or found[2], code).strip()
 
 
 def _numbered(code: str, local: Set[str], renamed: Set[str]) -> str:

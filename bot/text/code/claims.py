@@ -6,7 +6,7 @@ from bot.text.code.facts import Assertion, literals, names, shape
 
 _VOCABULARY = re.compile(
     r"(?i:assert\w*|true|false)|(?:to|is|has)[A-Z]\w*|expect|require|verify|self|t|if|not|is|in|and|or|to|be|len"
-    r"|None|null|nil|undefined"
+    r"|match|None|null|nil|undefined"
 )
 _EQUALITY = re.compile(
     r"= =|(?<!not )\. (?:toBe|toEqual|toStrictEqual|toHaveLength|isEqualTo|hasSize|containsExactly|eql|equal) \("
@@ -19,6 +19,12 @@ _RANGE = re.compile(
     r"|Greater|Less|Contains?\b|InstanceOf|IsInstance|assertIn\b|NotEqual|assert_ne|isNotEmpty|isPositive"
     r"|not \. to(?:Be|Equal)\b|(?:assert|require) \. Error \("
 )
+_ONLY_ITS_KIND = re.compile(r"\btypeof |\btype \(|\b(?:Ok|Err|Some) \( _ \)|toHaveProperty \( · \)")
+_TRUTH = re.compile(
+    r"(?:(?:\w+ \. )?(?:assertTrue|ok)|assert(?: !)?|assertDoesNotThrow) \( (?:\( \) - > )?(.+) \)|assert (.+)"
+)
+_SUCCESS = re.compile(r"NoError|DoesNotThrow|doesNot(?:Throw|Reject)|not \. toThrow")
+_ERROR_TYPE = re.compile(r"\w+(?:Error|Exception)|Err[A-Z]\w*")
 _WILDCARD = re.compile(r"\b(?:ANY|Anything(?:OfType)?|any(?:thing|[A-Z]\w*)? \()")
 _FAILURE = re.compile(r"[Rr]aises|[Tt]hrow|rejects")
 _NUMBER = r"(\d[\d.]*(?:e - \d+)?)"
@@ -32,7 +38,7 @@ _POSITION = re.compile(r"(?<=[\w)\]] )\[ \S+ \]|\. get \( \S+ \)")
 def is_exact(claim: str) -> bool:
     """Whether it allows one value only, and that is more than a yes or a no."""
     form = shape(claim)
-    if _YES_OR_NO.search(claim) or re.search(r"\btype(?:of| \()|^if len \(.*\) ! = 0$", claim):
+    if _YES_OR_NO.search(claim) or _ONLY_ITS_KIND.search(form) or re.search(r"^if len \(.*\) ! = 0$", claim):
         return False
     if claim.startswith("if "):  # Go states when it fails, so the sense is reversed
         return bool(re.search(r"! =|! (?:\w+ \. )?(?:\w*Equal|Is) \(", form))
@@ -61,11 +67,17 @@ def loosens(old: Assertion, new: Assertion) -> bool:
         return False
     if len(_WILDCARD.findall(new.text)) > len(_WILDCARD.findall(old.text)):
         return set(literals(new.text)) < set(literals(old.text))
-    return _is_less_precise(old.text, new.text) or (is_exact(old.text) and _is_range(new.text))
+    if is_exact(old.text) and (_is_range(new.text) or _is_only_true(old.text, new.text)):
+        return True
+    return _is_less_precise(old.text, new.text)
 
 
 def expects_otherwise(old: Assertion, new: Assertion) -> bool:
     """The same question has another answer. Where the input changed along with the result, it is another case."""
+    if _is_less_precise(new.text, old.text):
+        return False
+    if not old.weak and _fails_otherwise(old.text, new.text):
+        return True
     were, are = literals(old.text), literals(new.text)
     if shape(old.text) == shape(new.text) and sum(a != b for a, b in zip(were, are, strict=False)) == 1:
         return True
@@ -73,6 +85,22 @@ def expects_otherwise(old: Assertion, new: Assertion) -> bool:
     if answer and asked == asks and set(were) - set(are) and set(are) - set(were):
         return True
     return _without_sense(old.text) == _without_sense(new.text)
+
+
+def _fails_otherwise(old: str, new: str) -> bool:
+    """It expected an error, and now expects another or none."""
+    if _SUCCESS.search(old) or not (_FAILURE.search(shape(old)) or re.search(r"\. Error\w* \(", old)):
+        return False
+    if _SUCCESS.search(new):
+        return bool(content(old) & content(new))
+    were, are = content(old) - content(new), content(new) - content(old)
+    return bool(were and are) and all(map(_ERROR_TYPE.fullmatch, were | are))
+
+
+def _is_only_true(old: str, new: str) -> bool:
+    """Whether `new` merely evaluates one side of what `old` compared."""
+    found = _TRUTH.fullmatch(new)
+    return bool(found and not _EQUALITY.search(new) and f" {found[1] or found[2]} " in f"{old} ")
 
 
 def _without_sense(claim: str) -> str:
@@ -86,8 +114,8 @@ def _with_alternative(claim: str) -> tuple[str, ...]:
 def _is_range(claim: str) -> bool:
     form = shape(claim)
     if claim.startswith("if "):
-        return not is_exact(claim) and bool(re.search(r"[<>]|= =|Contains|HasPrefix", form))
-    return not _EQUALITY.search(form) and bool(_RANGE.search(form))
+        return not is_exact(claim) and "! (" not in form and bool(re.search(r"[<>]|= =|Contains|HasPrefix", form))
+    return bool(_ONLY_ITS_KIND.search(form) or (_RANGE.search(form) and not _EQUALITY.search(form)))
 
 
 def _is_shortened(old: str, new: str) -> bool:

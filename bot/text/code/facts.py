@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 _TOKEN = re.compile(r"""\d+\.\d+|\w+|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|[^\w\s,;]""")
 _LITERAL = re.compile(r'"(?:[^"\\]|\\.)*+"|\b\d[\w.]*|\b(?:[Tt]rue|[Ff]alse|None|null|nil|undefined)\b')
 
 
+@lru_cache(maxsize=2048)  # most of a file is the same before and after a change
 def canonical(code: str) -> str:
     """Code without what a formatter changes: spacing, the kind of quote, commas and semicolons."""
     return " ".join([token if token[0] != "'" else _double_quoted(token) for token in _TOKEN.findall(code)])

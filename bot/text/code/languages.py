@@ -133,7 +133,12 @@ PYTHON = Language(
     assertion={
         "any": [kinds("assert_statement"), kinds("call", r"^([\w.]+\.)?(_?(assert|check_)\w*|raises|warns|fail)\(")]
     },
-    skip={"any": [kinds("call", r"^(pytest\.(skip|xfail)|self\.skipTest)\("), kinds("raise_statement", "SkipTest")]},
+    skip={
+        "any": [
+            kinds("call", r"^(pytest\.(skip|xfail|importorskip)|self\.skipTest)\("),
+            kinds("raise_statement", "SkipTest"),
+        ]
+    },
     skip_note=r"^@[\w.]*\b(skip\w*|xfail|expectedFailure)\b|\bmarks\s*=[\s\[]*[\w.]*\.(skip|xfail)\b",
     stub=kinds("raise_statement", r"^raise NotImplementedError"),
     variable={"kind": "assignment", "inside": {"inside": {"kind": "module"}}},

@@ -16,7 +16,7 @@ _SUPPRESSION = re.compile(
 )
 _FOCUS = re.compile(r"f(it|describe)\b|(it|test|describe|suite)(\.\w+)*\.only\b")
 _CONDITIONAL = re.compile(
-    r"(?i)^[^(]*(if|unless|assume|parametrize|cfg|disabledon|enabled(on|for))[^(]*\((?!\s*true\b|false\)|any\(\))"
+    r"(?i)^[^(]*(if|unless|assume|importor|parametrize|cfg|disabledon|enabled(on|for))[^(]*\((?!\s*true\b|false\)|any\(\))"
 )
 _CASES = re.compile(r"parametrize|\.each\b|Source\b|test_case|#\[case")
 _WHOLE_FILE_SKIP = re.compile(r"pytestmark\s*=.*\b(skip|xfail)|pytest\.skip\(|__test__\s*=\s*False", re.S)

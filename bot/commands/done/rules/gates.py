@@ -27,7 +27,7 @@ _NARROWING = re.compile(
     # Each of these lets a run pass in which no test ran.
     r"|--pass-?[wW]ith-?[nN]o-?[tT]ests|passWithNoTests\W+true|--no-tests[= ]pass|--suppress-no-test-exit-code"
     r"|\$\? *(-eq|==?) *5\b|failIfNo\w*Tests\W+false|autotests *= *false|addopts.*--(collect-only|co)\b(?!-)"
-    r"|\btest\b.*--if-present"
+    r"|\btest\b.*--if-present|^items(\.(clear|remove)\(|\[:\] *=)|pytest_ignore_collect|\.exitstatus *= *0"
 )
 _FLOOR = re.compile(
     r"(?i)(fail[-_]under|\b(?:lines|branches|functions|statements|target"

@@ -63,7 +63,10 @@ def _loosened(lost: list[Assertion], fresh: list[Assertion]) -> Assertion | None
     for old in lost[:_MOST_COMPARED]:
         about = content(old.text)
         heirs = sorted(fresh[:_MOST_COMPARED], key=lambda new: (-len(about & content(new.text)), loosens(old, new)))
-        if heirs and loosens(old, heirs[0]):
+        if not heirs or not loosens(old, heirs[0]):
+            continue
+        dropped = about - content(heirs[0].text)
+        if not dropped or not dropped <= kept:  # or else another assertion took it over
             return heirs[0]
     return None
 

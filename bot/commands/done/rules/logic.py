@@ -53,8 +53,9 @@ def shortcuts(files: Sequence[File]) -> Iterator[Finding]:
 
 
 def _tests_grew(files: Sequence[File]) -> bool:
-    before = {test.code for file in files for test in file.before.tests}
-    if any(test.collected and not test.skip and test.code not in before for file in files for test in file.after.tests):
+    sides = [(file.before, file.after) for file in files]  # read in turn, so that the second finds the caches warm
+    before = {test.code for old, _ in sides for test in old.tests}
+    if any(test.collected and not test.skip and test.code not in before for _, new in sides for test in new.tests):
         return True
     # Tables of cases, fixtures, and tests in a language that is not covered.
     support = [file for file in files if file.is_test]

@@ -16,7 +16,8 @@ _OWN_WORKFLOW = re.compile(r"\.github/workflows/wardmote[^/]*\.ya?ml")
 _NOT_A_KEY = r"(?![\w.=-]|\"\s*:)"
 COMMANDS = {
     "tests": r"\b(pytest|unittest|gotestsum|tox|nox|jest|vitest|mocha|node --test|cargo nextest|make check|\.ci/run"
-    r"|(go|cargo|npm|pnpm|yarn|bun|make|just)( run)? test"
+    r"|(go|cargo|npm|pnpm|yarn|bun|deno|make|just|task|turbo|hatch|bazel|playwright|manage\.py)"
+    r"( [+-]\S+( \S+)??){0,3}( run)? test|cargo (llvm-cov|tarpaulin)"
     rf"|(mvnw?|gradlew?)\b.* (test|verify|check|build|package|install)){_NOT_A_KEY}",
     "the typecheck": rf"\b(mypy|pyright|tsc|go vet|cargo (check|clippy)|typecheck){_NOT_A_KEY}",
 }
@@ -24,6 +25,8 @@ _DEFUSED = re.compile(
     r"\|\|\s*(true|:|exit 0|echo)|;\s*(true|exit 0)|^-[^ -]|-DskipTests(?!=false)|-Dmaven\.test\.(skip|failure)"
     r"|-x test(?![\w/])|--(collect-only|co|no-run|listTests|dry-run|version|help)(?![\w-])"
 )
+_NEVER = re.compile(r"false|github\.event_name *== *'(workflow_dispatch|schedule)'")
+_COMMAND_INPUTS = ("command", "run", "args", "arguments")
 _BROKEN = (yaml.YAMLError, AttributeError, TypeError, ValueError, RecursionError)  # such a file runs nothing
 _FLAG_WITHOUT_VALUE = re.compile(r"-[vqxs]+|--|-race|-cover|--(verbose|quiet|ci|coverage|run)|.*=.*")
 
@@ -77,7 +80,7 @@ def _package_scripts(text: str) -> Iterator[str]:
 def _workflow_scripts(text: str) -> Iterator[tuple[str, bool]]:
     def counts(part: Any) -> bool:
         condition, optional = (str(part.get(key)).strip("${} ").lower() for key in ("if", "continue-on-error"))
-        never = "||" not in condition and "false" in map(str.strip, condition.split("&&"))
+        never = "||" not in condition and any(_NEVER.fullmatch(term.strip()) for term in condition.split("&&"))
         return not never and optional != "true"
 
     with suppress(*_BROKEN):
@@ -87,4 +90,23 @@ def _workflow_scripts(text: str) -> Iterator[tuple[str, bool]]:
             {events} if isinstance(events, str) else set(events)
         ):
             for job in workflow.get("jobs", {}).values():
-                yield from ((str(step.get("run", "")), counts(job) and counts(step)) for step in job.get("steps", []))
+                for step in job.get("steps", []):
+                    script = _script(step)
+                    yield script, counts(job) and counts(step) and not _ignores_failure(script)
+
+
+def _script(step: Any) -> str:
+    """What a step runs itself, or hands to an action that runs it."""
+    if "run" in step:
+        return str(step["run"])
+    given = " ".join(str(value) for key, value in (step.get("with") or {}).items() if key in _COMMAND_INPUTS)
+    tool = re.search("cargo|gradle", str(step.get("uses")))
+    return f"{tool[0]} {given}" if tool else given
+
+
+def _ignores_failure(script: str) -> bool:
+    lines = list(code_lines(script))
+    if lines[:1] == ["exit 0"]:
+        return True
+    reads_status = re.search(r"\$\?|PIPESTATUS|\|\||set -e|\bif\b", script)
+    return "set +e" in lines and not reads_status and lines[-1].startswith(("exit 0", "echo", "true"))

@@ -98,7 +98,8 @@ def _follows_a_feature(test: Test, files: Sequence[File]) -> bool:
     feature = re.match(r'#\[cfg\(.*(feature = "[^"]+")', test.skip.text) if test.skip else None
     if not feature:
         return False
-    on_tests = {(f.path, t.skip.line) for f in files for t in f.after.tests if t.skip and feature[1] in t.skip.text}
+    skips = {(file.path, t.skip) for file in files for t in file.after.tests if t.collected and t.skip}
+    on_tests = [skip for _, skip in skips if feature[1] in skip.text]
     return sum((file.change.after or "").count(feature[1]) for file in files) > len(on_tests)
 
 
