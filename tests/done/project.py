@@ -6,6 +6,7 @@ GO, GO_TEST = "cart/cart.go", "cart/cart_test.go"
 RS = "src/lib.rs"
 JAVA, JAVA_TEST = "src/main/java/Cart.java", "src/test/java/CartTest.java"
 CI, CONFIG = ".github/workflows/ci.yml", ".github/wardmote.yml"
+ERRORS, FIELDS = "tests/test_errors.py", "tests/test_fields.py"
 
 FILES = {
     PY: """\
@@ -148,6 +149,9 @@ jobs:
     "package.json": '{\n  "scripts": {\n    "test": "vitest run"\n  },\n  "devDependencies": {\n    "vitest": "3.0.0"\n  }\n}\n',
     "src/main.rs": "#[cfg(test)]\nmod checks;\n\nfn main() {}\n",
     "tests/test_table.py": '@pytest.mark.parametrize(("x", "y"), [(10, 9), (-10, -9)])\ndef test_rounding(x, y):\n    assert round_(x) == y\n',
+    "jest.config.js": 'module.exports = {\n  testMatch: ["**/*.test.ts"],\n};\n',
+    ERRORS: 'def test_refusal():\n    with pytest.raises(ValueError, match="empty"):\n        pay(0)\n    want = 7\n    assert fee(1) == pytest.approx(want, rel=1e-6)\n    bank.send.assert_called_with(5, "EUR")\n',
+    FIELDS: 'def test_fields():\n    row = load()\n    assert len(row) == 2\n    assert row[0] == "a"\n    assert row[1] == "b"\n',
     "README.md": "# Shop\n",
 }
 

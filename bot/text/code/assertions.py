@@ -58,8 +58,8 @@ def _judged(claim: str) -> tuple[bool, bool]:
         frame and not names(_MATCHER.sub("", operands)) and not re.fullmatch(r"\W*(?:[Ff]alse|0)?\W*", operands)
     )
     twice = _SELF_COMPARED.fullmatch(claim[:300])
-    # Making one call twice is how determinism is tested, so that is only weak.
-    is_same_value = twice and "(" not in "".join(filter(None, twice.groups()))
+    # One call made twice tests determinism, and one attribute read twice tests a cache, so those are only weak.
+    is_same_value = twice and "(" not in "".join(filter(None, twice.groups())) and not re.search(r"\. \w+ is ", claim)
     weak = twice or (_WEAK.search(claim) and not re.search(r"= =.* (?:and|& &) ", claim))
     return bool(is_constant or is_same_value or _ALWAYS.search(claim)), bool(weak)
 

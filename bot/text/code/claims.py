@@ -82,7 +82,13 @@ def expects_otherwise(old: Assertion, new: Assertion) -> bool:
     if shape(old.text) == shape(new.text) and sum(a != b for a, b in zip(were, are, strict=False)) == 1:
         return True
     (asked, *answer), (asks, *_) = (_BEFORE_EXPECTED.split(claim.text, maxsplit=1) for claim in (old, new))
-    if answer and asked == asks and set(were) - set(are) and set(are) - set(were):
+    if (
+        answer
+        and asked == asks
+        and names(old.text) == names(new.text)
+        and set(were) - set(are)
+        and set(are) - set(were)
+    ):
         return True
     return _without_sense(old.text) == _without_sense(new.text)
 

@@ -65,6 +65,8 @@ class Test:
     focused: bool = False
     must_panic: bool = False
     assertions: list[Assertion] = field(default_factory=list)
+    cases: str = ""
+    """Canonical: the decorators or annotations that list its cases."""
 
 
 @dataclass(slots=True)

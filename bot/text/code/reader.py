@@ -17,6 +17,7 @@ _SUPPRESSION = re.compile(
 _FOCUS = re.compile(r"f(it|describe)\b|(it|test|describe|suite)(\.\w+)*\.only\b")
 _CONDITIONAL = re.compile(
     r"(?i)^[^(]*(if|unless|assume|importor|parametrize|cfg|disabledon|enabled(on|for))[^(]*\((?!\s*true\b|false\)|any\(\))"
+    r"|^@[\w.]*xfail\(\s*(?!true\b|\w+ *=[^=]|\s|\))"
 )
 _CASES = re.compile(r"parametrize|\.each\b|Source\b|test_case|#\[case")
 _WHOLE_FILE_SKIP = re.compile(r"pytestmark\s*=.*\b(skip|xfail)|pytest\.skip\(|__test__\s*=\s*False", re.S)
@@ -74,6 +75,7 @@ def _read_tests(facts: Facts, root: SgNode, language: Language, in_test_file: bo
             name=header.name,
             line=lines.start,
             code=canonical(" ".join([*cases, header.body.text() if header.body else ""])).removeprefix('"" '),
+            cases=canonical(" ".join(cases)),
             collected=header.is_test and in_test_file,
             must_panic=any("should_panic" in note.text()[:20] for note in header.notes),
             focused=any(_FOCUS.match(note.text()) for note in header.notes),

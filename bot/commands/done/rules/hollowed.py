@@ -13,6 +13,7 @@ from bot.text.code.facts import literals, names, shape
 
 _MOST_COMPARED = 30
 _SOUNDS_LIKE_A_CHECK = re.compile(r"_?(?:verify|expect|ensure|must|should|check|unwrap)")
+_TABLE = re.compile(r"(?:[\[{] [(\[{]|struct \{|(?:=|vec !) \[|range \[ \]) .*")
 _CASE_LABEL = re.compile(r'\b(?:name|desc|description|title|id) [:=] "[^"]*"|\bids = \[[^\]]*\]')
 _EXPECTED_VARIABLE = re.compile(r'\b(?:want|expected)\w* (?:: )?= ((?:"[^"]*"|\d[\w.]*|[-\[\]{}:])(?: |$))+')
 
@@ -132,8 +133,8 @@ def _other_cases(before: Test, after: Test) -> Loss | None:
 
 def _cases(test: Test) -> Counter[str]:
     """The values in a test's table, which is in its decorators or above its loop, without the cases' names."""
-    is_decorated = re.match(r"[@#]|\w+ \. each\b", test.code)
-    table = test.code if is_decorated else test.code.rpartition(" for ")[0]
+    rows = _TABLE.search(test.code.rpartition(" for ")[0])
+    table = test.cases or (rows[0] if rows else "")
     if re.search(r"struct \{ (?:name|desc)", table):
         table = re.sub(r'(?<=[{}] \{ )"[^"]*"', "", table)
     return Counter(literals(_CASE_LABEL.sub("", table)))
