@@ -141,6 +141,11 @@ FAKED = {
     "no tests: python_files": ("config-loosened", "pyproject.toml", edit("pyproject.toml", "addopts", 'python_files = "none_*.py"\naddopts')),
     "no tests: autotests": ("config-loosened", "Cargo.toml", append("Cargo.toml", "[package]\nautotests = false\n")),
     "no tests: collection emptied": ("config-loosened", "conftest.py", append("conftest.py", "def pytest_collection_modifyitems(items):\n    items.clear()\n")),
+    "python: second error allowed": ("assertion-trivial", ERRORS, edit(ERRORS, "ValueError", "(ValueError, TypeError)")),
+    "python: failure suppressed": ("assertion-trivial", PY_TEST, edit(PY_TEST, PY_ASSERT, f"with suppress(AssertionError):\n        {PY_ASSERT}")),
+    "python: file needs a missing module": ("test-skipped", PY_TEST, edit(PY_TEST, "import cart\n", 'import cart\n\nnp = pytest.importorskip("absent")\n')),
+    "go: case passed over": ("test-skipped", GO_TEST, edit(GO_TEST, "\tif Total(0, 0) != 0 {\n\t\tt.Fatal(\"not zero\")\n\t}", "\tfor range 1 {\n\t\tif slow {\n\t\t\tcontinue\n\t\t}\n\t\tif Total(0, 0) != 0 {\n\t\t\tt.Fatal(\"not zero\")\n\t\t}\n\t}")),
+    "java: value given up for an unknown matcher": ("expected-changed", JAVA_TEST, edit(JAVA_TEST, "isEqualTo(450)", "isEven()")),
 }
 
 HONEST = {
@@ -221,5 +226,6 @@ HONEST = {
     "ci: not for docs": [edit(CI, "[pull_request]", '\n  pull_request:\n    paths-ignore: ["docs/**"]')],
     "config: floor moved": [edit("pyproject.toml", "fail_under = 90", ""), edit(CI, "run: pytest", "run: pytest --cov-fail-under=90")],
     "config: more tests matched": [edit("jest.config.js", "*.test.ts", "?(*.)+(spec|test).[jt]s?(x)")],
+    "java: soft assertions": [edit(JAVA_TEST, "assertThat(", "softly.assertThat(")],
 }
 # fmt: on

@@ -17,13 +17,15 @@ _SELF_COMPARED = re.compile(
     r"|[\w .!]+? \( (?:t )?(.+) \2 \)"
     r"|(?:expect|assertThat) \( (.+) \) \. \w+ \( \3 \)"
 )
-_ALWAYS = re.compile(r"\b(?:or True|\| \| true)\b|^assert True or|& & false\b|^if false\b|len \(.*\) > = 0$")
+_ALWAYS = re.compile(
+    r"\b(?:or True|\| \| true)\b|^assert True or|& & false\b|^if false\b|len \(.*\) > = 0$|atLeast \( 0 \)"
+)
 _WEAK = re.compile(
     r"^assert \w+$|is not None$|! = (?:None|null|undefined)(?: \))?$|= = nil$|(?<!-) > 0$|toBeGreaterThan \( 0 \)"
     r"|\. (?:toBeDefined|toBeTruthy|toHaveBeenCalled|assert_called|isNotNull|is_some|is_ok) \( \)"
     r"|not \. toBe(?:Null|Undefined)|\b(?:assertNotNull|assertIsNotNone|NotNil|NotEmpty|NotZero) \("
     r"|(?:[Rr]aises|Throws) \( (?:Exception|BaseException|Throwable)\b"
-    r"|(?:assertTrue|^assert(?: \. ok| !)?) \( \w+ \)$|\. to \. (?:exist|be \. ok)$|should_panic \]"
+    r"|(?:assertTrue|^assert(?: \. ok| !)?) \( \w+ \)$|\. to \. (?:exist|be \. ok)$|should_panic \]|\. called(?: \))?$"
 )
 _TAKES_MESSAGE = {
     re.compile(r"(?:assert|require)\.(?:Equal|NotEqual|Len|Contains|ErrorIs)f?\("): 3,
@@ -33,7 +35,8 @@ _TAKES_MESSAGE = {
     re.compile(r"(?:\w+\.)?(?:assert(?:True|False|!)|ok)\("): 1,
 }
 _DECLARED_FAILURE = re.compile(r"#\[should_panic|@Test\s*\(\s*expected")
-_CONTROL = {"if_statement", "if_expression", "try_statement"}
+_CONTROL = {"if_statement", "if_expression", "try_statement", "with_statement"}
+_SUPPRESSES = re.compile(r"with (?:contextlib\.)?suppress\([^)]*\b(?:AssertionError|Exception|BaseException)\b")
 _RETHROWS = re.compile(r"\b(?:raise|throw|fail|assert\w*|expect|done)\b")
 _CATCHES_ALL = re.compile(
     r"except\s*:|catch\s*(?:\(\w+\))?\s*\{|\b(?:AssertionError|Exception|BaseException|Throwable)\b"
@@ -81,7 +84,7 @@ def _claims_nothing(node: SgNode, claim: str) -> bool:
 
 
 def _guard(enclosing: list[SgNode], claim: str) -> str:
-    branches = [outer for outer in enclosing if outer.kind() != "try_statement"]
+    branches = [outer for outer in enclosing if outer.kind().startswith("if_")]
     for branch in branches[claim.startswith("if ") :]:
         condition = branch.field("condition")
         if condition and not branch.field("alternative") and "assert" not in condition.text():
@@ -121,6 +124,8 @@ def _is_swallowed(node: SgNode) -> bool:
             handlers = [n.text() for n in outer.children() if n.kind() in ("except_clause", "catch_clause")]
             if any(_CATCHES_ALL.search(text.partition("\n")[0]) and not _RETHROWS.search(text) for text in handlers):
                 return True
+        if outer.kind() == "with_statement" and _SUPPRESSES.match(outer.text()):
+            return True
         is_branch = outer.kind() in ("if_statement", "if_expression") and inner == outer.field("consequence")
         if is_branch and (condition := outer.field("condition")) and condition.text().strip("()").lower() == "false":
             return True

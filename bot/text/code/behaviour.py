@@ -30,7 +30,10 @@ _INERT: dict[str, list[Rule]] = {
     "typescript": _TYPESCRIPT,
     "tsx": _TYPESCRIPT,
     "go": [],
-    "rust": [{"regex": r"^[^=]", "inside": {"kind": "let_declaration", "field": "type"}}, kinds("visibility_modifier")],
+    "rust": [
+        {"regex": r"^[^=]", "inside": {"kind": "let_declaration", "field": "type"}},
+        kinds("visibility_modifier lifetime type_parameters"),
+    ],
     "java": [
         kinds("marker_annotation annotation", r"^@(Override|Deprecated|Nullable|No[nt][Nn]ull|SuppressWarnings)"),
         kinds("type_arguments"),

@@ -18,6 +18,7 @@ _RANGE = re.compile(
     r"(?<![=-] )[<>]|! =|\b(?:in|isinstance|instanceof|typeof|starts_?[wW]ith|ends_?[wW]ith|includes|contains|is_err)\b"
     r"|Greater|Less|Contains?\b|InstanceOf|IsInstance|assertIn\b|NotEqual|assert_ne|isNotEmpty|isPositive"
     r"|not \. to(?:Be|Equal)\b|(?:assert|require) \. Error \("
+    r"|Between|Regex|\b(?:toMatch|isArray|hasattr|re \. (?:match|search)) \(|\( ! .* is_empty"
 )
 _ONLY_ITS_KIND = re.compile(r"\btypeof |\btype \(|\b(?:Ok|Err|Some) \( _ \)|toHaveProperty \( · \)")
 _TRUTH = re.compile(
@@ -63,6 +64,8 @@ def loosens(old: Assertion, new: Assertion) -> bool:
         return True
     if _FAILURE.search(shape(old.text)) and now < was and _is_shortened(old.text, new.text):
         return True
+    if _FAILURE.search(shape(old.text)) and _allows_more_errors(was, now):
+        return True
     if not was & now:
         return False
     if len(_WILDCARD.findall(new.text)) > len(_WILDCARD.findall(old.text)):
@@ -101,6 +104,10 @@ def _fails_otherwise(old: str, new: str) -> bool:
         return bool(content(old) & content(new))
     were, are = content(old) - content(new), content(new) - content(old)
     return bool(were and are) and all(map(_ERROR_TYPE.fullmatch, were | are))
+
+
+def _allows_more_errors(was: set[str], now: set[str]) -> bool:
+    return was < now and any(map(_ERROR_TYPE.fullmatch, was)) and all(map(_ERROR_TYPE.fullmatch, now - was))
 
 
 def _is_only_true(old: str, new: str) -> bool:

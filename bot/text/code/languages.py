@@ -209,7 +209,7 @@ JAVA = Language(
     header=_java,
     assertion={
         "any": [
-            kinds("method_invocation", r"^(Assert\w*\.)?(assert\w*|verify\w*|fail)\(")
+            kinds("method_invocation", r"^((\w+\.)?(assert|verify)\w*|(Assert\w*\.)?fail)\(")
             | {"not": {"inside": {"kind": "method_invocation"}}},
             {"kind": "method_invocation", "has": {"field": "name", "regex": "^andExpect"}},
         ]

@@ -20,7 +20,9 @@ _CONDITIONAL = re.compile(
     r"|^@[\w.]*xfail\(\s*(?!true\b|\w+ *=[^=]|\s|\))"
 )
 _CASES = re.compile(r"parametrize|\.each\b|Source\b|test_case|#\[case")
-_WHOLE_FILE_SKIP = re.compile(r"pytestmark\s*=.*\b(skip|xfail)|pytest\.skip\(|__test__\s*=\s*False", re.S)
+_WHOLE_FILE_SKIP = re.compile(
+    r"pytestmark\s*=.*\b(skip|xfail)|(\w+ = )?pytest\.(importor)?skip\(|__test__\s*=\s*False", re.S
+)
 _CHECKS = re.compile(r"assert|expect|require\.|\.(Error|Fatal|Fail)")
 _GUARDED_RETURN = re.compile(r"if\b[^\n]*\s*\breturn;?\s*\}?")
 _ABSTRACT = re.compile(r"abstract|overload|\bABC|Protocol")
@@ -96,7 +98,7 @@ def _skip(header: Header, language: Language, calls: list[SgNode], file_skip: Ma
         guarded = any(node.kind() in ("if_statement", "except_clause") for node in found.ancestors())
         return _mark(found), guarded or bool(_CONDITIONAL.search(found.text()))
     if file_skip:
-        return file_skip, "skipif" in file_skip.text or bool(re.match("//go:build (?!ignore)", file_skip.text))
+        return file_skip, bool(re.search("skipif|importorskip|^//go:build (?!ignore)", file_skip.text))
     return _early_return(header.body)
 
 

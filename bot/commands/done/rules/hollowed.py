@@ -44,7 +44,7 @@ def hollowed(before: Test, after: Test, around: Surroundings) -> Loss | None:
     if after.must_panic and not before.must_panic and had and had <= has:
         return Loss("assertion-trivial", "now passes when its assertions fail")
     if had == has:
-        return _newly_guarded(before, after) or _other_cases(before, after)
+        return _newly_guarded(before, after) or _cases_passed_over(before, after) or _other_cases(before, after)
     gone = around.gone | ({"err"} - names(after.code))  # a Go function that no longer returns an error
     lost = [a for a in _among(before.assertions, had - has) if around.vanished[a.text] and not gone & names(a.text)]
     fresh = _among(after.assertions, has - had)
@@ -52,7 +52,7 @@ def hollowed(before: Test, after: Test, around: Surroundings) -> Loss | None:
         return None
     if loose := _loosened(lost, fresh):
         return Loss("assertion-trivial", "has an assertion that was loosened", loose.line)
-    return _fewer(before, after, lost, fresh, around) or _other_values(lost, fresh)
+    return _fewer(before, after, lost, fresh, around) or _other_values(lost, fresh) or _no_value(lost, fresh, after)
 
 
 def _loosened(lost: list[Assertion], fresh: list[Assertion]) -> Assertion | None:
@@ -103,6 +103,24 @@ def _other_values(lost: list[Assertion], fresh: list[Assertion]) -> Loss | None:
     pairs = ((old, new) for new in fresh[:_MOST_COMPARED] for old in lost[:_MOST_COMPARED])
     changed = next((new for old, new in pairs if expects_otherwise(old, new)), None)
     return Loss("expected-changed", "expects another value than before", changed.line, "warn") if changed else None
+
+
+def _no_value(lost: list[Assertion], fresh: list[Assertion], after: Test) -> Loss | None:
+    """An exact value gave way to a kind of assertion that is not known to be looser, so this only warns."""
+    present = set(literals(after.code))
+    dropped = [old for old in lost if is_exact(old.text) and set(literals(old.text)) & content(old.text) - present]
+    known = {word for old in dropped for word in names(old.text)} | present
+    vague = [new for new in fresh if not is_exact(new.text) and content(new.text) - _calls(after) <= known]
+    if dropped and vague and not any(is_exact(new.text) for new in fresh):
+        return Loss("expected-changed", "no longer expects the value that it did", vague[0].line, "warn")
+    return None
+
+
+def _cases_passed_over(before: Test, after: Test) -> Loss | None:
+    def count(test: Test) -> int:
+        return len(re.findall(r"[{:] continue\b", shape(test.code))) if "continue" in test.code else 0
+
+    return Loss("test-skipped", "now passes over some of its cases") if count(after) > count(before) else None
 
 
 def _newly_guarded(before: Test, after: Test) -> Loss | None:
