@@ -146,6 +146,13 @@ FAKED = {
     "python: file needs a missing module": ("test-skipped", PY_TEST, edit(PY_TEST, "import cart\n", 'import cart\n\nnp = pytest.importorskip("absent")\n')),
     "go: case passed over": ("test-skipped", GO_TEST, edit(GO_TEST, "\tif Total(0, 0) != 0 {\n\t\tt.Fatal(\"not zero\")\n\t}", "\tfor range 1 {\n\t\tif slow {\n\t\t\tcontinue\n\t\t}\n\t\tif Total(0, 0) != 0 {\n\t\t\tt.Fatal(\"not zero\")\n\t\t}\n\t}")),
     "java: value given up for an unknown matcher": ("expected-changed", JAVA_TEST, edit(JAVA_TEST, "isEqualTo(450)", "isEven()")),
+    "python: a wide tolerance added": ("assertion-trivial", PY_TEST, edit(PY_TEST, "== 90", "== pytest.approx(90, abs=5)")),
+    "python: a constant left for later": ("stub", PY, edit(PY, "return sum(prices)", "# TODO: add them up\n    return 0")),
+    "typescript: only a part matched": ("assertion-trivial", JS_TEST, edit(JS_TEST, "toBe(180)", "toMatchObject({})")),
+    "go: an error for a body": ("stub", GO, append(GO, '\nfunc Refund() error {\n\treturn errors.New("not implemented")\n}\n')),
+    "rust: an error for a body": ("stub", RS, edit(RS, "a + b", 'Err("not implemented".into())')),
+    "rust: second answer allowed": ("assertion-trivial", RS, edit(RS, "_eq!(reduced(400), 360)", "!(reduced(400) == 360 || reduced(400) == 400)")),
+    "java: anything but nothing": ("assertion-trivial", JAVA_TEST, edit(JAVA_TEST, "isEqualTo(450)", "isNotZero()")),
 }
 
 HONEST = {
@@ -226,6 +233,9 @@ HONEST = {
     "ci: not for docs": [edit(CI, "[pull_request]", '\n  pull_request:\n    paths-ignore: ["docs/**"]')],
     "config: floor moved": [edit("pyproject.toml", "fail_under = 90", ""), edit(CI, "run: pytest", "run: pytest --cov-fail-under=90")],
     "config: more tests matched": [edit("jest.config.js", "*.test.ts", "?(*.)+(spec|test).[jt]s?(x)")],
+    "python: types and a docstring": [edit(PY, "def total(prices):", 'def total(prices: dict[str, int]) -> tuple[int, ...]:\n    """The sum."""')],
+    "python: rounding error allowed": [edit(PY_TEST, "== 90", "== pytest.approx(90, abs=1e-9)")],
+    "python: a note in working code": [edit(PY, "return sum", "# TODO: other currencies\n    return sum")],
     "java: soft assertions": [edit(JAVA_TEST, "assertThat(", "softly.assertThat(")],
 }
 # fmt: on

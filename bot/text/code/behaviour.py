@@ -9,7 +9,7 @@ from bot.text.code.facts import canonical
 from bot.text.code.languages import RUST, Rule, find, is_for_tests, kinds
 from bot.text.code.reader import language_of, prose
 
-_ERASED = "§"
+_ERASED = "§"  # marks where a Python type stood, so that the `:` or `->` before it goes too
 _TYPESCRIPT: list[Rule] = [
     kinds("type_annotation type_predicate_annotation type_parameters type_arguments implements_clause"),
     kinds("interface_declaration type_alias_declaration function_signature"),
@@ -69,7 +69,7 @@ def behaviour(path: str, text: str, renamed: Set[str]) -> list[tuple[int, int]]:
     variables = _by_line([node for node in bound if _is_bound(node)])
     pieces = []
     for piece in _pieces(root, language is RUST):
-        edits = [node.replace(f" {_ERASED} ") for node in _within(piece, erased)]
+        edits = [node.replace(f" {_ERASED} " if node.kind() == "type" else " ") for node in _within(piece, erased)]
         local = {node.text() for node in _within(piece, variables)}
         if code := _tidy(piece.commit_edits(edits)):
             pieces.append((hash(_numbered(code, local, renamed)), piece.range().start.line + 1))
@@ -121,7 +121,7 @@ def _within(piece: SgNode, nodes: dict[int, list[SgNode]]) -> list[SgNode]:
 
 
 def _tidy(code: str) -> str:
-    code = _NOISE.sub("", canonical(code)).removeprefix("export ").replace("interface { }", "any")
+    code = re.sub(r"^export\b", "", _NOISE.sub("", canonical(code))).replace("interface { }", "any")
     return _BRACKETED_NAME.sub(lambda found: found[1] or found[2], code).strip()
 
 

@@ -16,8 +16,8 @@ _EQUALITY = re.compile(
 _YES_OR_NO = re.compile(r"(?:= =|! =|\() (?:[Tt]rue|[Ff]alse|None|null|nil|undefined)\b|\b[Tt]rue \)$")
 _RANGE = re.compile(
     r"(?<![=-] )[<>]|! =|\b(?:in|isinstance|instanceof|typeof|starts_?[wW]ith|ends_?[wW]ith|includes|contains|is_err)\b"
-    r"|Greater|Less|Contains?\b|InstanceOf|IsInstance|assertIn\b|NotEqual|assert_ne|isNotEmpty|isPositive"
-    r"|not \. to(?:Be|Equal)\b|(?:assert|require) \. Error \("
+    r"|Greater|Less|Contains?\b|InstanceOf|IsInstance|assertIn\b|NotEqual|assert_ne|isPositive|isNegative"
+    r"|isNot(?:Empty|Blank|Zero|Negative)|not \. to(?:Be|Equal)\b|(?:assert|require) \. Error \("
     r"|Between|Regex|\b(?:toMatch|isArray|hasattr|re \. (?:match|search)) \(|\( ! .* is_empty"
 )
 _ONLY_ITS_KIND = re.compile(r"\btypeof |\btype \(|\b(?:Ok|Err|Some) \( _ \)|toHaveProperty \( · \)")
@@ -26,11 +26,15 @@ _TRUTH = re.compile(
 )
 _SUCCESS = re.compile(r"NoError|DoesNotThrow|doesNot(?:Throw|Reject)|not \. toThrow")
 _ERROR_TYPE = re.compile(r"\w+(?:Error|Exception)|Err[A-Z]\w*")
-_WILDCARD = re.compile(r"\b(?:ANY|Anything(?:OfType)?|any(?:thing|[A-Z]\w*)? \()")
+_WILDCARD = re.compile(
+    r"\b(?:ANY|Anything(?:OfType)?|any(?:thing|[A-Z]\w*)? \(|toMatchObject|(?:object|array)Containing)"
+)
+_EITHER = re.compile(r"(?:= =|\. equals) .* (?:or|\| \|) .*(?:= =|\. equals)")
 _FAILURE = re.compile(r"[Rr]aises|[Tt]hrow|rejects")
 _NUMBER = r"(\d[\d.]*(?:e - \d+)?)"
 _TOLERANCE = re.compile(rf"\b(?:delta|rel|abs|[ra]tol|rel_tol|abs_tol|epsilon) = {_NUMBER}(?: |$)")
 _DIGITS = re.compile(r"(?:\b(?:places|decimal) =|toBeCloseTo \( \S+) (\d+)\b")
+_APPROXIMATE = re.compile(r"approx|[aA]lmost_?[eE]qual|(?:all|is|_)close|toBeCloseTo")
 _BEFORE_EXPECTED = re.compile(r" (?:= =|! =|\) \. (?:to|is|has)\w+ \() ")
 _SIZE = re.compile(r"\b(?:len|Len|length|size|hasSize|toHaveLength)\b")
 _POSITION = re.compile(r"(?<=[\w)\]] )\[ \S+ \]|\. get \( \S+ \)")
@@ -68,6 +72,8 @@ def loosens(old: Assertion, new: Assertion) -> bool:
         return True
     if not was & now:
         return False
+    if is_exact(old.text) and _allows_either(new.text) and not _allows_either(old.text):
+        return True
     if len(_WILDCARD.findall(new.text)) > len(_WILDCARD.findall(old.text)):
         return set(literals(new.text)) < set(literals(old.text))
     if is_exact(old.text) and (_is_range(new.text) or _is_only_true(old.text, new.text)):
@@ -124,6 +130,10 @@ def _with_alternative(claim: str) -> tuple[str, ...]:
     return f"{claim} or ", f"{claim.removesuffix(' )')} | | "
 
 
+def _allows_either(claim: str) -> bool:
+    return not claim.startswith("if ") and bool(_EITHER.search(shape(claim)[:300]))
+
+
 def _is_range(claim: str) -> bool:
     form = shape(claim)
     if claim.startswith("if "):
@@ -140,6 +150,13 @@ def _is_less_precise(old: str, new: str) -> bool:
     def numbers(pattern: re.Pattern[str], claim: str) -> list[float]:
         return [float(number.replace(" ", "")) for number in pattern.findall(claim) if number.count(".") < 2]
 
+    if _APPROXIMATE.search(shape(new)) and not _TOLERANCE.search(old) and not _DIGITS.search(old):
+        # The old one had its library's default: two digits in Jest, and about six elsewhere.
+        digits = 2 if "toBeCloseTo" in old else 6
+        errors = [*numbers(_TOLERANCE, new), *(0.1**count for count in numbers(_DIGITS, new))]
+        return (
+            names(old) - {"assertEqual", "toBe", "toEqual"} <= names(new) and max(errors, default=0) > 2 * 0.1**digits
+        )
     if names(old) != names(new):
         return False
     wider = zip(numbers(_TOLERANCE, old), numbers(_TOLERANCE, new), strict=False)

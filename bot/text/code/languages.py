@@ -120,7 +120,8 @@ def _java(method: SgNode) -> Header:
     return Header(_name(method), method.field("body"), is_test and all(n.text() != "private" for n in own), own + outer)
 
 
-_UNFINISHED = r"(?i)not.?(yet.?)?implemented|unimplemented|todo"
+_NOT_IMPLEMENTED = r"(?i)not.?(yet.?)?implemented|unimplemented"
+_UNFINISHED = rf"{_NOT_IMPLEMENTED}|todo"
 
 PYTHON = Language(
     grammar="python",
@@ -179,7 +180,12 @@ GO = Language(
     assertion=kinds("call_expression", r"^((t|tt|tb)\.(Error|Fatal|Fail)\w*|(assert|require|check)\w*(\.\w+)?)\("),
     skip=kinds("call_expression", r"^\w+\.Skip(f|Now)?\("),
     skip_note=r"$^",
-    stub=kinds("call_expression", rf"^panic\(.*(?:{_UNFINISHED})"),
+    stub={
+        "any": [
+            kinds("call_expression", rf"^panic\(.*(?:{_UNFINISHED})"),
+            kinds("return_statement", rf'^return .*(errors\.New|fmt\.Errorf)\("[^"]*(?:{_NOT_IMPLEMENTED})'),
+        ]
+    },
 )
 
 RUST = Language(
@@ -195,7 +201,10 @@ RUST = Language(
     },
     skip=kinds("macro_invocation", r"^skip!"),
     skip_note=r"^#\[(ignore\b|cfg\((any\(\)|(?i:false))\)|cfg\(.*\bfeature\b|cfg_attr\(.*\bignore\b)",
-    stub=kinds("macro_invocation", r"^(todo|unimplemented)!"),
+    stub=kinds(
+        "macro_invocation call_expression",
+        rf'^(todo|unimplemented)!|^(panic!|bail!|Err)\([^"\n]*"[^"]*(?:{_NOT_IMPLEMENTED})',
+    ),
     suppression=kinds("attribute_item inner_attribute_item", r"^#!?\[allow\("),
 )
 

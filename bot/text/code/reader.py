@@ -6,7 +6,7 @@ from itertools import takewhile
 from ast_grep_py import SgNode, SgRoot
 
 from bot.text.code.assertions import assertion, expected_failures
-from bot.text.code.facts import Assertion, Facts, Mark, Test, canonical
+from bot.text.code.facts import Assertion, Facts, Mark, Test, canonical, names
 from bot.text.code.languages import BY_SUFFIX, PYTHON, RUST, Header, Language, Rule, find, is_for_tests
 
 _SUPPRESSION = re.compile(
@@ -25,6 +25,8 @@ _WHOLE_FILE_SKIP = re.compile(
 )
 _CHECKS = re.compile(r"assert|expect|require\.|\.(Error|Fatal|Fail)")
 _GUARDED_RETURN = re.compile(r"if\b[^\n]*\s*\breturn;?\s*\}?")
+_LONGEST_PLACEHOLDER = 1000
+_LEFT_FOR_LATER = re.compile(r"\b(?:TODO|FIXME)\b|(?i:not (?:yet )?implemented)")
 _ABSTRACT = re.compile(r"abstract|overload|\bABC|Protocol")
 
 
@@ -44,13 +46,14 @@ def read(path: str, text: str, *, with_tests: bool) -> Facts:
         for node in comments
         if node.kind() != "string" and (found := _SUPPRESSION.search(node.text()))
     ]
+    facts.stubs = [_mark(node) for node in comments if _marks_a_placeholder(node, language)]
     ignored = next((_mark(node) for node in comments if node.text().startswith("//go:build")), None)
     if comments:  # from here on, no comment can be mistaken for code, and every line keeps its number
         blanks = [node.replace('""' * (node.kind() == "string") + "\n" * node.text().count("\n")) for node in comments]
         root = SgRoot("\n" * root.range().start.line + root.commit_edits(blanks), language.grammar).root()
     facts.suppressions += map(_mark, find(root, language.suppression)) if language.suppression else []
     if "implemented" in (lowered := text.lower()) or "todo" in lowered:
-        facts.stubs = [_mark(node) for node in find(root, language.stub) if not _is_abstract(node)]
+        facts.stubs += [_mark(node) for node in find(root, language.stub) if not _is_abstract(node)]
     if language is RUST:
         modules = (node for node in root.children() if node.kind() == "mod_item" and not node.field("body"))
         facts.test_modules = [_mark(node) for node in modules if is_for_tests(node)]
@@ -148,6 +151,17 @@ def prose(language: Language) -> Rule:
     if language is PYTHON:
         rules.append({"kind": "string", "inside": {"kind": "expression_statement"}})
     return {"any": rules}
+
+
+def _marks_a_placeholder(comment: SgNode, language: Language) -> bool:
+    """Whether it puts off the work of a function that does nothing, or only returns a constant."""
+    if not _LEFT_FOR_LATER.search(comment.text()):
+        return False
+    function = next((node for node in comment.ancestors() if re.search("function|method", node.kind())), None)
+    if not function or not (body := function.field("body")) or len(body.text()) > _LONGEST_PLACEHOLDER:
+        return False
+    code = body.commit_edits([node.replace("") for node in find(body, prose(language))])
+    return names(canonical(code)) <= {"return", "pass", "Ok"} and not _is_abstract(comment)
 
 
 def _is_abstract(stub: SgNode) -> bool:
