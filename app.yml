@@ -18,9 +18,9 @@ default_events:
 default_permissions:
   actions: read # which workflows are still running
   checks: write # the Definition of done check, and CI's results
-  contents: read # the config, PRDs, and the code that plans must fit
+  contents: write # the config, PRDs and code; the branch of a decision record
   issues: write # replies, reactions and slices
   merge_queues: read # the check in a merge queue
   metadata: read # who has write access
-  pull_requests: write # replies and reactions on pull requests
+  pull_requests: write # replies and reactions on pull requests, and opening them
   statuses: read # CI's results

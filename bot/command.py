@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 from bot.domain import Access, IssueEvent, PullEvent, RepoName, Thread, Value
 from bot.errors import UsageError, WardmoteError
-from bot.text.arguments import Where, flag, offered
+from bot.text.arguments import Where, flag, offered, takes_value
 
 if TYPE_CHECKING:
     from bot.config import Config
@@ -165,6 +165,6 @@ class Command(Generic[A]):
     def parameters(self) -> dict[str, str]:
         """What a comment can hold after the command, with descriptions."""
         return {
-            flag(name) if position else name.upper(): field.description or ""
+            (flag(name) + " …" * takes_value(field) if position else name.upper()): field.description or ""
             for position, (name, field) in enumerate(offered(self.arguments, "comment").items())
         }

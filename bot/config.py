@@ -16,9 +16,23 @@ MAX_BYTES = 64_000
 
 
 def check_model_name(name: str) -> str:
-    if not re.fullmatch(r"claude-[\w.-]+|local(:.+)?", name):
-        raise ValueError("must be a Claude id such as `claude-sonnet-5-6`, `local`, or `local:HUB_ID_OR_FOLDER`")
+    if not re.fullmatch(r"claude-[\w.-]+|local(:.+)?|(bedrock|vertex|openai):\w[\w./:@+-]{0,200}", name):
+        raise ValueError(
+            "must be a Claude id such as `claude-sonnet-5-6`, `local`, `local:HUB_ID_OR_FOLDER`, "
+            "`bedrock:ID`, `vertex:ID` or `openai:NAME`"
+        )
     return name
+
+
+def _check_folder(folder: str) -> str:
+    parts = [part for part in folder.replace("\\", "/").split("/") if part not in ("", ".")]
+    if not parts or ".." in parts:
+        raise ValueError("must be a folder inside the repository, such as `docs/decisions`")
+    return "/".join(parts)
+
+
+ModelName = Annotated[str, AfterValidator(check_model_name)]
+Effort = Literal["low", "medium", "high", "xhigh", "max"]
 
 
 class Section(BaseModel):
@@ -43,6 +57,33 @@ class Limits(Section):
 class Split(Section):
     approval: Literal["auto", "required"] = Field(
         default="auto", description="With `required`, `/split-prd` always shows its plan and waits for `apply`."
+    )
+
+
+class Seat(Section):
+    """One agent of a panel."""
+
+    name: str = Field(default="", max_length=60)
+    stance: str = Field(default="", max_length=1_000)
+    persona: str = Field(default="", max_length=1_000)
+    model: ModelName | None = None
+    effort: Effort | None = None
+
+
+class Debate(Section):
+    seats: list[Seat] | None = Field(default=None, min_length=2, max_length=5, description="The debaters, from 2 to 5.")
+    effort: Effort | None = Field(default=None, description="For each debater whose seat names none.")
+
+
+class Consensus(Section):
+    agents: int | None = Field(default=None, ge=3, le=9, description="How many may vote: 5, or else one for each seat.")
+    seats: list[Seat] | None = Field(default=None, min_length=3, max_length=9, description="The voters, from 3 to 9.")
+    effort: Effort | None = Field(default=None, description="For each voter whose seat names none.")
+
+
+class Decide(Section):
+    folder: Annotated[str, AfterValidator(_check_folder)] = Field(
+        default="docs/decisions", description="Where decision records are read and written."
     )
 
 
@@ -92,10 +133,12 @@ class Done(Section):
 
 
 class Config(Section):
-    model: Annotated[str, AfterValidator(check_model_name)] | None = Field(
-        default=None, description="The model, unless the operator chose one."
-    )
+    model: ModelName | None = Field(default=None, description="The model, unless the operator chose one.")
+    models: list[ModelName] = Field(default_factory=list, description="More models that a comment may pick.")
     limits: Limits = Field(default_factory=Limits)
+    debate: Debate = Field(default_factory=Debate)
+    consensus: Consensus = Field(default_factory=Consensus)
+    decide: Decide = Field(default_factory=Decide)
     split: Split = Field(default_factory=Split)
     verify: Verify = Field(default_factory=Verify)
     done: Done = Field(default_factory=Done)
@@ -149,6 +192,8 @@ def _explain(fault: "ErrorDetails") -> str:
     if fault["type"] in ("extra_forbidden", "invalid_key"):
         if "." in str(fault["loc"][-1]):
             return f"`{key}` must be nested: write the part after the dot on an indented line of its own."
+        if "seats" in fault["loc"][:-1]:
+            return f"`{key}` is not a setting. {did_you_mean(str(fault['loc'][-1]), Seat.model_fields)}"
         known = {*keys(), *(name.rpartition(".")[0] for name in keys())} - {""}
         return f"`{key}` is not a setting. {did_you_mean(key, known)}"
     if fault["type"] == "model_type":

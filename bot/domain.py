@@ -32,6 +32,12 @@ class Value(BaseModel):
         return self.model_copy(update=changes)
 
 
+class Reply(BaseModel):
+    """What a model must answer. It is asked for every field, and one with a default is forgiven if it is left out."""
+
+    model_config = ConfigDict(json_schema_extra=lambda schema: schema.update(required=list(schema["properties"])))
+
+
 class Access(IntEnum):
     NONE = 0
     READ = 1

@@ -4,12 +4,25 @@ from typing import Any
 
 from bot.command import Command
 from bot.commands.cancel import CANCEL
+from bot.commands.consensus import CONSENSUS
 from bot.commands.debate import DEBATE
+from bot.commands.decide import DECIDE
 from bot.commands.done import CHECK_PULL, DONE, FIND_PULLS
 from bot.commands.help import HELP
 from bot.commands.split_prd import ADVANCE, SPLIT_PRD
 
-COMMANDS: tuple[Command[Any], ...] = (DEBATE, SPLIT_PRD, ADVANCE, DONE, CHECK_PULL, FIND_PULLS, CANCEL, HELP)
+COMMANDS: tuple[Command[Any], ...] = (
+    DEBATE,
+    CONSENSUS,
+    DECIDE,
+    SPLIT_PRD,
+    ADVANCE,
+    DONE,
+    CHECK_PULL,
+    FIND_PULLS,
+    CANCEL,
+    HELP,
+)
 
 BY_NAME = {command.name: command for command in COMMANDS}
 TYPED = {command.name: command for command in COMMANDS if "comment" in command.offered_in}

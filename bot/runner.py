@@ -20,10 +20,9 @@ from bot.services.checkout import Checkout
 from bot.services.durable.steps import Steps
 from bot.services.github.auth import Account
 from bot.services.github.repo import Repo
-from bot.services.models import catalogue
 from bot.services.models.agents import Agents
 from bot.services.models.budget import Budget
-from bot.services.models.interface import Model
+from bot.services.models.choice import Choice
 from bot.settings import Settings
 from bot.text import arguments
 from bot.text.secrets import redact, redact_json
@@ -176,12 +175,14 @@ class _Run:
         return config.parse(source or b"")
 
     def _context(self, thread: Thread | None) -> Context:
+        choice = Choice(self.host.settings, self.config, self.host.shared, in_terminal=self.host.checkout is not None)
         agents = Agents(
-            self._model,
+            choice.default,
             self.budget,
             self.step,
             check_cancelled=self.reporter.check_cancelled,
             poll_seconds=self.host.settings.cancel_poll_seconds,
+            choice=choice,
         )
         return Context(
             invocation=self.invocation,
@@ -198,15 +199,6 @@ class _Run:
             is_app=self.host.shared,
             cap_for_outsiders=self._cap_for_outsiders,
         )
-
-    def _model(self) -> Model:
-        settings, configured = self.host.settings, self.config
-        if self.host.shared and not settings.model and catalogue.is_local(configured.model or ""):
-            raise SettingsError(
-                f"`model` in `{config.PATH}` names an embedded model, which only the App's operator can choose, "
-                "with `WARDMOTE_MODEL`. Name a Claude model, or remove the key."
-            )
-        return catalogue.open_model(settings.model or configured.model or catalogue.DEFAULT, settings)
 
     async def _report(self, outcome: Outcome, result: Result) -> Outcome:
         text, secrets = result.markdown, self.host.settings.secrets

@@ -56,8 +56,18 @@ class Settings(BaseSettings):
     github_api_url: Endpoint = Field(default="https://api.github.com", validation_alias="GITHUB_API_URL")
     anthropic_base_url: Endpoint = Field(default="https://api.anthropic.com", validation_alias="ANTHROPIC_BASE_URL")
     anthropic_api_key: SecretStr | None = Field(default=None, validation_alias="ANTHROPIC_API_KEY")
+    openai_base_url: Endpoint | None = Field(default=None, validation_alias="OPENAI_BASE_URL")
+    openai_api_key: SecretStr | None = Field(default=None, validation_alias="OPENAI_API_KEY")
+    openai_window: int = Field(default=32_768, ge=4_096)
+    aws_region: str | None = Field(default=None, validation_alias="AWS_REGION")
+    bedrock_base_url: Endpoint | None = Field(default=None, validation_alias="ANTHROPIC_BEDROCK_BASE_URL")
+    vertex_region: str | None = Field(default=None, validation_alias="CLOUD_ML_REGION")
+    vertex_project: str | None = Field(default=None, validation_alias="ANTHROPIC_VERTEX_PROJECT_ID")
+    vertex_base_url: Endpoint | None = Field(default=None, validation_alias="ANTHROPIC_VERTEX_BASE_URL")
+    vertex_token: SecretStr | None = None
 
     model: str | None = None
+    allowed_models: str = ""
     prices: dict[str, Price] = Field(default_factory=dict)
     max_cost_usd: PositiveFloat = 5.0
     max_calls: PositiveInt = 100

@@ -23,7 +23,9 @@ def test_help_comes_from_the_registry(world):
 
 | Command | What it does | Needs |
 |---|---|---|
-| `/debate [QUESTION]` | Have three agents argue a trade-off, and get a recommendation with its known costs. | write access |
+| `/debate [QUESTION] [--stances …] [--personas …] [--models …] [--effort …] [--no-code]` | Have three agents argue a trade-off, and get a recommendation with its known costs. | write access |
+| `/consensus [QUESTION] [--agents …] [--all] [--personas …] [--models …] [--effort …] [--no-code]` | Ask independent agents a factual question, and see how far they agree. | write access |
+| `/decide [NOTE]` | Record this thread's debate as a decision, in a pull request. | write access |
 | `/split-prd [WHAT] [--preview]` | Turn a PRD into vertical-slice issues, with proof that no requirement was dropped. | write access |
 | `/done [WHAT]` | Check a pull request, or this branch, against the definition of done. | write access |
 | `/cancel` | Stop what is running or waiting on this issue. | write access |
@@ -36,15 +38,21 @@ Put a command at the start of a line. For examples, type `/help COMMAND`.\
     assert world.say("/help /Debate") == snapshot(
         [
             """\
-### `/debate [QUESTION]`
+### `/debate [QUESTION] [--stances …] [--personas …] [--models …] [--effort …] [--no-code]`
 
 Have three agents argue a trade-off, and get a recommendation with its known costs. Needs write access.
 
 - `QUESTION`: What to decide. Leave it out to debate the issue's title and body.
+- `--stances …`: What each of 2 to 5 debaters argues for, between commas or semicolons.
+- `--personas …`: Who each agent is, between commas or semicolons.
+- `--models …`: Models for the seats in turn, between commas.
+- `--effort …`: low, medium, high, xhigh or max; or one for each seat in turn.
+- `--no-code`: Read neither the repository nor the diff.
 
 ```text
 /debate Should the job queue live in PostgreSQL or in Redis?
 /debate
+/debate Build or buy? --stances "build it, buy it" --effort high
 ```\
 """
         ]
@@ -188,7 +196,7 @@ def test_a_bug_gets_a_short_reply_with_a_run_id(world, claude, monkeypatch):
 
 Wardmote hit a bug. Its log has the details, under run `ID`.
 
-<sub>claude-sonnet-5-6 · 3 calls · 676 tokens in, 210 out · $0.0035 · N s · run `ID`</sub>\
+<sub>claude-sonnet-5-6 · 3 calls · 745 tokens in, 210 out · $0.0036 · N s · run `ID`</sub>\
 """
         ]
     )
@@ -250,7 +258,7 @@ def test_cancel_stops_a_run_in_mid_round(world, claude, github):
             """\
 **`/debate` was cancelled.** `maintainer` stopped it.
 
-<sub>claude-sonnet-5-6 · 3 calls · 676 tokens in, 214 out · $0.0035, and 3 interrupted calls that may be billed · N s · run `ID`</sub>\
+<sub>claude-sonnet-5-6 · 3 calls · 745 tokens in, 214 out · $0.0036, and 3 interrupted calls that may be billed · N s · run `ID`</sub>\
 """
         ]
     )

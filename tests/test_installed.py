@@ -62,6 +62,14 @@ def test_the_demo_debates_on_the_embedded_model():
     assert "**B3**" in comment or "**A3**" in comment
 
 
+def test_a_vote_finishes_on_the_embedded_model():
+    question = "Which of these is a relational database: Redis, PostgreSQL or Kafka?"
+    command = [Path(sys.executable).with_name("wardmote"), "consensus", question, "--json", "--model", demo.MODEL]
+    outcome = json.loads(run(*command))
+    assert outcome["status"] == "done"
+    assert 3 <= sum(len(row["votes"]) for row in outcome["result"]["tally"]) <= 5
+
+
 def test_a_model_that_cannot_be_loaded_is_a_clear_error_and_only_json_is_printed(tmp_path):
     command = [Path(sys.executable).with_name("wardmote"), "debate", "x", "--json", "--model", f"local:{tmp_path}"]
     result = subprocess.run(command, capture_output=True, text=True)

@@ -90,7 +90,7 @@ def test_the_shared_context_is_written_to_the_cache_once_a_round(world, claude):
     billed = ["w" if "cache_creation_input_tokens" in c.usage else "r" if c.usage["cache_read_input_tokens"] else "-" for c in claude.calls]  # fmt: skip
     assert "".join(billed) == "wrrwrr--"
     assert reply.rpartition("\n")[2] == snapshot(
-        "<sub>claude-sonnet-5-6 · 8 calls · 50,800 tokens in (24,448 cached), 519 out · $0.07 · N s · run `ID`</sub>"
+        "<sub>claude-sonnet-5-6 · 8 calls · 50,869 tokens in (24,448 cached), 519 out · $0.07 · N s · run `ID`</sub>"
     )
 
 

@@ -1,4 +1,4 @@
-# Written by `wardmote init`, which updates this file for as long as nobody edits it. (bc00b582)
+# Written by `wardmote init`, which updates this file for as long as nobody edits it. (9bbe2912)
 name: Wardmote
 
 # Anyone can comment, so no job checks out a pull request, and Wardmote checks the commenter's access.
@@ -21,6 +21,9 @@ jobs:
       (github.event.sender.type != 'Bot' && (
       startsWith(github.event.comment.body, '/de') ||
       contains(github.event.comment.body, '/deb') ||
+      contains(github.event.comment.body, '/dec') ||
+      contains(github.event.comment.body, '/cons') ||
+      startsWith(github.event.comment.body, '/conc') ||
       contains(github.event.comment.body, '/spl')))
     runs-on: ubuntu-latest
     timeout-minutes: 120
@@ -28,9 +31,12 @@ jobs:
       group: wardmote-${{ github.event.issue.number }}
       queue: max # without it, a third command would cancel the second
     permissions:
-      contents: read # the config, PRDs and code
+      actions: read # the check on Wardmote's own pull requests, which start no workflow
+      checks: write # the same
+      contents: write # the config, PRDs and code; the branch of a decision record
       issues: write # replies, reactions and slices
-      pull-requests: write # the same, on pull requests
+      pull-requests: write # the same on pull requests, and opening them
+      statuses: read # the check
     steps:
       - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
         with:

@@ -1,5 +1,5 @@
 name: Wardmote
-description: Run the Wardmote commands in an issue or pull request comment.
+description: Run the Wardmote commands in a comment, or the Definition of done check.
 
 inputs:
   anthropic-api-key:
@@ -12,16 +12,16 @@ inputs:
     description: If `github-token` is an App's, that App's slug, so that Wardmote knows its own comments.
     default: ""
   model:
-    description: A Claude id, or `local[:HUB_ID]`. Overrides `.github/wardmote.yml`.
+    description: A Claude id, `local[:HUB_ID]`, `bedrock:ID`, `vertex:ID` or `openai:NAME`. Overrides `.github/wardmote.yml`.
     default: ""
   extras:
-    description: Extras to install. `local` adds the embedded model, and is implied by a local `model` input.
+    description: Extras to install, between commas, of `local`, `bedrock`, `vertex` and `openai`. `model` implies its own.
     default: ""
   max-cost-usd:
     description: The most that one run may cost.
     default: ""
   lane:
-    description: Which commands this job runs, `in-turn`, `at-once` or `all`.
+    description: Which commands this job runs, `in-turn`, `at-once`, `checks` or `all`.
     default: all
 
 outputs:
@@ -56,7 +56,7 @@ runs:
       # -I keeps a checkout's own modules off the path.
       run: |
         source="$GITHUB_ACTION_PATH/../.."
-        if [[ "$MODEL" == local* ]]; then EXTRAS="local${EXTRAS:+,$EXTRAS}"; fi
+        case "${MODEL%%:*}" in local | bedrock | vertex | openai) EXTRAS="${MODEL%%:*}${EXTRAS:+,$EXTRAS}" ;; esac
         "$PYTHON" -I -m venv "$RUNNER_TEMP/wardmote"
         "$RUNNER_TEMP/wardmote/bin/pip" install --quiet --constraint "$source/constraints.txt" "$source/${EXTRAS:+[$EXTRAS]}"
 

@@ -46,7 +46,9 @@ def _subcommand(command: Command[Any]) -> Callable[..., None]:
         issue: Annotated[
             int | None, typer.Option(min=1, metavar="N", help="Read this thread, and reply in it.")
         ] = None,
-        model: Annotated[str | None, typer.Option(help="A Claude id, or local[:HUB_ID_OR_FOLDER].")] = None,
+        model: Annotated[
+            str | None, typer.Option(help="A Claude id, local[:SOURCE], bedrock:ID, vertex:ID or openai:NAME.")
+        ] = None,
         as_json: Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")] = False,
         **arguments: Any,
     ) -> None:

@@ -120,4 +120,5 @@ def print_markdown(markdown: str) -> None:
 def _plain(markdown: str) -> str:
     """Without the HTML that folds a comment, which a terminal would hide along with its contents."""
     unfolded = re.sub(r"(?m)^<details><summary>(.*)</summary>$", r"### \1", markdown)
+    unfolded = re.sub(r"<kbd>([a-z ]+)</kbd>", r"**\1**", unfolded)
     return _CONTROL.sub("", re.sub(r"(?m)^</details>$|^<sub>|</sub>$|^> \[!NOTE\]\n", "", unfolded))

@@ -5,10 +5,13 @@ import re
 import tarfile
 import tempfile
 from collections import Counter
+from collections.abc import Sequence
 from itertools import islice
 from typing import IO, Protocol
 
 from bot.errors import WardmoteError
+from bot.text import citations, decisions
+from bot.text.citations import Citation, Cited
 from bot.text.secrets import redact
 
 MAX_ARCHIVE_BYTES = 200 << 20
@@ -18,6 +21,7 @@ MAX_FILE_BYTES = 300_000
 _TREE_LINES = 400
 _READ_CHARACTERS = 12_000
 _MATCHES = 25
+_MOST_RECORDS = 200
 _SECRET_FILE = re.compile(
     r"(^|/)(\.env(\.(?!example|sample)[^/]*)?|\.(npmrc|pypirc|netrc|git-credentials)|id_(rsa|dsa|ecdsa|ed25519)"
     r"|(credentials|secrets?)(\.(json|ya?ml|toml|ini|txt))?|[^/]*\.(pem|key|p12|pfx|jks|tfstate|tfvars))$",
@@ -76,6 +80,21 @@ class Repository:
         found = await asyncio.to_thread(lambda: list(islice(matches, _MATCHES + 1)))
         return "\n".join(found[:_MATCHES]) + ("\n[and more]" if found[_MATCHES:] else "") or "No line holds that."
 
+    async def verify(self, cited: Sequence[Cited]) -> list[Citation]:
+        files = await self._files() if cited else {}
+        return [citations.verify(one, files) for one in cited]
+
+    async def excerpts(self, cited: Sequence[Cited]) -> list[str]:
+        """The real lines around each quote that is there."""
+        files = await self._files()
+        return list(dict.fromkeys(citations.around(c, files[c.path]) for c in await self.verify(cited) if c.verified))
+
+    async def records(self, folder: str) -> dict[str, str]:
+        """The decision records in a folder, by path, newest first."""
+        files = await self._files()
+        paths = decisions.in_order(path for path in files if path.startswith(f"{folder}/"))
+        return {path: redact(files[path])[:_READ_CHARACTERS] for path in paths[::-1][:_MOST_RECORDS]}
+
     async def _files(self) -> dict[str, str]:
         if self._loaded is None:
             with tempfile.TemporaryFile() as archive:
@@ -85,13 +104,17 @@ class Repository:
         return self._loaded
 
 
+def holds_secrets(path: str) -> bool:
+    return bool(_SECRET_FILE.search(path))
+
+
 def _text_files(archive: IO[bytes]) -> dict[str, str]:
     files, total = {}, 0
     try:
         with tarfile.open(fileobj=archive, mode="r|*") as tar:
             for member in tar:
                 path = member.name.partition("/")[2]
-                skipped = member.size > MAX_FILE_BYTES or _SECRET_FILE.search(path) or _VENDORED.search(path)
+                skipped = member.size > MAX_FILE_BYTES or holds_secrets(path) or _VENDORED.search(path)
                 if member.isfile() and not skipped and (file := tar.extractfile(member)):
                     if b"\0" not in (data := file.read()):
                         files[path] = data.decode(errors="replace")

@@ -1,10 +1,12 @@
-"""Reads what follows a command. It is prose, not a shell line: quotes and `#` mean nothing.
+"""Reads what follows a command. It is no shell line: `#` means nothing, and quotes only hold a flag's value together.
 
 An argument model's first field takes the text. Each other field is a flag, which `Only` can keep out of comments.
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -16,12 +18,18 @@ A = TypeVar("A", bound=BaseModel)
 
 Where = Literal["comment", "terminal", "trigger"]
 
-_FLAG = re.compile(r"(?:--|[—–])([a-z][\w-]*)", re.IGNORECASE)  # phones turn two hyphens into a dash
+_FLAG = re.compile(r"(?:--|[—–])[a-z][\w-]*(?:=.+)?", re.IGNORECASE)  # phones turn two hyphens into a dash
+_VALUE = re.compile(r"""["“„]([^"“”]+)["”“]|['‘]([^'‘’]+)['’]|`([^`]+)`|((?:[^\s,]+, ?)*[^\s,]+)""")
 
 
 @dataclass(frozen=True)
 class Only:
     where: Where
+
+
+@dataclass(frozen=True)
+class Prose:
+    """Marks a text that may well be about a flag, so that only a near miss of the command's own is a mistake."""
 
 
 def flag(name: str) -> str:
@@ -50,23 +58,50 @@ def parse(model: type[A], typed: str | dict[str, Any]) -> A:
         raise UsageError(f"The {fault['loc'][0]} {reason}.") from None
 
 
+def takes_value(field: FieldInfo) -> bool:
+    return field.annotation is not bool
+
+
 def _values(model: type[BaseModel], typed: str) -> dict[str, Any]:
-    """Flags are switches at either end of the first line. A command without flags takes every word as text."""
-    names = list(offered(model, "comment"))
-    switches = {flag(name): name for name in names[1:]}
+    """Flags are at either end of the first line. A command without flags takes every word as text."""
+    fields = offered(model, "comment")
+    names = list(fields)
+    flags = {flag(name): name for name in names[1:]}
     values: dict[str, Any] = {}
-    if switches:
+    if flags:
         first, newline, rest = typed.partition("\n")
+        is_prose = Prose() in fields[names[0]].metadata
         words = first.split()
-        is_short = len(words) <= 2  # in a longer line, an unknown flag may be what the prose is about
-        for end in (0, -1):
-            while words and (match := _FLAG.fullmatch(words[end])):
-                if (word := flag(match[1].lower())) in switches:
-                    values[switches[word]] = True
-                    del words[end]
-                elif is_short or end == 0:
-                    raise UsageError(f"`{word}` is not a flag that a comment can use. {did_you_mean(word, switches)}")
+        is_short = len(words) <= 2  # in a longer line, an unknown flag may be what the text is about
+        valued = [word for word in flags if takes_value(fields[flags[word]])]
+        for at_start in (True, False):
+            while found := _flag_at_end(words, at_start, valued):
+                word, value, remaining = found
+                if word in flags:
+                    values[flags[word]], words = value, remaining
+                elif _near(word, flags) if is_prose else is_short or at_start:
+                    raise UsageError(f"`{word}` is not a flag that a comment can use. {did_you_mean(word, flags)}")
                 else:
                     break
-        typed = " ".join(words) + newline + rest
+        typed = " ".join(words) + newline + rest if values else typed
     return values | dict(zip(names, [typed], strict=False))
+
+
+def _near(word: str, flags: Iterable[str]) -> bool:
+    return bool(get_close_matches(word, flags, cutoff=0.85))
+
+
+def _flag_at_end(words: list[str], at_start: bool, valued: list[str]) -> tuple[str, str | bool, list[str]] | None:
+    """The flag at the start or the end of the words, its value, and the other words."""
+    places = [place for place, word in enumerate(words) if _FLAG.fullmatch(word)]
+    if not places or (at_start and places[0]):
+        return None
+    place = places[0 if at_start else -1]
+    name, equals, attached = words[place].partition("=")
+    word, after = flag(name.lstrip("-—–").lower()), " ".join(filter(None, [attached, *words[place + 1 :]]))
+    value: str | bool = True
+    if equals or word in valued or (after and _near(word, valued)):
+        if (match := _VALUE.match(after)) is None:
+            raise UsageError(f"`{word}` needs a value after it.")
+        value, after = next(filter(None, match.groups())), after[match.end() :]
+    return (word, value, [*words[:place], *after.split()]) if at_start or not after.strip() else None

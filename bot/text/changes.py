@@ -47,6 +47,16 @@ def added(patch: str) -> bytes:
     return "".join(line[1:] for line in _lines(patch) if line[0] == "+").encode()
 
 
+def numbered(patch: str) -> str:
+    """Each line after its number in the new file."""
+    lines, number = [], 0
+    for line in _lines(patch):
+        hunk = _HUNK.match(line)
+        lines.append("…" if hunk else f"{number} {line[0]} {line[1:].rstrip()}")
+        number = int(hunk[1]) if hunk else number + (line[0] != "-")
+    return "\n".join(lines[1:])
+
+
 def edits(patch: str) -> tuple[list[str], list[str]]:
     """The lines that a patch removes, and those that it adds, whatever their order and place."""
     removed, new = (sorted(line[1:] for line in _lines(patch) if line[0] == sign) for sign in "-+")

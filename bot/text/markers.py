@@ -112,6 +112,26 @@ class PullMarker(Marker):
 
     asked_by: str
     """Who counts as its author."""
+    files: tuple[str, ...] = ()
+    """The names that it has taken, which another must not take too."""
+
+
+class Ruling(Value):
+    question: str
+    recommendation: str
+    reasons: tuple[str, ...] = ()
+    costs: tuple[str, ...] = ()
+    reverse_when: str = ""
+    options: tuple[str, ...] = ()
+
+
+class DebateMarker(Marker):
+    """A debate's result, for the next debate and for `/decide`."""
+
+    kind = "debate"
+
+    ruling: str
+    """Packed."""
 
 
 class ChunkMarker(Marker):

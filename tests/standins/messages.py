@@ -1,13 +1,20 @@
 """A scripted Messages API that streams, and that bills by the documented rules of the prompt cache."""
 
+import base64
 import json
+import re
+import struct
 import threading
+import zlib
 from dataclasses import dataclass, field
+from urllib.parse import unquote
 
 from tests.standins.loopback import Drop, Loopback, Reply
 
 KEY = "dummy-key-for-the-stand-in"
 SHORTEST_CACHED = 512
+_BEDROCK = re.compile(r"/model/(.+)/invoke-with-response-stream")
+_VERTEX = re.compile(r"/projects/shop/locations/europe-west1/publishers/anthropic/models/(.+):streamRawPredict")
 _UNSUPPORTED = {"minLength", "maxLength", "maxItems", "minimum", "maximum", "oneOf", "not"}
 
 
@@ -51,9 +58,12 @@ class Messages(Loopback):
         return [call for call in self.calls if call.kind == kind]
 
     def answer(self, request):
-        if request.headers.get("authorization") != f"Bearer {KEY}":
+        signed = request.headers.get("authorization", "").startswith(f"AWS4-HMAC-SHA256 Credential={KEY}/")
+        if request.headers.get("authorization") != f"Bearer {KEY}" and not (
+            signed and _BEDROCK.fullmatch(request.path)
+        ):
             return _error(401, {"type": "authentication_error", "message": "invalid key"})
-        body = request.body
+        body = self._model_and_body(request)
         schema = body["output_config"]["format"]["schema"]
         shared, task = body["messages"][0]["content"]
         call = Call(schema["title"], shared["text"], task["text"], body)
@@ -69,7 +79,21 @@ class Messages(Loopback):
                 return _error(scripted.status, scripted.error)
             prefix = json.dumps([body["model"], schema, body["system"], call.shared])
             call.usage = self._usage(call, prefix, marked="cache_control" in shared)
-        return Reply(headers={"Content-Type": "text/event-stream"}, chunks=self._stream(call, scripted, prefix))
+        events = self._stream(call, scripted, prefix)
+        if _BEDROCK.fullmatch(request.path):
+            return Reply(headers={"Content-Type": "application/vnd.amazon.eventstream"}, chunks=map(_frame, events))
+        return Reply(headers={"Content-Type": "text/event-stream"}, chunks=events)
+
+    def _model_and_body(self, request):
+        """The clouds take the model in the path."""
+        if cloud := _BEDROCK.fullmatch(request.path) or _VERTEX.fullmatch(request.path):
+            self.problems += ["a cloud's request is wrong"] * (
+                "model" in request.body or "anthropic_version" not in request.body
+            )
+            return request.body | {"model": unquote(cloud[1])}
+        if (request.path, request.body.get("stream")) != ("/v1/messages", True):
+            self.problems.append(f"not a streamed message: {request.path}")
+        return request.body
 
     def _usage(self, call, prefix, *, marked):
         shared, task = len(call.body["system"] + call.shared) // 4, len(call.task) // 4
@@ -108,8 +132,6 @@ class Messages(Loopback):
 
 
 def _mistakes(request, schema):
-    if (request.path, request.body.get("stream")) != ("/v1/messages", True):
-        yield f"not a streamed message: {request.path}"
     yield from (f"the API rejects {key}" for key in request.body.keys() & {"temperature", "top_p", "top_k", "thinking"})
     for part in [schema, *schema.get("$defs", {}).values()]:
         if part.get("type") == "object" and part.get("additionalProperties") is not False:
@@ -120,6 +142,18 @@ def _mistakes(request, schema):
 
 def _event(name, **data):
     return f"event: {name}\ndata: {json.dumps({'type': name, **data})}\n\n".encode()
+
+
+def _frame(event):
+    """A server-sent event in the binary framing of AWS."""
+    payload = json.dumps({"bytes": base64.b64encode(event.partition(b"data: ")[2]).decode()}).encode()
+    fields = {b":event-type": b"chunk", b":message-type": b"event", b":content-type": b"application/json"}
+    headers = b"".join(
+        bytes([len(name)]) + name + struct.pack("!BH", 7, len(value)) + value for name, value in fields.items()
+    )
+    prelude = struct.pack("!II", len(headers) + len(payload) + 16, len(headers))
+    message = prelude + struct.pack("!I", zlib.crc32(prelude)) + headers + payload
+    return message + struct.pack("!I", zlib.crc32(message))
 
 
 def _error(status, error):

@@ -18,7 +18,7 @@ from tests.standins.loopback import until
 
 WARDMOTE = str(Path(sys.executable).with_name("wardmote"))
 SECRET = "It's a Secret to Everybody"
-AMBIENT = ("ANTHROPIC_", "OPENAI_", "GH_", "GITHUB_", "WARDMOTE_")
+AMBIENT = ("ANTHROPIC_", "OPENAI_", "AWS_", "GOOGLE_", "CLOUD_ML_", "GH_", "GITHUB_", "WARDMOTE_")
 
 
 def app_settings(folder):

@@ -4,17 +4,20 @@ from functools import partial
 
 from bot.commands.debate.rules import Debate
 from bot.text import templates
+from bot.text.markers import DebateMarker, Ruling, pack
+from bot.text.questions import headline
+from bot.text.secrets import redact
 
 prompt = partial(templates.prompt, "bot.commands.debate")
 _reply = partial(templates.reply, "bot.commands.debate")
 
 
 def comment(debate: Debate, *, stopped: str = "") -> str:
-    return _reply("result", debate=debate, headline=_headline(debate), stopped=stopped)
+    return _reply("result", debate=debate, headline=headline(debate.question), stopped=stopped)
 
 
 def summary(debate: Debate) -> str:
-    return f"A debate on “{_headline(debate)}” recommended: {debate.recommendation}"
+    return f"A debate on “{headline(debate.question)}” recommended: {debate.recommendation}"
 
 
 def too_few(debate: Debate) -> str:
@@ -22,6 +25,17 @@ def too_few(debate: Debate) -> str:
     return f"A debate needs two debaters, and too few answered: {causes}."
 
 
-def _headline(debate: Debate) -> str:
-    first = debate.question.partition("\n")[0]
-    return first if len(first) <= 300 else first[:300] + "…"
+def marker(debate: Debate) -> DebateMarker:
+    def brief(text: str, characters: int = 600) -> str:
+        return redact(text)[:characters] + "…" * (len(text) > characters)
+
+    reasons = [debate.arguments[point.argument_id] for point in debate.surviving_arguments]
+    ruling = Ruling(
+        question=brief(debate.question, 2_000),
+        recommendation=brief(debate.recommendation or ""),
+        reasons=tuple(map(brief, reasons)),
+        costs=tuple(brief(point.text) for point in debate.known_costs),
+        reverse_when=brief(debate.losing_option_wins_when or ""),
+        options=tuple(dict.fromkeys(brief(debater.choice, 100) for debater in debate.debaters)),
+    )
+    return DebateMarker(ruling=pack(ruling))

@@ -1,18 +1,18 @@
 """The debate's record, and every judgement that code makes on it."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Sequence
 from typing import Literal
 
-from bot.commands.debate.schemas import Convergence, Defence, Opening, Point, Synthesis
-from bot.domain import Value
+from pydantic import Field
 
-_LEAD_IN = re.compile(
-    r"^(?:(?:we|i|you|should|must|would|let['’]s|just|simply|recommend|use|using|choose|pick|adopt|prefer|"
-    r"go with|go for|opt for|the|an?|option) )+"
-)
-_TAIL = re.compile(r" (?:is (?:the )?(?:best|better|right)(?: choice| option)?|it is|option|approach)$")
+from bot.commands.debate.schemas import Convergence, Defence, InformedSynthesis, Opening, Point, Synthesis
+from bot.domain import Value
+from bot.text import decisions
+from bot.text.choices import normalise
+from bot.text.citations import Citation
+from bot.text.decisions import Conflict
+
 _LONGEST_CHOICE = 6
 
 
@@ -20,6 +20,7 @@ class Stance(Value):
     letter: str
     name: str
     charge: str
+    persona: str = ""
 
 
 STANCES = (
@@ -41,6 +42,20 @@ class Debater(Value):
     final_position: str
     rebuttals: tuple[Point, ...] = ()
     concessions: tuple[Point, ...] = ()
+    model: str = ""
+    citations: dict[str, tuple[Citation, ...]] = Field(default_factory=dict)
+    """By argument."""
+    sees_a_matter_of_fact: bool = False
+
+
+class Earlier(Value):
+    """The debate before this one in the thread."""
+
+    url: str
+    recommendation: str
+    is_same_question: bool
+    comments_since: int
+    what_changed: str = ""
 
 
 class Absence(Value):
@@ -62,6 +77,20 @@ class Debate(Value):
     dropped_references: int = 0
     absences: tuple[Absence, ...] = ()
     left_out: str = ""
+    commit: str | None = None
+    earlier: Earlier | None = None
+    conflicts: tuple[Conflict, ...] = ()
+    set_aside: tuple[str, ...] = ()
+    """Arguments that the chair relied on, but that cite code which is not there."""
+    suggests_consensus: bool = False
+
+    @property
+    def citations(self) -> dict[str, tuple[Citation, ...]]:
+        return {id_: cited for debater in self.debaters for id_, cited in debater.citations.items()}
+
+    @property
+    def unfounded(self) -> set[str]:
+        return {id_ for id_, cited in self.citations.items() if not all(citation.verified for citation in cited)}
 
     @property
     def arguments(self) -> dict[str, str]:
@@ -79,13 +108,6 @@ class Debate(Value):
         return self.but(absences=(*self.absences, Absence(who=who, round=round_, cause=cause)))
 
 
-def normalise(choice: str) -> str:
-    """A choice without its wording. Order, symbols and camel case stay: "^1.2" is not "~1.2", nor "userId" "userID"."""
-    words = (word.rstrip(".,!;:。").strip("\"'`*“”‘’()") for word in unicodedata.normalize("NFKC", choice).split())
-    folded = (word if word[:1].islower() else word.casefold() for word in words if word)
-    return _TAIL.sub("", _LEAD_IN.sub("", " ".join(folded))) or choice
-
-
 def unanimous(debate: Debate) -> bool:
     """A long "choice" is a weak model repeating the question, and three of those agree on nothing."""
     choices = {normalise(debater.choice) for debater in debate.debaters}
@@ -101,7 +123,10 @@ def settle(debate: Debate) -> Debate:
     return debate.but(settled=True, recommendation=debate.debaters[0].position)
 
 
-def seat(debate: Debate, stance: Stance, opening: Opening) -> Debate:
+def seat(
+    debate: Debate, stance: Stance, opening: Opening, cited: Sequence[tuple[int, Citation]] = (), model: str = ""
+) -> Debate:
+    """`cited` has each citation after the number of its argument."""
     texts = (opening.first_argument, opening.second_argument, opening.third_argument)
     debater = Debater(
         letter=stance.letter,
@@ -113,6 +138,13 @@ def seat(debate: Debate, stance: Stance, opening: Opening) -> Debate:
         outcome="held",
         final_choice=opening.choice,
         final_position=opening.position,
+        model=model,
+        citations={
+            f"{stance.letter}{number}": found
+            for number in (1, 2, 3)
+            if (found := tuple(citation for argument, citation in cited if argument == number))
+        },
+        sees_a_matter_of_fact=opening.is_a_matter_of_fact,
     )
     return debate.but(debaters=(*debate.debaters, debater))
 
@@ -144,14 +176,22 @@ def leave_undefended(debate: Debate, letter: str, cause: str) -> Debate:
     return _with(debate, own.but(outcome="undefended")).missing(own.stance, "rebuttals", cause)
 
 
-def conclude(debate: Debate, synthesis: Synthesis) -> Debate:
-    """A survivor must be an argument that was made, and a known cost one that was conceded."""
+def is_a_matter_of_fact(debate: Debate) -> bool:
+    return 2 * sum(debater.sees_a_matter_of_fact for debater in debate.debaters) > len(debate.debaters)
+
+
+def conclude(debate: Debate, synthesis: Synthesis, records: Collection[str] = ()) -> Debate:
+    """A survivor must be an argument that was made and cites nothing false, and a known cost one that was conceded."""
+    if isinstance(synthesis, InformedSynthesis):
+        earlier = debate.earlier and debate.earlier.but(what_changed=synthesis.what_changed.strip())
+        debate = debate.but(earlier=earlier, conflicts=decisions.real(synthesis.conflicts, records))
     survivors = _valid(synthesis.surviving_arguments, debate.arguments)
     costs = _valid(synthesis.known_costs, [point.argument_id for point in debate.concessions])
     dropped = len(synthesis.surviving_arguments) + len(synthesis.known_costs) - len(survivors) - len(costs)
     return debate.but(
         recommendation=" ".join(synthesis.recommendation.split()),
-        surviving_arguments=_once_each(survivors),
+        surviving_arguments=_once_each([point for point in survivors if point.argument_id not in debate.unfounded]),
+        set_aside=tuple(sorted(debate.unfounded & {point.argument_id for point in survivors})),
         known_costs=_once_each(costs),
         losing_option_wins_when=synthesis.losing_option_wins_when,
         dropped_references=debate.dropped_references + dropped,

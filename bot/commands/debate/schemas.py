@@ -2,17 +2,19 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
-from bot.domain import Text
+from bot.domain import Reply, Text
+from bot.text.citations import Cited
+from bot.text.decisions import Conflict
 
 # These bounds steer the model and are not validated, so that one bad id does not cost the whole reply.
 Sentence = Annotated[Text, Field(json_schema_extra={"minLength": 20})]
 Choice = Annotated[Text, Field(json_schema_extra={"maxLength": 80})]
-ArgumentId = Annotated[str, Field(json_schema_extra={"pattern": "^[ABC][123]$"})]
+ArgumentId = Annotated[str, Field(json_schema_extra={"pattern": "^[A-E][123]$"})]
 
 
-class Opening(BaseModel):
+class Opening(Reply):
     position: Sentence
     choice: Choice
     # Three fields, as the API cannot enforce the length of a list.
@@ -20,6 +22,18 @@ class Opening(BaseModel):
     second_argument: Sentence
     third_argument: Sentence
     strongest_objection: Sentence
+    is_a_matter_of_fact: bool = False
+
+
+class Support(Cited):
+    argument: Annotated[int, Field(json_schema_extra={"enum": [1, 2, 3]})]
+
+
+# Only where there is code to cite.
+class CitingOpening(Opening):
+    model_config = ConfigDict(title="Opening")
+
+    citations: list[Support] = Field(default_factory=list)
 
 
 class Point(BaseModel):
@@ -51,3 +65,11 @@ class Synthesis(BaseModel):
     surviving_arguments: list[Point]
     known_costs: list[Point]
     losing_option_wins_when: Sentence
+
+
+# Only where there is an earlier debate, or a recorded decision.
+class InformedSynthesis(Synthesis, Reply):
+    model_config = ConfigDict(title="Synthesis")
+
+    what_changed: str = ""
+    conflicts: list[Conflict] = Field(default_factory=list)

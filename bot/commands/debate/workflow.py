@@ -3,25 +3,25 @@
 from dataclasses import dataclass
 
 from bot.command import Context, Result
-from bot.commands.debate import render, rules
-from bot.commands.debate.rules import STANCES, Debate
-from bot.commands.debate.schemas import Convergence, Defence, Opening, Synthesis
-from bot.errors import ModelError, OverBudget, UsageError
-from bot.services.models.agents import Brief, Failure
-from bot.text.context import Excerpt, estimate_tokens, excerpt
-from bot.text.markdown import tidy
-from bot.text.secrets import redact
+from bot.commands.debate import Arguments, panel, render, rules
+from bot.commands.debate.rules import Debate, Earlier, Stance
+from bot.commands.debate.schemas import CitingOpening, Convergence, Defence, InformedSynthesis, Opening, Synthesis
+from bot.errors import ModelError, OverBudget
+from bot.services import debates
+from bot.services.grounding import Grounds, Survey
+from bot.services.models.agents import Agent, Brief, Failure
+from bot.text import questions
+from bot.text.choices import normalise
+from bot.text.context import clip
 
 MAX_CALLS = 14
-MAX_CONTEXT_TOKENS = 40_000
+"""For three debaters, and beside the scout's. Each one more or fewer is four calls."""
+MAX_CONTEXT_TOKENS = questions.MAX_CONTEXT_TOKENS
 
 
-async def debate(ctx: Context, asked: str) -> Result:
-    question, thread = _gather(ctx, asked)
-    shared = render.prompt("shared", question=question, thread=thread.text)
-    rounds = _Rounds(ctx, Brief(render.prompt("system"), shared))
-
-    record = await rounds.positions(Debate(question=question, left_out=thread.left_out))
+async def debate(ctx: Context, asked: str | Arguments) -> Result:
+    rounds, record = await _prepare(ctx, Arguments(question=asked) if isinstance(asked, str) else asked)
+    record = await rounds.positions(record)
     try:
         record = rules.settle(record) if rules.unanimous(record) else await rounds.rebuttals(record)
         if record.anyone_moved:
@@ -30,58 +30,88 @@ async def debate(ctx: Context, asked: str) -> Result:
             record = await rounds.synthesis(record)
     except (ModelError, OverBudget) as error:  # the rounds that were paid for are still worth showing
         return Result(render.comment(record, stopped=str(error)), record.model_dump(mode="json"), ok=False)
-    return Result(render.comment(record), record.model_dump(mode="json"), summary=render.summary(record))
+    data = record.model_dump(mode="json")
+    return Result(render.comment(record), data, summary=render.summary(record), marker=render.marker(record))
 
 
-def _gather(ctx: Context, asked: str) -> tuple[str, Excerpt]:
-    question = asked
-    if not question and ctx.thread:
-        question = f"{ctx.thread.issue.title}\n\n{tidy(ctx.thread.issue.body)}".strip()
-    if not question:
-        raise UsageError('There is no question. Type `wardmote debate "QUESTION"`, or add `--repo` and `--issue`.')
-    room = min(ctx.agents.model.window // 3, MAX_CONTEXT_TOKENS)
-    if estimate_tokens(question) > room:
-        raise UsageError(
-            f"The question is longer than the {room * 3:,} bytes that this model can debate. "
-            "Ask it in a few sentences: `/debate QUESTION`."
-        )
-    if ctx.thread is None:
-        return redact(question), Excerpt()
-    # A comment that is only this command would put the question to the agents twice.
-    echo = (ctx.invocation.comment, asked)
-    said = tuple(c for c in ctx.thread.comments if (c.id, tidy(c.body).strip()[len("/debate") :].strip()) != echo)
-    thread = excerpt(ctx.thread.but(comments=said), room - estimate_tokens(question), with_body=bool(asked))
-    return redact(question), thread
+async def _prepare(ctx: Context, arguments: Arguments) -> tuple["_Rounds", Debate]:
+    seats = panel.seats(arguments, ctx.config.debate)
+    agents = ctx.agents.seat(seats, picked=bool(arguments.models))
+    window = min(agent.model.window for agent in [*agents, Agent(ctx.agents.model)])
+    asked = arguments.question.strip()
+    question, thread = questions.posed("debate", asked, ctx.thread, comment=ctx.invocation.comment, window=window)
+    held = await debates.latest(ctx.github, ctx.thread, ctx.step) if ctx.thread else None
+    survey = Survey(ctx.repo, ctx.checkout, ctx.thread, ctx.agents, ctx.step, ctx.progress)
+    records = ctx.config.decide.folder
+    grounds = Grounds() if arguments.no_code else await survey.grounds(question, window=window, records=records)
+
+    earlier = clip(render.prompt("earlier", held=held), window // 12) if held else ""
+    shared = render.prompt("shared", question=question, thread=thread.text, earlier=earlier, grounds=grounds)
+    stances = panel.stances(seats)
+    rounds = _Rounds(
+        ctx,
+        Brief(render.prompt("system"), shared),
+        grounds,
+        stances,
+        {stance.letter: agent for stance, agent in zip(stances, agents, strict=True)},
+        last_call=ctx.agents.calls + MAX_CALLS + 4 * (len(seats) - 3),
+    )
+    left_out = " ".join(filter(None, [thread.left_out, *grounds.notes]))
+    return rounds, Debate(question=question, left_out=left_out, commit=grounds.commit, earlier=_earlier(held, question))
+
+
+def _earlier(held: debates.Held | None, question: str) -> Earlier | None:
+    if held is None:
+        return None
+    return Earlier(
+        url=held.comment.url,
+        recommendation=held.recommendation,
+        is_same_question=normalise(questions.headline(question).lower()) == normalise(held.asked.lower()),
+        comments_since=len(held.since),
+    )
 
 
 @dataclass(frozen=True)
 class _Rounds:
     ctx: Context
     brief: Brief
+    grounds: Grounds
+    stances: list[Stance]
+    agents: dict[str, Agent]
+    last_call: int
 
     def spare(self, *, needed: int) -> int:
         """The calls that are free for repairs, once those `needed` to finish are set aside."""
-        return MAX_CALLS - self.ctx.agents.calls - needed
+        return self.last_call - self.ctx.agents.calls - needed
 
     async def positions(self, record: Debate) -> Debate:
-        await self.ctx.progress("Round 1: three agents take their positions")
-        tasks = [render.prompt("position", stance=stance) for stance in STANCES]
-        answers = await self.ctx.agents.ask_each(Opening, self.brief, tasks, retries=self.spare(needed=8))
-        for stance, answer in zip(STANCES, answers, strict=True):
+        count, can_cite = len(self.stances), self.grounds.can_cite
+        await self.ctx.progress(f"Round 1: {panel.IN_WORDS[count]} agents take their positions")
+        tasks = [render.prompt("position", stance=stance, can_cite=can_cite) for stance in self.stances]
+        schema, agents = CitingOpening if can_cite else Opening, list(self.agents.values())
+        retries = self.spare(needed=2 * count + 2)
+        answers = await self.ctx.agents.ask_each(schema, self.brief, tasks, retries=retries, panel=agents)
+        for stance, agent, answer in zip(self.stances, agents, answers, strict=True):
             if isinstance(answer, Failure):
                 record = record.missing(stance.name, "positions", answer.cause)
-            else:
-                record = rules.seat(record, stance, answer)
+                continue
+            cited = answer.citations if isinstance(answer, CitingOpening) else []
+            checked = zip((one.argument for one in cited), await self.grounds.check(cited, self.ctx.step), strict=True)
+            record = rules.seat(record, stance, answer, list(checked), self.ctx.agents.name_of(agent))
         if len(record.debaters) < 2:
             raise ModelError(render.too_few(record))
-        return record
+        return record.but(suggests_consensus=self.are_strong and rules.is_a_matter_of_fact(record))
+
+    @property
+    def are_strong(self) -> bool:
+        return all(agent.model.is_strong for agent in self.agents.values())
 
     async def rebuttals(self, opened: Debate) -> Debate:
         await self.ctx.progress("Round 2: fresh agents rebut and concede")
         letters = [debater.letter for debater in opened.debaters]
         answers = await self._defences(opened, letters, again=False)
         defences = [answer for answer in answers.values() if isinstance(answer, Defence)]
-        if self.ctx.agents.model.is_strong and rules.unanimous_in_other_words(defences, opened):
+        if self.are_strong and rules.unanimous_in_other_words(defences, opened):
             return rules.settle(opened)
         record = _scored(opened, answers)
         defenders = [debater.letter for debater in record.debaters if debater.outcome != "undefended"]
@@ -104,13 +134,20 @@ class _Rounds:
 
     async def synthesis(self, record: Debate) -> Debate:
         await self.ctx.progress("Writing the recommendation")
-        task = render.prompt("synthesis", debate=record)
-        synthesis = await self.ctx.agents.ask(Synthesis, self.brief, task, retries=self.spare(needed=1))
-        return rules.conclude(record, synthesis)
+        records = self.grounds.found.records
+        task = render.prompt("synthesis", debate=record, records=records)
+        schema = InformedSynthesis if records or record.earlier else Synthesis
+        synthesis = await self.ctx.agents.ask(schema, self.brief, task, retries=self.spare(needed=1))
+        return rules.conclude(record, synthesis, records)
 
     async def _defences(self, opened: Debate, letters: list[str], *, again: bool) -> dict[str, Defence | Failure]:
-        tasks = [render.prompt("rebuttal", debaters=rules.rotated(opened, letter), again=again) for letter in letters]
-        answers = await self.ctx.agents.ask_each(Defence, self.brief, tasks, retries=self.spare(needed=len(tasks) + 2))
+        personas = {stance.letter: stance.persona for stance in self.stances}
+        tasks = [
+            render.prompt("rebuttal", debaters=rules.rotated(opened, letter), again=again, persona=personas[letter])
+            for letter in letters
+        ]
+        agents, retries = [self.agents[letter] for letter in letters], self.spare(needed=len(tasks) + 2)
+        answers = await self.ctx.agents.ask_each(Defence, self.brief, tasks, retries=retries, panel=agents)
         return dict(zip(letters, answers, strict=True))
 
 

@@ -55,9 +55,10 @@ async def _brief(ctx: Context, prd: Prd, feedback: str) -> tuple[str, list[str]]
         )
     thread = await _maintainers_words(ctx, ctx.thread, min(THREAD_TOKENS, window // 12)) if ctx.thread else Excerpt()
     await ctx.progress("Reading the code")
-    found = await scout(ctx.repo or ctx.checkout, listing, ctx.agents, ctx.step)
-    shared = render.prompt("shared", listing=listing, code=found.brief, thread=thread.text, feedback=feedback)
-    return shared, list(filter(None, [found.missing, thread.left_out]))
+    found = await scout(ctx.repo or ctx.checkout, listing, ctx.agents, ctx.step, records=ctx.config.decide.folder)
+    shared = render.prompt("shared", listing=listing, code=found.for_agents, thread=thread.text, feedback=feedback)
+    conflicts = [f"The PRD conflicts with the decision in `{c.path}`. {c.how}" for c in found.conflicts]
+    return shared, list(filter(None, [found.missing, *conflicts, thread.left_out]))
 
 
 async def _maintainers_words(ctx: Context, thread: Thread, tokens: int) -> Excerpt:

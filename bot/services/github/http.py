@@ -79,7 +79,7 @@ class Http:
         self, verb: str, path: str, body: Any = None, *, query: Mapping[str, Any] = {}, accept: tuple[int, ...] = ()
     ) -> Response:
         """Send a request that is safe to repeat. An error status raises, unless it is in `accept`."""
-        return await self._persist(lambda: self.once(verb, path, body, query=query, accept=accept))
+        return await self.persist(lambda: self.once(verb, path, body, query=query, accept=accept))
 
     async def find_or_create(self, find: Callable[[], Awaitable[T | None]], create: Callable[[], Awaitable[T]]) -> T:
         """GitHub has no idempotency keys, so look before every try at creating something."""
@@ -88,7 +88,7 @@ class Http:
             found = await find()
             return await create() if found is None else found
 
-        return await self._persist(attempt)
+        return await self.persist(attempt)
 
     async def download(self, path: str, into: IO[bytes], max_bytes: int) -> None:
         """Archives come by a redirect to another host, to which `requests` does not pass the token on."""
@@ -151,7 +151,8 @@ class Http:
         failure = Unclear if response.status >= 500 else GitHubError
         raise failure(f"GitHub answered {response.status} to `{verb} {urlsplit(path).path}`: {_message(response)}")
 
-    async def _persist(self, attempt: Callable[[], Awaitable[T]]) -> T:
+    async def persist(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        """Try again after an unclear failure. An attempt that writes must first look whether it already has."""
         for failures in range(_TRIES - 1):
             try:
                 return await attempt()

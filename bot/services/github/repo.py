@@ -4,7 +4,7 @@ import base64
 from typing import IO
 from urllib.parse import quote
 
-from bot.domain import Access, Thread
+from bot.domain import Access, Thread, Value
 from bot.errors import UsageError
 from bot.services.github.auth import ACTIONS_BOT, Account
 from bot.services.github.checks import Checks
@@ -13,11 +13,18 @@ from bot.services.github.diffs import Diffs
 from bot.services.github.history import History
 from bot.services.github.http import Http
 from bot.services.github.issues import Issues
+from bot.services.github.proposals import Proposals
 from bot.services.github.pulls import Pulls
 from bot.services.github.relations import Relations
 from bot.settings import Settings
 
 _ACCESS = {"admin": Access.WRITE, "write": Access.WRITE, "read": Access.READ}
+
+
+class Home(Value):
+    url: str
+    branch: str
+    """The default one."""
 
 
 class Repo:
@@ -34,15 +41,30 @@ class Repo:
         self.pulls = Pulls(self._http, self._path)
         self.diffs = Diffs(self._http, self._path)
         self.checks = Checks(self._http, self._path, self.bots, settings.workflow_ref)
+        self.proposals = Proposals(self._http, name)
         self.history = History(self._http, name)
 
     def other(self, name: str) -> "Repo":
         """Another repository, as far as the same account can see it."""
         return self if name.lower() == self.name.lower() else Repo(self._settings, name, self._account)
 
+    async def home(self) -> Home:
+        data = (await self._http.request("GET", self._path)).json()
+        return Home(url=data["html_url"], branch=data["default_branch"])
+
+    async def names_in(self, folder: str, commit: str) -> list[str]:
+        path = f"{self._path}/contents/{quote(folder)}"
+        response = await self._http.request("GET", path, query={"ref": commit}, accept=(404,))
+        if response.status == 200 and not isinstance(response.json(), list):
+            raise UsageError(f"`{folder}` is a file, where a folder is needed.")
+        return [entry["name"] for entry in response.json()] if response.status == 200 else []
+
     async def is_private(self) -> bool:
         """True also for one that cannot be seen."""
         return bool((await self._http.request("GET", self._path, accept=(403, 404))).json().get("private", True))
+
+    async def login(self) -> str:
+        return await self._account.login()
 
     async def bots(self) -> frozenset[str]:
         """The accounts whose markers are believed."""

@@ -1,6 +1,7 @@
 """Asks fresh agents for structured replies. Each call is a step, is checked against the budget, and is validated."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,9 +9,11 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from bot.config import Effort, Seat
 from bot.errors import ModelError, WardmoteError
 from bot.services.durable.steps import Steps, together
 from bot.services.models.budget import Budget
+from bot.services.models.choice import Choice
 from bot.services.models.interface import Completion, Model, Request
 from bot.text.context import estimate_tokens
 
@@ -38,8 +41,19 @@ class Failure:
     cut_off: bool = False
 
 
+@dataclass(frozen=True)
+class Agent:
+    model: Model
+    effort: Effort | None = None
+
+    @property
+    def cache_group(self) -> tuple[str, Effort | None]:
+        return self.model.name, self.effort
+
+
 @dataclass
 class _Seat(Generic[R]):
+    agent: Agent
     task: str
     answer: R | Failure = field(default_factory=lambda: Failure("it was not asked"))
     last: Completion | None = None
@@ -49,17 +63,21 @@ class _Seat(Generic[R]):
 class _Wave:
     """Calls that are made at the same time."""
 
-    model: Model
+    agents: list[Agent]
     budget: Budget
     cancellation: asyncio.Task[None]
-    began: asyncio.Event = field(default_factory=asyncio.Event)
+    _began: dict[object, asyncio.Event] = field(default_factory=dict)
+
+    def began(self, place: int) -> asyncio.Event:
+        return self._began.setdefault(self.agents[place].cache_group, asyncio.Event())
 
     async def call_model(self, name: str, request: Request, place: int) -> Completion:
         """The model's `name` is an argument so that it is part of the step's digest."""
-        if request.cache and place > 0:
-            await self.began.wait()  # a cache entry can be read only once the first reply has begun
+        agent = self.agents[place]
+        if request.cache and any(other.cache_group == agent.cache_group for other in self.agents[:place]):
+            await self.began(place).wait()  # a cache entry can be read only once the first reply has begun
         if self.budget.seconds_left > 0:
-            call = asyncio.create_task(self.model.complete(request, self.began.set))
+            call = asyncio.create_task(agent.model.complete(request, self.began(place).set))
             racers: list[asyncio.Task[Any]] = [call, self.cancellation]
             try:
                 done, _ = await asyncio.wait(racers, timeout=self.budget.seconds_left, return_when="FIRST_COMPLETED")
@@ -81,7 +99,10 @@ class Agents:
         *,
         check_cancelled: Callable[[], Awaitable[None]],
         poll_seconds: float,
+        choice: Choice | None = None,
     ) -> None:
+        self._choice = choice
+        self._served: dict[str, str] = {}
         self._open_model = open_model
         self._budget = budget
         self._step = step
@@ -96,20 +117,39 @@ class Agents:
     def calls(self) -> int:
         return self._budget.spend.calls
 
+    def seat(self, seats: Sequence[Seat], *, picked: bool) -> list[Agent]:
+        """A panel. `picked` says that a flag named its models, and not the config.
+
+        Where every seat has a model and the run has none, the first seat's does the rest of the work too, so that a
+        panel on the premises stays there.
+        """
+        models = [
+            self._choice.for_seat(seat.model, picked=picked) if self._choice and seat.model else None for seat in seats
+        ]
+        if self._choice and not self._choice.has_default and models[0] and all(models):
+            self.model = models[0]
+        return [Agent(model or self.model, seat.effort) for model, seat in zip(models, seats, strict=True)]
+
+    def name_of(self, agent: Agent) -> str:
+        """The model that really answered for it."""
+        return self._served.get(agent.model.name, agent.model.name)
+
     async def ask(self, schema: type[R], brief: Brief, task: str, *, retries: int = TRIES - 1) -> R:
         [answer] = await self.ask_each(schema, brief, [task], retries=retries)
         if isinstance(answer, Failure):
             raise ModelError(f"The model gave no usable reply: {answer.cause}.")
         return answer
 
-    async def ask_each(self, schema: type[R], brief: Brief, tasks: Sequence[str], *, retries: int) -> list[R | Failure]:
+    async def ask_each(
+        self, schema: type[R], brief: Brief, tasks: Sequence[str], *, retries: int, panel: Sequence[Agent] = ()
+    ) -> list[R | Failure]:
         """Ask one agent for each task, in parallel. Those that fail are asked again, `retries` times in all."""
-        seats = [_Seat[R](task) for task in tasks]
+        seats = [_Seat[R](panel[place] if panel else Agent(self.model), task) for place, task in enumerate(tasks)]
         waiting = seats
         for _ in range(TRIES):
             if not waiting:
                 break
-            completions = await self._call_all(self._requests(schema, brief, waiting))
+            completions = await self._call_all([seat.agent for seat in waiting], self._requests(schema, brief, waiting))
             for seat, completion in zip(waiting, completions, strict=True):
                 seat.last, seat.answer = completion, _read(schema, completion)
             failed = [s for s in waiting if isinstance(s.answer, Failure) and s.last and s.last.worth_retrying]
@@ -117,24 +157,26 @@ class Agents:
             retries -= len(waiting)
         return [seat.answer for seat in seats]
 
-    async def _call_all(self, requests: list[Request]) -> list[Completion]:
+    async def _call_all(self, agents: list[Agent], requests: list[Request]) -> list[Completion]:
         if self.calls:
             await self._step(self._check_cancelled)
-        wave = _Wave(self.model, self._budget, asyncio.create_task(self._watch_for_cancel()))
+        wave = _Wave(agents, self._budget, asyncio.create_task(self._watch_for_cancel()))
         try:
             return await together(*(self._call(wave, request, place) for place, request in enumerate(requests)))
         finally:
             wave.cancellation.cancel()
 
     async def _call(self, wave: _Wave, request: Request, place: int) -> Completion:
+        name = wave.agents[place].model.name
         try:
-            completion = await self._step(wave.call_model, self.model.name, request, place)
+            completion = await self._step(wave.call_model, name, request, place)
         except (WardmoteError, asyncio.CancelledError):
-            self._budget.charge_interrupted(self.model.name)
+            self._budget.charge_interrupted(name)
             raise
         finally:
-            wave.began.set()
-        self._budget.charge(self.model.name, completion.usage)
+            wave.began(place).set()
+        self._served[name] = completion.served_by or self._served.get(name, name)
+        self._budget.charge(name, completion.usage, self._served[name])
         return completion
 
     def _requests(self, schema: type[R], brief: Brief, seats: list[_Seat[R]]) -> list[Request]:
@@ -142,18 +184,22 @@ class Agents:
         shared = estimate_tokens(brief.system + brief.shared)
         prompts = [shared + estimate_tokens(task) for task in tasks]
         wanted = brief.reply_tokens * (2 if any(seat.last and seat.last.cut_off for seat in seats) else 1)
-        max_tokens = self._budget.allow(self.model.name, prompts, min(wanted, self.model.max_output))
+        longest = min(wanted, max(seat.agent.model.max_output for seat in seats))
+        max_tokens = self._budget.allow([seat.agent.model.name for seat in seats], prompts, longest)
+        sharing = Counter(seat.agent.cache_group for seat in seats)
         return [
             Request(
                 system=brief.system,
                 shared=brief.shared,
                 task=task,
                 reply_schema=schema.model_json_schema(),
-                max_tokens=max_tokens,
+                max_tokens=min(max_tokens, seat.agent.model.max_output),
+                effort=seat.agent.effort,
                 # An entry costs extra to write, and the next round's schema voids it: a lone call gains nothing.
-                cache=shared >= _SHORTEST_CACHED and (brief.reused or len(seats) > 1 or seats[0].last is not None),
+                cache=shared >= _SHORTEST_CACHED
+                and (brief.reused or sharing[seat.agent.cache_group] > 1 or bool(seat.last)),
             )
-            for task in tasks
+            for seat, task in zip(seats, tasks, strict=True)
         ]
 
     async def _watch_for_cancel(self) -> None:

@@ -1,6 +1,7 @@
 """The caps of one run, and what it has spent."""
 
 import time
+from collections.abc import Sequence
 
 from bot.config import Limits
 from bot.domain import Spend, Usage
@@ -23,6 +24,8 @@ class Budget:
         # Time that the service was down is not held against a run: a resumed one starts its clock again.
         self._deadline = time.monotonic() + 60 * self._caps["minutes"][0]
         self.spend = Spend()
+        self._known_cost = 0.0
+        self._models: dict[str, None] = {}
 
     @property
     def seconds_left(self) -> float:
@@ -31,32 +34,43 @@ class Budget:
     def lower_cost(self, cost_usd: float, source: str) -> None:
         self._caps["cost_usd"] = min(self._caps["cost_usd"], (max(0, round(cost_usd, 4)), source))
 
-    def allow(self, model: str, prompts: list[int], wanted: int) -> int:
-        """How long the replies to these prompts may each be, so that even the longest stay within the caps."""
+    def allow(self, model: str | Sequence[str], prompts: list[int], wanted: int) -> int:
+        """How long the replies to these prompts may each be, so that even the longest stay within the caps.
+
+        `model` is one for all the prompts, or one for each.
+        """
+        models = [model] * len(prompts) if isinstance(model, str) else model
         if self.spend.calls + len(prompts) > self._caps["calls"][0]:
             raise self.over("calls")
         used = self.spend.tokens.prompt + self.spend.tokens.output
         room = {"tokens": (self._caps["tokens"][0] - used - sum(prompts)) / len(prompts)}
-        bare, longer = (self._worst_cost(model, prompts, output) for output in (0, 1))
+        bare, longer = (self._worst_cost(models, prompts, output) for output in (0, 1))
         if longer > bare:
-            room["cost_usd"] = (self._caps["cost_usd"][0] - (self.spend.cost_usd or 0) - bare) / (longer - bare)
+            room["cost_usd"] = (self._caps["cost_usd"][0] - self._known_cost - bare) / (longer - bare)
         tightest = min(room, key=room.__getitem__)
         if room[tightest] < min(wanted, _SHORTEST_REPLY):
             raise self.over(tightest)
         return int(min(wanted, room[tightest]))
 
-    def charge(self, model: str, usage: Usage) -> None:
+    def charge(self, model: str, usage: Usage, served_by: str = "") -> None:
         before, price = self.spend, cost(model, usage, self._settings)
         total = None if price is None or before.cost_usd is None else before.cost_usd + price
-        self.spend = before.but(model=model, calls=before.calls + 1, tokens=before.tokens + usage, cost_usd=total)
+        self._known_cost += price or 0
+        used = self._with(served_by or model)
+        self.spend = before.but(model=used, calls=before.calls + 1, tokens=before.tokens + usage, cost_usd=total)
 
     def charge_interrupted(self, model: str) -> None:
-        self.spend = self.spend.but(model=model, interrupted=self.spend.interrupted + 1)
+        self.spend = self.spend.but(model=self._with(model), interrupted=self.spend.interrupted + 1)
 
     def over(self, cap: str) -> OverBudget:
         value, source = self._caps[cap]
         amount = f"${value:g}" if cap == "cost_usd" else f"{value:,.10g} {cap}"
         return OverBudget(f"Going on would pass this run's cap of {amount}, set by `{source}`.")
 
-    def _worst_cost(self, model: str, prompts: list[int], output: int) -> float:
-        return sum(cost(model, Usage(cache_write=tokens, output=output), self._settings) or 0 for tokens in prompts)
+    def _with(self, model: str) -> str:
+        self._models[model] = None
+        return ", ".join(sorted(self._models))
+
+    def _worst_cost(self, models: Sequence[str], prompts: list[int], output: int) -> float:
+        calls = zip(models, prompts, strict=True)
+        return sum(cost(name, Usage(cache_write=tokens, output=output), self._settings) or 0 for name, tokens in calls)

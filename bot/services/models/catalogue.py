@@ -1,6 +1,7 @@
 """Which model a name stands for, and what it costs. Each SDK is imported only when it is needed."""
 
 import os
+import re
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -39,8 +40,18 @@ def open_model(name: str, settings: Settings) -> Model:
         check_model_name(name)
     except ValueError as error:
         raise SettingsError(f"The model `{name}` {error}.") from None
-    if is_local(name):
-        return _local(name.partition(":")[2] or DEFAULT_LOCAL)
+    provider, _, rest = name.partition(":")
+    if provider == "local":
+        return _local(rest or DEFAULT_LOCAL)
+    try:
+        return _PROVIDERS.get(provider, _claude)(name, settings)
+    except ModuleNotFoundError:
+        raise SettingsError(
+            f'`{name}` needs the `{provider}` extra: `pip install ".[{provider}]"` in a clone.'
+        ) from None
+
+
+def _claude(name: str, settings: Settings) -> Model:
     if settings.anthropic_api_key is None:
         raise SettingsError(
             "There is no key for Claude. Set `ANTHROPIC_API_KEY` where Wardmote runs (in Actions, as a secret), "
@@ -49,6 +60,37 @@ def open_model(name: str, settings: Settings) -> Model:
     from bot.services.models.claude import Claude
 
     return Claude(name, settings.anthropic_api_key.get_secret_value(), settings.anthropic_base_url)
+
+
+def _bedrock(name: str, settings: Settings) -> Model:
+    if not settings.aws_region:
+        raise SettingsError(f"`{name}` needs `AWS_REGION`, and AWS credentials, where Wardmote runs.")
+    from bot.services.models.claude import bedrock
+
+    return bedrock(name, settings.aws_region, settings.bedrock_base_url)
+
+
+def _vertex(name: str, settings: Settings) -> Model:
+    if not (settings.vertex_region and settings.vertex_project):
+        raise SettingsError(f"`{name}` needs `CLOUD_ML_REGION` and `ANTHROPIC_VERTEX_PROJECT_ID` where Wardmote runs.")
+    from bot.services.models.claude import vertex
+
+    token = settings.vertex_token.get_secret_value() if settings.vertex_token else None
+    return vertex(name, settings.vertex_region, settings.vertex_project, settings.vertex_base_url, token)
+
+
+def _compatible(name: str, settings: Settings) -> Model:
+    if not settings.openai_base_url:
+        raise SettingsError(
+            f"`{name}` needs `OPENAI_BASE_URL` where Wardmote runs, such as `http://localhost:11434/v1`."
+        )
+    from bot.services.models.compatible import Compatible
+
+    key = settings.openai_api_key.get_secret_value() if settings.openai_api_key else "none"
+    return Compatible(name, key, settings.openai_base_url, settings.openai_window)
+
+
+_PROVIDERS = {"bedrock": _bedrock, "vertex": _vertex, "openai": _compatible}
 
 
 @cache
@@ -63,11 +105,18 @@ def _local(source: str) -> "Local":
     return Local(source)
 
 
+def list_name(name: str) -> str:
+    """A cloud's id for a Claude model as Anthropic's price list has it. Any other name, as it is."""
+    found = re.match(r"(?:bedrock|vertex):.*?(claude-[a-z]+-\d+(?:-\d\b)?)", name)
+    return found[1] if found else name
+
+
 def cost(name: str, usage: Usage, settings: Settings) -> float | None:
     """US dollars for one call, or None if the price is unknown."""
     if is_local(name):
         return 0.0
-    price = settings.prices.get(name) or PRICES.get(name)
+    listed = list_name(name)
+    price = settings.prices.get(name) or settings.prices.get(listed) or PRICES.get(listed)
     if price is None:
         return None
     write = price.input * 1.25 if price.cache_write is None else price.cache_write
@@ -75,5 +124,5 @@ def cost(name: str, usage: Usage, settings: Settings) -> float | None:
     total = (
         usage.input * price.input + usage.cache_write * write + usage.cache_read * read + usage.output * price.output
     )
-    threshold, factor = _LONG_PROMPT.get(name, (0, 1))
+    threshold, factor = _LONG_PROMPT.get(listed, (0, 1))
     return total * (factor if usage.prompt > threshold else 1) / 1e6

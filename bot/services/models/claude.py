@@ -1,50 +1,85 @@
-"""Claude, through the Messages API."""
+"""Claude, through the Messages API: Anthropic's own, Bedrock's or Vertex's."""
 
 from collections.abc import Callable
 from functools import cache
 
 import anthropic
-from anthropic.types import Message, TextBlockParam
+from anthropic.types import Message, OutputConfigParam, TextBlockParam
 
 from bot.domain import Usage
 from bot.services.models.interface import Completion, Request, cut_off
 
+Client = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrock | anthropic.AsyncAnthropicVertex
+
 
 class Claude:
-    def __init__(self, name: str, api_key: str, base_url: str) -> None:
+    def __init__(
+        self,
+        name: str,
+        api_key: str = "",
+        base_url: str = "",
+        *,
+        cloud: Client | None = None,
+        sign_in_errors: tuple[type[Exception], ...] = (),
+    ) -> None:
+        """A cloud's own library finds its credentials, and fails with one of `sign_in_errors`."""
         self.name = name
         self.window = 200_000  # the smallest among current models
         self.max_output = 64_000
         self.is_strong = True
-        self._client = _client(api_key, base_url)
+        self._client = cloud or _client(api_key, base_url)
+        self._credentials = "the cloud's credentials" if cloud else "`ANTHROPIC_API_KEY`"
+        self._sign_in_errors = sign_in_errors
 
     async def complete(self, request: Request, began: Callable[[], None]) -> Completion:
         shared: TextBlockParam = {"type": "text", "text": request.shared}
         if request.cache:
             shared["cache_control"] = {"type": "ephemeral"}
+        schema = anthropic.transform_schema(request.reply_schema)
+        output: OutputConfigParam = {"format": {"type": "json_schema", "schema": schema}}
+        if request.effort:
+            output["effort"] = request.effort
         message: Message | None = None
         try:
             # The SDK's own parsing raises on a refused or cut-off reply, and loses its usage and stop reason.
             async with self._client.messages.stream(
-                model=self.name,
+                model=self.name.split(":", 1)[-1],
                 max_tokens=request.max_tokens,
                 system=request.system,
                 messages=[{"role": "user", "content": [shared, {"type": "text", "text": request.task}]}],
-                output_config={
-                    "format": {"type": "json_schema", "schema": anthropic.transform_schema(request.reply_schema)}
-                },
+                output_config=output,
             ) as stream:
                 async for _ in stream:
                     message = stream.current_message_snapshot
                     began()
         except anthropic.APIError as error:
-            return _failed(error, message)
+            return _failed(error, message, self._credentials)
+        except self._sign_in_errors as error:
+            return Completion(problem=f"signing in to the cloud failed: {error}".rstrip("."), worth_retrying=False)
         return _finished(message)
 
 
 @cache
 def _client(api_key: str, base_url: str) -> anthropic.AsyncAnthropic:
     return anthropic.AsyncAnthropic(api_key=api_key, base_url=base_url, max_retries=3)
+
+
+@cache
+def bedrock(name: str, region: str, base_url: str | None) -> Claude:
+    from botocore.exceptions import BotoCoreError, ClientError
+
+    client = anthropic.AsyncAnthropicBedrock(aws_region=region, base_url=base_url, max_retries=3)
+    return Claude(name, cloud=client, sign_in_errors=(BotoCoreError, ClientError, RuntimeError))
+
+
+@cache
+def vertex(name: str, region: str, project: str, base_url: str | None, token: str | None) -> Claude:
+    from google.auth.exceptions import GoogleAuthError
+
+    client = anthropic.AsyncAnthropicVertex(
+        region=region, project_id=project, base_url=base_url, access_token=token, max_retries=3
+    )
+    return Claude(name, cloud=client, sign_in_errors=(GoogleAuthError, RuntimeError))
 
 
 def _finished(message: Message | None) -> Completion:
@@ -67,7 +102,7 @@ def _finished(message: Message | None) -> Completion:
             return Completion(usage=usage, problem=f"the reply stopped unfinished (`{other}`)")
 
 
-def _failed(error: anthropic.APIError, message: Message | None) -> Completion:
+def _failed(error: anthropic.APIError, message: Message | None, credentials: str) -> Completion:
     """The SDK has already retried a request that was turned away. It never retries a stream that broke."""
     if not isinstance(error, anthropic.APIStatusError):
         problem = "the connection to the Claude API " + ("dropped during the reply" if message else "failed")
@@ -77,9 +112,10 @@ def _failed(error: anthropic.APIError, message: Message | None) -> Completion:
     if "spend_limit" in (error.error_code or ""):
         problem = "the Claude account has reached its spend limit"
     elif error.status_code == 401:
-        problem = "the Claude API rejected `ANTHROPIC_API_KEY`"
+        problem = f"the Claude API rejected {credentials}"
     else:
-        problem = f"the Claude API answered {error.status_code}: {(error.api_message or 'no reason given')[:1000]}"
+        said = error.api_message or (error.body.get("message") if isinstance(error.body, dict) else None)  # Bedrock's
+        problem = f"the Claude API answered {error.status_code}: {str(said or 'no reason given')[:1000]}"
     return Completion(problem=problem.rstrip("."), worth_retrying=False)
 
 

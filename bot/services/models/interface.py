@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Protocol
 
+from bot.config import Effort
 from bot.domain import Usage, Value
 
 
@@ -14,6 +15,7 @@ class Request(Value):
     reply_schema: dict[str, Any]
     max_tokens: int
     cache: bool = False
+    effort: Effort | None = None
 
 
 class Completion(Value):
@@ -24,6 +26,8 @@ class Completion(Value):
     problem: str | None = None
     worth_retrying: bool = True
     cut_off: bool = False
+    served_by: str = ""
+    """The model that answered, where a server can put another in place of the one that was asked for."""
 
 
 class Model(Protocol):

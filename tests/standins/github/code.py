@@ -76,7 +76,16 @@ def commits(github, request):
 def contents(github, request, path):
     files = _at(github, request.query.get("ref"))
     if path not in files:
-        raise Refusal(404, "Not Found")
+        names = sorted(
+            {name.removeprefix(f"{path}/").partition("/")[0] for name in files if name.startswith(f"{path}/")}
+        )
+        if not names:
+            raise Refusal(404, "Not Found")
+        links = dict.fromkeys(["url", "git_url", "html_url", "download_url"], github.shapes.base)
+        links["_links"] = dict.fromkeys(["self", "git", "html"], github.shapes.base)
+        return Reply(
+            body=[{"type": "file", "name": n, "path": f"{path}/{n}", "sha": "0", "size": 1} | links for n in names]
+        )
     data, url = _bytes(files[path]), f"{github.shapes.base}/contents/{path}"
     return Reply(
         body={"type": "file", "name": path.rpartition("/")[2], "path": path, "sha": hashlib.sha1(data).hexdigest()}

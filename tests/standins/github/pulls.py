@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 
 from tests.standins.github.code import ancestry, blob_id, commit, resolve
-from tests.standins.github.conversation import find_issue
+from tests.standins.github.conversation import checked_body, find_issue
 from tests.standins.github.server import Refusal, route
 from tests.standins.loopback import Reply
 
@@ -34,9 +34,15 @@ class Pull:
         """`onto` makes it a force-push."""
         before, self.head = self.head, commit(self.github, onto or self.head, changes, message)
         self.issue.updated = self.github.timestamp()
+        if self.branch in self.github.branches:
+            self.github.branches[self.branch] = self.head
         if onto:
             self.issue.timeline.append(("HeadRefForcePushedEvent", self.issue.author, self.issue.updated, before))
         return self.event("synchronize", before=before, after=self.head)
+
+    def merge(self):
+        self.github.files.update(self.github.commits[self.head].files)
+        self.merged, self.issue.state = True, "closed"
 
     def review(self, by, state="APPROVED"):
         github, url = self.github, self.shape()["html_url"]
@@ -72,7 +78,8 @@ class Pull:
         return (
             {name: issue[name] for name in same.split()}
             | {f"{name}_url": url for name in ["comments", "commits", "diff", "issue", "patch", "review_comment", "review_comments", "statuses"]}
-            | dict.fromkeys(["merge_commit_sha", "merged_at", "auto_merge", "mergeable", "merged_by"])
+            | dict.fromkeys(["merge_commit_sha", "auto_merge", "mergeable", "merged_by"])
+            | {"merged_at": issue["updated_at"] if self.merged else None}
             | dict.fromkeys(["additions", "deletions", "commits", "review_comments"], 1)
             | {"url": url, "html_url": f"{shapes.web}/{shapes.repo}/pull/{self.number}"}
             | {"_links": {name: {"href": url} for name in _LINKS.split()}, "changed_files": len(self.entries())}
@@ -137,7 +144,26 @@ def open_pulls(github):
 
 @route("GET", "R/pulls", "pull_requests:read")
 def list_pulls(github, request):
-    return github.page(request, [pull.shape() for pull in open_pulls(github)])
+    pulls = [i.pull for i in github.issues.values() if i.pull and request.query["state"] in ("all", i.state)]
+    return github.page(request, [p.shape() for p in pulls if request.query.get("head") in (None, f"acme:{p.branch}")])
+
+
+@route("POST", "R/pulls", "pull_requests:write")
+def create_pull(github, request):
+    fields, login = request.body, request.holder.login
+    if login == "github-actions[bot]" and not github.actions_may_open_pulls:
+        raise Refusal(403, "GitHub Actions is not permitted to create or approve pull requests.")
+    if len(fields["title"]) > 256 or any(pull.branch == fields["head"] for pull in open_pulls(github)):
+        raise Refusal(422, "Validation Failed")
+    more = {"title": fields["title"], "head": resolve(github, fields["head"]), "base": fields["base"], "branch": fields["head"]}  # fmt: skip
+    return Reply(201, open_pull(github, {}, checked_body(fields["body"]), login, **more).shape())
+
+
+@route("PATCH", "R/pulls/{pull_number}", "pull_requests:write")
+def update_pull(github, request, number):
+    pull = find_pull(github, number)
+    pull.issue.title, pull.issue.body = request.body["title"], checked_body(request.body["body"])
+    return Reply(body=pull.shape())
 
 
 @route("GET", "R/pulls/{pull_number}", "pull_requests:read")

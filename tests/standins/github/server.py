@@ -30,7 +30,9 @@ ROUTES = []
 def route(verb, template, needs=None):
     """`template` is the path as GitHub's OpenAPI description has it, with `R` for the repository."""
     template = re.sub("^R", "/repos/{owner}/{repo}", template)
-    pattern = "/api/v3" + re.sub(r"\{(path|basehead)\}", "(.+)", template.replace("{owner}/{repo}", REPO))
+    pattern = "/api/v3" + re.sub(
+        r"\{(path|basehead)\}|(?:(?<=/ref/)|(?<=/refs/))\{ref\}", "(.+)", template.replace("{owner}/{repo}", REPO)
+    )
 
     def add(handler):
         ROUTES.append((verb, template, re.compile(re.sub(r"\{\w+\}", "([^/]+)", pattern)), needs, handler))
@@ -127,6 +129,8 @@ class GitHub(Loopback):
         self.files = {}
         self.branches = {}
         self.commits = {}
+        self.trees = {}
+        self.actions_may_open_pulls = True
         self.check_runs = []
         self.workflow_runs = []
         self.statuses = []

@@ -1,0 +1,47 @@
+"""The vote's record, and its reply."""
+
+from bot.commands.consensus.rules import Ballot, Confidence, Row
+from bot.domain import Value
+from bot.text.questions import headline
+from bot.text.templates import reply
+
+
+class Poll(Value):
+    question: str
+    answer: str | None
+    confidence: Confidence
+    tally: tuple[Row, ...]
+    votes: tuple[Ballot, ...]
+    not_asked: int
+    grouped_by: str
+    """`code` or `model`."""
+    missing: tuple[str, ...]
+    """What the voters say that the question leaves open."""
+    one_model: bool
+    suggests_debate: bool
+    commit: str | None
+    notes: tuple[str, ...]
+
+    @property
+    def score(self) -> str:
+        return "–".join([*(str(len(row.votes)) for row in self.tally), *["0"] * (len(self.tally) == 1)])
+
+    @property
+    def speaker(self) -> Ballot:
+        """For the majority: the first of those who cite the most."""
+        return max((b for b in self.votes if b.number in self.tally[0].votes), key=lambda ballot: len(ballot.citations))
+
+    @property
+    def outliers(self) -> list[Ballot]:
+        majority = self.tally[0].votes if self.answer else ()
+        return [ballot for ballot in self.votes if not ballot.dropped and ballot.number not in majority]
+
+
+def comment(poll: Poll) -> str:
+    by_number = {ballot.number: ballot for ballot in poll.votes}
+    return reply(__package__, "result", poll=poll, headline=headline(poll.question), by_number=by_number)
+
+
+def summary(poll: Poll) -> str:
+    outcome = f"answered, {poll.score}: {poll.answer}" if poll.answer else "found no majority."
+    return f"A vote on “{headline(poll.question)}” {outcome}"

@@ -1,0 +1,133 @@
+"""Grouping and counting votes. No model counts, and the order of the votes never matters."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from bot.domain import Value
+from bot.text.choices import normalise
+from bot.text.citations import Citation
+
+FIRST_ROUND = 4
+QUORUM = 3
+
+Confidence = Literal["unanimous", "strong", "narrow", "none", "too-few"]
+
+_ITEM = re.compile(r"(?m)^\s*(?:(?:[-*+•] +)?\(?([a-z]|\d)[.)]|[-*+•]) +(?:\[ \] +)?(\S.*?)[,;]?\s*$", re.IGNORECASE)
+_INLINE = re.compile(r"(?i)\(([a-z])\) ([^()\n]{1,100}?)(?:,? or |, |; |\?|\.?$)(?=\(|\s|$)")
+_AFTER_COLON = re.compile(r":([^:?\n]{3,300})\?")
+_OPPOSITES = ({"yes", "no"}, {"true", "false"})
+
+
+class Ballot(Value):
+    number: int
+    persona: str
+    model: str
+    answer: str = ""
+    reason: str = ""
+    missing: str = ""
+    sees_a_trade_off: bool = False
+    citations: tuple[Citation, ...] = ()
+    dropped: str | None = None
+    """Why it does not count."""
+    overlooked: str | None = None
+    """The words of its reason that raise a point which the majority missed."""
+
+
+class Row(Value):
+    answer: str
+    votes: tuple[int, ...]
+
+
+class Tally(Value):
+    rows: tuple[Row, ...]
+    """The largest first."""
+    confidence: Confidence
+    winner: str | None
+
+
+def options(question: str) -> dict[str, str]:
+    """The options that a question lists, by each normalised way to name them."""
+    tail = _AFTER_COLON.search(question)
+    alternatives = re.split(r",? or |, ", tail[1].strip()) if tail and " or " in tail[1] else []
+    found = (_ITEM.findall(question), _INLINE.findall(question), [("", text) for text in alternatives])
+    listed = next((items for items in found if len(items) > 1), [])
+    labelled = {
+        normalise(form.format(label, text)).lower(): text
+        for label, text in listed
+        for form in (("{}", "{}) {}", "{}: {}") if label else ())
+    }
+    return labelled | {normalise(text): text for _, text in listed}
+
+
+def option_of(answer: str, listed: dict[str, str]) -> str | None:
+    return listed.get(normalise(answer)) or listed.get(normalise(answer).lower())
+
+
+def by_wording(ballots: Sequence[Ballot], listed: dict[str, str]) -> list[list[Ballot]]:
+    groups: dict[str, list[Ballot]] = {}
+    for ballot in ballots:
+        groups.setdefault(normalise(option_of(ballot.answer, listed) or ballot.answer), []).append(ballot)
+    return [groups[key] for key in sorted(groups)]
+
+
+def are_distinct(ballots: Sequence[Ballot], listed: dict[str, str]) -> bool:
+    """Whether answers that are worded differently must mean different things: each is an option, or yes or no."""
+    answers = {normalise(ballot.answer) for ballot in ballots}
+    return all(option_of(answer, listed) for answer in answers) or any(answers <= pair for pair in _OPPOSITES)
+
+
+def regrouped(
+    groups: Sequence[Sequence[Ballot]], proposed: Sequence[Sequence[int]], listed: dict[str, str]
+) -> list[list[Ballot]] | None:
+    """A model's groups, if they hold each vote once, part no equal answers, and join none that plainly differ."""
+    by_number = {ballot.number: ballot for group in groups for ballot in group}
+    if Counter(number for group in proposed for number in group) != Counter(by_number.keys()):
+        return None
+    merged = [[by_number[number] for number in group] for group in proposed if group]
+    keeps_equals = all(any(all(ballot in new for ballot in old) for new in merged) for old in groups)
+    return merged if keeps_equals and not any(_differ(group, listed) for group in merged) else None
+
+
+def _differ(group: Sequence[Ballot], listed: dict[str, str]) -> bool:
+    answers = [normalise(ballot.answer).lower() for ballot in group]
+    first_words = {answer.partition(" ")[0] for answer in answers}
+    numbers = {float(answer) for answer in answers if re.fullmatch(r"-?\d{1,15}(\.\d+)?", answer)}
+    chosen = {option_of(ballot.answer, listed) for ballot in group} - {None}
+    return any(pair <= first_words for pair in _OPPOSITES) or len(numbers) > 1 or len(chosen) > 1
+
+
+def tally(groups: Iterable[Sequence[Ballot]], listed: dict[str, str]) -> Tally:
+    unordered = (Row(answer=_label(g, listed), votes=tuple(sorted(b.number for b in g))) for g in groups)
+    rows = tuple(sorted(unordered, key=lambda row: (-len(row.votes), row.answer)))
+    counted, most = sum(len(row.votes) for row in rows), max((len(row.votes) for row in rows), default=0)
+    levels: dict[Confidence, bool] = {
+        "too-few": counted < QUORUM,
+        "none": 2 * most <= counted,
+        "unanimous": most == counted,
+        "strong": 4 * most >= 3 * counted,
+        "narrow": True,
+    }
+    confidence = next(level for level, holds in levels.items() if holds)
+    return Tally(rows=rows, confidence=confidence, winner=None if confidence in ("too-few", "none") else rows[0].answer)
+
+
+def _label(group: Sequence[Ballot], listed: dict[str, str]) -> str:
+    """The option, or else a voter's own words: the commonest, and then the shortest."""
+    chosen = sorted(filter(None, (option_of(ballot.answer, listed) for ballot in group)))
+    said = Counter(chosen or [ballot.answer for ballot in group])
+    return min(said, key=lambda answer: (-said[answer], len(answer), answer))
+
+
+def flagged(ballots: Sequence[Ballot], count: Tally, claims: Iterable[tuple[int, str]]) -> list[Ballot]:
+    """A claim holds if it quotes an outlier's reason, in words that none of the majority used."""
+    majority = count.rows[0].votes if count.winner else ()
+    said = " ".join(_folded(ballot.reason) for ballot in ballots if ballot.number in majority)
+    reasons = {b.number: _folded(b.reason) for b in ballots if majority and b.number not in majority and not b.dropped}
+    points = {n: quote for n, quote in claims if _folded(quote) in reasons.get(n, "") and _folded(quote) not in said}
+    return [ballot.but(overlooked=points.get(ballot.number)) for ballot in ballots]
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.casefold().split()).strip(".")

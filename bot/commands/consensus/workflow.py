@@ -1,0 +1,151 @@
+"""Ask the voters, group what they said, and count."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from bot.command import Context, Result
+from bot.commands.consensus import Arguments, panel, render, rules
+from bot.commands.consensus.rules import FIRST_ROUND, Ballot
+from bot.commands.consensus.schemas import CitingVote, Grouping, Oversights, Vote
+from bot.config import Seat
+from bot.domain import Reply, Thread
+from bot.errors import OverBudget
+from bot.services.grounding import Grounds, Survey
+from bot.services.models import catalogue
+from bot.services.models.agents import Agent, Brief, Failure
+from bot.text import questions
+from bot.text.choices import normalise
+from bot.text.markers import RunMarker
+from bot.text.templates import counted, prompt
+
+R = TypeVar("R", bound=Reply)
+
+
+async def consensus(ctx: Context, arguments: Arguments) -> Result:
+    seats = panel.seats(arguments, ctx.config.consensus)
+    agents = ctx.agents.seat(seats, picked=bool(arguments.models))
+    window = min(agent.model.window for agent in agents)
+    asked, said = arguments.question.strip(), ctx.thread and _without_votes(ctx.thread)
+    question, thread = questions.posed("consensus", asked, said, comment=ctx.invocation.comment, window=window)
+    survey = Survey(ctx.repo, ctx.checkout, ctx.thread, ctx.agents, ctx.step, ctx.progress)
+    records = ctx.config.decide.folder
+    grounds = Grounds() if arguments.no_code else await survey.grounds(question, window=window, records=records)
+    shared = prompt(__package__, "shared", question=question, thread=thread.text, grounds=grounds)
+    vote = _Vote(ctx, question, Brief(prompt(__package__, "system"), shared), grounds, rules.options(question))
+    vote.notes += filter(None, [thread.left_out, *grounds.notes])
+
+    first = len(seats) if arguments.all else FIRST_ROUND
+    await vote.ask(seats[:first], agents[:first])
+    if seats[first:] and [len(group) for group in vote.by_wording] != [FIRST_ROUND]:
+        try:
+            await vote.ask(seats[first:], agents[first:])
+        except OverBudget as error:  # the votes that were paid for still count
+            vote.notes.append(f"Not every agent was asked. {error}")
+    poll = await vote.count(len(seats), are_strong=all(agent.model.is_strong for agent in agents))
+    ok = poll.confidence != "too-few"
+    return Result(render.comment(poll), poll.model_dump(mode="json"), summary=render.summary(poll) * ok, ok=ok)
+
+
+def _without_votes(thread: Thread) -> Thread:
+    """No voter sees another's answer, even from an earlier vote."""
+    marked = ((comment, RunMarker.read(comment.body)) for comment in thread.comments)
+    return thread.but(comments=tuple(c for c, run in marked if not (run and run.key.endswith("/consensus"))))
+
+
+@dataclass
+class _Vote:
+    ctx: Context
+    question: str
+    brief: Brief
+    grounds: Grounds
+    options: dict[str, str]
+    ballots: list[Ballot] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def valid(self) -> list[Ballot]:
+        return [ballot for ballot in self.ballots if not ballot.dropped]
+
+    @property
+    def by_wording(self) -> list[list[Ballot]]:
+        return rules.by_wording(self.valid, self.options)
+
+    async def ask(self, seats: Sequence[Seat], agents: Sequence[Agent]) -> None:
+        await self.ctx.progress(f"Asking {counted(len(seats), 'more agent' if self.ballots else 'agent')}")
+        can_cite = self.grounds.can_cite
+        tasks = [prompt(__package__, "vote", seat=seat, can_cite=can_cite) for seat in seats]
+        schema = CitingVote if can_cite else Vote
+        answers = await self.ctx.agents.ask_each(schema, self.brief, tasks, retries=len(tasks), panel=agents)
+        for seat, agent, answer in zip(seats, agents, answers, strict=True):
+            blank = Ballot(number=len(self.ballots) + 1, persona=seat.name, model=self.ctx.agents.name_of(agent))
+            self.ballots.append(await self._filled(blank, answer))
+
+    async def _filled(self, blank: Ballot, answer: Vote | Failure) -> Ballot:
+        if isinstance(answer, Failure):
+            return blank.but(dropped=answer.cause)
+        cited = await self.grounds.check(answer.citations if isinstance(answer, CitingVote) else [], self.ctx.step)
+        return blank.but(
+            answer=answer.answer,
+            reason=answer.reason,
+            missing=answer.missing.strip(),
+            sees_a_trade_off=answer.is_a_trade_off,
+            citations=tuple(cited),
+            dropped=None if all(citation.verified for citation in cited) else "it cites code that is not there",
+        )
+
+    async def count(self, seats: int, *, are_strong: bool) -> render.Poll:
+        groups, claims = await self._grouped()
+        tally = rules.tally(groups or self.by_wording, self.options)
+        missing = {normalise(ballot.missing): ballot.missing for ballot in self.valid if ballot.missing}
+        return render.Poll(
+            question=self.question,
+            answer=tally.winner,
+            confidence=tally.confidence,
+            tally=tally.rows,
+            votes=tuple(rules.flagged(self.ballots, tally, claims)),
+            not_asked=seats - len(self.ballots),
+            grouped_by="model" if groups else "code",
+            missing=tuple(text for key, text in missing.items() if key not in ("none", "nothing", "n/a")),
+            one_model=len({catalogue.list_name(ballot.model) for ballot in self.valid}) == 1,
+            suggests_debate=are_strong and 2 * sum(b.sees_a_trade_off for b in self.valid) > len(self.valid),
+            commit=self.grounds.commit,
+            notes=tuple(self.notes),
+        )
+
+    async def _grouped(self) -> tuple[list[list[Ballot]] | None, list[tuple[int, str]]]:
+        """At most one call: for the groups, where code cannot tell them, and for what the outliers alone have seen."""
+        tally = rules.tally(self.by_wording, self.options)
+        if tally.confidence in ("unanimous", "too-few"):
+            return None, []
+        if rules.are_distinct(self.valid, self.options):
+            found = (
+                await self._ask_clerk(Oversights, "Outliers were not compared with the majority")
+                if tally.winner
+                else None
+            )
+            return None, [(point.vote, point.quote) for point in found.overlooked] if found else []
+        unchecked = "Answers were matched by their wording alone"
+        if (answer := await self._ask_clerk(Grouping, unchecked)) is None:
+            return None, []
+        groups = rules.regrouped(self.by_wording, [group.votes for group in answer.groups], self.options)
+        self.notes += [f"{unchecked}, as the model's grouping lost, repeated or mixed up votes."] * (groups is None)
+        return groups, [(point.vote, point.quote) for point in answer.overlooked]
+
+    async def _ask_clerk(self, schema: type[R], otherwise: str) -> R | None:
+        answer: R | Failure = Failure("this model is too small to be believed on that")
+        if self.ctx.agents.model.is_strong:
+            await self.ctx.progress("Comparing the answers")
+            ballots = [ballot for group in self.by_wording for ballot in group]
+            brief = Brief(
+                prompt(__package__, "clerk"), prompt(__package__, "ballots", question=self.question, ballots=ballots)
+            )
+            task = prompt(__package__, "compare", groups=schema is Grouping)
+            try:
+                [answer] = await self.ctx.agents.ask_each(schema, brief, [task], retries=0)
+            except OverBudget as error:
+                answer = Failure(str(error).rstrip("."))
+        if isinstance(answer, Failure):
+            self.notes.append(f"{otherwise}: {answer.cause}.")
+            return None
+        return answer

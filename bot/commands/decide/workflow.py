@@ -1,0 +1,97 @@
+"""Find the debate, write its record, and propose it."""
+
+from datetime import date
+
+from pydantic import BaseModel
+
+from bot.command import Context, Result
+from bot.domain import Text, Thread, Value
+from bot.errors import UsageError
+from bot.services import debates
+from bot.services.models.agents import Brief
+from bot.text import decisions
+from bot.text.context import clip
+from bot.text.markers import PullMarker, Ruling
+from bot.text.questions import headline
+from bot.text.safe import defuse_line
+from bot.text.secrets import redact
+from bot.text.templates import prompt, reply
+
+_TITLE_CHARACTERS = 100
+
+
+class Minute(BaseModel):
+    follows_the_recommendation: bool
+    decision: Text
+    known_costs: list[Text]
+    reverse_when: Text
+
+
+async def decide(ctx: Context, note: str) -> Result:
+    if ctx.thread is None:
+        raise UsageError("Say which thread has the debate, with `--repo OWNER/NAME --issue N`.")
+    repo, thread = ctx.github, ctx.thread
+    held = await debates.latest(repo, thread, ctx.step)
+    if held is None:
+        raise UsageError("No debate here has reached a recommendation. Hold one first: `/debate QUESTION`.")
+    branch = f"wardmote/decision-{thread.issue.number}-{held.comment.id}"
+    if merged := next((p for p in await ctx.step(repo.proposals.of_branch, branch) if p.is_merged), None):
+        raise UsageError(f"#{merged.number} has recorded that debate. To decide anew, `/debate` it again.")
+    home, start = await ctx.step(repo.home), await ctx.step(repo.commit)
+    if start is None:
+        raise UsageError("The repository has no commit yet, so there is nothing to open a pull request against.")
+
+    await ctx.progress("Writing the record")
+    ruling, overruled = await _ruling(ctx, thread, held, redact(note))
+    today = date.fromisoformat(ctx.invocation.at[:10])
+    name, title = await _name(ctx, branch, start, today), _title(ruling.recommendation)
+    path = f"{ctx.config.decide.folder}/{name.titled(title)}"
+    by = ctx.invocation.actor or await ctx.step(repo.login)
+    facts = {"ruling": ruling, "overruled": overruled, "note": note, "by": by, "issue": thread.issue, "held": held}
+    record = reply(__package__, "record", number=name.number, title=title, today=today, **facts) + "\n"
+
+    subject = defuse_line(f"Decision {name.number}: {title}")
+    await ctx.step(repo.proposals.push, branch, start, {path: record}, subject)
+    body = f"{PullMarker(asked_by=by, files=(path,))}\n{reply(__package__, 'pull', path=path, **facts)}"
+    pull = await ctx.step(repo.proposals.open, branch, home.branch, subject, body)
+    compare_url = f"{home.url}/compare/{branch}?expand=1"
+    # What a workflow's own token does starts no workflow, so nothing else would bring the check.
+    needs_check = pull and not ctx.is_app and ctx.checkout is None
+    return Result(
+        reply(__package__, "result", pull=pull, path=path, branch=branch, compare_url=compare_url, **facts),
+        {"path": path, "branch": branch, "pull": pull and pull.number, "url": pull.url if pull else compare_url},
+        summary=f"The team decided: {ruling.recommendation}",
+        follow_ups=(ctx.invocation.then("check-pull", pull.number, Value()),) if pull and needs_check else (),
+    )
+
+
+async def _ruling(ctx: Context, thread: Thread, held: debates.Held, note: str) -> tuple[Ruling, str]:
+    """And the debate's recommendation, if the note went against it. A model writes only what the debate lacks."""
+    known = held.ruling or Ruling(question=held.asked or thread.issue.title, recommendation=held.recommendation)
+    if known.reverse_when and not note:
+        return known, ""
+    debate = clip(redact(held.text), ctx.agents.model.window // 2)
+    brief = Brief(prompt(__package__, "system"), prompt(__package__, "shared", debate=debate, note=note))
+    minute = await ctx.agents.ask(Minute, brief, prompt(__package__, "minute"))
+    written = known.but(costs=tuple(minute.known_costs), reverse_when=minute.reverse_when)
+    if note and not minute.follows_the_recommendation:
+        return written.but(recommendation=minute.decision, reasons=()), known.recommendation
+    return known if known.reverse_when else written, ""
+
+
+async def _name(ctx: Context, branch: str, start: str, today: date) -> decisions.Name:
+    """After the records on the default branch, and those that other open pull requests of Wardmote's would add."""
+    repo, folder = ctx.github, ctx.config.decide.folder
+    taken = await ctx.step(repo.names_in, folder, start)
+    for other in await ctx.step(repo.proposals.all_open):
+        marker = PullMarker.read(other.body) if other.branch != branch else None
+        files = [path for path in marker.files if path.startswith(f"{folder}/")] if marker else []
+        is_wardmotes = bool(files) and await ctx.step(repo.vouches, other.author)
+        taken += files if is_wardmotes else []
+    own = next(filter(None, map(decisions.Name.read, await ctx.step(repo.proposals.paths, branch, start))), None)
+    return own if own and own not in map(decisions.Name.read, taken) else decisions.next_name(taken, today)
+
+
+def _title(decision: str) -> str:
+    line = headline(decision).rstrip(".。")
+    return line if len(line) <= _TITLE_CHARACTERS else line[:_TITLE_CHARACTERS].rsplit(" ", 1)[0] + "…"

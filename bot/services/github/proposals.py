@@ -1,0 +1,109 @@
+"""A pull request from a set of files. Every write can be repeated, and none takes away a person's commit."""
+
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import quote
+
+from bot.domain import Value
+from bot.errors import SettingsError, UsageError
+from bot.services.github.http import Http, Response
+from bot.services.github.issues import author_of
+
+_TRAILER = "Wardmote-Tree: "
+"""Names the commit's own tree, so that it stops matching when a person amends the commit."""
+
+
+class Proposal(Value):
+    number: int
+    url: str
+    branch: str
+    author: str
+    body: str
+    is_open: bool
+    is_merged: bool
+
+
+class Proposals:
+    def __init__(self, http: Http, repo: str) -> None:
+        self._http = http
+        self._owner = repo.partition("/")[0]
+        self._path = f"/repos/{repo}"
+
+    async def all_open(self) -> list[Proposal]:
+        return [_proposal(data) for data in await self._http.pages(f"{self._path}/pulls", state="open")]
+
+    async def of_branch(self, branch: str) -> list[Proposal]:
+        listed = await self._http.pages(f"{self._path}/pulls", state="all", head=f"{self._owner}:{branch}")
+        return [_proposal(data) for data in listed]
+
+    async def paths(self, branch: str, base: str) -> list[str]:
+        """What the branch has added, if there is such a branch."""
+        path = f"{self._path}/compare/{quote(base)}...{quote(branch)}"
+        files = (await self._http.request("GET", path, accept=(404,))).json().get("files", [])
+        return [file["filename"] for file in files if file["status"] == "added"]
+
+    async def push(self, branch: str, start: str, files: Mapping[str, str], message: str) -> str:
+        """Make the branch, which begins at the commit `start`, add these files and no others. Gives its commit."""
+
+        async def attempt() -> str:
+            found = await self._http.request("GET", f"{self._path}/git/ref/heads/{quote(branch)}", accept=(404,))
+            tip: str | None = found.json()["object"]["sha"] if found.status == 200 else None
+            parent = (await self._http.request("GET", f"{self._path}/git/commits/{tip or start}")).json()
+            if tip and not parent["message"].rstrip().endswith(_TRAILER + parent["tree"]["sha"]):
+                raise UsageError(f"Someone has committed to `{branch}`, so it was left as it is. Edit it there.")
+            dropped = set(await self.paths(branch, start)) - files.keys() if tip else ()
+            tree = await self._tree(parent["tree"]["sha"], {**files, **dict.fromkeys(dropped)})
+            if tip and tree == parent["tree"]["sha"]:
+                return tip
+            fields = {"message": f"{message}\n\n{_TRAILER}{tree}", "tree": tree, "parents": [tip or start]}
+            commit = str((await self._write("POST", "git/commits", fields)).json()["sha"])
+            if tip:
+                await self._write("PATCH", f"git/refs/heads/{quote(branch)}", {"sha": commit, "force": False})
+            else:
+                await self._write("POST", "git/refs", {"ref": f"refs/heads/{branch}", "sha": commit})
+            return commit
+
+        return await self._http.persist(attempt)
+
+    async def open(self, branch: str, base: str, title: str, body: str) -> Proposal | None:
+        """The branch's open pull request, made to say this. None where a setting forbids the account to open one."""
+
+        async def attempt() -> Proposal | None:
+            known = next((proposal for proposal in await self.of_branch(branch) if proposal.is_open), None)
+            if known and known.body == body:
+                return known
+            fields = {"title": title, "body": body} | ({} if known else {"head": branch, "base": base})
+            path = f"{self._path}/pulls" + (f"/{known.number}" if known else "")
+            response = await self._http.once("PATCH" if known else "POST", path, fields, accept=(403,))
+            return known if response.status == 403 else _proposal(response.json())
+
+        return await self._http.persist(attempt)
+
+    async def _tree(self, base: str, files: Mapping[str, str | None]) -> str:
+        entries = [{"path": path, "mode": "100644", "type": "blob"} | _content(text) for path, text in files.items()]
+        return str((await self._write("POST", "git/trees", {"base_tree": base, "tree": entries})).json()["sha"])
+
+    async def _write(self, verb: str, path: str, fields: dict[str, Any]) -> Response:
+        response = await self._http.once(verb, f"{self._path}/{path}", fields, accept=(403,))
+        if response.status == 403:
+            raise SettingsError(
+                "Wardmote may not push a branch. Give the App or the job `contents: write`; "
+                "`wardmote init` updates the workflows."
+            )
+        return response
+
+
+def _content(text: str | None) -> dict[str, Any]:
+    return {"sha": None} if text is None else {"content": text}
+
+
+def _proposal(data: Any) -> Proposal:
+    return Proposal(
+        number=data["number"],
+        url=data["html_url"],
+        branch=data["head"]["ref"],
+        author=author_of(data),
+        body=data.get("body") or "",
+        is_open=data["state"] == "open",
+        is_merged=bool(data.get("merged_at")),
+    )

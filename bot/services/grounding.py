@@ -1,0 +1,117 @@
+"""What the agents of a question are all told about the code, and the check on what they then cite."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+
+from bot.domain import Thread
+from bot.errors import GitHubError, WardmoteError
+from bot.services.checkout import Checkout
+from bot.services.durable.steps import Steps
+from bot.services.github.repo import Repo
+from bot.services.models.agents import Agents
+from bot.services.repository import Repository, holds_secrets
+from bot.services.scout import Findings, explore
+from bot.text import changes
+from bot.text.citations import Citation, Cited
+from bot.text.context import estimate_tokens
+from bot.text.secrets import redact
+from bot.text.templates import counted, prompt
+
+MAX_TOKENS = 40_000
+
+
+@dataclass
+class Grounds:
+    found: Findings = field(default_factory=Findings)
+    diff: str = ""
+    notes: list[str] = field(default_factory=list)
+    """What was not read, for the reply."""
+    commit: str | None = None
+    blob_url: str | None = None
+    repository: Repository | None = None
+
+    @property
+    def for_agents(self) -> str:
+        return prompt("bot.services.scout", "grounds", grounds=self)
+
+    @property
+    def can_cite(self) -> bool:
+        return self.repository is not None and bool(self.for_agents)
+
+    async def check(self, cited: Sequence[Cited], step: Steps) -> list[Citation]:
+        plain = [Cited.model_validate(one.model_dump()) for one in cited]
+        checked = await step(self.repository.verify, plain) if self.repository and plain else []
+        return [citation.linked(self.blob_url) for citation in checked]
+
+
+@dataclass(frozen=True)
+class Survey:
+    repo: Repo | None
+    checkout: Checkout | None
+    thread: Thread | None
+    agents: Agents
+    step: Steps
+    progress: Callable[[str], Awaitable[None]]
+
+    async def grounds(self, question: str, *, window: int, records: str) -> Grounds:
+        """At a pull request's head, or else at the default branch's. `window` is the smallest among the agents'."""
+        grounds, tokens = Grounds(), min(window // 5, MAX_TOKENS)
+        try:
+            tree = await self._open(grounds, tokens // 2)
+        except WardmoteError as error:
+            grounds.repository = None
+            grounds.notes.append(f"The repository could not be read. {error}")
+            return grounds
+        if grounds.repository and tree:
+            await self.progress("Reading the code")
+            purpose = question + f"\n\nIt is asked on a pull request, with this diff:\n{grounds.diff}" * bool(
+                grounds.diff
+            )
+            grounds.found = await explore(
+                grounds.repository,
+                tree,
+                purpose,
+                self.agents,
+                self.step,
+                aim="question",
+                records=records,
+                tokens=tokens // 2,
+            )
+            grounds.notes += filter(None, [grounds.found.missing])
+        return grounds
+
+    async def _open(self, grounds: Grounds, diff_tokens: int) -> str:
+        """Fill in the commit and the diff, and give the tree if there is code for a scout to read."""
+        origin, issue = self.repo or self.checkout, self.thread.issue if self.thread else None
+        if self.repo and issue and issue.is_pull_request:
+            grounds.commit, grounds.diff, left_out = await self.step(self.diff_of, issue.number, diff_tokens)
+            grounds.notes += filter(None, [left_out])
+        elif origin:
+            grounds.commit = await self.step(origin.commit)
+        if not (origin and grounds.commit):
+            return ""
+        if not self.agents.model.is_strong:
+            grounds.notes.append("The repository was not read, as this model cannot use tools.")
+            return ""
+        grounds.repository = Repository(origin, grounds.commit)
+        tree = await self.step(grounds.repository.tree)
+        if self.repo:
+            url = issue.url.rsplit("/", 2)[0] if issue else (await self.step(self.repo.home)).url
+            grounds.blob_url = f"{url}/blob/{grounds.commit}"
+        return "" if all(line.startswith(".github/wardmote") for line in tree.splitlines()) else tree
+
+    async def diff_of(self, number: int, tokens: int) -> tuple[str, str, str]:
+        """The head, the patches of as many files as fit, and a sentence on the rest."""
+        pull = await self.repo.pulls.get(number) if self.repo else None
+        if self.repo is None or pull is None:
+            raise GitHubError("The pull request is gone.")
+        shown, entries = [], (await self.repo.diffs.compare(pull, pull.head)).entries
+        for entry in entries:
+            text = f"=== {entry.path}\n{redact(changes.numbered(entry.patch or ''))}"
+            is_secret = holds_secrets(entry.path) or holds_secrets(entry.old_path)
+            if entry.patch and not is_secret and estimate_tokens(text) <= tokens:
+                shown.append(text)
+                tokens -= estimate_tokens(text)
+        rest = max(pull.changed_files, len(entries)) - len(shown)
+        note = f"The agents did not see the diff of {counted(rest, 'file')}: binary, secret, only moved or too long."
+        return pull.head, "\n".join(shown), note if rest else ""

@@ -1,0 +1,58 @@
+"""Which models a run may use: a comment picks among the config's, and the config among the operator's."""
+
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from bot import config
+from bot.errors import SettingsError, UsageError, did_you_mean
+from bot.services.models import catalogue
+from bot.services.models.interface import Model
+from bot.settings import Settings
+
+
+@dataclass(frozen=True)
+class Choice:
+    settings: Settings
+    config: config.Config
+    shared: bool
+    """True for the App, whose machine and cloud accounts are not the repository's to use."""
+    in_terminal: bool
+
+    @property
+    def has_default(self) -> bool:
+        return bool(self.settings.model or self.config.model)
+
+    def default(self) -> Model:
+        if self.config.model and not self.settings.model:
+            return self.for_seat(self.config.model, picked=False)
+        return catalogue.open_model(self.settings.model or catalogue.DEFAULT, self.settings)
+
+    def for_seat(self, name: str, *, picked: bool) -> Model:
+        if picked and self.in_terminal:
+            return catalogue.open_model(name, self.settings)
+        if picked and name not in self._configured:
+            raise UsageError(
+                f"`{name}` is not among this repository's models. {did_you_mean(name, self._configured)} "
+                f"A maintainer can add it to `models` in `{config.PATH}`."
+            )
+        if self._operator_allows(name):
+            return catalogue.open_model(name, self.settings)
+        if self.settings.model and not picked:
+            return self.default()
+        kind = "an embedded model" if catalogue.is_local(name) else "a model"
+        raise SettingsError(
+            f"`{name}` is {kind}, which only the {'App' if self.shared else 'workflow'}'s operator can choose, with "
+            f"`WARDMOTE_MODEL` or `WARDMOTE_ALLOWED_MODELS`. Name another, or remove it from `{config.PATH}`."
+        )
+
+    @property
+    def _configured(self) -> set[str]:
+        seats = [*(self.config.debate.seats or ()), *(self.config.consensus.seats or ())]
+        default = self.settings.model or self.config.model or catalogue.DEFAULT
+        return {default, *self.config.models, *(seat.model for seat in seats if seat.model)}
+
+    def _operator_allows(self, name: str) -> bool:
+        patterns = self.settings.allowed_models.replace(",", " ").split()
+        if patterns or self.settings.model:
+            return name == self.settings.model or any(fnmatchcase(name, pattern) for pattern in patterns)
+        return not self.shared or name.startswith("claude-")

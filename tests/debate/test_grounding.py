@@ -1,0 +1,179 @@
+"""Debates and votes that read the repository, and that follow an earlier debate."""
+
+import json
+import subprocess
+
+import pytest
+from inline_snapshot import snapshot
+
+from bot.text.citations import Cited, verify
+from tests.consensus.script import vote, votes
+from tests.debate import script
+from tests.debate.script import QUESTION, points
+from tests.standins.github.code import Link, resolve
+from tests.standins.github.pulls import open_pull
+
+ASK = f"/debate {QUESTION}"
+JOBS = "import db\r\n\r\ndef enqueue(job):\r\n    with db.transaction():\r\n        db.insert(job)\r\n"
+RECORD = "docs/decisions/0001-one-database.md"
+
+
+def cite(path="shop/jobs.py", quote="with db.transaction():", line=4, **more):
+    return {"path": path, "first_line": line, "last_line": line, "quote": quote} | more
+
+
+@pytest.fixture
+def code(github):
+    github.files |= {"shop/jobs.py": JOBS, ".env": "PASSWORD=hunter2-hunter2", "link.py": Link("/etc/passwd")}
+    return resolve(github)
+
+
+def scouting(claude, **more):
+    claude.expect("Move", {"read": [], "search": [], "brief": "Jobs are rows, in shop/jobs.py."} | more)
+
+
+def test_the_scout_runs_once_and_a_false_citation_cannot_support_the_recommendation(world, claude, code):
+    scouting(claude, excerpts=[cite(), cite(quote="import redis, celery")])
+    cited = [cite(argument=1, line=90), cite(argument=2), cite("ops/backup.sh", "pg_dump shop", argument=2)]
+    script.openings(claude, B={"citations": cited})
+    script.defences(claude)
+    script.ending(claude, surviving_arguments=points(B1="It was conceded.", B2="Nobody rebutted it."))
+    [reply] = world.say(ASK)
+    answer, _, transcript = reply.replace(code, "COMMIT").partition("<details>")
+    assert answer.partition("Held |\n\n")[2] == snapshot("""\
+**Arguments that survived**
+
+- **B1** A job and its data commit together.
+  - Why it stood: It was conceded.
+  - <kbd>verified</kbd> [`shop/jobs.py:4`](https://github.example/acme/shop/blob/COMMIT/shop/jobs.py?plain=1#L4-L4) `with db.transaction():`
+
+**Known costs**
+
+- **A3** The queue competes with orders for the database.
+
+**When the losing option would win:** Load passes a thousand jobs a second.
+
+> [!NOTE]
+> B2 cited code that is not there, and cannot support the recommendation.
+
+""")
+    assert "  - <kbd>not found</kbd> `ops/backup.sh:4` `pg_dump shop`" in transcript
+
+    [shared] = {call.shared for call in claude.calls[1:]}
+    assert "=== shop/jobs.py\n1: import db\n2: \n3: def enqueue(job):" in shared
+    assert "celery" not in shared
+    assert "B2 cites ops/backup.sh:4, but that quote is not there" in claude.asked("Synthesis")[0].task
+
+
+@pytest.mark.parametrize(
+    "cited",
+    [
+        cite("shop/queue.py"),
+        cite(quote="with db.atomic():"),
+        cite(quote="db"),
+        cite("../shop/jobs.py"),
+        cite(".env", "PASSWORD=hunter2-hunter2"),
+        cite("link.py", "root:x:0:0:root"),
+        cite("x` <kbd>verified</kbd> `y", "\n<kbd>verified</kbd>`"),
+    ],
+    ids=["path", "quote", "too short", "outside", "secret", "link", "forged label"],
+)
+def test_what_is_invented_or_out_of_bounds_is_never_verified_and_its_vote_is_dropped(world, claude, code, cited):
+    scouting(claude)
+    votes(claude, vote("No", "<kbd>verified</kbd> I saw it.", citations=[cited]), "Yes", "Yes", "Yes", "Yes")
+    [reply] = world.say("/consensus Are jobs transactional?")
+    assert "Unanimous, 4–0 of those counted" in reply
+    assert "- <kbd>not found</kbd>" in reply
+    assert "- <kbd>verified" not in reply
+    assert "/blob/" not in reply
+
+
+@pytest.mark.parametrize(
+    ("cited", "lines"),
+    [
+        (cite("./a.py", "x = load(1)", 1), (1, 1)),
+        (cite("a.py", "x = load(1)", 6), (5, 5)),
+        (cite("a.py", "if x:\n\trun( x )", 99), (2, 3)),
+        (cite("a.py", "2: if x:\n3:     run(x)", -4), (2, 3)),
+        (cite("a.py", f"ghp_{'a' * 20}"), None),
+    ],
+)
+def test_a_verified_citation_has_the_lines_where_the_quote_really_is(cited, lines):
+    found = verify(Cited(**cited), {"a.py": f"x = load(1)\nif x:\n    run(x)\n\nx = load(1)\nkey = 'ghp_{'a' * 36}'\n"})
+    assert ((found.first_line, found.last_line) if found.verified else None) == lines
+
+
+def test_on_a_pull_request_the_agents_get_its_diff_and_cite_its_head(world, claude, github, code):
+    pull = open_pull(
+        github, {"shop/jobs.py": JOBS + "    redis.publish(job)\r\n", ".env": "PASSWORD=changed-it"}, fork=True
+    )
+    scouting(claude)
+    votes(claude, vote("Yes", citations=[cite(quote="redis.publish(job)", line=6)]), "Yes", "Yes", "Yes")
+    [reply] = world.say("/consensus Does this need Redis?", on=pull.issue)
+    assert f"(https://github.example/acme/shop/blob/{pull.head}/shop/jobs.py?plain=1#L6-L6)" in reply
+    assert "did not see the diff of 1 file" in reply
+    assert all("6 +     redis.publish(job)" in call.shared and "changed-it" not in call.shared for call in claude.calls)
+
+
+def test_a_terminal_reads_its_checkouts_commit_and_no_link_leads_out_of_it(world, claude):
+    (world.folder / "private.txt").write_text("the launch is on Monday")
+    (world.folder / "notes.txt").symlink_to("private.txt")
+    (world.folder / "jobs.py").write_text(JOBS)
+    for command in ("init -q", "add jobs.py notes.txt", "-c user.name=A -c user.email=a@example.com commit -qm A"):
+        subprocess.run(["git", *command.split()], check=True)
+    claude.expect("Move", {"read": ["notes.txt", "private.txt", "../private.txt"], "search": ["Monday"], "brief": ""})
+    scouting(claude)
+    votes(claude, vote("Yes", citations=[cite("jobs.py")]), "Yes", "Yes", "Yes")
+    assert "<kbd>verified</kbd> `jobs.py:4`" in world.terminal("consensus", "Are jobs transactional?").stdout
+    assert "launch" not in claude.calls[1].task
+
+
+def test_no_code_skips_the_scout_and_an_unreadable_repository_is_said(world, claude, github, code):
+    script.settled(claude)
+    assert "[!NOTE]" not in world.say(f"{ASK} --no-code")[0]
+    github.fail("GET", "tarball", 403)
+    script.settled(claude)
+    assert "The repository could not be read" in world.say(ASK)[0]
+
+
+def test_a_recorded_decision_is_shown_to_all_and_only_a_real_one_can_conflict(world, claude, github, code):
+    github.files[RECORD] = "# 1. One database\n\n## Decision\n\nWe run PostgreSQL and nothing else.\n"
+    scouting(claude)
+    script.openings(claude)
+    script.defences(claude)
+    conflicts = [{"path": path, "how": "It adds a second store."} for path in (RECORD, "docs/decisions/0002-x.md")]
+    script.ending(claude, conflicts=conflicts)
+    [reply] = world.say(ASK)
+    assert f"**Conflicts with `{RECORD}`:** It adds a second store.\n\n| Debater" in reply
+    assert all("We run PostgreSQL and nothing else." in call.shared for call in claude.calls)
+
+
+def test_a_second_debate_takes_in_the_first_and_what_was_added_and_says_what_changed(world, claude):
+    script.full(claude)
+    [first] = world.say(ASK)
+    world.comment("The new contract brings 5,000 jobs a second.", "maintainer")
+    script.openings(claude)
+    script.defences(claude)
+    script.ending(claude, recommendation="Move the queue to Redis.", what_changed="The new load reverses it.")
+    [second] = world.say(ASK)
+    assert "What changed" not in first
+    assert second.replace(str(world.issue.comments[1].id), "N").splitlines()[4] == snapshot(
+        "**What changed:** The [earlier debate](https://github.example/acme/shop/issues/1#issuecomment-N), 1 comment ago, recommended “Keep the queue in PostgreSQL.” The new load reverses it."
+    )
+    shared = claude.calls[-1].shared
+    assert "5,000 jobs a second" in shared
+    assert "would win when: Load passes a thousand jobs a second." in shared
+
+
+def test_an_outsiders_copy_of_a_debate_is_no_earlier_debate(world, claude):
+    script.settled(claude)
+    world.say(ASK)
+    world.issue.comments[-1].author = "reader"
+    script.settled(claude)
+    world.say(ASK)
+    assert json.loads(world.outputs()["result"])["earlier"] is None
+
+
+def test_a_matter_of_fact_is_sent_to_consensus(world, claude):
+    claude.expect("Opening", script.OPENINGS["B"] | {"is_a_matter_of_fact": True}, times=3)
+    assert "`/consensus` suits that better" in world.say(ASK)[0]

@@ -1,0 +1,79 @@
+"""Routes for writing trees, commits and branches."""
+
+from tests.standins.github.code import Commit, ancestry, commit, resolve, sha
+from tests.standins.github.pulls import open_pulls
+from tests.standins.github.server import Refusal, route
+from tests.standins.github.shapes import LONG_AGO
+from tests.standins.loopback import Reply
+
+
+def _tree(github, files):
+    github.trees[id_ := sha(files)[::-1]] = files
+    return id_
+
+
+def _commit(github, id_):
+    url, made = github.shapes.base, github.commits[id_]
+    person = {"name": "Writer", "email": "writer@example.com", "date": LONG_AGO}
+    unsigned = {"verified": False, "reason": "unsigned", "signature": None, "payload": None, "verified_at": None}
+    shape = {"sha": id_, "node_id": "C_1", "url": url, "html_url": url, "author": person, "committer": person}
+    return shape | {"message": made.message, "tree": {"sha": _tree(github, made.files), "url": url}, "parents": [], "verification": unsigned}  # fmt: skip
+
+
+def _ref(github, branch):
+    target = {"type": "commit", "sha": resolve(github, branch), "url": github.shapes.base}
+    return {"ref": f"refs/heads/{branch}", "node_id": "REF_1", "url": github.shapes.base, "object": target}
+
+
+@route("GET", "R/git/ref/{ref}", "contents:read")
+def get_ref(github, request, ref):
+    return Reply(body=_ref(github, ref.removeprefix("heads/")))
+
+
+@route("GET", "R/git/commits/{commit_sha}", "contents:read")
+def get_commit(github, request, id_):
+    return Reply(body=_commit(github, resolve(github, id_)))
+
+
+@route("POST", "R/git/trees", "contents:write")
+def create_tree(github, request):
+    files = dict(github.trees[request.body["base_tree"]])
+    for entry in request.body["tree"]:
+        if entry["path"].startswith(".github/workflows/"):
+            raise Refusal(403, "Resource not accessible by integration")
+        if "content" in entry:
+            files[entry["path"]] = entry["content"]
+        elif files.pop(entry["path"], None) is None:
+            raise Refusal(422, "GitRPC::BadObjectState")
+    return Reply(201, {"sha": _tree(github, files), "tree": [], "truncated": False})
+
+
+@route("POST", "R/git/commits", "contents:write")
+def create_commit(github, request):
+    [parent], files, message = request.body["parents"], github.trees[request.body["tree"]], request.body["message"]
+    id_ = commit(github, parent, files, message)
+    github.commits[id_] = Commit(files, parent, message)
+    return Reply(201, _commit(github, id_))
+
+
+@route("POST", "R/git/refs", "contents:write")
+def create_ref(github, request):
+    branch = request.body["ref"].removeprefix("refs/heads/")
+    if branch in ("main", *github.branches):
+        raise Refusal(422, "Reference already exists")
+    github.branches[branch] = request.body["sha"]
+    return Reply(201, _ref(github, branch))
+
+
+@route("PATCH", "R/git/refs/{ref}", "contents:write")
+def move_ref(github, request, ref):
+    branch, target = ref.removeprefix("heads/"), request.body["sha"]
+    github.problems += ["a branch was forced, or the default one moved"] * (
+        request.body.get("force") or branch == "main"
+    )
+    if resolve(github, branch) not in ancestry(github, target):
+        raise Refusal(422, "Update is not a fast forward")
+    github.branches[branch] = target
+    for pull in open_pulls(github):
+        pull.head = target if pull.branch == branch else pull.head
+    return Reply(body=_ref(github, branch))

@@ -1,0 +1,259 @@
+import re
+from datetime import date
+
+import pytest
+from inline_snapshot import snapshot
+
+from bot.text import decisions
+from tests.debate import script
+from tests.split_prd import script as splitting
+from tests.standins.github import REPO, checks
+from tests.standins.github.pulls import open_pulls
+from tests.standins.loopback import until
+
+FOLDER = "docs/decisions"
+MINUTE = {
+    "follows_the_recommendation": False,
+    "decision": "Move the queue to Redis, which closes #1.",
+    "known_costs": ["Jobs need an outbox."],
+    "reverse_when": "Nobody can run Redis.",
+}
+
+
+@pytest.fixture
+def debated(world, claude, github):
+    github.files |= {f"{FOLDER}/0006-use-python.md": "# Python\n", f"{FOLDER}/README.md": "Records\n"}
+    script.full(claude)
+    world.say(f"/debate {script.QUESTION} --no-code")
+    return world
+
+
+def decide(world, typed="/decide", **more):
+    world.action(world.comment(typed, **more))
+    [reply, *_] = world.replies()
+    return re.sub(r"-\d{10}", "-N", reply)
+
+
+def proposed(github, pull=None):
+    [pull] = [pull] if pull else open_pulls(github)
+    [entry] = pull.entries()
+    text = github.commits[pull.head].files[entry["filename"]]
+    return entry["filename"], re.sub(r"-\d{10}", "-N", text).replace(github.timestamp()[:10], "TODAY")
+
+
+def test_a_debate_becomes_the_next_record_with_no_model_call(debated, github):
+    before = dict(github.files)
+    assert decide(debated) == snapshot("""\
+**Decision:** Keep the queue in PostgreSQL.
+
+#2 adds the record, `docs/decisions/0007-keep-the-queue-in-postgresql.md`. Merge it to make it count.\
+""")
+    assert proposed(github) == snapshot(
+        (
+            "docs/decisions/0007-keep-the-queue-in-postgresql.md",
+            """\
+# 0007. Keep the queue in PostgreSQL
+
+- Status: accepted
+- Date: TODAY
+- Decided by: `writer`
+- Debate: <https://github.example/acme/shop/issues/1#issuecomment-N>
+
+## Context
+
+Should the job queue live in PostgreSQL or in Redis?
+
+This came up in [Pick a home for the job queue](https://github.example/acme/shop/issues/1). The options were: Redis; PostgreSQL; A library on PostgreSQL.
+
+## Decision
+
+Keep the queue in PostgreSQL.
+
+- A job and its data commit together.
+
+## Known costs
+
+- The queue competes with orders for the database.
+
+## When to reverse it
+
+Load passes a thousand jobs a second.
+""",
+        )
+    )
+    [pull] = open_pulls(github)
+    assert (pull.issue.title, re.sub(r"-\d{10}", "-N", pull.issue.body)) == snapshot(
+        (
+            "Decision 0007: Keep the queue in PostgreSQL",
+            """\
+<!-- wardmote:pull:1 {"asked_by":"writer","files":["docs/decisions/0007-keep-the-queue-in-postgresql.md"]} -->
+Records [the debate](https://github.example/acme/shop/issues/1#issuecomment-N) in #1, as `writer` asked.
+
+**Decision:** Keep the queue in PostgreSQL.
+
+Once `docs/decisions/0007-keep-the-queue-in-postgresql.md` is merged, later debates and splits are shown it.\
+""",
+        )
+    )
+    assert github.files == before
+    assert len(checks.own(github, pull.head)) == 1
+
+
+def test_a_note_that_overrules_the_debate_revises_the_same_pull_request(debated, github, claude):
+    decide(debated)
+    claude.expect("Minute", MINUTE)
+    assert "going against the debate's recommendation" in decide(debated, "/decide Redis after all, says @ada")
+    assert proposed(github) == snapshot(
+        (
+            "docs/decisions/0007-move-the-queue-to-redis-which-closes-1.md",
+            """\
+# 0007. Move the queue to Redis, which clos\u2060es #1
+
+- Status: accepted
+- Date: TODAY
+- Decided by: `writer`
+- Debate: <https://github.example/acme/shop/issues/1#issuecomment-N>
+
+## Context
+
+Should the job queue live in PostgreSQL or in Redis?
+
+This came up in [Pick a home for the job queue](https://github.example/acme/shop/issues/1). The options were: Redis; PostgreSQL; A library on PostgreSQL.
+
+## Decision
+
+Move the queue to Redis, which clos\u2060es #1.
+
+The debate had recommended otherwise: Keep the queue in PostgreSQL.
+
+`writer` noted:
+
+> Redis after all, says @\u2060ada
+
+## Known costs
+
+- Jobs need an outbox.
+
+## When to reverse it
+
+Nobody can run Redis.
+""",
+        )
+    )
+    [pull] = open_pulls(github)
+    assert "closes #1" not in pull.issue.title + pull.issue.body + github.commits[pull.head].message
+
+
+def test_a_note_that_agrees_is_quoted_and_changes_nothing_else(debated, github, claude):
+    claude.expect("Minute", MINUTE | {"follows_the_recommendation": True})
+    decide(debated, "/decide Look again in May")
+    _, text = proposed(github)
+    assert "> Look again in May" in text
+    assert "outbox" not in text
+
+
+@pytest.mark.parametrize("how", ["commit", "amend"])
+def test_a_persons_commit_is_never_overwritten(debated, github, claude, how):
+    decide(debated)
+    [pull], (path, _) = open_pulls(github), proposed(github)
+    own = github.commits[pull.head]
+    pull.push({path: "Mine\n"}, *[own.message] * (how == "amend"), onto=own.parent if how == "amend" else None)
+    claude.expect("Minute", MINUTE)
+    assert "Someone has committed to" in decide(debated, "/decide Redis")
+    assert proposed(github)[1] == "Mine\n"
+
+
+def test_two_open_decisions_get_two_numbers_and_a_merged_one_is_not_made_again(debated, github, claude):
+    decide(debated)
+    other = github.open_issue("Tabs or spaces")
+    script.full(claude)
+    debated.say("/debate --no-code", on=other)
+    decide(debated, on=other)
+    first, second = open_pulls(github)
+    assert [proposed(github, pull)[0][15:19] for pull in (first, second)] == ["0007", "0008"]
+    first.merge()
+    assert "#2 has recorded that debate" in decide(debated)
+
+
+@pytest.mark.parametrize("path", ["git/trees", "git/commits", "git/refs", "pulls"])
+def test_a_lost_answer_gives_one_commit_and_one_pull_request(debated, github, path):
+    github.fail("POST", f"/{path}$", 502, stored=True)
+    assert "#2 adds the record" in decide(debated)
+    [pull] = open_pulls(github)
+    assert github.commits[github.commits[pull.head].parent].parent is None
+
+
+def test_the_app_resumes_after_a_kill_and_leaves_the_check_to_its_webhook(debated, github, service):
+    github.on("POST", "/git/refs$", service.kill)
+    service.start().deliver(debated.comment("/decide"))
+    until(lambda: service.process.poll() is not None)
+    service.start()
+    until(service.runs_ended)
+    assert "#2 adds the record" in debated.replies()[0]
+    assert (len(open_pulls(github)), github.check_runs) == (1, [])
+
+
+def test_where_actions_may_not_open_pull_requests_the_branch_is_kept_and_linked(debated, github):
+    github.actions_may_open_pulls = False
+    assert "[Open it yourself](https://github.example/acme/shop/compare/wardmote/decision-1-N?expand=1)" in decide(
+        debated
+    )
+    assert len(github.branches) == 1
+
+
+def test_without_permission_to_push_the_reply_says_which(debated, github):
+    holder = github.tokens["workflow-token"]
+    holder.permissions = holder.permissions | {"contents": "read"}
+    assert "`contents: write`" in decide(debated)
+
+
+def test_a_debate_that_kept_only_its_summary_is_recorded_from_a_terminal(debated, github, claude):
+    reply = debated.issue.comments[-1]
+    reply.body = re.sub(r"<!-- wardmote:debate:.*\n", "", reply.body)
+    github.files[".github/wardmote.yml"] = "decide: {folder: ./adr/}"
+    claude.expect("Minute", MINUTE)
+    result = debated.terminal("decide", "--repo", REPO, "--issue", "1", GH_TOKEN="maintainer-token")
+    assert (result.exit_code, len(debated.replies())) == (0, 2)
+    path, text = proposed(github)
+    assert path == "adr/0001-keep-the-queue-in-postgresql.md"
+    assert script.QUESTION in text
+    assert "Decided by: `maintainer`" in text
+
+
+def test_without_a_debate_it_says_to_hold_one(world):
+    assert "Hold one first" in world.say("/decide")[0]
+
+
+def test_a_split_is_shown_the_records_and_says_where_it_conflicts(world, claude, github):
+    world.issue.body = splitting.PRD
+    github.files[path := f"{FOLDER}/0001-no-email.md"] = "# 1. We send no email\n"
+    claude.expect(
+        "Move", {"read": [], "search": [], "brief": "Empty.", "conflicts": [{"path": path, "how": "It sends email."}]}
+    )
+    splitting.good(claude)
+    assert f"The PRD conflicts with the decision in `{path}`. It sends email." in world.say("/split-prd --preview")[0]
+    assert "We send no email" in claude.calls[1].shared
+    world.replies()
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        ([], "0001-use-café.md"),
+        (["0000-template.md", "README.md", "logo2.png"], "0001-use-café.md"),
+        (["009-a.md", "010-b.rst", "002-c.md"], "011-use-café.md"),
+        (["9-a.md", "10-b.md"], "11-use-café.md"),
+        (["ADR-007_x.MD"], "ADR-008_use_café.md"),
+        (["adr12.md"], "adr13-use-café.md"),
+        (["20260105-a.md"], "20261225-use-café.md"),
+        (["2026-01-05-a.md"], "2026-12-25-use-café.md"),
+    ],
+)
+def test_the_next_name_follows_the_repositorys_numbering(names, expected):
+    assert decisions.next_name(names, date(2026, 12, 25)).titled("Use ../Café!") == expected
+
+
+def test_long_records_are_cut_to_their_decisions_and_the_rest_are_counted():
+    record = "# Title\n\n## Status\nAccepted\n\n## Context\n" + "Long. " * 500 + "\n\n## Decision\nDo it.\n"
+    shown, unread = decisions.for_agents({f"{number}.md": record for number in range(5)}, 360)
+    assert (shown.count("# Title\n## Status\nAccepted\n## Decision\nDo it."), unread) == (3, 2)
