@@ -154,8 +154,8 @@ class Command(Generic[A]):
 
     In the App, a quiet run that is still waiting stands in for later ones with the same arguments.
     """
-    on_failure: Callable[[Context, WardmoteError], Awaitable[None]] | None = None
-    """Withdraws what the run may have left standing, whatever stopped it."""
+    on_failure: Callable[[Context, WardmoteError], Awaitable[tuple[Invocation, ...]]] | None = None
+    """Withdraws what the run may have left standing, whatever stopped it, and gives follow-ups."""
 
     @property
     def usage(self) -> str:

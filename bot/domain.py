@@ -152,6 +152,8 @@ class Reported(Value):
     is_workflow: bool = False
     workflow: str = ""
     """The one that a job belongs to."""
+    is_aside: bool = False
+    """Started by a review, or by GitHub itself, as its code scanning is."""
 
 
 class Change(Value):

@@ -122,9 +122,8 @@ class _Run:
             if self.host.shared and not isinstance(error, Exception):
                 raise  # the service is stopping, and the run will resume
             failure = self._explained(error)
-            result = reporting.stopped(self.invocation, failure)
+            result = replace(reporting.stopped(self.invocation, failure), follow_ups=await self._withdraw(failure))
             outcome = outcome.but(status=failure.status, error=str(failure))
-            await self._withdraw(failure)
         outcome = outcome.but(spend=self.budget.spend, follow_ups=result.follow_ups, for_outsider=self.for_outsider)
         return await self._report(outcome.but(seconds=await self.step(now) - started), result)
 
@@ -155,12 +154,12 @@ class _Run:
         self.budget = Budget(self.host.settings, self.config.limits)
         return await self.command.run(self._context(thread), parsed)
 
-    async def _withdraw(self, failure: WardmoteError) -> None:
+    async def _withdraw(self, failure: WardmoteError) -> tuple[Invocation, ...]:
         try:
-            if self.command.on_failure:
-                await self.command.on_failure(self._context(None), failure)
+            return await self.command.on_failure(self._context(None), failure) if self.command.on_failure else ()
         except Exception as error:  # noqa: BLE001
             log.warning("not withdrawn", error=str(self._explained(error)))
+            return ()
 
     async def _cap_for_outsiders(self) -> None:
         self.for_outsider = True

@@ -88,7 +88,11 @@ def test_mistakes_are_named(world, monkeypatch):
     assert "Run this in a clone" in world.terminal("init").stderr
     (world.folder / ".git").mkdir()
     assert "OWNER/NAME@REF" in world.terminal("init", "--source", "acme/wardmote@' }} x").stderr
-    (world.folder / ".github").write_text("")
+    (misnamed := world.folder / ".github/wardmote.yaml").parent.mkdir()
+    misnamed.write_text("")
+    assert "Rename `.github/wardmote.yaml`" in world.terminal("init").stderr
+    misnamed.unlink()
+    (world.folder / ".github/workflows").write_text("")
     assert "cannot be used" in world.terminal("init", *SOURCE).stderr
 
 
@@ -126,6 +130,8 @@ def test_the_source_is_where_pip_got_it(tmp_path, monkeypatch, how, url, found):
         ({"setup.py": "", "Makefile": "test: deps\n\tpytest\ntypecheck := x"}, None, "make test"),
         ({"package.json": '{"scripts": {"test": "vitest"}}', "tsconfig.json": "", "pnpm-lock.yaml": ""}, "npx tsc --noEmit", "pnpm run test"),
         ({"package.json": '{"scripts": {"test": "echo \\"Error: no test specified\\"", "typecheck": "tsc"}}'}, "npm run typecheck", None),
+        ({"package.json": '{"scripts": {"test": "jest"}}', "requirements.txt": "mkdocs"}, None, "npm run test"),
+        ({"Makefile": "lint test: deps"}, None, "make test"),
         ({"package.json": "{", "Cargo.toml": ""}, "cargo check --all-targets", "cargo test"),
     ],
 )  # fmt: skip

@@ -1,4 +1,4 @@
-# Written by `wardmote init`, which updates this file for as long as nobody edits it. (1d409828)
+# Written by `wardmote init`, which updates this file for as long as nobody edits it. (aedea13d)
 name: Wardmote check
 
 # No job checks out a pull request or runs its code, and none reads an artifact.
@@ -22,13 +22,14 @@ jobs:
     if: >-
       (github.event_name == 'workflow_run' && (github.event.workflow_run.event != 'push' ||
       github.event.workflow_run.head_branch != github.event.repository.default_branch)) ||
-      (github.event_name == 'status' && github.event.state != 'pending') ||
+      github.event_name == 'status' ||
       (github.event_name == 'issues' && (github.event.action == 'edited' || github.event.label.name == 'hitl')) ||
       (github.event_name == 'issue_comment' && !github.event.issue.pull_request && github.event.sender.type != 'Bot' && (
       github.event.action != 'created' ||
-      contains(github.event.comment.body, 'criteri') ||
-      contains(github.event.comment.body, 'acceptance') ||
-      contains(github.event.comment.body, 'done when')))
+      contains(github.event.comment.body, 'riteri') ||
+      contains(github.event.comment.body, 'accept') ||
+      contains(github.event.comment.body, 'done') ||
+      contains(github.event.comment.body, '- [')))
     runs-on: ubuntu-latest
     timeout-minutes: 45
     concurrency: # of the jobs that wait, only the newest runs, so a burst of events is one evaluation

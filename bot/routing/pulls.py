@@ -55,6 +55,7 @@ class _Run(Payload):
 
 
 class _Issue(Numbered):
+    body: str | None = None
     pull_request: dict[str, Any] | None = None
 
 
@@ -76,7 +77,9 @@ class _IssueEvent(Event):
 
 def _of_pull(name: str, payload: dict[str, Any]) -> PullEvent:
     pull = _PullEvent.model_validate(payload).pull_request
-    return PullEvent(kind="pull", pulls=(pull.number,), commit=pull.head.sha, at=pull.updated_at)
+    # One that closes may have held the check of another with the same commit.
+    pulls = () if payload["action"] == "closed" else (pull.number,)
+    return PullEvent(kind="pull", pulls=pulls, commit=pull.head.sha, at=pull.updated_at)
 
 
 def _of_status(name: str, payload: dict[str, Any]) -> PullEvent:
@@ -112,7 +115,8 @@ def _on_commit(
 
 def _of_issue(name: str, payload: dict[str, Any]) -> PullEvent | None:
     event = _IssueEvent.model_validate(payload)
-    if event.sender.type == "Bot" and (event.comment or event.label):
+    is_filing = event.label and (event.issue.body or "").startswith("<!-- wardmote:")
+    if event.sender.type == "Bot" and (event.comment or is_filing):
         return None
     if event.comment is None:
         return PullEvent(kind="issue", issue=event.issue.number, label=event.label and event.label.name.lower())
@@ -122,7 +126,7 @@ def _of_issue(name: str, payload: dict[str, Any]) -> PullEvent | None:
     return None if event.action == "created" else PullEvent(kind="comment", pulls=(event.issue.number,), texts=texts)
 
 
-_PULL_ACTIONS = "opened reopened synchronize edited ready_for_review converted_to_draft labeled unlabeled"
+_PULL_ACTIONS = "opened closed reopened synchronize edited ready_for_review converted_to_draft labeled unlabeled"
 _READERS: dict[str, tuple[Callable[[str, dict[str, Any]], PullEvent | None], str]] = {
     "pull_request": (_of_pull, _PULL_ACTIONS),
     "pull_request_target": (_of_pull, _PULL_ACTIONS),

@@ -15,6 +15,8 @@ _BY_FILE = {
     "mvnw": Verify(test="./mvnw test"),
     "pom.xml": Verify(test="mvn test"),
     "gradlew": Verify(test="./gradlew test"),
+    "build.gradle": Verify(test="gradle test"),
+    "build.gradle.kts": Verify(test="gradle test"),
 }
 
 
@@ -22,15 +24,15 @@ def suggest(read: Read) -> Verify:
     """What the project declares comes before what its language usually has."""
     guesses = [
         *_make(read),
-        *_python(read),
         *_node(read),
+        *_python(read),
         *(v for name, v in _BY_FILE.items() if read(name) is not None),
     ]
     return Verify(**{name: command for guess in reversed(guesses) for name, command in guess if command})
 
 
 def _make(read: Read) -> Iterator[Verify]:
-    targets = set(re.findall(r"(?m)^([\w-]+) *:(?!=)", read("Makefile") or ""))
+    targets = " ".join(re.findall(r"(?m)^([\w -]+):(?!=)", read("Makefile") or "")).split()
     yield Verify(**{name: f"make {name}" for name in ("typecheck", "test") if name in targets})
 
 

@@ -302,11 +302,37 @@ def test_a_merge_queues_commit_gets_the_pull_requests_verdict_with_its_own_ci(ga
         "base_ref": "refs/heads/main",
     }
     payload = {"action": "checks_requested", "merge_group": group | {"head_commit": gate.github.shapes.head_commit(queued)}}  # fmt: skip
-    gate.ci(None, queued, branch=branch)
+    gate.github.branches[branch] = queued
     gate.hear(gate.github.event("merge_group", None, "maintainer", payload))
     assert [run["conclusion"] for run in checks.own(gate.github, queued)] == [None]
     assert gate.hear(gate.ci("success", queued, branch=branch)) == "success"
     assert [run["conclusion"] for run in checks.own(gate.github, queued)] == ["success"]
+
+
+@pytest.mark.parametrize("fork", [True, False])
+def test_a_branch_that_is_named_like_a_queues_cannot_borrow_another_verdict(gate, fork):
+    gate.open()
+    branch = f"gh-readonly-queue/main/pr-3-{'a' * 40}"
+    gate.open(SKIP, ci=None, fork=fork, branch=branch)
+    gate.github.branches |= {} if fork else {branch: gate.pull.head}
+    gate.world.action(gate.ci(branch=branch))
+    assert gate.runs == []
+
+
+def test_closing_a_second_pull_request_on_the_same_commit_gives_the_first_its_verdict_back(gate):
+    first = gate.open()
+    twin = open_pull(gate.github, {}, "Closes #99", "guest", head=first.head, fork=True)
+    assert gate.hear(twin.event()) == "action_required"
+    twin.issue.state = "closed"
+    assert gate.hear(twin.event("closed")) == "success"
+    gate.skim()
+
+
+def test_a_pull_request_that_changes_the_relay_is_warned(gate):
+    gate.github.files[relay := ".github/workflows/wardmote-relay.yml"] = "on: [pull_request, pull_request_review]"
+    gate.open({relay: "on: [pull_request]"})
+    gate.hear()
+    assert "may no longer hear of edits and reviews" in gate.summary
 
 
 def test_a_closed_pull_request_is_left_alone(gate):

@@ -26,6 +26,8 @@ def verdict(reported, named=(), *, may_start=False, needs_tests=True):
         ({"lint": "passed", "unit-tests": "skipped"}, (), "missing"),
         ({"test-api": "passed", "test-web": "skipped"}, (), "green"),
         ({"license/cla": "passed", "Vercel": "passed"}, (), "missing"),
+        ({"GitGuardian Security Checks": "passed", "lint": "passed"}, (), "missing"),
+        ({"build (ubuntu)": "passed"}, (), "green"),
         ({"@CI": "failed"}, (), "failed"),
         ({"test": "passed", "flaky": "failed", "bot": "pending"}, ["Test"], "green"),
         ({"lint": "passed"}, ["lint", "test"], "missing"),
@@ -62,11 +64,41 @@ def test_commit_statuses_count_and_refresh_the_check(gate):
     gate.skim()
 
 
-def test_only_the_latest_run_of_a_workflow_and_of_a_job_counts(gate):
-    head = gate.open(ci="cancelled").head
-    checks.job(gate.github, head, "only-in-the-old-run", "failure", path="ci.yml")
-    gate.ci("failure", again=True)
-    assert gate.hear(gate.ci("success")) == "success"
+@pytest.mark.parametrize(
+    ("runs", "conclusion"),
+    [
+        (["failure", "success"], "success"),
+        (["success", "failure"], "failure"),
+        (["failure", "skipped"], "failure"),
+        (["cancelled"], "failure"),
+        (["push cancelled", "success"], "success"),
+        (["success", "push skipped"], "success"),
+        (["push failure", "success"], "failure"),
+        (["success", "dynamic failure"], "success"),
+    ],
+)
+def test_of_several_runs_on_one_commit_the_latest_that_ran_counts(gate, runs, conclusion):
+    head = gate.open(ci=None).head
+    checks.job(gate.github, head, "test-docs", "success")
+    for run in runs:
+        event, _, outcome = run.rpartition(" ")
+        gate.ci(outcome, again=True, event=event or "pull_request")
+    assert gate.hear() == conclusion
+    gate.skim()
+
+
+def test_naming_a_workflow_does_not_excuse_its_skipped_tests(gate):
+    gate.configure("done: {checks: [CI]}")
+    gate.open(ci="skipped")
+    assert gate.hear(checks.workflow(gate.github, gate.pull.head, "success")) == "failure"
+    assert "`test` was skipped" in gate.replies()[0]
+
+
+def test_a_pending_check_names_what_it_waits_for(gate):
+    gate.open(ci=None)
+    gate.ci(None)
+    gate.hear()
+    assert "CI has not finished. Last seen running: `CI`. If this stays once it has, comment `/done`." in gate.summary
 
 
 def test_a_forks_ci_that_waits_for_approval_is_pending(gate):

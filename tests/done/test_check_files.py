@@ -108,6 +108,20 @@ def test_a_revert_is_exempt_only_if_it_undoes_a_merged_change_exactly(gate, merg
     gate.skim()
 
 
+def test_undoing_what_was_merged_into_another_branch_is_no_revert(gate):
+    gate.github.branches["scratch"] = gate.github.files | SKIP
+    gate.open({PY_TEST: FILES[PY_TEST]}, base="scratch").merged = True
+    gate.open(SKIP, "Reverts #3")
+    assert gate.hear() == "failure"
+    gate.skim()
+
+
+def test_a_ci_file_that_is_too_large_to_read_is_undetermined(gate):
+    gate.open({"pyproject.toml": "# padding\n" * 120_000})
+    assert gate.hear() == "action_required"
+    gate.skim()
+
+
 @pytest.mark.parametrize(("on_base", "conclusion"), [(True, "success"), (False, "failure")])
 def test_git_revert_is_exempt_only_for_a_commit_of_the_base(gate, on_base, conclusion):
     start = resolve(gate.github)

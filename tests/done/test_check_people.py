@@ -7,6 +7,7 @@ from bot.text.markers import PullMarker
 from tests.done.conftest import SKIP, TAX
 from tests.done.project import PY_TEST
 from tests.standins.github import BOT
+from tests.standins.github.server import MANIFEST, Holder
 
 
 @pytest.fixture
@@ -107,6 +108,32 @@ def test_whoever_asked_the_bot_for_the_work_is_its_author_even_after_editing_tha
 def test_taking_hitl_off_is_a_finding_and_spares_the_author_nothing(hitl, by, conclusion):
     assert hitl.hear(hitl.github.unlabel_event(hitl.issue, "HITL", by)) == conclusion
     assert f"`{by}` took `hitl` off #2" in hitl.replies()[0]
+
+
+def test_removing_the_link_to_a_hitl_issue_spares_the_author_nothing(hitl):
+    assert hitl.hear(hitl.github.edit_event(hitl.pull.issue, "Refs #2", "writer")) == "action_required"
+    hitl.pull.issue.edits[0] = (*hitl.pull.issue.edits[0][:2], None)
+    hitl.hear()
+    assert "A version of the description was deleted" in hitl.replies()[0]
+
+
+def test_hitl_from_another_bot_is_heard(gate):
+    gate.issue.body = "## Done when\n- The tests pass"
+    gate.open(body="Closes #2")
+    assert gate.hear(gate.github.label_event(gate.issue, "hitl", "triage[bot]")) == "action_required"
+    gate.skim()
+
+
+def test_with_an_apps_token_nothing_that_a_workflow_wrote_is_believed(gate):
+    gate.github.tokens["app-token"] = Holder(BOT, MANIFEST["default_permissions"])
+    as_app = {"GITHUB_TOKEN": "app-token", "WARDMOTE_APP_SLUG": "wardmote"}
+    gate.issue.labels = ["hitl"]
+    gate.judged()
+    gate.open(body="Closes #2")
+    assert gate.say("/done sign-off") == "success"
+    gate.judged()
+    assert gate.hear(**as_app) == "action_required"
+    assert len(gate.replies()) == 2
 
 
 def test_an_approval_settles_a_criterion_that_only_a_person_can_judge_and_no_other(gate):

@@ -47,6 +47,15 @@ def test_ci_that_never_starts_is_awaited_and_then_missing(gate, service):
     gate.skim()
 
 
+def test_a_failure_of_githubs_is_tried_again(gate, service):
+    start(gate, service)
+    gate.github.fail("GET", "/compare/", 422)
+    service.deliver(gate.open().event())
+    until(lambda: service.runs_ended() == 2)
+    assert conclusions(gate) == ["action_required", "success"]
+    gate.skim()
+
+
 def test_a_kill_repeats_neither_a_judgement_nor_a_write(gate, service):
     start(gate, service)
     gate.judged("not-met")
@@ -62,7 +71,7 @@ def test_a_debate_on_the_pull_request_delays_neither_the_check_nor_a_waiver(gate
     start(gate, service)
     never = threading.Event()
     gate.claude.expect("Opening", hold=never, times=3)
-    service.deliver(gate.world.comment("/debate Tabs or spaces?", on=gate.open(SKIP).issue))
+    service.deliver(gate.world.comment("/debate Tabs or spaces? --no-code", on=gate.open(SKIP).issue))
     until(lambda: len(gate.claude.asked("Opening")) == 3)
     service.deliver(gate.pull.event())
     until(lambda: conclusions(gate) == ["failure"])

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from bot.command import Command, Context, Result, Trigger
+from bot.command import Command, Context, Invocation, Result, Trigger
 from bot.domain import HITL, Access, PullEvent, Value
 from bot.errors import WardmoteError
 from bot.text import criteria
@@ -61,10 +61,10 @@ async def run_check(ctx: Context, occasion: Occasion) -> Result:
     return await check(ctx, occasion)
 
 
-async def withdraw_check(ctx: Context, error: WardmoteError) -> None:
+async def withdraw_check(ctx: Context, error: WardmoteError) -> tuple[Invocation, ...]:
     from bot.commands.done.check import withdraw
 
-    await withdraw(ctx, Occasion.model_validate(ctx.invocation.arguments), error)
+    return await withdraw(ctx, Occasion.model_validate(ctx.invocation.arguments), error)
 
 
 async def find_pulls(ctx: Context, occasion: Occasion) -> Result:

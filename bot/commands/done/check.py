@@ -2,20 +2,22 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
-from bot.command import Context, Result
-from bot.commands.done import Occasion, gather, rules
+from bot.command import Context, Invocation, Result
+from bot.commands.done import CHECK_PULL, Occasion, gather, rules
 from bot.commands.done.judge import judge
 from bot.commands.done.people import People
 from bot.commands.done.posting import Overtaken, Post
 from bot.commands.done.rules import ci, evidence, linked
 from bot.commands.done.snapshot import Criterion, File, Gap, PullRequest, Snapshot
-from bot.errors import WardmoteError
+from bot.errors import GitHubError, WardmoteError
 from bot.text.markers import digest
 
 _MOST_TRIES = 3
 _LAG_SECONDS = 10
+_RETRY_SECONDS = (5, 120, 1_800)
 _REASON_CHARACTERS = 600
 _MOST_EVIDENCE = 4
 
@@ -32,21 +34,26 @@ async def check(ctx: Context, occasion: Occasion) -> Result:
         return Result("", follow_ups=post.later(again, 0) if again.tries <= _MOST_TRIES else ())
     if ctx.is_app and again.tries <= _MOST_TRIES and post.is_ahead_of_api:
         return replace(result, follow_ups=post.later(again, _LAG_SECONDS))
-    if post.ci_may_start and result.data["verdict"] == "pending":
+    if ctx.is_app and post.ci_may_start and not occasion.is_queued and result.data["verdict"] == "pending":
         # If no CI ever starts, no event will say so.
-        look = Occasion(commit=post.commit, is_queued=occasion.is_queued, only_ci=True)
+        look = Occasion(commit=post.commit, only_ci=True)
         return replace(result, follow_ups=post.later(look, ctx.config.done.ci_start_seconds))
     return result
 
 
-async def withdraw(ctx: Context, occasion: Occasion, error: WardmoteError) -> None:
-    """An earlier green must not stand for something that could not be evaluated."""
-    if post := await Post.open(ctx, occasion, with_ci=False):
-        gap = Gap(message=str(error))
-        unknown = rules.Evaluation(
-            verdict="undetermined", criteria=(), findings=(), undetermined=(gap.message,), notes=(), gaps=(gap,)
-        )
-        await post.publish(unknown)
+async def withdraw(ctx: Context, occasion: Occasion, error: WardmoteError) -> tuple[Invocation, ...]:
+    """An earlier green must not stand for something that could not be evaluated. The App tries GitHub again later."""
+    gap = Gap(message=str(error))
+    unknown = rules.Evaluation(
+        verdict="undetermined", criteria=(), findings=(), undetermined=(gap.message,), notes=(), gaps=(gap,)
+    )
+    with suppress(GitHubError, Overtaken):
+        if post := await Post.open(ctx, occasion, with_ci=False):
+            await post.publish(unknown)
+    if not (ctx.is_app and isinstance(error, GitHubError) and occasion.tries < len(_RETRY_SECONDS)):
+        return ()
+    again = occasion.but(only_ci=False, tries=occasion.tries + 1)
+    return (ctx.invocation.then(CHECK_PULL.name, ctx.invocation.issue, again, _RETRY_SECONDS[occasion.tries]),)
 
 
 def _is_old_news(ctx: Context, occasion: Occasion, post: Post) -> bool:
@@ -87,6 +94,8 @@ async def _evaluate(ctx: Context, occasion: Occasion, post: Post) -> Result:
         issues=links.issues,
         unreadable=links.unreadable if settings.rules.criteria != "off" else (),
         unlinked=links.unlinked,
+        unlinked_hitl=links.unlinked_hitl,
+        has_wiped_description=any(revision.text is None for revision in history.revisions),
         approvers=frozenset([login for login in removers if await people.may_consent(login)]),
         exemptions=exemptions,
     )

@@ -22,6 +22,7 @@ class Links:
     issues: list[LinkedIssue] = field(default_factory=list)
     unreadable: list[str] = field(default_factory=list)
     unlinked: list[str] = field(default_factory=list)
+    unlinked_hitl: list[str] = field(default_factory=list)
 
 
 async def linked(ctx: Context, pull: Pull, history: PullHistory, people: People) -> Links:
@@ -32,6 +33,9 @@ async def linked(ctx: Context, pull: Pull, history: PullHistory, people: People)
     earlier = [ref for old in history.revisions for ref in links.closed_by(old.text or "", pull.repo_url)]
     gone = [ref for ref in dict.fromkeys([*earlier, *history.unlinked]) if ref not in current]
     found = Links(unlinked=[ref.seen_from(ctx.github.name) for ref in gone])
+    for ref in [ref for ref in gone if ref.repo == ctx.github.name.lower()][:MAX_ISSUES]:
+        dropped = await ctx.step(ctx.github.issues.get, ref.number)
+        found.unlinked_hitl += [f"#{ref.number}"] if dropped and HITL in dropped.labels else []
     for ref in current:
         repo, name = ctx.github.other(ref.repo), ref.seen_from(ctx.github.name)
         issue = await ctx.step(repo.issues.get, ref.number) if await _may_show(ctx, repo, pull) else None
@@ -102,7 +106,8 @@ async def _is_revert(ctx: Context, pull: Pull, comparison: Comparison) -> bool:
     """Saying so is only a claim: the diff must be the exact inverse of one that was merged."""
     for ref in links.reverted_pulls(pull.body, pull.repo_url)[:_MOST_REVERTED]:
         other = await ctx.step(ctx.github.pulls.get, ref.number) if ref.repo == ctx.github.name.lower() else None
-        if other and other.is_merged and _undoes(comparison, await ctx.step(ctx.github.diffs.of_pull, ref.number)):
+        is_in_base = other is not None and other.is_merged and other.base == pull.base
+        if is_in_base and _undoes(comparison, await ctx.step(ctx.github.diffs.of_pull, ref.number)):
             return True
     for commit in links.reverted_commits("\n".join([pull.body, *comparison.messages]))[:_MOST_REVERTED]:
         if _undoes(comparison, await ctx.step(ctx.github.diffs.of_commit, commit, pull.base)):

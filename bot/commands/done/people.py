@@ -47,6 +47,8 @@ class People:
     def is_author(self, login: str) -> bool:
         bodies = [self.pull.body, *(revision.text or "" for revision in self.revisions)]
         askers = [marker.asked_by for marker in map(PullMarker.read, bodies) if marker]
+        if self.pull.author.endswith("[bot]") and any(revision.text is None for revision in self.revisions):
+            askers += [revision.by for revision in self.revisions]  # one of them may have wiped their own name
         return login.lower() in map(str.lower, [self.pull.author, *askers])
 
     async def may_consent(self, login: str) -> bool:
@@ -62,11 +64,11 @@ class People:
     async def consents_in_comments(self) -> list[Consent]:
         """Each is read from its author's comment, and is void if anyone else edited that or its receipt."""
         comments = await self.ctx.step(self.ctx.github.comments.on, self.pull.number)
-        bots, by_id = await self.ctx.step(self.ctx.github.bots), {comment.id: comment for comment in comments}
+        own, by_id = await self.ctx.step(self.ctx.github.login), {comment.id: comment for comment in comments}
         claims = [
             (by_id[receipt.comment], reply, receipt)
             for reply in comments
-            if (receipt := ReceiptMarker.believed(reply, bots)) and receipt.comment in by_id
+            if (receipt := ReceiptMarker.believed(reply, [own])) and receipt.comment in by_id
         ]
         if not claims:
             return []

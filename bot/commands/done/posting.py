@@ -47,6 +47,8 @@ class Post:
         if pull is None or not pull.is_open:
             return None
         named = occasion.commit or pull.head
+        if occasion.is_queued and not await ctx.step(ctx.github.pulls.is_queued_at, pull, named):
+            return None
         # For some seconds after a push, the API can still give the head before it.
         is_news = not occasion.only_ci and not occasion.tries and pull.updated_at <= ctx.invocation.at
         head = named if is_news and not occasion.is_queued else pull.head
@@ -68,9 +70,13 @@ class Post:
 
     @property
     def ci_may_start(self) -> bool:
-        """An Actions job cannot come back later, and is slower to start than CI is."""
+        """An Actions job cannot come back later, and is slower to start than CI is.
+
+        In a merge queue a failure is final, and the queue has a deadline of its own.
+        """
         age = datetime.fromisoformat(self.now) - datetime.fromisoformat(self.state.since)
-        return self.ctx.is_app and age.total_seconds() < self.ctx.config.done.ci_start_seconds
+        is_new = self.ctx.is_app and age.total_seconds() < self.ctx.config.done.ci_start_seconds
+        return is_new or self.occasion.is_queued
 
     def later(self, occasion: Occasion, seconds: float) -> tuple[Invocation]:
         return (self.ctx.invocation.then(CHECK_PULL.name, self.pull.number, occasion, seconds),)

@@ -155,6 +155,9 @@ class PullRequest:
     unreadable: Sequence[str] = ()
     unlinked: Sequence[str] = ()
     """Issues that it closed at first, and no longer does."""
+    unlinked_hitl: Sequence[str] = ()
+    """Those of them that are labelled `hitl`."""
+    has_wiped_description: bool = False
     consents: Sequence[Consent] = ()
     approvers: frozenset[str] = frozenset()
     """Of those who took `hitl` off an issue, the ones who could have approved the work."""

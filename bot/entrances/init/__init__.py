@@ -30,6 +30,8 @@ def set_up(here: Path, typed_source: str | None, *, with_workflows: bool) -> Non
         raise UsageError("Run this in a clone of the repository that is to use Wardmote.")
     origin = source.named(typed_source) if typed_source else source.installed()
     try:
+        if (root / (misnamed := config.PATH.replace(".yml", ".yaml"))).exists():
+            raise UsageError(f"Rename `{misnamed}` to `{config.PATH}` first, or its settings would be ignored.")
         ci, verify = list(_ci_workflows(root)), projects.suggest(lambda name: _read(root / name))
         files = rendered(origin, ci, verify)
         for path, text in files.items():
@@ -38,7 +40,7 @@ def set_up(here: Path, typed_source: str | None, *, with_workflows: bool) -> Non
     except OSError as error:
         raise UsageError(f"`{error.filename}` cannot be used: {error.strerror}.") from None
     print("\nNext:")
-    for number, step in enumerate(_next_steps(origin, ci, with_workflows), 1):
+    for number, step in enumerate(_next_steps(origin, ci, verify, with_workflows), 1):
         print(f"{number}. {step}")
 
 
@@ -89,7 +91,9 @@ def _ci_workflows(root: Path) -> Iterator[str]:
             yield str(workflow.get("name") or f"{_FOLDER}/{path.name}")
 
 
-def _next_steps(origin: source.Source | None, ci: list[str], with_workflows: bool) -> Iterator[str]:
+def _next_steps(
+    origin: source.Source | None, ci: list[str], verify: config.Verify, with_workflows: bool
+) -> Iterator[str]:
     if with_workflows:
         yield "Add the secret ANTHROPIC_API_KEY, under Settings > Secrets and variables > Actions."
         yield (
@@ -101,5 +105,7 @@ def _next_steps(origin: source.Source | None, ci: list[str], with_workflows: boo
         )
     if with_workflows and not ci:
         yield "No CI workflow was found, and without CI the check never passes. If you add one, run this again."
+    if not verify.test:
+        yield f"No test command was found. `wardmote done` needs `verify.test` in {config.PATH}."
     yield "Commit the files to the default branch, and comment /help on an issue."
     yield f'Once a pull request has the check, require "{CHECK_NAME}" under Settings > Rules.'

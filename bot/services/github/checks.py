@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Awaitable, Callable
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from bot.domain import CHECK_NAME, Reported, Value
 from bot.errors import SettingsError
@@ -11,6 +11,7 @@ from bot.text.markers import CheckId
 
 _ANNOTATIONS_A_REQUEST = 50
 _OWN_WORKFLOW = re.compile(r"\.github/workflows/wardmote(-done|-relay)?\.ya?ml")
+_DID_NOT_RUN = ("skipped", "cancelled")
 _STATES: dict[str | None, Literal["passed", "skipped", "pending"]] = {
     "success": "passed",
     "neutral": "skipped",
@@ -38,18 +39,16 @@ class Board(Value):
 
 
 class Checks:
-    def __init__(
-        self, http: Http, repo_path: str, bots: Callable[[], Awaitable[frozenset[str]]], workflow_ref: str
-    ) -> None:
+    def __init__(self, http: Http, repo_path: str, login: Callable[[], Awaitable[str]], workflow_ref: str) -> None:
         self._http = http
         self._path = repo_path
-        self._bots = bots
+        self._login = login
         self._running_in = workflow_ref.partition("@")[0].split("/", 2)[-1]
 
     async def read(self, commit: str) -> Board:
         runs = await self._runs(commit)
         own = await self._own(runs)
-        others = [run for run in runs if run["id"] not in {mine.id for mine in own}]
+        others = [run for run in runs if not _key(run)]
         workflows = await self._http.pages(f"{self._path}/actions/runs", under="workflow_runs", head_sha=commit)
         statuses = await self._http.pages(f"{self._path}/commits/{commit}/status", under="statuses")
         ci = [
@@ -107,36 +106,58 @@ class Checks:
         return sorted(await self._http.pages(path, under="check_runs", filter="all", **query), key=lambda r: r["id"])
 
     async def _own(self, runs: list[Any]) -> tuple[CheckRun, ...]:
-        bots = await self._bots()
+        """Of this very account: any workflow can write as `github-actions`, and must not feed the App a judgement."""
+        login = await self._login()
         return tuple(
-            _check_run(run, key)
-            for run in reversed(runs)
-            if run["name"] == CHECK_NAME and f"{_app(run)}[bot]" in bots and (key := CheckId.read(run["external_id"]))
+            _check_run(run, key) for run in reversed(runs) if f"{_app(run)}[bot]" == login and (key := _key(run))
         )
 
     def _jobs_and_workflows(self, runs: list[Any], workflows: list[Any]) -> list[Reported]:
-        """The latest of each. A workflow tells of jobs that it has yet to start, and of failing to start any."""
+        """A workflow tells of jobs that it has yet to start, and of failing to start any."""
         by_suite: dict[int | None, dict[str, Any]] = {w.get("check_suite_id", 0): w for w in workflows}
-        current = {
-            (workflow["path"], workflow["event"]): workflow
-            for workflow in sorted(workflows, key=lambda workflow: workflow["id"])
-            if not _OWN_WORKFLOW.fullmatch(workflow["path"]) and workflow["path"] != self._running_in
-        }
-        jobs = {}
-        for run in runs:
-            workflow = by_suite.get((run["check_suite"] or {}).get("id")) or {}
-            if not workflow or workflow in current.values():
-                state = _STATES.get(run["conclusion"], "failed")
-                job = Reported(name=run["name"], state=state, workflow=workflow.get("name") or "")
-                jobs[_app(run), workflow.get("id"), run["name"]] = job
-        return [*jobs.values(), *map(_workflow, current.values())]
+        jobs = [(run, by_suite.get((run["check_suite"] or {}).get("id")) or {}) for run in runs]
+        attempts = [
+            _Attempt((workflow.get("path"), place), workflow.get("event"), data["conclusion"], reported)
+            for data, workflow, place, reported in [
+                *((run, workflow, (_app(run), run["name"]), _job(run, workflow)) for run, workflow in jobs),
+                *((w, w, None, _workflow(w)) for w in sorted(workflows, key=lambda workflow: workflow["id"])),
+            ]
+            if not self._is_own(workflow.get("path"))
+        ]
+        # A run that was skipped or cancelled, as for a label or as a duplicate, says nothing against one that ran.
+        ran = {attempt.of for attempt in attempts if attempt.conclusion not in _DID_NOT_RUN}
+        telling = (attempt for attempt in attempts if attempt.conclusion not in _DID_NOT_RUN or attempt.of not in ran)
+        return list({(attempt.of, attempt.event): attempt.reported for attempt in telling}.values())
+
+    def _is_own(self, path: str | None) -> bool:
+        return path is not None and (path == self._running_in or bool(_OWN_WORKFLOW.fullmatch(path)))
+
+
+class _Attempt(NamedTuple):
+    of: object
+    event: str | None
+    conclusion: str | None
+    reported: Reported
+
+
+def _key(run: Any) -> CheckId | None:
+    return CheckId.read(run["external_id"]) if run["name"] == CHECK_NAME else None
+
+
+def _job(run: Any, workflow: Any) -> Reported:
+    state = _STATES.get(run["conclusion"], "failed")
+    return Reported(name=run["name"], state=state, workflow=workflow.get("name") or "", is_aside=_is_aside(workflow))
+
+
+def _is_aside(workflow: Any) -> bool:
+    return workflow.get("event") in ("dynamic", "pull_request_review", "pull_request_review_comment")
 
 
 def _workflow(data: Any) -> Reported:
     # `action_required` is a fork's run that waits for a maintainer to approve it.
     waits = data["status"] != "completed" or data["conclusion"] == "action_required"
     state = "pending" if waits else _STATES.get(data["conclusion"], "failed")
-    return Reported(name=data.get("name") or data["path"], state=state, is_workflow=True)
+    return Reported(name=data.get("name") or data["path"], state=state, is_workflow=True, is_aside=_is_aside(data))
 
 
 def _app(run: Any) -> str:

@@ -1,5 +1,7 @@
 """Pull requests and their reviews."""
 
+from urllib.parse import quote
+
 from bot.domain import Pull, Value
 from bot.services.github.http import Http
 from bot.services.github.issues import author_of
@@ -14,6 +16,7 @@ class Approval(Value):
 class Pulls:
     def __init__(self, http: Http, repo_path: str) -> None:
         self._http = http
+        self._repo_path = repo_path
         self._path = f"{repo_path}/pulls"
 
     async def get(self, number: int) -> Pull | None:
@@ -42,6 +45,12 @@ class Pulls:
         """By listing, as the route that gives a commit's pull requests knows nothing of forks."""
         listed = await self._http.pages(self._path, state="open")
         return [pull["number"] for pull in listed if pull["head"]["sha"] == commit]
+
+    async def is_queued_at(self, pull: Pull, commit: str) -> bool:
+        """Anyone can give a branch of theirs a queue's name, but that is in a fork, or is a pull request's head."""
+        prefix = quote(f"heads/gh-readonly-queue/{pull.base}/pr-{pull.number}-")
+        refs = (await self._http.request("GET", f"{self._repo_path}/git/matching-refs/{prefix}")).json()
+        return any(ref["object"]["sha"] == commit for ref in refs) and not await self.open_at(commit)
 
     async def approvals(self, number: int) -> list[Approval]:
         """The approving reviews that their authors have not taken back, and that nobody has dismissed."""

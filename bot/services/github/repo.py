@@ -40,7 +40,7 @@ class Repo:
         self.comments = Comments(self._http, self._path, self.bots)
         self.pulls = Pulls(self._http, self._path)
         self.diffs = Diffs(self._http, self._path)
-        self.checks = Checks(self._http, self._path, self.bots, settings.workflow_ref)
+        self.checks = Checks(self._http, self._path, self.login, settings.workflow_ref)
         self.proposals = Proposals(self._http, name)
         self.history = History(self._http, name)
 

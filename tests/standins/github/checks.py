@@ -13,14 +13,14 @@ def own(github, commit):
     return [run for run in github.check_runs if run["head_sha"] == commit and run["external_id"].startswith("wardmote")]
 
 
-def workflow(github, commit, conclusion, *, name="CI", path="ci.yml", branch="work", again=False):
+def workflow(github, commit, conclusion, *, name="CI", path="ci.yml", branch="work", again=False, event="pull_request"):
     """Start a workflow run (with no conclusion) or finish it, and give its event."""
     path = f".github/workflows/{path}"
     run = next((r for r in reversed(github.workflow_runs) if (r["head_sha"], r["path"]) == (commit, path)), None)
     if run is None or again:
         here, id_, now = github.shapes.repository(), next(github.ids), github.timestamp()
         run = {"id": id_, "check_suite_id": id_ + 1, "workflow_id": 1, "run_number": 1, "run_attempt": 1, "path": path}
-        run |= {"name": name, "display_title": name, "event": "pull_request", "head_sha": commit, "head_branch": branch}
+        run |= {"name": name, "display_title": name, "event": event, "head_sha": commit, "head_branch": branch}
         run |= {"node_id": "W_1", "check_suite_node_id": "CS_1", "repository": here, "head_repository": here}
         run |= {f"{link}_url": here["url"] for link in _RUN_LINKS.split()} | {"url": here["url"]}
         run |= dict.fromkeys(["created_at", "updated_at", "run_started_at"], now) | {"previous_attempt_url": None}

@@ -30,6 +30,11 @@ def get_ref(github, request, ref):
     return Reply(body=_ref(github, ref.removeprefix("heads/")))
 
 
+@route("GET", "R/git/matching-refs/{ref}", "contents:read")
+def matching_refs(github, request, prefix):
+    return Reply(body=[_ref(github, name) for name in github.branches if f"heads/{name}".startswith(prefix)])
+
+
 @route("GET", "R/git/commits/{commit_sha}", "contents:read")
 def get_commit(github, request, id_):
     return Reply(body=_commit(github, resolve(github, id_)))

@@ -1,6 +1,7 @@
 """Checks the stand-in's traffic, in both directions, against GitHub's own descriptions of its API."""
 
 import json
+import re
 from functools import cache
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from jsonschema.exceptions import best_match
 FOLDER = Path(__file__).parents[3] / ".cache"
 REST, WEBHOOKS = FOLDER / "openapi.json", FOLDER / "openapi-webhooks.json"
 GRAPHQL = FOLDER / "schema.graphql"
+_VALID = set()
+"""What has passed. Most bodies differ from an earlier one only in their ids, times and port."""
 
 
 def available():
@@ -54,10 +57,17 @@ def _exchange(request, template, reply):
 
 def _check(document, part, value):
     content = _resolve(document, part).get("content", {}).get("application/json")
-    if content:
+    seen = (
+        (id(content), re.sub(r"\b[0-9a-f]{40}\b|(?<=127.0.0.1:)\d+|\d{10}|\d\d:\d\d:\d\d", "0", json.dumps(value)))
+        if content
+        else None
+    )
+    if seen and seen not in _VALID:
         schema = content["schema"] | {"components": _load(document)["components"]}
         if error := best_match(Draft202012Validator(schema).iter_errors(value)):
             yield f"{error.json_path}: {error.message[-300:]}"
+        else:
+            _VALID.add(seen)
 
 
 def _resolve(document, part):

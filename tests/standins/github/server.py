@@ -31,7 +31,7 @@ def route(verb, template, needs=None):
     """`template` is the path as GitHub's OpenAPI description has it, with `R` for the repository."""
     template = re.sub("^R", "/repos/{owner}/{repo}", template)
     pattern = "/api/v3" + re.sub(
-        r"\{(path|basehead)\}|(?:(?<=/ref/)|(?<=/refs/))\{ref\}", "(.+)", template.replace("{owner}/{repo}", REPO)
+        r"\{(path|basehead)\}|(?:(?<=/ref/)|(?<=refs/))\{ref\}", "(.+)", template.replace("{owner}/{repo}", REPO)
     )
 
     def add(handler):

@@ -30,6 +30,7 @@ class Evaluation(Value):
     gaps: tuple[Gap, ...] = Field(default=(), exclude=True)
     waived: tuple[tuple[str, Consent], ...] = Field(default=(), exclude=True)
     awaits_ci: bool = Field(default=False, exclude=True)
+    pending: tuple[str, ...] = Field(default=(), exclude=True)
     awaits_approval: bool = Field(default=False, exclude=True)
     approval: Consent | None = Field(default=None, exclude=True)
     """If one was needed."""
@@ -71,6 +72,7 @@ def evaluate(snapshot: Snapshot, config: Done) -> Evaluation:
         gaps=tuple(gaps),
         waived=tuple((what, consent) for what, covers in waivable if (consent := pull.consent_to(covers))),
         awaits_ci=awaits_ci,
+        pending=standing.pending,
         awaits_approval=awaits_approval,
         approval=approval,
     )

@@ -9,6 +9,9 @@ from bot.domain import Reported, Value
 from bot.text.markers import digest
 
 _TESTS = re.compile(r"(?i)(?<![a-z])(tests?|testing|pytest|jest|vitest|specs?)(?![a-z])")
+_BUILDS = re.compile(
+    r"(?i)(?<![a-z])(ci|build|verify|unit|integration|e2e|tox|pipeline|jenkins|circleci|buildkite|travis)(?![a-z])|^checks?$"
+)
 _CLERICAL = re.compile(
     r"(?i)(?<![a-z])(cla|dco|label(l?er|s)?|triage|stale|wip|semantic|pr[ -]title|assign|greetings?|dependabot"
     r"|renovate|copilot|coderabbit|vercel|netlify|mergify)(?![a-z])"
@@ -20,6 +23,7 @@ class Standing(Value):
     missing: tuple[str, ...] = ()
     """Sentences."""
     is_waiting: bool = False
+    pending: tuple[str, ...] = ()
     passed: tuple[str, ...] = ()
 
     @property
@@ -30,14 +34,19 @@ class Standing(Value):
 
 def standing(ci: Sequence[Reported], named: Sequence[str], *, may_start: bool, needs_tests: bool = True) -> Standing:
     """What has not appeared is awaited while it still can, as a job that needs another appears only after it."""
-    counted = [check for check in ci if not named or any(_is_called(check, name) for name in named)]
-    may_appear = may_start or any(check.state == "pending" for check in ci)
+    counted = [c for c in ci if (any(_is_called(c, name) for name in named) if named else not c.is_aside)]
+    may_appear = may_start or any(check.state == "pending" and not check.is_aside for check in ci)
     faults = list(_of_named(counted, named) if named else _of_all(counted, needs_tests))
+    workflows = {check.name for check in counted if check.is_workflow}
+    if needs_tests and not faults:
+        faults += _skipped_tests([check for check in ci if check in counted or check.workflow in workflows])
     red_workflows = {check.workflow for check in counted if check.state == "failed"}
+    outer = [check for check in counted if check.workflow not in workflows]
     return Standing(
         failed=_names([c for c in counted if not (c.is_workflow and c.name in red_workflows)], "failed"),
         missing=() if may_appear else tuple(faults),
         is_waiting=any(check.state == "pending" for check in counted) or (may_appear and bool(faults)),
+        pending=_names(outer, "pending"),
         passed=_names([check for check in counted if named or not check.is_workflow], "passed"),
     )
 
@@ -52,13 +61,24 @@ def _of_named(ci: Sequence[Reported], named: Sequence[str]) -> Iterator[str]:
 
 
 def _of_all(ci: Sequence[Reported], needs_tests: bool) -> Iterator[str]:
-    real = [
-        check for check in ci if _TESTS.search(check.name) or not _CLERICAL.search(f"{check.workflow} {check.name}")
-    ]
-    tests = [check for check in real if _TESTS.search(check.name) and not check.is_workflow]
-    if not any(check.state == "failed" or (check.state == "passed" and not check.is_workflow) for check in real):
+    real = [c for c in ci if _TESTS.search(c.name) or not _CLERICAL.search(f"{c.workflow} {c.name}")]
+    ran = [check for check in real if check.state == "failed" or (check.state == "passed" and not check.is_workflow)]
+    if not ran:
         yield "Every CI job was skipped." if real else "No CI has reported on this commit."
-    elif needs_tests and {check.state for check in tests} == {"skipped"}:
+    elif needs_tests and not any(map(_may_test, ran)):
+        yield (
+            f"Code changed, but nothing that ran, such as `{ran[0].name}`, is named like tests or a build. "
+            "If it does run them, name it in `done.checks`."
+        )
+
+
+def _may_test(check: Reported) -> bool:
+    return any(pattern.search(name) for pattern in (_TESTS, _BUILDS) for name in (check.name, check.workflow))
+
+
+def _skipped_tests(ci: Sequence[Reported]) -> Iterator[str]:
+    tests = [check for check in ci if _TESTS.search(check.name) and not check.is_workflow]
+    if {check.state for check in tests} == {"skipped"}:
         yield f"Code changed, but `{tests[0].name}` was skipped, and no other job is named as tests."
 
 

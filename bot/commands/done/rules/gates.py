@@ -33,11 +33,16 @@ _FLOOR = re.compile(
     r"(?i)(fail[-_]under|\b(?:lines|branches|functions|statements|target"
     r"|minimum)\b)[\"'>]? *[:= >]* *[\"']?(\d+(?:\.\d+)?)"
 )
+_RELAY = ".github/workflows/wardmote-relay.yml"
 _STRICTNESS = {"off": 0, "warn": 1, None: 2, "block": 3}
 
 
+def is_gate(file: File) -> bool:
+    return bool(_GATE.search(file.change.old_path) or _GATE.search(file.path))
+
+
 def weakened_gates(files: Sequence[File]) -> Iterator[Finding]:
-    gates = [file for file in files if _GATE.search(file.change.old_path) or _GATE.search(file.path)]
+    gates = list(filter(is_gate, files))
     known = {line for file in gates for line in code_lines(file.change.before)}
     yield from _switched_off(gates)
     yield from narrowed_selection(gates, files)
@@ -52,6 +57,9 @@ def weakened_gates(files: Sequence[File]) -> Iterator[Finding]:
     for file in files:
         if file.change.old_path == config.PATH:
             yield from _own_config(file)
+        elif file.change.old_path == _RELAY and file.change.before is not None:
+            message = "This runs as the pull request has it, so the check may no longer hear of edits and reviews."
+            yield _finding("config-loosened", file, None, message)
 
 
 def _is_new_workflow(file: File) -> bool:

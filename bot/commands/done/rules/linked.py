@@ -31,6 +31,10 @@ def _demands(texts: Sequence[str]) -> list[str]:
 def tampering(pull: PullRequest) -> Iterator[Finding]:
     for name in pull.unlinked:
         message = f"The link to {name} was removed after this was opened, so its criteria no longer apply."
+        message += " It is labelled `hitl`, so the work still needs an approval." * (name in pull.unlinked_hitl)
+        yield Finding(kind="link-removed", severity="warn", message=message)
+    if pull.has_wiped_description:
+        message = "A version of the description was deleted from its history, so a link may have been removed."
         yield Finding(kind="link-removed", severity="warn", message=message)
     for issue in pull.issues:
         if edits := _edits(issue):
@@ -60,4 +64,5 @@ def hitl_removals(pull: PullRequest) -> Iterator[Finding]:
 
 def is_hitl(pull: PullRequest) -> bool:
     """Only someone who could approve the work can spare it the approval."""
-    return any(issue.is_hitl or not pull.approvers.issuperset(issue.hitl_removed_by) for issue in pull.issues)
+    labelled = (issue.is_hitl or not pull.approvers.issuperset(issue.hitl_removed_by) for issue in pull.issues)
+    return bool(pull.unlinked_hitl) or any(labelled)

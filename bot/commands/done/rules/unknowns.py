@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from bot.commands.done.rules.ci import Standing
-from bot.commands.done.snapshot import Exemption, Gap, Snapshot
+from bot.commands.done.rules.gates import is_gate
+from bot.commands.done.snapshot import Exemption, File, Gap, Snapshot
 from bot.config import Done
 from bot.text.markers import digest
 
@@ -23,7 +24,7 @@ def gaps(snapshot: Snapshot, *, unjudged: bool, needs_checks: bool) -> Iterator[
     unread = [
         f"`{file.path}` could not be read, as it is {file.change.unread}."
         for file in snapshot.files
-        if file.change.unread and file.is_source
+        if file.change.unread and _must_be_read(file)
     ]
     if pull and not pull.is_whole:
         unread.append("GitHub did not list every changed file. It lists at most 3,000, and can lag behind a push.")
@@ -47,9 +48,15 @@ def notes(snapshot: Snapshot, config: Done, ci: Standing) -> Iterator[str]:
             file.path for file in snapshot.files if file.is_source and not file.is_covered
         ],
         "Read only in part, because of a syntax error": [f.path for f in snapshot.files if f.after.has_syntax_error],
-        "Not read, as binary or too large": [f.path for f in snapshot.files if f.change.unread and not f.is_source],
+        "Not read, as binary or too large": [
+            f.path for f in snapshot.files if f.change.unread and not _must_be_read(f)
+        ],
     }
     yield from (f"{what}: {_some(names)}." for what, names in groups.items() if names)
+
+
+def _must_be_read(file: File) -> bool:
+    return file.is_source or is_gate(file)
 
 
 def _some(names: Sequence[str]) -> str:
