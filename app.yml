@@ -16,9 +16,9 @@ default_events:
   - status
   - workflow_run
 default_permissions:
-  actions: read # which workflows are still running
+  actions: write # which workflows are still running, and handing `/ship` and proofs to the repository's runners
   checks: write # the Definition of done check, and CI's results
-  contents: write # the config, PRDs and code; the branch of a decision record
+  contents: write # the config, PRDs and code; the branches of `/decide` and `/ship`
   issues: write # replies, reactions and slices
   merge_queues: read # the check in a merge queue
   metadata: read # who has write access

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
-from bot.domain import Access, IssueEvent, PullEvent, RepoName, Thread, Value
+from bot.domain import Access, IssueEvent, JobEvent, PullEvent, RepoName, Thread, Value
 from bot.errors import UsageError, WardmoteError
 from bot.text.arguments import Where, flag, offered, takes_value
 
@@ -15,12 +15,16 @@ if TYPE_CHECKING:
     from bot.services.durable.steps import Steps
     from bot.services.github.repo import Repo
     from bot.services.models.agents import Agents
+    from bot.services.workshop import Workshop
     from bot.text.markers import Marker
 
 A = TypeVar("A", bound=Value)
 
-Lane = Literal["in-turn", "at-once", "checks"]
-"""Commands take turns on an issue, except those that must not wait. Checks take turns only with each other."""
+Lane = Literal["in-turn", "at-once", "checks", "work"]
+"""Commands take turns on an issue, except those that must not wait. Checks take turns only with each other.
+
+`work` is what runs a repository's code in a job of its own.
+"""
 
 
 class Invocation(Value):
@@ -62,7 +66,7 @@ class Invocation(Value):
         return Invocation(
             command=command,
             arguments=arguments.model_dump(exclude_defaults=True),
-            cause=f"{self.cause}.then-{self.run_id}",
+            cause=f"after-{self.run_id}",
             at=self.at,
             repo=self.repo,
             issue=issue,
@@ -112,12 +116,19 @@ class Context:
     """Only the App can run something later, or remember what it has spent."""
     cap_for_outsiders: Callable[[], Awaitable[None]] = _no_cap
     """Call this before spending on something that nobody with write access asked for."""
+    workshop: "Workshop | None" = None
 
     @property
     def github(self) -> "Repo":
         if self.repo is None:
             raise UsageError("This acts on GitHub. Add `--repo OWNER/NAME`.")
         return self.repo
+
+    @property
+    def bench(self) -> "Workshop":
+        if self.workshop is None:
+            raise UsageError("No code can be run here.")
+        return self.workshop
 
 
 @dataclass(frozen=True)
@@ -149,6 +160,9 @@ class Command(Generic[A]):
     """Whether `--json` prints the result's data alone, without the run's outcome around it."""
     on_pull: Callable[[PullEvent, str], Iterable[Trigger]] | None = None
     """Gets the event, and a cause that names it."""
+    takes_issue: str = ""
+    """The field whose text, in a terminal, may start with an issue's number in place of `--issue`."""
+    on_job: Callable[[JobEvent], Trigger | None] | None = None
     quiet: bool = False
     """For upkeep that is no part of a conversation: the runner reads no thread for it, and posts nothing.
 

@@ -88,8 +88,21 @@ class Decide(Section):
 
 
 class Verify(Section):
+    setup: str | None = Field(default=None, description="The command that installs dependencies in the sandbox.")
     typecheck: str | None = Field(default=None, description="The command that checks types.")
     test: str | None = Field(default=None, description="The command that runs the tests.")
+    junit: str | None = Field(default=None, description="Where that writes JUnit XML, as in `.gitignore`.")
+    minutes: float = Field(default=10, gt=0, description="How long one command may take in the sandbox.")
+
+    @property
+    def checks(self) -> dict[str, str]:
+        return {name: command for name, command in (("typecheck", self.typecheck), ("test", self.test)) if command}
+
+
+class Ship(Section):
+    steps: int = Field(default=60, gt=0, le=500, description="The most turns that the agent takes on one issue.")
+    loop_slices: int = Field(default=5, gt=0, le=100, description="The most slices that one `/ship all` starts.")
+    loop_cost_usd: float = Field(default=20, gt=0, description="The most that one `/ship all` may cost.")
 
 
 # YAML reads a bare `off` as false.
@@ -104,6 +117,7 @@ class Rules(Section):
     logic_needs_tests: Level = Field(default=None, description="Logic comes with tests.")
     weakening: Level = Field(default=None, description="No test or gate was weakened.")
     hitl: Level = Field(default=None, description="A person approves the work on a `hitl` issue.")
+    proof: Level = Field(default="off", description="New tests fail on the base and pass on the head. Off by default.")
 
 
 class Done(Section):
@@ -140,6 +154,7 @@ class Config(Section):
     consensus: Consensus = Field(default_factory=Consensus)
     decide: Decide = Field(default_factory=Decide)
     split: Split = Field(default_factory=Split)
+    ship: Ship = Field(default_factory=Ship)
     verify: Verify = Field(default_factory=Verify)
     done: Done = Field(default_factory=Done)
 

@@ -1,16 +1,22 @@
 """The values that every layer shares."""
 
+import base64
+import re
 from enum import IntEnum
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
 TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
 CHECK_NAME = "Definition of done"
+WORK_WORKFLOW = ".github/workflows/wardmote-work.yml"
+LINK = "120000"
+"""The mode that git gives a symbolic link."""
 HITL = "hitl"
 """The label of an issue whose work a person must approve."""
 
 RepoName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]+/[A-Za-z0-9_.-]+$")]
+Sha = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40,64}$")]
 
 
 def _says_something(text: str) -> str:
@@ -119,6 +125,8 @@ class Pull(Value):
     """A commit."""
     base: str
     """A branch."""
+    branch: str = ""
+    """The head's."""
     changed_files: int
     created_at: str
     updated_at: str
@@ -144,6 +152,17 @@ class PullEvent(Value):
     at: str = ""
 
 
+class JobEvent(Value):
+    """The workflow to which Wardmote hands its work: either this is one of its jobs, or one of its runs has ended."""
+
+    kind: str
+    issue: int
+    order_id: str
+    cause: str
+    order: str | None = None
+    """In a job, what it was given."""
+
+
 class Reported(Value):
     """A CI job, a commit status or a whole workflow, on one commit."""
 
@@ -164,6 +183,70 @@ class Change(Value):
     before: str | None = None
     after: str | None = None
     unread: Literal["", "binary", "too large"] = ""
+
+
+def _stays_inside(path: str) -> str:
+    if {"", ".", "..", ".git"} & set(path.lower().split("/")) or "\0" in path:
+        raise ValueError("it is no path inside a repository")
+    return path
+
+
+class Edit(Value):
+    """A file as it is to be."""
+
+    path: Annotated[str, AfterValidator(_stays_inside)]
+    content: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9+/]*={0,2}$")] | None
+    """In base64. None deletes it."""
+    mode: Literal["100644", "100755", "120000"] = "100644"
+
+    @classmethod
+    def of(cls, path: str, data: bytes | None, mode: str = "100644") -> Self:
+        if data is None:
+            return cls(path=path, content=None)
+        return cls.model_validate({"path": path, "content": base64.b64encode(data).decode(), "mode": mode})
+
+    @property
+    def data(self) -> bytes | None:
+        return None if self.content is None else base64.b64decode(self.content)
+
+
+class Run(Value):
+    """A command that was run in a sandbox."""
+
+    command: str
+    passed: bool
+    output: str
+    """Its start and its end."""
+    ended_by: str = ""
+    """The limit that stopped it."""
+
+    @property
+    def why(self) -> str:
+        return f", as {self.ended_by}" if self.ended_by else ""
+
+    def fenced(self, characters: int) -> str:
+        end = self.output[-characters:].strip()
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", end))])
+        return f"{fence}\n{end}\n{fence}"
+
+
+class Inspection(Value):
+    """What the definition of done sees in a change without running it."""
+
+    faults: tuple[str, ...] = ()
+    """What blocks, and any loosening of the gates."""
+    warnings: tuple[str, ...] = ()
+    needs_red: bool = False
+    """Whether logic changed."""
+    test_files: tuple[str, ...] = ()
+    inline_tests: dict[str, str] = Field(default_factory=dict)
+    """Each source file that holds its own tests, as it was but with its new ones."""
+    new_tests: tuple[str, ...] = ()
+    """The names of those that were added or changed, where the language is covered."""
+
+    @property
+    def has_tests(self) -> bool:
+        return bool(self.test_files or self.inline_tests)
 
 
 class Usage(Value):

@@ -3,13 +3,14 @@
 from typing import Any
 
 from bot.command import Command
+from bot.commands import ship
 from bot.commands.cancel import CANCEL
 from bot.commands.consensus import CONSENSUS
 from bot.commands.debate import DEBATE
 from bot.commands.decide import DECIDE
-from bot.commands.done import CHECK_PULL, DONE, FIND_PULLS
+from bot.commands.done import CHECK_PULL, DONE, FIND_PULLS, PROVE, inspect
 from bot.commands.help import HELP
-from bot.commands.split_prd import ADVANCE, SPLIT_PRD
+from bot.commands.split_prd import ADVANCE, SPLIT_PRD, STATUS
 
 COMMANDS: tuple[Command[Any], ...] = (
     DEBATE,
@@ -17,9 +18,12 @@ COMMANDS: tuple[Command[Any], ...] = (
     DECIDE,
     SPLIT_PRD,
     ADVANCE,
+    *ship.declare(inspect),
+    STATUS,
     DONE,
     CHECK_PULL,
     FIND_PULLS,
+    PROVE,
     CANCEL,
     HELP,
 )

@@ -24,6 +24,7 @@ class Reporter:
     on_progress: Callable[[str], None]
     _stages: list[str] = field(default_factory=list)
     _comment: int | None = None
+    is_mute: bool = False
 
     def already_answered(self, thread: Thread) -> bool:
         """Whether the thread holds this run's final reply. This is how the Action, with no database, runs it once."""
@@ -79,7 +80,7 @@ class Reporter:
                 raise Cancelled(f"`{marker.by or comment.author}` stopped it.")
 
     async def _put(self, marker: RunMarker, text: str) -> Comment | None:
-        if not (self.repo and self.invocation.issue):
+        if self.is_mute or not (self.repo and self.invocation.issue):
             return None
         known = self._comment if marker.part == 1 else None
         comment = await self.step(self.repo.comments.put, self.invocation.issue, marker, text, known)

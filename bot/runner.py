@@ -23,6 +23,7 @@ from bot.services.github.repo import Repo
 from bot.services.models.agents import Agents
 from bot.services.models.budget import Budget
 from bot.services.models.choice import Choice
+from bot.services.workshop import Workshop
 from bot.settings import Settings
 from bot.text import arguments
 from bot.text.secrets import redact, redact_json
@@ -105,10 +106,13 @@ class _Run:
         if invocation.repo and host.account:
             self.repo = Repo(host.settings, invocation.repo, host.account)
         self.thread_repo = None if self.command.quiet else self.repo
-        self.reporter = reporting.Reporter(invocation, host.step, self.thread_repo, host.on_progress)
+        # A job that works for the App says nothing, but heeds `/cancel`.
+        heard = self.repo if self.command.lane == "work" else self.thread_repo
+        self.reporter = reporting.Reporter(invocation, host.step, heard, host.on_progress, is_mute=self.command.quiet)
         self.config = Config()
         self.budget = Budget(host.settings, self.config.limits)
         self.for_outsider = False
+        self.thread: Thread | None = None
 
     async def execute(self) -> Outcome:
         started = await self.step(now)
@@ -141,9 +145,8 @@ class _Run:
         await self.admit()
         if self.invocation.hint:
             return Result(self.invocation.hint)
-        thread = None
         if self.thread_repo and self.invocation.issue:
-            thread = await self.step(self.thread_repo.thread, self.invocation.issue)
+            thread = self.thread = await self.step(self.thread_repo.thread, self.invocation.issue)
             if self.reporter.already_answered(thread):
                 return None
             if self.command.lane == "in-turn":
@@ -152,11 +155,11 @@ class _Run:
         if self.command.reads_config:
             self.config = await self.step(self.read_config)
         self.budget = Budget(self.host.settings, self.config.limits)
-        return await self.command.run(self._context(thread), parsed)
+        return await self.command.run(self._context(), parsed)
 
     async def _withdraw(self, failure: WardmoteError) -> tuple[Invocation, ...]:
         try:
-            return await self.command.on_failure(self._context(None), failure) if self.command.on_failure else ()
+            return await self.command.on_failure(self._context(), failure) if self.command.on_failure else ()
         except Exception as error:  # noqa: BLE001
             log.warning("not withdrawn", error=str(self._explained(error)))
             return ()
@@ -173,7 +176,7 @@ class _Run:
             raise SettingsError(f"Rename `{misnamed}` to `{config.PATH}`, or its settings would be ignored.")
         return config.parse(source or b"")
 
-    def _context(self, thread: Thread | None) -> Context:
+    def _context(self) -> Context:
         choice = Choice(self.host.settings, self.config, self.host.shared, in_terminal=self.host.checkout is not None)
         agents = Agents(
             choice.default,
@@ -192,10 +195,11 @@ class _Run:
             progress=self.reporter.progress,
             check_cancelled=self.reporter.check_cancelled,
             repo=self.repo,
-            thread=thread,
+            thread=self.thread,
             is_rerun=self.reporter.has_comment,
             checkout=self.host.checkout,
             is_app=self.host.shared,
+            workshop=Workshop(self.host.settings, self.repo, self.host.checkout, self.host.shared),
             cap_for_outsiders=self._cap_for_outsiders,
         )
 

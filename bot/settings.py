@@ -75,6 +75,10 @@ class Settings(BaseSettings):
     max_minutes: PositiveFloat = 30.0
     max_outsider_cost_usd: NonNegativeFloat = 2.0
 
+    run_code: bool = False
+    sandbox_memory_mb: PositiveInt = 4_096
+    sandbox_processes: PositiveInt = 512
+
     workflow_ref: str = Field(default="", validation_alias="GITHUB_WORKFLOW_REF")
     write_seconds: NonNegativeFloat = 1.0
     cancel_poll_seconds: PositiveFloat = 10.0
@@ -91,7 +95,7 @@ class Settings(BaseSettings):
 
     @property
     def app_login(self) -> str | None:
-        return f"{self.app_slug}[bot]" if self.app_slug else None
+        return f"{self.app_slug.removesuffix('[bot]')}[bot]" if self.app_slug else None
 
     @property
     def secrets(self) -> list[str]:

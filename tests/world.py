@@ -50,6 +50,7 @@ class World:
             "GITHUB_REPOSITORY": REPO,
             "GITHUB_TOKEN": "workflow-token",
             "GITHUB_STEP_SUMMARY": str(self.folder / "summary.md"),
+            "RUNNER_TEMP": str(self.folder),
             "GITHUB_OUTPUT": str(self.folder / "outputs.txt"),
         }
 

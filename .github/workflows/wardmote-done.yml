@@ -1,4 +1,4 @@
-# Written by `wardmote init`, which updates this file for as long as nobody edits it. (aedea13d)
+# Written by `wardmote init`, which updates this file for as long as nobody edits it. (c2bad88f)
 name: Wardmote check
 
 # No job checks out a pull request or runs its code, and none reads an artifact.
@@ -35,7 +35,7 @@ jobs:
     concurrency: # of the jobs that wait, only the newest runs, so a burst of events is one evaluation
       group: wardmote-check-${{ github.event.workflow_run.head_sha || github.event.sha || github.event.issue.number }}
     permissions:
-      actions: read # which workflows are still running
+      actions: write # which workflows are still running, and starting a red-green proof
       checks: write # the check, and CI's results
       contents: read # the config and the diff
       issues: read # the criteria
@@ -67,7 +67,7 @@ jobs:
       group: wardmote-done-${{ github.event.issue.number }}
       queue: max
     permissions:
-      actions: read # which workflows are still running
+      actions: write # which workflows are still running, and starting a red-green proof
       checks: write # the check, and CI's results
       contents: read # the config and the diff
       issues: write # the criteria, and replies

@@ -1,4 +1,4 @@
-# Written by `wardmote init`, which updates this file for as long as nobody edits it. (9bbe2912)
+# Written by `wardmote init`, which updates this file for as long as nobody edits it. (49abd81d)
 name: Wardmote
 
 # Anyone can comment, so no job checks out a pull request, and Wardmote checks the commenter's access.
@@ -24,16 +24,17 @@ jobs:
       contains(github.event.comment.body, '/dec') ||
       contains(github.event.comment.body, '/cons') ||
       startsWith(github.event.comment.body, '/conc') ||
-      contains(github.event.comment.body, '/spl')))
+      contains(github.event.comment.body, '/spl') ||
+      contains(github.event.comment.body, '/ship')))
     runs-on: ubuntu-latest
-    timeout-minutes: 120
+    timeout-minutes: 300
     concurrency:
       group: wardmote-${{ github.event.issue.number }}
       queue: max # without it, a third command would cancel the second
     permissions:
-      actions: read # the check on Wardmote's own pull requests, which start no workflow
-      checks: write # the same
-      contents: write # the config, PRDs and code; the branch of a decision record
+      actions: write # CI's logs, and starting a red-green proof
+      checks: write # the check on Wardmote's own pull requests, which start no workflow
+      contents: write # the config, PRDs and code; the branches of `/decide` and `/ship`
       issues: write # replies, reactions and slices
       pull-requests: write # the same on pull requests, and opening them
       statuses: read # the check
@@ -50,12 +51,14 @@ jobs:
           lane: in-turn
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
           model: ${{ vars.WARDMOTE_MODEL }}
+          sandbox: ${{ contains(github.event.comment.body, '/ship') || github.event.action == 'closed' }}
 
   at-once:
     name: Commands that cannot wait
     if: >-
       github.event.sender.type != 'Bot' && (
       contains(github.event.comment.body, '/can') ||
+      contains(github.event.comment.body, '/stat') ||
       contains(github.event.comment.body, '/help'))
     runs-on: ubuntu-latest
     timeout-minutes: 10

@@ -20,8 +20,11 @@ inputs:
   max-cost-usd:
     description: The most that one run may cost.
     default: ""
+  sandbox:
+    description: Set to `true` to install bubblewrap, which `/ship` and red-green proofs need. Ubuntu only.
+    default: "false"
   lane:
-    description: Which commands this job runs, `in-turn`, `at-once`, `checks` or `all`.
+    description: Which commands this job runs, `in-turn`, `at-once`, `checks`, `work` or `all`.
     default: all
 
 outputs:
@@ -59,6 +62,14 @@ runs:
         case "${MODEL%%:*}" in local | bedrock | vertex | openai) EXTRAS="${MODEL%%:*}${EXTRAS:+,$EXTRAS}" ;; esac
         "$PYTHON" -I -m venv "$RUNNER_TEMP/wardmote"
         "$RUNNER_TEMP/wardmote/bin/pip" install --quiet --constraint "$source/constraints.txt" "$source/${EXTRAS:+[$EXTRAS]}"
+
+    - name: Set the sandbox up
+      if: inputs.sandbox == 'true'
+      shell: bash
+      # Ubuntu 24.04 keeps user namespaces from programs that have no AppArmor profile.
+      run: |
+        command -v bwrap > /dev/null || { sudo apt-get update -qq && sudo apt-get install -y -qq bubblewrap; }
+        bwrap --unshare-all --ro-bind / / true || sudo sysctl -q kernel.apparmor_restrict_unprivileged_userns=0
 
     - id: run
       name: Run Wardmote

@@ -34,6 +34,10 @@ def act(lane: str) -> int:
         "result": json.dumps(main.result if main else None),
         "cost-usd": _total_cost([*outcomes, *others]),
     }
+    # A patch is too large for an output, so a job that works for the App uploads this file.
+    if main and BY_NAME[main.command].lane == "work":
+        Path(_required("RUNNER_TEMP"), "wardmote-report.json").write_text(main.model_dump_json(), encoding="utf-8")
+        outputs["result"] = "null"
     for name, value in outputs.items():
         end = secrets.token_hex(16)
         _append("GITHUB_OUTPUT", f"{name}<<{end}\n{value}\n{end}")

@@ -25,6 +25,7 @@ class Lane(StrEnum):
     IN_TURN = "in-turn"
     AT_ONCE = "at-once"
     CHECKS = "checks"
+    WORK = "work"
 
 
 def _print_version(wanted: bool) -> None:
@@ -100,7 +101,7 @@ def init(
         str | None, typer.Option(metavar="OWNER/NAME@REF", help="Where your copy of Wardmote lives on GitHub.")
     ] = None,
     for_app: Annotated[
-        bool, typer.Option("--app", help="Write only the config, as the App needs no workflow.")
+        bool, typer.Option("--app", help="Write only what the App needs: the config, and one workflow.")
     ] = False,
 ) -> None:
     """Write the workflows and a config into this repository."""

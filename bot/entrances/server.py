@@ -19,7 +19,7 @@ from bot.command import Invocation
 from bot.errors import SettingsError, UsageError
 from bot.registry import BY_NAME
 from bot.routing import route
-from bot.services import logs
+from bot.services import logs, workshop
 from bot.services.durable import engine
 from bot.services.durable.steps import Record, Steps
 from bot.services.github.auth import App
@@ -39,6 +39,7 @@ def serve(host: str, port: int) -> None:
     logs.configure(settings)
     service = Service(settings)
     with engine.claim(settings):
+        workshop.clear(settings)
         if settings.model or settings.anthropic_api_key:
             # Loading a model or its SDK stalls the process, which must not happen while GitHub waits for an answer.
             catalogue.open_model(settings.model or catalogue.DEFAULT, settings)

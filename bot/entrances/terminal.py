@@ -43,19 +43,24 @@ def run_in_terminal(
     model: str | None,
     as_json: bool,
 ) -> int:
-    checkout = Checkout(Path.cwd())
+    checkout, later = Checkout(Path.cwd()), []
     try:
         settings = Settings.load()
         settings = settings.model_copy(update={"model": model or settings.model})
-        # Only for reading an issue: nothing is ever written to a repository that the user did not name.
+        # `origin` stands in only where the user named an issue by its number.
         if not repo and str(arguments.get("issue")).removeprefix("#").isdecimal():
             repo = asyncio.run(checkout.origin())
+        if command.takes_issue and (
+            named := re.fullmatch(r"#?(\d{1,9})(?:\s+(.*))?", arguments[command.takes_issue], re.S)
+        ):
+            repo, issue = repo or asyncio.run(checkout.origin()), int(named[1])
+            arguments[command.takes_issue] = named[2] or ""
         invocation = _invocation(command.name, arguments, repo, issue)
         account = Token(settings, _token(settings)) if repo else None
         logs.configure(settings, logging.WARNING)
         with _progress() as show:
             host = runner.Host(settings, account, on_progress=show, checkout=checkout)
-            outcome = asyncio.run(runner.run(invocation, host))
+            outcome, *later = asyncio.run(runner.run_all([invocation], host))
     except WardmoteError as error:
         outcome = runner.Outcome(command=command.name, run_id="", status=error.status, error=str(error))
     if as_json:
@@ -64,7 +69,11 @@ def run_in_terminal(
     elif outcome.result is not None:
         print_markdown(outcome.markdown)
     _print_status(outcome)
-    return _EXIT.get(outcome.status, 1)
+    for follow_up in later:
+        if follow_up.markdown and not as_json:
+            print_markdown(f"\n{follow_up.markdown}")
+        _print_status(follow_up)
+    return max(_EXIT.get(ended.status, 1) for ended in (outcome, *later))
 
 
 def _invocation(command: str, arguments: dict[str, Any], repo: str | None, issue: int | None) -> Invocation:

@@ -3,22 +3,19 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
-from typing import Annotated, Any, Literal
-
-from pydantic import StringConstraints
+from typing import Any, Literal
 
 from bot.command import Invocation
-from bot.domain import CHECK_NAME, PullEvent
+from bot.domain import CHECK_NAME, WORK_WORKFLOW, PullEvent, Sha
 from bot.registry import COMMANDS
 from bot.routing.payloads import Comment, Event, Label, Numbered, Payload
 from bot.text.markers import CheckId, digest
 
-_Sha = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40,64}$")]
 _QUEUE_BRANCH = re.compile(r"(?:refs/heads/)?gh-readonly-queue/.+/pr-(\d{1,9})-[0-9a-f]+")
 
 
 class _Tip(Payload):
-    sha: _Sha
+    sha: Sha
 
 
 class _Pull(Numbered):
@@ -45,8 +42,9 @@ class _Suite(Payload):
 class _Run(Payload):
     """A check run, a check suite, a workflow run or a merge group."""
 
-    head_sha: _Sha
+    head_sha: Sha
     name: str | None = None
+    path: str | None = None
     external_id: str | None = None
     head_branch: str | None = None
     head_ref: str | None = None
@@ -64,7 +62,7 @@ class _PullEvent(Event):
 
 
 class _StatusEvent(Event):
-    sha: _Sha
+    sha: Sha
     branches: tuple[Label, ...] = ()
 
 
@@ -91,7 +89,7 @@ def _of_run(name: str, payload: dict[str, Any]) -> PullEvent | None:
     event, run = Event.model_validate(payload), _Run.model_validate(payload.get(name))
     own = CheckId.read(run.external_id) if run.name == CHECK_NAME else None
     is_again = event.action == "rerequested"
-    if own and not is_again:
+    if (own and not is_again) or run.path == WORK_WORKFLOW:
         return None
     here = f"/repos/{event.repository.full_name}".lower()
     listed = tuple(p.number for p in run.pull_requests or () if p and p.base.repo.url.lower().endswith(here))

@@ -1,9 +1,12 @@
 """The files of the person at the terminal."""
 
 import re
+import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
 
+from bot.domain import Edit
 from bot.errors import UsageError, WardmoteError
 from bot.services.git import git
 from bot.services.worktree import Worktree
@@ -50,6 +53,29 @@ class Checkout:
         """`max_bytes` guards a download. A local archive goes straight to disk."""
         if await git(self.root, "archive", "--format=tar", f"--prefix={commit}/", commit, into=into) is None:
             raise WardmoteError("`git archive` failed.")
+
+    async def branch_off(self, name: str, start: str, edits: Sequence[Edit], message: str) -> str:
+        """A new branch with one commit, made without touching the working tree or the index. Gives its name."""
+        with tempfile.TemporaryDirectory() as folder:
+
+            async def run(*arguments: str, given: bytes = b"") -> str:
+                index = {"GIT_INDEX_FILE": f"{folder}/index"}
+                if (output := await git(self.root, *arguments, given=given, variables=index)) is None:
+                    raise WardmoteError(f"`git {arguments[0]}` failed in this checkout.")
+                return output.decode().strip()
+
+            await run("read-tree", start)
+            for edit in sorted(edits, key=lambda edit: edit.data is not None):
+                blob = None if edit.data is None else await run("hash-object", "-w", "--stdin", given=edit.data)
+                entry = f"{edit.mode} {blob}" if blob else f"0 {'0' * len(start)}"
+                await run("update-index", "-z", "--index-info", given=f"{entry}\t{edit.path}\0".encode())
+            commit = await run("commit-tree", await run("write-tree"), "-p", start, given=message.encode())
+            is_taken = await git(self.root, "rev-parse", "--verify", "--quiet", f"refs/heads/{name}")
+            await run("branch", free := f"{name}-{commit[:7]}" if is_taken else name, commit)
+            return free
+
+    async def can_commit(self) -> bool:
+        return await git(self.root, "var", "GIT_COMMITTER_IDENT") is not None
 
     async def origin(self) -> str | None:
         """The OWNER/NAME of the remote `origin`."""

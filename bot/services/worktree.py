@@ -6,7 +6,7 @@ import os
 import signal
 from pathlib import Path
 
-from bot.domain import Change, Value
+from bot.domain import LINK, Change, Edit, Value
 from bot.errors import UsageError
 from bot.services.git import git
 from bot.text import changes
@@ -56,6 +56,18 @@ class Worktree:
             raise UsageError(f"{len(entries):,} files changed, and the limit is {MAX_FILES:,}. Is `--base` right?")
         before = await self._blobs([blob for _, _, blob in entries if blob])
         return [changes.changed(old, new, before.get(blob or ""), self._working(new)) for old, new, blob in entries]
+
+    async def uncommitted(self) -> list[Edit]:
+        changed = await self._names("diff", "--name-only", "--no-renames", "--ignore-submodules", "-z", "HEAD")
+        edits = []
+        for path in [*changed, *await self._names("ls-files", "--others", "--exclude-standard", "-z")]:
+            file = self._root / path
+            if file.is_symlink():
+                edits.append(Edit.of(path, os.fsencode(file.readlink()), LINK))
+            elif not path.endswith("/"):  # which is a repository of its own
+                mode = "100755" if os.access(file, os.X_OK) else "100644"
+                edits.append(Edit.of(path, file.read_bytes() if file.is_file() else None, mode))
+        return edits
 
     async def is_dirty(self) -> bool:
         return bool(await self._git("status", "--porcelain"))

@@ -10,14 +10,30 @@ Read = Callable[[str], str | None]
 """A file's text, or None if there is no such file."""
 
 _BY_FILE = {
-    "go.mod": Verify(typecheck="go vet ./...", test="go test ./..."),
-    "Cargo.toml": Verify(typecheck="cargo check --all-targets", test="cargo test"),
+    "go.mod": Verify(setup="go mod download", typecheck="go vet ./...", test="go test ./..."),
+    "Cargo.toml": Verify(setup="cargo fetch", typecheck="cargo check --all-targets", test="cargo test"),
     "mvnw": Verify(test="./mvnw test"),
     "pom.xml": Verify(test="mvn test"),
     "gradlew": Verify(test="./gradlew test"),
     "build.gradle": Verify(test="gradle test"),
     "build.gradle.kts": Verify(test="gradle test"),
 }
+
+FILES = (
+    *("Makefile", "package.json", "package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "tsconfig.json"),
+    *(
+        "pyproject.toml",
+        "setup.cfg",
+        "setup.py",
+        "pytest.ini",
+        "mypy.ini",
+        "requirements.txt",
+        "uv.lock",
+        "poetry.lock",
+    ),
+    *_BY_FILE,
+)
+"""All that `suggest` reads."""
 
 
 def suggest(read: Read) -> Verify:
@@ -28,12 +44,12 @@ def suggest(read: Read) -> Verify:
         *_python(read),
         *(v for name, v in _BY_FILE.items() if read(name) is not None),
     ]
-    return Verify(**{name: command for guess in reversed(guesses) for name, command in guess if command})
+    return Verify.model_validate({name: command for guess in reversed(guesses) for name, command in guess if command})
 
 
 def _make(read: Read) -> Iterator[Verify]:
     targets = " ".join(re.findall(r"(?m)^([\w -]+):(?!=)", read("Makefile") or "")).split()
-    yield Verify(**{name: f"make {name}" for name in ("typecheck", "test") if name in targets})
+    yield Verify.model_validate({name: f"make {name}" for name in ("setup", "typecheck", "test") if name in targets})
 
 
 def _python(read: Read) -> Iterator[Verify]:
@@ -41,7 +57,12 @@ def _python(read: Read) -> Iterator[Verify]:
     if found := [text for text in map(read, names) if text is not None]:
         run = next((f"{tool} run " for tool in ("uv", "poetry") if read(f"{tool}.lock") is not None), "")
         checkers = (command for command in ("mypy .", "pyright") if command.split()[0] in "".join(found))
-        yield Verify(typecheck=next((run + checker for checker in checkers), None), test=f"{run}pytest")
+        checker = next(checkers, None)
+        wanted = "-r requirements.txt" if read("pyproject.toml") is read("setup.py") is None else "-e ."
+        # The sandbox puts this folder's programs on PATH.
+        by_pip = f"python3 -m venv ~/.local && pip install {wanted} pytest {(checker or '').removesuffix(' .')}"
+        setup = {"uv run ": "uv sync", "poetry run ": "poetry install"}.get(run, by_pip.strip())
+        yield Verify(setup=setup, typecheck=checker and run + checker, test=f"{run}pytest")
 
 
 def _node(read: Read) -> Iterator[Verify]:
@@ -54,6 +75,7 @@ def _node(read: Read) -> Iterator[Verify]:
     declared = next((f"{tool} run {name}" for name in ("typecheck", "type-check") if name in scripts), None)
     has_tests = "no test specified" not in str(scripts.get("test", "no test specified"))
     yield Verify(
+        setup=f"{tool} install" if tool != "npm" or read("package-lock.json") is None else "npm ci",
         typecheck=declared or (None if read("tsconfig.json") is None else "npx tsc --noEmit"),
         test=f"{tool} run test" if has_tests else None,
     )

@@ -35,6 +35,11 @@ def defuse_line(text: str) -> str:
     return _checked(_paragraph(text), text)
 
 
+def defuse_plain(text: str) -> str:
+    """For a title or a commit message, which is not Markdown, but in which GitHub still pings and closes."""
+    return _CLOSING.sub(_join, _MENTION.sub(_join, redact(tidy(text)).replace("\0", "").strip()))
+
+
 def _blocks(text: str) -> str:
     lines = text.split("\n")
     pieces: list[str] = []

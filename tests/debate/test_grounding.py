@@ -10,7 +10,8 @@ from bot.text.citations import Cited, verify
 from tests.consensus.script import vote, votes
 from tests.debate import script
 from tests.debate.script import QUESTION, points
-from tests.standins.github.code import Link, resolve
+from tests.standins.github.code import resolve
+from tests.standins.github.git import Link
 from tests.standins.github.pulls import open_pull
 
 ASK = f"/debate {QUESTION}"

@@ -9,7 +9,7 @@ from inline_snapshot import snapshot
 from tests.debate import script as debate
 from tests.split_prd import script
 from tests.split_prd.script import ASIDE, FILED, REMOVE, SAVE, SHARE, aside, slice_
-from tests.standins.github.code import Link
+from tests.standins.github.git import Link
 
 BAD_PLANS = {
     "is not accounted for": [SAVE, REMOVE],

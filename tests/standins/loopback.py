@@ -71,9 +71,8 @@ class Loopback:
         raw = handler.rfile.read(int(handler.headers.get("content-length", 0)))
         headers = {name.lower(): value for name, value in handler.headers.items()}
         try:
-            reply = self.answer(
-                Request(handler.command, url.path, dict(parse_qsl(url.query)), headers, json.loads(raw or "null"))
-            )
+            body = raw if "x-git" in headers.get("content-type", "") else json.loads(raw or "null")
+            reply = self.answer(Request(handler.command, url.path, dict(parse_qsl(url.query)), headers, body))
         except Drop:
             raise
         except Exception as error:

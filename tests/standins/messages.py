@@ -9,6 +9,7 @@ import zlib
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
+from tests.standins import tools
 from tests.standins.loopback import Drop, Loopback, Reply
 
 KEY = "dummy-key-for-the-stand-in"
@@ -64,10 +65,15 @@ class Messages(Loopback):
         ):
             return _error(401, {"type": "authentication_error", "message": "invalid key"})
         body = self._model_and_body(request)
-        schema = body["output_config"]["format"]["schema"]
-        shared, task = body["messages"][0]["content"]
-        call = Call(schema["title"], shared["text"], task["text"], body)
+        if "tools" in body:
+            schema, shared = {}, {}
+            call = Call("Turn", body["messages"][0]["content"], tools.last_said(body), body)
+        else:
+            schema = body["output_config"]["format"]["schema"]
+            shared, task = body["messages"][0]["content"]
+            call = Call(schema["title"], shared["text"], task["text"], body)
         with self.lock:
+            self.problems += tools.mistakes(body) if call.kind == "Turn" else ()
             self.problems += _mistakes(request, schema)
             self.calls.append(call)
             scripted = next((s for s in self.script if s.kind == call.kind and s.to in call.task), None)
@@ -79,7 +85,7 @@ class Messages(Loopback):
                 return _error(scripted.status, scripted.error)
             prefix = json.dumps([body["model"], schema, body["system"], call.shared])
             call.usage = self._usage(call, prefix, marked="cache_control" in shared)
-        events = self._stream(call, scripted, prefix)
+        events = self._turn(call, scripted) if call.kind == "Turn" else self._stream(call, scripted, prefix)
         if _BEDROCK.fullmatch(request.path):
             return Reply(headers={"Content-Type": "application/vnd.amazon.eventstream"}, chunks=map(_frame, events))
         return Reply(headers={"Content-Type": "text/event-stream"}, chunks=events)
@@ -101,6 +107,21 @@ class Messages(Loopback):
             return {"input_tokens": shared + task, "cache_read_input_tokens": None, "output_tokens": 1}
         kind = "read" if prefix in self._cached else "creation"
         return {"input_tokens": task, f"cache_{kind}_input_tokens": shared, "output_tokens": 1}
+
+    def _turn(self, call, scripted):
+        reply = scripted.reply(call) if callable(scripted.reply) else scripted.reply
+        message = {"id": "msg_1", "type": "message", "role": "assistant", "model": call.body["model"], "content": []}
+        usage = {"input_tokens": len(json.dumps(call.body)) // 4, "output_tokens": 1}
+        yield _event("message_start", message=message | {"stop_reason": None, "usage": usage})
+        if scripted.hold:
+            scripted.hold.wait(120)
+        for index, (block, delta) in enumerate(tools.blocks(reply, len(self.calls))):
+            yield _event("content_block_start", index=index, content_block=block)
+            yield from [_event("content_block_delta", index=index, delta=delta)] if delta else []
+            yield _event("content_block_stop", index=index)
+        stop = "tool_use" if scripted.stop_reason == "end_turn" and not isinstance(reply, str) else scripted.stop_reason
+        yield _event("message_delta", delta={"stop_reason": stop}, usage={"output_tokens": len(str(reply)) // 4})
+        yield _event("message_stop")
 
     def _stream(self, call, scripted, prefix):
         reply = scripted.reply(call) if callable(scripted.reply) else scripted.reply

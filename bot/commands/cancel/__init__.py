@@ -13,17 +13,20 @@ class Arguments(Value):
 async def run(ctx: Context, arguments: Arguments) -> Result:
     if ctx.thread is None:
         raise UsageError("Say where, with `--repo OWNER/NAME --issue N`. To stop a run in a terminal, press Ctrl+C.")
-    running = []
+    running, has_loop = [], False
     for comment in ctx.thread.comments:
         marker = RunMarker.read(comment.body)
         if marker and marker.status is None and await ctx.step(ctx.github.vouches, comment.author):
             running.append(comment.url)
+            has_loop |= marker.key.startswith("ship-all/")
     said = f"Stopping [the run in progress]({running[-1]})." if running else "Nothing is running here."
     invocation = ctx.invocation
     return Result(
         f"{said} Commands that were still waiting their turn will not start.",
         {"stopping": running},
         marker=CancelMarker(by=invocation.actor, at=invocation.at, comment=invocation.comment),
+        # A loop that waits for a merge is not running, and would not see this until then.
+        follow_ups=(invocation.then("ship-next", invocation.issue, Arguments()),) * has_loop,
     )
 
 

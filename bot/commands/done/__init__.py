@@ -1,15 +1,18 @@
 """The definition of done: a check on every pull request, and `wardmote done`. What was not verified never passes."""
 
-from collections.abc import Iterator
-from typing import Annotated
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Annotated
 
-from pydantic import Field
+from pydantic import Field, Json
 
 from bot.command import Command, Context, Invocation, Result, Trigger
-from bot.domain import HITL, Access, PullEvent, Value
+from bot.domain import HITL, Access, Change, Inspection, JobEvent, PullEvent, Sha, Value
 from bot.errors import WardmoteError
 from bot.text import criteria
 from bot.text.arguments import Only
+
+if TYPE_CHECKING:
+    from bot.config import Done
 
 SETTLE_SECONDS = 2
 """A push brings several events. Those that arrive within this time share one evaluation."""
@@ -27,6 +30,10 @@ class Arguments(Value):
     )
     no_model: Annotated[bool, Only("terminal")] = Field(default=False, description="Leave the criteria unjudged.")
     no_run: Annotated[bool, Only("terminal")] = Field(default=False, description="Do not run typecheck and tests.")
+    prove: Annotated[bool, Only("terminal")] = Field(
+        default=False, description="In a sandbox, see the new tests fail without the change and pass with it."
+    )
+    no_sandbox: Annotated[bool, Only("terminal")] = Field(default=False, description="With --prove, run them as you.")
 
 
 class Occasion(Value):
@@ -42,6 +49,17 @@ class Occasion(Value):
     asked: bool = False
     """By someone with write access."""
     tries: int = 0
+    proof_ended: str = ""
+    """The id of a job whose proof is in, or never will be."""
+
+
+class ProofOrder(Value):
+    head: Sha
+    fork: Sha
+
+
+class Given(Value):
+    order: Json[ProofOrder]
 
 
 # Each workflow is imported only when it runs, which keeps `--help` quick.
@@ -59,6 +77,20 @@ async def run_check(ctx: Context, occasion: Occasion) -> Result:
     from bot.commands.done.check import check
 
     return await check(ctx, occasion)
+
+
+async def run_proof(ctx: Context, given: Given) -> Result:
+    from bot.commands.done.proving import work
+
+    return await work(ctx, given.order)
+
+
+def inspect(changes: Sequence[Change], config: "Done") -> Inspection:
+    """For the registry to hand to `/ship`, which may not import this command."""
+    from bot.commands.done.rules import inspection
+    from bot.commands.done.snapshot import File
+
+    return inspection.inspect([File(change) for change in changes], config)
 
 
 async def withdraw_check(ctx: Context, error: WardmoteError) -> tuple[Invocation, ...]:
@@ -95,6 +127,16 @@ def on_commit_or_issue(event: PullEvent, cause: str) -> Iterator[Trigger]:
         yield Trigger(cause, event.issue, None, _occasion(event), SETTLE_SECONDS)
 
 
+def on_proof_ordered(event: JobEvent) -> Trigger | None:
+    is_ours = event.kind == "prove" and event.order is not None
+    return Trigger(event.cause, event.issue, None, {"order": event.order}) if is_ours else None
+
+
+def on_proof_ended(event: JobEvent) -> Trigger | None:
+    """The App hears that the run has ended. In Actions, its last job tells the check."""
+    return Trigger(event.cause, event.issue, None, {"proof_ended": event.order_id}) if event.kind == "prove" else None
+
+
 DONE = Command(
     name="done",
     summary="Check a pull request, or this branch, against the definition of done.",
@@ -116,6 +158,7 @@ CHECK_PULL = Command(
     lane="checks",
     offered_in=(),
     on_pull=on_pull,
+    on_job=on_proof_ended,
     quiet=True,
     on_failure=withdraw_check,
 )
@@ -131,5 +174,18 @@ FIND_PULLS = Command(
     reads_config=False,
     offered_in=(),
     on_pull=on_commit_or_issue,
+    quiet=True,
+)
+
+PROVE = Command(
+    name="prove",
+    summary="In a job without secrets, run a pull request's tests without its change and with it.",
+    examples=(),
+    arguments=Given,
+    permission=Access.WRITE,
+    run=run_proof,
+    lane="work",
+    offered_in=(),
+    on_job=on_proof_ordered,
     quiet=True,
 )

@@ -6,11 +6,12 @@ from contextlib import suppress
 from dataclasses import replace
 
 from bot.command import Context, Invocation, Result
-from bot.commands.done import CHECK_PULL, Occasion, gather, rules
+from bot.commands.done import CHECK_PULL, Occasion, gather, proving, rules
 from bot.commands.done.judge import judge
 from bot.commands.done.people import People
 from bot.commands.done.posting import Overtaken, Post
 from bot.commands.done.rules import ci, evidence, linked
+from bot.commands.done.rules.logic import changed_logic
 from bot.commands.done.snapshot import Criterion, File, Gap, PullRequest, Snapshot
 from bot.errors import GitHubError, WardmoteError
 from bot.text.markers import digest
@@ -102,8 +103,12 @@ async def _evaluate(ctx: Context, occasion: Occasion, post: Post) -> Result:
     is_hitl = linked.is_hitl(facts)
     if is_hitl or any(criterion.status == "needs-human" for criterion in criteria):
         consents += await people.approvals(post.head)
+    proof = None
+    if settings.rules.proof != "off" and not (exemptions or pull.is_draft):
+        has_logic = await asyncio.to_thread(lambda: any(changed_logic(files, settings.logic_paths)))
+        proof = await proving.of_pull(ctx, occasion, post, comparison.fork) if has_logic else None
     has_issue = bool(links.issues or links.unreadable)
-    snapshot = Snapshot(files, criteria, has_issue, is_hitl, pull=replace(facts, consents=consents))
+    snapshot = Snapshot(files, criteria, has_issue, is_hitl, pull=replace(facts, consents=consents), proof=proof)
     result = await asyncio.to_thread(rules.evaluate, snapshot, settings)
     deleted = {file.path: comparison.fork for file in files if file.change.after is None}
     return await post.publish(result.but(notes=(*notes, *result.notes)), ci=_ci_digest(ctx, post), found_at=deleted)
@@ -144,7 +149,7 @@ async def _ask(
         if not (ctx.is_app or ctx.config.done.judge_forks):
             return unjudged("this comes from a fork, so a maintainer must comment `/done` first.")
         await ctx.cap_for_outsiders()
-    await post.announce_judging()
+    await post.announce("Judging the criteria")
     try:
         return await judge(ctx, criteria, files)
     except WardmoteError as error:

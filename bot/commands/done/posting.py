@@ -90,10 +90,10 @@ class Post:
                 return {key: answer for key, answer in state.judgements.items() if key in wanted} | known
         return known
 
-    async def announce_judging(self) -> None:
+    async def announce(self, title: str) -> None:
         """This ends an earlier green, and shows that a result can be posted, before anything is spent."""
         self.state = self.state.but(verdict="pending", ci="")
-        await self._put(render.judging(self.state))
+        await self._put(render.working(title, self.state))
 
     async def publish(self, result: Evaluation, *, ci: str = "", found_at: Mapping[str, str] = {}) -> Result:
         self.state = self.state.but(verdict=result.verdict, ci=ci, ids=render.ids(result))

@@ -70,8 +70,8 @@ def ids(result: Evaluation) -> dict[str, str]:
     return unsettled | {_id_of(item, result): item.covers for item in items if item.covers}
 
 
-def judging(state: CheckMarker) -> dict[str, Any]:
-    output = {"title": "Judging the criteria", "summary": "A model is reading the change.", "text": str(state)}
+def working(title: str, state: CheckMarker) -> dict[str, Any]:
+    output = {"title": title, "summary": "This takes a moment.", "text": str(state)}
     return {"status": "in_progress", "output": output}
 
 

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import unified_diff
 from functools import cached_property
-from typing import Literal
+from typing import Final, Literal
 
 from pydantic import Field
 
 from bot.domain import Change, Reported, Value
 from bot.text import code
 from bot.text.markers import digest
+from bot.text.proof import Proof
 
 Severity = Literal["block", "warn"]
 Status = Literal["met", "not-met", "needs-human", "undetermined", "waived"]
@@ -44,6 +45,11 @@ class Gap(Value):
     message: str
     covers: str = ""
     """Empty if it cannot be waived as such."""
+
+
+AWAITED: Final = "awaited"
+Proving = Proof | Gap | Literal["awaited"] | None
+"""None where no proof is needed."""
 
 
 class Evidence(Value):
@@ -176,3 +182,4 @@ class Snapshot:
     checks: Sequence[Check] | None = None
     """None if they were not run."""
     pull: PullRequest | None = None
+    proof: Proving = None

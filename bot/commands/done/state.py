@@ -6,7 +6,7 @@ from bot.commands.done.snapshot import Criterion
 from bot.domain import Value
 from bot.text.markers import Marker, pack, unpack
 
-_MOST_PACKED = 45_000  # of the 65,535 bytes of a check's text, which also holds the ids
+_MOST_PACKED = 30_000  # of the 65,535 bytes of a check's text, which also holds the ids and a proof
 
 
 class _Judgements(Value):
@@ -27,6 +27,12 @@ class CheckMarker(Marker):
     """Packed."""
     pressed: str = ""
     """The last press of the re-run button."""
+    ordered: str = ""
+    """The id of the job that is to prove red-green."""
+    proved: str = ""
+    """A digest of what `proof` is about."""
+    proof: str = ""
+    """Packed."""
 
     @property
     def judgements(self) -> dict[str, Criterion]:

@@ -1,9 +1,12 @@
 """`wardmote done`: gather the branch, run its checks, judge its criteria, and let the rules decide."""
 
+from dataclasses import replace
+
 from bot import config
 from bot.command import Context, Result
 from bot.commands.done import Arguments, rules
 from bot.commands.done.judge import judge
+from bot.commands.done.proving import Prover
 from bot.commands.done.rules import evidence, linked
 from bot.commands.done.snapshot import Check, File, LinkedIssue, Snapshot
 from bot.domain import HITL, Access
@@ -12,6 +15,7 @@ from bot.services.checkout import Checkout
 from bot.services.worktree import Worktree
 from bot.text import criteria
 from bot.text.passages import decode
+from bot.text.proof import Proof
 from bot.text.templates import reply
 
 MAX_ISSUE_BYTES = 262_144
@@ -34,8 +38,13 @@ async def done(ctx: Context, arguments: Arguments) -> Result:
     if await worktree.is_dirty():
         notes.append("This is the verdict on the working tree, which has changes that are not committed.")
 
-    skips_checks = arguments.no_run or settings.done.rules.ci == "off"
-    checks = None if skips_checks else await _run_checks(ctx, worktree, settings.verify)
+    proof, checks = None, None
+    if arguments.prove:
+        proof = await _prove(ctx, ctx.checkout, arguments, settings, fork)
+        runs = (("typecheck", proof.typecheck), ("test", proof.green))
+        checks = [Check(name=name, passed=run.passed, output=run.output) for name, run in runs if run]
+    elif not arguments.no_run and settings.done.rules.ci != "off":
+        checks = await _run_checks(ctx, worktree, settings.verify)
     answered = {c.id: answer for c in listed if (answer := evidence.from_checks(c, checks))}
     if (open_ := [c for c in listed if c.id not in answered]) and not arguments.no_model:
         answered |= {criterion.id: criterion for criterion in await judge(ctx, open_, files)}
@@ -43,10 +52,19 @@ async def done(ctx: Context, arguments: Arguments) -> Result:
     snapshot = Snapshot(
         files, [answered.get(c.id, c) for c in listed], bool(issues), any(i.is_hitl for i in issues), checks
     )
-    result = rules.evaluate(snapshot, settings.done)
+    result = rules.evaluate(replace(snapshot, proof=proof), settings.done)
     result = result.but(notes=(*notes, *result.notes))
     markdown = reply(__package__, "result", result=result, failed=[check for check in checks or () if not check.passed])
     return Result(markdown, result.model_dump(mode="json"), ok=result.verdict == "done")
+
+
+async def _prove(ctx: Context, checkout: Checkout, arguments: Arguments, settings: config.Config, fork: str) -> Proof:
+    if arguments.no_run:
+        raise UsageError("`--prove` runs the tests, which `--no-run` forbids. Leave one out.")
+    await ctx.progress("Running the tests without the change, and with it")
+    head, is_boxed = await checkout.commit() or "", not arguments.no_sandbox
+    async with ctx.bench.workspace(settings.verify, head, fork, local=True, sandboxed=is_boxed) as workspace:
+        return await Prover(workspace, settings).prove(await checkout.worktree.uncommitted())
 
 
 async def _issue(ctx: Context, checkout: Checkout, named: str) -> LinkedIssue:
@@ -65,9 +83,8 @@ async def _issue(ctx: Context, checkout: Checkout, named: str) -> LinkedIssue:
 
 async def _run_checks(ctx: Context, worktree: Worktree, verify: config.Verify) -> list[Check]:
     checks = []
-    for name, command in verify:
-        if command:
-            await ctx.progress(f"Running {command}")
-            ran = await worktree.run(command)
-            checks.append(Check(name=name, passed=ran.passed, output=ran.output))
+    for name, command in verify.checks.items():
+        await ctx.progress(f"Running {command}")
+        ran = await worktree.run(command)
+        checks.append(Check(name=name, passed=ran.passed, output=ran.output))
     return checks

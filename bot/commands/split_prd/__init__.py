@@ -24,6 +24,10 @@ class Arguments(Value):
     labelled: Annotated[bool, Only("trigger")] = False
 
 
+class Nothing(Value):
+    pass
+
+
 class Change(Value):
     issue: int
 
@@ -38,6 +42,12 @@ async def run_advance(ctx: Context, change: Change) -> Result:
     from bot.commands.split_prd.upkeep import advance
 
     return await advance(ctx, change.issue)
+
+
+async def run_status(ctx: Context, arguments: Nothing) -> Result:
+    from bot.commands.split_prd.status import status
+
+    return await status(ctx)
 
 
 def on_label(event: IssueEvent) -> Trigger | None:
@@ -83,4 +93,15 @@ ADVANCE = Command(
     reads_config=False,
     on_issue=on_close,
     offered_in=(),
+)
+
+STATUS = Command(
+    name="status",
+    summary="Show a PRD's slices as a graph, and what waits for a person.",
+    examples=("/status",),
+    arguments=Nothing,
+    permission=Access.WRITE,
+    run=run_status,
+    lane="at-once",
+    reads_config=False,
 )

@@ -126,7 +126,7 @@ def comment(report: Report) -> str:
         fate={slice_.key: _fate(slice_, report) for slice_ in ordered},
         dropped=[filed for key, filed in backlog.slices.items() if key not in report.plan.by_key],
         last=rules.last_slices(report.plan),
-        graph=templates.Trusted(_graph(ordered, named, rules.last_slices(report.plan))),
+        graph=templates.Trusted(graph(ordered, named, rules.last_slices(report.plan))),
         divisions=rules.divide(report.plan, report.prd) if len(ordered) > rules.MAX_SLICES else [],
         accounted=len((report.plan.built | report.plan.aside()) & report.prd.passages.keys()),
     )
@@ -179,7 +179,7 @@ def _fitted(template: str, state: State, quoted: Mapping[str, Sequence[Passage]]
     return body
 
 
-def _graph(slices: Sequence[Slice], named: Mapping[str, str], last: Sequence[str]) -> str:
+def graph(slices: Sequence[Slice], named: Mapping[str, str], last: Sequence[str]) -> str:
     nodes = {slice_.key: f"s{position}" for position, slice_ in enumerate(slices, 1)}
     lines = ["flowchart TD"]
     for slice_ in slices:

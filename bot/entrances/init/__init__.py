@@ -10,14 +10,14 @@ import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bot import config
-from bot.domain import CHECK_NAME
+from bot.domain import CHECK_NAME, WORK_WORKFLOW
 from bot.entrances.init import source
 from bot.errors import UsageError
 from bot.services.checkout import Checkout
 from bot.text import projects
 from bot.text.markers import digest
 
-WORKFLOWS = ("wardmote.yml", "wardmote-done.yml", "wardmote-relay.yml")
+WORKFLOWS = ("wardmote.yml", "wardmote-done.yml", "wardmote-relay.yml", "wardmote-work.yml")
 
 _FOLDER = ".github/workflows"
 _STAMP = "# Written by `wardmote init`, which updates this file for as long as nobody edits it. ({})\n"
@@ -35,7 +35,7 @@ def set_up(here: Path, typed_source: str | None, *, with_workflows: bool) -> Non
         ci, verify = list(_ci_workflows(root)), projects.suggest(lambda name: _read(root / name))
         files = rendered(origin, ci, verify)
         for path, text in files.items():
-            if with_workflows or path == config.PATH:
+            if with_workflows or path in (config.PATH, WORK_WORKFLOW):
                 print(_write(root, path, text))
     except OSError as error:
         raise UsageError(f"`{error.filename}` cannot be used: {error.strerror}.") from None
@@ -94,18 +94,17 @@ def _ci_workflows(root: Path) -> Iterator[str]:
 def _next_steps(
     origin: source.Source | None, ci: list[str], verify: config.Verify, with_workflows: bool
 ) -> Iterator[str]:
-    if with_workflows:
-        yield "Add the secret ANTHROPIC_API_KEY, under Settings > Secrets and variables > Actions."
-        yield (
-            f"Make sure that {origin.ref} is pushed to {origin.repo}, where the workflows fetch Wardmote. "
-            "If that is private, add a token that can read it as the secret WARDMOTE_TOKEN."
-            if origin
-            else "Push your copy of Wardmote to GitHub, and run this again with --source OWNER/NAME@COMMIT. "
-            "Or set the variables WARDMOTE_REPOSITORY and WARDMOTE_REF."
-        )
+    yield "Add the secret ANTHROPIC_API_KEY, under Settings > Secrets and variables > Actions."
+    yield (
+        f"Make sure that {origin.ref} is pushed to {origin.repo}, where the workflows fetch Wardmote. "
+        "If that is private, add a token that can read it as the secret WARDMOTE_TOKEN."
+        if origin
+        else "Push your copy of Wardmote to GitHub, and run this again with --source OWNER/NAME@COMMIT. "
+        "Or set the variables WARDMOTE_REPOSITORY and WARDMOTE_REF."
+    )
     if with_workflows and not ci:
         yield "No CI workflow was found, and without CI the check never passes. If you add one, run this again."
     if not verify.test:
-        yield f"No test command was found. `wardmote done` needs `verify.test` in {config.PATH}."
+        yield f"No test command was found. `/ship` and `wardmote done` need `verify.test` in {config.PATH}."
     yield "Commit the files to the default branch, and comment /help on an issue."
     yield f'Once a pull request has the check, require "{CHECK_NAME}" under Settings > Rules.'

@@ -1,10 +1,10 @@
 """A pull request from a set of files. Every write can be repeated, and none takes away a person's commit."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 from urllib.parse import quote
 
-from bot.domain import Value
+from bot.domain import Edit, Value
 from bot.errors import SettingsError, UsageError
 from bot.services.github.http import Http, Response
 from bot.services.github.issues import author_of
@@ -46,22 +46,38 @@ class Proposals:
         """Make the branch, which begins at the commit `start`, add these files and no others. Gives its commit."""
 
         async def attempt() -> str:
-            found = await self._http.request("GET", f"{self._path}/git/ref/heads/{quote(branch)}", accept=(404,))
-            tip: str | None = found.json()["object"]["sha"] if found.status == 200 else None
-            parent = (await self._http.request("GET", f"{self._path}/git/commits/{tip or start}")).json()
-            if tip and not parent["message"].rstrip().endswith(_TRAILER + parent["tree"]["sha"]):
+            tip = await self.tip(branch)
+            parent = await self._commit(tip or start)
+            if tip and not _is_ours(parent):
                 raise UsageError(f"Someone has committed to `{branch}`, so it was left as it is. Edit it there.")
-            dropped = set(await self.paths(branch, start)) - files.keys() if tip else ()
-            tree = await self._tree(parent["tree"]["sha"], {**files, **dict.fromkeys(dropped)})
-            if tip and tree == parent["tree"]["sha"]:
-                return tip
-            fields = {"message": f"{message}\n\n{_TRAILER}{tree}", "tree": tree, "parents": [tip or start]}
-            commit = str((await self._write("POST", "git/commits", fields)).json()["sha"])
-            if tip:
-                await self._write("PATCH", f"git/refs/heads/{quote(branch)}", {"sha": commit, "force": False})
-            else:
-                await self._write("POST", "git/refs", {"ref": f"refs/heads/{branch}", "sha": commit})
-            return commit
+            dropped = sorted(set(await self.paths(branch, start)) - files.keys()) if tip else []
+            edits = [
+                *(Edit.of(path, text.encode()) for path, text in files.items()),
+                *(Edit.of(p, None) for p in dropped),
+            ]
+            tree = await self._tree(parent["tree"]["sha"], edits)
+            is_there = tip and tree == parent["tree"]["sha"]
+            return tip if tip and is_there else await self._advance(branch, tip, tip or start, tree, message)
+
+        return await self._http.persist(attempt)
+
+    async def tip(self, branch: str) -> str | None:
+        found = await self._http.request("GET", f"{self._path}/git/ref/heads/{quote(branch)}", accept=(404,))
+        return str(found.json()["object"]["sha"]) if found.status == 200 else None
+
+    async def fork_point(self, base: str, commit: str) -> str:
+        compared = await self._http.request("GET", f"{self._path}/compare/{quote(base)}...{commit}")
+        return str(compared.json()["merge_base_commit"]["sha"])
+
+    async def commit(self, branch: str, start: str, edits: Sequence[Edit], message: str) -> str | None:
+        """Commit on top of `start`, where the branch must be or begin. None if someone has moved it on since."""
+
+        async def attempt() -> str | None:
+            tree = await self._tree((await self._commit(start))["tree"]["sha"], edits)
+            tip = await self.tip(branch)
+            if tip in (None, start):
+                return await self._advance(branch, tip, start, tree, message)
+            return tip if _is_ours(last := await self._commit(tip or "")) and last["tree"]["sha"] == tree else None
 
         return await self._http.persist(attempt)
 
@@ -79,9 +95,30 @@ class Proposals:
 
         return await self._http.persist(attempt)
 
-    async def _tree(self, base: str, files: Mapping[str, str | None]) -> str:
-        entries = [{"path": path, "mode": "100644", "type": "blob"} | _content(text) for path, text in files.items()]
+    async def _commit(self, commit: str) -> Any:
+        return (await self._http.request("GET", f"{self._path}/git/commits/{commit}")).json()
+
+    async def _tree(self, base: str, edits: Sequence[Edit]) -> str:
+        entries = [{"path": edit.path, "mode": edit.mode, "type": "blob"} | await self._content(edit) for edit in edits]
         return str((await self._write("POST", "git/trees", {"base_tree": base, "tree": entries})).json()["sha"])
+
+    async def _content(self, edit: Edit) -> dict[str, Any]:
+        """Text can go in the tree's own request."""
+        if edit.data is None:
+            return {"sha": None}
+        if edit.data and edit.data.decode(errors="replace").encode() == edit.data and b"\0" not in edit.data:
+            return {"content": edit.data.decode()}
+        blob = await self._write("POST", "git/blobs", {"content": edit.content, "encoding": "base64"})
+        return {"sha": blob.json()["sha"]}
+
+    async def _advance(self, branch: str, tip: str | None, parent: str, tree: str, message: str) -> str:
+        fields = {"message": f"{message}\n\n{_TRAILER}{tree}", "tree": tree, "parents": [parent]}
+        commit = str((await self._write("POST", "git/commits", fields)).json()["sha"])
+        if tip:
+            await self._write("PATCH", f"git/refs/heads/{quote(branch)}", {"sha": commit, "force": False})
+        else:
+            await self._write("POST", "git/refs", {"ref": f"refs/heads/{branch}", "sha": commit})
+        return commit
 
     async def _write(self, verb: str, path: str, fields: dict[str, Any]) -> Response:
         response = await self._http.once(verb, f"{self._path}/{path}", fields, accept=(403,))
@@ -93,8 +130,8 @@ class Proposals:
         return response
 
 
-def _content(text: str | None) -> dict[str, Any]:
-    return {"sha": None} if text is None else {"content": text}
+def _is_ours(commit: Any) -> bool:
+    return bool(commit["message"].rstrip().endswith(_TRAILER + commit["tree"]["sha"]))
 
 
 def _proposal(data: Any) -> Proposal:

@@ -36,6 +36,7 @@ class Pulls:
             labels=tuple(label["name"].lower() for label in data["labels"]),
             head=data["head"]["sha"],
             base=data["base"]["ref"],
+            branch=data["head"]["ref"],
             changed_files=data["changed_files"],
             created_at=data["created_at"],
             updated_at=data["updated_at"],

@@ -32,5 +32,12 @@ class Relations:
         response = await self._http.request("POST", path, {"issue_id": blocker_id}, accept=(404, 422))
         return response.status < 300 or "already been taken" in response.text
 
+    async def open_blockers(self, number: int) -> list[int]:
+        path = f"{self._path}/{number}/dependencies/blocked_by"
+        response = await self._http.request("GET", path, query={"per_page": 100}, accept=(404,))
+        return (
+            [issue["number"] for issue in response.json() if issue["state"] == "open"] if response.status == 200 else []
+        )
+
     async def unblock(self, number: int, blocker_id: int) -> None:
         await self._http.request("DELETE", f"{self._path}/{number}/dependencies/blocked_by/{blocker_id}", accept=(404,))

@@ -10,9 +10,11 @@ from bot.services.github.auth import ACTIONS_BOT, Account
 from bot.services.github.checks import Checks
 from bot.services.github.comments import Comments
 from bot.services.github.diffs import Diffs
+from bot.services.github.feedback import Feedback
 from bot.services.github.history import History
 from bot.services.github.http import Http
 from bot.services.github.issues import Issues
+from bot.services.github.jobs import Jobs
 from bot.services.github.proposals import Proposals
 from bot.services.github.pulls import Pulls
 from bot.services.github.relations import Relations
@@ -25,6 +27,7 @@ class Home(Value):
     url: str
     branch: str
     """The default one."""
+    clone_url: str = ""
 
 
 class Repo:
@@ -42,6 +45,8 @@ class Repo:
         self.diffs = Diffs(self._http, self._path)
         self.checks = Checks(self._http, self._path, self.login, settings.workflow_ref)
         self.proposals = Proposals(self._http, name)
+        self.jobs = Jobs(self._http, self._path, self.login)
+        self.feedback = Feedback(self._http, self._path)
         self.history = History(self._http, name)
 
     def other(self, name: str) -> "Repo":
@@ -50,7 +55,7 @@ class Repo:
 
     async def home(self) -> Home:
         data = (await self._http.request("GET", self._path)).json()
-        return Home(url=data["html_url"], branch=data["default_branch"])
+        return Home(url=data["html_url"], branch=data["default_branch"], clone_url=data["clone_url"])
 
     async def names_in(self, folder: str, commit: str) -> list[str]:
         path = f"{self._path}/contents/{quote(folder)}"
@@ -62,6 +67,10 @@ class Repo:
     async def is_private(self) -> bool:
         """True also for one that cannot be seen."""
         return bool((await self._http.request("GET", self._path, accept=(403, 404))).json().get("private", True))
+
+    async def token(self) -> str:
+        """For git. It must never be the result of a step."""
+        return await self._account.token()
 
     async def login(self) -> str:
         return await self._account.login()

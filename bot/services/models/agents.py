@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -10,14 +10,15 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from bot.config import Effort, Seat
-from bot.errors import ModelError, WardmoteError
+from bot.errors import Cancelled, ModelError, OverBudget, SettingsError, WardmoteError
 from bot.services.durable.steps import Steps, together
 from bot.services.models.budget import Budget
 from bot.services.models.choice import Choice
-from bot.services.models.interface import Completion, Model, Request
+from bot.services.models.interface import Coder, Completion, Model, Request, Talk, Turn
 from bot.text.context import estimate_tokens
 
 R = TypeVar("R", bound=BaseModel)
+T = TypeVar("T")
 
 TRIES = 3
 _SHORTEST_CACHED = 512  # no Claude model caches a shorter prefix
@@ -76,8 +77,14 @@ class _Wave:
         agent = self.agents[place]
         if request.cache and any(other.cache_group == agent.cache_group for other in self.agents[:place]):
             await self.began(place).wait()  # a cache entry can be read only once the first reply has begun
+        return await self._in_time(lambda: agent.model.complete(request, self.began(place).set))
+
+    async def take_turn(self, name: str, talk: Talk) -> Turn:
+        return await self._in_time(lambda: _coder(self.agents[0].model).converse(talk))
+
+    async def _in_time(self, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
         if self.budget.seconds_left > 0:
-            call = asyncio.create_task(agent.model.complete(request, self.began(place).set))
+            call = asyncio.create_task(work())
             racers: list[asyncio.Task[Any]] = [call, self.cancellation]
             try:
                 done, _ = await asyncio.wait(racers, timeout=self.budget.seconds_left, return_when="FIRST_COMPLETED")
@@ -116,6 +123,35 @@ class Agents:
     @property
     def calls(self) -> int:
         return self._budget.spend.calls
+
+    @property
+    def budget(self) -> Budget:
+        return self._budget
+
+    def require_tools(self) -> None:
+        _coder(self.model)
+
+    async def converse(self, talk: Talk) -> Turn:
+        """The next turn. One that is unusable is asked for again, and none of its tools may be run."""
+        name, size, wanted = self.model.name, estimate_tokens(talk.model_dump_json()), talk.max_tokens
+        for _ in range(TRIES):
+            await self._step(self._check_cancelled)
+            sized = talk.but(max_tokens=self._budget.allow(name, [size], min(wanted, self.model.max_output)))
+            wave = _Wave([Agent(self.model)], self._budget, asyncio.create_task(self._watch_for_cancel()))
+            try:
+                turn = await self._step(wave.take_turn, name, sized)
+            except (Cancelled, OverBudget, asyncio.CancelledError):
+                self._budget.charge_interrupted(name)
+                raise
+            finally:
+                wave.cancellation.cancel()
+            self._budget.charge(name, turn.usage)
+            if not turn.problem:
+                return turn
+            if not turn.worth_retrying:
+                break
+            wanted *= 2 if turn.cut_off else 1
+        raise ModelError(f"The model gave no usable reply: {turn.problem}.")
 
     def seat(self, seats: Sequence[Seat], *, picked: bool) -> list[Agent]:
         """A panel. `picked` says that a flag named its models, and not the config.
@@ -207,6 +243,12 @@ class Agents:
         while True:
             await asyncio.sleep(self._poll_seconds)
             await self._check_cancelled()
+
+
+def _coder(model: Model) -> Coder:
+    if not isinstance(model, Coder):
+        raise SettingsError(f"`{model.name}` cannot use the bash and editor tools. Choose a Claude model.")
+    return model
 
 
 def _read(schema: type[R], completion: Completion) -> R | Failure:

@@ -31,6 +31,22 @@ class Budget:
     def seconds_left(self) -> float:
         return self._deadline - time.monotonic()
 
+    @property
+    def caps(self) -> Limits:
+        """To pass to a job that works for this run."""
+        return Limits.model_validate({name: cap for name, (cap, _) in self._caps.items()})
+
+    def lower(self, limits: Limits) -> None:
+        """To the caps that a job was passed."""
+        for name, cap in limits:
+            if cap is not None and cap < self._caps[name][0]:
+                self._caps[name] = (cap, "the App")
+        self._deadline = min(self._deadline, time.monotonic() + 60 * self._caps["minutes"][0])
+
+    def book(self, spent: Spend) -> None:
+        """What a job spent for this run, which has spent nothing itself."""
+        self.spend = spent
+
     def lower_cost(self, cost_usd: float, source: str) -> None:
         self._caps["cost_usd"] = min(self._caps["cost_usd"], (max(0, round(cost_usd, 4)), source))
 

@@ -1,13 +1,14 @@
 """Claude, through the Messages API: Anthropic's own, Bedrock's or Vertex's."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
+from typing import Any
 
 import anthropic
 from anthropic.types import Message, OutputConfigParam, TextBlockParam
 
 from bot.domain import Usage
-from bot.services.models.interface import Completion, Request, cut_off
+from bot.services.models.interface import Completion, Request, Talk, ToolCall, Turn, cut_off
 
 Client = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrock | anthropic.AsyncAnthropicVertex
 
@@ -39,24 +40,39 @@ class Claude:
         output: OutputConfigParam = {"format": {"type": "json_schema", "schema": schema}}
         if request.effort:
             output["effort"] = request.effort
+        messages = [{"role": "user", "content": [shared, {"type": "text", "text": request.task}]}]
+        options = {"system": request.system, "messages": messages, "output_config": output}
+        return (await self._stream(request.max_tokens, options, began))[0]
+
+    async def converse(self, talk: Talk) -> Turn:
+        options = {"system": talk.system, "tools": list(talk.tools), "messages": list(talk.messages)}
+        completion, message = await self._stream(talk.max_tokens, options | {"cache_control": {"type": "ephemeral"}})
+        if message is None or not message.content or (completion.problem and message.stop_reason != "tool_use"):
+            return Turn(**dict(completion) | {"problem": completion.problem or "the reply was empty"})
+        return Turn(
+            text="".join(block.text for block in message.content if block.type == "text"),
+            usage=completion.usage,
+            content=tuple(_as_sent(block) for block in message.content),
+            calls=tuple(ToolCall(id=b.id, name=b.name, input=b.input) for b in message.content if b.type == "tool_use"),
+        )
+
+    async def _stream(
+        self, max_tokens: int, options: Mapping[str, Any], began: Callable[[], None] = lambda: None
+    ) -> tuple[Completion, Message | None]:
         message: Message | None = None
+        model = self.name.split(":", 1)[-1]
         try:
             # The SDK's own parsing raises on a refused or cut-off reply, and loses its usage and stop reason.
-            async with self._client.messages.stream(
-                model=self.name.split(":", 1)[-1],
-                max_tokens=request.max_tokens,
-                system=request.system,
-                messages=[{"role": "user", "content": [shared, {"type": "text", "text": request.task}]}],
-                output_config=output,
-            ) as stream:
+            async with self._client.messages.stream(model=model, max_tokens=max_tokens, **options) as stream:
                 async for _ in stream:
                     message = stream.current_message_snapshot
                     began()
         except anthropic.APIError as error:
-            return _failed(error, message, self._credentials)
+            return _failed(error, message, self._credentials), None
         except self._sign_in_errors as error:
-            return Completion(problem=f"signing in to the cloud failed: {error}".rstrip("."), worth_retrying=False)
-        return _finished(message)
+            problem = f"signing in to the cloud failed: {error}".rstrip(".")
+            return Completion(problem=problem, worth_retrying=False), None
+        return _finished(message), message
 
 
 @cache
@@ -80,6 +96,11 @@ def vertex(name: str, region: str, project: str, base_url: str | None, token: st
         region=region, project_id=project, base_url=base_url, access_token=token, max_retries=3
     )
     return Claude(name, cloud=client, sign_in_errors=(GoogleAuthError, RuntimeError))
+
+
+def _as_sent(block: anthropic.BaseModel) -> dict[str, Any]:
+    """As the SDK would put it into a request. A step must store it as JSON."""
+    return block.model_dump(mode="json", exclude_unset=True, by_alias=True, exclude={"parsed_output"})
 
 
 def _finished(message: Message | None) -> Completion:

@@ -1,7 +1,7 @@
 """What every model offers: one request in, one JSON reply out."""
 
-from collections.abc import Callable
-from typing import Any, Protocol
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol, runtime_checkable
 
 from bot.config import Effort
 from bot.domain import Usage, Value
@@ -40,6 +40,42 @@ class Model(Protocol):
 
     async def complete(self, request: Request, began: Callable[[], None]) -> Completion:
         """Answer the request, and call `began` once others could read its prompt from the cache."""
+
+
+class ToolCall(Value):
+    id: str
+    name: str
+    input: dict[str, Any]
+
+
+class Talk(Value):
+    """A conversation with tools. It only ever grows, as earlier thinking is bound to all that came before it."""
+
+    system: str
+    tools: tuple[dict[str, Any], ...]
+    messages: tuple[dict[str, Any], ...]
+    max_tokens: int = 16_000
+
+    def after(self, turn: "Turn", results: Sequence[str], remark: str = "") -> "Talk":
+        answers = [
+            {"type": "tool_result", "tool_use_id": call.id, "content": result or "(nothing)"}
+            for call, result in zip(turn.calls, results, strict=True)
+        ]
+        ours = {"role": "user", "content": answers + [{"type": "text", "text": remark}] * bool(remark)}
+        return self.but(messages=(*self.messages, {"role": "assistant", "content": list(turn.content)}, ours))
+
+
+class Turn(Completion):
+    content: tuple[dict[str, Any], ...] = ()
+    """To be sent back as it is."""
+    calls: tuple[ToolCall, ...] = ()
+
+
+@runtime_checkable
+class Coder(Protocol):
+    """A model that can also use the bash and editor tools."""
+
+    async def converse(self, talk: Talk) -> Turn: ...
 
 
 def cut_off(usage: Usage) -> Completion:

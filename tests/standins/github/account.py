@@ -34,7 +34,8 @@ def user(github, request):
 
 @route("GET", "R", "metadata:read")
 def repository(github, request):
-    return Reply(body=github.shapes.repository() | {"private": github.neighbours.get(request.repo, github.is_private)})
+    is_private = github.neighbours.get(request.repo, github.is_private)
+    return Reply(body=github.shapes.repository() | {"private": is_private, "clone_url": f"{github.origin}/{REPO}.git"})
 
 
 @route("GET", "R/collaborators/{username}/permission", "metadata:read")

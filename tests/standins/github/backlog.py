@@ -117,6 +117,13 @@ def get_parent(github, request, number):
     return Reply(body=github.shapes.issue(parent))
 
 
+@route("GET", "R/issues/{issue_number}/dependencies/blocked_by", "issues:read")
+def blockers(github, request, number):
+    if not github.has_relations:
+        raise Refusal(404, "Not Found")
+    return github.page(request, [github.shapes.issue(issue) for issue in find_issue(github, number).blocked_by])
+
+
 @route("POST", "R/issues/{issue_number}/dependencies/blocked_by", "issues:write")
 def block(github, request, number):
     issue, blocker = find_issue(github, number), _by_id(github, request.body["issue_id"])

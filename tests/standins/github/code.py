@@ -7,17 +7,13 @@ import re
 import tarfile
 from dataclasses import dataclass
 
+from tests.standins.github.git import Link, as_bytes, commit_id
 from tests.standins.github.server import Refusal, route
 from tests.standins.loopback import Reply
 
 
-@dataclass
-class Link:
-    target: str
-
-
 def sha(files):
-    return hashlib.sha1(repr(sorted(files.items())).encode()).hexdigest()
+    return commit_id(files, None, "Work", {})
 
 
 @dataclass
@@ -42,7 +38,7 @@ def resolve(github, ref=None):
 def commit(github, parent, changes, message="Work"):
     """A value of None deletes its file."""
     files = {path: text for path, text in (github.commits[parent].files | changes).items() if text is not None}
-    id_ = hashlib.sha1(f"{sha(files)} {parent} {message}".encode()).hexdigest()
+    id_ = commit_id(files, parent, message, {})
     github.commits[id_] = Commit(files, parent, message)
     return id_
 
@@ -53,16 +49,8 @@ def ancestry(github, id_):
         id_ = github.commits[id_].parent
 
 
-def blob_id(content):
-    return hashlib.sha1(b"blob %d\0%b" % (len(_bytes(content)), _bytes(content))).hexdigest()
-
-
 def _at(github, ref):
     return github.commits[resolve(github, ref)].files
-
-
-def _bytes(content):
-    return content if isinstance(content, bytes) else content.encode()
 
 
 @route("GET", "R/commits", "contents:read")
@@ -86,7 +74,7 @@ def contents(github, request, path):
         return Reply(
             body=[{"type": "file", "name": n, "path": f"{path}/{n}", "sha": "0", "size": 1} | links for n in names]
         )
-    data, url = _bytes(files[path]), f"{github.shapes.base}/contents/{path}"
+    data, url = as_bytes(files[path]), f"{github.shapes.base}/contents/{path}"
     return Reply(
         body={"type": "file", "name": path.rpartition("/")[2], "path": path, "sha": hashlib.sha1(data).hexdigest()}
         | {"size": len(data), "encoding": "base64", "content": base64.encodebytes(data).decode()}
@@ -110,7 +98,7 @@ def tarball(github, request, ref):
                 member.type, member.linkname = tarfile.SYMTYPE, content.target
                 tar.addfile(member)
             else:
-                member.size = len(_bytes(content))
-                tar.addfile(member, io.BytesIO(_bytes(content)))
+                member.size = len(as_bytes(content))
+                tar.addfile(member, io.BytesIO(as_bytes(content)))
     github.archives[f"/codeload/{ref}"] = Reply(body=archive.getvalue())
     return Reply(302, headers={"Location": f"{github.origin}/codeload/{ref}"})

@@ -1,6 +1,9 @@
 """Routes for writing trees, commits and branches."""
 
-from tests.standins.github.code import Commit, ancestry, commit, resolve, sha
+import base64
+
+from tests.standins.github.code import Commit, ancestry, resolve
+from tests.standins.github.git import Executable, Link, blob_id, commit_id, tree_id
 from tests.standins.github.pulls import open_pulls
 from tests.standins.github.server import Refusal, route
 from tests.standins.github.shapes import LONG_AGO
@@ -8,7 +11,7 @@ from tests.standins.loopback import Reply
 
 
 def _tree(github, files):
-    github.trees[id_ := sha(files)[::-1]] = files
+    github.trees[id_ := tree_id(files, {})] = files
     return id_
 
 
@@ -40,14 +43,22 @@ def get_commit(github, request, id_):
     return Reply(body=_commit(github, resolve(github, id_)))
 
 
+@route("POST", "R/git/blobs", "contents:write")
+def create_blob(github, request):
+    data = base64.b64decode(request.body["content"])
+    github.trees[blob_id(data)] = data
+    return Reply(201, {"sha": blob_id(data), "url": github.shapes.base})
+
+
 @route("POST", "R/git/trees", "contents:write")
 def create_tree(github, request):
     files = dict(github.trees[request.body["base_tree"]])
     for entry in request.body["tree"]:
         if entry["path"].startswith(".github/workflows/"):
             raise Refusal(403, "Resource not accessible by integration")
-        if "content" in entry:
-            files[entry["path"]] = entry["content"]
+        if "content" in entry or entry["sha"]:
+            kind = {"120000": Link, "100755": Executable}.get(entry["mode"], lambda content: content)
+            files[entry["path"]] = kind(entry["content"] if "content" in entry else github.trees[entry["sha"]])
         elif files.pop(entry["path"], None) is None:
             raise Refusal(422, "GitRPC::BadObjectState")
     return Reply(201, {"sha": _tree(github, files), "tree": [], "truncated": False})
@@ -56,7 +67,7 @@ def create_tree(github, request):
 @route("POST", "R/git/commits", "contents:write")
 def create_commit(github, request):
     [parent], files, message = request.body["parents"], github.trees[request.body["tree"]], request.body["message"]
-    id_ = commit(github, parent, files, message)
+    id_ = commit_id(files, parent, message, {})
     github.commits[id_] = Commit(files, parent, message)
     return Reply(201, _commit(github, id_))
 

@@ -4,8 +4,9 @@ import difflib
 import re
 from dataclasses import dataclass, field
 
-from tests.standins.github.code import ancestry, blob_id, commit, resolve
+from tests.standins.github.code import ancestry, commit, resolve
 from tests.standins.github.conversation import checked_body, find_issue
+from tests.standins.github.git import blob_id
 from tests.standins.github.server import Refusal, route
 from tests.standins.loopback import Reply
 
@@ -23,6 +24,7 @@ class Pull:
     draft: bool = False
     merged: bool = False
     reviews: list = field(default_factory=list)
+    remarks: list = field(default_factory=list)
     sidebar: list = field(default_factory=list)
     """The issues that were linked by hand."""
 
@@ -41,16 +43,19 @@ class Pull:
         return self.event("synchronize", before=before, after=self.head)
 
     def merge(self):
-        self.github.files.update(self.github.commits[self.head].files)
+        for entry in self.entries():
+            self.github.files.pop(entry.get("previous_filename", entry["filename"]), None)
+            if entry["status"] != "removed":
+                self.github.files[entry["filename"]] = self.github.commits[self.head].files[entry["filename"]]
         self.merged, self.issue.state = True, "closed"
 
-    def review(self, by, state="APPROVED"):
+    def review(self, by, state="APPROVED", body=""):
         github, url = self.github, self.shape()["html_url"]
         review = {
             "id": next(github.ids),
             "node_id": "PRR_1",
             "user": github.shapes.user(by),
-            "body": "",
+            "body": body,
             "state": state,
         }
         review |= {"commit_id": self.head, "html_url": f"{url}#review", "pull_request_url": url}
@@ -58,6 +63,25 @@ class Pull:
         self.reviews.append(review | {"_links": {"html": {"href": url}, "pull_request": {"href": url}}})
         payload = {"action": "submitted", "review": self.reviews[-1], "pull_request": self.shape()}
         return github.event("pull_request_review", None, by, payload)
+
+    def remark(self, by, path, line, body):
+        """A review comment. One on a line that has changed since has no `line`."""
+        github, url = self.github, self.github.shapes.base
+        shape = {
+            "id": next(github.ids),
+            "node_id": "RC_1",
+            "pull_request_review_id": 1,
+            "diff_hunk": "@@",
+            "path": path,
+        }
+        shape |= {"user": github.shapes.user(by), "body": body, "author_association": "NONE"} | (
+            {"line": line} if line else {}
+        )
+        shape |= dict.fromkeys(["commit_id", "original_commit_id"], self.head) | dict.fromkeys(
+            ["url", "html_url", "pull_request_url"], url
+        )
+        shape |= dict.fromkeys(["created_at", "updated_at"], github.timestamp())
+        self.remarks.append(shape | {"_links": {name: {"href": url} for name in ("self", "html", "pull_request")}})
 
     def event(self, action="opened", sender=None, **more):
         payload = {"action": action, "number": self.number, "pull_request": self.shape(), **more}
@@ -179,6 +203,11 @@ def list_files(github, request, number):
 @route("GET", "R/pulls/{pull_number}/reviews", "pull_requests:read")
 def list_reviews(github, request, number):
     return github.page(request, find_pull(github, number).reviews)
+
+
+@route("GET", "R/pulls/{pull_number}/comments", "pull_requests:read")
+def list_remarks(github, request, number):
+    return github.page(request, find_pull(github, number).remarks)
 
 
 @route("GET", "R/compare/{basehead}", "contents:read")

@@ -15,6 +15,7 @@ import yaml
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
+from tests.standins.github import git
 from tests.standins.github.shapes import Shapes
 from tests.standins.loopback import Drop, Loopback, Reply
 
@@ -124,12 +125,15 @@ class GitHub(Loopback):
         self.access = {"maintainer": "admin", "writer": "write", "reader": "read"}
         self.tokens = {
             "workflow-token": Holder("github-actions[bot]", MANIFEST["default_permissions"]),
+            "read-only-token": Holder("github-actions[bot]", dict.fromkeys(MANIFEST["default_permissions"], "read")),
             "maintainer-token": Holder("maintainer", MANIFEST["default_permissions"]),
         }
         self.files = {}
         self.branches = {}
         self.commits = {}
         self.trees = {}
+        self.fetches = []
+        self.inputs = {}
         self.actions_may_open_pulls = True
         self.check_runs = []
         self.workflow_runs = []
@@ -250,6 +254,8 @@ class GitHub(Loopback):
             self.problems.append("an Enterprise server has GraphQL at /api/graphql")
         if request.path.startswith("/codeload/"):
             return self.archives[request.path]
+        if request.path.startswith(f"/{REPO}.git/"):
+            return git.serve(self, request)
         path = request.path.replace("/api/graphql", "/api/v3/graphql")
         request.repo = next((name for name in self.neighbours if re.match(f"/api/v3/repos/{name}(/|$)", path)), REPO)
         for verb, template, pattern, needs, handler in ROUTES:

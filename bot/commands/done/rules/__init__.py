@@ -9,10 +9,11 @@ from bot.commands.done.rules import ci, evidence, linked, unknowns
 from bot.commands.done.rules.gates import weakened_gates
 from bot.commands.done.rules.logic import logic_without_tests, shortcuts
 from bot.commands.done.rules.weakened_tests import weakened_tests
-from bot.commands.done.snapshot import Consent, Criterion, Finding, Gap, PullRequest, Snapshot
+from bot.commands.done.snapshot import AWAITED, Consent, Criterion, Finding, Gap, PullRequest, Snapshot
 from bot.config import Done, Level
 from bot.domain import Value
 from bot.text.markers import digest
+from bot.text.proof import Proof, ran_nothing
 
 Verdict = Literal["done", "not-done", "needs-human", "undetermined", "pending"]
 """Only a pull request can be `pending`."""
@@ -30,6 +31,8 @@ class Evaluation(Value):
     gaps: tuple[Gap, ...] = Field(default=(), exclude=True)
     waived: tuple[tuple[str, Consent], ...] = Field(default=(), exclude=True)
     awaits_ci: bool = Field(default=False, exclude=True)
+    awaits_proof: bool = Field(default=False, exclude=True)
+    proof: Proof | None = Field(default=None, exclude_if=lambda proof: proof is None)
     pending: tuple[str, ...] = Field(default=(), exclude=True)
     awaits_approval: bool = Field(default=False, exclude=True)
     approval: Consent | None = Field(default=None, exclude=True)
@@ -46,7 +49,14 @@ def evaluate(snapshot: Snapshot, config: Done) -> Evaluation:
 
     statuses = {criterion.status for criterion in criteria if levels.criteria in _ENFORCED}
     raised = _findings(snapshot, config, criteria, standing)
-    unknown = list(unknowns.gaps(snapshot, unjudged="undetermined" in statuses, needs_checks=levels.ci in _ENFORCED))
+    unknown = list(
+        unknowns.gaps(
+            snapshot,
+            unjudged="undetermined" in statuses,
+            needs_checks=levels.ci in _ENFORCED,
+            needs_proof=levels.proof != "warn",
+        )
+    )
     findings = [finding for finding in raised if not pull.consent_to(finding.covers)]
     gaps = [gap for gap in unknown if not pull.consent_to(gap.covers)]
     items: list[Finding | Gap] = [*raised, *unknown]
@@ -56,9 +66,10 @@ def evaluate(snapshot: Snapshot, config: Done) -> Evaluation:
     approval = pull.consent_to(pull.commit) if is_hitl or any(c.status == "needs-human" for c in judged) else None
     awaits_approval = "needs-human" in statuses or (is_hitl and not approval)
     awaits_ci = bool(snapshot.pull and standing.is_waiting and (levels.ci in _ENFORCED or about_ci))
+    awaits_proof = snapshot.proof == AWAITED and levels.proof != "warn"
     outcomes: dict[Verdict, bool] = {
         "not-done": any(finding.severity == "block" for finding in findings) and not pull.is_draft,
-        "pending": awaits_ci or pull.is_draft,
+        "pending": awaits_ci or awaits_proof or pull.is_draft,
         "undetermined": bool(gaps),
         "needs-human": awaits_approval,
         "done": True,
@@ -72,6 +83,8 @@ def evaluate(snapshot: Snapshot, config: Done) -> Evaluation:
         gaps=tuple(gaps),
         waived=tuple((what, consent) for what, covers in waivable if (consent := pull.consent_to(covers))),
         awaits_ci=awaits_ci,
+        awaits_proof=awaits_proof,
+        proof=snapshot.proof if isinstance(snapshot.proof, Proof) else None,
         pending=standing.pending,
         awaits_approval=awaits_approval,
         approval=approval,
@@ -98,6 +111,7 @@ def _findings(snapshot: Snapshot, config: Done, criteria: list[Criterion], stand
             lambda: logic_without_tests(snapshot.files, config.logic_paths),
         ),
         ("off" if "revert" in exempt else levels.weakening, lambda: _weakening(snapshot)),
+        ("warn" if levels.proof == "warn" else None, lambda: _proof(snapshot)),
         (levels.hitl, lambda: _hitl(snapshot, levels.hitl)),
     ]
     files = {file.path: file for file in snapshot.files}
@@ -133,6 +147,18 @@ def _checks(snapshot: Snapshot) -> Iterator[Finding]:
     for check in snapshot.checks or ():
         if not check.passed:
             yield Finding(kind="ci-failed", severity="block", message=f"`verify.{check.name}` failed.")
+        elif check.name == "test" and snapshot.proof is None and ran_nothing(check.output):
+            yield Finding(kind="ci-missing", severity="block", message="`verify.test` passed, but it ran no test.")
+
+
+def _proof(snapshot: Snapshot) -> Iterator[Finding]:
+    if not isinstance(proof := snapshot.proof, Proof):
+        return
+    commit = snapshot.pull.commit if snapshot.pull else ""
+    # In a terminal, the checks are the proof's own runs, and have said so if they failed.
+    for message in proof.faults if all(check.passed for check in snapshot.checks or ()) else ():
+        yield Finding(kind="unproved", severity="block", message=message, covers=digest(message, commit))
+    yield from (Finding(kind="weak-red", severity="warn", message=message) for message in proof.warnings)
 
 
 def _weakening(snapshot: Snapshot) -> Iterator[Finding]:

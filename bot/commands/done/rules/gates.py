@@ -154,7 +154,7 @@ def _own_config(file: File) -> Iterator[Finding]:
         f"done.rules.{name}" for name, level in before.done.rules if _STRICTNESS[levels[name]] < _STRICTNESS[level]
     ]
     loosened += [
-        f"verify.{name}" for name, command in before.verify if command and command != getattr(after.verify, name)
+        f"verify.{name}" for name, command in before.verify.checks.items() if command != getattr(after.verify, name)
     ]
     loosened += ["done.require_issue"] * (before.done.require_issue > after.done.require_issue)
     loosened += [

@@ -14,8 +14,13 @@ _NOT_LOGIC = GitIgnoreSpec.from_lines(
 
 
 def logic_without_tests(files: Sequence[File], logic_paths: Sequence[str]) -> Iterator[Finding]:
-    if _tests_grew(files):
-        return
+    for file, line in () if _tests_grew(files) else changed_logic(files, logic_paths):
+        message = "Logic changed here, and no test was added or changed."
+        yield Finding(kind="logic-without-tests", severity="warn", path=file.path, line=line, message=message)
+
+
+def changed_logic(files: Sequence[File], logic_paths: Sequence[str]) -> Iterator[tuple[File, int]]:
+    """Each file in which it did, with the first such line."""
     named = GitIgnoreSpec.from_lines(logic_paths)
     product = [file for file in files if not file.is_test and not file.is_generated]
     known = {piece for file in product for piece, _ in _pieces(file, file.change.before, file.before)}
@@ -25,9 +30,7 @@ def logic_without_tests(files: Sequence[File], logic_paths: Sequence[str]) -> It
         if (named.match_file(file.path) if logic_paths else file.is_source and not _NOT_LOGIC.match_file(file.path))
         and any(piece not in known for piece, _ in _pieces(file, file.change.after, file.after))
     ]
-    for file, line in _new_behaviour(suspects, product) if suspects else ():
-        message = "Logic changed here, and no test was added or changed."
-        yield Finding(kind="logic-without-tests", severity="warn", path=file.path, line=line, message=message)
+    yield from _new_behaviour(suspects, product) if suspects else ()
 
 
 def _new_behaviour(suspects: Sequence[File], product: Sequence[File]) -> Iterator[tuple[File, int]]:

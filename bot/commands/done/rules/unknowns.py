@@ -15,10 +15,12 @@ _EXEMPT: dict[Exemption, str] = {
 }
 
 
-def gaps(snapshot: Snapshot, *, unjudged: bool, needs_checks: bool) -> Iterator[Gap]:
+def gaps(snapshot: Snapshot, *, unjudged: bool, needs_checks: bool, needs_proof: bool) -> Iterator[Gap]:
     pull = snapshot.pull
     if unjudged:
         yield Gap(message="Not every criterion was judged.")
+    if isinstance(snapshot.proof, Gap) and needs_proof:
+        yield snapshot.proof
     if needs_checks and snapshot.checks is None and pull is None:
         yield Gap(message="Typecheck and tests were not run.")
     unread = [

@@ -1,0 +1,136 @@
+"""`/ship`: an agent takes an issue to a pull request, and code runs the tests that say whether it is done."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import Field
+
+from bot.command import Command, Context, Invocation, Result, Trigger
+from bot.domain import Access, Change, Inspection, IssueEvent, JobEvent, Value
+from bot.errors import WardmoteError
+from bot.text.arguments import Only
+from bot.text.markers import IssueMarker
+
+if TYPE_CHECKING:
+    from bot.config import Done
+
+Inspect = Callable[[Sequence[Change], "Done"], Inspection]
+"""The definition of done, as far as it can be told from the files."""
+
+
+class Arguments(Value):
+    what: str = Field(
+        default="",
+        max_length=10_000,
+        description="Guidance, a decision or feedback; or `all`, on a PRD. In a terminal, an issue's number or a task.",
+    )
+    no_sandbox: Annotated[bool, Only("terminal")] = Field(
+        default=False, description="Run the agent's commands as you, with your files and network."
+    )
+    loop: Annotated[int | None, Only("trigger")] = None
+    """The PRD whose loop this is part of."""
+    cost_usd: Annotated[float | None, Only("trigger")] = None
+    """What that loop has left."""
+
+
+class Given(Value):
+    order: str
+
+
+class Finished(Value):
+    """What the loop is told of a slice. Without one, it only looks again."""
+
+    issue: int | None = None
+    cost_usd: float | None = 0
+    stop: str = ""
+    no_sandbox: bool = False
+
+
+def on_order(event: JobEvent) -> Trigger | None:
+    is_ours = event.kind == "ship" and event.order is not None
+    return Trigger(event.cause, event.issue, None, {"order": event.order}) if is_ours else None
+
+
+def on_job_end(event: JobEvent) -> Trigger | None:
+    is_ours = event.kind == "ship" and event.order is None
+    return Trigger(event.cause, event.issue, None, {"order": event.order_id}) if is_ours else None
+
+
+def on_close(event: IssueEvent) -> Trigger | None:
+    marker = IssueMarker.read(event.body) if event.action == "closed" else None
+    if marker is None or marker.retired or not 0 < marker.parent < event.number:
+        return None
+    return Trigger(f"closed-{event.number}-{event.at}", marker.parent, None, {})
+
+
+# Each workflow is imported only when it runs, which keeps `--help` quick.
+async def run_next(ctx: Context, finished: Finished) -> Result:
+    from bot.commands.ship.loop import go_on
+
+    return await go_on(ctx, finished)
+
+
+async def tell_loop(ctx: Context, error: WardmoteError) -> tuple[Invocation, ...]:
+    from bot.commands.ship.workflow import after_failure
+
+    return after_failure(ctx, error)
+
+
+def declare(inspect: Inspect) -> tuple[Command[Any], ...]:
+    async def run(ctx: Context, arguments: Arguments) -> Result:
+        from bot.commands.ship.workflow import ship
+
+        return await ship(ctx, arguments, inspect)
+
+    async def run_order(ctx: Context, given: Given) -> Result:
+        from bot.commands.ship.handoff import work
+
+        return await work(ctx, given.order, inspect)
+
+    async def run_collect(ctx: Context, given: Given) -> Result:
+        from bot.commands.ship.handoff import collect
+
+        return await collect(ctx, given.order, inspect)
+
+    unseen: dict[str, Any] = {"examples": (), "permission": Access.WRITE, "offered_in": ()}
+    return (
+        Command(
+            name="ship",
+            summary="Build an issue test first, and open a pull request with the red and green runs.",
+            examples=("/ship", "/ship Links expire after 30 days", "/ship all"),
+            arguments=Arguments,
+            permission=Access.WRITE,
+            run=run,
+            takes_issue="what",
+            on_failure=tell_loop,
+        ),
+        Command(
+            name="ship-work",
+            summary="In a job, do what the App has ordered.",
+            arguments=Given,
+            run=run_order,
+            lane="work",
+            on_job=on_order,
+            quiet=True,
+            **unseen,
+        ),
+        Command(
+            name="ship-collect",
+            summary="Check what a job has made, and propose it.",
+            arguments=Given,
+            run=run_collect,
+            on_job=on_job_end,
+            on_failure=tell_loop,
+            **unseen,
+        ),
+        Command(
+            name="ship-next",
+            summary="Start a loop's next slice, or say why there is none.",
+            arguments=Finished,
+            run=run_next,
+            reads_config=False,
+            on_issue=on_close,
+            quiet=True,
+            **unseen,
+        ),
+    )

@@ -1,0 +1,77 @@
+"""Work becomes a commit and a pull request. Work that failed is kept on its branch, for a person."""
+
+from typing import Any
+
+from bot.command import Context, Invocation, Result
+from bot.commands.ship import Finished, rules
+from bot.commands.ship.records import Assignment, Work
+from bot.domain import HITL, Value
+from bot.text.markers import PullMarker
+from bot.text.safe import defuse_plain
+from bot.text.split import split
+from bot.text.templates import reply
+
+_SUBJECT_CHARACTERS = 72
+
+
+async def deliver(ctx: Context, assignment: Assignment, work: Work, *, no_sandbox: bool = False) -> Result:
+    edits = [edit for edit in work.edits if not rules.is_protected(edit.path)]
+    subject = defuse_plain(" ".join((work.title or "Unfinished work").split()))[:_SUBJECT_CHARACTERS]
+    reason = defuse_plain(work.why) if work.exit == "done" else "This has not passed the definition of done."
+    message, branch, pull = f"{subject}\n\n{reason}", assignment.branch, None
+    if edits and ctx.repo:
+        branch = await _push(ctx, assignment, work.but(edits=tuple(edits)), message)
+    elif edits and ctx.checkout:
+        branch = await ctx.checkout.branch_off(branch, assignment.start, edits, message)
+    is_displaced = bool(ctx.repo) and branch != assignment.branch
+    facts: dict[str, Any] = {"work": work, "assignment": assignment, "branch": branch, "is_displaced": is_displaced}
+    is_done = work.exit == "done" and not is_displaced
+    if is_done and ctx.repo and not assignment.pull:
+        body = f"{PullMarker(asked_by=assignment.by)}\n{split(reply(__package__, 'pull', **facts), 60_000)[0]}"
+        pull = await ctx.step(ctx.repo.proposals.open, branch, assignment.base, subject, body)
+    stop = _loops_end(assignment, work)
+    relabels = work.exit != "done" and not stop and assignment.issue is not None
+    if relabels and assignment.issue:
+        await ctx.step(ctx.github.issues.add_label, assignment.issue, HITL)
+        await ctx.step(ctx.github.issues.remove_label, assignment.issue, "afk")
+
+    home = (await ctx.step(ctx.repo.home)).url if ctx.repo and not pull else ""
+    number = pull.number if pull else assignment.pull
+    data = work.model_dump(mode="json", exclude={"edits"}) | {"files": [edit.path for edit in edits]}
+    return Result(
+        reply(__package__, "result", pull=pull, home=home, relabelled=relabels, kept=bool(edits), **facts),
+        data | {"branch": branch if edits or is_done else None, "pull": number},
+        summary=reply(__package__, "summary", work=work),
+        ok=is_done,
+        follow_ups=(
+            *_check(ctx, number if edits or pull else None),
+            *tell_loop(ctx, assignment.loop, stop, no_sandbox),
+        ),
+    )
+
+
+def _loops_end(assignment: Assignment, work: Work) -> str:
+    """An exit that is no fault of this issue's, and that the next one would meet too."""
+    if work.exit == "budget" and assignment.has_loops_last_dollars:
+        return "It has reached its cost cap, set by `ship.loop_cost_usd`."
+    return "The model failed." if work.exit == "model" else ""
+
+
+async def _push(ctx: Context, assignment: Assignment, work: Work, message: str) -> str:
+    """Where someone has pushed meanwhile, the work goes on a branch beside theirs."""
+    for branch in (assignment.branch, f"{assignment.branch}-aside-{ctx.invocation.run_id}"):
+        if await ctx.step(ctx.github.proposals.commit, branch, assignment.start, work.edits, message):
+            break
+    return branch
+
+
+def _check(ctx: Context, pull: int | None) -> tuple[Invocation, ...]:
+    """What a workflow's own token does starts no workflow, so nothing else would bring the check."""
+    in_actions = not ctx.is_app and ctx.checkout is None
+    return (ctx.invocation.then("check-pull", pull, Value()),) if pull and in_actions else ()
+
+
+def tell_loop(ctx: Context, loop: int | None, stop: str, no_sandbox: bool = False) -> tuple[Invocation, ...]:
+    cost = ctx.agents.budget.spend.cost_usd
+    finished = Finished(issue=ctx.invocation.issue, cost_usd=cost, stop=stop, no_sandbox=no_sandbox)
+    return (ctx.invocation.then("ship-next", loop, finished),) if loop else ()

@@ -1,0 +1,105 @@
+"""The App runs no code: it orders the work from the repository's own runners, and checks what comes back."""
+
+import asyncio
+from dataclasses import replace
+
+from pydantic import ValidationError
+
+from bot.command import Context, Result
+from bot.commands.ship import Inspect, rules
+from bot.commands.ship.building import build
+from bot.commands.ship.delivery import deliver
+from bot.commands.ship.records import Assignment, OrderMarker, Work
+from bot.domain import Inspection
+from bot.errors import UsageError, WardmoteError
+from bot.services.github.jobs import Order
+from bot.services.workshop.store import MAX_FILES, MAX_PATCH_BYTES
+from bot.text import changes
+from bot.text.markers import pack, unpack
+from bot.text.templates import reply
+
+
+def open_orders(ctx: Context) -> dict[str, tuple[Order, Assignment]]:
+    """Only the App gives them, so none is believed from a workflow."""
+    orders = {}
+    for comment in ctx.thread.comments if ctx.thread else ():
+        marker = OrderMarker.believed(comment, ctx.thread.bots - {"github-actions[bot]"}) if ctx.thread else None
+        if marker and (assignment := unpack(Assignment, marker.assignment)):
+            orders[marker.id] = (
+                Order(kind="ship", issue=ctx.invocation.issue or 0, id=marker.id, since=marker.at),
+                assignment,
+            )
+        elif marker:
+            orders.pop(marker.id, None)
+    return orders
+
+
+async def order(ctx: Context, assignment: Assignment) -> Result:
+    jobs, home = ctx.github.jobs, await ctx.step(ctx.github.home)
+    for earlier, _ in list(open_orders(ctx).values())[-1:]:
+        job = await ctx.step(jobs.find, earlier, home.branch)
+        if job and not job.is_over:
+            raise UsageError(f"[A job]({job.url}) is already working on this.")
+    given = assignment.but(limits=ctx.agents.budget.caps)
+    new = Order(kind="ship", issue=ctx.invocation.issue or 0, id=ctx.invocation.run_id, since=ctx.invocation.at)
+    await ctx.step(jobs.start, new, home.branch, pack(given))
+    marker = OrderMarker(id=new.id, at=new.since, assignment=pack(given))
+    return Result(reply(__package__, "ordered", home=home.url), {"order": new.id}, marker=marker)
+
+
+async def work(ctx: Context, packed: str, inspect: Inspect) -> Result:
+    if (assignment := unpack(Assignment, packed)) is None:
+        raise UsageError("This workflow is for Wardmote to start. Comment `/ship` on an issue.")
+    ctx.agents.budget.lower(assignment.limits)
+    made = await build(ctx, assignment, inspect)
+    return Result(reply(__package__, "summary", work=made), made.model_dump(mode="json"))
+
+
+async def collect(ctx: Context, id_: str, inspect: Inspect) -> Result:
+    if (known := open_orders(ctx).get(id_)) is None:
+        return Result("")
+    given, assignment = known
+    job = await ctx.step(ctx.github.jobs.find, given, (await ctx.step(ctx.github.home)).branch)
+    if job is None:
+        return Result("")
+    report = await ctx.step(ctx.github.jobs.report, job)
+    if report:
+        ctx.agents.budget.book(report.spend)
+    if report is None or report.result is None:
+        raise WardmoteError(f"{report.error if report else 'It left no report.'} See [the job]({job.url}).")
+    try:
+        made = Work.model_validate(report.result)
+        is_sized = len(made.edits) <= MAX_FILES and sum(len(edit.data or b"") for edit in made.edits) <= MAX_PATCH_BYTES
+    except (ValidationError, ValueError):
+        is_sized = False
+    if not is_sized:
+        raise WardmoteError(f"The patch of [the job]({job.url}) is damaged or too large, so nothing was pushed.")
+    if made.exit == "done" and (faults := await _faults(ctx, assignment, made, inspect)):
+        made = made.but(exit="attempts", failures=(*made.failures, tuple(faults)))
+    return replace(await deliver(ctx, assignment, made), marker=OrderMarker(id=id_))
+
+
+async def _faults(ctx: Context, assignment: Assignment, made: Work, inspect: Inspect) -> list[str]:
+    """The App takes the job's word for how the tests ran, as only the job ran them, and for nothing else."""
+
+    async def inspected(edited: bool) -> Inspection:
+        found = []
+        for edit in made.edits:
+            before = await _file(ctx, edit.path, assignment.fork)
+            after = edit.data if edited else await _file(ctx, edit.path, assignment.start)
+            found += [changes.changed(edit.path, edit.path, before, after)] * (before != after)
+        return await asyncio.to_thread(inspect, found, ctx.config.done)
+
+    inspection = await ctx.step(inspected, True)
+    tolerated = (await ctx.step(inspected, False)).faults if assignment.pull else ()
+    proof = made.proof
+    is_green = proof is not None and not proof.faults and proof.green is not None and proof.green.passed
+    is_proved = is_green and (not inspection.needs_red or bool(proof and proof.red_kind))
+    return [*rules.faults(made.edits, inspection, tolerated), *["The job's report holds no proof."] * (not is_proved)]
+
+
+async def _file(ctx: Context, path: str, commit: str) -> bytes | None:
+    try:
+        return await ctx.github.file(path, commit)
+    except UsageError:  # a folder, or too large to read
+        return b"\0"

@@ -1,0 +1,88 @@
+"""What the agent's tools really do. Each method is a step, and takes the work so far, so a resumed run has it too."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bot.commands.ship import Inspect, editor, rules
+from bot.config import Config
+from bot.domain import Edit, Inspection, Value
+from bot.services.workshop import files, proving
+from bot.services.workshop.store import TooLarge
+from bot.services.workshop.workspace import Workspace
+from bot.text import proof
+from bot.text.context import clip
+from bot.text.proof import Proof
+from bot.text.secrets import redact
+
+_GUIDES = ("AGENTS.md", "CLAUDE.md")
+_GUIDE_TOKENS = 10_000
+
+
+class Acted(Value):
+    text: str
+    edits: tuple[Edit, ...] | None = None
+    """None if they are as they were."""
+
+
+class Red(Value):
+    is_seen: bool
+    text: str
+
+
+class Verdict(Value):
+    faults: tuple[str, ...]
+    warnings: tuple[str, ...] = ()
+    proof: Proof | None = None
+
+
+@dataclass(frozen=True)
+class Harness:
+    workspace: Workspace
+    config: Config
+    inspect: Inspect
+    is_revision: bool
+
+    async def guide(self) -> str:
+        """This also sets the workspace up, so that a fault in that costs no model call."""
+        sandbox = await self.workspace.drafting(())
+        texts = dict.fromkeys(files.read(sandbox.repo, name, 1_000_000) for name in _GUIDES)
+        return redact(clip("\n\n".join(text.decode(errors="replace") for text in texts if text), _GUIDE_TOKENS))
+
+    async def bash(self, command: str, edits: tuple[Edit, ...]) -> Acted:
+        run = await (await self.workspace.drafting(edits)).run(command)
+        return await self._acted(run.output + ("" if run.passed else f"\n[It failed{run.why}.]"), edits)
+
+    async def edit(self, asked: editor.Editing, edits: tuple[Edit, ...]) -> Acted:
+        return await self._acted(editor.edit(await self.workspace.drafting(edits), asked), edits)
+
+    async def red(self, edits: tuple[Edit, ...]) -> Red:
+        inspection = await self._inspected(edits)
+        if not inspection.has_tests:
+            return Red(is_seen=False, text="No test was added or changed.")
+        suite = await proving.red(self.workspace, edits, inspection)
+        kind = proof.red_kind(inspection.new_tests, suite)
+        said = f"Red ({kind})." if kind else f"Not red: no new test fails on the old code{suite.run.why}."
+        return Red(is_seen=bool(kind), text=redact(f"{said}\n{suite.run.output}"))
+
+    async def verify(self, edits: tuple[Edit, ...], saw_red: bool) -> Verdict:
+        inspection = await self._inspected(edits)
+        if not edits and (self.is_revision or self.workspace.start == self.workspace.fork):
+            return Verdict(faults=("Nothing was changed.",))
+        tolerated = (await self._inspected(())).faults if self.is_revision else ()
+        if faults := rules.faults(edits, inspection, tolerated):
+            return Verdict(faults=tuple(faults))
+        if inspection.needs_red and not saw_red and not self.is_revision:
+            return Verdict(faults=("Logic changed, and no test was seen to fail first.",))
+        found = await proving.prove(self.workspace, edits, inspection)
+        return Verdict(faults=found.faults, warnings=(*inspection.warnings, *found.warnings), proof=found)
+
+    async def _acted(self, text: str, before: tuple[Edit, ...]) -> Acted:
+        try:
+            after = await self.workspace.drafted()
+        except TooLarge as error:
+            return Acted(text=f"{redact(text)}\n[{error} Until you remove some, none of your later work counts.]")
+        return Acted(text=redact(text), edits=None if after == before else after)
+
+    async def _inspected(self, edits: Sequence[Edit]) -> Inspection:
+        return await asyncio.to_thread(self.inspect, await self.workspace.changes(edits), self.config.done)

@@ -1,0 +1,100 @@
+"""`/ship all`: one slice at a time, each in a run of its own. Its state is one comment on the PRD."""
+
+from dataclasses import dataclass
+
+from bot.command import Context, Result
+from bot.commands.ship import Arguments, Finished, rules
+from bot.commands.ship.records import LoopMarker
+from bot.domain import Comment, Issue
+from bot.errors import UsageError
+from bot.text import links
+from bot.text.markers import CancelMarker, IssueMarker, RunMarker
+from bot.text.templates import reply
+
+_KEY = "ship-all/"
+
+
+@dataclass(frozen=True)
+class _Loop:
+    key: str
+    state: LoopMarker
+
+
+async def start(ctx: Context, *, no_sandbox: bool) -> Result:
+    invocation, thread = ctx.invocation, ctx.thread
+    if thread is None or not await _slices(ctx):
+        raise UsageError("`/ship all` works on a PRD, once `/split-prd` has filed its slices.")
+    key = _KEY + invocation.cause
+    if not any((run := RunMarker.believed(c, thread.bots)) and run.key == key for c in thread.comments):
+        if earlier := await _running(ctx, thread.comments):
+            await _show(ctx, earlier, rules.Move(stop="A new `/ship all` has taken its place."))
+        caps = {"most_slices": ctx.config.ship.loop_slices, "most_usd": ctx.config.ship.loop_cost_usd}
+        by = invocation.actor or await ctx.step(ctx.github.login)
+        state = LoopMarker.model_validate({"by": by, "at": invocation.at, "comment": invocation.comment} | caps)
+        await _show(ctx, _Loop(key, state), rules.Move())
+    follow_up = invocation.then("ship-next", invocation.issue, Finished(no_sandbox=no_sandbox))
+    return Result("The loop has started." if ctx.is_rerun else "", follow_ups=(follow_up,))
+
+
+async def go_on(ctx: Context, finished: Finished) -> Result:
+    comments = await ctx.step(ctx.github.comments.on, ctx.invocation.issue or 0)
+    if (loop := await _running(ctx, comments)) is None:
+        return Result("")
+    state, stop = loop.state, await _cancellation(ctx, comments, loop.state)
+    if finished.issue and finished.issue == state.current:
+        state = state.but(current=None, spent_usd=state.spent_usd + (finished.cost_usd or 0))
+        unknown = "The model's price is unknown, so its cost cap cannot hold. Set `WARDMOTE_PRICES`."
+        stop = stop or finished.stop or unknown * (finished.cost_usd is None)
+    if state.current and not stop:
+        return Result("")
+    slices = await _slices(ctx)
+    move = rules.Move(stop=stop) if stop else rules.next_move(state, slices, await _in_review(ctx, slices))
+    if move.start:
+        state = state.but(current=move.start, started=(*state.started, move.start))
+    text = await _show(ctx, _Loop(loop.key, state), move)
+    data = {"started": state.started, "stop": move.stop or None, "spent_usd": state.spent_usd}
+    if move.start is None:
+        return Result(text, data)
+    arguments = Arguments(
+        loop=ctx.invocation.issue, cost_usd=state.most_usd - state.spent_usd, no_sandbox=finished.no_sandbox
+    )
+    # On the permission of whoever started the loop, which is asked for again.
+    next_ = ctx.invocation.then("ship", move.start, arguments)
+    return Result("", data, follow_ups=(next_.but(actor=state.by, cause=loop.key.replace("/", "-"), at=state.at),))
+
+
+async def _running(ctx: Context, comments: tuple[Comment, ...]) -> _Loop | None:
+    """The latest comment of the latest loop decides, as one that a terminal began goes on in a comment of the bot's."""
+    for comment in reversed(comments):
+        run, state = RunMarker.read(comment.body), LoopMarker.read(comment.body)
+        if run and state and run.key.startswith(_KEY) and await ctx.step(ctx.github.vouches, comment.author):
+            return _Loop(run.key, state) if run.status is None else None
+    return None
+
+
+async def _cancellation(ctx: Context, comments: tuple[Comment, ...], state: LoopMarker) -> str:
+    for comment in comments:
+        marker = CancelMarker.read(comment.body)
+        if marker and marker.covers(state.at, state.comment) and await ctx.step(ctx.github.vouches, comment.author):
+            going = f" #{state.current} goes on, unless you cancel it there." if state.current else ""
+            return f"`{marker.by or comment.author}` cancelled it.{going}"
+    return ""
+
+
+async def _slices(ctx: Context) -> list[Issue]:
+    issues = await ctx.step(ctx.github.issues.marked, ctx.invocation.issue or 0)
+    believed = {author for author in sorted({i.author for i in issues}) if await ctx.step(ctx.github.vouches, author)}
+    return [i for i in issues if i.author in believed and (marker := IssueMarker.read(i.body)) and not marker.retired]
+
+
+async def _in_review(ctx: Context, slices: list[Issue]) -> set[int]:
+    url = slices[0].url.rsplit("/", 2)[0] if slices else ""
+    closed = (ref for pull in await ctx.step(ctx.github.proposals.all_open) for ref in links.closed_by(pull.body, url))
+    return {ref.number for ref in closed if ref.repo == ctx.github.name.lower()}
+
+
+async def _show(ctx: Context, loop: _Loop, move: rules.Move) -> str:
+    text = reply(__package__, "loop", state=loop.state, move=move)
+    marker = RunMarker(key=loop.key, status="done" if move.stop else None)
+    await ctx.step(ctx.github.comments.put, ctx.invocation.issue or 0, marker, f"{loop.state}\n{text}")
+    return text

@@ -1,0 +1,50 @@
+"""What an agent's work must satisfy, and which slice a loop takes next."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from bot import config
+from bot.commands.ship.records import LoopMarker
+from bot.domain import HITL, Edit, Inspection, Issue
+
+ATTEMPTS = 3
+
+
+def is_protected(path: str) -> bool:
+    """The gate's config is not the agent's to change, and GitHub refuses a push that changes a workflow."""
+    return path.lower() == config.PATH or path.lower().startswith(".github/workflows/")
+
+
+def faults(edits: Sequence[Edit], inspection: Inspection, tolerated: Collection[str]) -> list[str]:
+    """`tolerated` are those that a pull request had before this revision, on which its check decides."""
+    forbidden = [f"`{edit.path}` may not be changed." for edit in edits if is_protected(edit.path)]
+    return [*forbidden, *(fault for fault in inspection.faults if fault not in tolerated)]
+
+
+@dataclass(frozen=True)
+class Move:
+    start: int | None = None
+    waits_for: tuple[int, ...] = ()
+    """The slices whose pull requests must be merged."""
+    stop: str = ""
+
+
+def next_move(loop: LoopMarker, slices: Sequence[Issue], in_review: Collection[int]) -> Move:
+    open_ = [issue for issue in slices if issue.is_open]
+    afk = [issue for issue in open_ if "afk" in issue.labels and HITL not in issue.labels]
+    unbuilt = [issue for issue in afk if issue.number not in (*in_review, *loop.started) and not issue.assigned]
+    ready = [issue.number for issue in unbuilt if "ready" in issue.labels]
+    waits_for = tuple(issue.number for issue in open_ if issue.number in in_review)
+    stops = {
+        "No slice is left.": not open_,
+        "Only work that needs a person is left, or that waits for such work.": not (ready or waits_for),
+        f"It has reached its cap of {loop.most_slices}, set by `ship.loop_slices`.": (
+            bool(unbuilt) and len(loop.started) >= loop.most_slices
+        ),
+        "It has reached its cost cap, set by `ship.loop_cost_usd`.": (
+            bool(unbuilt) and loop.spent_usd >= 0.95 * loop.most_usd
+        ),
+    }
+    if stop := next((reason for reason, holds in stops.items() if holds), ""):
+        return Move(stop=stop)
+    return Move(start=ready[0]) if ready else Move(waits_for=waits_for)

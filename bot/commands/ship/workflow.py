@@ -1,0 +1,30 @@
+"""`/ship`: assign the work, have it built here or by a job, and deliver it."""
+
+from bot.command import Context, Invocation, Result
+from bot.commands.ship import Arguments, Inspect, handoff, loop
+from bot.commands.ship.assigning import assign
+from bot.commands.ship.building import build
+from bot.commands.ship.delivery import deliver, tell_loop
+from bot.errors import UsageError, WardmoteError
+
+
+async def ship(ctx: Context, arguments: Arguments, inspect: Inspect) -> Result:
+    no_sandbox = arguments.no_sandbox and ctx.checkout is not None
+    if arguments.what.lower().strip(" .!`\n") == "all":
+        return await loop.start(ctx, no_sandbox=no_sandbox)
+    assignment, budget = await assign(ctx, arguments), ctx.agents.budget
+    if arguments.cost_usd is not None and arguments.cost_usd < (budget.caps.cost_usd or 0):
+        budget.lower_cost(arguments.cost_usd, "ship.loop_cost_usd")
+        assignment = assignment.but(has_loops_last_dollars=True)
+    if not ctx.bench.runs_here:
+        return await handoff.order(ctx, assignment)
+    work = await build(ctx, assignment, inspect, sandboxed=not no_sandbox)
+    return await deliver(ctx, assignment, work, no_sandbox=no_sandbox)
+
+
+def after_failure(ctx: Context, error: WardmoteError) -> tuple[Invocation, ...]:
+    """A loop passes over a slice that was declined. Anything else would befall the next one too."""
+    given = ctx.invocation.arguments if isinstance(ctx.invocation.arguments, dict) else {}
+    ordered = handoff.open_orders(ctx).get(given.get("order", ""))
+    stop = "" if isinstance(error, UsageError) else f"#{ctx.invocation.issue} did not finish. {error}"
+    return tell_loop(ctx, ordered[1].loop if ordered else given.get("loop"), stop, bool(given.get("no_sandbox")))

@@ -1,0 +1,98 @@
+"""Runs a repository's code in bubblewrap: no credentials, no network, nothing writable but its own folders."""
+
+import asyncio
+import os
+import shutil
+import signal
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bot.domain import Run
+from bot.errors import SettingsError
+from bot.services.sandbox import mounts
+from bot.services.sandbox.limits import Limits, Watch
+
+HOME = "/home/sandbox"
+
+_ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
+_HOW = (
+    "Install bubblewrap (`apt-get install bubblewrap`), and let it make user namespaces. In Actions, set the "
+    "action's input `sandbox: true`, as `wardmote init` does. In a terminal, `--no-sandbox` runs the code as you."
+)
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    folder: Path
+    """It holds `repo` and `home`, which are all that can be written."""
+    at: Path
+    """Where `repo` appears. For a checkout that is its own path, to which an editable install points."""
+    limits: Limits = field(default_factory=Limits)
+    toolchain: mounts.Toolchain = field(default_factory=mounts.Toolchain)
+    is_off: bool = False
+
+    @property
+    def repo(self) -> Path:
+        return self.folder / "repo"
+
+    @property
+    def home(self) -> Path:
+        return self.folder / "home"
+
+    @property
+    def inner_home(self) -> str:
+        return str(self.home) if self.is_off else HOME
+
+    async def check(self) -> None:
+        if not self.is_off and shutil.which("bwrap") is None:
+            raise SettingsError(f"There is no sandbox here, so no code was run. {_HOW}")
+        if not (run := await self.run("true")).passed:
+            raise SettingsError(f"The sandbox does not start: {run.output.strip()[:300]}\n\n{_HOW}")
+
+    async def run(self, command: str, *, network: bool = False, variables: Mapping[str, str] = {}) -> Run:
+        environment = {
+            "HOME": self.inner_home,
+            "LANG": "C.UTF-8",
+            "CI": "true",
+            "NO_COLOR": "1",
+            "PYTHONDONTWRITEBYTECODE": "1",
+            **self.toolchain.variables,
+            "PATH": os.pathsep.join([f"{self.inner_home}/.local/bin", *self.toolchain.path]),
+            **variables,
+        }
+        shell = ["/bin/bash", "-c", f'{self.limits.ulimit}; exec /bin/bash -c "$0"', command.replace("\0", "")]
+        # A pipe of our own, as asyncio would not see the process end while anything still held one of its.
+        source, sink = os.pipe()
+        with os.fdopen(source, "rb") as output:
+            with os.fdopen(sink, "wb"):
+                process = await asyncio.create_subprocess_exec(
+                    *(shell if self.is_off else [*self._bubblewrap(network), *shell]),
+                    cwd=self.repo,
+                    env=environment,  # bwrap's own can be read from inside, at /proc/1/environ
+                    stdin=asyncio.subprocess.DEVNULL,
+                    stdout=sink,
+                    stderr=sink,
+                    start_new_session=True,
+                )
+            try:
+                return await Watch(process, self.limits).until_it_ends(command, output)
+            finally:
+                # When bwrap dies, so does all that it started.
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+                await process.wait()
+
+    def _bubblewrap(self, network: bool) -> list[str]:
+        shown = [part for path in self.toolchain.folders for part in ("--ro-bind-try", path, path)]
+        inside = [part for path in self.toolchain.in_checkout for part in ("--ro-bind-try", path, path)]
+        return [
+            *(shutil.which("bwrap") or "bwrap", *_ISOLATION, *["--share-net"] * network),
+            *("--proc", "/proc", "--dev", "/dev", "--size", str(self.limits.memory_bytes), "--tmpfs", "/tmp"),
+            *mounts.system(),
+            *shown,
+            *("--bind", str(self.home), HOME, "--bind", str(self.repo), str(self.at)),
+            *inside,
+            *("--remount-ro", "/", "--chdir", str(self.at)),
+        ]

@@ -1,0 +1,78 @@
+"""Ends a command that takes too much time, memory, processes or output."""
+
+import asyncio
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import IO
+
+import psutil
+
+from bot.domain import Run
+
+_HEAD_BYTES = 3_000
+_TAIL_BYTES = 9_000
+_POLL_SECONDS = 0.1
+_MOST_FILE_KIB = 4 << 20
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float = 600
+    memory_bytes: int = 4 << 30
+    processes: int = 512
+    output_bytes: int = 50 << 20
+
+    @property
+    def ulimit(self) -> str:
+        """The kernel's limits act at once, but on each process alone, count threads, and do not hold root back."""
+        return f"ulimit -c 0 -d {self.memory_bytes >> 10} -f {_MOST_FILE_KIB} -u {self.processes * 8} 2> /dev/null"
+
+
+@dataclass
+class Watch:
+    process: asyncio.subprocess.Process
+    limits: Limits
+    _head: bytes = b""
+    _tail: bytes = b""
+    _size: int = 0
+
+    async def until_it_ends(self, command: str, pipe: IO[bytes]) -> Run:
+        stream, deadline, ended_by = asyncio.StreamReader(), time.monotonic() + self.limits.seconds, ""
+        transport, _ = await asyncio.get_running_loop().connect_read_pipe(
+            lambda: asyncio.StreamReaderProtocol(stream), pipe
+        )
+        reading, ending = asyncio.create_task(self._read(stream)), asyncio.create_task(self.process.wait())
+        try:
+            while not ended_by and not (await asyncio.wait([ending], timeout=_POLL_SECONDS))[0]:
+                ended_by = self._passed_limit(deadline)
+            # Something that it left running may hold the pipe open.
+            await asyncio.wait([reading], timeout=0 if ended_by else 1)
+        finally:
+            reading.cancel()
+            transport.close()
+        skipped = self._size - len(self._head) - len(self._tail)
+        output = self._head + f"\n[{skipped:,} bytes left out]\n".encode() * bool(skipped) + self._tail
+        passed = self.process.returncode == 0 and not ended_by
+        return Run(command=command, passed=passed, output=output.decode(errors="replace"), ended_by=ended_by)
+
+    async def _read(self, stream: asyncio.StreamReader) -> None:
+        while chunk := await stream.read(1 << 16):
+            room = _HEAD_BYTES - len(self._head)
+            self._head, self._tail = self._head + chunk[:room], (self._tail + chunk[room:])[-_TAIL_BYTES:]
+            self._size += len(chunk)
+
+    def _passed_limit(self, deadline: float) -> str:
+        family, memory = [], 0
+        with suppress(psutil.Error):
+            family = psutil.Process(self.process.pid).children(recursive=True)
+        for member in family[: self.limits.processes]:
+            with suppress(psutil.Error):
+                memory += member.memory_info().rss
+        limits = {
+            f"it took more than {self.limits.seconds:g} seconds": time.monotonic() > deadline,
+            f"it started more than {self.limits.processes} processes": len(family) > self.limits.processes,
+            f"it used more than {self.limits.memory_bytes >> 20:,} MB": memory > self.limits.memory_bytes,
+            f"it printed more than {self.limits.output_bytes >> 20} MB": self._size > self.limits.output_bytes,
+        }
+        return next((limit for limit, is_passed in limits.items() if is_passed), "")

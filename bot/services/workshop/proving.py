@@ -1,0 +1,72 @@
+"""Runs a change's tests on the base's code and on its own."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from xml.etree.ElementTree import Element, ParseError, fromstring
+
+from pathspec import GitIgnoreSpec
+
+from bot.config import Verify
+from bot.domain import Edit, Inspection
+from bot.services.sandbox import Sandbox
+from bot.services.workshop import files
+from bot.services.workshop.workspace import Workspace
+from bot.text import proof
+from bot.text.proof import Case, Outcome, Proof, Suite
+
+_REPORTS = ["junit*.xml", "*.junit.xml", "**/surefire-reports/*.xml", "**/test-results/**/*.xml"]
+_PYTEST_REPORT = "pytest.junit.xml"
+_MOST_REPORT_BYTES = 50_000_000
+
+
+async def red(workspace: Workspace, edits: Sequence[Edit], inspection: Inspection) -> Suite:
+    """The change's tests, with all else as it was before."""
+    undone = [edit for edit in await workspace.undoing(edits) if edit.path not in inspection.test_files]
+    spliced = [Edit.of(path, text.encode()) for path, text in inspection.inline_tests.items()]
+    async with workspace.trial(edits, undone, spliced) as sandbox:
+        return await _tests(sandbox, workspace.verify)
+
+
+async def prove(workspace: Workspace, edits: Sequence[Edit], inspection: Inspection) -> Proof:
+    verify = workspace.verify
+    async with workspace.trial(edits) as sandbox:
+        typecheck = await sandbox.run(verify.typecheck) if verify.typecheck else None
+        after = await _tests(sandbox, verify)
+    before = await red(workspace, edits, inspection) if inspection.needs_red and inspection.has_tests else None
+    return proof.judge(inspection, before, after, typecheck)
+
+
+async def _tests(sandbox: Sandbox, verify: Verify) -> Suite:
+    patterns = GitIgnoreSpec.from_lines([verify.junit] if verify.junit else _REPORTS)
+    for report in _reports(sandbox.repo, patterns):  # one that came with the code proves nothing
+        files.remove(sandbox.repo / report)
+    options = f"--junitxml={sandbox.inner_home}/{_PYTEST_REPORT} --continue-on-collection-errors"
+    run = await sandbox.run(verify.test or "false", variables={"PYTEST_ADDOPTS": options})
+    places = [(sandbox.home, _PYTEST_REPORT), *((sandbox.repo, path) for path in _reports(sandbox.repo, patterns))]
+    cases = [case for root, path in places for case in _cases(files.read(root, path, _MOST_REPORT_BYTES))]
+    return Suite(run=run, cases=tuple(cases))
+
+
+def _reports(root: Path, patterns: GitIgnoreSpec) -> Iterator[str]:
+    for parent, folders, names in os.walk(root):
+        folders[:] = [name for name in folders if name not in ("node_modules", ".venv")]
+        paths = (Path(parent, name).relative_to(root).as_posix() for name in names if name.endswith(".xml"))
+        yield from sorted(filter(patterns.match_file, paths))
+
+
+def _cases(report: bytes | None) -> list[Case]:
+    """Runners nest their suites in different ways, and agree only on `testcase`."""
+    try:
+        return [_case(element) for element in fromstring(report or b"").iter("testcase")]
+    except ParseError:
+        return []
+
+
+def _case(element: Element) -> Case:
+    fault = next((child for child in element if child.tag in ("failure", "error")), None)
+    outcome: Outcome = "passed" if element.find("skipped") is None else "skipped"
+    if fault is not None:
+        said = f"{fault.get('type', '')} {fault.get('message', '')}"
+        outcome = proof.failure_kind(said, fault.text or "", is_error=fault.tag == "error")
+    return Case(group=element.get("classname", ""), name=element.get("name", ""), outcome=outcome)
