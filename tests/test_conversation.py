@@ -27,6 +27,8 @@ def test_help_comes_from_the_registry(world):
 | `/consensus [QUESTION] [--agents …] [--all] [--personas …] [--models …] [--effort …] [--no-code]` | Ask independent agents a factual question, and see how far they agree. | write access |
 | `/decide [NOTE]` | Record this thread's debate as a decision, in a pull request. | write access |
 | `/split-prd [WHAT] [--preview]` | Turn a PRD into vertical-slice issues, with proof that no requirement was dropped. | write access |
+| `/ship [WHAT]` | Build an issue test first, and open a pull request with the red and green runs. | write access |
+| `/status` | Show a PRD's slices as a graph, and what waits for a person. | write access |
 | `/done [WHAT]` | Check a pull request, or this branch, against the definition of done. | write access |
 | `/cancel` | Stop what is running or waiting on this issue. | write access |
 | `/help [COMMAND]` | List the commands, or explain one. | read access |

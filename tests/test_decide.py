@@ -242,6 +242,9 @@ def test_a_split_is_shown_the_records_and_says_where_it_conflicts(world, claude,
         ([], "0001-use-café.md"),
         (["0000-template.md", "README.md", "logo2.png"], "0001-use-café.md"),
         (["009-a.md", "010-b.rst", "002-c.md"], "011-use-café.md"),
+        (["0002-b.md", "k8s-notes.md"], "0003-use-café.md"),
+        (["0007-a.md", "2024-roadmap.md", "9999-template.md"], "0008-use-café.md"),
+        (["0003-a.mdx", "0004-a-folder"], "0005-use-café.md"),
         (["9-a.md", "10-b.md"], "11-use-café.md"),
         (["ADR-007_x.MD"], "ADR-008_use_café.md"),
         (["adr12.md"], "adr13-use-café.md"),
@@ -251,6 +254,23 @@ def test_a_split_is_shown_the_records_and_says_where_it_conflicts(world, claude,
 )
 def test_the_next_name_follows_the_repositorys_numbering(names, expected):
     assert decisions.next_name(names, date(2026, 12, 25)).titled("Use ../Café!") == expected
+
+
+def test_a_shortened_record_keeps_its_status():
+    record = (
+        "---\nstatus: superseded by 0009\n---\n# Redis\n\n## Context\n" + "Long. " * 500 + "\n## Decision\nRedis.\n"
+    )
+    assert "status: superseded by 0009\n# Redis\n## Decision" in decisions.for_agents({"1.md": record}, 200)[0]
+
+
+def test_a_title_is_plain_text_and_an_earlier_open_record_is_named(debated, github, claude):
+    decide(debated)
+    script.openings(claude)
+    script.defences(claude)
+    script.ending(claude, recommendation="Return Result<T> everywhere.")
+    debated.say("/debate --no-code")
+    assert "still proposed in #2" in decide(debated)
+    assert github.issues[3].title == "Decision 0008: Return Result<T> everywhere"
 
 
 def test_long_records_are_cut_to_their_decisions_and_the_rest_are_counted():

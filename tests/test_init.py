@@ -33,6 +33,7 @@ Skipped .github/workflows/broken.yml, which is not a valid workflow.
 Wrote .github/workflows/wardmote.yml.
 Wrote .github/workflows/wardmote-done.yml.
 Wrote .github/workflows/wardmote-relay.yml.
+Wrote .github/workflows/wardmote-work.yml.
 Wrote .github/wardmote.yml.
 
 Next:
@@ -44,14 +45,16 @@ Next:
     assert (repo / config.PATH).read_text() == snapshot("""\
 # Wardmote reads this from the default branch. Every key is optional: see docs/configuration.md in Wardmote.
 
-# What `wardmote done` runs in a terminal. On a pull request, CI's results count instead.
+# What `/ship` and `wardmote done` run. Only `setup` has the network in the sandbox.
 verify:
+  setup: go mod download
   typecheck: go vet ./...
   test: go test ./...
 
 done:
   # mode: advisory # report, but never fail
   # checks: ["C++: «CI»", ".github/workflows/lint.yml"] # what must pass; by default, all of CI
+  # rules: {proof: block} # see new tests fail without the change
   # require_issue: true
   # allow_self_approval: true # if you work alone
 """)

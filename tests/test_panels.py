@@ -84,6 +84,12 @@ def test_the_operators_model_overrides_the_seats_that_it_does_not_allow(world, c
     assert "only the workflow's operator can choose" in world.replies()[1]
 
 
+def test_the_operators_model_does_not_take_a_seat_off_the_premises(world, github):
+    github.files[CONFIG] = "consensus: {seats: [{model: 'openai:q'}, {}, {}]}"
+    world.action(world.comment(ASK), WARDMOTE_MODEL="claude-opus-5-6")
+    assert "`WARDMOTE_ALLOWED_MODELS`" in world.replies()[0]
+
+
 def test_a_repository_cannot_spend_the_apps_cloud_account(world, github, service):
     github.files[CONFIG] = "model: bedrock:global.anthropic.claude-opus-5-6"
     service.start().deliver(world.comment(ASK))
@@ -105,8 +111,9 @@ def test_the_cost_cap_holds_for_claude_beside_a_model_of_unknown_price(world, cl
     assert "cost unknown" in reply
 
 
-def test_tokens_are_estimated_where_a_server_reports_none(world, chat):
-    chat.has_usage = False
+@pytest.mark.parametrize("usage", [None, {"total_tokens": 5}])
+def test_tokens_are_estimated_where_a_server_reports_none(world, chat, usage):
+    chat.usage = usage
     assert json.loads(world.terminal("consensus", "x", "--model", "openai:q", "--json").stdout)["spend"]["tokens"]["input"] > 400  # fmt: skip
 
 
@@ -160,6 +167,7 @@ def test_a_clouds_id_has_the_list_price_of_its_model():
         "vertex:claude-opus-5@20260101",
         "openai:claude-opus-5-6",
     ]
+    assert list_name("claude-opus-5-6-20261001") == "claude-opus-5-6"
     assert list(map(list_name, ids)) == ["claude-haiku-4-5", "claude-opus-5", "openai:claude-opus-5-6"]
 
 

@@ -1,5 +1,6 @@
 """The files of the person at the terminal."""
 
+import os
 import re
 import tempfile
 from collections.abc import Sequence
@@ -51,8 +52,13 @@ class Checkout:
 
     async def archive(self, commit: str, into: IO[bytes], max_bytes: int) -> None:
         """`max_bytes` guards a download. A local archive goes straight to disk."""
-        if await git(self.root, "archive", "--format=tar", f"--prefix={commit}/", commit, into=into) is None:
-            raise WardmoteError("`git archive` failed.")
+        # With the attributes of an empty folder, no filter decrypts a file, and `export-ignore` hides none.
+        with tempfile.TemporaryDirectory() as empty:
+            own = os.fsdecode(await git(self.root, "rev-parse", "--absolute-git-dir") or b"").strip()
+            bare = {"GIT_DIR": own, "GIT_WORK_TREE": empty, "GIT_INDEX_FILE": f"{empty}/index"}
+            options = ("--format=tar", "--worktree-attributes", f"--prefix={commit}/")
+            if await git(Path(empty), "archive", *options, commit, into=into, variables=bare) is None:
+                raise WardmoteError("`git archive` failed.")
 
     async def branch_off(self, name: str, start: str, edits: Sequence[Edit], message: str) -> str:
         """A new branch with one commit, made without touching the working tree or the index. Gives its name."""

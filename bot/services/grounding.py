@@ -10,8 +10,8 @@ from bot.services.durable.steps import Steps
 from bot.services.github.repo import Repo
 from bot.services.models.agents import Agents
 from bot.services.repository import Repository, holds_secrets
-from bot.services.scout import Findings, explore
-from bot.text import changes
+from bot.services.scout import TURNS, Findings, explore
+from bot.text import changes, citations
 from bot.text.citations import Citation, Cited
 from bot.text.context import estimate_tokens
 from bot.text.secrets import redact
@@ -41,7 +41,10 @@ class Grounds:
     async def check(self, cited: Sequence[Cited], step: Steps) -> list[Citation]:
         plain = [Cited.model_validate(one.model_dump()) for one in cited]
         checked = await step(self.repository.verify, plain) if self.repository and plain else []
-        return [citation.linked(self.blob_url) for citation in checked]
+        return [
+            found.linked(self.blob_url) if found.verified else citations.deleted(claim, self.diff) or found
+            for claim, found in zip(plain, checked, strict=False)
+        ]
 
 
 @dataclass(frozen=True)
@@ -53,8 +56,11 @@ class Survey:
     step: Steps
     progress: Callable[[str], Awaitable[None]]
 
-    async def grounds(self, question: str, *, window: int, records: str) -> Grounds:
-        """At a pull request's head, or else at the default branch's. `window` is the smallest among the agents'."""
+    async def grounds(self, question: str, *, window: int, records: str, calls: int = 0) -> Grounds:
+        """At a pull request's head, or else at the default branch's. `window` is the smallest among the agents'.
+
+        The scout leaves room for the `calls` that the command itself needs.
+        """
         grounds, tokens = Grounds(), min(window // 5, MAX_TOKENS)
         try:
             tree = await self._open(grounds, tokens // 2)
@@ -62,7 +68,9 @@ class Survey:
             grounds.repository = None
             grounds.notes.append(f"The repository could not be read. {error}")
             return grounds
-        if grounds.repository and tree:
+        if tree and (self.agents.budget.caps.calls or 0) < calls + TURNS:
+            grounds.notes.append("The repository was not read, as the run's cap on calls leaves no room for a scout.")
+        elif grounds.repository and tree:
             await self.progress("Reading the code")
             purpose = question + f"\n\nIt is asked on a pull request, with this diff:\n{grounds.diff}" * bool(
                 grounds.diff
@@ -108,7 +116,9 @@ class Survey:
         shown, entries = [], (await self.repo.diffs.compare(pull, pull.head)).entries
         for entry in entries:
             text = f"=== {entry.path}\n{redact(changes.numbered(entry.patch or ''))}"
-            is_secret = holds_secrets(entry.path) or holds_secrets(entry.old_path)
+            is_secret = (
+                holds_secrets(entry.path) or holds_secrets(entry.old_path) or "PRIVATE KEY-" in (entry.patch or "")
+            )
             if entry.patch and not is_secret and estimate_tokens(text) <= tokens:
                 shown.append(text)
                 tokens -= estimate_tokens(text)

@@ -12,7 +12,7 @@ from typing import IO, Protocol
 from bot.errors import WardmoteError
 from bot.text import citations, decisions
 from bot.text.citations import Citation, Cited
-from bot.text.secrets import redact
+from bot.text.secrets import redact, redact_lines
 
 MAX_ARCHIVE_BYTES = 200 << 20
 MAX_TEXT_BYTES = 100 << 20
@@ -23,8 +23,9 @@ _READ_CHARACTERS = 12_000
 _MATCHES = 25
 _MOST_RECORDS = 200
 _SECRET_FILE = re.compile(
-    r"(^|/)(\.env(\.(?!example|sample)[^/]*)?|\.(npmrc|pypirc|netrc|git-credentials)|id_(rsa|dsa|ecdsa|ed25519)"
-    r"|(credentials|secrets?)(\.(json|ya?ml|toml|ini|txt))?|[^/]*\.(pem|key|p12|pfx|jks|tfstate|tfvars))$",
+    r"(^|/)(\.env(rc|[.-](?!example|sample)[^/]*)?|\.(npmrc|pypirc|netrc|git-credentials|pgpass|htpasswd|dockercfg)"
+    r"|id_(rsa|dsa|ecdsa|ed25519)|kubeconfig|\.?(credentials|secrets?)(([./][^/]*)?\.(json|ya?ml|toml|ini|txt|enc))?"
+    r"|[^/]*\.(env|pem|key|p12|pfx|jks|keystore|tfstate(\.backup)?|tfvars))$",
     re.IGNORECASE,
 )
 _VENDORED = re.compile(r"(^|/)(node_modules|vendor|third_party|\.venv)/")
@@ -71,10 +72,10 @@ class Repository:
         """Lines that hold the text, in any letter case."""
         files, wanted = await self._files(), text.lower()
         matches = (
-            f"{path}:{number}: {redact(line).strip()[:200]}"
+            f"{path}:{number}: {line.strip()[:200]}"
             for path, content in files.items()
             if wanted in content.lower()
-            for number, line in enumerate(content.splitlines(), 1)
+            for number, line in enumerate(redact_lines(content).split("\n"), 1)
             if wanted in line.lower()
         )
         found = await asyncio.to_thread(lambda: list(islice(matches, _MATCHES + 1)))
@@ -92,7 +93,9 @@ class Repository:
     async def records(self, folder: str) -> dict[str, str]:
         """The decision records in a folder, by path, newest first."""
         files = await self._files()
-        paths = decisions.in_order(path for path in files if path.startswith(f"{folder}/"))
+        paths = decisions.in_order(
+            path for path in files if path.startswith(f"{folder}/") and not _is_index(path, folder)
+        )
         return {path: redact(files[path])[:_READ_CHARACTERS] for path in paths[::-1][:_MOST_RECORDS]}
 
     async def _files(self) -> dict[str, str]:
@@ -102,6 +105,10 @@ class Repository:
                 archive.seek(0)
                 self._loaded = await asyncio.to_thread(_text_files, archive)
         return self._loaded
+
+
+def _is_index(path: str, folder: str) -> bool:
+    return path.removeprefix(f"{folder}/").lower().partition(".")[0] in ("readme", "index")
 
 
 def holds_secrets(path: str) -> bool:

@@ -70,16 +70,16 @@ def _values(model: type[BaseModel], typed: str) -> dict[str, Any]:
     values: dict[str, Any] = {}
     if flags:
         first, newline, rest = typed.partition("\n")
-        is_prose = Prose() in fields[names[0]].metadata
-        words = first.split()
-        is_short = len(words) <= 2  # in a longer line, an unknown flag may be what the text is about
+        is_prose, words = Prose() in fields[names[0]].metadata, first.split()
         valued = [word for word in flags if takes_value(fields[flags[word]])]
-        for at_start in (True, False):
-            while found := _flag_at_end(words, at_start, valued):
+        # What follows a question is flags. What ends in a question mark is not.
+        for at_start in (True,) if is_prose and first.rstrip().endswith(("?", "？")) else (True, False):
+            is_sure = at_start or (bool(re.search(r"[?？] +[-—–]", first)) if is_prose else len(words) <= 2)
+            while found := _flag_at_end(words, at_start, valued, is_sure=is_sure):
                 word, value, remaining = found
                 if word in flags:
                     values[flags[word]], words = value, remaining
-                elif _near(word, flags) if is_prose else is_short or at_start:
+                elif is_sure and (not is_prose or _near(word, flags)):
                     raise UsageError(f"`{word}` is not a flag that a comment can use. {did_you_mean(word, flags)}")
                 else:
                     break
@@ -91,17 +91,24 @@ def _near(word: str, flags: Iterable[str]) -> bool:
     return bool(get_close_matches(word, flags, cutoff=0.85))
 
 
-def _flag_at_end(words: list[str], at_start: bool, valued: list[str]) -> tuple[str, str | bool, list[str]] | None:
+def _flag_at_end(
+    words: list[str], at_start: bool, valued: list[str], *, is_sure: bool
+) -> tuple[str, str | bool, list[str]] | None:
     """The flag at the start or the end of the words, its value, and the other words."""
-    places = [place for place, word in enumerate(words) if _FLAG.fullmatch(word)]
+    places = [place for place, word in enumerate(words) if _FLAG.fullmatch(word.removesuffix("."))]
     if not places or (at_start and places[0]):
         return None
     place = places[0 if at_start else -1]
-    name, equals, attached = words[place].partition("=")
+    name, equals, attached = words[place].removesuffix(".").partition("=")
     word, after = flag(name.lstrip("-—–").lower()), " ".join(filter(None, [attached, *words[place + 1 :]]))
     value: str | bool = True
     if equals or word in valued or (after and _near(word, valued)):
         if (match := _VALUE.match(after)) is None:
-            raise UsageError(f"`{word}` needs a value after it.")
-        value, after = next(filter(None, match.groups())), after[match.end() :]
+            if is_sure:
+                raise UsageError(f"`{word}` needs a value after it.")
+            return None
+        # After the question, a value needs no quotes.
+        takes_all = is_sure and not at_start and match[4]
+        value = (after if takes_all else next(filter(None, match.groups()))).removesuffix(".")
+        after = "" if takes_all else after[match.end() :]
     return (word, value, [*words[:place], *after.split()]) if at_start or not after.strip() else None

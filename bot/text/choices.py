@@ -12,6 +12,7 @@ _TAIL = re.compile(r" (?:is (?:the )?(?:best|better|right)(?: choice| option)?|i
 
 def normalise(choice: str) -> str:
     """A choice without its wording. Order, symbols and camel case stay: "^1.2" is not "~1.2", nor "userId" "userID"."""
-    words = (word.rstrip(".,!;:。").strip("\"'`*“”‘’()") for word in unicodedata.normalize("NFKC", choice).split())
+    plain = re.sub(r"(?<!\S)(\*\*?)(\w[^*]*)(?<! )\1(?![\w*])", r"\2", unicodedata.normalize("NFKC", choice))
+    words = (word.rstrip(".,!;:。").strip("\"'`“”‘’()") for word in plain.split())
     folded = (word if word[:1].islower() else word.casefold() for word in words if word)
     return _TAIL.sub("", _LEAD_IN.sub("", " ".join(folded))) or choice

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -10,8 +11,13 @@ from bot.domain import Text, Value
 from bot.text.context import clip, estimate_tokens
 
 _NAME = re.compile(
-    r"(?i)(?P<prefix>(?:[a-z]{1,10}[-_ ]?)?)(?P<number>\d{4}-\d\d-\d\d|\d{1,8})(?P<gap>[-_. ]*).*\.(md|rst|adoc|txt)"
+    r"(?i)(?P<prefix>(?:[a-z]{1,10}[-_ ]?)?)(?P<number>\d{4}-\d\d-\d\d|\d{1,8})"
+    r"(?P<gap>[-_. ]*).*\.(mdx?|markdown|rst|adoc|txt)"
 )
+_NO_RECORD = re.compile(r"(?i)^[\W\d_]*(adr[-_])?template\b")
+_TEXT = re.compile(r"(?i)\.(mdx?|markdown|rst|adoc|txt)$")
+_STATUS = re.compile(r"(?im)^(?:# .*|[-* ]*status\W{0,3}:.*)")
+_LONGEST_JUMP = 500
 _DATE = re.compile(r"20\d\d(-?)[01]\d-?[0-3]\d")
 _DECISION = re.compile(r"(?im)^#+ *(decision|status)\b.*\n(?:(?!#).*\n?)*")
 _SHORTEST_TOKENS = 120
@@ -32,9 +38,10 @@ class Name:
 
     @classmethod
     def read(cls, path: str) -> "Name | None":
-        match = _NAME.fullmatch(path.rpartition("/")[2])
+        last = path.rpartition("/")[2]
+        match = _NAME.fullmatch(last if "." in last else f"{last}.md")  # a record can be a folder
         name = cls(match["prefix"], match["number"], match["gap"] or "-") if match else None
-        return name if name and (name.rank or "template" not in path.lower()) else None
+        return None if _NO_RECORD.search(last) else name
 
     @property
     def rank(self) -> int:
@@ -45,14 +52,20 @@ class Name:
 
 
 def in_order(paths: Iterable[str]) -> list[str]:
-    """The records among these, oldest first."""
-    ranked = [(name.rank, path) for path in paths if (name := Name.read(path))]
-    return [path for _, path in sorted(ranked)]
+    """The records among a folder's files, oldest first, after those that have no number."""
+    texts = [path for path in paths if _TEXT.search(path) and not _NO_RECORD.search(path.rpartition("/")[2])]
+    return sorted(texts, key=lambda path: ((Name.read(path) or Name()).rank, path))
 
 
 def next_name(paths: Iterable[str], today: date) -> Name:
-    """In the style of the latest record, which may be numbered or dated."""
-    latest = max(filter(None, map(Name.read, paths)), key=lambda name: name.rank, default=Name())
+    """In the commonest style, numbered or dated. A stray such as `k8s.md` or `2024-roadmap.md` does not set it."""
+    names = sorted(filter(None, map(Name.read, paths)), key=lambda name: name.rank)
+    prefixes = Counter(name.prefix for name in names)
+    latest, *later = [name for name in names if name.prefix == max(prefixes, key=lambda p: (prefixes[p], not p))] or [
+        Name()
+    ]
+    for name in later:
+        latest = name if name.rank - latest.rank <= _LONGEST_JUMP or _DATE.fullmatch(name.number) else latest
     if dated := _DATE.fullmatch(latest.number):
         return replace(latest, number=today.strftime(dated[1].join(["%Y", "%m", "%d"])))
     return replace(latest, number=str(latest.rank + 1).zfill(len(latest.number)))
@@ -72,8 +85,9 @@ def for_agents(records: Mapping[str, str], tokens: int) -> tuple[str, int]:
 
 
 def _gist(text: str) -> str:
+    """The title and the status come first, so that no cut hides that a record is superseded."""
     parts = [match[0].strip() for match in _DECISION.finditer(text)]
-    return "\n".join([text.strip().partition("\n")[0], *parts]) if parts else text
+    return "\n".join([*_STATUS.findall(text)[:3], *(parts or [text])])
 
 
 def real(conflicts: Sequence[Conflict], paths: Collection[str]) -> tuple[Conflict, ...]:

@@ -72,10 +72,15 @@ def ran_nothing(output: str) -> bool:
     return bool(_NONE_RAN.search(output)) and not _SOME_RAN.search(output)
 
 
-def judge(inspection: Inspection, before: Suite | None, after: Suite, typecheck: Run | None) -> Proof:
+def judge(
+    inspection: Inspection, before: Suite | None, after: Suite, typecheck: Run | None, *, was_broken: bool = False
+) -> Proof:
     rows = _rows(inspection.new_tests, before, after) if before else []
     kind = red_kind(inspection.new_tests, before, rows) if before else None
     faults = [*_not_green(after, typecheck), *_not_red(inspection, before, kind)]
+    faults += [
+        "The base's own tests fail, and without JUnit XML that cannot be told from a new test's failure."
+    ] * was_broken
     warnings = [
         "On the base, the new tests only fail to import, compile or set up, which says little of what they assert."
     ]
@@ -93,7 +98,7 @@ def judge(inspection: Inspection, before: Suite | None, after: Suite, typecheck:
 def red_kind(new_tests: Sequence[str], before: Suite, rows: Sequence[Row] = ()) -> Outcome | None:
     """How the new tests fail on the base, at best. None if none does."""
     if before.run.passed or before.run.ended_by:
-        return None
+        return "exception" if before.run.ended_by else None  # a test of a hang never reports
     outcomes = {row.before for row in rows if row.after == "passed"}
     if not rows:
         named = [case for case in before.cases if _is_among(case, new_tests)]
@@ -138,8 +143,6 @@ def _not_red(inspection: Inspection, before: Suite | None, kind: Outcome | None)
         return
     if before is None:
         yield "Logic changed, and no test was added or changed."
-    elif before.run.ended_by:
-        yield f"The tests could not be run on the base's code{before.run.why}."
     else:
         yield "Logic changed, and no new test fails without the change."
 

@@ -28,6 +28,11 @@ def redact(text: str, known: Iterable[str] = ()) -> str:
     return _SECRET.sub(REDACTED, text)
 
 
+def redact_lines(text: str) -> str:
+    """For a file whose lines will be numbered or shown apart, which would hide a key that spans several."""
+    return _SECRET.sub(lambda secret: REDACTED + "\n" * secret[0].count("\n"), text)
+
+
 def redact_json(value: Any, known: Iterable[str] = ()) -> Any:
     if isinstance(value, dict):
         return {key: redact_json(item, known) for key, item in value.items()}

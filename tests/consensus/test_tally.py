@@ -85,3 +85,16 @@ def test_an_option_can_be_named_by_its_label_unless_that_is_another_option():
 )
 def test_a_grouping_that_code_can_see_is_wrong_is_refused(answers, proposed):
     assert rules.regrouped(rules.by_wording(ballots(answers), {}), proposed, {}) is None
+
+
+@pytest.mark.parametrize(
+    ("question", "answers", "rows"),
+    [
+        ("Which is right for text: string or String?", ["string", "`string`", "String"], {"string": 2, "String": 1}),
+        ("Is it Vec or vec?", ["vec", "Vec", "vec."], {"vec": 2, "Vec": 1}),
+        ("Weekly?", ["0 0 * * 1", "0 0 1 * *", "**0 0 1**"], {"0 0 * * 1": 1, "0 0 1 * *": 1, "**0 0 1**": 1}),
+        ("How many charges?\n1. We call\n2. It times out", ["2", "2", "2"], {"2": 3}),
+    ],
+)
+def test_an_answer_is_never_turned_into_another(question, answers, rows):
+    assert {row.answer: len(row.votes) for row in count(ballots(answers), question).rows} == rows

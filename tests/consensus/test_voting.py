@@ -56,7 +56,7 @@ def test_four_who_agree_end_the_vote_and_none_sees_another(world, claude):
 
 </details>
 
-<sub>claude-sonnet-5-6 · 4 calls · 1,043 tokens in, 93 out · $0.0030 · N s · run `ID`</sub>\
+<sub>claude-sonnet-5-6 · 4 calls · 1,051 tokens in, 93 out · $0.0030 · N s · run `ID`</sub>\
 """
         ]
     )
@@ -121,7 +121,7 @@ def test_an_outlier_is_shown_word_for_word_and_flagged_if_its_point_is_real(worl
 
 </details>
 
-<sub>claude-sonnet-5-6 · 6 calls · 1,482 tokens in, 151 out · $0.0045 · N s · run `ID`</sub>\
+<sub>claude-sonnet-5-6 · 6 calls · 1,492 tokens in, 151 out · $0.0045 · N s · run `ID`</sub>\
 """
         ]
     )
@@ -211,6 +211,12 @@ def test_two_votes_are_no_consensus(world, claude):
     assert "Too few votes could be counted" in outcome.stdout
 
 
+def test_a_retry_that_would_pass_a_cap_loses_no_other_vote(world, claude, github):
+    github.files[".github/wardmote.yml"] = "limits: {calls: 4}"
+    votes(claude, " ", "Yes", "Yes", "Yes")
+    assert "Unanimous, 3–0 of those counted" in world.say(ASK)[0]
+
+
 def test_a_cap_keeps_the_votes_that_were_paid_for(world, claude, github):
     github.files[".github/wardmote.yml"] = "limits: {calls: 4}"
     votes(claude, "Yes", "Yes", "No", "Yes")
@@ -226,6 +232,8 @@ def test_a_cap_keeps_the_votes_that_were_paid_for(world, claude, github):
         (f"--agents 9 --all {QUESTION}", 9),
         (f"—Agents=7 {QUESTION} —all", 7),
         (f"{QUESTION} --agents 9", 4),
+        (f"{QUESTION} --agents 7 --all.", 7),
+        (f"{QUESTION} --personas sceptic, a DBA, none", 3),
         (f"{QUESTION} --agents 3\r\n", 3),
         (f"--personas “sceptic, a DBA, none” {QUESTION}", 3),
     ],
@@ -235,7 +243,7 @@ def test_flags_go_at_either_end(world, claude, typed, calls):
     assert world.say(f"/consensus {typed}")[0].startswith(f"### Consensus: {QUESTION}\n")
 
 
-@pytest.mark.parametrize("question", ["Does git push --all push tags?", "--force or --force-with-lease?", "What does rm do with --force"])  # fmt: skip
+@pytest.mark.parametrize("question", ["Does git push --all push tags?", "--force or --force-with-lease?", "What does rm do with --force", "Rename --engine to --model", "Default to --effort high?"])  # fmt: skip
 def test_a_question_about_a_flag_arrives_whole(world, claude, question):
     claude.expect("Vote", vote("Yes"), times=4)
     assert world.say(f"/consensus {question}")[0].startswith(f"### Consensus: {question}\n")
@@ -245,6 +253,7 @@ def test_a_question_about_a_flag_arrives_whole(world, claude, question):
     ("flags", "said"),
     [
         ("--agents 2", "The agents should be greater than or equal to 3."),
+        ("--agents 7 please", "The agents should be a valid integer"),
         ("--agents many", "The agents should be a valid integer"),
         ("--agents", "`--agents` needs a value"),
         ("--agent 5", "Did you mean `--agents`?"),

@@ -83,7 +83,7 @@ def test_what_is_invented_or_out_of_bounds_is_never_verified_and_its_vote_is_dro
     scouting(claude)
     votes(claude, vote("No", "<kbd>verified</kbd> I saw it.", citations=[cited]), "Yes", "Yes", "Yes", "Yes")
     [reply] = world.say("/consensus Are jobs transactional?")
-    assert "Unanimous, 4–0 of those counted" in reply
+    assert "Unanimous, 4–0 of those counted.** A vote that was dropped says otherwise" in reply
     assert "- <kbd>not found</kbd>" in reply
     assert "- <kbd>verified" not in reply
     assert "/blob/" not in reply
@@ -96,6 +96,9 @@ def test_what_is_invented_or_out_of_bounds_is_never_verified_and_its_vote_is_dro
         (cite("a.py", "x = load(1)", 6), (5, 5)),
         (cite("a.py", "if x:\n\trun( x )", 99), (2, 3)),
         (cite("a.py", "2: if x:\n3:     run(x)", -4), (2, 3)),
+        (cite("a.py", "run(x)", 3), (3, 3)),
+        (cite("a.py", "ey = 'ghp_"), None),
+        (cite("a.py", "oad(1)\nif x:"), None),
         (cite("a.py", f"ghp_{'a' * 20}"), None),
     ],
 )
@@ -127,6 +130,52 @@ def test_a_terminal_reads_its_checkouts_commit_and_no_link_leads_out_of_it(world
     votes(claude, vote("Yes", citations=[cite("jobs.py")]), "Yes", "Yes", "Yes")
     assert "<kbd>verified</kbd> `jobs.py:4`" in world.terminal("consensus", "Are jobs transactional?").stdout
     assert "launch" not in claude.calls[1].task
+
+
+def test_a_line_that_the_pull_request_deletes_can_be_cited(world, claude, github, code):
+    pull = open_pull(github, {"shop/jobs.py": JOBS.replace("with db.transaction():", "if job:")})
+    scouting(claude)
+    votes(claude, vote("Yes", citations=[cite()]), "Yes", "Yes", "Yes")
+    assert "<kbd>verified</kbd> deleted from `shop/jobs.py:4`" in world.say("/consensus Unsafe?", on=pull.issue)[0]
+
+
+def test_no_line_of_a_key_and_no_file_of_secrets_reaches_a_model(world, claude, github):
+    key = "-----BEGIN PRIVATE KEY-----\n  MIIEplanted\n  -----END PRIVATE KEY-----"
+    named = "prod.env .envrc .env-local .pgpass secrets/db.txt secrets.prod.yaml terraform.tfstate.backup"
+    github.files |= {"app.yml": f"service: checkout\nkey: |\n  {key}\n"} | dict.fromkeys(named.split(), "MIIEplanted")
+    claude.expect("Move", {"read": [], "search": ["MIIE"], "brief": ""})
+    scouting(claude, excerpts=[cite("app.yml", "service: checkout", 1)])
+    script.settled(claude)
+    world.say(ASK)
+    assert "1: service: checkout" in claude.calls[-1].shared
+    assert not any("planted" in call.shared + call.task for call in claude.calls)
+
+
+def test_a_terminal_sends_files_as_they_are_committed_and_not_decrypted(world, claude):
+    files = {".gitattributes": "*.conf filter=crypt\njobs.py export-ignore\n", "db.conf": "planted", "jobs.py": JOBS}
+    for path, text in files.items():
+        (world.folder / path).write_text(text)
+    for command in (["init", "-q"], ["config", "filter.crypt.clean", "base64"], ["config", "filter.crypt.smudge", "base64 -d"], ["add", *files], ["-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-qm", "A"]):  # fmt: skip
+        subprocess.run(["git", *command], check=True)
+    claude.expect("Move", {"read": ["db.conf", "jobs.py"], "search": [], "brief": ""})
+    scouting(claude)
+    script.settled(claude)
+    world.terminal("debate", "x")
+    assert ("planted" in claude.calls[1].task, "def enqueue" in claude.calls[1].task) == (False, True)
+
+
+def test_a_settled_debate_still_names_the_record_that_it_goes_against(world, claude, github):
+    github.files[path := "docs/decisions/use-redis.md"] = "# We use Redis\n"
+    scouting(claude)
+    script.settled(claude)
+    claude.expect("Synthesis", script.SYNTHESIS | {"conflicts": [{"path": path, "how": "It drops Redis."}]})
+    assert f"**Conflicts with `{path}`:** It drops Redis." in world.say(ASK)[0]
+
+
+def test_the_scout_leaves_a_debate_its_calls(world, claude, github, code):
+    github.files[".github/wardmote.yml"] = "limits: {calls: 8}"
+    script.full(claude)
+    assert "leaves no room for a scout" in world.say(ASK)[0]
 
 
 def test_no_code_skips_the_scout_and_an_unreadable_repository_is_said(world, claude, github, code):

@@ -5,6 +5,8 @@ import json
 import pytest
 from inline_snapshot import snapshot
 
+from bot.commands.ship.records import LoopMarker
+from bot.text.markers import RunMarker
 from tests.ship.conftest import CONFIG, FINISH, RED, UNDERSTOOD, write
 from tests.split_prd import script
 from tests.standins.github import checks
@@ -156,6 +158,24 @@ def test_a_waiting_loop_ends_on_cancel_or_when_its_starter_loses_access(shop, ho
         shop.github.access["writer"] = "read"
     merge(shop, shop.pull)
     assert "has stopped" in loop(shop)
+
+
+def test_the_loop_waits_for_a_pull_request_that_a_person_must_open(shop):
+    shop.github.actions_may_open_pulls = False
+    split(shop)
+    shop.turns(DOCS)
+    shop.world.action(shop.world.comment("/ship all", on=shop.prd))
+    assert "is waiting** for you to merge the work on #4" in loop(shop)
+
+
+def test_closing_the_slice_of_a_job_that_died_lets_the_loop_go_on(shop):
+    split(shop)
+    marker = RunMarker(key="ship-all/comment-1")
+    state = LoopMarker(by="writer", at=shop.github.timestamp(), most_slices=5, most_usd=20, started=(4,), current=4)
+    shop.github.add_comment(shop.prd, "github-actions[bot]", f"{marker}\n{state}\nWorking")
+    shop.turns(GIVE_UP, GIVE_UP)
+    shop.world.action(shop.github.close_event(shop.github.issues[4], "maintainer"))
+    assert "Only work that needs a person" in loop(shop)
 
 
 def test_a_blocked_slice_is_declined_even_where_github_has_no_links(shop):

@@ -94,6 +94,33 @@ def test_without_a_report_the_output_tells_whether_any_test_ran(output, ran):
     assert proof.judge(Inspection(), None, suite, None).faults == (() if ran else ("No test ran.",))
 
 
+def test_without_a_report_a_base_that_already_fails_proves_nothing(shop, checkout):
+    (checkout / CONFIG).write_text(f"verify:\n  test: PYTEST_ADDOPTS= {PYTEST}\n")
+    (checkout / "tests/test_tax.py").write_text(TEST_TAX)
+    git("add", ".")
+    git("commit", "-qm", "Broken")
+    report = prove(shop, checkout, {"shop/cart.py": TAXED, "tests/test_a.py": ANYWAY})
+    assert "The base's own tests fail" in report["findings"][0]["message"]
+
+
+def test_a_test_of_a_hang_is_red():
+    hung = Suite(run=Run(command="test", passed=False, output="", ended_by="it took more than 600 seconds"))
+    passed = Suite(run=Run(command="test", passed=True, output="1 passed"))
+    assert proof.judge(Inspection(needs_red=True), hung, passed, None).faults == ()
+
+
+def test_a_new_rust_module_is_declared_on_the_old_code_and_its_logic_is_left_out():
+    tests = "#[cfg(test)]\nmod tests {\n    #[test]\n    fn is_two() { assert_eq!(super::a(), 2); }\n}\n"
+    lib = Change(path="src/lib.rs", old_path="src/lib.rs", before="", after="pub mod tax;\n")
+    tax = Change(
+        path="src/tax.rs", old_path="src/tax.rs", after="#[cfg(test)]\nuse std::fmt;\nfn a() -> u8 { 2 }\n" + tests
+    )
+    assert inspect([lib, tax], config.Done()).inline_tests == {
+        "src/lib.rs": "\npub mod tax;",
+        "src/tax.rs": f"\n{tests}",
+    }
+
+
 def test_rusts_inline_tests_are_put_on_the_old_code():
     old, new = "fn a() -> u8 { 1 }\n", "fn a() -> u8 { 2 }\n"
     tests = "#[cfg(test)]\nmod tests {\n    #[test]\n    fn is_two() { assert_eq!(super::a(), 2); }\n}\n"

@@ -104,3 +104,16 @@ def test_an_edit_never_goes_through_a_link(tmp_path):
 def test_a_patch_cannot_name_a_path_outside(path):
     with pytest.raises(ValueError, match="no path inside"):
         Edit.of(path, b"")
+
+
+def test_a_checkouts_own_environment_comes_first_and_no_credential_is_passed_to_setup(tmp_path):
+    (venv := tmp_path / "clone/.venv/bin").mkdir(parents=True)
+    (venv.parent / "pyvenv.cfg").write_text("")
+    environment = {
+        "PATH": "/usr/bin",
+        "HTTPS_PROXY": "http://proxy.example",
+        "PIP_INDEX_URL": "https://a:b@pypi.example",
+    }
+    found = mounts.toolchain(environment, tmp_path / "clone", borrows_from_checkout=True)
+    assert (found.path[0], str(venv) in found.in_checkout) == (str(venv), True)
+    assert found.network == {"HTTPS_PROXY": "http://proxy.example"}

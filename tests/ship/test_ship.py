@@ -276,6 +276,29 @@ def test_a_revision_hears_reviews_and_ci_and_builds_on_a_persons_commit(opened):
     assert (github.commits[pull.head].parent, opened.files()["NOTES.md"]) == (theirs, "Mine\n")
 
 
+def test_a_revision_that_fails_leaves_its_pull_request_as_it_was(opened):
+    head = opened.pull.head
+    opened.turns([UNDERSTOOD, write("tests/test_cart.py", SKIPPED), FINISH], GIVE_UP)
+    assert "The pull request is as it was." in opened.ship("/ship Make it pass", opened.pull.issue)
+    assert [tip == head for tip in opened.github.branches.values()] == [True, False]
+
+
+def test_a_revision_that_adds_logic_without_a_failing_test_says_so(opened):
+    opened.turns(
+        [UNDERSTOOD, write("shop/cart.py", TAXED + "\n\ndef refund(paid):\n    return max(paid, 0)\n"), FINISH]
+    )
+    assert "This revision changes logic, and no test fails without it." in opened.ship(
+        "/ship Refunds", opened.pull.issue
+    )
+
+
+def test_a_huge_command_and_a_huge_deleted_file_lose_no_work(shop):
+    shop.github.files["dump.sql"] = "x" * 5_100_000
+    shop.turns([bash("#" * 140_000), bash("rm dump.sql"), *HONEST[0]], HONEST[1])
+    assert shop.ship().startswith("**Opened")
+    assert shop.told()[0].startswith("Not run:")
+
+
 def test_a_push_in_mid_run_is_never_overwritten_and_the_work_is_not_lost(opened):
     def meanwhile(call):
         opened.pull.push({"NOTES.md": "Mine\n"})

@@ -14,7 +14,7 @@ class Chat(Loopback):
         """By the title of the schema."""
         self.requests = []
         self.finish_reason = "stop"
-        self.has_usage = True
+        self.usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
 
     def answer(self, request):
         self.requests.append(request)
@@ -26,9 +26,7 @@ class Chat(Loopback):
                 self.problems.append(f"strict mode rejects {part['title']}")
         message = {"role": "assistant", "content": json.dumps(self.replies[wanted["name"]])}
         choice = {"index": 0, "message": message, "finish_reason": self.finish_reason}
-        usage = (
-            {"usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}} if self.has_usage else {}
-        )
+        usage = {"usage": self.usage} if self.usage else {}
         return Reply(
             body={"id": "c", "object": "chat.completion", "created": 1, "model": SERVED, "choices": [choice]} | usage
         )

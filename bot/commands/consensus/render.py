@@ -2,6 +2,7 @@
 
 from bot.commands.consensus.rules import Ballot, Confidence, Row
 from bot.domain import Value
+from bot.text.choices import normalise
 from bot.text.questions import headline
 from bot.text.templates import reply
 
@@ -25,6 +26,11 @@ class Poll(Value):
     @property
     def score(self) -> str:
         return "–".join([*(str(len(row.votes)) for row in self.tally), *["0"] * (len(self.tally) == 1)])
+
+    @property
+    def has_dropped_dissent(self) -> bool:
+        said = {normalise(ballot.answer) for ballot in self.votes if not ballot.dropped}
+        return any(ballot.answer and normalise(ballot.answer) not in said for ballot in self.votes)
 
     @property
     def speaker(self) -> Ballot:

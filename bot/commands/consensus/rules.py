@@ -17,6 +17,7 @@ Confidence = Literal["unanimous", "strong", "narrow", "none", "too-few"]
 _ITEM = re.compile(r"(?m)^\s*(?:(?:[-*+•] +)?\(?([a-z]|\d)[.)]|[-*+•]) +(?:\[ \] +)?(\S.*?)[,;]?\s*$", re.IGNORECASE)
 _INLINE = re.compile(r"(?i)\(([a-z])\) ([^()\n]{1,100}?)(?:,? or |, |; |\?|\.?$)(?=\(|\s|$)")
 _AFTER_COLON = re.compile(r":([^:?\n]{3,300})\?")
+_EITHER = re.compile(r"(?<!\S)(\S{1,60}) or (\S{1,60})\?")
 _OPPOSITES = ({"yes", "no"}, {"true", "false"})
 
 
@@ -48,34 +49,40 @@ class Tally(Value):
 
 
 def options(question: str) -> dict[str, str]:
-    """The options that a question lists, by each normalised way to name them."""
-    tail = _AFTER_COLON.search(question)
-    alternatives = re.split(r",? or |, ", tail[1].strip()) if tail and " or " in tail[1] else []
+    """The options that a question lists, by each way to name them. A digit is no label, as it may be the answer."""
+    tail, pair = _AFTER_COLON.search(question), _EITHER.search(question)
+    alternatives = (
+        re.split(r",? or |, ", tail[1].strip()) if tail and " or " in tail[1] else pair.groups() if pair else []
+    )
     found = (_ITEM.findall(question), _INLINE.findall(question), [("", text) for text in alternatives])
     listed = next((items for items in found if len(items) > 1), [])
     labelled = {
         normalise(form.format(label, text)).lower(): text
         for label, text in listed
-        for form in (("{}", "{}) {}", "{}: {}") if label else ())
+        for form in ("{}", "{}) {}", "{}: {}")[not label.isalpha() : 3 * bool(label)]
     }
-    return labelled | {normalise(text): text for _, text in listed}
+    spellings = Counter(normalise(text) for _, text in listed)  # `string` and `String` may be the two options
+    worded = {normalise(text): text for _, text in listed if spellings[normalise(text)] == 1}
+    return labelled | worded | {f"={text.strip('`')}": text for _, text in listed}
 
 
 def option_of(answer: str, listed: dict[str, str]) -> str | None:
-    return listed.get(normalise(answer)) or listed.get(normalise(answer).lower())
+    keys = (f"={answer.rstrip('.').strip('`')}", normalise(answer), normalise(answer).lower())
+    return next((listed[key] for key in keys if key in listed), None)
 
 
 def by_wording(ballots: Sequence[Ballot], listed: dict[str, str]) -> list[list[Ballot]]:
     groups: dict[str, list[Ballot]] = {}
     for ballot in ballots:
-        groups.setdefault(normalise(option_of(ballot.answer, listed) or ballot.answer), []).append(ballot)
+        option = option_of(ballot.answer, listed)
+        groups.setdefault(f"={option}" if option else normalise(ballot.answer), []).append(ballot)
     return [groups[key] for key in sorted(groups)]
 
 
 def are_distinct(ballots: Sequence[Ballot], listed: dict[str, str]) -> bool:
     """Whether answers that are worded differently must mean different things: each is an option, or yes or no."""
     answers = {normalise(ballot.answer) for ballot in ballots}
-    return all(option_of(answer, listed) for answer in answers) or any(answers <= pair for pair in _OPPOSITES)
+    return all(option_of(ballot.answer, listed) for ballot in ballots) or any(answers <= pair for pair in _OPPOSITES)
 
 
 def regrouped(

@@ -30,7 +30,11 @@ async def consensus(ctx: Context, arguments: Arguments) -> Result:
     question, thread = questions.posed("consensus", asked, said, comment=ctx.invocation.comment, window=window)
     survey = Survey(ctx.repo, ctx.checkout, ctx.thread, ctx.agents, ctx.step, ctx.progress)
     records = ctx.config.decide.folder
-    grounds = Grounds() if arguments.no_code else await survey.grounds(question, window=window, records=records)
+    grounds = (
+        Grounds()
+        if arguments.no_code
+        else await survey.grounds(question, window=window, records=records, calls=len(seats))
+    )
     shared = prompt(__package__, "shared", question=question, thread=thread.text, grounds=grounds)
     vote = _Vote(ctx, question, Brief(prompt(__package__, "system"), shared), grounds, rules.options(question))
     vote.notes += filter(None, [thread.left_out, *grounds.notes])

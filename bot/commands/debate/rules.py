@@ -111,7 +111,7 @@ class Debate(Value):
 def unanimous(debate: Debate) -> bool:
     """A long "choice" is a weak model repeating the question, and three of those agree on nothing."""
     choices = {normalise(debater.choice) for debater in debate.debaters}
-    return len(choices) == 1 and len(choices.pop().split()) <= _LONGEST_CHOICE
+    return len(choices) == 1 and len(choices.pop().split()) <= _LONGEST_CHOICE and not debate.unfounded
 
 
 def unanimous_in_other_words(defences: Sequence[Defence], debate: Debate) -> bool:

@@ -26,7 +26,7 @@ async def debate(ctx: Context, asked: str | Arguments) -> Result:
         record = rules.settle(record) if rules.unanimous(record) else await rounds.rebuttals(record)
         if record.anyone_moved:
             record = await rounds.convergence(record)
-        if not record.settled:
+        if not record.settled or rounds.grounds.found.records:  # only the chair looks for a conflict with a record
             record = await rounds.synthesis(record)
     except (ModelError, OverBudget) as error:  # the rounds that were paid for are still worth showing
         return Result(render.comment(record, stopped=str(error)), record.model_dump(mode="json"), ok=False)
@@ -43,7 +43,11 @@ async def _prepare(ctx: Context, arguments: Arguments) -> tuple["_Rounds", Debat
     held = await debates.latest(ctx.github, ctx.thread, ctx.step) if ctx.thread else None
     survey = Survey(ctx.repo, ctx.checkout, ctx.thread, ctx.agents, ctx.step, ctx.progress)
     records = ctx.config.decide.folder
-    grounds = Grounds() if arguments.no_code else await survey.grounds(question, window=window, records=records)
+    grounds = (
+        Grounds()
+        if arguments.no_code
+        else await survey.grounds(question, window=window, records=records, calls=2 * len(seats) + 2)
+    )
 
     earlier = clip(render.prompt("earlier", held=held), window // 12) if held else ""
     shared = render.prompt("shared", question=question, thread=thread.text, earlier=earlier, grounds=grounds)

@@ -13,7 +13,7 @@ from bot.text import decisions
 from bot.text.context import clip
 from bot.text.markers import PullMarker, Ruling
 from bot.text.questions import headline
-from bot.text.safe import defuse_line
+from bot.text.safe import defuse_plain
 from bot.text.secrets import redact
 from bot.text.templates import prompt, reply
 
@@ -50,15 +50,21 @@ async def decide(ctx: Context, note: str) -> Result:
     facts = {"ruling": ruling, "overruled": overruled, "note": note, "by": by, "issue": thread.issue, "held": held}
     record = reply(__package__, "record", number=name.number, title=title, today=today, **facts) + "\n"
 
-    subject = defuse_line(f"Decision {name.number}: {title}")
+    subject = defuse_plain(f"Decision {name.number}: {title}")
     await ctx.step(repo.proposals.push, branch, start, {path: record}, subject)
     body = f"{PullMarker(asked_by=by, files=(path,))}\n{reply(__package__, 'pull', path=path, **facts)}"
     pull = await ctx.step(repo.proposals.open, branch, home.branch, subject, body)
+    earlier = branch.rpartition("-")[0] + "-"
+    rivals = [
+        p.number for p in await ctx.step(repo.proposals.all_open) if p.branch.startswith(earlier) and p.branch != branch
+    ]
     compare_url = f"{home.url}/compare/{branch}?expand=1"
     # What a workflow's own token does starts no workflow, so nothing else would bring the check.
     needs_check = pull and not ctx.is_app and ctx.checkout is None
     return Result(
-        reply(__package__, "result", pull=pull, path=path, branch=branch, compare_url=compare_url, **facts),
+        reply(
+            __package__, "result", pull=pull, path=path, branch=branch, compare_url=compare_url, rivals=rivals, **facts
+        ),
         {"path": path, "branch": branch, "pull": pull and pull.number, "url": pull.url if pull else compare_url},
         summary=f"The team decided: {ruling.recommendation}",
         follow_ups=(ctx.invocation.then("check-pull", pull.number, Value()),) if pull and needs_check else (),
@@ -70,6 +76,8 @@ async def _ruling(ctx: Context, thread: Thread, held: debates.Held, note: str) -
     known = held.ruling or Ruling(question=held.asked or thread.issue.title, recommendation=held.recommendation)
     if known.reverse_when and not note:
         return known, ""
+    if ctx.config.debate.seats and not ctx.config.model:
+        ctx.agents.seat(ctx.config.debate.seats, picked=False)  # so that the chair takes the minutes
     debate = clip(redact(held.text), ctx.agents.model.window // 2)
     brief = Brief(prompt(__package__, "system"), prompt(__package__, "shared", debate=debate, note=note))
     minute = await ctx.agents.ask(Minute, brief, prompt(__package__, "minute"))

@@ -43,6 +43,8 @@ class Finished(Value):
     issue: int | None = None
     cost_usd: float | None = 0
     stop: str = ""
+    is_built: bool = False
+    """It is done, but a person has to open its pull request."""
     no_sandbox: bool = False
 
 

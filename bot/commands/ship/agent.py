@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from bot.command import Context
 from bot.commands.ship.editor import Editing
@@ -11,7 +11,7 @@ from bot.commands.ship.harness import Acted, Harness
 from bot.commands.ship.records import Exit, Work
 from bot.commands.ship.rules import ATTEMPTS
 from bot.domain import Text
-from bot.errors import ModelError, OverBudget
+from bot.errors import ModelError, OverBudget, WardmoteError
 from bot.services.models.interface import Talk, ToolCall
 from bot.text.secrets import redact
 from bot.text.templates import prompt
@@ -21,7 +21,7 @@ _MOST_CALLS_A_TURN = 12
 
 
 class Bash(BaseModel):
-    command: str = "true"
+    command: str = Field(default="true", max_length=30_000)  # the kernel takes 128 KB in one argument
 
 
 class Understood(BaseModel):
@@ -78,7 +78,10 @@ class Agent:
             except (OverBudget, ModelError) as error:
                 return self.work.but(exit="budget" if isinstance(error, OverBudget) else "model", detail=str(error))
             self.work = self.work.but(steps=self.work.steps + 1)
-            results = [await self._answer(call, place) for place, call in enumerate(turn.calls)]
+            try:
+                results = [await self._answer(call, place) for place, call in enumerate(turn.calls)]
+            except WardmoteError as error:  # what was paid for is kept
+                return self.work.but(exit="error", detail=str(error))
             remark = "" if turn.calls else self._failed(("The agent stopped without handing its work in.",))
             talk = talk.after(
                 turn, results, remark or f"{most - self.work.steps} turns are left." * (most - self.work.steps <= 5)

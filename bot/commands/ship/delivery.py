@@ -5,7 +5,7 @@ from typing import Any
 from bot.command import Context, Invocation, Result
 from bot.commands.ship import Finished, rules
 from bot.commands.ship.records import Assignment, Work
-from bot.domain import HITL, Value
+from bot.domain import HITL, Edit, Value
 from bot.text.markers import PullMarker
 from bot.text.safe import defuse_plain
 from bot.text.split import split
@@ -19,11 +19,14 @@ async def deliver(ctx: Context, assignment: Assignment, work: Work, *, no_sandbo
     subject = defuse_plain(" ".join((work.title or "Unfinished work").split()))[:_SUBJECT_CHARACTERS]
     reason = defuse_plain(work.why) if work.exit == "done" else "This has not passed the definition of done."
     message, branch, pull = f"{subject}\n\n{reason}", assignment.branch, None
+    # A revision that failed stays off its pull request, or the next one would inherit its faults as given.
+    is_withheld = assignment.pull is not None and work.exit != "done"
     if edits and ctx.repo:
-        branch = await _push(ctx, assignment, work.but(edits=tuple(edits)), message)
+        aside = f"{branch}-aside-{ctx.invocation.run_id}"
+        branch = await _push(ctx, [aside] if is_withheld else [branch, aside], assignment.start, edits, message)
     elif edits and ctx.checkout:
         branch = await ctx.checkout.branch_off(branch, assignment.start, edits, message)
-    is_displaced = bool(ctx.repo) and branch != assignment.branch
+    is_displaced = bool(ctx.repo) and branch != assignment.branch and not is_withheld
     facts: dict[str, Any] = {"work": work, "assignment": assignment, "branch": branch, "is_displaced": is_displaced}
     is_done = work.exit == "done" and not is_displaced
     if is_done and ctx.repo and not assignment.pull:
@@ -45,7 +48,7 @@ async def deliver(ctx: Context, assignment: Assignment, work: Work, *, no_sandbo
         ok=is_done,
         follow_ups=(
             *_check(ctx, number if edits or pull else None),
-            *tell_loop(ctx, assignment.loop, stop, no_sandbox),
+            *tell_loop(ctx, assignment.loop, stop, no_sandbox, is_built=is_done and not pull),
         ),
     )
 
@@ -54,13 +57,13 @@ def _loops_end(assignment: Assignment, work: Work) -> str:
     """An exit that is no fault of this issue's, and that the next one would meet too."""
     if work.exit == "budget" and assignment.has_loops_last_dollars:
         return "It has reached its cost cap, set by `ship.loop_cost_usd`."
-    return "The model failed." if work.exit == "model" else ""
+    return work.detail if work.exit in ("model", "error") else ""
 
 
-async def _push(ctx: Context, assignment: Assignment, work: Work, message: str) -> str:
-    """Where someone has pushed meanwhile, the work goes on a branch beside theirs."""
-    for branch in (assignment.branch, f"{assignment.branch}-aside-{ctx.invocation.run_id}"):
-        if await ctx.step(ctx.github.proposals.commit, branch, assignment.start, work.edits, message):
+async def _push(ctx: Context, branches: list[str], start: str, edits: list[Edit], message: str) -> str:
+    """To the first of them that nobody has pushed to meanwhile."""
+    for branch in branches:
+        if await ctx.step(ctx.github.proposals.commit, branch, start, edits, message):
             break
     return branch
 
@@ -71,7 +74,9 @@ def _check(ctx: Context, pull: int | None) -> tuple[Invocation, ...]:
     return (ctx.invocation.then("check-pull", pull, Value()),) if pull and in_actions else ()
 
 
-def tell_loop(ctx: Context, loop: int | None, stop: str, no_sandbox: bool = False) -> tuple[Invocation, ...]:
+def tell_loop(
+    ctx: Context, loop: int | None, stop: str, no_sandbox: bool = False, *, is_built: bool = False
+) -> tuple[Invocation, ...]:
     cost = ctx.agents.budget.spend.cost_usd
-    finished = Finished(issue=ctx.invocation.issue, cost_usd=cost, stop=stop, no_sandbox=no_sandbox)
+    finished = Finished(issue=ctx.invocation.issue, cost_usd=cost, stop=stop, no_sandbox=no_sandbox, is_built=is_built)
     return (ctx.invocation.then("ship-next", loop, finished),) if loop else ()

@@ -75,7 +75,18 @@ class Harness:
         if inspection.needs_red and not saw_red and not self.is_revision:
             return Verdict(faults=("Logic changed, and no test was seen to fail first.",))
         found = await proving.prove(self.workspace, edits, inspection)
-        return Verdict(faults=found.faults, warnings=(*inspection.warnings, *found.warnings), proof=found)
+        warnings = [*inspection.warnings, *found.warnings]
+        if self.is_revision and not found.faults and not await self._is_proved_alone(edits):
+            warnings.append("This revision changes logic, and no test fails without it. The proof is of the whole.")
+        return Verdict(faults=found.faults, warnings=tuple(warnings), proof=found)
+
+    async def _is_proved_alone(self, edits: tuple[Edit, ...]) -> bool:
+        """Only a warning, as a reviewer often asks for a change that must keep the behaviour."""
+        start = self.workspace.start
+        own = await asyncio.to_thread(self.inspect, await self.workspace.changes(edits, start), self.config.done)
+        if not (own.needs_red and own.has_tests):
+            return not own.needs_red
+        return bool(proof.red_kind(own.new_tests, await proving.red(self.workspace, edits, own, start)))
 
     async def _acted(self, text: str, before: tuple[Edit, ...]) -> Acted:
         try:

@@ -41,13 +41,19 @@ async def go_on(ctx: Context, finished: Finished) -> Result:
     if (loop := await _running(ctx, comments)) is None:
         return Result("")
     state, stop = loop.state, await _cancellation(ctx, comments, loop.state)
-    if finished.issue and finished.issue == state.current:
-        state = state.but(current=None, spent_usd=state.spent_usd + (finished.cost_usd or 0))
+    if finished.issue and finished.issue in state.started:
+        built = (*state.built, *[finished.issue] * finished.is_built)
+        state = state.but(spent_usd=state.spent_usd + (finished.cost_usd or 0), built=built)
         unknown = "The model's price is unknown, so its cost cap cannot hold. Set `WARDMOTE_PRICES`."
         stop = stop or finished.stop or unknown * (finished.cost_usd is None)
-    if state.current and not stop:
-        return Result("")
     slices = await _slices(ctx)
+    # A job that died reports nothing, so closing its slice must also let the loop go on.
+    if state.current == finished.issue or not any(i.number == state.current and i.is_open for i in slices):
+        state = state.but(current=None)
+    if state.current and not stop:
+        if state != loop.state:
+            await _show(ctx, _Loop(loop.key, state), rules.Move())
+        return Result("")
     move = rules.Move(stop=stop) if stop else rules.next_move(state, slices, await _in_review(ctx, slices))
     if move.start:
         state = state.but(current=move.start, started=(*state.started, move.start))

@@ -7,7 +7,7 @@ from bot.domain import Edit, Sha, Value
 from bot.text.markers import Marker
 from bot.text.proof import Proof
 
-Exit = Literal["done", "attempts", "gave-up", "steps", "context", "budget", "model"]
+Exit = Literal["done", "attempts", "gave-up", "steps", "context", "budget", "model", "error"]
 
 
 class Assignment(Value):
@@ -62,5 +62,6 @@ class LoopMarker(Marker):
     most_slices: int
     most_usd: float
     started: tuple[int, ...] = ()
+    built: tuple[int, ...] = ()
     current: int | None = None
     spent_usd: float = 0

@@ -34,7 +34,7 @@ def next_move(loop: LoopMarker, slices: Sequence[Issue], in_review: Collection[i
     afk = [issue for issue in open_ if "afk" in issue.labels and HITL not in issue.labels]
     unbuilt = [issue for issue in afk if issue.number not in (*in_review, *loop.started) and not issue.assigned]
     ready = [issue.number for issue in unbuilt if "ready" in issue.labels]
-    waits_for = tuple(issue.number for issue in open_ if issue.number in in_review)
+    waits_for = tuple(issue.number for issue in open_ if issue.number in (*in_review, *loop.built))
     stops = {
         "No slice is left.": not open_,
         "Only work that needs a person is left, or that waits for such work.": not (ready or waits_for),

@@ -185,7 +185,13 @@ class Agents:
         for _ in range(TRIES):
             if not waiting:
                 break
-            completions = await self._call_all([seat.agent for seat in waiting], self._requests(schema, brief, waiting))
+            try:
+                requests = self._requests(schema, brief, waiting)
+            except OverBudget:
+                if len(waiting) == len(seats):
+                    raise
+                break  # the others' answers are paid for
+            completions = await self._call_all([seat.agent for seat in waiting], requests)
             for seat, completion in zip(waiting, completions, strict=True):
                 seat.last, seat.answer = completion, _read(schema, completion)
             failed = [s for s in waiting if isinstance(s.answer, Failure) and s.last and s.last.worth_retrying]

@@ -106,8 +106,8 @@ def _local(source: str) -> "Local":
 
 
 def list_name(name: str) -> str:
-    """A cloud's id for a Claude model as Anthropic's price list has it. Any other name, as it is."""
-    found = re.match(r"(?:bedrock|vertex):.*?(claude-[a-z]+-\d+(?:-\d\b)?)", name)
+    """A cloud's id, or a dated one, as Anthropic's price list has it. Any other name, as it is."""
+    found = re.match(r"(?:(?:bedrock|vertex):.*?|(?=.*-\d{8}$))(claude-[a-z]+-\d+(?:-\d\b)?)", name)
     return found[1] if found else name
 
 

@@ -37,7 +37,8 @@ class Choice:
             )
         if self._operator_allows(name):
             return catalogue.open_model(name, self.settings)
-        if self.settings.model and not picked:
+        # A seat on the premises is never quietly moved off them.
+        if self.settings.model and not picked and (_is_near(self.settings.model) or not _is_near(name)):
             return self.default()
         kind = "an embedded model" if catalogue.is_local(name) else "a model"
         raise SettingsError(
@@ -56,3 +57,7 @@ class Choice:
         if patterns or self.settings.model:
             return name == self.settings.model or any(fnmatchcase(name, pattern) for pattern in patterns)
         return not self.shared or name.startswith("claude-")
+
+
+def _is_near(name: str) -> bool:
+    return name.startswith(("local", "openai:"))

@@ -41,6 +41,8 @@ class Compatible:
         except openai.APIError as error:  # the SDK has already tried again
             problem = f"the server at `OPENAI_BASE_URL` failed: {error.message[:500]}"
             return Completion(problem=problem.rstrip("."), worth_retrying=False)
+        except ValueError:
+            return Completion(problem="the answer from `OPENAI_BASE_URL` was not JSON")
         if not isinstance(answer, ChatCompletion) or not answer.choices:
             return Completion(problem="`OPENAI_BASE_URL` gave no chat completion", worth_retrying=False)
         served = re.sub("^/.*/", "", answer.model or "")  # llama.cpp can give a path on the operator's machine
@@ -56,7 +58,7 @@ def _finished(answer: ChatCompletion, prompt: str) -> Completion:
     choice = answer.choices[0]
     text = choice.message.content or ""
     usage = Usage(input=estimate_tokens(prompt), output=estimate_tokens(text))  # the token cap must hold regardless
-    if answer.usage:
+    if answer.usage and None not in (answer.usage.prompt_tokens, answer.usage.completion_tokens):
         usage = Usage(input=answer.usage.prompt_tokens, output=answer.usage.completion_tokens)
     if choice.finish_reason == "length":
         return cut_off(usage)

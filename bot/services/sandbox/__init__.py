@@ -60,6 +60,7 @@ class Sandbox:
             "PYTHONDONTWRITEBYTECODE": "1",
             **self.toolchain.variables,
             "PATH": os.pathsep.join([f"{self.inner_home}/.local/bin", *self.toolchain.path]),
+            **(self.toolchain.network if network else {}),
             **variables,
         }
         shell = ["/bin/bash", "-c", f'{self.limits.ulimit}; exec /bin/bash -c "$0"', command.replace("\0", "")]
@@ -90,6 +91,7 @@ class Sandbox:
         return [
             *(shutil.which("bwrap") or "bwrap", *_ISOLATION, *["--share-net"] * network),
             *("--proc", "/proc", "--dev", "/dev", "--size", str(self.limits.memory_bytes), "--tmpfs", "/tmp"),
+            *("--size", str(self.limits.memory_bytes // 4), "--tmpfs", "/dev/shm", "--remount-ro", "/dev"),
             *mounts.system(),
             *shown,
             *("--bind", str(self.home), HOME, "--bind", str(self.repo), str(self.at)),

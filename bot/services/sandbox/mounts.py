@@ -16,6 +16,8 @@ _MORE_PARTS = {
     "release": ("release", "conf", "jmods"),  # a JDK
     "shims": ("shims", "versions", "version", "installs", "plugins", "pyenv.d"),  # pyenv, rbenv, asdf
 }
+_CERTIFICATES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "PIP_CERT", "NODE_EXTRA_CA_CERTS", "CARGO_HTTP_CAINFO")
+_ROUTES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "PIP_INDEX_URL", "UV_INDEX_URL", "NPM_CONFIG_REGISTRY", "GOPROXY")
 _HOMES = {"RUSTUP_HOME": ".rustup", "JAVA_HOME": None, "GOROOT": None}
 
 
@@ -26,6 +28,8 @@ class Toolchain:
     in_checkout: tuple[str, ...] = ()
     """Such as its `.venv`. They are mounted over the workspace."""
     variables: Mapping[str, str] = field(default_factory=dict)
+    network: Mapping[str, str] = field(default_factory=dict)
+    """For setting up: this machine's proxies, mirrors and certificates."""
 
 
 def system() -> Iterator[str]:
@@ -44,16 +48,26 @@ def toolchain(environment: Mapping[str, str], checkout: Path | None, *, borrows_
     homes = {name: environment.get(name) or (usual and str(home / usual)) for name, usual in _HOMES.items()}
     variables = {name: folder for name, folder in homes.items() if folder and Path(folder).is_dir()}
     own = [checkout / ".venv/bin", checkout / "node_modules"] if checkout and borrows_from_checkout else []
-    found = {*variables.values(), *(str(part) for folder in [*path, *own] for part in _around(folder))}
+    first = [folder / ".bin" if folder.name == "node_modules" else folder for folder in own if folder.is_dir()]
+    network = _network(environment)
+    certificates = [value for name, value in network.items() if name in _CERTIFICATES]
+    found = {*variables.values(), *certificates, *(str(part) for folder in [*path, *own] for part in _around(folder))}
     # A PATH that names the home folder, or the checkout itself, must not bring all of it in.
     safe = sorted(f for f in found if not any(Path(f) in (p, *p.parents) for p in (home, checkout or home)))
     inside = [folder for folder in safe if checkout and Path(folder).is_relative_to(checkout)]
     return Toolchain(
-        path=tuple(dict.fromkeys([*map(str, path), *Toolchain.path])),
+        path=tuple(dict.fromkeys([*map(str, first), *map(str, path), *Toolchain.path])),
         folders=tuple(folder for folder in safe if folder not in inside and not _is_system(Path(folder))),
         in_checkout=tuple(folder for folder in inside if borrows_from_checkout and _is_installed(Path(folder))),
         variables=variables,
+        network=network,
     )
+
+
+def _network(environment: Mapping[str, str]) -> dict[str, str]:
+    """Without any address that could hold a credential."""
+    routes = {k: v for k, v in environment.items() if k.upper() in _ROUTES and not re.search("[@?]", v)}
+    return routes | {name: environment[name] for name in _CERTIFICATES if Path(environment.get(name, "/")).is_file()}
 
 
 def _is_system(path: Path) -> bool:

@@ -20,9 +20,9 @@ _PYTEST_REPORT = "pytest.junit.xml"
 _MOST_REPORT_BYTES = 50_000_000
 
 
-async def red(workspace: Workspace, edits: Sequence[Edit], inspection: Inspection) -> Suite:
+async def red(workspace: Workspace, edits: Sequence[Edit], inspection: Inspection, since: str | None = None) -> Suite:
     """The change's tests, with all else as it was before."""
-    undone = [edit for edit in await workspace.undoing(edits) if edit.path not in inspection.test_files]
+    undone = [edit for edit in await workspace.undoing(edits, since) if edit.path not in inspection.test_files]
     spliced = [Edit.of(path, text.encode()) for path, text in inspection.inline_tests.items()]
     async with workspace.trial(edits, undone, spliced) as sandbox:
         return await _tests(sandbox, workspace.verify)
@@ -34,7 +34,12 @@ async def prove(workspace: Workspace, edits: Sequence[Edit], inspection: Inspect
         typecheck = await sandbox.run(verify.typecheck) if verify.typecheck else None
         after = await _tests(sandbox, verify)
     before = await red(workspace, edits, inspection) if inspection.needs_red and inspection.has_tests else None
-    return proof.judge(inspection, before, after, typecheck)
+    was_broken = False
+    if before and not before.run.passed and not after.cases:  # with no report, any old failure would look like red
+        async with workspace.trial(edits, await workspace.undoing(edits)) as sandbox:
+            untouched = (await _tests(sandbox, verify)).run
+        was_broken = not untouched.passed and not proof.ran_nothing(untouched.output)
+    return proof.judge(inspection, before, after, typecheck, was_broken=was_broken)
 
 
 async def _tests(sandbox: Sandbox, verify: Verify) -> Suite:

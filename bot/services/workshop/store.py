@@ -15,6 +15,8 @@ from bot.text import changes
 
 MAX_FILES = 500
 MAX_PATCH_BYTES = 5_000_000
+MAX_UNDONE = (5_000, 200_000_000)
+"""Files and bytes of the base that a proof puts back."""
 
 _LITTER = "__pycache__/ *.pyc .pytest_cache/ .mypy_cache/ .ruff_cache/ .hypothesis/ .coverage *.egg-info/ node_modules/"
 _NOTHING = "0" * 40
@@ -67,11 +69,13 @@ class Store:
         await self._git("add", "--all", tree=folder)
         return (await self._git("write-tree")).decode().strip()
 
-    async def edits(self, before: str, after: str) -> tuple[Edit, ...]:
+    async def edits(
+        self, before: str, after: str, most: tuple[int, int] = (MAX_FILES, MAX_PATCH_BYTES)
+    ) -> tuple[Edit, ...]:
         entries = await self._entries(before, after, "--no-renames")
-        blobs = await self._blobs([entry.blob for entry in entries], MAX_PATCH_BYTES)
-        if len(entries) > MAX_FILES or sum(len(blobs[entry.blob]) for entry in entries if entry.blob) > MAX_PATCH_BYTES:
-            raise TooLarge(f"The change is larger than {MAX_FILES} files or {MAX_PATCH_BYTES:,} bytes.")
+        blobs = await self._blobs([entry.blob for entry in entries], most[1])
+        if len(entries) > most[0] or sum(len(blobs[entry.blob]) for entry in entries if entry.blob) > most[1]:
+            raise TooLarge(f"The change is larger than {most[0]:,} files or {most[1]:,} bytes.")
         return tuple(Edit.of(entry.path, blobs[entry.blob] if entry.blob else None, entry.mode) for entry in entries)
 
     async def changes(self, before: str, after: str) -> list[Change]:
@@ -114,7 +118,9 @@ class Store:
         sizes = dict(zip(wanted, map(int, listed.split()), strict=True))
         small = [id_ for id_ in wanted if sizes[id_] <= most]
         stream = io.BytesIO(await self._git("cat-file", "--batch=", given="".join(f"{i}\n" for i in small).encode()))
-        return dict.fromkeys(wanted, b" " * (most + 1)) | {id_: stream.read(sizes[id_] + 2)[1:-1] for id_ in small}
+        return dict.fromkeys(wanted, b" " * (most + 1) * (small != wanted)) | {
+            id_: stream.read(sizes[id_] + 2)[1:-1] for id_ in small
+        }
 
     async def _git(
         self, *arguments: str, tree: Path | None = None, given: bytes = b"", more: Mapping[str, str] = {}

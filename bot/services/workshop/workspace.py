@@ -11,7 +11,7 @@ from bot.domain import Change, Edit
 from bot.errors import WardmoteError
 from bot.services.sandbox import Sandbox
 from bot.services.workshop import files
-from bot.services.workshop.store import Remote, Store
+from bot.services.workshop.store import MAX_UNDONE, Remote, Store
 
 
 @dataclass
@@ -56,15 +56,15 @@ class Workspace:
         self._drafted = await self.store.edits(self._baseline, await self.store.snapshot(self.draft.repo))
         return self._drafted
 
-    async def changes(self, edits: Sequence[Edit]) -> list[Change]:
+    async def changes(self, edits: Sequence[Edit], since: str | None = None) -> list[Change]:
         """All that the branch would change."""
         await self.prepare()
-        return await self.store.changes(self.fork, await self.store.tree(self.start, edits))
+        return await self.store.changes(since or self.fork, await self.store.tree(self.start, edits))
 
-    async def undoing(self, edits: Sequence[Edit]) -> tuple[Edit, ...]:
+    async def undoing(self, edits: Sequence[Edit], to: str | None = None) -> tuple[Edit, ...]:
         """The edits that, after these, lead back to where the branch began."""
         await self.prepare()
-        return await self.store.edits(await self.store.tree(self.start, edits), self.fork)
+        return await self.store.edits(await self.store.tree(self.start, edits), to or self.fork, most=MAX_UNDONE)
 
     @asynccontextmanager
     async def trial(self, *layers: Sequence[Edit]) -> AsyncIterator[Sandbox]:

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 
 from bot.commands.done.snapshot import Check, Criterion, Evidence, File
+from bot.text import citations
 from bot.text.context import estimate_tokens
-from bot.text.secrets import redact
+from bot.text.secrets import redact, redact_lines
 
 _CONTEXT_LINES = 12
 _LINE_SLACK = 3
@@ -52,9 +53,11 @@ def verify(cited: Evidence, files: Mapping[str, File]) -> Evidence | None:
     for line in sorted(
         range(max(1, cited.line - _LINE_SLACK), cited.line + _LINE_SLACK + 1), key=lambda n: abs(n - cited.line)
     ):
-        if quote in _squeezed("".join(lines[line - 1 : line - 1 + height])):
+        if citations.tokens(cited.quote) in citations.tokens("\n".join(lines[line - 1 : line - 1 + height])):
             return Evidence(path=file.path, line=line, quote=cited.quote)
-    was_deleted = quote in _squeezed(file.change.before or "") and quote not in _squeezed(file.change.after or "")
+    was_deleted = citations.tokens(cited.quote) in citations.tokens(
+        file.change.before or ""
+    ) and quote not in _squeezed(file.change.after or "")
     return (
         Evidence(path=file.path, line=max(1, min(cited.line, len(lines))), quote=cited.quote) if was_deleted else None
     )
@@ -87,7 +90,7 @@ def _diff(file: File) -> Iterator[str]:
     if file.is_generated or file.change.unread:
         yield f"({file.change.unread or 'generated'}: not shown)"
         return
-    before, after = ((text or "").split("\n") if text else [] for text in (file.change.before, file.change.after))
+    before, after = (redact_lines(text).split("\n") if text else [] for text in (file.change.before, file.change.after))
     for group in SequenceMatcher(None, before, after).get_grouped_opcodes(_CONTEXT_LINES):
         for tag, old_start, old_end, start, end in group:
             yield from (f"{start + 1} - {_cut(line)}" for line in before[old_start:old_end] if tag != "equal")

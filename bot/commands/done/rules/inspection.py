@@ -9,7 +9,8 @@ from bot.commands.done.snapshot import File, Snapshot
 from bot.config import Done, Rules
 from bot.domain import Inspection
 
-_INLINE_TESTS = re.compile(r"(?m)^#\[cfg\(test\)\]")
+_TESTS = re.compile(r"(?m)^(?=#\[cfg\(test\)\]\s*mod \w+ \{)")
+_MODULE = re.compile(r"(?m)^(?:pub(?:\(\w+\))? )?mod \w+;")
 
 
 def inspect(files: Sequence[File], config: Done) -> Inspection:
@@ -24,14 +25,20 @@ def inspect(files: Sequence[File], config: Done) -> Inspection:
         warnings=tuple(text for text in said if text not in faults),
         needs_red=any(changed_logic(files, config.logic_paths)),
         test_files=tuple({path: None for f in files if f.is_test for path in (f.change.old_path, f.path)}),
-        inline_tests={file.path: text for file in files if (text := _with_new_inline_tests(file))},
+        inline_tests=_inline_tests(files),
         new_tests=tuple(dict.fromkeys(test.name for test in tests)),
     )
 
 
-def _with_new_inline_tests(file: File) -> str | None:
-    """Rust keeps a module's tests at its end."""
-    if file.is_test or not file.path.endswith(".rs"):
-        return None
-    (old, *old_tests), (_, *tests) = (_INLINE_TESTS.split(t or "", 1) for t in (file.change.before, file.change.after))
-    return f"{old}\n#[cfg(test)]{tests[0]}" if tests and tests != old_tests else None
+def _inline_tests(files: Sequence[File]) -> dict[str, str]:
+    """Rust keeps a module's tests at its end, and compiles a new module only once another declares it."""
+    spliced, has_tests = {}, False
+    for file in (file for file in files if file.path.endswith(".rs") and not file.is_test):
+        (old, *old_tests), (new, *tests) = (_TESTS.split(t or "", 1) for t in (file.change.before, file.change.after))
+        modules = [line for line in _MODULE.findall(new) if line not in old]
+        if modules or (tests and tests != old_tests):
+            spliced[file.path] = "\n".join([old, *modules, *tests])
+            has_tests |= tests != old_tests
+    # A new module without tests is declared too, so it must be there.
+    empty = {f.path: "" for f in files if f.path.endswith(".rs") and f.change.before is None and not f.is_test}
+    return empty | spliced if has_tests else {}
