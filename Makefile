@@ -8,13 +8,16 @@ export DEMO_QUESTION := $(value Q)
 export DEMO_MODEL := $(if $(filter command line,$(origin MODEL)),$(MODEL))
 unexport Q
 
-.PHONY: demo test test-slow lint lint-actions openapi constraints
+.PHONY: demo test test-app test-slow lint lint-actions openapi constraints
 
 demo: .venv/local
 	@$(BIN)/python -m tests.demo
 
 test: .venv/dev
-	$(BIN)/pytest -n auto --maxprocesses 4 -m "not slow"
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not slow and not app"
+
+test-app: .venv/dev
+	$(BIN)/pytest -n 3 --dist worksteal -m app
 
 test-slow: .venv/dev .venv/local
 	$(BIN)/pytest -m slow

@@ -12,6 +12,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Each start of the service takes seconds, so `make test` keeps only the tests of the service itself."""
+    for item in items:
+        if "service" in item.fixturenames and item.path.name != "test_service.py":
+            item.add_marker(pytest.mark.app)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield

@@ -82,9 +82,10 @@ def test_running_it_again_updates_only_what_nobody_edited(world, repo):
     assert "wardmote.yml, as it was edited" in said
 
 
-def test_the_app_needs_only_the_config(world, repo):
-    assert "ANTHROPIC_API_KEY" not in world.terminal("init", "--app").stdout
-    assert [path.name for path in (repo / ".github").rglob("wardmote*")] == ["wardmote.yml"]
+def test_the_app_needs_only_the_config_and_the_workflow_that_runs_code(world, repo):
+    world.terminal("init", "--app")
+    written = sorted(str(path.relative_to(repo)) for path in (repo / ".github").rglob("wardmote*"))
+    assert written == [config.PATH, ".github/workflows/wardmote-work.yml"]
 
 
 def test_mistakes_are_named(world, monkeypatch):

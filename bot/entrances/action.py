@@ -24,10 +24,9 @@ def act(lane: str) -> int:
     outcomes, others = (
         asyncio.run(_run([i for i in invocations if i not in beside], beside)) if invocations else ([], [])
     )
-    summaries = [_summary(outcome) for outcome in (*outcomes, *others)]
+    summaries = [_summary(outcome) for outcome in (*outcomes, *others) if outcome.markdown or not _is_quiet(outcome)]
     _append("GITHUB_STEP_SUMMARY", "\n\n---\n\n".join(summaries) or "Wardmote had nothing to do.")
-    # With several commands in one comment, the outputs are those of the first that failed, or else of the last.
-    main = next((outcome for outcome in outcomes if outcome.failed), outcomes[-1] if outcomes else None)
+    main = _main(outcomes)
     outputs = {
         "status": main.status if main else "skipped",
         "comment-url": (main and main.url) or "",
@@ -45,6 +44,20 @@ def act(lane: str) -> int:
     if main and main.failed:
         return 2 if main.status == "misconfigured" else 1
     return 0
+
+
+def _main(outcomes: list["Outcome"]) -> "Outcome | None":
+    """Whose outputs the job has: the first that failed, or else the last, of those asked for if any has a result."""
+    failed = [outcome for outcome in outcomes if outcome.failed]
+    telling = [outcome for outcome in reversed(outcomes) if outcome.result != {}]
+    asked = [outcome for outcome in reversed(outcomes) if not _is_quiet(outcome)]
+    return next(
+        iter([*failed, *(outcome for outcome in asked if outcome in telling), *telling, *asked, *outcomes]), None
+    )
+
+
+def _is_quiet(outcome: "Outcome") -> bool:
+    return BY_NAME[outcome.command].quiet
 
 
 def _invocations() -> list[Invocation]:
@@ -76,7 +89,7 @@ def _summary(outcome: "Outcome") -> str:
         return f"`/{outcome.command}` was already answered, so it did not run again."
     if not outcome.markdown:
         return f"`{outcome.command}` ran, and had no reply to post."
-    is_posted = outcome.url or BY_NAME[outcome.command].quiet
+    is_posted = outcome.url or _is_quiet(outcome)
     return outcome.markdown + ("" if is_posted else "\n\nThis reply could not be posted. The log says why.")
 
 

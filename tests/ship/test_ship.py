@@ -48,7 +48,7 @@ The law asks for it.
 
 | New or changed test | Without the change | With it |
 |---|---|---|
-| `test_total_has_tax` | fails an assertion | passes |
+| `test_total_has_tax` | raises an error | passes |
 
 <details><summary>Red: the tests, without the change: failed</summary>
 
@@ -73,6 +73,7 @@ $ python …
     task = shop.claude.calls[0].shared
     assert ["Prices are in cents." in task, "Use a fifth." in task, "mail me" in task] == [True, True, False]
     assert len(checks.own(shop.github, shop.pull.head)) == 1
+    assert json.loads(shop.world.outputs()["result"])["pull"] == 3
     assert "#3 is open for this" in shop.ship()
 
 
