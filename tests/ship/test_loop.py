@@ -9,8 +9,9 @@ from bot.commands.ship.records import LoopMarker
 from bot.text.markers import RunMarker
 from tests.ship.conftest import CONFIG, FINISH, RED, UNDERSTOOD, write
 from tests.split_prd import script
-from tests.standins.github import checks
+from tests.standins.github import checks, jobs
 from tests.standins.github.pulls import open_pulls
+from tests.standins.loopback import until
 
 SLICES = (script.SAVE, script.REMOVE, script.slice_("share", ["can share"], ["save"]))
 GIVE_UP = [("give_up", {"why": "Which page?"})]
@@ -176,6 +177,19 @@ def test_closing_the_slice_of_a_job_that_died_lets_the_loop_go_on(shop):
     shop.turns(GIVE_UP, GIVE_UP)
     shop.world.action(shop.github.close_event(shop.github.issues[4], "maintainer"))
     assert "Only work that needs a person" in loop(shop)
+
+
+def test_in_the_app_the_loop_goes_from_one_job_to_the_next_and_books_their_spend(shop, service):
+    shop.github.files[jobs.PATH] = "on: workflow_dispatch"
+    split(shop, FREE)
+    service.start().deliver(shop.world.comment("/ship all", on=shop.prd))
+    for count in (1, 2, 3):
+        until(lambda: sum("runners" in c.body for i in shop.prd.children for c in i.comments) == count)  # noqa: B023
+        report = {"result": {"exit": "gave-up"}, "spend": {"model": "claude-sonnet-5-6", "calls": 1, "cost_usd": 1.5}}
+        service.deliver(jobs.finish(shop.github, jobs.dispatched(shop.github)[-1], json.dumps(report)))
+    until(lambda: "has stopped" in loop(shop))
+    assert "3 of at most 5 slices, and $4.50 of $20" in shop.prd.comments[-1].body
+    shop.world.replies()
 
 
 def test_a_blocked_slice_is_declined_even_where_github_has_no_links(shop):

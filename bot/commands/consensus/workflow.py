@@ -13,7 +13,8 @@ from bot.domain import Reply, Thread
 from bot.errors import OverBudget
 from bot.services.grounding import Grounds, Survey
 from bot.services.models import catalogue
-from bot.services.models.agents import Agent, Brief, Failure
+from bot.services.models.agents import Brief, Failure
+from bot.services.models.wave import Agent
 from bot.text import questions
 from bot.text.choices import normalise
 from bot.text.markers import RunMarker

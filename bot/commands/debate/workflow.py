@@ -9,7 +9,8 @@ from bot.commands.debate.schemas import CitingOpening, Convergence, Defence, Inf
 from bot.errors import ModelError, OverBudget
 from bot.services import debates
 from bot.services.grounding import Grounds, Survey
-from bot.services.models.agents import Agent, Brief, Failure
+from bot.services.models.agents import Brief, Failure
+from bot.services.models.wave import Agent
 from bot.text import questions
 from bot.text.choices import normalise
 from bot.text.context import clip

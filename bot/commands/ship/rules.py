@@ -12,7 +12,7 @@ ATTEMPTS = 3
 
 def is_protected(path: str) -> bool:
     """The gate's config is not the agent's to change, and GitHub refuses a push that changes a workflow."""
-    return path.lower() == config.PATH or path.lower().startswith(".github/workflows/")
+    return path.lower() in (config.PATH, ".github") or f"{path.lower()}/".startswith(".github/workflows/")
 
 
 def faults(edits: Sequence[Edit], inspection: Inspection, tolerated: Collection[str]) -> list[str]:

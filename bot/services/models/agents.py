@@ -2,23 +2,23 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from bot.config import Effort, Seat
-from bot.errors import Cancelled, ModelError, OverBudget, SettingsError, WardmoteError
+from bot.config import Seat
+from bot.errors import Cancelled, ModelError, OverBudget, WardmoteError
 from bot.services.durable.steps import Steps, together
 from bot.services.models.budget import Budget
 from bot.services.models.choice import Choice
-from bot.services.models.interface import Coder, Completion, Model, Request, Talk, Turn
+from bot.services.models.interface import Completion, Model, Request, Talk, Turn
+from bot.services.models.wave import Agent, Wave, coder
 from bot.text.context import estimate_tokens
 
 R = TypeVar("R", bound=BaseModel)
-T = TypeVar("T")
 
 TRIES = 3
 _SHORTEST_CACHED = 512  # no Claude model caches a shorter prefix
@@ -42,59 +42,12 @@ class Failure:
     cut_off: bool = False
 
 
-@dataclass(frozen=True)
-class Agent:
-    model: Model
-    effort: Effort | None = None
-
-    @property
-    def cache_group(self) -> tuple[str, Effort | None]:
-        return self.model.name, self.effort
-
-
 @dataclass
 class _Seat(Generic[R]):
     agent: Agent
     task: str
     answer: R | Failure = field(default_factory=lambda: Failure("it was not asked"))
     last: Completion | None = None
-
-
-@dataclass(frozen=True)
-class _Wave:
-    """Calls that are made at the same time."""
-
-    agents: list[Agent]
-    budget: Budget
-    cancellation: asyncio.Task[None]
-    _began: dict[object, asyncio.Event] = field(default_factory=dict)
-
-    def began(self, place: int) -> asyncio.Event:
-        return self._began.setdefault(self.agents[place].cache_group, asyncio.Event())
-
-    async def call_model(self, name: str, request: Request, place: int) -> Completion:
-        """The model's `name` is an argument so that it is part of the step's digest."""
-        agent = self.agents[place]
-        if request.cache and any(other.cache_group == agent.cache_group for other in self.agents[:place]):
-            await self.began(place).wait()  # a cache entry can be read only once the first reply has begun
-        return await self._in_time(lambda: agent.model.complete(request, self.began(place).set))
-
-    async def take_turn(self, name: str, talk: Talk) -> Turn:
-        return await self._in_time(lambda: _coder(self.agents[0].model).converse(talk))
-
-    async def _in_time(self, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
-        if self.budget.seconds_left > 0:
-            call = asyncio.create_task(work())
-            racers: list[asyncio.Task[Any]] = [call, self.cancellation]
-            try:
-                done, _ = await asyncio.wait(racers, timeout=self.budget.seconds_left, return_when="FIRST_COMPLETED")
-            finally:
-                call.cancel()
-            if call in done:
-                return call.result()
-            if done:
-                self.cancellation.result()
-        raise self.budget.over("minutes")
 
 
 class Agents:
@@ -129,7 +82,7 @@ class Agents:
         return self._budget
 
     def require_tools(self) -> None:
-        _coder(self.model)
+        coder(self.model)
 
     async def converse(self, talk: Talk) -> Turn:
         """The next turn. One that is unusable is asked for again, and none of its tools may be run."""
@@ -137,7 +90,7 @@ class Agents:
         for _ in range(TRIES):
             await self._step(self._check_cancelled)
             sized = talk.but(max_tokens=self._budget.allow(name, [size], min(wanted, self.model.max_output)))
-            wave = _Wave([Agent(self.model)], self._budget, asyncio.create_task(self._watch_for_cancel()))
+            wave = Wave([Agent(self.model)], self._budget, asyncio.create_task(self._watch_for_cancel()))
             try:
                 turn = await self._step(wave.take_turn, name, sized)
             except (Cancelled, OverBudget, asyncio.CancelledError):
@@ -202,13 +155,13 @@ class Agents:
     async def _call_all(self, agents: list[Agent], requests: list[Request]) -> list[Completion]:
         if self.calls:
             await self._step(self._check_cancelled)
-        wave = _Wave(agents, self._budget, asyncio.create_task(self._watch_for_cancel()))
+        wave = Wave(agents, self._budget, asyncio.create_task(self._watch_for_cancel()))
         try:
             return await together(*(self._call(wave, request, place) for place, request in enumerate(requests)))
         finally:
             wave.cancellation.cancel()
 
-    async def _call(self, wave: _Wave, request: Request, place: int) -> Completion:
+    async def _call(self, wave: Wave, request: Request, place: int) -> Completion:
         name = wave.agents[place].model.name
         try:
             completion = await self._step(wave.call_model, name, request, place)
@@ -249,12 +202,6 @@ class Agents:
         while True:
             await asyncio.sleep(self._poll_seconds)
             await self._check_cancelled()
-
-
-def _coder(model: Model) -> Coder:
-    if not isinstance(model, Coder):
-        raise SettingsError(f"`{model.name}` cannot use the bash and editor tools. Choose a Claude model.")
-    return model
 
 
 def _read(schema: type[R], completion: Completion) -> R | Failure:

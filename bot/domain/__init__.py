@@ -1,0 +1,36 @@
+"""The values that every layer shares."""
+
+from bot.domain.base import CHECK_NAME, HITL, LINK, TIME_FORMAT, WORK_WORKFLOW, Reply, RepoName, Sha, Text, Value
+from bot.domain.conversation import Access, Comment, Issue, IssueEvent, Thread
+from bot.domain.pulls import IssueRef, JobEvent, Pull, PullEvent, Reported
+from bot.domain.spend import Spend, Usage
+from bot.domain.work import Change, Edit, Inspection, Run
+
+__all__ = [
+    "CHECK_NAME",
+    "HITL",
+    "LINK",
+    "TIME_FORMAT",
+    "WORK_WORKFLOW",
+    "Access",
+    "Change",
+    "Comment",
+    "Edit",
+    "Inspection",
+    "Issue",
+    "IssueEvent",
+    "IssueRef",
+    "JobEvent",
+    "Pull",
+    "PullEvent",
+    "Reply",
+    "RepoName",
+    "Reported",
+    "Run",
+    "Sha",
+    "Spend",
+    "Text",
+    "Thread",
+    "Usage",
+    "Value",
+]

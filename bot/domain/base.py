@@ -1,0 +1,41 @@
+"""Names and kinds of value that the others build on."""
+
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
+
+TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
+CHECK_NAME = "Definition of done"
+WORK_WORKFLOW = ".github/workflows/wardmote-work.yml"
+LINK = "120000"
+"""The mode that git gives a symbolic link."""
+HITL = "hitl"
+"""The label of an issue whose work a person must approve."""
+
+RepoName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]+/[A-Za-z0-9_.-]+$")]
+Sha = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40,64}$")]
+
+
+def _says_something(text: str) -> str:
+    if not any(character.isalnum() for character in text):
+        raise ValueError("it holds no words")
+    return text.strip()
+
+
+Text = Annotated[str, AfterValidator(_says_something)]
+"""A field that a model must really fill in."""
+
+
+class Value(BaseModel):
+    """Immutable data that a step can store as JSON."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    def but(self, **changes: object) -> Self:
+        return self.model_copy(update=changes)
+
+
+class Reply(BaseModel):
+    """What a model must answer. It is asked for every field, and one with a default is forgiven if it is left out."""
+
+    model_config = ConfigDict(json_schema_extra=lambda schema: schema.update(required=list(schema["properties"])))

@@ -1,0 +1,63 @@
+"""Issues, comments and people."""
+
+from enum import IntEnum
+
+from bot.domain.base import Value
+
+
+class Access(IntEnum):
+    NONE = 0
+    READ = 1
+    WRITE = 2
+
+
+class Comment(Value):
+    id: int
+    author: str
+    body: str
+    url: str
+    node_id: str = ""
+    created_at: str = ""
+    updated_at: str = ""
+
+
+class Issue(Value):
+    id: int
+    number: int
+    title: str
+    body: str
+    author: str
+    url: str
+    is_pull_request: bool = False
+    is_open: bool = True
+    not_planned: bool = False
+    labels: tuple[str, ...] = ()
+    """In lower case, as GitHub ignores their case."""
+    assigned: bool = False
+    comments: int = 0
+    has_parent: bool = False
+    children: int = 0
+
+
+class IssueEvent(Value):
+    """Something that happened to an issue, as a command's trigger sees it."""
+
+    action: str
+    number: int
+    body: str
+    labels: tuple[str, ...]
+    """Those that this event put on the issue, in lower case."""
+    while_opening: bool
+    """Whether it was part of opening the issue, as a template's labels are."""
+    sender: str
+    by_bot: bool
+    at: str
+
+
+class Thread(Value):
+    """An issue or pull request with its conversation, oldest comment first."""
+
+    issue: Issue
+    comments: tuple[Comment, ...]
+    bots: frozenset[str]
+    """The accounts whose markers are believed."""
