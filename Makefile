@@ -8,7 +8,7 @@ export DEMO_QUESTION := $(value Q)
 export DEMO_MODEL := $(if $(filter command line,$(origin MODEL)),$(MODEL))
 unexport Q
 
-.PHONY: demo test test-app test-slow lint lint-actions openapi constraints
+.PHONY: demo test test-app test-slow lint lint-actions openapi reference constraints
 
 demo: .venv/local
 	@$(BIN)/python -m tests.demo
@@ -45,6 +45,9 @@ $(OPENAPI):
 	cd .cache && archive=$$(npm pack --silent $(PACKAGE)) \
 		&& tar -xzOf "$$archive" package/$(or $(MEMBER),generated/api.github.com.json) > $(@F).part \
 		&& mv $(@F).part $(@F) && rm "$$archive"
+
+reference: .venv/dev
+	$(BIN)/python -m tests.reference
 
 constraints:
 	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt

@@ -14,16 +14,18 @@ if TYPE_CHECKING:
     from bot.services.checkout import Checkout
     from bot.services.durable.steps import Steps
     from bot.services.github.repo import Repo
+    from bot.services.inbox.mail import Mail
     from bot.services.models.agents import Agents
     from bot.services.workshop import Workshop
     from bot.text.markers import Marker
 
 A = TypeVar("A", bound=Value)
 
-Lane = Literal["in-turn", "at-once", "checks", "work"]
+Lane = Literal["in-turn", "at-once", "checks", "work", "triage", "mail"]
 """Commands take turns on an issue, except those that must not wait. Checks take turns only with each other.
 
-`work` is what runs a repository's code in a job of its own.
+`work` is what runs a repository's code in a job of its own. `triage` is what nobody typed, and takes turns across a
+repository. `mail` runs only in a job that names it, as only that job has the mailbox's secrets.
 """
 
 
@@ -117,6 +119,8 @@ class Context:
     cap_for_outsiders: Callable[[], Awaitable[None]] = _no_cap
     """Call this before spending on something that nobody with write access asked for."""
     workshop: "Workshop | None" = None
+    mail: "Mail | None" = None
+    """Never in the App, whose operator's mailbox is no repository's business."""
 
     @property
     def github(self) -> "Repo":
@@ -170,6 +174,7 @@ class Command(Generic[A]):
     """
     on_failure: Callable[[Context, WardmoteError], Awaitable[tuple[Invocation, ...]]] | None = None
     """Withdraws what the run may have left standing, whatever stopped it, and gives follow-ups."""
+    on_schedule: bool = False
 
     @property
     def usage(self) -> str:

@@ -53,6 +53,10 @@ class Outage(GitHubError):
     """GitHub kept failing, or could not be reached."""
 
 
+class MailError(WardmoteError):
+    """The mail server refused a request, or kept dropping the connection."""
+
+
 def did_you_mean(typed: str, known: Iterable[str]) -> str:
     """A sentence that offers the closest known word, or all of them."""
     words = sorted(known)

@@ -11,6 +11,7 @@ from bot.commands.decide import DECIDE
 from bot.commands.done import CHECK_PULL, DONE, FIND_PULLS, PROVE, inspect
 from bot.commands.help import HELP
 from bot.commands.split_prd import ADVANCE, SPLIT_PRD, STATUS
+from bot.commands.triage import TRIAGE, TRIAGE_DAILY, TRIAGE_MAIL, TRIAGE_NEW
 
 COMMANDS: tuple[Command[Any], ...] = (
     DEBATE,
@@ -24,6 +25,10 @@ COMMANDS: tuple[Command[Any], ...] = (
     CHECK_PULL,
     FIND_PULLS,
     PROVE,
+    TRIAGE,
+    TRIAGE_NEW,
+    TRIAGE_DAILY,
+    TRIAGE_MAIL,
     CANCEL,
     HELP,
 )

@@ -100,4 +100,4 @@ def footer(invocation: Invocation, spend: Spend, seconds: float) -> str:
 
 
 def _dollars(amount: float) -> str:
-    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:.2f}"
+    return f"${max(amount, 0.0001):.4f}" if 0 < amount < 0.01 else f"${amount:.2f}"

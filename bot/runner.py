@@ -20,6 +20,7 @@ from bot.services.checkout import Checkout
 from bot.services.durable.steps import Steps
 from bot.services.github.auth import Account
 from bot.services.github.repo import Repo
+from bot.services.inbox.mail import Mail
 from bot.services.models.agents import Agents
 from bot.services.models.budget import Budget
 from bot.services.models.choice import Choice
@@ -201,6 +202,7 @@ class _Run:
             is_app=self.host.shared,
             workshop=Workshop(self.host.settings, self.repo, self.host.checkout, self.host.shared),
             cap_for_outsiders=self._cap_for_outsiders,
+            mail=None if self.host.shared else Mail(self.host.settings),
         )
 
     async def _report(self, outcome: Outcome, result: Result) -> Outcome:

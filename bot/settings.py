@@ -75,11 +75,19 @@ class Settings(BaseSettings):
     max_minutes: PositiveFloat = 30.0
     max_outsider_cost_usd: NonNegativeFloat = 2.0
 
+    mail_host: str | None = None
+    mail_port: int = Field(default=993, gt=0, le=65_535)
+    mail_user: str | None = None
+    mail_password: SecretStr | None = None
+    mail_token: SecretStr | None = None
+    mail_folder: str = "INBOX"
+
     run_code: bool = False
     sandbox_memory_mb: PositiveInt = 4_096
     sandbox_processes: PositiveInt = 512
 
     workflow_ref: str = Field(default="", validation_alias="GITHUB_WORKFLOW_REF")
+    in_actions: bool = Field(default=False, validation_alias="GITHUB_ACTIONS")
     write_seconds: NonNegativeFloat = 1.0
     cancel_poll_seconds: PositiveFloat = 10.0
 

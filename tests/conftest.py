@@ -14,9 +14,9 @@ settings.load_profile("seeded")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Each start of the service takes seconds, so `make test` keeps only the tests of the service itself."""
+    """Each start of the service takes seconds, so its tests have a target of their own."""
     for item in items:
-        if "service" in item.fixturenames and item.path.name != "test_service.py":
+        if "service" in item.fixturenames:
             item.add_marker(pytest.mark.app)
 
 

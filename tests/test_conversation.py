@@ -30,6 +30,7 @@ def test_help_comes_from_the_registry(world):
 | `/ship [WHAT]` | Build an issue test first, and open a pull request with the red and green runs. | write access |
 | `/status` | Show a PRD's slices as a graph, and what waits for a person. | write access |
 | `/done [WHAT]` | Check a pull request, or this branch, against the definition of done. | write access |
+| `/triage [ALL] [--dry-run] [--limit …]` | Give this issue, or every open one, a label that says what it needs. | write access |
 | `/cancel` | Stop what is running or waiting on this issue. | write access |
 | `/help [COMMAND]` | List the commands, or explain one. | read access |
 

@@ -1,4 +1,4 @@
-# Written by `wardmote init`, which updates this file for as long as nobody edits it. (49abd81d)
+# Written by `wardmote init`, which updates this file for as long as nobody edits it. (0269d9a0)
 name: Wardmote
 
 # Anyone can comment, so no job checks out a pull request, and Wardmote checks the commenter's access.
@@ -25,6 +25,7 @@ jobs:
       contains(github.event.comment.body, '/cons') ||
       startsWith(github.event.comment.body, '/conc') ||
       contains(github.event.comment.body, '/spl') ||
+      contains(github.event.comment.body, '/tri') ||
       contains(github.event.comment.body, '/ship')))
     runs-on: ubuntu-latest
     timeout-minutes: 300

@@ -15,7 +15,7 @@ inputs:
     description: A Claude id, `local[:HUB_ID]`, `bedrock:ID`, `vertex:ID` or `openai:NAME`. Overrides `.github/wardmote.yml`.
     default: ""
   extras:
-    description: Extras to install, between commas, of `local`, `bedrock`, `vertex` and `openai`. `model` implies its own.
+    description: Extras to install, between commas, of `local`, `bedrock`, `vertex`, `openai` and `mail`. `model` implies its own.
     default: ""
   max-cost-usd:
     description: The most that one run may cost.
@@ -24,7 +24,7 @@ inputs:
     description: Set to `true` to install bubblewrap, which `/ship` and red-green proofs need. Ubuntu only.
     default: "false"
   lane:
-    description: Which commands this job runs, `in-turn`, `at-once`, `checks`, `work` or `all`.
+    description: Which commands this job runs, `in-turn`, `at-once`, `checks`, `work`, `triage`, `mail`, or `all` but `mail`.
     default: all
 
 outputs:

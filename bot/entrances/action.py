@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def act(lane: str) -> int:
-    invocations = [i for i in _invocations() if lane in ("all", BY_NAME[i.command].lane)]
+    invocations = [i for i in _invocations() if _is_in(lane, BY_NAME[i.command].lane)]
     # A job that only answers commands may have no permission to write checks, and must not fail for that.
     answers_commands = lane == "all" and _required("GITHUB_EVENT_NAME") in ("issues", "issue_comment")
     beside = [i for i in invocations if answers_commands and BY_NAME[i.command].quiet]
@@ -44,6 +44,10 @@ def act(lane: str) -> int:
     if main and main.failed:
         return 2 if main.status == "misconfigured" else 1
     return 0
+
+
+def _is_in(asked: str, lane: str) -> bool:
+    return asked == lane or (asked == "all" and lane != "mail")
 
 
 def _main(outcomes: list["Outcome"]) -> "Outcome | None":

@@ -26,6 +26,8 @@ class Lane(StrEnum):
     AT_ONCE = "at-once"
     CHECKS = "checks"
     WORK = "work"
+    TRIAGE = "triage"
+    MAIL = "mail"
 
 
 def _print_version(wanted: bool) -> None:

@@ -130,7 +130,12 @@ class Service:
 
 def _job(invocation: Invocation) -> engine.Job:
     command = BY_NAME[invocation.command]
-    lane = {"in-turn": invocation.place, "checks": f"{invocation.place}checks/"}.get(command.lane)
+    lanes = {
+        "in-turn": invocation.place,
+        "checks": f"{invocation.place}checks/",
+        "triage": f"{invocation.repo}#triage/",
+    }
+    lane = lanes.get(command.lane)
     start = lane or invocation.place
     burst = f"{start}{digest(command.name, invocation.arguments, invocation.delay)}/" if command.quiet else None
     return engine.Job(

@@ -6,10 +6,12 @@ from pydantic import ValidationError
 
 from bot.command import Invocation
 from bot.errors import UsageError
-from bot.routing import comments, issues, jobs, pulls
+from bot.routing import comments, issues, jobs, pulls, schedule
 from bot.routing.comments import MAX_COMMANDS, MAX_COMMENT_CHARACTERS
 
 __all__ = ["MAX_COMMANDS", "MAX_COMMENT_CHARACTERS", "route"]
+
+_KINDS = (comments, issues, pulls, jobs, schedule)
 
 
 def route(event: str, payload: Any) -> list[Invocation]:
@@ -17,6 +19,6 @@ def route(event: str, payload: Any) -> list[Invocation]:
     if not isinstance(payload, dict):
         raise UsageError("The payload is not a JSON object.")
     try:
-        return [invocation for kind in (comments, issues, pulls, jobs) for invocation in kind.route(event, payload)]
+        return [invocation for kind in _KINDS for invocation in kind.route(event, payload)]
     except ValidationError as error:
         raise UsageError(f"The payload has no valid `{'.'.join(map(str, error.errors()[0]['loc']))}`.") from None

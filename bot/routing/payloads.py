@@ -40,12 +40,15 @@ class _Installation(Payload):
     id: int
 
 
-class Event(Payload):
-    action: str = ""
+class Place(Payload):
     repository: _Repository
-    sender: User
     installation: _Installation | None = None
 
     def invocation(self, **fields: Any) -> Invocation:
         installation = self.installation.id if self.installation else None
         return Invocation(repo=self.repository.full_name, installation=installation, **fields)
+
+
+class Event(Place):
+    action: str = ""
+    sender: User

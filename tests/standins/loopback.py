@@ -1,6 +1,7 @@
 """A small threaded HTTP server on a free loopback port."""
 
 import json
+import socket
 import threading
 import time
 from contextlib import suppress
@@ -93,6 +94,11 @@ class Loopback:
         for chunk in reply.chunks:
             handler.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
         handler.wfile.write(b"0\r\n\r\n")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 def until(condition, seconds=60):

@@ -3,7 +3,6 @@
 import hashlib
 import hmac
 import json
-import socket
 import sqlite3
 import subprocess
 import sys
@@ -14,7 +13,7 @@ from pathlib import Path
 import requests
 
 from tests.standins.github import APP_ID, private_key
-from tests.standins.loopback import until
+from tests.standins.loopback import free_port, until
 
 WARDMOTE = str(Path(sys.executable).with_name("wardmote"))
 SECRET = "It's a Secret to Everybody"
@@ -46,8 +45,7 @@ class Service:
         return self
 
     def launch(self, **settings):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
+        port = free_port()
         self.url = f"http://127.0.0.1:{port}"
         with self.log.open("ab") as log:
             command = [WARDMOTE, "serve", "--host", "127.0.0.1", "--port", str(port)]

@@ -12,13 +12,16 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from bot import config
 from bot.domain import CHECK_NAME, WORK_WORKFLOW
 from bot.entrances.init import source
-from bot.errors import UsageError
+from bot.errors import SettingsError, UsageError
 from bot.services.checkout import Checkout
 from bot.text import projects
 from bot.text.markers import digest
 
 WORKFLOWS = ("wardmote.yml", "wardmote-done.yml", "wardmote-relay.yml", "wardmote-work.yml")
 
+TRIAGE_WORKFLOW = "wardmote-triage.yml"
+
+_MAIL_SECRETS = [f"WARDMOTE_MAIL_{name}" for name in ("HOST", "PORT", "USER", "PASSWORD", "TOKEN", "FOLDER")]
 _FOLDER = ".github/workflows"
 _STAMP = "# Written by `wardmote init`, which updates this file for as long as nobody edits it. ({})\n"
 _CI_EVENTS = {"pull_request", "pull_request_target", "push", "merge_group"}
@@ -33,9 +36,9 @@ def set_up(here: Path, typed_source: str | None, *, with_workflows: bool) -> Non
         if (root / (misnamed := config.PATH.replace(".yml", ".yaml"))).exists():
             raise UsageError(f"Rename `{misnamed}` to `{config.PATH}` first, or its settings would be ignored.")
         ci, verify = list(_ci_workflows(root)), projects.suggest(lambda name: _read(root / name))
-        files = rendered(origin, ci, verify)
-        for path, text in files.items():
-            if with_workflows or path in (config.PATH, WORK_WORKFLOW):
+        triage = _triage(root, with_workflows)
+        for path, text in rendered(origin, ci, verify, triage).items():
+            if with_workflows or path in (config.PATH, WORK_WORKFLOW, f"{_FOLDER}/{TRIAGE_WORKFLOW}"):
                 print(_write(root, path, text))
     except OSError as error:
         raise UsageError(f"`{error.filename}` cannot be used: {error.strerror}.") from None
@@ -44,7 +47,21 @@ def set_up(here: Path, typed_source: str | None, *, with_workflows: bool) -> Non
         print(f"{number}. {step}")
 
 
-def rendered(origin: source.Source | None, ci: list[str], verify: config.Verify) -> dict[str, str]:
+def _triage(root: Path, with_workflows: bool) -> config.Triage | None:
+    """What a workflow must triage with nobody asking. The App sees to issues by itself."""
+    try:
+        triage = config.parse((_read(root / config.PATH) or "").encode()).triage
+    except SettingsError as error:
+        print(error)
+        return None
+    if not with_workflows:
+        triage = triage.model_copy(update={"new_issues": False, "schedule": False})
+    return triage if triage.new_issues or triage.schedule or triage.mail.schedule else None
+
+
+def rendered(
+    origin: source.Source | None, ci: list[str], verify: config.Verify, triage: config.Triage | None = None
+) -> dict[str, str]:
     # Workflows have braces of their own.
     templates = Environment(
         "<%", "%>", "<<", ">>", loader=PackageLoader(__name__, "files"), undefined=StrictUndefined, trim_blocks=True
@@ -53,9 +70,11 @@ def rendered(origin: source.Source | None, ci: list[str], verify: config.Verify)
     templates.filters["literal"] = lambda name: re.sub(r"[*+?\[\]!]", r"\\\g<0>", name)  # `workflow_run` takes patterns
 
     def render(name: str) -> str:
-        return templates.get_template(f"{name}.jinja").render(source=origin, ci=ci, verify=verify).strip() + "\n"
+        values = {"source": origin, "ci": ci, "verify": verify, "triage": triage, "mail_secrets": _MAIL_SECRETS}
+        return templates.get_template(f"{name}.jinja").render(values).strip() + "\n"
 
-    return {f"{_FOLDER}/{name}": _stamped(render(name)) for name in WORKFLOWS} | {config.PATH: render("config.yml")}
+    names = (*WORKFLOWS, TRIAGE_WORKFLOW) if triage else WORKFLOWS
+    return {f"{_FOLDER}/{name}": _stamped(render(name)) for name in names} | {config.PATH: render("config.yml")}
 
 
 def _stamped(text: str) -> str:

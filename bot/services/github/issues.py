@@ -29,6 +29,12 @@ class Issues:
         response = await self._http.request("GET", f"{self._path}/{number}", accept=(404, 410))
         return _issue(response.json()) if response.status == 200 else None
 
+    async def all_open(self) -> list[Issue]:
+        """Newest first, and without pull requests."""
+        listed = await self._http.pages(self._path, state="open", sort="created", direction="desc")
+        # An issue that is opened meanwhile pushes another onto the next page too.
+        return list({data["number"]: _issue(data) for data in listed if "pull_request" not in data}.values())
+
     async def marked(self, parent: int) -> list[Issue]:
         """The issues whose marker names this parent, oldest first, whoever wrote them. Search would lag behind."""
         listed = await self._http.pages(
@@ -95,7 +101,7 @@ class Issues:
         """Create those that the repository lacks."""
         known = {label["name"].lower() for label in await self._http.pages(f"{self._repo_path}/labels")}
         for label in labels:
-            if label.name not in known:
+            if label.name.lower() not in known:
                 await self._http.request("POST", f"{self._repo_path}/labels", label.model_dump(), accept=(422,))
 
 

@@ -68,6 +68,9 @@ class Repo:
         """True also for one that cannot be seen."""
         return bool((await self._http.request("GET", self._path, accept=(403, 404))).json().get("private", True))
 
+    async def is_known_private(self) -> bool:
+        return (await self._http.request("GET", self._path)).json().get("private") is True
+
     async def token(self) -> str:
         """For git. It must never be the result of a step."""
         return await self._account.token()

@@ -81,6 +81,10 @@ class Agents:
     def budget(self) -> Budget:
         return self._budget
 
+    def use_cheap_model(self, name: str | None) -> None:
+        if self._choice:
+            self.model = self._choice.cheap(name)
+
     def require_tools(self) -> None:
         coder(self.model)
 

@@ -32,6 +32,10 @@ class Budget:
         return self._deadline - time.monotonic()
 
     @property
+    def calls_left(self) -> int:
+        return int(self._caps["calls"][0]) - self.spend.calls
+
+    @property
     def caps(self) -> Limits:
         """To pass to a job that works for this run."""
         return Limits.model_validate({name: cap for name, (cap, _) in self._caps.items()})

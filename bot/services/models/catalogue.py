@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from bot.services.models.local import Local
 
 DEFAULT = "claude-sonnet-5-6"
+CHEAP = "claude-haiku-5-5"
 DEFAULT_LOCAL = "Qwen/Qwen3-4B-Instruct-2507"
 
 PRICES = {

@@ -27,6 +27,17 @@ class Choice:
             return self.for_seat(self.config.model, picked=False)
         return catalogue.open_model(self.settings.model or catalogue.DEFAULT, self.settings)
 
+    def cheap(self, name: str | None) -> Model:
+        """For work that needs little thought. It never moves work to Anthropic that would have run elsewhere."""
+        if self.in_terminal and self.settings.model:
+            return self.default()
+        if name:
+            return self.for_seat(name, picked=False)
+        usual = self.settings.model or self.config.model or catalogue.DEFAULT
+        if usual.startswith("claude-") and self._operator_allows(catalogue.CHEAP):
+            return catalogue.open_model(catalogue.CHEAP, self.settings)
+        return self.default()
+
     def for_seat(self, name: str, *, picked: bool) -> Model:
         if picked and self.in_terminal:
             return catalogue.open_model(name, self.settings)

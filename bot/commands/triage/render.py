@@ -1,0 +1,71 @@
+"""What a run of triage came to, as a reply and as JSON."""
+
+from collections import Counter, defaultdict
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from bot.config import Taxonomy
+from bot.text.templates import reply
+
+
+@dataclass(frozen=True)
+class Row:
+    id: int
+    title: str = ""
+    sender: str = ""
+    url: str = ""
+    label: str | None = None
+    """None if it failed."""
+    reason: str = ""
+    """For the label, or for the failure."""
+
+
+@dataclass
+class Report:
+    kind: str
+    taxonomy: Taxonomy
+    dry_run: bool
+    left: int
+    """The items that still have no label, apart from those that a dry run shows."""
+    rows: list[Row] = field(default_factory=list)
+    stopped: str | None = None
+    is_withheld: bool = False
+
+    @property
+    def labelled(self) -> list[Row]:
+        return [row for row in self.rows if row.label]
+
+    @property
+    def failed(self) -> list[Row]:
+        return [row for row in self.rows if not row.label]
+
+    @property
+    def counts(self) -> dict[str, int]:
+        counts = Counter(row.label for row in self.rows)
+        return {label: counts[label] for label in self.taxonomy.labels}
+
+    def without_content(self) -> "Report":
+        rows = [Row(row.id, label=row.label, reason="" if row.label else row.reason) for row in self.rows]
+        return replace(self, rows=rows, is_withheld=True)
+
+
+def markdown(report: Report) -> str:
+    failures = defaultdict(list)
+    for row in report.failed:
+        failures[row.reason].append(row)
+    shown = [row for row in report.labelled if report.dry_run or report.taxonomy.calls_for_action(row.label or "")]
+    return reply(__package__, "result", report=report, shown=shown, failures=failures)
+
+
+def data(report: Report) -> dict[str, Any]:
+    return {
+        "kind": report.kind,
+        "dry_run": report.dry_run,
+        "counts": report.counts,
+        "items": [
+            asdict(row) | {"needs_action": report.taxonomy.calls_for_action(row.label or "")} for row in report.labelled
+        ],
+        "failed": [{"id": row.id, "cause": row.reason} for row in report.failed],
+        "left": report.left,
+        "stopped": report.stopped,
+    }

@@ -1,0 +1,83 @@
+"""Take the items that have no label, ask for one each, and add it."""
+
+from bot.command import Context, Result
+from bot.commands.triage import labeller, render
+from bot.commands.triage.render import Report, Row
+from bot.config import Taxonomy
+from bot.errors import GitHubError, MailError, OverBudget, UsageError
+from bot.services.inbox import Backlog, Inbox
+from bot.services.inbox.issues import IssueInbox
+from bot.services.models.agents import Failure
+from bot.text.templates import counted, reply
+
+_AT_ONCE = 10
+_ITEM_TOKENS = 4_000
+_REASON_CHARACTERS = 300
+
+
+async def of_issue(ctx: Context, number: int, *, dry_run: bool) -> Result:
+    inbox = IssueInbox(ctx.github, ctx.config.triage)
+    exemption = await ctx.step(inbox.exemption, number)
+    backlog = Backlog(next=(), size=0) if exemption else Backlog(next=(number,), size=1)
+    report = await _triage(ctx, inbox, backlog, "issue", ctx.config.triage, dry_run)
+    if report.left:
+        return _result(report)
+    row, exemption = next(iter(report.rows), None), exemption or "someone labelled it meanwhile"
+    text = reply(__package__, "one", number=number, row=row, exemption=exemption, dry_run=dry_run)
+    return Result(text, render.data(report))
+
+
+async def of_issues(ctx: Context, limit: int, *, dry_run: bool) -> Result:
+    inbox = IssueInbox(ctx.github, ctx.config.triage)
+    return _result(await _triage(ctx, inbox, await ctx.step(inbox.backlog, limit), "issue", ctx.config.triage, dry_run))
+
+
+async def of_mail(ctx: Context, limit: int, *, dry_run: bool) -> Result:
+    if ctx.mail is None or ctx.invocation.issue:
+        raise UsageError("A report on email is never posted to an issue. Leave out `--issue`.")
+    # The program may be run in a job of any repository. Only the Action knows whose summary and log it writes to.
+    is_action = ctx.checkout is None
+    is_private = await ctx.step(ctx.github.is_known_private) if is_action else not ctx.mail.output_is_logged
+    taxonomy = ctx.config.triage.mail
+    async with ctx.mail.open(taxonomy, read_only=dry_run) as inbox:
+        report = await _triage(ctx, inbox, await ctx.step(inbox.backlog, limit), "email", taxonomy, dry_run)
+    return _result(report if is_private else report.without_content())
+
+
+def _result(report: Report) -> Result:
+    return Result(render.markdown(report), render.data(report), ok=not (report.failed or report.stopped))
+
+
+async def _triage(
+    ctx: Context, inbox: Inbox, backlog: Backlog, kind: labeller.Kind, taxonomy: Taxonomy, dry_run: bool
+) -> Report:
+    """In batches, each labelled before the next is read, so that whatever stops a run loses little."""
+    report = Report(kind, taxonomy, dry_run, left=backlog.size)
+    if not backlog.next:
+        return report
+    ctx.agents.use_cheap_model(ctx.config.triage.model)
+    await ctx.progress(f"Sorting {counted(len(backlog.next), kind)}")
+    waiting = list(backlog.next)
+    try:
+        while waiting:
+            size = max(1, min(_AT_ONCE, ctx.agents.budget.calls_left))
+            batch, waiting = waiting[:size], waiting[size:]
+            await _sort(ctx, inbox, batch, kind, report)
+    except (OverBudget, GitHubError, MailError) as error:
+        report.stopped = str(error)
+    return report
+
+
+async def _sort(ctx: Context, inbox: Inbox, batch: list[int], kind: labeller.Kind, report: Report) -> None:
+    tokens = min(_ITEM_TOKENS, ctx.agents.model.window // 4)
+    items = [item for number in batch if (item := await ctx.step(inbox.read, number, tokens))]
+    report.left -= len(batch) - len(items)
+    answers = await labeller.choose(ctx.agents, report.taxonomy, kind, [item.text for item in items])
+    for item, answer in zip(items, answers, strict=True):
+        about = item.id, item.title, item.sender, item.url
+        if isinstance(answer, Failure):
+            report.rows.append(Row(*about, reason=answer.cause))
+            continue
+        if report.dry_run or await ctx.step(inbox.add_label, item.id, answer.label):
+            report.rows.append(Row(*about, label=answer.label, reason=answer.reason[:_REASON_CHARACTERS]))
+        report.left -= 1

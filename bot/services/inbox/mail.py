@@ -1,0 +1,33 @@
+"""The operator's mailbox, which needs the `mail` extra only once it is opened."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from bot.config import Taxonomy
+from bot.errors import SettingsError
+from bot.services.inbox import Inbox
+from bot.settings import Settings
+
+
+@dataclass(frozen=True)
+class Mail:
+    settings: Settings
+
+    @property
+    def output_is_logged(self) -> bool:
+        return self.settings.in_actions
+
+    @asynccontextmanager
+    async def open(self, taxonomy: Taxonomy, *, read_only: bool) -> AsyncIterator[Inbox]:
+        try:
+            from bot.services.inbox.imap import Connection
+            from bot.services.inbox.mailbox import Mailbox
+        except ModuleNotFoundError:
+            raise SettingsError('Email needs the `mail` extra: `pip install ".[mail]"` in a clone.') from None
+        connection = Connection(self.settings, read_only=read_only)
+        try:
+            yield Mailbox(connection, taxonomy)
+        finally:
+            await asyncio.to_thread(connection.close)

@@ -1,0 +1,134 @@
+"""An email as text for a model, from its IMAP structure, its headers and the start of its text parts."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from email import message_from_bytes, policy
+from email.headerregistry import HeaderRegistry
+from email.message import Message
+from email.utils import collapse_rfc2231_value, decode_params, unquote
+from html.parser import HTMLParser
+from typing import Any
+
+HEADERS = ("From", "To", "Cc", "Date", "Subject", "List-Id", "List-Unsubscribe", "Precedence", "Auto-Submitted")
+
+_HEADER_CHARACTERS = 300
+_ATTACHMENTS = 10
+# Every header is read as plain text, as the parsers for addresses and dates raise on some real mail.
+_AS_TEXT = HeaderRegistry(use_default_map=False)
+_POLICY = policy.default.clone(header_factory=_AS_TEXT)
+_BLOCKS = {"p", "div", "br", "tr", "td", "th", "li", "blockquote", "h1", "h2", "h3", "h4", "h5", "h6"}
+_UNSEEN = {"style", "script", "title"}
+
+
+@dataclass(frozen=True)
+class Part:
+    section: str
+    kind: str
+    charset: str
+    encoding: str
+    size: int
+    name: str
+    is_text: bool
+    """Whether it is the message's own text, and no attachment."""
+
+
+@dataclass(frozen=True)
+class Letter:
+    subject: str
+    sender: str
+    text: str
+
+
+def parts(structure: Sequence[Any], path: tuple[int, ...] = ()) -> Iterator[Part]:
+    """The leaves of a BODYSTRUCTURE. Of alternatives, only the one that a mail program would show."""
+    if not isinstance(structure[0], list):
+        yield _leaf(structure, ".".join(map(str, path)) or "1")
+        return
+    children = [list(parts(child, (*path, place))) for place, child in enumerate(structure[0], 1)]
+    readable = [child for child in children if any(part.is_text and part.size for part in child)]
+    for child in readable[-1:] if readable and _word(structure[1]).lower() == "alternative" else children:
+        yield from child
+
+
+def letter(headers: bytes, texts: Sequence[tuple[Part, bytes]], attachments: Sequence[Part]) -> Letter:
+    message = message_from_bytes(headers, policy=_POLICY)
+    fields = {name: _line(message[name]) for name in HEADERS if message[name]}
+    if attachments:
+        fields["Attachments"] = ", ".join(part.name or part.kind for part in attachments[:_ATTACHMENTS])
+    head = "\n".join(f"{name}: {value}" for name, value in fields.items())
+    body = "\n\n".join(_text(part, data) for part, data in texts).strip()
+    return Letter(fields.get("Subject", ""), fields.get("From", ""), f"{head}\n\n{body or '(no text)'}")
+
+
+def _leaf(structure: Sequence[Any], section: str) -> Part:
+    kind, subtype, parameters, _, _, encoding, size, *more = structure
+    disposition = next(
+        (f for f in more if isinstance(f, tuple) and f and _word(f[0]).lower() in ("inline", "attachment")), (b"", None)
+    )
+    words = [_word(word) for word in (*(parameters or ()), *(disposition[1] or ()))]
+    pairs = decode_params([("", ""), *zip(map(str.lower, words[::2]), words[1::2], strict=False)])
+    values = {key: unquote(collapse_rfc2231_value(value)) for key, value in pairs}
+    name, kind = values.get("filename") or values.get("name", ""), f"{_word(kind)}/{_word(subtype)}".lower()
+    is_attached = bool(name) or _word(disposition[0]).lower() == "attachment"
+    return Part(
+        section,
+        kind,
+        charset=values.get("charset", "utf-8"),
+        encoding=_word(encoding),
+        size=size or 0,
+        name=_line(_AS_TEXT("name", name)),
+        is_text=kind in ("text/plain", "text/html") and not is_attached,
+    )
+
+
+def _text(part: Part, data: bytes) -> str:
+    carrier = Message()
+    carrier["Content-Transfer-Encoding"] = part.encoding
+    carrier.set_payload(data if len(data) >= part.size else data.rpartition(b"\n")[0] or data)  # whole lines decode
+    decoded = carrier.get_payload(decode=True)
+    try:
+        text = str(decoded, part.charset, "replace") if isinstance(decoded, bytes) else ""
+    except (LookupError, ValueError):
+        return f"(text in the unknown charset {_line(part.charset)})"
+    if part.kind == "text/html":
+        text = _Visible.text_of(text)
+    return "\n".join(filter(None, map(_spaced, text.splitlines())))
+
+
+class _Visible(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self._pieces: list[str] = []
+        self._is_unseen = False
+
+    @classmethod
+    def text_of(cls, html: str) -> str:
+        parser = cls()
+        parser.feed(re.sub(r"<!\[", "<!", html))  # the parser raises on Outlook's `<![if …]>` in some versions
+        parser.close()
+        return "".join(parser._pieces)
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self._is_unseen = tag in _UNSEEN
+        self._pieces.append("\n" * (tag in _BLOCKS))
+
+    def handle_endtag(self, tag: str) -> None:
+        self._is_unseen = False
+        self._pieces.append("\n" * (tag in _BLOCKS))
+
+    def handle_data(self, data: str) -> None:
+        self._pieces.append("" if self._is_unseen else re.sub(r"\s+", " ", data))
+
+
+def _word(value: object) -> str:
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value or "")
+
+
+def _line(value: object) -> str:
+    return _spaced(str(value))[:_HEADER_CHARACTERS]
+
+
+def _spaced(text: str) -> str:
+    """Without the invisible padding of newsletters, and the lone surrogates that some charsets can yield."""
+    return " ".join(re.sub("[\x00\u034f\u200b\ufeff\ud800-\udfff]", "", text).split())
