@@ -18,7 +18,7 @@ default_events:
 default_permissions:
   actions: write # which workflows are still running, and handing `/ship` and proofs to the repository's runners
   checks: write # the Definition of done check, and CI's results
-  contents: write # the config, PRDs and code; the branches of `/decide` and `/ship`
+  contents: write # the config, PRDs and code; the branches of `/decide`, `/ship` and `/skill`
   issues: write # replies, reactions and slices
   merge_queues: read # the check in a merge queue
   metadata: read # who has write access

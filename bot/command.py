@@ -121,12 +121,18 @@ class Context:
     workshop: "Workshop | None" = None
     mail: "Mail | None" = None
     """Never in the App, whose operator's mailbox is no repository's business."""
+    confirm: Callable[[str, str], bool] = lambda shown, question: False
+    """Shows a text and asks a question, where a person sits at a terminal."""
 
     @property
     def github(self) -> "Repo":
         if self.repo is None:
             raise UsageError("This acts on GitHub. Add `--repo OWNER/NAME`.")
         return self.repo
+
+    def check_of(self, pull: int) -> tuple[Invocation, ...]:
+        """For a pull request that this run opened. What a workflow's own token does starts no workflow."""
+        return () if self.is_app or self.checkout else (self.invocation.then("check-pull", pull, Value()),)
 
     @property
     def bench(self) -> "Workshop":

@@ -54,7 +54,11 @@ class Outage(GitHubError):
 
 
 class MailError(WardmoteError):
-    """The mail server refused a request, or kept dropping the connection."""
+    """The mail server refused a request."""
+
+
+class Disconnected(MailError):
+    """The connection to the mail server cannot be restored."""
 
 
 def did_you_mean(typed: str, known: Iterable[str]) -> str:

@@ -10,6 +10,7 @@ from bot.commands.debate import DEBATE
 from bot.commands.decide import DECIDE
 from bot.commands.done import CHECK_PULL, DONE, FIND_PULLS, PROVE, inspect
 from bot.commands.help import HELP
+from bot.commands.skill import MCP_TO_SKILL, SKILL, SKILL_RUN, SKILL_WRITE
 from bot.commands.split_prd import ADVANCE, SPLIT_PRD, STATUS
 from bot.commands.triage import TRIAGE, TRIAGE_DAILY, TRIAGE_MAIL, TRIAGE_NEW
 
@@ -29,6 +30,10 @@ COMMANDS: tuple[Command[Any], ...] = (
     TRIAGE_NEW,
     TRIAGE_DAILY,
     TRIAGE_MAIL,
+    SKILL,
+    SKILL_WRITE,
+    SKILL_RUN,
+    MCP_TO_SKILL,
     CANCEL,
     HELP,
 )

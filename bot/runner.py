@@ -48,6 +48,7 @@ class Host:
     """True for a service, whose machine is not the repository's to load models on."""
     spent_on_outsiders: Callable[[], Awaitable[float]] | None = None
     """In this repository, in the last day. Only a service can tell."""
+    confirm: Callable[[str, str], bool] = lambda shown, question: False
 
 
 class Outcome(Value):
@@ -202,6 +203,7 @@ class _Run:
             is_app=self.host.shared,
             workshop=Workshop(self.host.settings, self.repo, self.host.checkout, self.host.shared),
             cap_for_outsiders=self._cap_for_outsiders,
+            confirm=self.host.confirm,
             mail=None if self.host.shared else Mail(self.host.settings),
         )
 

@@ -31,6 +31,8 @@ def test_help_comes_from_the_registry(world):
 | `/status` | Show a PRD's slices as a graph, and what waits for a person. | write access |
 | `/done [WHAT]` | Check a pull request, or this branch, against the definition of done. | write access |
 | `/triage [ALL] [--dry-run] [--limit …]` | Give this issue, or every open one, a label that says what it needs. | write access |
+| `/skill [DESCRIPTION]` | Write or revise an agent skill, test its triggers, and open a pull request. Or run one. | write access |
+| `/mcp-to-skill [DESCRIPTION] [--transcript …] [--tools …] [--openapi …] [--notes …] [--har …] [--server-name …]` | Turn a workflow on an MCP server into a skill whose script calls the API directly. | write access |
 | `/cancel` | Stop what is running or waiting on this issue. | write access |
 | `/help [COMMAND]` | List the commands, or explain one. | read access |
 

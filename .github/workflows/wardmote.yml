@@ -1,4 +1,4 @@
-# Written by `wardmote init`, which updates this file for as long as nobody edits it. (0269d9a0)
+# Written by `wardmote init`, which updates this file for as long as nobody edits it. (fdc8f01a)
 name: Wardmote
 
 # Anyone can comment, so no job checks out a pull request, and Wardmote checks the commenter's access.
@@ -26,6 +26,8 @@ jobs:
       startsWith(github.event.comment.body, '/conc') ||
       contains(github.event.comment.body, '/spl') ||
       contains(github.event.comment.body, '/tri') ||
+      contains(github.event.comment.body, '/ski') ||
+      contains(github.event.comment.body, '/mcp') ||
       contains(github.event.comment.body, '/ship')))
     runs-on: ubuntu-latest
     timeout-minutes: 300
@@ -35,7 +37,7 @@ jobs:
     permissions:
       actions: write # CI's logs, and starting a red-green proof
       checks: write # the check on Wardmote's own pull requests, which start no workflow
-      contents: write # the config, PRDs and code; the branches of `/decide` and `/ship`
+      contents: write # the config, PRDs and code; the branches of `/decide`, `/ship` and `/skill`
       issues: write # replies, reactions and slices
       pull-requests: write # the same on pull requests, and opening them
       statuses: read # the check
@@ -52,7 +54,7 @@ jobs:
           lane: in-turn
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
           model: ${{ vars.WARDMOTE_MODEL }}
-          sandbox: ${{ contains(github.event.comment.body, '/ship') || github.event.action == 'closed' }}
+          sandbox: ${{ contains(github.event.comment.body, '/ship') || contains(github.event.comment.body, '/mcp') || github.event.action == 'closed' }}
 
   at-once:
     name: Commands that cannot wait

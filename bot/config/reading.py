@@ -1,5 +1,6 @@
 """Reads a config file, and says what is wrong with it."""
 
+import re
 from typing import TYPE_CHECKING, Any
 
 import yaml
@@ -64,6 +65,8 @@ def _explain(fault: "ErrorDetails") -> str:
     if fault["type"] in ("extra_forbidden", "invalid_key"):
         if "." in str(fault["loc"][-1]):
             return f"`{key}` must be nested: write the part after the dot on an indented line of its own."
+        if re.fullmatch(r"triage\.mail\.(host|port|user|password|token|folder)", key):
+            return f"`{key}` is the operator's to set, as `WARDMOTE_MAIL_{key.rpartition('.')[2].upper()}`."
         if "seats" in fault["loc"][:-1]:
             return f"`{key}` is not a setting. {did_you_mean(str(fault['loc'][-1]), Seat.model_fields)}"
         known = {*keys(), *(name.rpartition(".")[0] for name in keys())} - {""}

@@ -85,6 +85,7 @@ class Rules(Section):
     logic_needs_tests: Level = Field(default=None, description="Logic comes with tests.")
     weakening: Level = Field(default=None, description="No test or gate was weakened.")
     hitl: Level = Field(default=None, description="A person approves the work on a `hitl` issue.")
+    skills: Level = Field(default=None, description="The skills that it touches pass the linter.")
     proof: Level = Field(default="off", description="New tests fail on the base and pass on the head. Off by default.")
 
 

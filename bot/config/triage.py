@@ -21,6 +21,8 @@ _RESERVED = {"prd", "ready", "afk", "hitl", "refactor"}
 def _described(labels: Any) -> Any:
     if isinstance(labels, list) or (isinstance(labels, dict) and not all(labels.values())):
         raise ValueError("must describe each label, in lines such as `bug: Something is broken.`")
+    if isinstance(labels, dict) and not all(isinstance(name, str) for name in labels):
+        raise ValueError("has a name that YAML reads as a number, or as yes or no. Put it in quotes")
     return labels
 
 

@@ -80,9 +80,26 @@ def _parameters(command: Command[Any]) -> Iterator[inspect.Parameter]:
         yield inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD, default=default, annotation=kind)
 
 
+skill = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Write, run and lint agent skills.")
+app.add_typer(skill, name="skill")
+
 for _command in COMMANDS:
     if "terminal" in _command.offered_in:
-        app.command(_command.name, help=_command.summary, short_help=_command.summary)(_subcommand(_command))
+        _group, _, _name = _command.name.rpartition(" ")
+        _add = {"": app, "skill": skill}[_group].command(_name, help=_command.summary, short_help=_command.summary)
+        _add(_subcommand(_command))
+
+
+@skill.command()
+def lint(
+    paths: Annotated[list[Path], typer.Argument(help="Skills, or folders that hold them.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")] = False,
+) -> None:
+    """Check skills against the format and the house style, with no model."""
+    from bot.entrances.skill_lint import show
+
+    with _explaining():
+        raise typer.Exit(show(paths, as_json=as_json))
 
 
 @app.command()

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from urllib.parse import urlsplit
 from pydantic import ValidationError
 from rich.console import Console
 from rich.markdown import Markdown
+from rich.prompt import Confirm
 from rich.text import Text
 
 from bot import runner
@@ -58,8 +59,8 @@ def run_in_terminal(
         invocation = _invocation(command.name, arguments, repo, issue)
         account = Token(settings, _token(settings)) if repo else None
         logs.configure(settings, logging.WARNING)
-        with _progress() as show:
-            host = runner.Host(settings, account, on_progress=show, checkout=checkout)
+        with _progress() as (show, confirm):
+            host = runner.Host(settings, account, on_progress=show, checkout=checkout, confirm=confirm)
             outcome, *later = asyncio.run(runner.run_all([invocation], host))
     except WardmoteError as error:
         outcome = runner.Outcome(command=command.name, run_id="", status=error.status, error=str(error))
@@ -104,10 +105,20 @@ def _token(settings: Settings) -> str:
 
 
 @contextmanager
-def _progress() -> Iterator[Callable[[str], None]]:
+def _progress() -> Iterator[tuple[Callable[[str], None], Callable[[str, str], bool]]]:
     console = Console(stderr=True)
-    with console.status("Working"):
-        yield lambda stage: console.print(Text(stage, style="dim"), soft_wrap=True)
+
+    def confirm(shown: str, question: str) -> bool:
+        if not (sys.stdin.isatty() and console.is_terminal):
+            return False
+        status.stop()
+        console.print(Text(_CONTROL.sub("", shown)), soft_wrap=True)
+        with suppress(EOFError):
+            return Confirm.ask(question, console=console, default=False)
+        return False
+
+    with console.status("Working") as status:
+        yield (lambda stage: console.print(Text(stage, style="dim"), soft_wrap=True)), confirm
 
 
 def _print_status(outcome: runner.Outcome) -> None:

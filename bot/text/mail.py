@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from email import message_from_bytes, policy
 from email.headerregistry import HeaderRegistry
 from email.message import Message
 from email.utils import collapse_rfc2231_value, decode_params, unquote
 from html.parser import HTMLParser
+from itertools import takewhile
 from typing import Any
 
 HEADERS = ("From", "To", "Cc", "Date", "Subject", "List-Id", "List-Unsubscribe", "Precedence", "Auto-Submitted")
 
+_FORWARDED = "message/rfc822"
 _HEADER_CHARACTERS = 300
 _ATTACHMENTS = 10
 # Every header is read as plain text, as the parsers for addresses and dates raise on some real mail.
@@ -19,6 +21,12 @@ _AS_TEXT = HeaderRegistry(use_default_map=False)
 _POLICY = policy.default.clone(header_factory=_AS_TEXT)
 _BLOCKS = {"p", "div", "br", "tr", "td", "th", "li", "blockquote", "h1", "h2", "h3", "h4", "h5", "h6"}
 _UNSEEN = {"style", "script", "title"}
+# What mail programs mean by these names. A server reports `us-ascii` for a message that names none.
+_CHARSETS = {
+    **dict.fromkeys(["us-ascii", "unknown-8bit"], "utf-8"),
+    **{"iso-8859-8-i": "iso-8859-8", "windows-874": "cp874", "windows-31j": "cp932", "shift_jis": "cp932"},
+    **{"gb2312": "gb18030", "iso-2022-jp": "iso2022_jp_ext"},
+}
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,8 @@ class Part:
     name: str
     is_text: bool
     """Whether it is the message's own text, and no attachment."""
+    is_spare: bool = False
+    """Whether a mail program would show another alternative in its place."""
 
 
 @dataclass(frozen=True)
@@ -41,14 +51,23 @@ class Letter:
 
 
 def parts(structure: Sequence[Any], path: tuple[int, ...] = ()) -> Iterator[Part]:
-    """The leaves of a BODYSTRUCTURE. Of alternatives, only the one that a mail program would show."""
-    if not isinstance(structure[0], list):
-        yield _leaf(structure, ".".join(map(str, path)) or "1")
+    """The leaves of a BODYSTRUCTURE, and those of the messages that it forwards."""
+    if not _is_multipart(structure):
+        yield (leaf := _leaf(structure, ".".join(map(str, path := path or (1,)))))
+        if leaf.kind == _FORWARDED:
+            yield from parts(structure[8], path if _is_multipart(structure[8]) else (*path, 1))
         return
-    children = [list(parts(child, (*path, place))) for place, child in enumerate(structure[0], 1)]
+    # IMAPClient gathers a multipart's children in a list, except inside a forwarded message.
+    nested = structure[0] if isinstance(structure[0], list) else takewhile(lambda f: isinstance(f, tuple), structure)
+    children = [list(parts(child, (*path, place))) for place, child in enumerate(nested, 1)]
     readable = [child for child in children if any(part.is_text and part.size for part in child)]
-    for child in readable[-1:] if readable and _word(structure[1]).lower() == "alternative" else children:
-        yield from child
+    is_choice = any(isinstance(field, bytes) and field.lower() == b"alternative" for field in structure)
+    for child in children:
+        yield from (replace(part, is_spare=True) if is_choice and child in readable[:-1] else part for part in child)
+
+
+def _is_multipart(structure: Sequence[Any]) -> bool:
+    return isinstance(structure[0], list | tuple)
 
 
 def letter(headers: bytes, texts: Sequence[tuple[Part, bytes]], attachments: Sequence[Part]) -> Letter:
@@ -57,7 +76,8 @@ def letter(headers: bytes, texts: Sequence[tuple[Part, bytes]], attachments: Seq
     if attachments:
         fields["Attachments"] = ", ".join(part.name or part.kind for part in attachments[:_ATTACHMENTS])
     head = "\n".join(f"{name}: {value}" for name, value in fields.items())
-    body = "\n\n".join(_text(part, data) for part, data in texts).strip()
+    shown, spare = ("\n\n".join(_text(*text) for text in texts if text[0].is_spare == s).strip() for s in (False, True))
+    body = shown or spare
     return Letter(fields.get("Subject", ""), fields.get("From", ""), f"{head}\n\n{body or '(no text)'}")
 
 
@@ -70,7 +90,8 @@ def _leaf(structure: Sequence[Any], section: str) -> Part:
     pairs = decode_params([("", ""), *zip(map(str.lower, words[::2]), words[1::2], strict=False)])
     values = {key: unquote(collapse_rfc2231_value(value)) for key, value in pairs}
     name, kind = values.get("filename") or values.get("name", ""), f"{_word(kind)}/{_word(subtype)}".lower()
-    is_attached = bool(name) or _word(disposition[0]).lower() == "attachment"
+    name = f"a forwarded message: {_word(more[0][1])}" if kind == _FORWARDED else name
+    is_attached = (bool(name) and section != "1") or _word(disposition[0]).lower() == "attachment"
     return Part(
         section,
         kind,
@@ -88,7 +109,11 @@ def _text(part: Part, data: bytes) -> str:
     carrier.set_payload(data if len(data) >= part.size else data.rpartition(b"\n")[0] or data)  # whole lines decode
     decoded = carrier.get_payload(decode=True)
     try:
-        text = str(decoded, part.charset, "replace") if isinstance(decoded, bytes) else ""
+        text = (
+            str(decoded, _CHARSETS.get(part.charset.lower(), part.charset), "replace")
+            if isinstance(decoded, bytes)
+            else ""
+        )
     except (LookupError, ValueError):
         return f"(text in the unknown charset {_line(part.charset)})"
     if part.kind == "text/html":
@@ -105,8 +130,8 @@ class _Visible(HTMLParser):
     @classmethod
     def text_of(cls, html: str) -> str:
         parser = cls()
-        parser.feed(re.sub(r"<!\[", "<!", html))  # the parser raises on Outlook's `<![if …]>` in some versions
-        parser.close()
+        # Some versions raise on Outlook's `<![if …]>`. Closing the parser would turn a cut-off tag into text.
+        parser.feed(html.replace("<![", "<!") + "<br>")
         return "".join(parser._pieces)
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
@@ -131,4 +156,4 @@ def _line(value: object) -> str:
 
 def _spaced(text: str) -> str:
     """Without the invisible padding of newsletters, and the lone surrogates that some charsets can yield."""
-    return " ".join(re.sub("[\x00\u034f\u200b\ufeff\ud800-\udfff]", "", text).split())
+    return " ".join(re.sub("[\x00\u034f\u00ad\u200b\u200c\ufeff\ud800-\udfff]", "", text).split())

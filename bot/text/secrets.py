@@ -1,7 +1,7 @@
 """Keeps credentials out of replies and logs."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 REDACTED = "[redacted]"
@@ -18,6 +18,43 @@ _SECRET = re.compile(
     """,
     re.VERBOSE | re.ASCII,
 )
+_NAME = (
+    r"(?:secret|(?<!page)(?<!page_)(?<!next)(?<!next_)token|passw(?:or)?d|passphrase|credentials?|authorization|cookie"
+    r"|(?:api|access|private|secret)[ _-]?key)"
+)
+_ASSIGNED = re.compile(
+    rf"""
+      (?:{_NAME}[\\"'`*]{{0,4}}\s{{0,3}}(?:[:=]|\sis\b:?)|--[\w-]{{0,20}}{_NAME}\s|\bBearer\s)
+      \s{{0,3}}[\\"'`]{{0,4}}(?:(?:Bearer|Basic|Token)\s)?(?P<value>[^\s\\"'`,;&<>(){{}}\[\]]{{6,2000}})
+    | ://[^\s/:@]{{0,100}}:(?P<password>[^\s/@]{{3,200}})@
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_PLACEHOLDER = re.compile(r"(?i)x{5}|0{8}|\.\.\.|\*\*\*|example|your|placeholder|dummy|fake|changeme|123456|^[$%]")
+
+
+def is_secret_name(name: str) -> bool:
+    return bool(re.search(rf"(?i){_NAME}$", name))
+
+
+def suspects(text: str) -> Iterator[str]:
+    """Whatever the text calls a credential, unless it is a plain word. To hide too much costs little."""
+    for match in _ASSIGNED.finditer(text):
+        value = (match["value"] or match["password"]).rstrip(".")
+        if match["password"] or not re.fullmatch(r"[A-Z]?[a-z]{1,11}|\$\w+", value):
+            yield value
+
+
+def leaks(text: str) -> Iterator[int]:
+    """Where something is that can hardly be anything but a real credential."""
+    for match in _SECRET.finditer(text):
+        if not _PLACEHOLDER.search(match[0]) and (not match[0].startswith("-----") or len(match[0]) > 120):
+            yield match.start()
+    for match in _ASSIGNED.finditer(text):
+        value = match["value"] or match["password"]
+        is_random = re.fullmatch(r"[\w+/=-]{16,}", value) and len(re.findall(r"(?i)[a-z]\d+(?=[a-z])", value)) > 1
+        if is_random and not _PLACEHOLDER.search(value):
+            yield match.start()
 
 
 def redact(text: str, known: Iterable[str] = ()) -> str:

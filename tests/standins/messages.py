@@ -49,6 +49,8 @@ class Messages(Loopback):
         super().__init__()
         self.script = []
         self.calls = []
+        self.counted = []
+        self.can_count = True
         self._cached = set()
 
     def expect(self, kind, reply="", *, times=1, **more):
@@ -64,6 +66,8 @@ class Messages(Loopback):
             signed and _BEDROCK.fullmatch(request.path)
         ):
             return _error(401, {"type": "authentication_error", "message": "invalid key"})
+        if request.path == "/v1/messages/count_tokens":
+            return self._count(request.body)
         body = self._model_and_body(request)
         if "tools" in body:
             schema, shared = {}, {}
@@ -89,6 +93,12 @@ class Messages(Loopback):
         if _BEDROCK.fullmatch(request.path):
             return Reply(headers={"Content-Type": "application/vnd.amazon.eventstream"}, chunks=map(_frame, events))
         return Reply(headers={"Content-Type": "text/event-stream"}, chunks=events)
+
+    def _count(self, body):
+        self.counted.append(body)
+        if not self.can_count or not all(re.fullmatch(r"[\w-]{1,128}", tool["name"]) for tool in body.get("tools", ())):
+            return _error(400, {"type": "invalid_request_error", "message": "cannot count"})
+        return Reply(body={"input_tokens": len(json.dumps(body)) // 4})
 
     def _model_and_body(self, request):
         """The clouds take the model in the path."""

@@ -1,12 +1,15 @@
 import json
 import threading
+from contextlib import nullcontext
 
 import pytest
 import yaml
 from inline_snapshot import snapshot
 
 from bot import config
-from bot.errors import SettingsError
+from bot.commands.triage import Arguments
+from bot.errors import SettingsError, UsageError
+from bot.text import arguments
 from bot.text.markers import IssueMarker
 from tests.standins.loopback import until
 from tests.triage.script import sorts
@@ -254,3 +257,40 @@ def test_init_writes_a_workflow_only_for_what_is_turned_on(world, tmp_path):
     assert not jobs("") and not jobs("triage: {new_issues: true}", "--app")  # noqa: PT018
     both = jobs("triage: {new_issues: true, mail: {schedule: true}}")
     assert {name: "MAIL_PASSWORD" in str(job) for name, job in both.items()} == {"issues": False, "mail": True}
+
+
+def test_an_issue_that_github_refuses_to_label_holds_no_other_back(world, github, claude):
+    github.open_issue("Locked")
+    github.fail("POST", "/issues/2/labels", 422, message="Too many labels")
+    sorts(claude, "reference", times=2)
+    result = triage(world)["result"]
+    assert (world.issue.labels, [failed["id"] for failed in result["failed"]], result["left"]) == (
+        ["reference"],
+        [2],
+        1,
+    )
+
+
+def test_a_wrong_key_ends_the_run_after_one_batch(world, github):
+    for number in range(29):
+        github.open_issue(f"Issue {number}")
+    outcome = triage(world, ANTHROPIC_API_KEY="wrong")
+    assert (outcome["spend"]["calls"], outcome["result"]["left"]) == (10, 30)
+    assert "rejected `ANTHROPIC_API_KEY`" in outcome["markdown"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "scope"),
+    [
+        ("please", ""),
+        ("Thanks, I cannot tell.", ""),
+        ("all, thanks!", "all"),
+        ("`All`\nI am lost", "all"),
+        ("all\n--dry-run", None),
+        ("all dry run", None),
+        ("#12", None),
+    ],
+)
+def test_what_follows_the_command_is_read_as_it_was_meant_or_refused(typed, scope):
+    with pytest.raises(UsageError) if scope is None else nullcontext():
+        assert arguments.parse(Arguments, typed).all == scope

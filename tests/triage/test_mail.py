@@ -271,3 +271,52 @@ def test_the_embedded_model_labels_twenty_messages(mailbox):
     result = json.loads(printed.stdout)["result"]
     assert (len(result["items"]), result["left"]) == (20, 0)
     assert mailbox.flags() == {item["id"]: [item["label"]] for item in result["items"]}
+
+
+def test_a_message_that_cannot_be_parsed_or_fetched_holds_no_other_back(world, claude, mailbox):
+    mailbox.receive(
+        b"Subject: =?utf-7?Q?+2D0-?=\r\n\r\nx", email("Html", "&#" + "1" * 5000, subtype="html").as_bytes(), *emails(2)
+    )
+    mailbox.to_server = lambda line: line.replace(b"FETCH 3 (BODYSTRUCTURE)", b"FETCH 3 (NONSENSE)")
+    sorts(claude, "reference")
+    result = triage(world)["result"]
+    assert ([item["id"] for item in result["items"]], [item["id"] for item in result["failed"]], result["left"]) == (
+        [4],
+        [3, 2, 1],
+        3,
+    )
+
+
+def test_the_text_is_found_where_mail_programs_put_it(world, claude, mailbox):
+    forward, inner = email("Fwd"), email("Overdue", "Pay the invoice")
+    inner.add_alternative("<p>Pay the <i>invoice</i>", subtype="html")
+    forward.add_attachment(inner)
+    picture = email("Picture", "The plain words")
+    picture.add_alternative(f'<img src="data:image/png;base64,{"A" * 300_000}"><p>late', subtype="html")
+    named = b'Subject: Named\r\nContent-Type: text/html; name="m.html"\r\n\r\n<p>The body'
+    undeclared = "Subject: Undeclared\r\n\r\nGrüße".encode()
+    thai = b"Subject: Thai\r\nContent-Type: text/plain; charset=windows-874\r\n\r\n" + "สวัสดี".encode("cp874")
+    mailbox.receive(forward.as_bytes(), picture.as_bytes(), named, undeclared, thai)
+    sorts(claude, "reference", times=5)
+    triage(world)
+    texts = [
+        shown(claude, f"Subject: {subject}").partition("\n\n")[2].partition("\n</email>")[0]
+        for subject in ("Fwd", "Picture", "Named", "Undeclared", "Thai")
+    ]
+    assert texts == ["Hello\n\nPay the invoice", "The plain words", "The body", "Grüße", "สวัสดี"]
+    assert "Attachments: a forwarded message: Overdue" in shown(claude, "Fwd")
+
+
+def test_a_token_that_expires_midway_keeps_the_report(world, claude, mailbox):
+    def drop(command):
+        if "FETCH 1 (FLAGS)" in command:
+            mailbox.to_client = lambda line: re.sub(rb" OK .*Logged in", b" NO expired", line)
+            return True
+        return False
+
+    mailbox.receive(*emails(2))
+    mailbox.drops = drop
+    sorts(claude, "action-required", times=2)
+    result = triage(world)["result"]
+    assert [item["id"] for item in result["items"]] == [2]
+    assert "rejected" in result["stopped"]

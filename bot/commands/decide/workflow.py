@@ -5,7 +5,7 @@ from datetime import date
 from pydantic import BaseModel
 
 from bot.command import Context, Result
-from bot.domain import Text, Thread, Value
+from bot.domain import Text, Thread
 from bot.errors import UsageError
 from bot.services import debates
 from bot.services.models.agents import Brief
@@ -59,15 +59,13 @@ async def decide(ctx: Context, note: str) -> Result:
         p.number for p in await ctx.step(repo.proposals.all_open) if p.branch.startswith(earlier) and p.branch != branch
     ]
     compare_url = f"{home.url}/compare/{branch}?expand=1"
-    # What a workflow's own token does starts no workflow, so nothing else would bring the check.
-    needs_check = pull and not ctx.is_app and ctx.checkout is None
     return Result(
         reply(
             __package__, "result", pull=pull, path=path, branch=branch, compare_url=compare_url, rivals=rivals, **facts
         ),
         {"path": path, "branch": branch, "pull": pull and pull.number, "url": pull.url if pull else compare_url},
         summary=f"The team decided: {ruling.recommendation}",
-        follow_ups=(ctx.invocation.then("check-pull", pull.number, Value()),) if pull and needs_check else (),
+        follow_ups=ctx.check_of(pull.number) if pull else (),
     )
 
 

@@ -14,6 +14,7 @@ from bot.commands.done.rules import ci, evidence, linked
 from bot.commands.done.rules.logic import changed_logic
 from bot.commands.done.snapshot import Criterion, File, Gap, PullRequest, Snapshot
 from bot.errors import GitHubError, WardmoteError
+from bot.services.shelf import OnGitHub
 from bot.text.markers import digest
 
 _MOST_TRIES = 3
@@ -109,7 +110,8 @@ async def _evaluate(ctx: Context, occasion: Occasion, post: Post) -> Result:
         proof = await proving.of_pull(ctx, occasion, post, comparison.fork) if has_logic else None
     has_issue = bool(links.issues or links.unreadable)
     snapshot = Snapshot(files, criteria, has_issue, is_hitl, pull=replace(facts, consents=consents), proof=proof)
-    result = await asyncio.to_thread(rules.evaluate, snapshot, settings)
+    skills = await gather.skills(OnGitHub(ctx.github, post.head), files, settings)
+    result = await asyncio.to_thread(rules.evaluate, replace(snapshot, skills=skills), settings)
     deleted = {file.path: comparison.fork for file in files if file.change.after is None}
     return await post.publish(result.but(notes=(*notes, *result.notes)), ci=_ci_digest(ctx, post), found_at=deleted)
 

@@ -5,13 +5,17 @@ from dataclasses import dataclass, field
 
 from bot.command import Context
 from bot.commands.done.people import People
-from bot.commands.done.snapshot import Exemption, LinkedIssue
+from bot.commands.done.rules.skills import touched
+from bot.commands.done.snapshot import Exemption, File, LinkedIssue
+from bot.config import Done
 from bot.domain import HITL, Access, Issue, Pull
 from bot.errors import UsageError
+from bot.services import shelf
 from bot.services.github.diffs import Comparison, Entry
 from bot.services.github.history import PullHistory, Revision
 from bot.services.github.repo import Repo
 from bot.text import changes, criteria, links
+from bot.text.skills import Files
 
 MAX_ISSUES = 20
 _MOST_REVERTED = 3
@@ -120,3 +124,10 @@ def _undoes(comparison: Comparison, merged: Sequence[Entry]) -> bool:
     theirs = {(entry.path, entry.old_path): changes.edits(entry.patch or "")[::-1] for entry in merged}
     is_known = all(entry.patch or entry.status == "renamed" for entry in comparison.entries)
     return bool(ours) and comparison.is_whole and is_known and ours == theirs
+
+
+async def skills(source: shelf.Shelf, files: Sequence[File], config: Done) -> dict[str, Files]:
+    folders = touched(files) if config.rules.skills != "off" else {}
+    if len(folders) > shelf.MAX_SKILLS:
+        raise UsageError(f"This touches more than {shelf.MAX_SKILLS} skills. Divide the work.")
+    return {folder: await shelf.files(source, folder, only=changed) for folder, changed in folders.items()}

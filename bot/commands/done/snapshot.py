@@ -1,8 +1,8 @@
 """Everything that the rules may look at, and what they give back."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from difflib import unified_diff
 from functools import cached_property
 from typing import Final, Literal
@@ -13,6 +13,7 @@ from bot.domain import Change, Reported, Value
 from bot.text import code
 from bot.text.markers import digest
 from bot.text.proof import Proof
+from bot.text.skills import Files
 
 Severity = Literal["block", "warn"]
 Status = Literal["met", "not-met", "needs-human", "undetermined", "waived"]
@@ -183,3 +184,5 @@ class Snapshot:
     """None if they were not run."""
     pull: PullRequest | None = None
     proof: Proving = None
+    skills: Mapping[str, Files] = field(default_factory=dict)
+    """Those that the change touches, by folder."""

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bot import config
 from bot.command import Context, Result
-from bot.commands.done import Arguments, rules
+from bot.commands.done import Arguments, gather, rules
 from bot.commands.done.judge import judge
 from bot.commands.done.proving import Prover
 from bot.commands.done.rules import evidence, linked
@@ -12,6 +12,7 @@ from bot.commands.done.snapshot import Check, File, LinkedIssue, Snapshot
 from bot.domain import HITL, Access
 from bot.errors import UsageError
 from bot.services.checkout import Checkout
+from bot.services.shelf import OnDisk
 from bot.services.worktree import Worktree
 from bot.text import criteria
 from bot.text.passages import decode
@@ -52,7 +53,8 @@ async def done(ctx: Context, arguments: Arguments) -> Result:
     snapshot = Snapshot(
         files, [answered.get(c.id, c) for c in listed], bool(issues), any(i.is_hitl for i in issues), checks
     )
-    result = rules.evaluate(replace(snapshot, proof=proof), settings.done)
+    skills = await gather.skills(OnDisk(ctx.checkout.root), files, settings.done)
+    result = rules.evaluate(replace(snapshot, proof=proof, skills=skills), settings.done)
     result = result.but(notes=(*notes, *result.notes))
     markdown = reply(__package__, "result", result=result, failed=[check for check in checks or () if not check.passed])
     return Result(markdown, result.model_dump(mode="json"), ok=result.verdict == "done")

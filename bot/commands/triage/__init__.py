@@ -1,5 +1,6 @@
 """`/triage`: gives each waiting issue or email one label from a taxonomy."""
 
+import re
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
@@ -12,15 +13,20 @@ from bot.text.arguments import Only
 from bot.text.markers import IssueMarker
 
 
-def _first_word(typed: str) -> str:
-    word = typed.strip().partition("\n")[0].strip("`. \r").lower()
-    if word not in ("", "all"):
+def _scope(typed: str) -> str:
+    """People add a word of thanks. Whatever could be a wish for a dry run, or for all issues, is not guessed at."""
+    line = typed.partition("\n")[0].lower()
+    if re.search(r"(?i)dry.?run|[-–—]limit", typed):
+        raise UsageError("Put the flags at the end of the command's own line: `/triage all --dry-run`.")
+    if re.fullmatch(r"\W*all(\W+(open|issues|please|thanks|thank you))*\W*", line):
+        return "all"
+    if re.search(r"\b(all|every\w*)\b|#?\d", line):
         raise UsageError("Type `/triage` for this issue, or `/triage all` for every open one.")
-    return word
+    return ""
 
 
 class Arguments(Value):
-    all: Annotated[Literal["", "all"], BeforeValidator(_first_word)] = Field(
+    all: Annotated[Literal["", "all"], BeforeValidator(_scope)] = Field(
         default="", description="`all` takes every open issue, and not only this one."
     )
     dry_run: bool = Field(default=False, description="Show the labels and the reasons, and apply none.")

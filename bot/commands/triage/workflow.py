@@ -1,10 +1,15 @@
 """Take the items that have no label, ask for one each, and add it."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
 from bot.command import Context, Result
 from bot.commands.triage import labeller, render
 from bot.commands.triage.render import Report, Row
 from bot.config import Taxonomy
-from bot.errors import GitHubError, MailError, OverBudget, UsageError
+from bot.errors import Disconnected, GitHubError, MailError, Outage, OverBudget, SettingsError, UsageError
 from bot.services.inbox import Backlog, Inbox
 from bot.services.inbox.issues import IssueInbox
 from bot.services.models.agents import Failure
@@ -62,22 +67,45 @@ async def _triage(
         while waiting:
             size = max(1, min(_AT_ONCE, ctx.agents.budget.calls_left))
             batch, waiting = waiting[:size], waiting[size:]
-            await _sort(ctx, inbox, batch, kind, report)
-    except (OverBudget, GitHubError, MailError) as error:
+            if await _sort(ctx, inbox, batch, kind, report) == _AT_ONCE and waiting:
+                report.stopped = f"{_AT_ONCE} in a row failed, so the rest would too."
+                break
+    except (OverBudget, SettingsError, Outage, Disconnected) as error:
         report.stopped = str(error)
     return report
 
 
-async def _sort(ctx: Context, inbox: Inbox, batch: list[int], kind: labeller.Kind, report: Report) -> None:
-    tokens = min(_ITEM_TOKENS, ctx.agents.model.window // 4)
-    items = [item for number in batch if (item := await ctx.step(inbox.read, number, tokens))]
-    report.left -= len(batch) - len(items)
+async def _sort(ctx: Context, inbox: Inbox, batch: list[int], kind: labeller.Kind, report: Report) -> int:
+    """Gives how many the model's API or the inbox turned away."""
+    tokens, items, refusals = min(_ITEM_TOKENS, ctx.agents.model.window // 4), [], 0
+    for number in batch:
+        with _reporting_failure(report, Row(number)):
+            item = await ctx.step(inbox.read, number, tokens)
+            items += [item] if item else []
+            report.left -= item is None
     answers = await labeller.choose(ctx.agents, report.taxonomy, kind, [item.text for item in items])
     for item, answer in zip(items, answers, strict=True):
-        about = item.id, item.title, item.sender, item.url
+        row, left = Row(item.id, item.title, item.sender, item.url), report.left
         if isinstance(answer, Failure):
-            report.rows.append(Row(*about, reason=answer.cause))
+            report.rows.append(replace(row, reason=answer.cause))
+            refusals += answer.is_lasting
             continue
-        if report.dry_run or await ctx.step(inbox.add_label, item.id, answer.label):
-            report.rows.append(Row(*about, label=answer.label, reason=answer.reason[:_REASON_CHARACTERS]))
-        report.left -= 1
+        with _reporting_failure(report, row):
+            if report.dry_run or await ctx.step(inbox.add_label, item.id, answer.label):
+                report.rows.append(replace(row, label=answer.label, reason=answer.reason[:_REASON_CHARACTERS]))
+            report.left -= 1
+        refusals += report.left == left
+    return refusals
+
+
+@contextmanager
+def _reporting_failure(report: Report, row: Row) -> Iterator[None]:
+    """One item's trouble must not keep the others waiting, in this run or in every later one."""
+    try:
+        yield
+    except (Outage, Disconnected):
+        raise
+    except (GitHubError, MailError) as error:
+        report.rows.append(
+            replace(row, reason=re.sub(r"^(The|It)\b", lambda word: word[0].lower(), str(error)).rstrip("."))
+        )

@@ -43,7 +43,8 @@ def set_up(here: Path, typed_source: str | None, *, with_workflows: bool) -> Non
     except OSError as error:
         raise UsageError(f"`{error.filename}` cannot be used: {error.strerror}.") from None
     print("\nNext:")
-    for number, step in enumerate(_next_steps(origin, ci, verify, with_workflows), 1):
+    steps = [*_triage_steps(root, triage), *_next_steps(origin, ci, verify, with_workflows)]
+    for number, step in enumerate(steps, 1):
         print(f"{number}. {step}")
 
 
@@ -108,6 +109,13 @@ def _ci_workflows(root: Path) -> Iterator[str]:
             continue
         if events & _CI_EVENTS and path.name not in WORKFLOWS:
             yield str(workflow.get("name") or f"{_FOLDER}/{path.name}")
+
+
+def _triage_steps(root: Path, triage: config.Triage | None) -> Iterator[str]:
+    if triage and triage.mail.schedule:
+        yield f"For email, add the secrets that apply, of {', '.join(_MAIL_SECRETS)}."
+    if triage is None and (root / _FOLDER / TRIAGE_WORKFLOW).exists():
+        yield f"The config gives {_FOLDER}/{TRIAGE_WORKFLOW} nothing to do. Delete it."
 
 
 def _next_steps(

@@ -64,6 +64,12 @@ class Repo:
             raise UsageError(f"`{folder}` is a file, where a folder is needed.")
         return [entry["name"] for entry in response.json()] if response.status == 200 else []
 
+    async def listing(self, folder: str, commit: str) -> dict[str, bool]:
+        """Each name, with whether it is a folder. Nothing, unless `folder` is one."""
+        path = f"{self._path}/contents/{quote(folder)}"
+        entries = (await self._http.request("GET", path, query={"ref": commit}, accept=(404,))).json()
+        return {entry["name"]: entry["type"] == "dir" for entry in entries} if isinstance(entries, list) else {}
+
     async def is_private(self) -> bool:
         """True also for one that cannot be seen."""
         return bool((await self._http.request("GET", self._path, accept=(403, 404))).json().get("private", True))

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from imapclient import IMAPClient
 from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
 
-from bot.errors import MailError, SettingsError
+from bot.errors import Disconnected, MailError, SettingsError
 from bot.settings import Settings
 
 T = TypeVar("T")
@@ -63,7 +63,7 @@ class Connection:
                 raise MailError(f"The mail server refused a request: {error}") from None
         if isinstance(cause, ssl.SSLError) and not self.folder:
             raise SettingsError(f"`{place}` does not speak IMAP over TLS, which is usually on port 993.")
-        raise MailError(f"The connection to `{place}` failed {_TRIES} times ({type(cause).__name__}).")
+        raise Disconnected(f"The connection to `{place}` failed {_TRIES} times ({type(cause).__name__}).")
 
     def _connect(self) -> None:
         settings = self._settings
@@ -76,7 +76,7 @@ class Connection:
         folder = client.select_folder(settings.mail_folder, readonly=self.read_only)
         if self.folder and folder[b"UIDVALIDITY"] != self.folder[b"UIDVALIDITY"]:
             self.close()
-            raise MailError("The server has renumbered the folder's messages (its UIDVALIDITY changed).")
+            raise Disconnected("The server has renumbered the folder's messages (its UIDVALIDITY changed).")
         self.folder = folder
 
     def _sign_in(self, client: Client) -> None:
@@ -87,6 +87,8 @@ class Connection:
         except (LoginError, UnicodeEncodeError) as error:
             if isinstance(error.__context__, IMAPClientAbortError):
                 raise error.__context__ from None
+            if "[UNAVAILABLE]" in str(error):
+                raise ConnectionRefusedError from None
             advice = (
                 "`WARDMOTE_MAIL_TOKEN`. Access tokens expire, often within an hour"
                 if is_token

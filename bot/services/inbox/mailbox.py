@@ -30,7 +30,10 @@ class Mailbox:
         return Backlog(next=tuple(sorted(waiting, reverse=True)[:limit]), size=len(waiting))
 
     async def read(self, item: int, tokens: int) -> Item | None:
-        letter = await self._connection.run(lambda client: self._fetch(client, item))
+        try:
+            letter = await self._connection.run(lambda client: self._fetch(client, item))
+        except (ValueError, LookupError, TypeError, RecursionError) as error:  # whose text may quote the message
+            raise MailError(f"It could not be parsed ({type(error).__name__}).") from None
         if letter is None:
             return None
         text = f"In the mailbox of {self._connection.user}\n{clip(redact(letter.text), tokens)}"
@@ -82,7 +85,7 @@ class Mailbox:
         if (labels := self._labels(client, uid)) == []:
             (client.add_gmail_labels if _is_gmail(client) else client.add_flags)([uid], [label], silent=True)
             if (labels := self._labels(client, uid)) == []:
-                raise MailError(f"The mail server accepted the label `{label}`, but did not keep it.")
+                raise SettingsError(f"The mail server accepted the label `{label}`, but did not keep it.")
         return label in (labels or ())
 
     def _fetch(self, client: Client, uid: int) -> mail.Letter | None:
@@ -91,7 +94,7 @@ class Mailbox:
         if structure is None:
             return None
         parts = list(mail.parts(structure))
-        texts = [part for part in parts if part.is_text][:_TEXT_PARTS]
+        texts = sorted((part for part in parts if part.is_text), key=lambda part: part.is_spare)[:_TEXT_PARTS]
         sections = {f"HEADER.FIELDS ({' '.join(mail.HEADERS)})": _HEADER_BYTES}
         sections |= {part.section: _TEXT_BYTES for part in texts}
         fetched = client.fetch([uid], [f"BODY.PEEK[{name}]<0.{size}>" for name, size in sections.items()]).get(uid)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -14,7 +14,7 @@ from bot.errors import Cancelled, ModelError, OverBudget, WardmoteError
 from bot.services.durable.steps import Steps, together
 from bot.services.models.budget import Budget
 from bot.services.models.choice import Choice
-from bot.services.models.interface import Completion, Model, Request, Talk, Turn
+from bot.services.models.interface import Completion, Counts, Model, Request, Talk, Turn
 from bot.services.models.wave import Agent, Wave, coder
 from bot.text.context import estimate_tokens
 
@@ -40,6 +40,8 @@ class Brief:
 class Failure:
     cause: str
     cut_off: bool = False
+    is_lasting: bool = False
+    """Whether asking again would not help."""
 
 
 @dataclass
@@ -84,6 +86,14 @@ class Agents:
     def use_cheap_model(self, name: str | None) -> None:
         if self._choice:
             self.model = self._choice.cheap(name)
+
+    async def count_tokens(self, contexts: Sequence[tuple[str, list[dict[str, Any]]]]) -> list[int] | None:
+        """What each system prompt, with its tools, adds to a request. Counting is free. None if the model cannot."""
+        if not isinstance(model := self.model, Counts):
+            return None
+        bare, *counts = await together(*(self._step(model.count_tokens, *context) for context in [("", []), *contexts]))
+        added = [count - bare for count in counts if count is not None and bare is not None]
+        return added if len(added) == len(contexts) else None
 
     def require_tools(self) -> None:
         coder(self.model)
@@ -210,7 +220,7 @@ class Agents:
 
 def _read(schema: type[R], completion: Completion) -> R | Failure:
     if completion.problem:
-        return Failure(completion.problem, completion.cut_off)
+        return Failure(completion.problem, completion.cut_off, not completion.worth_retrying)
     if not completion.text.strip():
         return Failure("the reply was empty")
     try:

@@ -56,6 +56,17 @@ class Claude:
             calls=tuple(ToolCall(id=b.id, name=b.name, input=b.input) for b in message.content if b.type == "tool_use"),
         )
 
+    async def count_tokens(self, system: str, tools: list[dict[str, Any]]) -> int | None:
+        given: dict[str, Any] = {name: value for name, value in (("system", system), ("tools", tools)) if value}
+        failures: tuple[type[Exception], ...] = (anthropic.AnthropicError, *self._sign_in_errors)
+        try:
+            count = await self._client.messages.count_tokens(
+                model=self.name.split(":", 1)[-1], messages=[{"role": "user", "content": "Hello"}], **given
+            )
+        except failures:
+            return None
+        return count.input_tokens
+
     async def _stream(
         self, max_tokens: int, options: Mapping[str, Any], began: Callable[[], None] = lambda: None
     ) -> tuple[Completion, Message | None]:

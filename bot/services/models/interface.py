@@ -78,5 +78,11 @@ class Coder(Protocol):
     async def converse(self, talk: Talk) -> Turn: ...
 
 
+@runtime_checkable
+class Counts(Protocol):
+    async def count_tokens(self, system: str, tools: list[dict[str, Any]]) -> int | None:
+        """Of a request with these and one word, or None if the API does not say."""
+
+
 def cut_off(usage: Usage) -> Completion:
     return Completion(usage=usage, problem="the reply was cut off at its token limit", cut_off=True)

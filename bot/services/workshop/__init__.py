@@ -2,13 +2,16 @@
 
 import asyncio
 import os
+import shlex
+import sys
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from bot.config import Verify
+from bot.domain import Run
 from bot.errors import SettingsError
 from bot.services.checkout import Checkout
 from bot.services.github.repo import Repo
@@ -21,6 +24,7 @@ from bot.settings import Settings
 
 _ELSEWHERE = Path("/workspace")
 _FOLDER = "work"
+_REPORT_BYTES = 100 << 20
 
 
 def clear(settings: Settings) -> None:
@@ -40,6 +44,40 @@ class Workshop:
     def runs_here(self) -> bool:
         return self.settings.run_code or not self.is_app
 
+    async def run_python(self, texts: Mapping[str, str], program: str, report: str) -> tuple[Run, bytes]:
+        """Run one of these files on Wardmote's own interpreter, with no network, and give the report that it leaves."""
+        python = Path(sys.executable)
+        toolchain = mounts.toolchain({"PATH": str(python.parent)}, None, borrows_from_checkout=False)
+        async with self._folder() as folder:
+            sandbox = Sandbox(folder, _ELSEWHERE, self._limits(minutes=10), toolchain)
+            sandbox.home.mkdir()
+            for path, text in texts.items():
+                (sandbox.repo / path).parent.mkdir(parents=True, exist_ok=True)
+                (sandbox.repo / path).write_text(text, encoding="utf-8")
+            await sandbox.check()
+            run = await sandbox.run(shlex.join([str(python), "-I", program]))
+            left = sandbox.repo / report
+            is_plain = left.is_file() and not left.is_symlink() and left.stat().st_size < _REPORT_BYTES
+            return run, left.read_bytes() if is_plain else b""
+
+    def _limits(self, minutes: float) -> Limits:
+        return Limits(
+            seconds=min(minutes, self.settings.max_minutes) * 60,
+            memory_bytes=self.settings.sandbox_memory_mb << 20,
+            processes=self.settings.sandbox_processes,
+        )
+
+    @asynccontextmanager
+    async def _folder(self) -> AsyncIterator[Path]:
+        if not self.runs_here:
+            raise SettingsError("This App's operator has not set `WARDMOTE_RUN_CODE`.")
+        inside = self.settings.home.resolve() / _FOLDER if self.is_app else None
+        folder = Path(tempfile.mkdtemp(prefix="wardmote-", dir=inside))
+        try:
+            yield folder
+        finally:
+            await asyncio.to_thread(files.remove, folder)
+
     @asynccontextmanager
     async def workspace(
         self,
@@ -52,26 +90,15 @@ class Workshop:
         sandboxed: bool = True,
     ) -> AsyncIterator[Workspace]:
         """At the commit `start`, whose branch left its base at `fork`. `ref` names `start` where GitHub needs that."""
-        if not self.runs_here:
-            raise SettingsError("This App's operator has not set `WARDMOTE_RUN_CODE`.")
         root = self.checkout.root if self.checkout and (self.checkout.root / ".git").exists() else None
-        limits = Limits(
-            seconds=min(verify.minutes, self.settings.max_minutes) * 60,
-            memory_bytes=self.settings.sandbox_memory_mb << 20,
-            processes=self.settings.sandbox_processes,
-        )
 
         async def remote() -> Remote:
             if local or self.repo is None:
                 return Remote(url=(root or Path.cwd()).as_uri())
             return Remote(url=(await self.repo.home()).clone_url, token=await self.repo.token())
 
-        folder = Path(
-            tempfile.mkdtemp(prefix="wardmote-", dir=self.settings.home.resolve() / _FOLDER if self.is_app else None)
-        )
         toolchain = mounts.toolchain(os.environ, root, borrows_from_checkout=not verify.setup)
-        sandbox = Sandbox(folder / "draft", root or _ELSEWHERE, limits, toolchain, is_off=not sandboxed)
-        try:
+        async with self._folder() as folder:
+            limits = self._limits(verify.minutes)
+            sandbox = Sandbox(folder / "draft", root or _ELSEWHERE, limits, toolchain, is_off=not sandboxed)
             yield Workspace(Store(folder / "git"), sandbox, verify, start, fork, ref or start, remote)
-        finally:
-            await asyncio.to_thread(files.remove, folder)

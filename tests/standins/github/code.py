@@ -72,7 +72,17 @@ def contents(github, request, path):
         links = dict.fromkeys(["url", "git_url", "html_url", "download_url"], github.shapes.base)
         links["_links"] = dict.fromkeys(["self", "git", "html"], github.shapes.base)
         return Reply(
-            body=[{"type": "file", "name": n, "path": f"{path}/{n}", "sha": "0", "size": 1} | links for n in names]
+            body=[
+                {
+                    "type": "file" if f"{path}/{n}" in files else "dir",
+                    "name": n,
+                    "path": f"{path}/{n}",
+                    "sha": "0",
+                    "size": 1,
+                }
+                | links
+                for n in names
+            ]
         )
     data, url = as_bytes(files[path]), f"{github.shapes.base}/contents/{path}"
     return Reply(

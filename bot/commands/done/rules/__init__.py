@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from bot.commands.done.rules import ci, evidence, linked, unknowns
+from bot.commands.done.rules import ci, evidence, linked, skills, unknowns
 from bot.commands.done.rules.gates import weakened_gates
 from bot.commands.done.rules.logic import logic_without_tests, shortcuts
 from bot.commands.done.rules.weakened_tests import weakened_tests
@@ -112,6 +112,7 @@ def _findings(snapshot: Snapshot, config: Done, criteria: list[Criterion], stand
         ),
         ("off" if "revert" in exempt else levels.weakening, lambda: _weakening(snapshot)),
         ("warn" if levels.proof == "warn" else None, lambda: _proof(snapshot)),
+        (levels.skills, lambda: skills.findings(snapshot.skills)),
         (levels.hitl, lambda: _hitl(snapshot, levels.hitl)),
     ]
     files = {file.path: file for file in snapshot.files}

@@ -1,0 +1,118 @@
+"""`/skill` and `/mcp-to-skill`: know-how becomes an agent skill that is linted and tested before anyone sees it."""
+
+import re
+from enum import StrEnum
+from typing import Annotated
+
+from pydantic import Field
+
+from bot.command import Command, Context, Result
+from bot.domain import Access, Value
+from bot.errors import UsageError
+from bot.text.arguments import Only, Prose
+
+MAX_REQUEST = 20_000
+
+
+class Scope(StrEnum):
+    PROJECT = "project"
+    USER = "user"
+
+
+class Request(Value):
+    description: Annotated[str, Prose()] = Field(
+        default="", max_length=MAX_REQUEST, description="What the skill is to do, or what to change in one."
+    )
+    scope: Annotated[Scope, Only("terminal")] = Field(
+        default=Scope.PROJECT, description="Write it into this checkout, or into your home folder."
+    )
+    yes: Annotated[bool, Only("terminal")] = Field(default=False, description="Overwrite, and then show the diff.")
+
+
+class Call(Value):
+    skill: str = Field(default="", max_length=MAX_REQUEST, description="The skill's name, and then any input for it.")
+
+
+class Conversion(Request):
+    description: Annotated[str, Prose()] = Field(
+        default="", max_length=MAX_REQUEST, description="The workflow, where no transcript shows it."
+    )
+    transcript: str = Field(default="", description="A Claude Code transcript of the workflow, in JSONL.")
+    tools: str = Field(default="", description="The server's answer to tools/list, in JSON.")
+    openapi: str = Field(default="", description="The OpenAPI file of the API behind the server.")
+    notes: str = Field(default="", description="Notes on that API, where it has no OpenAPI file.")
+    har: str = Field(default="", description="The server's own requests to the API, recorded as HAR, to test with.")
+    server_name: str = Field(default="", description="Which server, where the transcript uses several.")
+    server: Annotated[str, Only("terminal")] = Field(
+        default="", description="The URL or command of a live server, to ask in place of --tools."
+    )
+
+
+async def run_typed(ctx: Context, request: Request) -> Result:
+    if re.fullmatch(r"(?i)lint( +\S*[/.]\S*)?", request.description.strip()):
+        raise UsageError("The *Definition of done* check lints skills. In a terminal: `wardmote skill lint PATH`.")
+    if called := re.fullmatch(r"(?is)\s*run(?::?\s(.*))?", request.description):
+        return await run_skill(ctx, Call(skill=called[1] or ""))
+    return await write(ctx, request)
+
+
+async def write(ctx: Context, request: Request) -> Result:
+    from bot.commands.skill import workflow
+
+    return await workflow.write(ctx, request)
+
+
+async def run_skill(ctx: Context, call: Call) -> Result:
+    from bot.commands.skill import running
+
+    return await running.run(ctx, call.skill)
+
+
+async def convert(ctx: Context, conversion: Conversion) -> Result:
+    from bot.commands.skill.conversion import workflow
+
+    return await workflow.convert(ctx, conversion)
+
+
+SKILL = Command(
+    name="skill",
+    summary="Write or revise an agent skill, test its triggers, and open a pull request. Or run one.",
+    examples=(
+        "/skill Draft release notes the way that we did in this thread",
+        "/skill Make release-notes also list breaking changes",
+        "/skill run release-notes v2.1",
+    ),
+    arguments=Request,
+    permission=Access.WRITE,
+    run=run_typed,
+    offered_in=("comment",),
+)
+
+SKILL_WRITE = Command(
+    name="skill write",
+    summary="Write or revise a skill, and test its triggers.",
+    examples=(),
+    arguments=Request,
+    permission=Access.WRITE,
+    run=write,
+    offered_in=("terminal",),
+)
+
+SKILL_RUN = Command(
+    name="skill run",
+    summary="Run a skill with read-only tools.",
+    examples=(),
+    arguments=Call,
+    permission=Access.WRITE,
+    run=run_skill,
+    offered_in=("terminal",),
+)
+
+MCP_TO_SKILL = Command(
+    name="mcp-to-skill",
+    summary="Turn a workflow on an MCP server into a skill whose script calls the API directly.",
+    examples=("/mcp-to-skill --transcript docs/refund.jsonl --tools docs/tools.json --openapi api/openapi.yml",),
+    arguments=Conversion,
+    permission=Access.WRITE,
+    run=convert,
+)

@@ -1,0 +1,152 @@
+"""A model drafts a skill, and repairs it until code finds no fault."""
+
+import re
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import dataclass, field
+
+from bot.command import Context
+from bot.commands.skill.library import Library
+from bot.domain import Reply, Text
+from bot.errors import ModelError, OverBudget, UsageError
+from bot.services.models.agents import Brief
+from bot.text.context import estimate_tokens
+from bot.text.secrets import redact
+from bot.text.skills import ENTRY, Files, Skill
+from bot.text.skills.lint import MAX_NAME, Problem, is_name, lint
+from bot.text.templates import prompt
+
+REPAIRS = 2
+_MOST_FILES = 20
+_PATH = re.compile(r"\w[\w.-]{0,80}(/\w[\w.-]{0,80}){0,3}", re.ASCII)
+
+
+class Bundled(Reply):
+    path: str
+    content: str
+
+
+class Draft(Reply):
+    name: str
+    description: Text
+    body: Text
+    files: list[Bundled]
+
+
+@dataclass(frozen=True)
+class Written:
+    skill: Skill
+    files: dict[str, str]
+    """What the model wrote, `SKILL.md` included."""
+    before: Files
+    """The folder that it revises."""
+    problems: list[Problem] = field(default_factory=list)
+
+    @property
+    def changed(self) -> dict[str, str]:
+        return {path: text for path, text in self.files.items() if text != self.before.get(path)}
+
+    @property
+    def after(self) -> Files:
+        return {**self.before, **self.files}
+
+
+Trial = Callable[[Written], Awaitable[list[str]]]
+"""Gives more faults of a draft that has passed the linter."""
+
+
+async def _no_trial(written: Written) -> list[str]:
+    return []
+
+
+@dataclass
+class Author:
+    ctx: Context
+    library: Library
+    material: str
+    """The request and all that goes with it, as part of a prompt."""
+    trial: Trial = _no_trial
+    _shown: dict[str, Files] = field(default_factory=dict)
+
+    async def write(self, request: str) -> Written:
+        """Warnings get one repair, and errors two. A draft with an error is never given back."""
+        for name in [
+            name for name in self.library.names if re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", request)
+        ][:3]:
+            await self._show(name)
+        best, draft = None, None
+        faults: list[str] = []
+        for repairs_left in reversed(range(REPAIRS + 1)):
+            try:
+                draft = await self._draft(draft, faults)
+            except (ModelError, OverBudget):
+                if best:
+                    return best
+                raise
+            written, faults = await self._checked(draft)
+            if written and (best or not written.problems or not repairs_left):
+                return written
+            if best:
+                return best
+            best, faults = written, faults or [_sentence(problem) for problem in (written.problems if written else ())]
+            if repairs_left:
+                await self.ctx.progress("Repairing the draft")
+        raise ModelError(
+            "The draft still had faults, so nothing was written:\n\n" + "\n".join(f"- {f}" for f in faults)
+        )
+
+    async def _draft(self, last: Draft | None, faults: list[str]) -> Draft:
+        shared = prompt(
+            __package__, "shared", material=self.material, skills=self.library.skills, shown=self._redacted()
+        )
+        if estimate_tokens(shared) > self.ctx.agents.model.window * 0.7:
+            raise UsageError("The request and the skills that it names are too long for this model.")
+        task = prompt(__package__, "draft", last=last and last.model_dump_json(indent=1), faults=faults)
+        brief = Brief(prompt(__package__, "system"), shared, reply_tokens=24_000, reused=True)
+        draft = await self.ctx.agents.ask(Draft, brief, task)
+        if draft.name in self.library.names and draft.name not in self._shown:
+            await self._show(draft.name)
+            taken = f"`{draft.name}` exists, and is now shown above. Revise it, or choose another name."
+            return await self._draft(draft, [taken])
+        return draft
+
+    async def _show(self, name: str) -> None:
+        self._shown[name] = await self.library.files(name)
+
+    def _redacted(self) -> dict[str, dict[str, str]]:
+        return {
+            name: {path: "(not text)" if text is None else redact(text) for path, text in files.items()}
+            for name, files in self._shown.items()
+        }
+
+    async def _checked(self, draft: Draft) -> tuple[Written | None, list[str]]:
+        if faults := list(_escapes(draft)):
+            return None, faults
+        # A folder without a `SKILL.md` is no skill, but may hold files that must not be overwritten unseen.
+        before = self._shown.get(draft.name) or await self.library.files(draft.name)
+        earlier = self.library.skills.get(draft.name)
+        skill = Skill(draft.name, " ".join(draft.description.split()), draft.body, earlier.others if earlier else {})
+        written = Written(skill, {ENTRY: str(skill)} | {file.path: file.content for file in draft.files}, before)
+        problems = lint(draft.name, written.after)
+        faults = [_sentence(problem) for problem in problems if problem.severity == "error"] or await self.trial(
+            written
+        )
+        written.problems.extend(problems)
+        return (None if faults else written), faults
+
+
+def _escapes(draft: Draft) -> Iterator[str]:
+    """Names and paths are checked before anything is done with them."""
+    if not (draft.name.isascii() and is_name(draft.name)):
+        yield f"`name` must be 1 to {MAX_NAME} lower-case ASCII letters, digits and single inner hyphens."
+    paths = [f"{path.lower()}/" for path in (ENTRY, *(file.path for file in draft.files))]
+    if len(draft.files) > _MOST_FILES:
+        yield f"A skill may bundle {_MOST_FILES} files."
+    for file, path in zip(draft.files[:_MOST_FILES], paths[1:], strict=False):
+        if not _PATH.fullmatch(file.path):
+            yield f"`{file.path[:100]}` is not a plain path inside the skill's folder, such as `scripts/run.py`."
+        elif sum(map(path.startswith, paths)) > 1:
+            yield f"`{file.path}` is given twice, or lies under a file. `{ENTRY}` is made from the other fields."
+
+
+def _sentence(problem: Problem) -> str:
+    return f"`{problem.path}`, line {problem.line}: {problem.message}"

@@ -1,0 +1,148 @@
+"""Recorded calls become cases for the replay, and what the script did in them is judged. Nothing here runs it."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
+
+from bot.commands.skill.conversion.api import Api
+from bot.commands.skill.conversion.reading import Exchange, Use, parsed
+from bot.commands.skill.conversion.rules import ApiCall, Mapped
+from bot.domain import Value
+from bot.text.secrets import is_secret_name
+
+FOR_EACH_TOOL = 5
+_SHOWN = 400
+
+
+class Case(Value):
+    kind: Literal["recorded", "altered", "refused"]
+    """An `altered` answer must change the output, or the script has it by heart. A `refused` one must fail it."""
+    tool: str
+    line: int
+    flags: tuple[str, ...]
+    exchanges: tuple[Exchange, ...]
+    expected: Any
+    needs_secret: bool
+
+
+class Seen(Value):
+    """What the script did in one case."""
+
+    status: int | None
+    output: str
+    errors: str
+    answered: int
+    strays: tuple[str, ...]
+    sent_secret: bool
+
+
+def flag(argument: str) -> str:
+    return "--" + argument.replace("_", "-")
+
+
+def cases(mapped: Mapped, uses: Sequence[Use], api: Api, recording: Sequence[Exchange]) -> Iterator[Case]:
+    recorded = {
+        json.dumps(use.arguments, sort_keys=True): use
+        for use in reversed(uses)
+        if use.tool == mapped.tool and use.succeeded
+    }
+    is_secured = any((found := api.find(call.method, call.path)) and found.is_secured for call in mapped.calls)
+    for place, use in enumerate(list(recorded.values())[:FOR_EACH_TOOL]):
+        arguments = {
+            name: value for name, value in use.arguments.items() if not is_secret_name(name) and value is not None
+        }
+        can_derive = len(mapped.calls) == 1 and not isinstance(use.result, str)
+        exchanges = recording or ([_exchange(mapped.calls[0], arguments, use.result, api)] if can_derive else [])
+        if not exchanges:
+            continue
+        flags = tuple(f"{flag(name)}={_word(value)}" for name, value in arguments.items())
+        case = Case(
+            kind="recorded",
+            tool=use.tool,
+            line=use.line,
+            flags=flags,
+            exchanges=tuple(exchanges),
+            expected=use.result,
+            needs_secret=is_secured,
+        )
+        yield case
+        if not recording and _altered(use.result) != use.result:
+            yield case.but(kind="altered", exchanges=(exchanges[0].but(response=_altered(exchanges[0].response)),))
+        if not place:
+            yield case.but(kind="refused", exchanges=())
+
+
+def fault(case: Case, seen: Seen) -> str | None:
+    called = f"`{' '.join([case.tool, *case.flags])[:200]}` (line {case.line} of the transcript)"
+    if seen.status is None:
+        return f"{called} did not end in time."
+    if case.kind == "refused":
+        is_loud = seen.status != 0 and seen.errors.strip()
+        return (
+            None if is_loud else f"When the API answers 404, {called} must write to standard error and exit non-zero."
+        )
+    is_same = _is_same(seen.output, case.expected)
+    if case.kind == "altered":
+        return f"{called} prints the same whatever the API answers." if is_same else None
+    if seen.strays or not seen.answered:
+        wanted = f" It should be `{_line(case.exchanges[0])}`." if len(case.exchanges) == 1 else ""
+        sent = f"`{seen.strays[0][:_SHOWN]}`, which was not recorded" if seen.strays else "no request"
+        return f"{called} sent {sent}.{wanted} {seen.errors[-_SHOWN:] * (not seen.strays)}".strip()
+    if seen.status:
+        return f"{called} failed: {seen.errors[-_SHOWN:]}"
+    if case.needs_secret and not seen.sent_secret:
+        return f"{called} sent no credential, and the API needs one."
+    wanted = json.dumps(case.expected, ensure_ascii=False)[:_SHOWN]
+    return None if is_same else f"{called} printed `{seen.output.strip()[:_SHOWN]}`, but the tool returned `{wanted}`."
+
+
+def _is_same(output: str, expected: Any) -> bool:
+    """A list of one reaches the transcript as its only item."""
+    return json.dumps(parsed(output), sort_keys=True) in (json.dumps(e, sort_keys=True) for e in (expected, [expected]))
+
+
+def _exchange(call: ApiCall, arguments: dict[str, Any], result: Any, api: Api) -> Exchange:
+    """The request that the mapping promises, answered with what the tool returned."""
+    values: dict[str, dict[str, Any]] = {"path": {}, "query": {}, "header": {}, "body": {}}
+    for parameter in call.parameters:
+        if parameter.argument in arguments:
+            values[parameter.place][parameter.name] = arguments[parameter.argument]
+        elif parameter.constant:
+            values[parameter.place][parameter.name] = parsed(parameter.constant)
+    path = call.path
+    for name, value in values["path"].items():
+        path = path.replace(f"{{{name}}}", _word(value))
+    query = [
+        (name, _word(item))
+        for name, value in values["query"].items()
+        for item in (value if isinstance(value, list) else [value])
+    ]
+    operation, keys = api.find(call.method, call.path), [key for key in call.result_at.split(".") if key]
+    promised = operation.response if operation else None
+    for key in keys:
+        promised = promised.get(key) if isinstance(promised, dict) else None
+    response = [result] if isinstance(promised, list) and not isinstance(result, list) else result
+    for key in reversed(keys):
+        response = {key: response}
+    body = values["body"].get("", values["body"]) or None
+    return Exchange(method=call.method, path=api.base_path + path, query=tuple(query), body=body, response=response)
+
+
+def _altered(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _altered(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_altered(item) for item in value]
+    if isinstance(value, bool) or value is None:
+        return value
+    return value + ("~" if isinstance(value, str) else 1)
+
+
+def _word(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _line(exchange: Exchange) -> str:
+    query = "&".join(f"{name}={value}" for name, value in exchange.query)
+    body = f" {json.dumps(exchange.body)}" if exchange.body else ""
+    return f"{exchange.method} {exchange.path}{'?' * bool(query)}{query}{body}"[:_SHOWN]

@@ -1,0 +1,176 @@
+"""The files that describe an MCP server's use: a transcript, a list of tools, and a recording of its requests."""
+
+import base64
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from pydantic import AliasChoices, Field, TypeAdapter, ValidationError
+
+from bot.domain import Value
+from bot.errors import UsageError
+from bot.text import secrets
+
+_MCP_TOOL = re.compile(r"mcp__(.+?)__(.+)")
+_UNANSWERED = object()
+
+
+class Tool(Value):
+    name: str
+    description: str | None = ""
+    input_schema: dict[str, Any] = Field(validation_alias=AliasChoices("input_schema", "inputSchema"))
+
+
+class Use(Value):
+    """One call of a tool, and what came back."""
+
+    server: str
+    tool: str
+    arguments: dict[str, Any]
+    result: Any = None
+    """Parsed, if it is JSON."""
+    succeeded: bool = False
+    line: int
+
+
+class Exchange(Value):
+    method: str
+    path: str
+    query: tuple[tuple[str, str], ...] = ()
+    body: Any = None
+    status: int = 200
+    response: Any = None
+
+
+@dataclass
+class Transcript:
+    prompts: list[str] = field(default_factory=list)
+    uses: list[Use] = field(default_factory=list)
+
+
+def parsed(text: str) -> Any:
+    """As JSON if it is that, or else as it is."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    return text
+
+
+def load(text: str, name: str) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise UsageError(f"Line {error.lineno} of `{name}` is not valid JSON: {error.msg}.") from None
+    except (ValueError, RecursionError):
+        raise UsageError(f"`{name}` is nested too deeply, or holds a huge number.") from None
+
+
+def tools(text: str, name: str) -> list[Tool]:
+    """From the whole JSON-RPC answer, its result, or the bare list."""
+    data = load(text, name)
+    for key in ("result", "tools"):
+        data = data.get(key, data) if isinstance(data, dict) else data
+        if isinstance(data, dict) and data.get("nextCursor"):
+            raise UsageError(f"`{name}` is only one page of the tools. Join all pages, and remove `nextCursor`.")
+    if not (data and isinstance(data, list)):
+        raise UsageError(f"`{name}` holds no list of `tools`. Save the server's answer to `tools/list`.")
+    try:
+        return TypeAdapter(list[Tool]).validate_python(data)
+    except ValidationError as error:
+        place = int(error.errors()[0]["loc"][0]) + 1
+        raise UsageError(f"Tool {place} of `{name}` needs a `name` and an `inputSchema`.") from None
+
+
+def transcript(text: str, name: str) -> Transcript:
+    prompts: list[str] = []
+    uses: dict[str, Use] = {}
+    is_claudes = False
+    for line, source in enumerate(re.split(r"\r\n?|\n", text), 1):
+        try:
+            for role, block in _blocks(source) if source.strip() else ():
+                is_claudes = True
+                _note(role, block, line, prompts, uses)
+        except json.JSONDecodeError:
+            fault = "is cut off, or is not JSON" if len(source.strip()) > 1 else "is not a whole event"
+            raise UsageError(f"Line {line} of `{name}` {fault}. A transcript has one JSON object a line.") from None
+        except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
+            raise _foreign(line, name) from None
+    if not is_claudes:
+        raise _foreign(1, name)
+    if not uses:
+        raise UsageError(f"`{name}` shows no call of an MCP tool.")
+    if (last := next(reversed(uses.values()))).result is _UNANSWERED:
+        raise UsageError(f"`{name}` is cut off: the call of `{last.tool}` on line {last.line} has no result.")
+    return Transcript(prompts, [use for use in uses.values() if use.result is not _UNANSWERED])
+
+
+def _foreign(line: int, name: str) -> UsageError:
+    return UsageError(
+        f"Line {line} of `{name}` is not from a Claude Code transcript, as `~/.claude/projects` has them."
+    )
+
+
+def _blocks(source: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    event = json.loads(source)
+    if event["type"] in ("user", "assistant") and not event.get("isMeta"):
+        content = event["message"]["content"]
+        for block in [{"type": "text", "text": content}] if isinstance(content, str) else content:
+            yield event["type"], block
+
+
+def _note(role: str, block: dict[str, Any], line: int, prompts: list[str], uses: dict[str, Use]) -> None:
+    if block["type"] == "text" and role == "user" and not block["text"].lstrip().startswith("<"):
+        prompts.append(block["text"])  # what starts with a tag is the program's own, such as a command's output
+    elif block["type"] == "tool_use" and (named := _MCP_TOOL.fullmatch(block["name"])):
+        use = Use(server=named[1], tool=named[2], arguments=block["input"], result=_UNANSWERED, line=line)
+        uses.setdefault(block["id"], use)
+    elif block["type"] == "tool_result" and block["tool_use_id"] in uses:
+        content = block.get("content") or ""
+        texts = [content] if isinstance(content, str) else [part["text"] for part in content if part["type"] == "text"]
+        results = [parsed(text) for text in texts]
+        result = results[0] if len(results) == 1 else results  # servers send a list as a block for each item
+        uses[block["tool_use_id"]] = uses[block["tool_use_id"]].but(result=result, succeeded=not block.get("is_error"))
+
+
+def recording(text: str, name: str) -> list[Exchange]:
+    """From a HAR file, without its headers and the credentials in its queries."""
+    try:
+        return [_exchange(entry["request"], entry["response"]) for entry in load(text, name)["log"]["entries"]]
+    except (LookupError, TypeError, AttributeError, ValueError):
+        raise UsageError(f"`{name}` is not a HAR file with `log.entries`.") from None
+
+
+def _exchange(request: Any, response: Any) -> Exchange:
+    url, content = urlsplit(request["url"]), response["content"]
+    text = content.get("text") or ""
+    return Exchange(
+        method=request["method"].upper(),
+        path=unquote(url.path),
+        query=tuple(pair for pair in parse_qsl(url.query) if not secrets.is_secret_name(pair[0])),
+        body=parsed((request.get("postData") or {}).get("text") or "null"),
+        status=response["status"],
+        response=parsed(base64.b64decode(text).decode() if content.get("encoding") == "base64" else text),
+    )
+
+
+class Scrubber:
+    """Hides what any of the texts calls a credential, wherever else it turns up."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._known = {value for text in texts for value in secrets.suspects(text)}
+
+    def __call__(self, value: Any, key: str = "") -> Any:
+        if isinstance(value, dict):
+            return {self(name): self(item, str(name)) for name, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self(item, key) for item in value]
+        if not isinstance(value, str):
+            return value
+        if value and secrets.is_secret_name(key):
+            return secrets.REDACTED
+        for secret in sorted((known for known in self._known if known in value), key=len, reverse=True):
+            value = value.replace(secret, secrets.REDACTED)
+        return secrets.redact(value)

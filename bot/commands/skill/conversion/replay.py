@@ -1,0 +1,67 @@
+"""Tries a drafted script in the sandbox."""
+
+import json
+from dataclasses import dataclass
+from importlib.resources import files
+
+from pydantic import TypeAdapter, ValidationError
+
+from bot.command import Context
+from bot.commands.skill.author import Written
+from bot.commands.skill.conversion import cases
+from bot.commands.skill.conversion.cases import Case, Seen
+from bot.commands.skill.conversion.rules import ToolMap
+from bot.domain import Value
+from bot.errors import SettingsError
+
+SCRIPT = "scripts/api.py"
+
+
+class Verdict(Value):
+    faults: tuple[str, ...] = ()
+    untested: str = ""
+
+
+@dataclass
+class Replay:
+    ctx: Context
+    found: ToolMap
+    base_path: str
+    cases: list[Case]
+    untested: str = ""
+    """Why the script could not be run."""
+
+    async def trial(self, written: Written) -> list[str]:
+        script = written.files.get(SCRIPT)
+        if script is None or SCRIPT not in written.skill.body:
+            return [f"`files` must hold `{SCRIPT}`, and the body must say how to run it."]
+        if not self.cases:
+            return []
+        await self.ctx.progress("Running the script against the recorded calls")
+        verdict = await self.ctx.step(self.run_script, script)
+        self.untested = verdict.untested
+        return list(verdict.faults)
+
+    async def run_script(self, script: str) -> Verdict:
+        plan = self.found.model_dump(exclude={"tools"}) | {"script": SCRIPT, "base_path": self.base_path}
+        plan["cases"] = [case.model_dump(mode="json", include={"tool", "flags", "exchanges"}) for case in self.cases]
+        given = {
+            SCRIPT: script,
+            "plan.json": json.dumps(plan),
+            "stage.py": (files(__package__) / "stage.py").read_text("utf-8"),
+        }
+        try:
+            run, report = await self.ctx.bench.run_python(given, "stage.py", "report.json")
+            seen = TypeAdapter(list[Seen]).validate_json(report)
+        except SettingsError as error:
+            return Verdict(untested=str(error).partition(". ")[0].rstrip(".") + ".")
+        except ValidationError:
+            seen = []
+        if len(seen) != len(self.cases):
+            return Verdict(faults=(f"The replay did not finish{run.why}. {run.output[-300:]}",))
+        faults = {
+            case.line: fault
+            for case, one in reversed(list(zip(self.cases, seen, strict=True)))
+            if (fault := cases.fault(case, one))
+        }
+        return Verdict(faults=tuple(reversed(faults.values()))[:8])

@@ -1,0 +1,83 @@
+"""Gathers what the user supplied, and takes the secrets out before anything else sees it."""
+
+import asyncio
+import json
+from dataclasses import dataclass
+
+from bot.command import Context
+from bot.commands.skill import Conversion
+from bot.commands.skill.conversion import api, reading, rules
+from bot.commands.skill.conversion.api import Api
+from bot.commands.skill.conversion.reading import Exchange, Scrubber, Tool, Transcript, Use
+from bot.errors import UsageError
+from bot.services import mcp
+from bot.text.passages import decode
+
+MAX_BYTES = 30_000_000
+MAX_NOTES_BYTES = 100_000
+
+
+@dataclass(frozen=True)
+class Sources:
+    server: str
+    prompts: list[str]
+    uses: list[Use]
+    tools: dict[str, Tool]
+    api: Api
+    recording: list[Exchange]
+    scrub: Scrubber
+
+    @property
+    def used(self) -> list[str]:
+        return list(dict.fromkeys(use.tool for use in self.uses))
+
+
+async def gather(ctx: Context, asked: Conversion) -> Sources:
+    """No step, as a step's record would keep the secrets."""
+    missing = {
+        "the workflow (`--transcript FILE`, or a description)": asked.transcript or asked.description.strip(),
+        f"the tools (`--tools FILE`{' or `--server`' if ctx.checkout else ''})": asked.tools or asked.server,
+        "the API (`--openapi FILE` or `--notes FILE`)": asked.openapi or asked.notes,
+    }
+    if not all(missing.values()):
+        raise UsageError(f"It still needs {' and '.join(what for what, given in missing.items() if not given)}.")
+    names = (asked.transcript, asked.tools, asked.openapi, asked.har)
+    texts = {name: await _text(ctx, name, MAX_BYTES) for name in names}
+    notes = await _text(ctx, asked.notes, MAX_NOTES_BYTES)
+    if asked.server and ctx.checkout and not asked.tools:
+        texts[""] = json.dumps(await mcp.list_tools(asked.server))
+    return await asyncio.to_thread(_read, asked, texts, notes)
+
+
+def _read(asked: Conversion, texts: dict[str, str], notes: str) -> Sources:
+    tools = {tool.name: tool for tool in reading.tools(texts[asked.tools], asked.tools or "the server's answer")}
+    said = reading.transcript(texts[asked.transcript], asked.transcript) if asked.transcript else Transcript()
+    uses = rules.of_one_server(said.uses, tools, asked.server_name) if said.uses else []
+    described = api.read(texts[asked.openapi], asked.openapi) if asked.openapi else Api()
+    recording = reading.recording(texts[asked.har], asked.har) if asked.har else []
+    scrub = Scrubber([texts[name] for name in (asked.transcript, asked.har) if name] + [notes, asked.description])
+    return Sources(
+        server=uses[0].server if uses else asked.server_name,
+        prompts=scrub([*said.prompts, *filter(None, [asked.description.strip()])]),
+        uses=[use.but(arguments=scrub(use.arguments), result=scrub(use.result)) for use in uses],
+        tools=tools,
+        api=described.but(notes=scrub(notes)),
+        recording=[Exchange.model_validate(scrub(exchange.model_dump())) for exchange in recording],
+        scrub=scrub,
+    )
+
+
+async def _text(ctx: Context, name: str, most: int) -> str:
+    """From the user's disk, or else from the default branch."""
+    if not name:
+        return ""
+    data = (
+        ctx.checkout.read(name, most + 1)[0]
+        if ctx.checkout
+        else await ctx.github.file(name.removeprefix("./").lstrip("/"))
+    )
+    if data is None:
+        raise UsageError(f"There is no file `{name}` on the default branch. Commit it, or use a terminal.")
+    if len(data) > most:
+        raise UsageError(f"`{name}` is larger than {most:,} bytes.")
+    return decode(data, name)

@@ -1,0 +1,85 @@
+"""Runs inside the sandbox, on the standard library alone: answers as the API did, and runs the script for each case."""
+
+import base64
+import json
+import os
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+from typing import Any, ClassVar
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+SECRET = "replay-credential"
+_SECONDS = 20
+_MOST_OUTPUT = 1_000_000
+
+
+class Replay(BaseHTTPRequestHandler):
+    waiting: ClassVar[list[dict[str, Any]]] = []
+    seen: ClassVar[dict[str, Any]] = {}
+
+    def answer(self) -> None:
+        url, raw = urlsplit(self.path), self.rfile.read(int(self.headers.get("content-length", 0))).decode()
+        body: Any = raw
+        with suppress(ValueError):
+            body = json.loads(raw or "null")
+        query = sorted([name, value] for name, value in parse_qsl(url.query) if value != SECRET)
+        sent = self.command, unquote(url.path).rstrip("/"), query, body or None
+        found = next(
+            (
+                e
+                for e in self.waiting
+                if (e["method"], e["path"].rstrip("/"), sorted(e["query"]), e["body"] or None) == sent
+            ),
+            None,
+        )
+        if found:
+            self.waiting.remove(found)
+            self.seen["answered"] += 1
+            self.seen["sent_secret"] = SECRET in f"{url.query}{self.headers}{self._basic_credentials()}"
+        else:
+            self.seen["strays"].append(f"{self.command} {self.path} {raw}".strip())
+        response = found["response"] if found else {"message": "Not Found"}
+        data = (response if isinstance(response, str) else json.dumps(response)).encode()
+        self.send_response(found["status"] if found else 404)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)
+
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = do_HEAD = answer
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
+
+    def _basic_credentials(self) -> str:
+        with suppress(ValueError):
+            return base64.b64decode(self.headers.get("authorization", "").removeprefix("Basic ")).decode()
+        return ""
+
+
+def main() -> None:
+    plan = json.loads(Path("plan.json").read_bytes())
+    Path("plan.json").unlink()  # it holds the answers
+    server = HTTPServer(("127.0.0.1", 0), Replay)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    variables = os.environ | dict.fromkeys(plan["secret_variables"], SECRET)
+    variables[plan["base_url_variable"]] = f"http://127.0.0.1:{server.server_port}{plan['base_path']}"
+    report = []
+    for case in plan["cases"]:
+        Replay.waiting, Replay.seen = case["exchanges"], {"answered": 0, "strays": [], "sent_secret": False}
+        command = [sys.executable, "-I", "-S", plan["script"], case["tool"], *case["flags"]]
+        try:
+            ran = subprocess.run(command, env=variables, capture_output=True, errors="replace", timeout=_SECONDS)
+            ended = {"status": ran.returncode, "output": ran.stdout[:_MOST_OUTPUT], "errors": ran.stderr[-2_000:]}
+        except subprocess.TimeoutExpired:
+            ended = {"status": None, "output": "", "errors": ""}
+        report.append(Replay.seen | ended | {"strays": Replay.seen["strays"][:3]})
+    Path("report.json").write_text(json.dumps(report), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,77 @@
+"""Hands a skill over, with its evidence: in a pull request, or onto the user's disk."""
+
+from collections.abc import Mapping
+from difflib import unified_diff
+from typing import Any
+
+from bot.command import Context, Result
+from bot.commands.skill import Request, Scope, triggers
+from bot.commands.skill.author import Written
+from bot.commands.skill.library import BRANCH, Library
+from bot.services.shelf import OnDisk, OnGitHub
+from bot.text.markers import PullMarker
+from bot.text.skills import HOME
+from bot.text.split import MAX_BYTES, split
+from bot.text.templates import Trusted, reply
+
+
+async def deliver(
+    ctx: Context, library: Library, written: Written, request: Request, more: str = "", data: Mapping[str, Any] = {}
+) -> Result:
+    """`more` is the Markdown of further evidence, and `data` the same for JSON."""
+    name, folder = written.skill.name, f"{HOME}/{written.skill.name}"
+    await ctx.progress("Testing its triggers")
+    tested = await triggers.measure(ctx.agents, written.skill, library.skills)
+    evidence = reply(__package__, "evidence", written=written, tested=tested, more=Trusted(more))
+    facts = {
+        "name": name,
+        "files": written.files,
+        "problems": [problem.model_dump() for problem in written.problems],
+        "triggers": tested.model_dump(mode="json"),
+        **data,
+    }
+    if isinstance(library.shelf, OnGitHub):
+        return await _propose(ctx, library, library.shelf.commit, written, evidence, facts)
+    diff = _diff(folder, written)
+    overwrites = any(path in written.before for path in written.changed)
+    may_write = not overwrites or request.yes or ctx.confirm(diff, "Write these changes?")
+    if may_write and isinstance(library.shelf, OnDisk):
+        await library.shelf.write(folder, written.changed)
+    path = "~/" * (request.scope is Scope.USER) + folder
+    text = reply(__package__, "on_disk", path=path, diff=diff * overwrites, is_written=may_write, evidence=evidence)
+    return Result(text, facts | {"path": path, "written": may_write, "diff": diff}, ok=may_write)
+
+
+async def _propose(
+    ctx: Context, library: Library, start: str, written: Written, evidence: str, facts: dict[str, Any]
+) -> Result:
+    repo, name = ctx.github, written.skill.name
+    folder, branch = f"{HOME}/{name}", library.proposed.get(name, f"{BRANCH}{name}-{ctx.invocation.run_id[:6]}")
+    if not written.changed:
+        return Result(reply(__package__, "unchanged", name=name), facts | {"path": folder, "pull": None, "url": None})
+    # A push to an open proposal replaces all that the earlier one added.
+    texts = written.after if name in library.proposed else written.changed
+    files = {f"{folder}/{path}": text for path, text in texts.items() if text is not None}
+    is_new = not written.before or name in library.proposed
+    title = f"{'Propose' if is_new else 'Revise'} the skill {name}"
+    await ctx.step(repo.proposals.push, branch, start, files, title)
+    home, by = await ctx.step(repo.home), ctx.invocation.actor or await ctx.step(repo.login)
+    body = reply(__package__, "pull", skill=written.skill, by=by, issue=ctx.invocation.issue, evidence=evidence)
+    marked = f"{PullMarker(asked_by=by, files=(folder,))}\n{split(body, MAX_BYTES - 1_000)[0]}"
+    pull = await ctx.step(repo.proposals.open, branch, home.branch, title, marked)
+    url = pull.url if pull else f"{home.url}/compare/{branch}?expand=1"
+    return Result(
+        reply(__package__, "proposed", name=name, pull=pull, url=url, evidence=evidence),
+        facts | {"path": folder, "pull": pull and pull.number, "url": url},
+        summary=f"Proposed the skill `{name}`.",
+        follow_ups=ctx.check_of(pull.number) if pull else (),
+    )
+
+
+def _diff(folder: str, written: Written) -> str:
+    lines: list[str] = []
+    for path, text in written.changed.items():
+        old = f"a/{folder}/{path}" if path in written.before else "/dev/null"
+        before = (written.before.get(path) or "").splitlines()
+        lines += unified_diff(before, text.splitlines(), old, f"b/{folder}/{path}", lineterm="")
+    return "".join(f"{line}\n" for line in lines)

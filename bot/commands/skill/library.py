@@ -1,0 +1,73 @@
+"""The skills that are there already, and where a new one goes: a pull request, or the user's disk."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bot.command import Context
+from bot.commands.skill import Scope
+from bot.errors import UsageError
+from bot.services import shelf
+from bot.services.shelf import OnDisk, OnGitHub, Shelf
+from bot.text import skills
+from bot.text.markers import PullMarker
+from bot.text.secrets import redact
+from bot.text.skills import ENTRY, HOME, Skill
+
+BRANCH = "wardmote/skill-"
+
+
+@dataclass
+class Library:
+    ctx: Context
+    shelf: Shelf
+    skills: dict[str, Skill] = field(default_factory=dict)
+    """By the names of their folders."""
+    broken: dict[str, str] = field(default_factory=dict)
+    """Why a `SKILL.md` cannot be read."""
+    proposed: dict[str, str] = field(default_factory=dict)
+    """The branch of each skill that waits in a pull request of Wardmote's."""
+
+    @classmethod
+    async def open(cls, ctx: Context, scope: Scope = Scope.PROJECT) -> "Library":
+        if ctx.repo and scope is Scope.USER:
+            raise UsageError("`--repo` opens a pull request, so it cannot go with `--scope user`.")
+        if ctx.checkout and not ctx.repo:
+            library = cls(ctx, OnDisk(Path.home() if scope is Scope.USER else ctx.checkout.root))
+        elif commit := await ctx.step(ctx.github.commit):
+            library = cls(ctx, OnGitHub(ctx.github, commit))
+        else:
+            raise UsageError("The repository has no commit yet.")
+        for name, text in (await ctx.step(library._entries)).items():
+            library._note(name, text)
+        return library
+
+    @property
+    def names(self) -> list[str]:
+        return sorted({*self.skills, *self.broken})
+
+    async def with_proposals(self) -> "Library":
+        """So that a second request revises the open pull request, and opens no rival."""
+        if (repo := self.ctx.repo) is None:
+            return self
+        for pull in await self.ctx.step(repo.proposals.all_open):
+            marker = PullMarker.read(pull.body) if pull.branch.startswith(BRANCH) else None
+            is_wardmotes = marker is not None and await self.ctx.step(repo.vouches, pull.author)
+            for folder in marker.files[:1] if marker and is_wardmotes else ():
+                self.proposed[name := folder.rpartition("/")[2]] = pull.branch
+                self._note(name, (await self.files(name)).get(ENTRY) or "")
+        return self
+
+    async def files(self, name: str) -> dict[str, str | None]:
+        return await self.ctx.step(self._files, name, self.proposed.get(name))
+
+    async def _entries(self) -> dict[str, str]:
+        return {name: redact(text) for name, text in (await shelf.entries(self.shelf)).items()}
+
+    async def _files(self, name: str, branch: str | None) -> dict[str, str | None]:
+        return await shelf.files(OnGitHub(self.ctx.github, branch) if branch else self.shelf, f"{HOME}/{name}")
+
+    def _note(self, name: str, text: str) -> None:
+        try:
+            self.skills[name] = skills.read(text)
+        except skills.Malformed as error:
+            self.broken[name] = str(error)

@@ -1,0 +1,23 @@
+"""Draft a skill from a request and its thread, and hand it over."""
+
+from bot.command import Context, Result
+from bot.commands.skill import Request
+from bot.commands.skill.author import Author
+from bot.commands.skill.delivery import deliver
+from bot.commands.skill.library import Library
+from bot.errors import UsageError
+from bot.text.context import Excerpt, excerpt
+from bot.text.secrets import redact
+from bot.text.templates import prompt, reply
+
+
+async def write(ctx: Context, request: Request) -> Result:
+    if not any(map(str.isalnum, request.description)):
+        typed = "wardmote skill write" if ctx.checkout else "/skill"
+        raise UsageError(f"Say what the skill is to do, as in `{typed} Draft release notes from merged pull requests`.")
+    library = await (await Library.open(ctx, request.scope)).with_proposals()
+    thread = excerpt(ctx.thread, min(20_000, ctx.agents.model.window // 5)) if ctx.thread else Excerpt()
+    await ctx.progress("Drafting the skill")
+    material = prompt(__package__, "request", request=redact(request.description), thread=thread.text)
+    written = await Author(ctx, library, material).write(request.description)
+    return await deliver(ctx, library, written, request, reply(__package__, "note", text=thread.left_out))

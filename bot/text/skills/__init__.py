@@ -1,0 +1,129 @@
+"""The Agent Skills format: a folder with a `SKILL.md`, which is YAML frontmatter and then Markdown."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+import yaml
+
+from bot.errors import UsageError
+from bot.text.markdown import tidy
+
+HOME = ".claude/skills"
+ENTRY = "SKILL.md"
+MAX_FILE_BYTES = 1_000_000
+_MAX_FRONTMATTER = 20_000
+
+Files = Mapping[str, str | None]
+"""A skill's files by their paths inside its folder. None for one that is not text, or was not read."""
+
+_PLAIN = re.compile(r"""([\w-]+): +([^\s"'|>].*)""")
+# Claude Code documents these with values that are no YAML, such as `[file] [format]`.
+_LOOSE = re.compile(r"(?m)^(argument-hint: +)(\[.*)$")
+
+
+class Malformed(UsageError):
+    def __init__(self, message: str, line: int = 1) -> None:
+        super().__init__(message)
+        self.line = line
+
+
+@dataclass(frozen=True)
+class Skill:
+    name: str
+    description: str
+    body: str
+    others: Mapping[str, str] = field(default_factory=dict)
+    """The other keys of the frontmatter, each with its lines as they were typed."""
+    lines: Mapping[str, int] = field(default_factory=dict)
+    """Where each key is, and under "" the body."""
+    cut_short: bool = False
+    """Whether a `#` in the description starts a YAML comment."""
+
+    @property
+    def is_picked_by_models(self) -> bool:
+        return "true" not in self.others.get("disable-model-invocation", "").lower()
+
+    def __str__(self) -> str:
+        head = [f"name: {quoted(self.name)}", f"description: {quoted(self.description)}", *self.others.values()]
+        return "\n".join(["---", *head, "---", "", self.body.strip(), ""])
+
+
+def quoted(text: str) -> str:
+    """As a YAML string. Some readers end the frontmatter at the first `---`, wherever it is."""
+    plain = json.dumps("".join(filter(str.isprintable, " ".join(text.split()))), ensure_ascii=False)
+    return plain.replace("---", r"-\u002d-")
+
+
+def entry_of(files: Files) -> str | None:
+    return ENTRY if ENTRY in files else next((path for path in files if path.lower() == ENTRY.lower()), None)
+
+
+def read(text: str) -> Skill:
+    lines = tidy(text).split("\n")
+    fences = [number for number, line in enumerate(lines) if line.rstrip() == "---"]
+    if not fences or fences[0]:
+        is_below = len(fences) > 1 and any(line.startswith("name:") for line in lines[fences[0] : fences[1]])
+        above = " Remove what is above it, blank lines too." * is_below
+        raise Malformed(f"The first line must be `---`, which opens the frontmatter.{above}")
+    if len(fences) < 2:
+        raise Malformed("The frontmatter is never closed. End it with a line `---`.")
+    head = lines[1 : fences[1]]
+    entries = _entries(head)
+    starts = [key.start_mark.line for key, _ in entries]
+    typed = {
+        str(key.value): "\n".join(head[start:end]).rstrip()
+        for (key, _), start, end in zip(entries, starts, [*starts[1:], len(head)], strict=False)
+    }
+    places = {str(key.value): key.start_mark.line + 2 for key, _ in entries}
+    if len(places) < len(entries):
+        twice = Counter(str(key.value) for key, _ in entries).most_common(1)[0][0]
+        raise Malformed(f"`{twice}` is set twice.", places[twice])
+    values = {str(key.value): value for key, value in entries}
+    name, description = (_text(key, values.get(key), places.get(key, 1)) for key in ("name", "description"))
+    plain = _PLAIN.match(typed.get("description", ""))
+    return Skill(
+        name,
+        description,
+        "\n".join(lines[fences[1] + 1 :]),
+        others={key: text for key, text in typed.items() if key not in ("name", "description")},
+        lines=places | {"": fences[1] + 2},
+        cut_short=bool(plain and " #" in plain[2]),
+    )
+
+
+def _entries(head: list[str]) -> list[tuple[yaml.Node, yaml.Node]]:
+    source = _LOOSE.sub(lambda loose: loose[1] + quoted(loose[2]), "\n".join(head))
+    if len(source) > _MAX_FRONTMATTER:
+        raise Malformed(f"The frontmatter is longer than {_MAX_FRONTMATTER:,} characters.")
+    try:
+        root = yaml.compose(source, yaml.BaseLoader)
+    except yaml.MarkedYAMLError as error:
+        raise _explained(head, error) from None
+    except (yaml.YAMLError, RecursionError):
+        raise Malformed("The frontmatter holds a control character, or is nested too deeply.") from None
+    if not isinstance(root, yaml.MappingNode):
+        raise Malformed("The frontmatter must hold `key: value` lines, with a space after each colon.", 2)
+    return list(root.value)
+
+
+def _explained(head: list[str], error: yaml.MarkedYAMLError) -> Malformed:
+    place = min(error.problem_mark.line if error.problem_mark else 0, len(head) - 1)
+    start = next((number for number in range(place, -1, -1) if head[number][:1].strip()), 0)
+    plain = _PLAIN.fullmatch(" ".join(line.strip() for line in head[start : place + 1]))
+    if plain and re.search(r":(\s|$)", plain[2]):
+        more = list(map(str.strip, takewhile(lambda line: line.startswith(" "), head[place + 1 :])))
+        fixed = f"{plain[1]}: {quoted(' '.join([plain[2], *more]))}"
+        return Malformed(
+            f"`{plain[1]}` holds an unquoted colon, which YAML reads as a new key. Write: {fixed}", start + 2
+        )
+    return Malformed(f"The frontmatter is not valid YAML: {error.problem}.", place + 2)
+
+
+def _text(key: str, node: yaml.Node | None, line: int) -> str:
+    if node is not None and not isinstance(node, yaml.ScalarNode):
+        raise Malformed(f"`{key}` must be text. Put its value in double quotes.", line)
+    return str(node.value).strip() if node else ""
