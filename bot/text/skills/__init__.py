@@ -55,7 +55,7 @@ class Skill:
 def quoted(text: str) -> str:
     """As a YAML string. Some readers end the frontmatter at the first `---`, wherever it is."""
     plain = json.dumps("".join(filter(str.isprintable, " ".join(text.split()))), ensure_ascii=False)
-    return plain.replace("---", r"-\u002d-")
+    return re.sub("-(?=--)", lambda _: r"\u002d", plain)
 
 
 def entry_of(files: Files) -> str | None:
