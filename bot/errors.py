@@ -41,6 +41,10 @@ class OverBudget(WardmoteError):
     """The run reached a cap."""
 
 
+class OverDailyCap(OverBudget):
+    """A call was not made, as the day's cap has no room for it."""
+
+
 class ModelError(WardmoteError):
     """A model gave no usable reply, even when asked again."""
 

@@ -1,6 +1,6 @@
 """A run's side of the conversation: one comment that shows progress, and then the answer."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 
@@ -25,6 +25,7 @@ class Reporter:
     _stages: list[str] = field(default_factory=list)
     _comment: int | None = None
     is_mute: bool = False
+    is_stopped: Callable[[], Awaitable[bool]] | None = None
 
     def already_answered(self, thread: Thread) -> bool:
         """Whether the thread holds this run's final reply. This is how the Action, with no database, runs it once."""
@@ -41,7 +42,7 @@ class Reporter:
 
     async def progress(self, stage: str) -> None:
         self.on_progress(stage)
-        self._stages.append(stage)
+        self._stages.append(await self.step(begin_stage, stage))
         text = reply(
             "bot", "progress", command=self.invocation.command, stages=self._stages, run_id=self.invocation.run_id
         )
@@ -64,7 +65,12 @@ class Reporter:
         comment = await self._put(marker, state + first + ("\n\n*Continued in the next comment.*" if rest else ""))
         return comment.url if comment else None
 
+    async def stop_if_told(self) -> None:
+        if self.is_stopped and await self.is_stopped():
+            raise Cancelled("The App's operator stopped it.")
+
     async def check_cancelled(self) -> None:
+        await self.stop_if_told()
         if self.repo and self.invocation.issue:
             with suppress(GitHubError):  # an outage is no reason to throw away a round
                 since = self.invocation.at or None
@@ -89,15 +95,21 @@ class Reporter:
         return comment
 
 
+async def begin_stage(stage: str) -> str:
+    """A step, only so that the run's timeline has it."""
+    return stage
+
+
 def stopped(invocation: Invocation, error: WardmoteError) -> Result:
     text = reply("bot", "stopped", command=invocation.command, status=error.status, message=str(error))
     return Result(text, ok=False)
 
 
 def footer(invocation: Invocation, spend: Spend, seconds: float) -> str:
-    cost = "cost unknown" if spend.cost_usd is None else _dollars(spend.cost_usd)
-    return reply("bot", "footer", spend=spend, cost=cost, seconds=seconds, run_id=invocation.run_id)
+    return reply("bot", "footer", spend=spend, cost=dollars(spend.cost_usd), seconds=seconds, run_id=invocation.run_id)
 
 
-def _dollars(amount: float) -> str:
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "cost unknown"
     return f"${max(amount, 0.0001):.4f}" if 0 < amount < 0.01 else f"${amount:.2f}"

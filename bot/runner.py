@@ -10,20 +10,22 @@ from typing import Any
 import structlog
 from pydantic import Field
 
-from bot import config, reporting
+from bot import reporting
 from bot.command import Context, Invocation, Result
 from bot.config import Config
 from bot.domain import Spend, Thread, Value
-from bot.errors import Outage, Refused, SettingsError, Status, WardmoteError
+from bot.errors import Outage, Refused, Status, WardmoteError
 from bot.registry import BY_NAME, TYPED
 from bot.services.checkout import Checkout
+from bot.services.configuration import Configuration
 from bot.services.durable.steps import Steps
 from bot.services.github.auth import Account
 from bot.services.github.repo import Repo
 from bot.services.inbox.mail import Mail
 from bot.services.models.agents import Agents
-from bot.services.models.budget import Budget
+from bot.services.models.budget import Budget, Purse
 from bot.services.models.choice import Choice
+from bot.services.recent import Recent
 from bot.services.workshop import Workshop
 from bot.settings import Settings
 from bot.text import arguments
@@ -32,6 +34,10 @@ from bot.text.secrets import redact, redact_json
 log = structlog.get_logger()
 
 _OUTAGE_MINUTES = 120
+
+
+async def _never() -> bool:
+    return False
 
 
 @dataclass(frozen=True)
@@ -46,8 +52,11 @@ class Host:
     """The files of a terminal's user."""
     shared: bool = False
     """True for a service, whose machine is not the repository's to load models on."""
-    spent_on_outsiders: Callable[[], Awaitable[float]] | None = None
-    """In this repository, in the last day. Only a service can tell."""
+    purse: Purse | None = None
+    """What the repository may still spend today. Only a service can tell."""
+    is_stopped: Callable[[], Awaitable[bool]] = _never
+    """By the service's operator."""
+    recent: Recent = field(default_factory=lambda: Recent(0))
     confirm: Callable[[str, str], bool] = lambda shown, question: False
 
 
@@ -62,7 +71,6 @@ class Outcome(Value):
     spend: Spend = Spend()
     seconds: float = 0.0
     follow_ups: tuple[Invocation, ...] = Field(default=(), exclude=True)
-    for_outsider: bool = Field(default=False, exclude=True)
 
     @property
     def failed(self) -> bool:
@@ -73,7 +81,9 @@ class Outcome(Value):
 async def run(invocation: Invocation, host: Host) -> Outcome:
     with structlog.contextvars.bound_contextvars(run=invocation.run_id, command=invocation.command):
         outcome = await _Run(invocation, host).execute()
-        log.info("run ended", status=outcome.status, error=outcome.error, calls=outcome.spend.calls)
+        # An error may quote a model or a user, so the log has only its first line.
+        error = outcome.error and outcome.error.partition("\n")[0][:300]
+        log.info("run ended", status=outcome.status, error=error, calls=outcome.spend.calls)
         return outcome
 
 
@@ -89,7 +99,8 @@ async def run_all(invocations: list[Invocation], host: Host) -> list[Outcome]:
 async def acknowledge(invocation: Invocation, host: Host) -> None:
     """React to a command that has to wait its turn. The run itself reports any failure."""
     try:
-        await _Run(invocation, host).admit()
+        if await (waiting := _Run(invocation, host)).is_ours():
+            await waiting.admit()
     except WardmoteError as error:
         log.info("not acknowledged", run=invocation.run_id, error=str(error))
 
@@ -110,10 +121,12 @@ class _Run:
         self.thread_repo = None if self.command.quiet else self.repo
         # A job that works for the App says nothing, but heeds `/cancel`.
         heard = self.repo if self.command.lane == "work" else self.thread_repo
-        self.reporter = reporting.Reporter(invocation, host.step, heard, host.on_progress, is_mute=self.command.quiet)
+        self.reporter = reporting.Reporter(
+            invocation, host.step, heard, host.on_progress, is_mute=self.command.quiet, is_stopped=host.is_stopped
+        )
         self.config = Config()
         self.budget = Budget(host.settings, self.config.limits)
-        self.for_outsider = False
+        self.configuration = Configuration(self.repo or host.checkout, host.recent)
         self.thread: Thread | None = None
 
     async def execute(self) -> Outcome:
@@ -130,8 +143,20 @@ class _Run:
             failure = self._explained(error)
             result = replace(reporting.stopped(self.invocation, failure), follow_ups=await self._withdraw(failure))
             outcome = outcome.but(status=failure.status, error=str(failure))
-        outcome = outcome.but(spend=self.budget.spend, follow_ups=result.follow_ups, for_outsider=self.for_outsider)
+        outcome = outcome.but(spend=self.budget.spend, follow_ups=result.follow_ups)
         return await self._report(outcome.but(seconds=await self.step(now) - started), result)
+
+    async def is_ours(self) -> bool:
+        """Where both the App and the Action are installed, one of them leaves the event to the other."""
+        is_ordered = self.invocation.cause.startswith("after-") or self.command.lane in ("work", "mail")
+        if is_ordered or self.host.checkout:
+            return True
+        responder = await self.configuration.responder(self.command.lane, is_app=self.host.shared)
+        return responder == ("app" if self.host.shared else "action")
+
+    async def begin(self) -> bool:
+        await self.reporter.stop_if_told()
+        return await self.is_ours()
 
     async def admit(self) -> None:
         actor, needed = self.invocation.actor, self.command.permission
@@ -144,6 +169,8 @@ class _Run:
             await self.step(self.repo.comments.react, self.invocation.comment)
 
     async def _perform(self) -> Result | None:
+        if not await self.step(self.begin):
+            return None
         await self.admit()
         if self.invocation.hint:
             return Result(self.invocation.hint)
@@ -155,8 +182,8 @@ class _Run:
                 await self.step(self.reporter.stop_if_cancelled, thread.comments)
         parsed = arguments.parse(self.command.arguments, self.invocation.arguments)
         if self.command.reads_config:
-            self.config = await self.step(self.read_config)
-        self.budget = Budget(self.host.settings, self.config.limits)
+            self.config = await self.step(self.configuration.read_config)
+        self.budget = Budget(self.host.settings, self.config.limits, self.host.purse)
         return await self.command.run(self._context(), parsed)
 
     async def _withdraw(self, failure: WardmoteError) -> tuple[Invocation, ...]:
@@ -167,16 +194,9 @@ class _Run:
             return ()
 
     async def _cap_for_outsiders(self) -> None:
-        self.for_outsider = True
-        spent = await self.step(self.host.spent_on_outsiders) if self.host.spent_on_outsiders else 0
-        self.budget.lower_cost(self.host.settings.max_outsider_cost_usd - spent, "WARDMOTE_MAX_OUTSIDER_COST_USD")
-
-    async def read_config(self) -> Config:
-        files = self.repo or self.host.checkout
-        source = await files.file(config.PATH) if files else None
-        if files and source is None and await files.file(misnamed := config.PATH.replace(".yml", ".yaml")) is not None:
-            raise SettingsError(f"Rename `{misnamed}` to `{config.PATH}`, or its settings would be ignored.")
-        return config.parse(source or b"")
+        self.budget.lower_cost(self.host.settings.max_outsider_cost_usd, "WARDMOTE_MAX_OUTSIDER_COST_USD")
+        if self.host.purse:
+            self.host.purse.is_for_outsider = True
 
     def _context(self) -> Context:
         choice = Choice(self.host.settings, self.config, self.host.shared, in_terminal=self.host.checkout is not None)

@@ -52,6 +52,14 @@ class Settings(BaseSettings):
     app_slug: str | None = None
     home: Path = Field(default_factory=lambda: Path.home() / ".local/share/wardmote")
     database_url: SecretStr | None = None
+    allowed_accounts: str = ""
+    admin_token: Annotated[SecretStr, Field(min_length=16)] | None = None
+    keep_days: int = Field(default=30, ge=8)  # GitHub Enterprise Server can redeliver for seven
+    redeliver_seconds: NonNegativeFloat = 300.0
+    daily_round: bool = True
+    drain_seconds: int = Field(default=25, ge=0)
+    takeover_seconds: float = Field(default=15, ge=2)
+    concurrent_runs: PositiveInt = 64
 
     github_api_url: Endpoint = Field(default="https://api.github.com", validation_alias="GITHUB_API_URL")
     anthropic_base_url: Endpoint = Field(default="https://api.anthropic.com", validation_alias="ANTHROPIC_BASE_URL")
@@ -74,6 +82,8 @@ class Settings(BaseSettings):
     max_tokens: PositiveInt = 3_000_000
     max_minutes: PositiveFloat = 30.0
     max_outsider_cost_usd: NonNegativeFloat = 2.0
+    max_daily_repo_cost_usd: NonNegativeFloat = 50.0
+    max_daily_installation_cost_usd: NonNegativeFloat = 500.0
 
     mail_host: str | None = None
     mail_port: int = Field(default=993, gt=0, le=65_535)
@@ -104,6 +114,15 @@ class Settings(BaseSettings):
     @property
     def app_login(self) -> str | None:
         return f"{self.app_slug.removesuffix('[bot]')}[bot]" if self.app_slug else None
+
+    @property
+    def github_web_url(self) -> str:
+        url = self.github_api_url
+        return url.removesuffix("/api/v3") if url.endswith("/api/v3") else url.replace("://api.", "://", 1)
+
+    def serves(self, repo: str) -> bool:
+        accounts = self.allowed_accounts.lower().replace(",", " ").replace("@", "").split()
+        return not accounts or repo.partition("/")[0].lower() in accounts
 
     @property
     def secrets(self) -> list[str]:

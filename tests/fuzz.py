@@ -17,7 +17,9 @@ def main(parser, seconds="600"):
         (corpus := Path(".cache/fuzz", parser)).mkdir(parents=True, exist_ok=True)
         options = [f"-max_total_time={seconds}", f"-dict={words.name}", f"-artifact_prefix={corpus}-", "-timeout=10"]
         check = PROPERTIES[parser]
-        atheris.Setup([sys.argv[0], *options, "-seed=1", str(corpus)], lambda data: check(data.decode(errors="replace")))
+        atheris.Setup(
+            [sys.argv[0], *options, "-seed=1", str(corpus)], lambda data: check(data.decode(errors="replace"))
+        )
         atheris.Fuzz()
 
 

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from bot.config.base import Section
 from bot.config.sections import Config, Seat
+from bot.config.triage import Taxonomy
 from bot.errors import SettingsError, did_you_mean
 
 if TYPE_CHECKING:
@@ -29,24 +30,56 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def parse(source: bytes) -> Config:
-    """Read a config file. A mistake raises an error that names its key or line."""
+def parse(source: bytes, defaults: bytes = b"", defaults_from: str = "") -> Config:
+    """Read a config file, over its organisation's `defaults`. A mistake raises an error that names its key or line."""
+    beneath = _load(defaults, name := f"{defaults_from}/{PATH}")
+    _validated(beneath, name)
+    return _validated(_merged(beneath, _load(source, PATH)), PATH)
+
+
+def json_schema() -> dict[str, Any]:
+    schema: dict[str, Any] = Config.model_json_schema() | {"title": PATH}
+    for section in (schema, *schema["$defs"].values()):
+        for name, field in section["properties"].items():
+            kept = {key: field.pop(key) for key in ("description", "default") if key in field}
+            choices = field.get("anyOf") or [{key: value for key, value in field.items() if key != "title"}]
+            # An empty key means its default, and YAML 1.1 reads a bare `off` as false.
+            more = [{"type": "null"}, *[{"const": False}] * ("off" in choices[0].get("enum", ()))]
+            section["properties"][name] = kept | {"anyOf": choices + [one for one in more if one not in choices]}
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema"} | schema
+
+
+def _load(source: bytes, name: str) -> Any:
     if len(source) > MAX_BYTES:
-        raise SettingsError(f"`{PATH}` is larger than {MAX_BYTES:,} bytes.")
+        raise SettingsError(f"`{name}` is larger than {MAX_BYTES:,} bytes.")
     try:
         data = yaml.load(source, _Loader)
-        return Config.model_validate({} if data is None else data)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         cause = " It holds a non-breaking space, which cannot indent." if "\u00a0".encode() in source else ""
-        raise SettingsError(f"`{PATH}` is not valid YAML{line}: {error.problem}.{cause}") from None
+        raise SettingsError(f"`{name}` is not valid YAML{line}: {error.problem}.{cause}") from None
     except yaml.YAMLError:
-        raise SettingsError(f"`{PATH}` is not readable text. Save it as UTF-8.") from None
+        raise SettingsError(f"`{name}` is not readable text. Save it as UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        raise SettingsError(f"`{name}` is not valid YAML: {error}.") from None
+    return {} if data is None else data
+
+
+def _validated(data: Any, name: str) -> Config:
+    try:
+        return Config.model_validate(data)
     except ValidationError as error:
         faults = "\n".join(f"- {_explain(fault)}" for fault in error.errors())
-        raise SettingsError(f"`{PATH}` needs a correction:\n\n{faults}") from None
-    except (ValueError, RecursionError) as error:
-        raise SettingsError(f"`{PATH}` is not valid YAML: {error}.") from None
+        raise SettingsError(f"`{name}` needs a correction:\n\n{faults}") from None
+
+
+def _merged(beneath: Any, own: Any) -> Any:
+    """Key by key. A list or a taxonomy is replaced whole."""
+    if not (isinstance(beneath, dict) and isinstance(own, dict)):
+        return beneath if own is None else own
+    if own.get("labels"):
+        beneath = {key: value for key, value in beneath.items() if key not in Taxonomy.model_fields}
+    return beneath | {key: _merged(beneath.get(key), value) for key, value in own.items()}
 
 
 def keys(section: type[Section] = Config, prefix: str = "") -> dict[str, str]:

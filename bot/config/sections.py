@@ -118,6 +118,10 @@ class Done(Section):
 class Config(Section):
     model: ModelName | None = Field(default=None, description="The model, unless the operator chose one.")
     models: list[ModelName] = Field(default_factory=list, description="More models that a comment may pick.")
+    responder: Literal["auto", "app", "action"] = Field(
+        default="auto",
+        description="Who answers if both are installed. With `auto`, the Action wherever its workflow is.",
+    )
     limits: Limits = Field(default_factory=Limits)
     debate: Debate = Field(default_factory=Debate)
     consensus: Consensus = Field(default_factory=Consensus)

@@ -41,12 +41,17 @@ def _usable(labels: dict[str, str]) -> dict[str, str]:
     return labels
 
 
+_Names = Annotated[
+    list[str], BeforeValidator(lambda names: [names] if isinstance(names, str) else names, list[str] | str)
+]
+
+
 class Taxonomy(Section):
     labels: Annotated[dict[str, str], BeforeValidator(_described), AfterValidator(_usable)] = Field(
         default=_DEFAULT, description="Each label's name and meaning."
     )
     fallback: str = Field(default=_URGENT, description="The label for an item in doubt.")
-    needs_action: Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)] | None = Field(
+    needs_action: _Names | None = Field(
         default=None, description="The labels whose items the report lists. By default, the fallback."
     )
 

@@ -90,7 +90,7 @@ async def _run(*groups: list[Invocation]) -> list[list["Outcome"]]:
 
 def _summary(outcome: "Outcome") -> str:
     if outcome.status == "skipped":
-        return f"`/{outcome.command}` was already answered, so it did not run again."
+        return f"`/{outcome.command}` was already answered, or is the App's to answer, so it did not run."
     if not outcome.markdown:
         return f"`{outcome.command}` ran, and had no reply to post."
     is_posted = outcome.url or _is_quiet(outcome)

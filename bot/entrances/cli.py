@@ -13,6 +13,7 @@ from typing import Annotated, Any
 import typer
 
 from bot.command import Command
+from bot.entrances import runs_cli
 from bot.errors import WardmoteError
 from bot.registry import COMMANDS
 from bot.text.arguments import flag, offered, text_field
@@ -140,6 +141,21 @@ def serve(
 
     with _explaining():
         server.serve(host, port)
+
+
+app.add_typer(runs_cli.app, name="runs")
+
+
+@app.command()
+def doctor(
+    repo: Annotated[str | None, typer.Option(metavar="OWNER/NAME", help="Also check this repository.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")] = False,
+) -> None:
+    """Check the set-up, and say how to mend what is wrong."""
+    from bot.entrances.doctor import examine
+
+    with _explaining():
+        raise typer.Exit(examine(repo, as_json=as_json))
 
 
 @app.command()

@@ -57,7 +57,7 @@ def run_in_terminal(
             repo, issue = repo or asyncio.run(checkout.origin()), int(named[1])
             arguments[command.takes_issue] = named[2] or ""
         invocation = _invocation(command.name, arguments, repo, issue)
-        account = Token(settings, _token(settings)) if repo else None
+        account = Token(settings, token(settings)) if repo else None
         logs.configure(settings, logging.WARNING)
         with _progress() as (show, confirm):
             host = runner.Host(settings, account, on_progress=show, checkout=checkout, confirm=confirm)
@@ -94,14 +94,14 @@ def _invocation(command: str, arguments: dict[str, Any], repo: str | None, issue
         raise UsageError("`--repo` takes the form OWNER/NAME.") from None
 
 
-def _token(settings: Settings) -> str:
-    token = os.environ.get("GH_TOKEN") or os.environ.get("GITHUB_TOKEN")
-    if not token and (gh := shutil.which("gh")):
+def token(settings: Settings) -> str:
+    found = os.environ.get("GH_TOKEN") or os.environ.get("GITHUB_TOKEN")
+    if not found and (gh := shutil.which("gh")):
         host = (urlsplit(settings.github_api_url).hostname or "").removeprefix("api.")
-        token = subprocess.run([gh, "auth", "token", "--hostname", host], capture_output=True, text=True).stdout
-    if not token:
+        found = subprocess.run([gh, "auth", "token", "--hostname", host], capture_output=True, text=True).stdout
+    if not found:
         raise SettingsError("`--repo` needs a token. Set `GH_TOKEN`, or run `gh auth login`.")
-    return token.strip()
+    return found.strip()
 
 
 @contextmanager

@@ -9,6 +9,20 @@ from bot.settings import Settings
 from bot.text.secrets import redact_json
 
 
+class _Library(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        structlog.get_logger().log(
+            record.levelno, record.getMessage()[:2_000], source=record.name, exc_info=record.exc_info
+        )
+
+
+def include_libraries() -> None:
+    for name, level in {"": logging.WARNING, "dbos": logging.WARNING, "uvicorn": logging.INFO}.items():
+        library = logging.getLogger(name)
+        library.handlers, library.propagate = [_Library()], False
+        library.setLevel(level)
+
+
 def configure(settings: Settings, level: int = logging.INFO) -> None:
     structlog.configure(
         processors=[

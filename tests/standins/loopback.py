@@ -1,6 +1,7 @@
 """A small threaded HTTP server on a free loopback port."""
 
 import json
+import re
 import socket
 import threading
 import time
@@ -64,6 +65,9 @@ class Loopback:
         self._server.shutdown()
         self._server.server_close()
 
+    def now(self):
+        return time.time()
+
     def answer(self, request):
         raise NotImplementedError
 
@@ -72,14 +76,16 @@ class Loopback:
         raw = handler.rfile.read(int(handler.headers.get("content-length", 0)))
         headers = {name.lower(): value for name, value in handler.headers.items()}
         try:
-            body = raw if "x-git" in headers.get("content-type", "") else json.loads(raw or "null")
+            is_raw = re.search("x-git|x-www-form", headers.get("content-type", ""))
+            body = raw if is_raw else json.loads(raw or "null")
             reply = self.answer(Request(handler.command, url.path, dict(parse_qsl(url.query)), headers, body))
         except Drop:
             raise
         except Exception as error:
             self.problems.append(f"the stand-in failed on {handler.command} {handler.path}: {error!r}")
             raise
-        handler.send_response(reply.status)
+        handler.send_response_only(reply.status)
+        handler.send_header("Date", handler.date_time_string(self.now()))
         for name, value in {"Content-Type": "application/json", "Connection": "close", **reply.headers}.items():
             handler.send_header(name, value)
         if reply.chunks is None:

@@ -26,6 +26,9 @@ def app_settings(folder):
         "WARDMOTE_PRIVATE_KEY": private_key(),
         "WARDMOTE_WEBHOOK_SECRET": SECRET,
         "WARDMOTE_HOME": str(folder / "data"),
+        # Their requests would get in the way of tests that are about something else.
+        "WARDMOTE_REDELIVER_SECONDS": "0",
+        "WARDMOTE_DAILY_ROUND": "false",
     }
 
 

@@ -11,7 +11,7 @@ from bot.commands.ship.building import build
 from bot.commands.ship.delivery import deliver
 from bot.commands.ship.records import Assignment, OrderMarker, Work
 from bot.domain import Inspection
-from bot.errors import UsageError, WardmoteError
+from bot.errors import SettingsError, UsageError, WardmoteError
 from bot.services.github.jobs import Order
 from bot.services.workshop.store import MAX_FILES, MAX_PATCH_BYTES
 from bot.text import changes
@@ -40,9 +40,13 @@ async def order(ctx: Context, assignment: Assignment) -> Result:
         job = await ctx.step(jobs.find, earlier, home.branch)
         if job and not job.is_over:
             raise UsageError(f"[A job]({job.url}) is already working on this.")
-    given = assignment.but(limits=ctx.agents.budget.caps)
     new = Order(kind="ship", issue=ctx.invocation.issue or 0, id=ctx.invocation.run_id, since=ctx.invocation.at)
-    await ctx.step(jobs.start, new, home.branch, pack(given))
+    given = assignment.but(limits=await ctx.step(ctx.agents.budget.reserve_for_job, new.id))
+    try:
+        await ctx.step(jobs.start, new, home.branch, pack(given))
+    except SettingsError:
+        await ctx.step(ctx.agents.budget.settle_job, new.id, 0)
+        raise
     marker = OrderMarker(id=new.id, at=new.since, assignment=pack(given))
     return Result(reply(__package__, "ordered", home=home.url), {"order": new.id}, marker=marker)
 
@@ -65,6 +69,7 @@ async def collect(ctx: Context, id_: str, inspect: Inspect) -> Result:
     report = await ctx.step(ctx.github.jobs.report, job)
     if report:
         ctx.agents.budget.book(report.spend)
+        await ctx.step(ctx.agents.budget.settle_job, id_, report.spend.cost_usd)
     if report is None or report.result is None:
         raise WardmoteError(f"{report.error if report else 'It left no report.'} See [the job]({job.url}).")
     try:

@@ -2,72 +2,58 @@
 
 import asyncio
 import contextvars
-import sqlite3
+import secrets
+import socket
+from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
-from contextlib import asynccontextmanager, closing, nullcontext
-from datetime import UTC, datetime, timedelta
+from contextlib import ExitStack, asynccontextmanager, nullcontext
+from datetime import datetime
 from typing import Any, TypeVar
 
-from dbos import DBOS, DBOSPortableJSONSerializer, EnqueueOptions
+from dbos import DBOS, DBOSPortableJSONSerializer
 from dbos import error as dbos_error
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
-from bot.domain import Value
 from bot.errors import SettingsError
+from bot.services.durable import database, jobs
+from bot.services.durable.books import Books
+from bot.services.durable.jobs import UNFINISHED, WAITING, Job
+from bot.services.durable.peers import Peers
 from bot.services.durable.steps import Diverged, Record, Steps, Work
 from bot.settings import Settings
 
+__all__ = ["Handler", "Job", "aside", "claim", "is_reachable", "is_waiting", "prune", "running", "submit", "unfinished"]
+
 T = TypeVar("T")
 
-# Stored runs refer to these names. Changing one strands every run that is in flight during the upgrade.
-_WORKFLOW = "run_v1"
-_VERSION = "1"
-_IN_TURN = "in-turn"
-_AT_ONCE = "at-once"
-_CHECKS = "checks"
-
-_WAITING = ["ENQUEUED", "DELAYED"]
-_UNFINISHED = ["PENDING", *_WAITING]
-_DRAIN_SECONDS = 10
+_ALONE = "local"
+"""The id of a worker that has its database to itself."""
+_MOST_CLAIMED = 5_000  # DBOS knows nothing of repositories, so it hands over all that may start, and a Gate chooses
 _BURSTS = asyncio.Lock()
-
-
-class Job(Value):
-    key: str
-    """What caused it. One key gives one run, unless that run failed."""
-    lane: str | None
-    """Jobs of one lane run one at a time, in order. Their keys start with it."""
-    payload: Record
-    is_check: bool = False
-    """Checks have workers of their own, so that no long command delays them."""
-    burst: str | None = None
-    """A job that is still waiting stands in for later ones of its burst. Their keys start with it."""
-    delay: float = 0
-
-    @property
-    def queue(self) -> str:
-        return _CHECKS if self.is_check else _IN_TURN if self.lane else _AT_ONCE
-
 
 Handler = Callable[[Record, Steps], Awaitable[Record]]
 """Runs a job's payload. A true `failed` in its result lets the same job be submitted again."""
 
 
 @asynccontextmanager
-async def running(settings: Settings, handler: Handler) -> AsyncIterator[None]:
+async def running(settings: Settings, handler: Handler, books: Books | None = None) -> AsyncIterator[None]:
     """Open the database, resume what was unfinished, and work until the block ends."""
+    books = books or Books(settings).open()
+    me = f"{socket.gethostname()}-{secrets.token_hex(4)}" if books.is_shared else _ALONE
     DBOS(
         config={
-            "name": "wardmote",
-            "system_database_url": _database_url(settings),
-            "application_version": _VERSION,
+            "name": jobs.APPLICATION,
+            "system_database_url": database.url(settings).render_as_string(hide_password=False),
+            "db_engine_kwargs": {"hide_parameters": True},
+            "application_version": jobs.VERSION,
+            "executor_id": me,
             "serializer": DBOSPortableJSONSerializer(),
-            "notification_listener_polling_interval_sec": 0.1,
+            "notification_listener_polling_interval_sec": 0.5,
             "log_level": "WARNING",
         }
     )
 
-    @DBOS.workflow(name=_WORKFLOW)
+    @DBOS.workflow(name=jobs.WORKFLOW)
     async def work(stored: Record, attempt: int) -> Record:
         job = Job.model_validate(stored)
         try:
@@ -76,26 +62,32 @@ async def running(settings: Settings, handler: Handler) -> AsyncIterator[None]:
             await aside(_enqueue(job, attempt + 1))
             return {"started_over": True}
 
-    DBOS.launch()
-    await DBOS.register_queue_async(_IN_TURN, partition_concurrency=1, worker_concurrency=64, polling_interval_sec=0.25)
-    await DBOS.register_queue_async(_AT_ONCE, worker_concurrency=16, polling_interval_sec=0.25)
-    await DBOS.register_queue_async(_CHECKS, partition_concurrency=1, worker_concurrency=16, polling_interval_sec=0.25)
-    try:
-        yield
-    finally:
-        await asyncio.to_thread(DBOS.destroy, destroy_registry=True, workflow_completion_timeout_sec=_DRAIN_SECONDS)
+    with ExitStack() as stack:
+        peers = Peers(books, me, settings.takeover_seconds, lambda dead: len(DBOS.recover_workflows(dead)))
+        if books.is_shared:
+            peers.announce()  # before it can claim a run
+            stack.enter_context(peers.watching())
+        DBOS.launch()
+        if books.is_shared:
+            await asyncio.to_thread(DBOS.recover_workflows, [_ALONE])  # from a release that knew only one worker
+        for queue in (jobs.IN_TURN, jobs.AT_ONCE, jobs.CHECKS):
+            await DBOS.register_queue_async(
+                queue,
+                partition_concurrency=None if queue == jobs.AT_ONCE else 1,
+                worker_concurrency=_MOST_CLAIMED,
+                polling_interval_sec=0.25,
+            )
+        try:
+            yield
+        finally:
+            drain = settings.drain_seconds
+            await asyncio.to_thread(DBOS.destroy, destroy_registry=True, workflow_completion_timeout_sec=drain)
 
 
 def claim(settings: Settings) -> FileLock:
-    """Lock the data folder. A second process on one database would run the first one's live steps again."""
-    try:
-        settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        lock = FileLock(settings.home / "serve.lock")
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise SettingsError(f"Another `wardmote serve` is using `{settings.home}`.") from None
-    except OSError as error:
-        raise SettingsError(f"`WARDMOTE_HOME` cannot be used: {error}.") from None
+    """Lock the data folder."""
+    if (lock := database.lock(settings.home / "serve.lock")) is None:
+        raise SettingsError(f"Another `wardmote serve` is using `{settings.home}`.")
     return lock
 
 
@@ -103,7 +95,7 @@ async def submit(job: Job) -> bool:
     """Store the job. False if it is already waiting, running or done."""
     async with _BURSTS if job.burst else nullcontext():
         if job.burst and await DBOS.list_workflows_async(
-            workflow_id_prefix=job.burst, status=_WAITING, limit=1, load_input=False
+            workflow_id_prefix=job.burst, status=WAITING, limit=1, load_input=False
         ):
             return False
         return await _submit(job)
@@ -114,13 +106,21 @@ async def aside(work: Coroutine[Any, Any, T]) -> T:
     return await asyncio.create_task(work, context=contextvars.Context())
 
 
-async def results(prefix: str, within: timedelta) -> list[Record]:
-    """Of the jobs whose keys start so, and that were stored this recently."""
-    since = (datetime.now(UTC) - within).isoformat()
-    ended = await DBOS.list_workflows_async(
-        workflow_id_prefix=prefix, status="SUCCESS", start_time=since, load_input=False
-    )
-    return [workflow.output or {} for workflow in ended]
+async def unfinished() -> Counter[tuple[str, bool]]:
+    """By queue, and by whether a worker has taken them."""
+    listed = await DBOS.list_workflows_async(status=UNFINISHED, load_input=False, load_output=False)
+    return Counter((workflow.queue_name or "", workflow.status not in WAITING) for workflow in listed)
+
+
+async def prune(before: datetime) -> int:
+    """Forget the runs that ended earlier. A delivery of theirs would run again, so GitHub must be past sending it."""
+    ended, pruned = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"], 0
+    while old := await DBOS.list_workflows_async(
+        status=ended, completed_before=before.isoformat(), limit=200, load_input=False, load_output=False
+    ):
+        await DBOS.delete_workflows_async([workflow.workflow_id for workflow in old])
+        pruned += len(old)
+    return pruned
 
 
 async def _submit(job: Job) -> bool:
@@ -128,8 +128,7 @@ async def _submit(job: Job) -> bool:
         return True
     attempts = await DBOS.list_workflows_async(workflow_id_prefix=f"{job.key}~", load_input=False)
     failed = all(
-        attempt.status not in _UNFINISHED
-        and (attempt.status != "SUCCESS" or (attempt.output or {}).get("failed", True))
+        attempt.status not in UNFINISHED and (attempt.status != "SUCCESS" or (attempt.output or {}).get("failed", True))
         for attempt in attempts
     )
     return failed and await _enqueue(job, len(attempts) + 1)
@@ -140,7 +139,7 @@ async def is_waiting(job: Job) -> bool:
     if job.lane is None:
         return False
     first = await DBOS.list_workflows_async(
-        workflow_id_prefix=job.lane, queue_name=job.queue, status=_UNFINISHED, limit=1, load_input=False
+        workflow_id_prefix=job.lane, queue_name=job.queue, status=UNFINISHED, limit=1, load_input=False
     )
     return bool(first) and not first[0].workflow_id.startswith(f"{job.key}~")
 
@@ -156,21 +155,11 @@ async def is_reachable() -> bool:
 
 
 async def _enqueue(job: Job, attempt: int) -> bool:
-    options: EnqueueOptions = {
-        "workflow_name": _WORKFLOW,
-        "queue_name": job.queue,
-        "workflow_id": f"{job.key}~{attempt}",
-        "workflow_id_reuse_policy": "reject",
-    }
-    if job.lane:
-        options["queue_partition_key"] = job.lane
-    if job.delay:
-        options["delay_seconds"] = job.delay
     try:
-        await DBOS.enqueue_workflow_with_options_async(options, job.model_dump(mode="json"), attempt)
+        await DBOS.enqueue_workflow_with_options_async(job.options(attempt), job.model_dump(mode="json"), attempt)
     except dbos_error.DBOSWorkflowIDInUseError:
         return False
-    DBOS.wake_queue(options["queue_name"])
+    DBOS.wake_queue(job.queue)
     return True
 
 
@@ -179,12 +168,3 @@ async def _record(name: str, run: Work) -> Record:
         return await DBOS.run_step_async({"name": name}, run)
     except dbos_error.DBOSUnexpectedStepError as error:
         raise Diverged(name) from error
-
-
-def _database_url(settings: Settings) -> str:
-    if settings.database_url:
-        return settings.database_url.get_secret_value()
-    path = settings.home.resolve() / "wardmote.sqlite"
-    with closing(sqlite3.connect(path)) as connection:
-        connection.execute("pragma journal_mode=wal")
-    return f"sqlite:///{path}"

@@ -1,5 +1,6 @@
 """Who Wardmote is on GitHub: an App's installation, or the holder of a token."""
 
+import asyncio
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -88,12 +89,13 @@ class Installation:
     pacer: Pacer
     _token: str = field(default="", repr=False)
     _renew_at: float = 0.0
+    _minting: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def token(self) -> str:
-        if self.app.clock() >= self._renew_at:
-            asked_at = self.app.clock()
-            minted = await self.app.http.request("POST", f"/app/installations/{self.id}/access_tokens")
-            self._token, self._renew_at = minted.json()["token"], asked_at + _RENEW_AFTER_SECONDS
+        async with self._minting:
+            if (asked_at := self.app.clock()) >= self._renew_at:
+                minted = await self.app.http.request("POST", f"/app/installations/{self.id}/access_tokens")
+                self._token, self._renew_at = minted.json()["token"], asked_at + _RENEW_AFTER_SECONDS
         return self._token
 
     def renew(self) -> bool:
@@ -102,3 +104,20 @@ class Installation:
 
     async def login(self) -> str:
         return await self.app.login()
+
+
+@dataclass
+class Paced:
+    """An account whose writes wait for another pacer."""
+
+    account: Account
+    pacer: Pacer
+
+    async def token(self) -> str:
+        return await self.account.token()
+
+    def renew(self) -> bool:
+        return self.account.renew()
+
+    async def login(self) -> str:
+        return await self.account.login()

@@ -51,11 +51,17 @@ class Pacer:
         self.seconds = seconds
         self._next = 0.0
 
+    def slot(self, next_free: float, now: float) -> float:
+        return max(next_free, now - (_BURST - 1) * self.seconds)
+
     def reserve(self, now: float) -> float:
         """Book a write, and say how long it must wait."""
-        slot = max(self._next, now - (_BURST - 1) * self.seconds)
+        slot = self.slot(self._next, now)
         self._next = slot + self.seconds
         return max(0.0, slot - now)
+
+    async def turn(self) -> None:
+        await asyncio.sleep(self.reserve(time.monotonic()))
 
 
 class Http:
@@ -135,7 +141,7 @@ class Http:
         renewed = False
         for attempt in range(_TRIES):
             if verb != "GET" and path != self._requester.graphql_url:
-                await asyncio.sleep(self._pacer.reserve(time.monotonic()))
+                await self._pacer.turn()
             token = await self._credentials.token()
             response = await asyncio.to_thread(self._send, verb, path, body, dict(query), token)
             if response.status in (302, 307) and self._is_ours(response.headers.get("location", "")):
@@ -164,7 +170,7 @@ class Http:
             raise Outage(str(error)) from error
 
     def _send(self, verb: str, path: str, body: Any, query: dict[str, Any], token: str) -> Response:
-        headers = {"Authorization": f"Bearer {token}", "Accept": "application/vnd.github+json"}
+        headers = {"Accept": "application/vnd.github+json"} | ({"Authorization": f"Bearer {token}"} if token else {})
         try:
             with self._one_at_a_time:
                 return Response(*self._requester.requestJson(verb, path, query, headers, body))

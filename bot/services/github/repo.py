@@ -77,6 +77,26 @@ class Repo:
     async def is_known_private(self) -> bool:
         return (await self._http.request("GET", self._path)).json().get("private") is True
 
+    async def required_checks(self) -> set[str]:
+        """On the default branch, by a ruleset or by branch protection."""
+        branch = quote((await self.home()).branch)
+        rules = await self._http.request(
+            "GET", f"{self._path}/rules/branches/{branch}", query={"per_page": 100}, accept=(403, 404)
+        )
+        protection = (
+            (await self._http.request("GET", f"{self._path}/branches/{branch}", accept=(404,)))
+            .json()
+            .get("protection", {})
+        )
+        listed = (
+            (rule.get("parameters", {}).get("required_status_checks", ()) for rule in rules.json())
+            if rules.status == 200
+            else ()
+        )
+        return {check["context"] for checks in listed for check in checks} | set(
+            protection.get("required_status_checks", {}).get("contexts", ())
+        )
+
     async def token(self) -> str:
         """For git. It must never be the result of a step."""
         return await self._account.token()

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from bot.config import Seat
-from bot.errors import Cancelled, ModelError, OverBudget, WardmoteError
+from bot.errors import Cancelled, ModelError, OverBudget, OverDailyCap, WardmoteError
 from bot.services.durable.steps import Steps, together
 from bot.services.models.budget import Budget
 from bot.services.models.choice import Choice
@@ -107,8 +107,8 @@ class Agents:
             wave = Wave([Agent(self.model)], self._budget, asyncio.create_task(self._watch_for_cancel()))
             try:
                 turn = await self._step(wave.take_turn, name, sized)
-            except (Cancelled, OverBudget, asyncio.CancelledError):
-                self._budget.charge_interrupted(name)
+            except (Cancelled, OverBudget, asyncio.CancelledError) as error:
+                self._note_interruption(name, error)
                 raise
             finally:
                 wave.cancellation.cancel()
@@ -179,14 +179,18 @@ class Agents:
         name = wave.agents[place].model.name
         try:
             completion = await self._step(wave.call_model, name, request, place)
-        except (WardmoteError, asyncio.CancelledError):
-            self._budget.charge_interrupted(name)
+        except (WardmoteError, asyncio.CancelledError) as error:
+            self._note_interruption(name, error)
             raise
         finally:
             wave.began(place).set()
         self._served[name] = completion.served_by or self._served.get(name, name)
         self._budget.charge(name, completion.usage, self._served[name])
         return completion
+
+    def _note_interruption(self, name: str, error: BaseException) -> None:
+        if not isinstance(error, OverDailyCap):
+            self._budget.charge_interrupted(name)
 
     def _requests(self, schema: type[R], brief: Brief, seats: list[_Seat[R]]) -> list[Request]:
         tasks = [seat.task + _correction(seat) for seat in seats]

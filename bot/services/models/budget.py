@@ -1,21 +1,39 @@
 """The caps of one run, and what it has spent."""
 
 import time
-from collections.abc import Sequence
+import uuid
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Protocol, TypeVar
 
 from bot.config import Limits
 from bot.domain import Spend, Usage
 from bot.errors import OverBudget
 from bot.services.models.catalogue import cost
+from bot.services.models.interface import Completion
 from bot.settings import Settings
 
+C = TypeVar("C", bound=Completion)
+
 _SHORTEST_REPLY = 1_000
+_SMALLEST_JOB_USD = 0.5
+
+
+class Purse(Protocol):
+    """The caps that runs share for a day. Money is set aside before it is spent, so they hold under any load."""
+
+    is_for_outsider: bool
+
+    async def reserve(self, key: str, most: float, least: float) -> float:
+        """Set aside as much as there is room for, and give that. Raises OverDailyCap if it is under `least`."""
+
+    async def settle(self, key: str, spent: float) -> None: ...
 
 
 class Budget:
-    def __init__(self, settings: Settings, limits: Limits) -> None:
+    def __init__(self, settings: Settings, limits: Limits, purse: Purse | None = None) -> None:
         """A repository's `limits` can lower the operator's caps, and never raise them."""
         self._settings = settings
+        self._purse = purse
         self._caps: dict[str, tuple[float, str]] = {}
         for name, asked in limits:
             allowed = getattr(settings, f"max_{name}")
@@ -46,6 +64,26 @@ class Budget:
             if cap is not None and cap < self._caps[name][0]:
                 self._caps[name] = (cap, "the App")
         self._deadline = min(self._deadline, time.monotonic() + 60 * self._caps["minutes"][0])
+
+    async def paying(self, model: str, prompt: int, longest: int, call: Callable[[], Awaitable[C]]) -> C:
+        """A call that never reports back stays in the books at the most that it can have cost."""
+        worst = self._worst_cost([model], [prompt], longest)
+        if not (self._purse and worst):
+            return await call()
+        await self._purse.reserve(key := uuid.uuid4().hex, worst, worst)
+        completion = await call()
+        await self._purse.settle(key, cost(model, completion.usage, self._settings) or 0)
+        return completion
+
+    async def reserve_for_job(self, key: str) -> Limits:
+        """The caps to pass to a job, whose cost is set aside until it reports."""
+        most = self._caps["cost_usd"][0]
+        granted = await self._purse.reserve(key, most, min(most, _SMALLEST_JOB_USD)) if self._purse else most
+        return self.caps.model_copy(update={"cost_usd": granted})
+
+    async def settle_job(self, key: str, spent: float | None) -> None:
+        if self._purse and spent is not None:
+            await self._purse.settle(key, max(0, spent))
 
     def book(self, spent: Spend) -> None:
         """What a job spent for this run, which has spent nothing itself."""

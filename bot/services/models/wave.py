@@ -3,12 +3,14 @@
 import asyncio
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 from bot.config import Effort
 from bot.errors import SettingsError
 from bot.services.models.budget import Budget
 from bot.services.models.interface import Coder, Completion, Model, Request, Talk, Turn
+from bot.text.context import estimate_tokens
 
 T = TypeVar("T")
 
@@ -38,10 +40,13 @@ class Wave:
         agent = self.agents[place]
         if request.cache and any(other.cache_group == agent.cache_group for other in self.agents[:place]):
             await self.began(place).wait()  # a cache entry can be read only once the first reply has begun
-        return await self._in_time(lambda: agent.model.complete(request, self.began(place).set))
+        call = partial(self._in_time, lambda: agent.model.complete(request, self.began(place).set))
+        size = estimate_tokens(request.system + request.shared + request.task)
+        return await self.budget.paying(name, size, request.max_tokens, call)
 
     async def take_turn(self, name: str, talk: Talk) -> Turn:
-        return await self._in_time(lambda: coder(self.agents[0].model).converse(talk))
+        call = partial(self._in_time, lambda: coder(self.agents[0].model).converse(talk))
+        return await self.budget.paying(name, estimate_tokens(talk.model_dump_json()), talk.max_tokens, call)
 
     async def _in_time(self, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
         if self.budget.seconds_left > 0:

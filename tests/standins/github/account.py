@@ -1,14 +1,104 @@
 """Routes for the App, its tokens, and people's access."""
 
-from tests.standins.github.server import APP_ID, BOT, INSTALLATION, MANIFEST, REPO, Holder, Refusal, route
+from tests.standins.github.server import APP_ID, BOT, INSTALLATION, MANIFEST, REPO, Holder, Refusal, private_key, route
 from tests.standins.github.shapes import LONG_AGO
 from tests.standins.loopback import Reply
 
 
 @route("GET", "/app", "jwt")
 def app(github, request):
-    granted = {"permissions": MANIFEST["default_permissions"], "events": MANIFEST["default_events"]}
-    return Reply(body=github.shapes.app(BOT.removesuffix("[bot]")) | granted | {"id": int(APP_ID)})
+    return Reply(body=github.shapes.app(BOT.removesuffix("[bot]")) | github.granted | {"id": int(APP_ID)})
+
+
+@route("POST", "/app-manifests/{code}/conversions", "nothing")
+def convert(github, request, code):
+    if github.hook.manifests.get(code, {"used": True}).get("used"):
+        raise Refusal(404, "Not Found")
+    github.hook.manifests[code]["used"] = True
+    secrets = {
+        "client_id": "Iv1",
+        "client_secret": "unused",
+        "webhook_secret": github.hook.secret,
+        "pem": private_key(),
+    }
+    return Reply(201, app(github, request).body | secrets)
+
+
+@route("PATCH", "/app/hook/config", "jwt")
+def configure_hook(github, request):
+    github.hook.secret = request.body["secret"]
+    return Reply(body={"secret": "********"})
+
+
+@route("GET", "/app/hook/deliveries", "jwt")
+def deliveries(github, request):
+    older = [entry for entry in github.hook.log if entry["id"] < int(request.query.get("cursor", 10**12))]
+    page = sorted(older, key=lambda entry: -entry["id"])[: int(request.query.get("per_page", 30))]
+    following = f"{github.api}/app/hook/deliveries?per_page=100&cursor={page[-1]['id']}" if page else ""
+    return Reply(200, page, {"Link": f'<{following}>; rel="next"'} if len(older) > len(page) else {})
+
+
+@route("POST", "/app/hook/deliveries/{delivery_id}/attempts", "jwt")
+def redeliver(github, request, id_):
+    github.hook.redeliver(int(id_))
+    return Reply(202, {})
+
+
+def _installation(github):
+    return (
+        {
+            "id": INSTALLATION,
+            "app_id": int(APP_ID),
+            "app_slug": "wardmote",
+            "target_id": 1,
+            "target_type": "Organization",
+        }
+        | dict.fromkeys(["access_tokens_url", "html_url", "repositories_url"], github.api)
+        | dict.fromkeys(["single_file_name", "suspended_by", "suspended_at"])
+        | {
+            "repository_selection": "selected",
+            "account": github.shapes.user("acme"),
+            "created_at": LONG_AGO,
+            "updated_at": LONG_AGO,
+        }
+        | (github.accepted or github.granted)
+    )
+
+
+@route("GET", "/app/installations", "jwt")
+def installations(github, request):
+    return github.page(request, [_installation(github)])
+
+
+@route("GET", "R/installation", "jwt")
+def installation_of(github, request):
+    if request.repo not in github.installed:
+        raise Refusal(404, "Not Found")
+    return Reply(body=_installation(github))
+
+
+@route("GET", "/installation/repositories")
+def installed(github, request):
+    return github.page(
+        request, [github.shapes.repository() | {"full_name": name} for name in github.installed], "repositories"
+    )
+
+
+@route("GET", "R/rules/branches/{branch}", "metadata:read")
+def rules(github, request, branch):
+    checks = [{"context": name} for name in github.required_checks["ruleset"]]
+    parameters = {"required_status_checks": checks, "strict_required_status_checks_policy": False}
+    return Reply(body=[{"type": "deletion"}, {"type": "required_status_checks", "parameters": parameters}])
+
+
+@route("GET", "R/branches/{branch}", "contents:read")
+def branch(github, request, name):
+    protection = {"required_status_checks": {"contexts": github.required_checks["protection"], "checks": []}}
+    links = {"_links": dict.fromkeys(["html", "self"], github.api), "protection_url": github.api}
+    return Reply(
+        body={"name": name, "commit": github.shapes.commit("0" * 40), "protected": True, "protection": protection}
+        | links
+    )
 
 
 @route("POST", "/app/installations/{installation_id}/access_tokens", "jwt")
@@ -40,7 +130,7 @@ def repository(github, request):
 
 @route("GET", "R/collaborators/{username}/permission", "metadata:read")
 def permission(github, request, login):
-    if login not in github.access or request.repo != REPO:
+    if login not in github.access or request.repo not in github.installed:
         raise Refusal(404, "Not Found")
     role = github.access[login]
     level = {"maintain": "write", "triage": "read"}.get(role, role)

@@ -62,7 +62,7 @@ def commits(github, request):
 
 @route("GET", "R/contents/{path}", "contents:read")
 def contents(github, request, path):
-    files = _at(github, request.query.get("ref"))
+    files = github.org_files if request.repo == "acme/.github" else _at(github, request.query.get("ref"))
     if path not in files:
         names = sorted(
             {name.removeprefix(f"{path}/").partition("/")[0] for name in files if name.startswith(f"{path}/")}

@@ -52,6 +52,16 @@ def dispatch(github, request, name):
     return Reply(204)
 
 
+@route("GET", "R/actions/workflows/{workflow_id}", "actions:read")
+def get_workflow(github, request, name):
+    if (path := f".github/workflows/{name}") not in github.files:
+        raise Refusal(404, "Not Found")
+    state = "disabled_manually" if name in github.disabled_workflows else "active"
+    links = dict.fromkeys(["url", "html_url", "badge_url"], github.shapes.base)
+    times = dict.fromkeys(["created_at", "updated_at"], github.timestamp())
+    return Reply(body={"id": 1, "node_id": "W_1", "name": name, "path": path, "state": state} | links | times)
+
+
 @route("GET", "R/actions/workflows/{workflow_id}/runs", "actions:read")
 def list_runs(github, request, name):
     _check_installed(github)

@@ -16,6 +16,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from tests.standins.github import git
+from tests.standins.github.hook import Hook
 from tests.standins.github.shapes import Shapes
 from tests.standins.loopback import Drop, Loopback, Reply
 
@@ -141,6 +142,18 @@ class GitHub(Loopback):
         self.is_private = False
         self.neighbours = {}
         """Other repositories by name, with whether each is private. They have the same issues."""
+        self.org_files = {}
+        """Those of `acme/.github`."""
+        self.installed = [REPO]
+        self.granted = {
+            "permissions": dict(MANIFEST["default_permissions"]),
+            "events": list(MANIFEST["default_events"]),
+        }
+        self.accepted = None
+        """What the installation has, if that is less than the App has been granted."""
+        self.required_checks = {"ruleset": [], "protection": []}
+        self.disabled_workflows = set()
+        self.hook = Hook(self)
         self.labels = []
         self.has_relations = True
         self.issues = {}
@@ -256,8 +269,11 @@ class GitHub(Loopback):
             return self.archives[request.path]
         if request.path.startswith(f"/{REPO}.git/"):
             return git.serve(self, request)
+        if request.path.endswith(("/settings/apps/new", "/favicon.ico")):
+            return self.hook.register(request)
         path = request.path.replace("/api/graphql", "/api/v3/graphql")
-        request.repo = next((name for name in self.neighbours if re.match(f"/api/v3/repos/{name}(/|$)", path)), REPO)
+        named = "/".join(path.split("/")[4:6])
+        request.repo = named if named in self.neighbours or named == "acme/.github" else REPO
         for verb, template, pattern, needs, handler in ROUTES:
             if verb == request.verb and (match := pattern.fullmatch(path.replace(request.repo, REPO, 1))):
                 try:
@@ -274,6 +290,8 @@ class GitHub(Loopback):
         if request.headers.get("x-github-api-version") != "2022-11-28":
             self.problems.append(f"no API version on {request.path}")
         token = request.headers.get("authorization", "").partition(" ")[2]
+        if needs == "nothing":
+            return None
         if needs == "jwt":
             return self._verify_jwt(token)
         holder = self.tokens.get(token)

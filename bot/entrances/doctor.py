@@ -1,0 +1,223 @@
+"""`wardmote doctor`: tries each thing that Wardmote depends on, and says how to mend it. It changes nothing."""
+
+import asyncio
+import json
+import os
+import re
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import asdict, dataclass
+from email.utils import parsedate_to_datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from bot.config import Config
+from bot.domain import CHECK_NAME, WORK_WORKFLOW
+from bot.entrances.manifest import manifest
+from bot.entrances.terminal import token
+from bot.errors import GitHubError, SettingsError, UsageError, WardmoteError
+from bot.services import credentials
+from bot.services.checkout import Checkout
+from bot.services.configuration import Configuration
+from bot.services.durable import database, peers
+from bot.services.durable.books import Books
+from bot.services.github.auth import App, Token
+from bot.services.github.http import Http, Pacer
+from bot.services.github.repo import Repo
+from bot.services.models.choice import Choice
+from bot.services.models.interface import Request
+from bot.services.recent import Recent
+from bot.services.workshop import Workshop
+from bot.settings import Settings
+
+_MOST_SKEW_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    status: Literal["ok", "warning", "failed", "skipped"]
+    message: str
+
+
+class _Skipped(Exception):
+    pass
+
+
+class _Warning(Exception):
+    pass
+
+
+class Ping(BaseModel):
+    ready: bool
+
+
+def examine(repo: str | None, *, as_json: bool) -> int:
+    if repo and not re.fullmatch(r"[\w-]+/[\w.-]+", repo):
+        raise UsageError("`--repo` takes the form OWNER/NAME.")
+    # With no pause between retries, what is down is reported at once.
+    settings = credentials.with_stored(Settings.load()).model_copy(update={"write_seconds": 0})
+    findings = asyncio.run(_Doctor(settings, repo).findings())
+    if as_json:
+        print(json.dumps([asdict(finding) for finding in findings], indent=2))
+    else:
+        print("\n".join(f"{found.status:<8} {found.check:<15} {found.message}" for found in findings))
+    return int(any(finding.status == "failed" for finding in findings))
+
+
+class _Doctor:
+    def __init__(self, settings: Settings, name: str | None) -> None:
+        self._settings = settings
+        self._name = name
+        self._is_app = credentials.are_in(settings)
+        self._granted: dict[str, Any] = {}
+        """What the App has, and what the repository's installation has accepted."""
+        self._repo: Repo | None = None
+        self._config = Config()
+
+    async def findings(self) -> list[Finding]:
+        checks = (
+            *(self.credentials, self.clock, self.permissions, self.events, self.config),
+            *(self.model, self.database, self.sandbox, self.required_check),
+        )
+        return [await self._finding(check) for check in checks]
+
+    async def _finding(self, check: Callable[[], Awaitable[str]]) -> Finding:
+        name = check.__name__.replace("_", " ")
+        try:
+            return Finding(name, "ok", await check())
+        except _Skipped as reason:
+            return Finding(name, "skipped", str(reason))
+        except _Warning as advice:
+            return Finding(name, "warning", str(advice))
+        except GitHubError as error:
+            return Finding(name, "failed", f"{error} Check `GITHUB_API_URL`, the network, and the account's access.")
+        except WardmoteError as error:
+            return Finding(name, "failed", " ".join(str(error).split()))
+
+    async def credentials(self) -> str:
+        if not self._is_app:
+            if self._name is None:
+                raise SettingsError(
+                    "There is no App. `wardmote serve` creates one. For the Action, add `--repo OWNER/NAME`."
+                )
+            repo = Repo(self._settings, self._name, Token(self._settings, token(self._settings)))
+            await repo.home()
+            self._repo = repo
+            return f"A token of `{await repo.login()}`, and no App."
+        app = App(self._settings)
+        if (answer := await app.http.request("GET", "/app", accept=(401, 404))).status != 200:
+            raise SettingsError(
+                "GitHub rejects the App's key. Check the clock, and that `WARDMOTE_PRIVATE_KEY` is a current key "
+                "of the App `WARDMOTE_APP_ID`."
+            )
+        self._granted["The App"] = answer.json()
+        if self._settings.webhook_secret is None:
+            raise SettingsError("Set `WARDMOTE_WEBHOOK_SECRET` to the secret in the App's settings.")
+        if self._name:
+            if (
+                found := await app.http.request("GET", f"/repos/{self._name}/installation", accept=(404,))
+            ).status != 200:
+                raise SettingsError(f"Install the App on `{self._name}`: {answer.json()['html_url']}/installations/new")
+            self._granted["The installation"] = found.json()
+            self._repo = Repo(self._settings, self._name, app.installation(found.json()["id"]))
+            if not self._settings.serves(self._name):
+                raise SettingsError(f"Add the owner of `{self._name}` to `WARDMOTE_ALLOWED_ACCOUNTS`.")
+        return f"The App `{answer.json()['slug']}`."
+
+    async def clock(self) -> str:
+        http = Http(self._settings.github_api_url, Token(self._settings, ""), Pacer(0))
+        if not (date := (await http.once("GET", "/app", accept=(401, 403, 404))).headers.get("date")):
+            raise _Skipped("GitHub did not say its time.")
+        if abs(skew := time.time() - parsedate_to_datetime(date).timestamp()) > _MOST_SKEW_SECONDS:
+            way = "ahead of" if skew > 0 else "behind"
+            raise SettingsError(
+                f"This machine is {abs(skew):.0f} s {way} GitHub. Turn on NTP, or signing in will fail."
+            )
+        return "It agrees with GitHub's."
+
+    async def permissions(self) -> str:
+        wanted = manifest()["default_permissions"].items()
+        return self._compared(
+            lambda has: [
+                f"{area}: {level}" for area, level in wanted if has["permissions"].get(area) not in (level, "write")
+            ]
+        )
+
+    async def events(self) -> str:
+        return self._compared(
+            lambda has: [event for event in manifest()["default_events"] if event not in has["events"]]
+        )
+
+    def _compared(self, missing: Callable[[Any], list[str]]) -> str:
+        fixes = {
+            "The App": "Add that under Permissions & events in the App's settings.",
+            "The installation": "An owner must accept the App's new request, under Settings > GitHub Apps.",
+        }
+        if not self._granted:
+            raise _Skipped("It needs an App's credentials.")
+        for holder, has in self._granted.items():
+            if lacking := missing(has):
+                raise SettingsError(f"{holder} lacks {', '.join(f'`{one}`' for one in lacking)}. {fixes[holder]}")
+        return "All that `app.yml` asks for."
+
+    async def config(self) -> str:
+        if self._name and self._repo is None:
+            raise _Skipped("It needs access to the repository.")
+        configuration = Configuration(self._repo or Checkout(Path.cwd()), Recent())
+        self._config = await configuration.read_config()
+        if self._repo is None:
+            return "The one in this folder is valid, or there is none. `--repo` checks a repository's."
+        responder = await configuration.responder("in-turn", is_app=True)
+        if responder == "app" and self._config.responder == "auto" and not self._is_app:
+            raise _Warning("It is valid, but no workflow is active. Unless an App answers, run `wardmote init`.")
+        return f"It is valid, and the {responder.capitalize()} answers commands."
+
+    async def model(self) -> str:
+        model = Choice(self._settings, self._config, shared=self._is_app, in_terminal=False).default()
+        request = Request(
+            system="Reply in JSON.",
+            shared="A test.",
+            task="Are you ready?",
+            reply_schema=Ping.model_json_schema(),
+            max_tokens=1_000,
+        )
+        if (answer := await model.complete(request, lambda: None)).problem and not answer.cut_off:
+            raise SettingsError(
+                f"`{model.name}` gave no answer: {answer.problem}. Check the model's name, key and URL."
+            )
+        return f"`{model.name}` answers."
+
+    async def database(self) -> str:
+        if not self._is_app:
+            raise _Skipped("Only the App has one.")
+        if (path := database.file(self._settings)) and not path.exists():
+            if not os.access(next(folder for folder in path.absolute().parents if folder.exists()), os.W_OK):
+                raise SettingsError(f"`{path}` cannot be created. Set `WARDMOTE_HOME` to a folder that you can write.")
+            return f"SQLite, to be created at `{path}`."
+        try:
+            books = Books(self._settings).open()
+        except SettingsError as error:
+            raise SettingsError(f"{error} Check `WARDMOTE_DATABASE_URL`, and that the server is running.") from None
+        workers = books.now_or_never(lambda page: peers.alive(page, self._settings.takeover_seconds))
+        return f"SQLite, at `{path}`." if path else f"PostgreSQL. Workers alive: {len(workers)}."
+
+    async def sandbox(self) -> str:
+        if self._is_app and not self._settings.run_code:
+            if self._repo and not await self._repo.jobs.is_active(WORK_WORKFLOW.rpartition("/")[2]):
+                raise _Warning(f"`/ship` needs `{WORK_WORKFLOW}`. Run `wardmote init --app` there, and commit it.")
+            return "Code runs on each repository's own runners."
+        try:
+            await Workshop(self._settings, None, None, is_app=False).run_python({"none.py": ""}, "none.py", "none")
+        except SettingsError as error:
+            raise (SettingsError if self._is_app else _Warning)(" ".join(str(error).split())) from None
+        return "bubblewrap works."
+
+    async def required_check(self) -> str:
+        if self._repo is None:
+            raise _Skipped("It needs `--repo OWNER/NAME`, and access to it.")
+        if CHECK_NAME not in await self._repo.required_checks():
+            raise _Warning(f'It stops no merge. Require "{CHECK_NAME}" for the default branch, under Settings > Rules.')
+        return f'"{CHECK_NAME}" is required on the default branch.'

@@ -1,0 +1,103 @@
+"""The App's runs as an operator sees them, for `wardmote runs` and the admin page."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from itertools import islice
+from typing import Any
+
+from bot.command import Invocation
+from bot.errors import UsageError, did_you_mean
+from bot.services.durable.history import STATUSES, History, Step, Stored, stop_mark
+
+_MODEL_STEPS = ("call_model", "take_turn")
+_FAILED = ("failed", "misconfigured")
+
+
+@dataclass(frozen=True)
+class Run:
+    stored: Stored
+    invocation: Invocation
+
+    @classmethod
+    def of(cls, stored: Stored) -> "Run":
+        return cls(stored, Invocation.model_validate(stored.job.payload))
+
+    @property
+    def id(self) -> str:
+        return self.invocation.run_id
+
+    @property
+    def where(self) -> str:
+        return f"{self.invocation.repo}" + f"#{self.invocation.issue}" * bool(self.invocation.issue)
+
+    @property
+    def seconds(self) -> float:
+        return ((self.stored.ended or datetime.now(UTC)) - self.stored.created).total_seconds()
+
+    def facts(self) -> dict[str, Any]:
+        asked = self.invocation.model_dump(include={"command", "repo", "issue", "actor"})
+        return {"id": self.id, **asked, **self.stored.model_dump(mode="json", exclude={"key", "job"})}
+
+
+@dataclass
+class Stage:
+    """A round. Times are in seconds since the run was stored."""
+
+    name: str
+    start: float
+    end: float
+    calls: list[dict[str, Any]] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+
+
+def newest(history: History, limit: int, repo: str | None = None, status: str | None = None) -> list[Run]:
+    if status and status not in STATUSES:
+        raise UsageError(f"No run has that status. {did_you_mean(status, STATUSES)}")
+    wanted = _FAILED if status == "failed" else (status,) if status else STATUSES
+    matching = (stored for stored in history.newest(prefix=repo and f"{repo}#") if stored.status in wanted)
+    return list(map(Run.of, islice(matching, limit)))
+
+
+def find(history: History, typed: str) -> Run:
+    """Its last attempt. Runs that an earlier release stored have no name, and must be looked through."""
+    id_ = typed.strip("` ").lower()
+    candidates = (Run.of(stored) for name in (id_, None) for stored in history.newest(name=name))
+    if run := next((run for run in candidates if run.id == id_), None):
+        return run
+    raise UsageError(f"There is no run `{id_[:40]}`. Its id is at the end of its reply.")
+
+
+def timeline(history: History, run: Run) -> list[Stage]:
+    stages, origin = [Stage("Waiting", 0, run.seconds)], run.stored.created.timestamp()
+    for place, step in enumerate(history.steps(run.stored)):
+        start = max(0.0, step.started - origin)
+        if not place or step.name == "begin_stage":
+            stages[-1].end = start
+            stages.append(Stage(str(step.value) if place else "Starting", start, run.seconds))
+        stages[-1].errors += [error for error in _errors(step) if error not in stages[-1].errors]
+        if step.name in _MODEL_STEPS:
+            usage = (step.value or {}).get("usage", {})
+            stages[-1].calls.append(
+                {"start": start, "end": step.ended - origin, "failed": any(_errors(step)), "tokens": usage}
+            )
+    return stages
+
+
+def _errors(step: Step) -> Iterator[str]:
+    yield from filter(None, [step.error, step.name in _MODEL_STEPS and (step.value or {}).get("problem")])
+
+
+def retry(history: History, run: Run) -> None:
+    if run.stored.status not in _FAILED:
+        raise UsageError(f"Only a run that failed can be retried, and this one is `{run.stored.status}`.")
+    history.books.now_or_never(lambda page: page.drop(stop_mark(run.id)))
+    history.again(run.stored)
+
+
+def cancel(history: History, run: Run) -> None:
+    """The run ends itself, so that it leaves no comment saying that it works, and no check running."""
+    if run.stored.ended:
+        raise UsageError(f"That run has ended, as `{run.stored.status}`.")
+    history.books.now_or_never(lambda page: page.put(stop_mark(run.id), page.now()))
+    history.hurry(run.stored)

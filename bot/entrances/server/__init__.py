@@ -1,0 +1,116 @@
+"""The GitHub App: verifies a webhook, stores its runs, and only then answers."""
+
+import asyncio
+import gc
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import JSONResponse
+from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from bot.entrances.server import metrics
+from bot.entrances.server.admin import Admin
+from bot.entrances.server.chores import Chores
+from bot.entrances.server.metrics import DELIVERIES, RUNS
+from bot.entrances.server.webhook import MAX_BODY_BYTES, Webhook
+from bot.entrances.server.worker import Worker
+from bot.errors import SettingsError
+from bot.services import credentials, logs, workshop
+from bot.services.durable import database, engine
+from bot.services.durable.books import Books
+from bot.services.github.auth import App
+from bot.services.models import catalogue
+from bot.settings import Settings
+
+__all__ = ["DELIVERIES", "MAX_BODY_BYTES", "RUNS", "Service", "serve"]
+
+_DATABASE_PATIENCE_SECONDS = 30
+
+
+def serve(host: str, port: int) -> None:
+    settings = credentials.with_stored(Settings.load())
+    with database.claimed(settings) as own:
+        logs.configure(settings)
+        logs.include_libraries()
+        if not credentials.are_in(settings):
+            from bot.entrances.server.setup import set_up
+
+            if (created := set_up(settings, host, port)) is None:
+                return
+            logs.configure(own := created.added_to(own))
+        service = Service(own)
+        service.books.open(_DATABASE_PATIENCE_SECONDS if service.books.is_shared else 0)
+        workshop.clear(own)
+        if own.model or own.anthropic_api_key:
+            # Loading a model or its SDK stalls the process, which must not happen while GitHub waits for an answer.
+            catalogue.open_model(own.model or catalogue.DEFAULT, own)
+        gc.freeze()  # or each full collection would walk the SDKs' types, and hold up a delivery
+        uvicorn.run(
+            service.asgi(),
+            host=host,
+            port=port,
+            access_log=False,
+            log_config=None,
+            proxy_headers=False,
+            server_header=False,
+            ws="none",
+        )
+
+
+class Service:
+    def __init__(self, settings: Settings) -> None:
+        if settings.webhook_secret is None:
+            raise SettingsError("Set `WARDMOTE_WEBHOOK_SECRET`. Without it, anyone could send Wardmote commands.")
+        self._settings = settings
+        self._app = App(settings)
+        settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.books = Books(settings)
+        self._worker = Worker(settings, self._app, self.books)
+        self._webhook = Webhook(settings, settings.webhook_secret.get_secret_value(), self._worker)
+
+    def api(self) -> FastAPI:
+        api = FastAPI(lifespan=self._lifespan, openapi_url=None)
+        api.router.routes.append(Route("/webhook", self._webhook, methods=["POST"]))
+        api.add_route("/healthz", _alive)
+        api.add_route("/readyz", self._ready)
+        api.add_route("/metrics", self._metrics)
+        if self._settings.admin_token:
+            admin = Admin(self._settings.admin_token.get_secret_value(), self.books)
+            api.add_route("/admin", admin.overview)
+            api.add_route("/admin/runs/{id}", admin.run)
+        return api
+
+    def asgi(self) -> ASGIApp:
+        """Most deliveries need no work, and would spend most of their time in the framework."""
+        api = self.api()
+
+        async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
+            is_delivery = scope.get("path") == "/webhook" and scope.get("method") == "POST"
+            await (self._webhook if is_delivery else api)(scope, receive, send)
+
+        return dispatch
+
+    @asynccontextmanager
+    async def _lifespan(self, api: FastAPI) -> AsyncIterator[None]:
+        async with engine.running(self._settings, self._worker.work, self.books.open()):
+            chores = asyncio.create_task(Chores(self._settings, self._app, self.books).keep_up())
+            yield
+            chores.cancel()
+            self._worker.start_no_more()
+
+    async def _is_ready(self) -> bool:
+        return await self.books.answer_within(2)
+
+    async def _ready(self, request: Request) -> Response:
+        ready = await self._is_ready()
+        return JSONResponse({"status": "ready" if ready else "the database does not answer"}, 200 if ready else 503)
+
+    async def _metrics(self, request: Request) -> Response:
+        return await metrics.page(self._worker.held_back, is_ready=await self._is_ready())
+
+
+async def _alive(request: Request) -> Response:
+    return JSONResponse({"status": "ok"})

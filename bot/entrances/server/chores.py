@@ -1,0 +1,95 @@
+"""What the App does by the clock. Whichever worker gets to a chore first does it for all."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+import structlog
+
+from bot.entrances.server import metrics
+from bot.entrances.server.worker import job_for
+from bot.routing import route
+from bot.services.durable import engine, spending
+from bot.services.durable.books import Books, Page
+from bot.services.durable.history import stop_mark
+from bot.services.github import registration
+from bot.services.github.auth import App
+from bot.settings import Settings
+
+log = structlog.get_logger()
+
+_HOUR = 3_600
+_REDELIVERY_WINDOW = 7 * 24 * _HOUR  # on Enterprise Server; github.com keeps three days
+_OVERLAP = 600  # a delivery can be listed late
+_BETWEEN_REPOSITORIES = 10  # seconds, so that a large installation keeps most of its rate limit
+
+
+@dataclass
+class Chores:
+    settings: Settings
+    app: App
+    books: Books
+
+    async def keep_up(self) -> None:
+        await asyncio.sleep(1)  # until the port is open
+        if self.settings.redeliver_seconds:
+            await self.books(lambda page: page.drop("chore/redeliver"))
+        schedule = {
+            self.redeliver: self.settings.redeliver_seconds,
+            self.prune: _HOUR,
+            self.daily_round: _HOUR * self.settings.daily_round,
+        }
+        await asyncio.gather(*(self._every(seconds, chore) for chore, seconds in schedule.items() if seconds))
+
+    async def redeliver(self) -> None:
+        now, swept = await self.books(lambda page: (page.now(), page.get("swept") or 0))
+        failed = await registration.failed_deliveries(self.app, max(swept - _OVERLAP, now - _REDELIVERY_WINDOW))
+        for delivery, _ in failed[: registration.MOST_REDELIVERIES]:
+            await registration.redeliver(self.app, delivery)
+            metrics.REDELIVERIES.inc()
+            await asyncio.sleep(self.settings.write_seconds / 2)
+        # An attempt that fails again is a newer entry, which a later sweep finds.
+        reached = next((at for _, at in failed[registration.MOST_REDELIVERIES :]), now)
+        await self.books(lambda page: page.put("swept", reached))
+        if failed:
+            log.warning("asked for redelivery", failed=len(failed))
+
+    async def prune(self) -> None:
+        before = datetime.now(UTC) - timedelta(days=self.settings.keep_days)
+
+        def forget(page: Page) -> None:
+            spending.forget(page, before.date())
+            for name, at in page.under(stop_mark("")).items():
+                if at < before.timestamp():
+                    page.drop(stop_mark(name))
+
+        await self.books(forget)
+        if pruned := await engine.prune(before):
+            log.info("pruned", runs=pruned)
+
+    async def daily_round(self) -> None:
+        """Tried each hour until it is complete. A day's runs have keys of their own, so none starts twice."""
+        today = float(datetime.now(UTC).toordinal())
+        if await self.books(lambda page: page.get("round")) == today:
+            return
+        async for installation, repos in registration.repositories(self.app):
+            for place, repo in enumerate(repos):
+                payload = {"repository": {"full_name": repo}, "installation": {"id": installation}}
+                for invocation in route("schedule", payload):
+                    await engine.submit(job_for(invocation).but(delay=place * _BETWEEN_REPOSITORIES % (20 * _HOUR)))
+        await self.books(lambda page: page.put("round", today))
+
+    async def _every(self, seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
+        def is_due(page: Page) -> bool:
+            if due := page.hold(mark := f"chore/{chore.__name__}") + seconds <= page.now():
+                page.put(mark, page.now())
+            return due
+
+        while True:
+            try:
+                if await self.books(is_due):
+                    await chore()
+            except Exception as error:  # noqa: BLE001
+                log.warning("a chore failed", chore=chore.__name__, error=str(error))
+            await asyncio.sleep(min(seconds / 4, 60))

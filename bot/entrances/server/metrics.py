@@ -1,0 +1,47 @@
+"""What Prometheus sees. No label names an account, a repository or a model."""
+
+import asyncio
+from collections.abc import Mapping
+from contextlib import suppress
+
+from fastapi import Response
+from prometheus_client import CONTENT_TYPE_LATEST, Counter, Gauge, Histogram, generate_latest
+
+from bot.runner import Outcome
+from bot.services.durable import engine
+
+_LONG = (0.1, 0.5, 1, 5, 15, 30, 60, 120, 300, 900, 1_800)
+
+DELIVERIES = Counter("wardmote_deliveries", "Webhook deliveries, by the status of the answer.", ["code"])
+REDELIVERIES = Counter("wardmote_redeliveries", "Failed deliveries that GitHub was asked to send again.")
+STORING = Histogram("wardmote_store_seconds", "From a delivery that needs work to its runs being stored.")
+RUNS = Counter("wardmote_runs", "Runs that ended.", ["command", "status"])
+WAITS = Histogram("wardmote_wait_seconds", "From an event to the start of its run.", ["queue"], buckets=_LONG)
+DURATIONS = Histogram("wardmote_run_seconds", "From the start of a run to its reply.", ["command"], buckets=_LONG)
+TOKENS = Counter("wardmote_tokens", "Tokens of the runs that ended.", ["kind"])
+COST = Counter("wardmote_cost_usd", "Cost of the runs that ended, where the price is known.", ["command"])
+QUEUE = Gauge("wardmote_queue", "Unfinished runs of all workers: `waiting`, or `taken` by one.", ["queue", "state"])
+HELD_BACK = Gauge("wardmote_held_back", "Runs that this worker has taken, and has no place for yet.", ["queue"])
+DATABASE = Gauge("wardmote_database_up", "Whether the database answers.")
+
+
+def count(outcome: Outcome) -> None:
+    RUNS.labels(outcome.command, outcome.status).inc()
+    DURATIONS.labels(outcome.command).observe(outcome.seconds)
+    COST.labels(outcome.command).inc(max(0, outcome.spend.cost_usd or 0))
+    for kind, tokens in outcome.spend.tokens:
+        TOKENS.labels(kind).inc(max(0, tokens))
+
+
+async def page(held_back: Mapping[str, int], *, is_ready: bool) -> Response:
+    DATABASE.set(is_ready)
+    with suppress(TimeoutError):
+        async with asyncio.timeout(3):
+            unfinished = await engine.unfinished() if is_ready else None
+        for queue, held in held_back.items():
+            HELD_BACK.labels(queue).set(held)
+            for is_taken in (False, True) if unfinished is not None else ():
+                QUEUE.labels(queue, "taken" if is_taken else "waiting").set(
+                    unfinished[queue, is_taken] if unfinished else 0
+                )
+    return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)

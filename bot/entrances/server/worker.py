@@ -1,0 +1,110 @@
+"""Puts invocations into the queue, and runs those that come out of it."""
+
+import asyncio
+import time
+from collections.abc import Coroutine
+from contextlib import suppress
+from datetime import datetime
+from typing import Any, TypeVar
+
+from bot import runner
+from bot.command import Invocation
+from bot.entrances.server import metrics
+from bot.registry import BY_NAME
+from bot.services.durable import engine, jobs
+from bot.services.durable.books import Books
+from bot.services.durable.gate import Gate
+from bot.services.durable.history import stop_mark
+from bot.services.durable.jobs import Job
+from bot.services.durable.pacing import FairPacer
+from bot.services.durable.spending import DailyPurse
+from bot.services.durable.steps import Record, Steps
+from bot.services.github.auth import App, Paced
+from bot.services.recent import Recent
+from bot.settings import Settings
+from bot.text.markers import digest
+
+T = TypeVar("T")
+
+
+def job_for(invocation: Invocation) -> Job:
+    command, place = BY_NAME[invocation.command], invocation.place
+    lane = {"in-turn": place, "checks": f"{place}checks/", "triage": f"{invocation.repo}#triage/"}.get(command.lane)
+    start = lane or place
+    burst = f"{start}{digest(command.name, invocation.arguments, invocation.delay)}/" if command.quiet else None
+    return Job(
+        key=(burst or start) + invocation.key,
+        lane=lane,
+        payload=invocation.model_dump(mode="json"),
+        is_check=command.lane == "checks",
+        burst=burst,
+        delay=invocation.delay,
+        name=invocation.run_id,
+    )
+
+
+class Worker:
+    def __init__(self, settings: Settings, app: App, books: Books) -> None:
+        self._settings = settings
+        self._app = app
+        self._books = books
+        self._recent = Recent()
+        few = max(1, settings.concurrent_runs // 4)
+        self._gates = {jobs.IN_TURN: Gate(settings.concurrent_runs), jobs.AT_ONCE: Gate(few), jobs.CHECKS: Gate(few)}
+        self._writers = asyncio.Semaphore(8 if books.is_shared else 1)  # SQLite makes a second writer sleep
+        self._background: set[asyncio.Task[Any]] = set()
+
+    @property
+    def held_back(self) -> dict[str, int]:
+        return {queue: gate.waiting for queue, gate in self._gates.items()}
+
+    def start_no_more(self) -> None:
+        for gate in self._gates.values():
+            gate.close()
+
+    async def accept(self, invocation: Invocation) -> bool:
+        """False if it was known. A write that is given up on keeps its place, so an outage ties up few threads."""
+        await self._writers.acquire()
+        storing = self._in_background(engine.submit(job := job_for(invocation)))
+        storing.add_done_callback(lambda _: self._writers.release())
+        if (is_new := await asyncio.shield(storing)) and invocation.comment:
+            self._in_background(self._acknowledge_if_waiting(job, invocation))
+        return is_new
+
+    async def work(self, payload: Record, step: Steps) -> Record:
+        invocation = Invocation.model_validate(payload)
+        queue = job_for(invocation).queue
+        async with self._gates[queue].place(invocation.repo or ""):
+            with suppress(ValueError):
+                waited = time.time() - datetime.fromisoformat(invocation.at).timestamp() - invocation.delay
+                metrics.WAITS.labels(queue).observe(max(0, waited))
+            outcome = await runner.run(invocation, self._host(invocation, step))
+        metrics.count(outcome)
+        for follow_up in outcome.follow_ups:
+            await engine.aside(engine.submit(job_for(follow_up)))
+        return outcome.model_dump(mode="json") | {"failed": outcome.failed}
+
+    async def _acknowledge_if_waiting(self, job: Job, invocation: Invocation) -> None:
+        if not self._gates[job.queue].has_room(invocation.repo or "") or await engine.is_waiting(job):
+            await runner.acknowledge(invocation, self._host(invocation, Steps()))
+
+    def _in_background(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        self._background.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._background.discard)
+        return task
+
+    def _host(self, invocation: Invocation, step: Steps) -> runner.Host:
+        async def is_stopped() -> bool:
+            return await self._books(lambda page: page.get(stop_mark(invocation.run_id))) is not None
+
+        account, repo = self._app.installation(invocation.installation or 0), invocation.repo or ""
+        pacer = FairPacer(account.pacer, self._books, account.id, f"{repo}/{BY_NAME[invocation.command].lane}")
+        return runner.Host(
+            self._settings,
+            Paced(account, pacer),
+            step,
+            shared=True,
+            purse=DailyPurse(self._books, self._settings, account.id, repo),
+            is_stopped=is_stopped,
+            recent=self._recent,
+        )

@@ -1,0 +1,55 @@
+"""The App's credentials as the set-up page stores them, for the owner of the process alone."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from pydantic import SecretStr, ValidationError
+
+from bot.domain import Value
+from bot.errors import SettingsError
+from bot.settings import Settings
+
+
+class Credentials(Value):
+    version: int = 1
+    app_id: str
+    app_slug: str
+    private_key: str
+    webhook_secret: str
+
+    def added_to(self, settings: Settings) -> Settings:
+        secrets = {"private_key": SecretStr(self.private_key), "webhook_secret": SecretStr(self.webhook_secret)}
+        return settings.model_copy(update={"app_id": self.app_id, "app_slug": self.app_slug} | secrets)
+
+
+def path(settings: Settings) -> Path:
+    return settings.home / "app.json"
+
+
+def are_in(settings: Settings) -> bool:
+    return bool(settings.app_id or settings.private_key or settings.webhook_secret)
+
+
+def with_stored(settings: Settings) -> Settings:
+    """Those in the environment come first."""
+    try:
+        return (
+            settings
+            if are_in(settings)
+            else Credentials.model_validate_json(path(settings).read_bytes()).added_to(settings)
+        )
+    except (FileNotFoundError, NotADirectoryError):
+        return settings
+    except (OSError, ValidationError):
+        raise SettingsError(
+            f"`{path(settings)}` cannot be read. Restore it, or delete it to set up a new App."
+        ) from None
+
+
+def store(settings: Settings, credentials: Credentials) -> None:
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=settings.home, delete=False) as file:  # its mode is 600
+        file.write(credentials.model_dump_json(indent=2))
+        file.flush()
+        os.fsync(file.fileno())
+    Path(file.name).replace(path(settings))

@@ -1,0 +1,121 @@
+"""Wardmote's own tables, beside DBOS's: what is spent, and the times by which workers keep in step."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+from bot.errors import SettingsError
+from bot.services.durable import database
+from bot.settings import Settings
+
+T = TypeVar("T")
+
+FORMAT = 1
+Unreachable = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
+
+_TABLES = sa.MetaData()
+MARKS = sa.Table(
+    "wardmote_marks",
+    _TABLES,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("at", sa.Double, nullable=False),
+)
+SPEND = sa.Table(
+    "wardmote_spend",
+    _TABLES,
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("day", sa.Text, nullable=False),
+    sa.Column("installation", sa.BigInteger, nullable=False),
+    sa.Column("repo", sa.Text, nullable=False),
+    sa.Column("is_for_outsider", sa.Boolean, nullable=False),
+    sa.Column("usd", sa.Double, nullable=False),
+    sa.Index("wardmote_spend_by_day", "day", "installation"),
+)
+
+
+class Page:
+    """One transaction."""
+
+    def __init__(self, connection: sa.Connection) -> None:
+        self.connection = connection
+        self._is_shared = connection.dialect.name == "postgresql"
+
+    def now(self) -> float:
+        """By the database's clock, which all workers share."""
+        clock = sa.select(sa.extract("epoch", sa.func.clock_timestamp()))
+        return float(self.connection.scalar(clock) or 0) if self._is_shared else time.time()
+
+    def get(self, name: str) -> float | None:
+        at: float | None = self.connection.scalar(sa.select(MARKS.c.at).where(MARKS.c.name == name))
+        return at
+
+    def hold(self, name: str) -> float:
+        """The mark, or 0. No other transaction can hold it until this one ends."""
+        return self._upsert(name, 0, MARKS.c.at)
+
+    def put(self, name: str, at: float) -> None:
+        self._upsert(name, at, at)
+
+    def drop(self, name: str) -> None:
+        self.connection.execute(MARKS.delete().where(MARKS.c.name == name))
+
+    def under(self, prefix: str) -> dict[str, float]:
+        rows = self.connection.execute(MARKS.select().where(MARKS.c.name.startswith(prefix)))
+        return {name.removeprefix(prefix): at for name, at in rows}
+
+    def _upsert(self, name: str, new: float, updated: object) -> float:
+        insert = (postgresql if self._is_shared else sqlite).insert(MARKS).values(name=name, at=new)
+        upsert = insert.on_conflict_do_update(index_elements=["name"], set_={"at": updated})
+        return float(self.connection.execute(upsert.returning(MARKS.c.at)).scalar_one())
+
+
+class Books:
+    def __init__(self, settings: Settings) -> None:
+        self.engine = database.connect(settings)
+        self.is_shared = database.file(settings) is None
+
+    def open(self, patience: float = 0) -> "Books":
+        deadline = time.monotonic() + patience
+        while True:
+            try:
+                stored = self.now_or_never(self._prepare)
+                break
+            except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
+                if time.monotonic() > deadline:
+                    cause = " ".join(str(getattr(error, "orig", error)).split())[:300].rstrip(".")
+                    raise SettingsError(f"The database cannot be used: {cause}.") from None
+                time.sleep(0.5)
+        if stored > FORMAT:
+            raise SettingsError(f"The database has format {stored:g}, from a later Wardmote. Upgrade this one.")
+        return self
+
+    def now_or_never(self, work: Callable[[Page], T]) -> T:
+        with self.engine.begin() as connection:
+            return work(Page(connection))
+
+    async def __call__(self, work: Callable[[Page], T]) -> T:
+        """Waits out an outage, as DBOS does. A commit's answer can be lost, so the work must be safe to repeat."""
+        while True:
+            try:
+                return await asyncio.to_thread(self.now_or_never, work)
+            except Unreachable:
+                await asyncio.sleep(1)
+
+    async def answer_within(self, seconds: float) -> bool:
+        try:
+            async with asyncio.timeout(seconds):
+                await asyncio.to_thread(self.now_or_never, lambda page: page.get("format"))
+        except (TimeoutError, *Unreachable):
+            return False
+        return True
+
+    def _prepare(self, page: Page) -> float:
+        if self.is_shared:  # workers may start together
+            page.connection.execute(sa.select(sa.func.pg_advisory_xact_lock(0x77617264)))
+        _TABLES.create_all(page.connection)
+        page.put("format", stored := page.hold("format") or FORMAT)
+        return stored

@@ -1,0 +1,113 @@
+"""The runs in the database, for an operator. It starts no worker, so it is safe beside a running service."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from dbos import DBOSClient, DBOSPortableJSONSerializer, WorkflowStatus
+from dbos import error as dbos_error
+
+from bot.domain import Spend, Value
+from bot.errors import UsageError
+from bot.services.durable import jobs
+from bot.services.durable.books import Books
+from bot.services.durable.jobs import Job
+
+STATUSES = ("waiting", "running", "done", "failed", "misconfigured", "invalid", "refused", "cancelled", "skipped")
+_SEARCHED = 5_000
+_PAGE = 250
+
+
+class Stored(Value):
+    """One attempt at a job."""
+
+    key: str
+    job: Job
+    attempt: int
+    status: str
+    worker: str | None
+    created: datetime
+    ended: datetime | None
+    error: str | None = None
+    url: str | None = None
+    spend: Spend = Spend()
+
+
+class Step(Value):
+    name: str
+    started: float
+    ended: float
+    value: Any = None
+    error: str | None = None
+
+
+class History:
+    def __init__(self, books: Books) -> None:
+        self.books = books
+        self._client = DBOSClient(
+            system_database_engine=books.engine,
+            serializer=DBOSPortableJSONSerializer(),
+            application_name=jobs.APPLICATION,
+            retry_connection_errors=False,
+        )
+
+    def newest(self, prefix: str | None = None, name: str | None = None) -> Iterator[Stored]:
+        """Of the last few thousand that match, as far as the caller reads."""
+        for offset in range(0, _SEARCHED, _PAGE):
+            page = self._client.list_workflows(
+                name=jobs.WORKFLOW, workflow_id_prefix=prefix, user=name, sort_desc=True, limit=_PAGE, offset=offset
+            )
+            yield from map(_stored, page)
+            if len(page) < _PAGE:
+                return
+
+    def steps(self, run: Stored) -> list[Step]:
+        return [
+            Step(
+                name=step["function_name"],
+                started=(step["started_at_epoch_ms"] or 0) / 1000,
+                ended=(step["completed_at_epoch_ms"] or 0) / 1000,
+                value=(step["output"] or {}).get("value"),
+                error=(step["output"] or {}).get("message"),
+            )
+            for step in self._client.list_workflow_steps(run.key)
+        ]
+
+    def again(self, run: Stored) -> None:
+        job = run.job.but(delay=0)
+        try:
+            self._client.enqueue(job.options(run.attempt + 1), job.model_dump(mode="json"), run.attempt + 1)
+        except dbos_error.DBOSWorkflowIDInUseError:
+            raise UsageError("It has just been started again.") from None
+
+    def hurry(self, run: Stored) -> None:
+        """End any delay that it is waiting out."""
+        self._client.set_workflow_delay(run.key, delay_seconds=0)
+
+
+def stop_mark(name: str) -> str:
+    return f"stop/{name}"
+
+
+def _stored(workflow: WorkflowStatus) -> Stored:
+    job, attempt = workflow.input["args"] if workflow.input else ()
+    output = workflow.output or {}
+    states = {
+        "ENQUEUED": "waiting",
+        "DELAYED": "waiting",
+        "PENDING": "running",
+        "SUCCESS": output.get("status", "skipped"),
+    }
+    crash = None if workflow.status in states else f"The worker gave it up ({workflow.status})."
+    return Stored(
+        key=workflow.workflow_id,
+        job=job,
+        attempt=attempt,
+        status=states.get(workflow.status, "failed"),
+        worker=workflow.executor_id,
+        created=datetime.fromtimestamp((workflow.created_at or 0) / 1000, UTC),
+        ended=datetime.fromtimestamp(workflow.completed_at / 1000, UTC) if workflow.completed_at else None,
+        error=output.get("error") or crash,
+        url=output.get("url"),
+        spend=output.get("spend", {}),
+    )
