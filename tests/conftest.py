@@ -16,7 +16,7 @@ settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     """Each start of the service takes seconds, so its tests have a target of their own."""
     for item in items:
-        if "service" in item.fixturenames:
+        if "service" in item.fixturenames and not item.get_closest_marker("slow"):
             item.add_marker(pytest.mark.app)
 
 

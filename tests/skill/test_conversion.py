@@ -14,6 +14,7 @@ from inline_snapshot import snapshot
 
 from bot.commands.skill.conversion import api, reading, rules
 from bot.errors import UsageError
+from bot.text.leaks import Scrubber
 from tests.skill.script import KEY, drafts, outcome, save, triggers
 from tests.standins.github.pulls import open_pulls
 from tests.standins.loopback import Loopback, Reply, until
@@ -205,7 +206,8 @@ def test_a_comment_opens_a_pull_request_and_no_secret_reaches_it_or_the_model(wo
         ('["items"]', '["items"][:1]', "but the tool returned"),
         ("/refunds", "/refund", "It should be `POST /v1/orders/7/refunds"),
         ('"reason": flags.reason', '"why": flags.reason', "which was not recorded"),
-        ('"Bearer " + os.environ["ORDERS_TOKEN"]', '""', "sent no credential"),
+        ('"Authorization": "Bearer " +', '"X-Wrong":', "sent no credential"),
+        (', "Content-Type": "application/json"', "", "(as a form)"),
         ("sys.exit(str(error))", "return {'items': []}", "exit non-zero"),
         ("print(json.dumps(result))", "print(json.dumps(result if flags.status else {'refunded': '7', 'reason': '-late'}))", "prints the same whatever the API answers"),
         ("import argparse,", "import requests, argparse,", "No module named 'requests'"),
@@ -266,6 +268,7 @@ def test_with_no_tool_mapped_there_is_no_skill(world, claude, files):
     ("change", "fault"),
     [
         ({"method": "PUT"}, "`PUT /orders/{id}/refunds` is not in the OpenAPI file"),
+        (LIST | {"parameters": [parameter("status", "query", "reason")], "result_at": "data"}, "has no `data`"),
         ({"parameters": REFUND["parameters"][1:]}, "needs `id`"),
         ({"parameters": REFUND["parameters"][:1]}, "needs the body parameter `reason`"),
         (
@@ -328,3 +331,64 @@ def test_a_server_that_does_not_start_is_a_clear_error(world, files):
             "did not list its tools"
             in outcome(world, "mcp-to-skill", *FILES[:2], *FILES[4:], "--server", server)["error"]
         )
+
+
+def test_a_tool_that_reshapes_the_answer_is_untested_but_its_script_must_still_run(
+    world, claude, files, sandbox, tmp_path
+):
+    save(tmp_path, {"api.yml": OPENAPI.replace("items: {type: object}", "items: {properties: {id: {}, buyer: {}}}")})
+    claude.expect(
+        "ToolMap",
+        MAP
+        | {"tools": [MAP["tools"][0], *({"tool": t["tool"], "calls": [], "why_not": "No."} for t in MAP["tools"][1:])]},
+    )
+    writes(claude, "raise SystemExit('nope')")
+    writes(claude, to="sent no request. nope")
+    triggers(claude, NAME)
+    [row] = outcome(world, "mcp-to-skill", *FILES)["result"]["mapped"]
+    assert (row["matched"], "--har" in row["untested"]) == (0, True)
+
+
+def test_an_api_that_takes_forms_needs_a_script_that_sends_one(world, claude, files, sandbox, tmp_path):
+    form = OPENAPI.replace(
+        "requestBody: {content: {application/json", "requestBody: {content: {application/x-www-form-urlencoded"
+    )
+    save(
+        tmp_path,
+        {
+            "api.yml": form.replace(
+                '"https://orders.example/v1"', '"{scheme}://a/v1", variables: {scheme: {default: https}}'
+            )
+        },
+    )
+    claude.expect("ToolMap", MAP)
+    writes(claude)
+    writes(
+        claude,
+        SCRIPT.replace("json.dumps(body)", "urllib.parse.urlencode(body)").replace(
+            ', "Content-Type": "application/json"', ""
+        ),
+        to="not recorded",
+    )
+    triggers(claude, NAME)
+    assert [row["matched"] for row in outcome(world, "mcp-to-skill", *FILES)["result"]["mapped"]] == [1, 1]
+
+
+RANDOM = "9f8e7d6c5b4a3f2e1d0c9b8a"
+
+
+@pytest.mark.parametrize(
+    ("said", "secret"),
+    [
+        *((form.format(RANDOM), RANDOM) for form in ["use my token {}", "API key for staging: {}", "DD_APP_KEY={}", "?key={}&a=1", "token:\n{}", "Cookie: a=1; sid={}", '{{"name":"API_TOKEN","value":"{}"}}', '{{"tokens":["{}"]}}']),
+        ("the password is sunshine.", "sunshine"),
+        ("DB_PASS=Xk9&mP2(vL7", "Xk9&mP2(vL7"),
+        ("curl -u admin:hunter22 x", "hunter22"),
+        ("postgres://admin:hunter22@db", "hunter22"),
+    ],
+)  # fmt: skip
+def test_a_secret_is_hidden_however_it_was_named_and_wherever_else_it_turns_up(said, secret):
+    scrub = Scrubber([event("user", said)])
+    assert scrub({"note": f"Order 7 by {secret}", "secret": {"value": "abc"}, "next_page_token": "p2"}) == {
+        "note": "Order 7 by [redacted]", "secret": {"value": "[redacted]"}, "next_page_token": "p2",
+    }  # fmt: skip

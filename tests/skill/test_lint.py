@@ -36,6 +36,9 @@ PLAIN = "description: Drafts notes. Use when a release is cut or someone asks wh
         with_head(f"name: {NAME}", PLAIN, "argument-hint: [version] [format]", "allowed-tools: [Read]", "context: fork", "hooks:", "  Stop: []"),
         TEXT + "\nSee [the docs](https://example.com/a), [below](#x) and `[not](a-link.md)`.\n",
         TEXT + "\nSet `GITHUB_TOKEN=ghp_xxxxxxxxxxxxxxxxxxxxxxxx`, or `token = os.environ['S3_API_TOKEN']`.\n",
+        TEXT + "\n`secret: k8s-oauth2proxy-config`, `token = oauth2client_s3helper(x)`, `xoxb-slack-bot-token`, [PR](URL)\n",
+        TEXT + "\n`sk-ant-api03-REPLACE_WITH_KEY_HERE`, `postgres://user:password@db`, http://localhost:8080/a\n",
+        with_head(f"name: {NAME}", "description: This skill should be used when a, or when b. Do not use when c.", "argument-hint: [a,", "  b]"),
     ],
 )  # fmt: skip
 def test_a_skill_is_clean_however_it_was_typed(text):
@@ -61,6 +64,9 @@ def test_a_wrong_name_is_an_error(name):
         (TEXT, {"docs/a.md": "![x](../missing.png)"}, "link"),
         (TEXT, {"scripts/run.py": "def broken(:\n"}, "python"),
         (TEXT + KEY, {}, "secret"),
+        (TEXT + KEY.replace("ghp_", "sk_live_"), {}, "secret"),
+        (TEXT + 'PASSWORD = "Xk9#mP2$vL7!qR4z"', {}, "secret"),
+        (TEXT + "postgres://admin:Tr0ub4dor-horse@db", {}, "secret"),
         (TEXT, {"scripts/run.py": 'API_KEY = "9f8a7b6c5d4e3f2a1b0c9d8e"'}, "secret"),
     ],
 )

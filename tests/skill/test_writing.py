@@ -197,7 +197,8 @@ def test_a_skill_runs_from_the_default_branch_and_can_only_read(world, github, c
         ("/skill run release-note", "Did you mean `release-notes`?"),
         ("/skill run ../../x", "There is no skill"),
         ("/skill run broken", "The first line must be `---`"),
-        ("/skill lint", "`wardmote skill lint PATH`"),
+        ("/skill list", "Choose from `broken`, `release-notes`."),
+        ("/skill lint release-notes", "`wardmote skill lint PATH`"),
     ],
 )
 def test_a_mistake_gets_advice(world, github, typed, advice):
@@ -216,3 +217,14 @@ def test_the_app_opens_one_pull_request_across_a_crash(world, github, claude, se
     until(service.runs_ended)
     assert "#2 has the skill" in world.replies()[0]
     assert (proposed(github), len(claude.calls)) == ({ENTRY: TEXT}, 4)
+
+
+def test_mending_an_unquoted_colon_keeps_the_other_keys_and_the_examples(world, github, claude):
+    github.files[ENTRY] = (
+        f"---\nname: {NAME}\ndescription: {DESCRIPTION}\nmodel: haiku\n---\n{BODY}xoxb-your-token-here {KEY}"
+    )
+    drafts(claude)
+    triggers(claude)
+    say(world, f"/skill Fix {NAME}")
+    assert proposed(github) == {ENTRY: TEXT.replace("---\n\n", "model: haiku\n---\n\n")}
+    assert "xoxb-your-token-here [redacted]" in claude.calls[0].shared

@@ -5,6 +5,7 @@ import json
 import re
 import struct
 import threading
+import time
 import zlib
 from dataclasses import dataclass, field
 from urllib.parse import unquote
@@ -42,6 +43,7 @@ class Call:
     task: str
     body: dict
     usage: dict = field(default_factory=dict)
+    at: float = field(default_factory=time.monotonic)
 
 
 class Messages(Loopback):
@@ -49,6 +51,9 @@ class Messages(Loopback):
         super().__init__()
         self.script = []
         self.calls = []
+        self.usual = lambda call: None
+        """Gives the Scripted for a call that the script has nothing for."""
+        self.first_event_seconds = self.reply_seconds = 0
         self.counted = []
         self.can_count = True
         self._cached = set()
@@ -81,10 +86,11 @@ class Messages(Loopback):
             self.problems += _mistakes(request, schema)
             self.calls.append(call)
             scripted = next((s for s in self.script if s.kind == call.kind and s.to in call.task), None)
-            if scripted is None:
+            if scripted:
+                self.script.remove(scripted)
+            if (scripted := scripted or self.usual(call)) is None:
                 self.problems.append(f"no scripted reply for {call.kind}: {call.task[-200:]}")
                 return _error(400, {"type": "invalid_request_error", "message": "not scripted"})
-            self.script.remove(scripted)
             if scripted.status != 200:
                 return _error(scripted.status, scripted.error)
             prefix = json.dumps([body["model"], schema, body["system"], call.shared])
@@ -136,7 +142,7 @@ class Messages(Loopback):
     def _stream(self, call, scripted, prefix):
         reply = scripted.reply(call) if callable(scripted.reply) else scripted.reply
         text = reply if isinstance(reply, str) else json.dumps(reply, ensure_ascii=False)
-        threading.Event().wait(0.03 if "cache_creation_input_tokens" in call.usage else 0)
+        time.sleep(self.first_event_seconds or 0.03 * ("cache_creation_input_tokens" in call.usage))
         self._cached.add(prefix)
         message = {"id": "msg_1", "type": "message", "role": "assistant", "model": call.body["model"], "content": []}
         yield _event("message_start", message=message | {"stop_reason": None, "usage": call.usage})
@@ -148,6 +154,7 @@ class Messages(Loopback):
         yield _event("content_block_delta", index=1, delta={"type": "text_delta", "text": text[:20]})
         if scripted.hold:
             scripted.hold.wait(120)
+        time.sleep(max(0, call.at + self.reply_seconds - time.monotonic()))
         if scripted.fault == "dropped":
             raise Drop
         if scripted.fault == "overloaded":

@@ -44,7 +44,7 @@ class Service:
 
     def start(self, seconds=60, **settings):
         self.launch(**settings)
-        until(self._is_ready, seconds)
+        until(self.is_ready, seconds)
         return self
 
     def launch(self, **settings):
@@ -71,6 +71,9 @@ class Service:
     def runs_ended(self):
         return self.log.read_text().count('"run ended"')
 
+    def get(self, path, **options):
+        return requests.get(self.url + path, timeout=30, **options)
+
     def recorded(self, step):
         """How many steps of this name the database holds."""
         with closing(sqlite3.connect(Path(self.environment["WARDMOTE_HOME"]) / "wardmote.sqlite")) as database:
@@ -78,8 +81,8 @@ class Service:
                 "select count(*) from operation_outputs where function_name = ?", [step]
             ).fetchone()[0]
 
-    def _is_ready(self):
+    def is_ready(self):
         if self.process.poll() is not None:
             raise RuntimeError(f"The service stopped:\n{self.log.read_text()}")
-        with suppress(requests.ConnectionError):
+        with suppress(requests.RequestException):
             return requests.get(f"{self.url}/readyz", timeout=10).ok

@@ -49,8 +49,10 @@ class Conversion(Request):
 
 
 async def run_typed(ctx: Context, request: Request) -> Result:
-    if re.fullmatch(r"(?i)lint( +\S*[/.]\S*)?", request.description.strip()):
+    if re.fullmatch(r"(?i)lint( +\S+)?", request.description.strip()):
         raise UsageError("The *Definition of done* check lints skills. In a terminal: `wardmote skill lint PATH`.")
+    if re.fullmatch(r"(?i)(list|ls|help|show)( +\S+)?\W*", request.description.strip()):
+        return await run_skill(ctx, Call())
     if called := re.fullmatch(r"(?is)\s*run(?::?\s(.*))?", request.description):
         return await run_skill(ctx, Call(skill=called[1] or ""))
     return await write(ctx, request)

@@ -9,8 +9,9 @@ from bot.commands.skill.library import Library
 from bot.domain import Reply, Text
 from bot.errors import ModelError, OverBudget, UsageError
 from bot.services.models.agents import Brief
+from bot.text import leaks, skills
 from bot.text.context import estimate_tokens
-from bot.text.secrets import redact
+from bot.text.secrets import REDACTED
 from bot.text.skills import ENTRY, Files, Skill
 from bot.text.skills.lint import MAX_NAME, Problem, is_name, lint
 from bot.text.templates import prompt
@@ -114,7 +115,7 @@ class Author:
 
     def _redacted(self) -> dict[str, dict[str, str]]:
         return {
-            name: {path: "(not text)" if text is None else redact(text) for path, text in files.items()}
+            name: {path: "(not text)" if text is None else _without_leaks(text) for path, text in files.items()}
             for name, files in self._shown.items()
         }
 
@@ -123,13 +124,15 @@ class Author:
             return None, faults
         # A folder without a `SKILL.md` is no skill, but may hold files that must not be overwritten unseen.
         before = self._shown.get(draft.name) or await self.library.files(draft.name)
-        earlier = self.library.skills.get(draft.name)
-        skill = Skill(draft.name, " ".join(draft.description.split()), draft.body, earlier.others if earlier else {})
+        skill = Skill(
+            draft.name, " ".join(draft.description.split()), draft.body, skills.other_keys(before.get(ENTRY) or "")
+        )
         written = Written(skill, {ENTRY: str(skill)} | {file.path: file.content for file in draft.files}, before)
         problems = lint(draft.name, written.after)
-        faults = [_sentence(problem) for problem in problems if problem.severity == "error"] or await self.trial(
-            written
-        )
+        # What is wrong in a file that the draft does not touch is reported, and does not stop it.
+        faults = [
+            _sentence(p) for p in problems if p.severity == "error" and p.path in written.files
+        ] or await self.trial(written)
         written.problems.extend(problems)
         return (None if faults else written), faults
 
@@ -146,6 +149,13 @@ def _escapes(draft: Draft) -> Iterator[str]:
             yield f"`{file.path[:100]}` is not a plain path inside the skill's folder, such as `scripts/run.py`."
         elif sum(map(path.startswith, paths)) > 1:
             yield f"`{file.path}` is given twice, or lies under a file. `{ENTRY}` is made from the other fields."
+
+
+def _without_leaks(text: str) -> str:
+    """Its examples and placeholders stay, or the model would write them back redacted."""
+    for _, leak in leaks.certain(text):
+        text = text.replace(leak, REDACTED)
+    return text
 
 
 def _sentence(problem: Problem) -> str:

@@ -17,6 +17,7 @@ from bot.text.templates import prompt, reply
 
 TURNS = 8
 LOOKS_A_TURN = 6
+_ARGUMENT = re.compile(r"\$ARGUMENTS(?:\[(\d)\])?|\$(\d)(?![\w.,])")
 
 
 class Step(Reply):
@@ -29,7 +30,7 @@ async def run(ctx: Context, typed: str) -> Result:
     library = await Library.open(ctx)
     name, given = _named(typed, library)
     files, window = await library.files(name), ctx.agents.model.window
-    body = redact(library.skills[name].body).replace("$ARGUMENTS", "(the text in the input tags)")
+    body = _ARGUMENT.sub(lambda used: _filled(used, given.split()), redact(library.skills[name].body))
     if estimate_tokens(body) > window // 4:
         raise UsageError(f"`{name}` is too long for this model.")
     await ctx.progress(f"Running {name}")
@@ -50,6 +51,13 @@ async def run(ctx: Context, typed: str) -> Result:
     return Result(text, {"name": name, "answer": answer}, summary=f"The skill `{name}` answered: {answer}")
 
 
+def _filled(used: re.Match[str], words: list[str]) -> str:
+    """The input stays out of the system prompt. `$5` may be a price, unless there is such a word."""
+    if (number := used[1] or used[2]) is None:
+        return "(the text in the input tags)"
+    return f"(word {int(number) + 1} in the input tags)" if used[1] or int(number) < len(words) else used[0]
+
+
 def _named(typed: str, library: Library) -> tuple[str, str]:
     word, given = (*re.split(r"\s+", typed.strip(), maxsplit=1), "")[:2]
     word = word.strip("`/:,.\"'").lower()
@@ -60,7 +68,7 @@ def _named(typed: str, library: Library) -> tuple[str, str]:
         raise UsageError(
             f"There is no skill `{word[:64]}`{where}. {known} To write one, start with another word than “run”."
             if word
-            else f"Name a skill: `/skill run NAME`. {known}"
+            else f"Name a skill: `/skill run NAME`. {known} `/skill DESCRIPTION` writes one."
         )
     if name not in library.skills:
         raise UsageError(f"The `SKILL.md` of `{name}` cannot be read. {library.broken[name]}")

@@ -7,7 +7,7 @@ from bot.commands.skill.delivery import deliver
 from bot.commands.skill.library import Library
 from bot.errors import UsageError
 from bot.text.context import Excerpt, excerpt
-from bot.text.secrets import redact
+from bot.text.leaks import Scrubber
 from bot.text.templates import prompt, reply
 
 
@@ -18,6 +18,7 @@ async def write(ctx: Context, request: Request) -> Result:
     library = await (await Library.open(ctx, request.scope)).with_proposals()
     thread = excerpt(ctx.thread, min(20_000, ctx.agents.model.window // 5)) if ctx.thread else Excerpt()
     await ctx.progress("Drafting the skill")
-    material = prompt(__package__, "request", request=redact(request.description), thread=thread.text)
+    scrub = Scrubber([request.description, thread.text])
+    material = prompt(__package__, "request", request=scrub(request.description), thread=scrub(thread.text))
     written = await Author(ctx, library, material).write(request.description)
     return await deliver(ctx, library, written, request, reply(__package__, "note", text=thread.left_out))

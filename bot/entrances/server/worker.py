@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Coroutine
 from contextlib import suppress
+from contextvars import Context
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -74,6 +75,8 @@ class Worker:
     async def work(self, payload: Record, step: Steps) -> Record:
         invocation = Invocation.model_validate(payload)
         queue = job_for(invocation).queue
+        if invocation.comment and not self._gates[queue].has_room(invocation.repo or ""):
+            self._in_background(runner.acknowledge(invocation, self._host(invocation, Steps())))
         async with self._gates[queue].place(invocation.repo or ""):
             with suppress(ValueError):
                 waited = time.time() - datetime.fromisoformat(invocation.at).timestamp() - invocation.delay
@@ -85,11 +88,11 @@ class Worker:
         return outcome.model_dump(mode="json") | {"failed": outcome.failed}
 
     async def _acknowledge_if_waiting(self, job: Job, invocation: Invocation) -> None:
-        if not self._gates[job.queue].has_room(invocation.repo or "") or await engine.is_waiting(job):
+        if await engine.is_waiting(job):
             await runner.acknowledge(invocation, self._host(invocation, Steps()))
 
     def _in_background(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        self._background.add(task := asyncio.create_task(work))
+        self._background.add(task := asyncio.create_task(work, context=Context()))  # outside any run's steps
         task.add_done_callback(self._background.discard)
         return task
 

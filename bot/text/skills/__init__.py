@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import takewhile
 
@@ -22,7 +23,7 @@ Files = Mapping[str, str | None]
 
 _PLAIN = re.compile(r"""([\w-]+): +([^\s"'|>].*)""")
 # Claude Code documents these with values that are no YAML, such as `[file] [format]`.
-_LOOSE = re.compile(r"(?m)^(argument-hint: +)(\[.*)$")
+_LOOSE = re.compile(r"(?m)^(argument-hint: +)(\[.*\].*)$")
 
 
 class Malformed(UsageError):
@@ -45,7 +46,7 @@ class Skill:
 
     @property
     def is_picked_by_models(self) -> bool:
-        return "true" not in self.others.get("disable-model-invocation", "").lower()
+        return not re.match(r"(?i)[^:]*: *[\"']?true", self.others.get("disable-model-invocation", ""))
 
     def __str__(self) -> str:
         head = [f"name: {quoted(self.name)}", f"description: {quoted(self.description)}", *self.others.values()]
@@ -95,6 +96,13 @@ def read(text: str) -> Skill:
     )
 
 
+def other_keys(text: str) -> Mapping[str, str]:
+    """Also from a file that only its description keeps from being read, which is what a revision mends."""
+    with suppress(Malformed):
+        return read(re.sub(r"(?m)^description:.*\n([ \t].*\n|\n)*", "", tidy(text), count=1)).others
+    return {}
+
+
 def _entries(head: list[str]) -> list[tuple[yaml.Node, yaml.Node]]:
     source = _LOOSE.sub(lambda loose: loose[1] + quoted(loose[2]), "\n".join(head))
     if len(source) > _MAX_FRONTMATTER:
@@ -113,14 +121,15 @@ def _entries(head: list[str]) -> list[tuple[yaml.Node, yaml.Node]]:
 def _explained(head: list[str], error: yaml.MarkedYAMLError) -> Malformed:
     place = min(error.problem_mark.line if error.problem_mark else 0, len(head) - 1)
     start = next((number for number in range(place, -1, -1) if head[number][:1].strip()), 0)
-    plain = _PLAIN.fullmatch(" ".join(line.strip() for line in head[start : place + 1]))
-    if plain and re.search(r":(\s|$)", plain[2]):
-        more = list(map(str.strip, takewhile(lambda line: line.startswith(" "), head[place + 1 :])))
-        fixed = f"{plain[1]}: {quoted(' '.join([plain[2], *more]))}"
-        return Malformed(
-            f"`{plain[1]}` holds an unquoted colon, which YAML reads as a new key. Write: {fixed}", start + 2
-        )
-    return Malformed(f"The frontmatter is not valid YAML: {error.problem}.", place + 2)
+    if "\u00a0" in "".join(head[start : place + 1]):
+        return Malformed("The frontmatter holds a non-breaking space, which YAML does not take for a space.", start + 2)
+    lines = [*head[start : place + 1], *takewhile(lambda line: line.startswith(" "), head[place + 1 :])]
+    pair = re.fullmatch(r"([\w-]+): +(\S.*)", " ".join(map(str.strip, lines)))
+    if pair is None or not re.match(r"[\w-]+: +[^\s|>]", head[start]):
+        return Malformed(f"The frontmatter is not valid YAML: {error.problem}.", place + 2)
+    has_colon = _PLAIN.match(pair[0]) and re.search(r":(\s|$)", pair[2])
+    cause = "holds an unquoted colon, which YAML reads as a new key" if has_colon else "needs quotes around all of it"
+    return Malformed(f"`{pair[1]}` {cause}. Write: {pair[1]}: {quoted(pair[2])}", start + 2)
 
 
 def _text(key: str, node: yaml.Node | None, line: int) -> str:

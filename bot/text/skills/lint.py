@@ -10,13 +10,14 @@ from urllib.parse import unquote
 
 from bot.domain import Value
 from bot.errors import did_you_mean
-from bot.text import secrets, skills
+from bot.text import leaks, secrets, skills
 from bot.text.markdown import GITHUB, lines_of, tidy
 from bot.text.skills import ENTRY, Files, Skill
 
 MAX_NAME = 64
 MAX_DESCRIPTION = 1_024
 BODY_LINES = 50
+_MAX_COMPATIBILITY = 500
 
 _KEYS = {
     *("name", "description", "license", "compatibility", "metadata", "allowed-tools"),
@@ -84,6 +85,8 @@ def _frontmatter(folder: str, skill: Skill) -> Iterator[Problem]:
         yield _error("description", line, "`description` is missing or empty.")
     elif (length := len(skill.description)) > MAX_DESCRIPTION:
         yield _error("description", line, f"`description` has {length:,} characters, and may have {MAX_DESCRIPTION:,}.")
+    if len(skill.others.get("compatibility", "").partition(":")[2].strip("\"' >|")) > _MAX_COMPATIBILITY:
+        yield _error("compatibility", skill.lines["compatibility"], f"It may have {_MAX_COMPATIBILITY} characters.")
     if skill.cut_short:
         yield _warning("description", line, "YAML drops the description from its `#` on. Put it in double quotes.")
     for key in sorted(skill.others.keys() - _KEYS):
@@ -93,7 +96,9 @@ def _frontmatter(folder: str, skill: Skill) -> Iterator[Problem]:
 
 
 def _triggers(skill: Skill) -> Iterator[Problem]:
-    clauses = re.split(r"(?i)\buse (?:\w+ ){0,2}?when(?:ever)?\b", skill.description)[1:]
+    clauses = re.split(
+        r"(?i)(?<!not )(?<!n't )(?<!never )(?<!not be )\bused? (?:\w+ ){0,2}?when(?:ever)?\b", skill.description
+    )[1:]
     sentences = [re.split(r"(?<=\w{2})[.!] (?=[A-Z])", clause)[0] for clause in clauses]
     cases = [_cases(re.sub(r'\([^()]*\)|"[^"]*"', "…", sentence)) for sentence in sentences]
     count = len(cases) if len(cases) > 1 else sum(cases)
@@ -135,9 +140,11 @@ def _body(skill: Skill) -> Iterator[Problem]:
 def _bundled(path: str, files: Files) -> Iterator[Problem]:
     text = tidy(files[path] or "")
     line, place = 1, 0
-    for start in sorted(set(secrets.leaks(text))):
+    for start in sorted({start for start, _ in leaks.certain(text)}):
         line, place = line + text.count("\n", place, start), start
         yield _error("secret", line, "This looks like a credential. Read it from a named variable.", path)
+    if re.search(r"(?i)(^|/)(assets|examples?)/|template", path):  # whose blanks are filled in elsewhere
+        return
     if path.lower().endswith(".md"):
         yield from _links(path, text, files)
     if path.endswith(".py") or re.match(r"#!.*python", text):
@@ -156,7 +163,10 @@ def _links(path: str, text: str, files: Files) -> Iterator[Problem]:
         for token in block.children or ():
             line += token.type in ("softbreak", "hardbreak")
             target = unquote(re.split("[#?]", str(token.attrs.get("href") or token.attrs.get("src") or ""))[0])
-            if not target or re.match(r"[a-zA-Z][\w+.-]*:|//|[${<]", target):
+            target = re.sub(r"^(\$\{CLAUDE_SKILL_DIR\}|\{baseDir\})/", "", target)
+            if target.lower() in ("", "url", "link", "href", "path", "...") or re.match(
+                r"[a-zA-Z][\w+.-]*:|//|[${<]", target
+            ):
                 continue
             linked = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
             if linked.startswith(("..", "/")):

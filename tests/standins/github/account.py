@@ -57,7 +57,8 @@ def _installation(github):
         | dict.fromkeys(["single_file_name", "suspended_by", "suspended_at"])
         | {
             "repository_selection": "selected",
-            "account": github.shapes.user("acme"),
+            "account": github.shapes.user("acme")
+            | {"name": "Acme", "slug": "acme", "created_at": LONG_AGO, "updated_at": LONG_AGO},
             "created_at": LONG_AGO,
             "updated_at": LONG_AGO,
         }

@@ -25,7 +25,7 @@ def _labels(github, issue):
 def list_issues(github, request):
     wanted = request.query.get("state", "open")
     issues = [issue for issue in reversed(github.issues.values()) if wanted in ("all", issue.state)]
-    return github.page(request, [github.shapes.issue(issue) for issue in issues])
+    return github.page(request, issues, shape=github.shapes.issue)
 
 
 @route("POST", "R/issues", "issues:write")

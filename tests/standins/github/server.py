@@ -242,11 +242,11 @@ class GitHub(Loopback):
     def requests(self, verb=None, path=""):
         return [r for r, _, _ in self.traffic if verb in (None, r.verb) and re.search(path, r.path)]
 
-    def page(self, request, items, under=None, **beside):
+    def page(self, request, items, under=None, shape=lambda item: item, **beside):
         size, number = min(int(request.query.get("per_page", 30)), 100), int(request.query.get("page", 1))
         following = f"{self.origin}{request.path}?{urlencode(request.query | {'page': number + 1})}"
         headers = {"Link": f'<{following}>; rel="next"'} if len(items) > size * number else {}
-        shown = items[size * (number - 1) : size * number]
+        shown = list(map(shape, items[size * (number - 1) : size * number]))
         return Reply(200, {under: shown, "total_count": len(items), **beside} if under else shown, headers)
 
     def answer(self, request):

@@ -26,18 +26,29 @@ class Operation(Value):
     parameters: dict[str, bool]
     """Such as `query limit` or `body title`, each with whether it is required."""
     has_open_body: bool
+    is_form: bool
     is_secured: bool
     response: Any
+    """Its fields, as far as the file tells them."""
+
+    def answer_at(self, dotted: str) -> Any:
+        """What the response holds there: "" if that is not known, and None if it has no such field."""
+        promised = self.response
+        for key in filter(None, dotted.split(".")):
+            promised = promised.get(key) if isinstance(promised, dict) else promised and ""
+        return promised
 
     def __str__(self) -> str:
         parameters = ", ".join(name + " (required)" * needed for name, needed in self.parameters.items())
+        form = "; the body is a URL-encoded form" * self.is_form
         returns = f"\n  returns: {json.dumps(self.response, ensure_ascii=False)}" if self.response else ""
-        return f"{self.method} {self.path}: {self.summary}\n  takes: {parameters or 'nothing'}{returns}"
+        return f"{self.method} {self.path}: {self.summary}\n  takes: {parameters or 'nothing'}{form}{returns}"
 
 
 class Api(Value):
     base_url: str = ""
-    security: str = ""
+    security: tuple[str, ...] = ()
+    """Each way to send a credential, such as `header authorization bearer` or `query api_key`."""
     operations: tuple[Operation, ...] = ()
     notes: str = ""
 
@@ -73,24 +84,40 @@ def _words(text: str) -> set[str]:
     return {word.lower().removesuffix("s") for word in re.findall(r"[A-Z]?[a-z]{3,}", text)}
 
 
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    """OpenAPI is JSON in other clothes, so it has no dates, and `=` means nothing."""
+
+
+for _tag in ("timestamp", "value"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.construct_scalar)
+
+
 def read(text: str, name: str) -> Api:
     try:
-        document = load(text, name) if text.lstrip().startswith("{") else yaml.load(text, yaml.SafeLoader)
-        operations = tuple(_Spec(document).operations()) if {"openapi", "swagger"} & document.keys() else ()
-        schemes = document.get("components", {}).get("securitySchemes") or document.get("securityDefinitions") or {}
-        base_url = (document.get("servers") or [{}])[0].get("url") or (
-            document.get("host", "") and (f"https://{document['host']}{document.get('basePath', '')}")
-        )
-        keys = ("type", "scheme", "in", "name")
-        security = "; ".join(" ".join(str(scheme[key]) for key in keys if key in scheme) for scheme in schemes.values())
+        document = load(text, name) if text.lstrip().startswith("{") else yaml.load(text, _Loader)
+        if {"openapi", "swagger"} & document.keys() and (operations := tuple(_Spec(document).operations())):
+            schemes = document.get("components", {}).get("securitySchemes") or document.get("securityDefinitions") or {}
+            return Api(base_url=_base_url(document), security=tuple(map(_way, schemes.values())), operations=operations)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise UsageError(f"Line {line} of `{name}` is not valid YAML: {error.problem}.") from None
     except (yaml.YAMLError, LookupError, TypeError, AttributeError, ValueError, RecursionError):
-        operations = ()
-    if not operations:
-        raise UsageError(f"`{name}` is not an OpenAPI file with operations under `paths`. For prose, use `--notes`.")
-    return Api(base_url=str(base_url), security=security, operations=operations)
+        pass
+    raise UsageError(f"`{name}` is not an OpenAPI file with operations under `paths`. For prose, use `--notes`.")
+
+
+def _base_url(document: dict[str, Any]) -> str:
+    swaggers = f"https://{document.get('host')}" * ("host" in document) + document.get("basePath", "")
+    server = (document.get("servers") or [{"url": swaggers}])[0]
+    defaults = {name: str(variable["default"]) for name, variable in (server.get("variables") or {}).items()}
+    return re.sub(r"\{([^{}]*)\}", lambda variable: defaults.get(variable[1], variable[1]), server["url"])
+
+
+def _way(scheme: dict[str, Any]) -> str:
+    if scheme.get("type") == "apiKey":
+        return "header cookie" if scheme["in"] == "cookie" else f"{scheme['in']} {scheme['name']}".lower()
+    usual = "basic" if scheme.get("type") == "basic" else "bearer"
+    return f"header authorization {scheme.get('scheme') or usual}".lower()
 
 
 class _Spec:
@@ -109,9 +136,15 @@ class _Spec:
         in_body = next((parameter for parameter in listed if parameter.get("in") == "body"), None)  # Swagger's way
         body = self._schema(in_body or operation.get("requestBody"))
         fields = dict(self._fields(body))
-        parameters = {f"{p['in']} {p['name']}": bool(p.get("required")) for p in listed if p and p is not in_body}
-        parameters |= {f"body {field}": field in (body.get("required") or ()) for field in fields}
+        required = [name for part in self._parts(body, ("allOf",)) for name in part.get("required") or ()]
+        parameters = {
+            f"{p['in'].replace('formData', 'body')} {p['name']}": bool(p.get("required"))
+            for p in listed
+            if p and p is not in_body
+        }
+        parameters |= {f"body {field}": field in required for field in fields}
         answer = next((r for code, r in (operation.get("responses") or {}).items() if str(code).startswith("2")), None)
+        media = " ".join(self._resolved(operation.get("requestBody")).get("content") or ())
         security = operation.get("security", self._document.get("security")) or ()
         about = operation.get("summary") or operation.get("description") or ""
         self._fields_left = _SHAPE_FIELDS
@@ -121,6 +154,8 @@ class _Spec:
             summary=f"{operation.get('operationId', '')} {about}".strip()[:200],
             parameters=parameters,
             has_open_body=bool(in_body or operation.get("requestBody")) and not fields,
+            is_form=("form-urlencoded" in media and "json" not in media)
+            or any(p.get("in") == "formData" for p in listed),
             is_secured=bool(security) and all(security),
             response=self._shape(self._schema(answer), _SHAPE_DEPTH),
         )
@@ -132,8 +167,14 @@ class _Spec:
             (content.get("application/json") or next(iter(content.values()), holder) or {}).get("schema")
         )
 
+    def _parts(self, schema: dict[str, Any], keys: tuple[str, ...]) -> list[dict[str, Any]]:
+        parts = [schema]
+        for part in islice(parts, _SHAPE_FIELDS):  # which grows meanwhile
+            parts += [self._resolved(inner) for key in keys for inner in part.get(key) or ()]
+        return parts
+
     def _fields(self, schema: dict[str, Any]) -> Iterable[tuple[str, Any]]:
-        parts = [schema, *(self._resolved(p) for key in ("allOf", "oneOf", "anyOf") for p in schema.get(key) or ())]
+        parts = self._parts(schema, ("allOf", "oneOf", "anyOf"))
         return ((str(name), field) for part in parts for name, field in (part.get("properties") or {}).items())
 
     def _shape(self, schema: dict[str, Any], depth: int) -> Any:
@@ -146,11 +187,12 @@ class _Spec:
         )
 
     def _resolved(self, node: Any) -> dict[str, Any]:
-        """A reference to another file is never followed."""
         for _ in range(10):
             if not (isinstance(node, dict) and "$ref" in node):
                 break
             pointer, node = str(node["$ref"]), self._document
+            if not pointer.startswith("#"):
+                raise UsageError(f"The OpenAPI file refers to `{pointer[:100]}`. Bundle it into one file first.")
             for key in pointer.removeprefix("#/").split("/"):
                 node = node.get(key.replace("~1", "/").replace("~0", "~")) if isinstance(node, dict) else None
         return node if isinstance(node, dict) else {}

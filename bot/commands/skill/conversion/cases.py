@@ -1,14 +1,15 @@
 """Recorded calls become cases for the replay, and what the script did in them is judged. Nothing here runs it."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
-from bot.commands.skill.conversion.api import Api
+from bot.commands.skill.conversion.api import Api, shape
 from bot.commands.skill.conversion.reading import Exchange, Use, parsed
 from bot.commands.skill.conversion.rules import ApiCall, Mapped
 from bot.domain import Value
-from bot.text.secrets import is_secret_name
+from bot.text.leaks import is_secret_name
 
 FOR_EACH_TOOL = 5
 _SHOWN = 400
@@ -22,7 +23,7 @@ class Case(Value):
     flags: tuple[str, ...]
     exchanges: tuple[Exchange, ...]
     expected: Any
-    needs_secret: bool
+    ways_to_sign: tuple[str, ...]
 
 
 class Seen(Value):
@@ -33,7 +34,8 @@ class Seen(Value):
     errors: str
     answered: int
     strays: tuple[str, ...]
-    sent_secret: bool
+    signed: tuple[str, ...]
+    """Where it put a credential."""
 
 
 def flag(argument: str) -> str:
@@ -47,29 +49,43 @@ def cases(mapped: Mapped, uses: Sequence[Use], api: Api, recording: Sequence[Exc
         if use.tool == mapped.tool and use.succeeded
     }
     is_secured = any((found := api.find(call.method, call.path)) and found.is_secured for call in mapped.calls)
+    first = mapped.calls[0]
+    operation = api.find(first.method, first.path)
+    pattern = "[^/]+".join(map(re.escape, shape(first.path).split("{}"))) + "/?$"
+    is_recorded = any(one.method == first.method and re.search(pattern, one.path) for one in recording)
+    promised = operation.answer_at(first.result_at) if operation else ""
     for place, use in enumerate(list(recorded.values())[:FOR_EACH_TOOL]):
         arguments = {
             name: value for name, value in use.arguments.items() if not is_secret_name(name) and value is not None
         }
-        can_derive = len(mapped.calls) == 1 and not isinstance(use.result, str)
-        exchanges = recording or ([_exchange(mapped.calls[0], arguments, use.result, api)] if can_derive else [])
-        if not exchanges:
-            continue
         flags = tuple(f"{flag(name)}={_word(value)}" for name, value in arguments.items())
+        ways = api.security if is_secured else ()
         case = Case(
             kind="recorded",
             tool=use.tool,
             line=use.line,
             flags=flags,
-            exchanges=tuple(exchanges),
+            exchanges=(),
             expected=use.result,
-            needs_secret=is_secured,
+            ways_to_sign=ways,
         )
-        yield case
-        if not recording and _altered(use.result) != use.result:
-            yield case.but(kind="altered", exchanges=(exchanges[0].but(response=_altered(exchanges[0].response)),))
+        if is_recorded:
+            yield case.but(exchanges=tuple(recording))
+        elif len(mapped.calls) == 1 and not isinstance(use.result, str) and _fits(use.result, promised):
+            yield case.but(exchanges=(exchange := _exchange(first, arguments, use.result, api),))
+            if _altered(use.result) != use.result:
+                yield case.but(kind="altered", exchanges=(exchange.but(response=_altered(exchange.response)),))
         if not place:
-            yield case.but(kind="refused", exchanges=())
+            yield case.but(kind="refused")
+
+
+def _fits(result: Any, promised: Any) -> bool:
+    """A tool that reshapes the API's answer gives no way to rebuild it."""
+    if isinstance(promised, list):
+        return all(_fits(item, promised[0]) for item in (result if isinstance(result, list) else [result]))
+    if isinstance(promised, dict) and result is not None:
+        return isinstance(result, dict) and all(key in promised and _fits(result[key], promised[key]) for key in result)
+    return True
 
 
 def fault(case: Case, seen: Seen) -> str | None:
@@ -77,6 +93,8 @@ def fault(case: Case, seen: Seen) -> str | None:
     if seen.status is None:
         return f"{called} did not end in time."
     if case.kind == "refused":
+        if not seen.strays:
+            return f"{called} sent no request. {seen.errors[-_SHOWN:]}".strip()
         is_loud = seen.status != 0 and seen.errors.strip()
         return (
             None if is_loud else f"When the API answers 404, {called} must write to standard error and exit non-zero."
@@ -90,8 +108,8 @@ def fault(case: Case, seen: Seen) -> str | None:
         return f"{called} sent {sent}.{wanted} {seen.errors[-_SHOWN:] * (not seen.strays)}".strip()
     if seen.status:
         return f"{called} failed: {seen.errors[-_SHOWN:]}"
-    if case.needs_secret and not seen.sent_secret:
-        return f"{called} sent no credential, and the API needs one."
+    if case.ways_to_sign and not any(f"{way} " in f"{used} " for way in case.ways_to_sign for used in seen.signed):
+        return f"{called} sent no credential where the API needs one: {' or '.join(case.ways_to_sign)}."
     wanted = json.dumps(case.expected, ensure_ascii=False)[:_SHOWN]
     return None if is_same else f"{called} printed `{seen.output.strip()[:_SHOWN]}`, but the tool returned `{wanted}`."
 
@@ -118,14 +136,16 @@ def _exchange(call: ApiCall, arguments: dict[str, Any], result: Any, api: Api) -
         for item in (value if isinstance(value, list) else [value])
     ]
     operation, keys = api.find(call.method, call.path), [key for key in call.result_at.split(".") if key]
-    promised = operation.response if operation else None
-    for key in keys:
-        promised = promised.get(key) if isinstance(promised, dict) else None
+    promised = operation.answer_at(call.result_at) if operation else ""
     response = [result] if isinstance(promised, list) and not isinstance(result, list) else result
     for key in reversed(keys):
         response = {key: response}
     body = values["body"].get("", values["body"]) or None
-    return Exchange(method=call.method, path=api.base_path + path, query=tuple(query), body=body, response=response)
+    if is_form := bool(operation and operation.is_form and isinstance(body, dict)):
+        body = {name: _word(value) for name, value in dict(body or {}).items()}
+    return Exchange(
+        method=call.method, path=api.base_path + path, query=tuple(query), body=body, is_form=is_form, response=response
+    )
 
 
 def _altered(value: Any) -> Any:

@@ -3,7 +3,7 @@
 import base64
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,9 +13,10 @@ from pydantic import AliasChoices, Field, TypeAdapter, ValidationError
 
 from bot.domain import Value
 from bot.errors import UsageError
-from bot.text import secrets
+from bot.text.leaks import is_secret_name
 
 _MCP_TOOL = re.compile(r"mcp__(.+?)__(.+)")
+_OWN_TAGS = re.compile(r"(?s)\A(?:\s*<([a-z]+[-_][\w-]+)>.*?</\1>)+")  # such as a command's output
 _UNANSWERED = object()
 
 
@@ -42,6 +43,7 @@ class Exchange(Value):
     path: str
     query: tuple[tuple[str, str], ...] = ()
     body: Any = None
+    is_form: bool = False
     status: int = 200
     response: Any = None
 
@@ -50,6 +52,10 @@ class Exchange(Value):
 class Transcript:
     prompts: list[str] = field(default_factory=list)
     uses: list[Use] = field(default_factory=list)
+
+
+def spelt_by_claude(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)
 
 
 def parsed(text: str) -> Any:
@@ -70,7 +76,8 @@ def load(text: str, name: str) -> Any:
 
 def tools(text: str, name: str) -> list[Tool]:
     """From the whole JSON-RPC answer, its result, or the bare list."""
-    data = load(text, name)
+    streamed = re.search(r"(?m)^data: ?(\{.*)", text)  # as curl saves an answer
+    data = load(streamed[1] if streamed else text, name)
     for key in ("result", "tools"):
         data = data.get(key, data) if isinstance(data, dict) else data
         if isinstance(data, dict) and data.get("nextCursor"):
@@ -122,8 +129,8 @@ def _blocks(source: str) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def _note(role: str, block: dict[str, Any], line: int, prompts: list[str], uses: dict[str, Use]) -> None:
-    if block["type"] == "text" and role == "user" and not block["text"].lstrip().startswith("<"):
-        prompts.append(block["text"])  # what starts with a tag is the program's own, such as a command's output
+    if block["type"] == "text" and role == "user":
+        prompts += filter(None, [_OWN_TAGS.sub("", block["text"]).strip()])
     elif block["type"] == "tool_use" and (named := _MCP_TOOL.fullmatch(block["name"])):
         use = Use(server=named[1], tool=named[2], arguments=block["input"], result=_UNANSWERED, line=line)
         uses.setdefault(block["id"], use)
@@ -145,32 +152,16 @@ def recording(text: str, name: str) -> list[Exchange]:
 
 def _exchange(request: Any, response: Any) -> Exchange:
     url, content = urlsplit(request["url"]), response["content"]
-    text = content.get("text") or ""
+    text, posted = content.get("text") or "", request.get("postData") or {}
+    is_form = "x-www-form" in posted.get("mimeType", "") and isinstance(parsed(posted.get("text") or "null"), str)
     return Exchange(
         method=request["method"].upper(),
         path=unquote(url.path),
-        query=tuple(pair for pair in parse_qsl(url.query) if not secrets.is_secret_name(pair[0])),
-        body=parsed((request.get("postData") or {}).get("text") or "null"),
+        query=tuple(pair for pair in parse_qsl(url.query) if not is_secret_name(pair[0])),
+        body=dict(parse_qsl(posted["text"])) if is_form else parsed(posted.get("text") or "null"),
+        is_form=is_form,
         status=response["status"],
-        response=parsed(base64.b64decode(text).decode() if content.get("encoding") == "base64" else text),
+        response=parsed(
+            base64.b64decode(text).decode(errors="replace") if content.get("encoding") == "base64" else text
+        ),
     )
-
-
-class Scrubber:
-    """Hides what any of the texts calls a credential, wherever else it turns up."""
-
-    def __init__(self, texts: Iterable[str]) -> None:
-        self._known = {value for text in texts for value in secrets.suspects(text)}
-
-    def __call__(self, value: Any, key: str = "") -> Any:
-        if isinstance(value, dict):
-            return {self(name): self(item, str(name)) for name, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [self(item, key) for item in value]
-        if not isinstance(value, str):
-            return value
-        if value and secrets.is_secret_name(key):
-            return secrets.REDACTED
-        for secret in sorted((known for known in self._known if known in value), key=len, reverse=True):
-            value = value.replace(secret, secrets.REDACTED)
-        return secrets.redact(value)

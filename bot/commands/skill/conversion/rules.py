@@ -8,7 +8,7 @@ from bot.commands.skill.conversion.api import Api, Operation
 from bot.commands.skill.conversion.reading import Tool, Use
 from bot.domain import Reply
 from bot.errors import UsageError
-from bot.text.secrets import is_secret_name
+from bot.text.leaks import is_secret_name
 
 _VARIABLE = re.compile(r"(?!(?:PATH|HOME|LANG)$|PYTHON|LD_)[A-Z][A-Z0-9_]{1,60}")
 
@@ -83,6 +83,8 @@ def _faults(call: ApiCall, place: int, arguments: Mapping[str, object], api: Api
             yield f"nothing gives `{parameter.name}` its value"
     if operation:
         yield from _against(call, operation, named)
+        if operation.answer_at(call.result_at) is None:
+            yield f"the response of {named} has no `{call.result_at}`"
 
 
 def _against(call: ApiCall, operation: Operation, named: str) -> Iterator[str]:

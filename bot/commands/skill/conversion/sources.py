@@ -8,9 +8,10 @@ from bot.command import Context
 from bot.commands.skill import Conversion
 from bot.commands.skill.conversion import api, reading, rules
 from bot.commands.skill.conversion.api import Api
-from bot.commands.skill.conversion.reading import Exchange, Scrubber, Tool, Transcript, Use
+from bot.commands.skill.conversion.reading import Exchange, Tool, Transcript, Use
 from bot.errors import UsageError
 from bot.services import mcp
+from bot.text.leaks import Scrubber
 from bot.text.passages import decode
 
 MAX_BYTES = 30_000_000
@@ -52,7 +53,9 @@ async def gather(ctx: Context, asked: Conversion) -> Sources:
 def _read(asked: Conversion, texts: dict[str, str], notes: str) -> Sources:
     tools = {tool.name: tool for tool in reading.tools(texts[asked.tools], asked.tools or "the server's answer")}
     said = reading.transcript(texts[asked.transcript], asked.transcript) if asked.transcript else Transcript()
-    uses = rules.of_one_server(said.uses, tools, asked.server_name) if said.uses else []
+    listed = {reading.spelt_by_claude(name): name for name in tools}
+    uses = [use.but(tool=listed.get(use.tool, use.tool)) for use in said.uses]
+    uses = rules.of_one_server(uses, tools, asked.server_name) if uses else []
     described = api.read(texts[asked.openapi], asked.openapi) if asked.openapi else Api()
     recording = reading.recording(texts[asked.har], asked.har) if asked.har else []
     scrub = Scrubber([texts[name] for name in (asked.transcript, asked.har) if name] + [notes, asked.description])

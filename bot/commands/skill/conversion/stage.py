@@ -23,25 +23,28 @@ class Replay(BaseHTTPRequestHandler):
 
     def answer(self) -> None:
         url, raw = urlsplit(self.path), self.rfile.read(int(self.headers.get("content-length", 0))).decode()
-        body: Any = raw
+        body: Any = dict(parse_qsl(raw))
         with suppress(ValueError):
             body = json.loads(raw or "null")
-        query = sorted([name, value] for name, value in parse_qsl(url.query) if value != SECRET)
-        sent = self.command, unquote(url.path).rstrip("/"), query, body or None
-        found = next(
-            (
-                e
-                for e in self.waiting
-                if (e["method"], e["path"].rstrip("/"), sorted(e["query"]), e["body"] or None) == sent
-            ),
-            None,
-        )
+        pairs = parse_qsl(url.query)
+        sent = {
+            "method": self.command,
+            "path": unquote(url.path).rstrip("/"),
+            "query": sorted([name, value] for name, value in pairs if value != SECRET),
+            "body": body or None,
+            "is_form": bool(body) and "json" not in self.headers.get("content-type", ""),
+        }
+        found = next((one for one in self.waiting if _plain(one).items() >= sent.items()), None)
         if found:
             self.waiting.remove(found)
             self.seen["answered"] += 1
-            self.seen["sent_secret"] = SECRET in f"{url.query}{self.headers}{self._basic_credentials()}"
+            headers = [f"header {name} {value}" for name, value in self.headers.items()]
+            places = [*headers, *(f"query {name} {value}" for name, value in pairs), self._basic_credentials()]
+            self.seen["signed"] = [place.lower() for place in places if SECRET in place]
         else:
-            self.seen["strays"].append(f"{self.command} {self.path} {raw}".strip())
+            self.seen["strays"].append(
+                f"{self.command} {self.path} {raw}".strip() + " (as a form)" * bool(sent["is_form"])
+            )
         response = found["response"] if found else {"message": "Not Found"}
         data = (response if isinstance(response, str) else json.dumps(response)).encode()
         self.send_response(found["status"] if found else 404)
@@ -57,8 +60,17 @@ class Replay(BaseHTTPRequestHandler):
 
     def _basic_credentials(self) -> str:
         with suppress(ValueError):
-            return base64.b64decode(self.headers.get("authorization", "").removeprefix("Basic ")).decode()
+            decoded = base64.b64decode(self.headers.get("authorization", "").removeprefix("Basic "), validate=True)
+            return f"header authorization basic {decoded.decode()}"
         return ""
+
+
+def _plain(exchange: dict[str, Any]) -> dict[str, Any]:
+    return exchange | {
+        "path": exchange["path"].rstrip("/"),
+        "query": sorted(exchange["query"]),
+        "body": exchange["body"] or None,
+    }
 
 
 def main() -> None:
@@ -70,7 +82,7 @@ def main() -> None:
     variables[plan["base_url_variable"]] = f"http://127.0.0.1:{server.server_port}{plan['base_path']}"
     report = []
     for case in plan["cases"]:
-        Replay.waiting, Replay.seen = case["exchanges"], {"answered": 0, "strays": [], "sent_secret": False}
+        Replay.waiting, Replay.seen = case["exchanges"], {"answered": 0, "strays": [], "signed": []}
         command = [sys.executable, "-I", "-S", plan["script"], case["tool"], *case["flags"]]
         try:
             ran = subprocess.run(command, env=variables, capture_output=True, errors="replace", timeout=_SECONDS)

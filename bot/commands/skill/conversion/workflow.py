@@ -1,7 +1,6 @@
 """Map the tools to the API, have the script written and tried, and count what it saves."""
 
 import json
-import re
 from collections import Counter
 from typing import Any
 
@@ -9,6 +8,7 @@ from bot.command import Context, Result
 from bot.commands.skill import Conversion
 from bot.commands.skill.author import Author, Written
 from bot.commands.skill.conversion import cases, rules
+from bot.commands.skill.conversion.reading import spelt_by_claude
 from bot.commands.skill.conversion.replay import SCRIPT, Replay
 from bot.commands.skill.conversion.rules import Mapped, ToolMap
 from bot.commands.skill.conversion.sources import Sources, gather
@@ -125,7 +125,7 @@ async def _tokens(ctx: Context, sources: Sources, written: Written) -> dict[str,
     """What every request carries: the server's tools before, and the skill's name and description after."""
     tools = [
         {
-            "name": re.sub(r"[^A-Za-z0-9_-]", "_", f"mcp__{sources.server or 'server'}__{tool.name}")[:128],
+            "name": spelt_by_claude(f"mcp__{sources.server or 'server'}__{tool.name}")[:128],
             "description": sources.scrub(tool.description or ""),
             "input_schema": redact_json(tool.input_schema),
         }

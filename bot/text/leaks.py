@@ -1,0 +1,98 @@
+"""Credentials that have no known shape, told by what they are called and by how random they look."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import Any
+
+from bot.text.secrets import REDACTED, SHAPES, redact
+
+_SHORTEST = 6
+_NAME = (
+    r"(?:secret|(?<!page)(?<!page_)(?<!next)(?<!next_)token|pass(?:w(?:or)?d|phrase)|_pass|credentials?|authorization"
+    r"|cookie|(?:api|app|access|private|secret)[ _-]?key)"
+)
+_ASSIGNED = re.compile(
+    rf"""
+      (?:(?P<name>{_NAME})["'`*]{{0,4}}\s{{0,3}}(?:[:=]|\sis\b:?)|--[\w-]{{0,20}}{_NAME}\s|\bBearer\s)
+      \s{{0,9}}["'`]{{0,3}}(?:(?:Bearer|Basic|Token)\s)?(?P<value>[^\s"'`]{{6,2000}})
+    | (?:://|(?:\s-u|--user)\s["']?)[^\s/:@]{{0,100}}:(?P<password>[^\s/@"']{{3,200}}(?=@)|(?!\d+\b)[^\s/@"']{{6,200}})
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_NEARBY = re.compile(r"(?i)(?:secret|token|key|pass|credential|cookie)(?=(.{0,200}))", re.DOTALL)
+_PLACEHOLDER = re.compile(
+    r"(?i)x{5}|0{8}|\.\.\.|\*\*\*|example|your|placeholder|dummy|fake|changeme|123456|^[$%<{]|^0x"
+)
+_PROSE = re.compile(r"(?i)\w+(ed|ing)|(in)?(correct|valid)|string|needed|\W+")
+
+
+def is_secret_name(name: str) -> bool:
+    return bool(re.search(rf"(?i){_NAME}$", name))
+
+
+def _is_random(text: str, least: float = 0.28) -> bool:
+    """By how often the kind of character changes. A capital that starts a word is no change."""
+    kinds = [
+        "a" if c.islower() else "A" if c.isupper() else "0" if c.isdigit() else "!" for c in text if c not in "-_./"
+    ]
+    changes = sum(one != other and one + other != "Aa" for one, other in pairwise(kinds))
+    return changes >= least * len(text)
+
+
+def certain(text: str) -> Iterator[tuple[int, str]]:
+    """What can hardly be anything but a real credential, and where it is."""
+    for match in SHAPES.finditer(text):
+        is_real = len(match[0]) > 120 or (not match[0].startswith("-----") and _is_random(match[0][-20:], 0.15))
+        if is_real and (len(match[0]) > 120 or not _PLACEHOLDER.search(match[0])):
+            yield match.start(), match[0]
+    for match in _ASSIGNED.finditer(text):
+        value = (match["value"] or match["password"]).rstrip(".,;)")
+        is_code = re.search(r"[({\[]", value) and not re.search("[!#$%&]", value)
+        is_real = bool(re.search(r"(?i)\d[a-z]", value)) if match["password"] else len(value) > 15 and _is_random(value)
+        if is_real and not is_code and not _PLACEHOLDER.search(value):
+            yield match.start(), value
+
+
+def _suspects(text: str) -> Iterator[str]:
+    for match in _ASSIGNED.finditer(text):
+        whole = (match["value"] or match["password"]).rstrip(".,;")
+        is_word = re.fullmatch(r"[A-Z]?[a-z]{1,11}|\$\w+|[\[{].*", whole)
+        if match["password"] or not (
+            _PROSE.fullmatch(whole) or (is_word and "pass" not in (match["name"] or "").lower())
+        ):
+            yield from (whole, re.split("[&;,]", whole)[0])
+    for match in _NEARBY.finditer(text):
+        yield from (word for word in re.findall(r"[\w+/-]{16,}", match[1]) if _is_random(word))
+
+
+class Scrubber:
+    """Hides whatever any of the texts calls a credential, wherever else it turns up. To hide too much costs little."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        unescaped = (re.sub(r'\\+(["nt])', lambda e: '"' if e[1] == '"' else " ", text) for text in texts)
+        self._by_start: dict[str, list[str]] = defaultdict(list)
+        for secret in sorted({found for text in unescaped for found in _suspects(text)}, key=len, reverse=True):
+            self._by_start[secret[:_SHORTEST]].append(secret)
+
+    def __call__(self, value: Any, *, is_secret: bool = False) -> Any:
+        if isinstance(value, dict):
+            return {
+                self(key): self(item, is_secret=is_secret or is_secret_name(str(key))) for key, item in value.items()
+            }
+        if isinstance(value, list | tuple):
+            return [self(item, is_secret=is_secret) for item in value]
+        if not isinstance(value, str):
+            return value
+        return REDACTED if value and is_secret else self._hidden(redact(value))
+
+    def _hidden(self, text: str) -> str:
+        pieces, done = [], 0
+        for place in range(len(text) if self._by_start else 0):
+            for secret in self._by_start.get(text[place : place + _SHORTEST], ()) if place >= done else ():
+                if text.startswith(secret, place):
+                    pieces += [text[done:place], REDACTED]
+                    done = place + len(secret)
+                    break
+        return "".join([*pieces, text[done:]])

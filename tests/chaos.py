@@ -1,0 +1,258 @@
+"""`make chaos`: commands, duplicates, kills and faults, and then an audit of what GitHub and the model saw.
+
+The seed fixes what is sent, and when a worker is killed. Which request a fault hits depends on timing too.
+"""
+
+import argparse
+import hashlib
+import json
+import os
+import random
+import re
+import sys
+import tempfile
+import time
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from bot.text.markers import IssueMarker, RunMarker
+from tests.done.conftest import TAX
+from tests.done.project import FILES, PY, PY_TEST
+from tests.split_prd.script import PRD
+from tests.standins.github import GitHub, checks
+from tests.standins.github.pulls import open_pull, open_pulls
+from tests.standins.github.server import Fault
+from tests.standins.loopback import Reply, until
+from tests.standins.messages import KEY, Messages
+from tests.standins.postgres import Postgres
+from tests.standins.service import AMBIENT, Service
+from tests.standins.usual import usual
+
+MIX = {"debate": 5, "consensus": 3, "triage": 4, "help": 3, "split-prd": 1, "skill": 1, "check": 2}
+_TYPED = {
+    "debate": "/debate Redis or PostgreSQL for queue {n}? --no-code",
+    "consensus": "/consensus Is token {n} safe? --no-code",
+    "skill": "/skill Write skill-{n}",
+}
+_IN_FLIGHT = 25
+
+
+class Chaos:
+    def __init__(self, stack, seed, *, on_postgres):
+        self.random, self._faults = random.Random(seed), random.Random(seed)
+        self.github, self.claude = stack.enter_context(GitHub()), stack.enter_context(Messages())
+        self.postgres = stack.enter_context(Postgres()) if on_postgres else None
+        self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        url = self.postgres.database() if self.postgres else f"sqlite:///{self.folder}/chaos.sqlite"
+        self._database = sa.create_engine(url.replace("postgresql:", "postgresql+psycopg:"), poolclass=sa.NullPool)
+        environment = {name: value for name, value in os.environ.items() if not name.startswith(AMBIENT)}
+        environment |= {
+            "GITHUB_API_URL": self.github.api,
+            "ANTHROPIC_BASE_URL": self.claude.origin,
+            "ANTHROPIC_API_KEY": KEY,
+        }
+        self._settings = {
+            "WARDMOTE_DATABASE_URL": url,
+            "WARDMOTE_REDELIVER_SECONDS": "5",
+            "WARDMOTE_WRITE_SECONDS": "0.005",
+        }
+        self._settings |= {
+            "WARDMOTE_MAX_DAILY_REPO_COST_USD": "10000",
+            "WARDMOTE_MAX_DAILY_INSTALLATION_COST_USD": "10000",
+        }
+        self.workers = []
+        for number in range(3 if on_postgres else 1):
+            (self.folder / str(number)).mkdir()
+            self.workers.append(Service(self.folder / str(number), environment))
+            stack.callback(self.workers[-1].kill)
+        self.sent, self.tally = [], Counter()
+        self._serials = {}
+        self.github.files |= {path: FILES[path] for path in (PY, PY_TEST)} | {
+            ".github/wardmote.yml": "done: {ci_start_seconds: 0}"
+        }
+        self.github.hook.send = lambda event: self._faults.choice(self.workers).deliver(event)
+        self.claude.usual, self.claude.reply_seconds = self._answer, 0.2
+
+    def run(self, commands, kills):
+        for worker in self.workers:
+            worker.start(**self._settings)
+        self._add_github_faults()
+        kills_at = sorted(self.random.sample(range(1, commands), kills))
+        for number in range(commands):
+            event = self._command(number, *self.random.choices(list(MIX), MIX.values()))
+            for _ in range(1 + (self.random.random() < 0.2)):
+                self.tally[f"deliveries answered {self.github.hook.deliver(event) or 'by nobody'}"] += 1
+            if number in kills_at:
+                self._kill(for_good=bool(self.postgres) and number == kills_at[kills // 2])
+            if self.postgres and number == commands // 3:
+                self._restart_database(event)
+            time.sleep(self.random.random() / 5)
+            if number % 10 == 9:
+                until(lambda: len(self._unanswered()) < _IN_FLIGHT, 300)
+        try:
+            until(lambda: time.sleep(1) or not (self._unanswered() or self._unfinished()), 300)
+        except TimeoutError:
+            self.tally["gave up waiting"] += 1
+        return self.audit()
+
+    def audit(self):
+        """Each promise, with what broke it."""
+        issues, comments = self.github.issues.values(), Counter()
+        for issue in issues:
+            comments.update(
+                (issue.number, m.key, m.part) for m in (RunMarker.read(c.body) for c in issue.comments) if m
+            )
+            self.tally.update(f"replies {m.status}" for m in (RunMarker.read(c.body) for c in issue.comments) if m)
+        filed = Counter((marker.parent, marker.key) for issue in issues if (marker := IssueMarker.read(issue.body)))
+        pulls = Counter(pull.issue.title for pull in open_pulls(self.github) if pull.issue.author.endswith("[bot]"))
+        own = [run for kind, _, pull in self.sent if kind == "check" for run in checks.own(self.github, pull.head)]
+        self.tally.update(
+            {"issues filed": len(filed), "pull requests opened": len(pulls), "model calls": len(self.claude.calls)}
+        )
+        return {
+            "commands lost": [f"{kind} on #{issue.number}" for kind, issue, _ in self._unanswered()],
+            "duplicate comments": [key for key, count in comments.items() if count > 1],
+            "duplicate issues": [key for key, count in filed.items() if count > 1],
+            "duplicate pull requests": [key for key, count in pulls.items() if count > 1],
+            "checks left running": [run["head_sha"] for run in own if run["status"] != "completed"],
+            "checkpointed calls repeated": self._repeated(),
+            "runs unfinished or crashed": self._unfinished()
+            + self._column("workflow_uuid from {}workflow_status where status = 'ERROR'"),
+            "bugs logged": [
+                line
+                for log in self.folder.glob("*/service.log")
+                for line in log.read_text().splitlines()
+                if "unexpected error" in line
+            ],
+            "requests that a stand-in did not know": self.github.problems + self.claude.problems,
+        }
+
+    def _command(self, number, kind):
+        github = self.github
+        with github.lock:
+            issue = github.open_issue(
+                f"Topic {number}", PRD if kind == "split-prd" else f"- [ ] Tax {number} is a fifth"
+            )
+            if kind != "check":
+                self.sent.append(
+                    (
+                        kind,
+                        issue,
+                        comment := github.add_comment(issue, "writer", _TYPED.get(kind, f"/{kind}").format(n=number)),
+                    )
+                )
+                return github.comment_event(comment)
+            pull = open_pull(github, TAX | {"NOTES.md": f"{number}\n"}, f"Closes #{issue.number}")
+            checks.job(github, pull.head, "test", "success")
+            self.sent.append((kind, pull.issue, pull))
+            return pull.event()
+
+    def _unanswered(self):
+        def is_answered(kind, issue, cause):
+            if kind == "check":
+                return any(run["status"] == "completed" for run in checks.own(self.github, cause.head))
+            markers = (RunMarker.read(comment.body) for comment in issue.comments)
+            return any(marker and marker.status and marker.key == f"comment-{cause.id}/{kind}" for marker in markers)
+
+        time.sleep(0.2)
+        return [sent for sent in self.sent if not is_answered(*sent)]
+
+    def _kill(self, *, for_good):
+        worker = self.random.choice(self.workers)
+        until(worker.is_ready, 120)
+        time.sleep(0.5 + self.random.random())  # so that it dies at work
+        worker.kill()
+        self.tally["kills"] += 1
+        if for_good:
+            self.workers.remove(worker)
+            self.tally["workers dead for good"] += 1
+        else:
+            worker.launch(**self._settings)
+
+    def _restart_database(self, event):
+        self.postgres.crash()
+        self.tally[f"answered {self.github.hook.deliver(event) or 'by nobody'} with the database down"] += 1
+        time.sleep(3)
+        self.postgres.start()
+        self.tally["database restarts"] += 1
+
+    def _add_github_faults(self):
+        def sometimes(kind):
+            def matches(request):
+                self.tally[f"GitHub faults, {kind}"] += (is_hit := self._faults.random() < 0.01)
+                return is_hit
+
+            return matches
+
+        error, limit = (
+            Reply(502, {"message": "Server Error"}),
+            Reply(429, {"message": "Slow down"}, {"Retry-After": "0"}),
+        )
+        kinds = {
+            "502": (error, False),
+            "502 after acting": (error, True),
+            "dropped after acting": (None, True),
+            "429": (limit, False),
+        }
+        self.github.faults += [Fault(sometimes(kind), reply, stored, 10**9) for kind, (reply, stored) in kinds.items()]
+
+    def _answer(self, call):
+        """Each reply ends in its own number, written in blanks, which is how the audit finds it in the database."""
+        fault = self._faults.choices(
+            [{}, {"status": 529}, {"fault": "dropped"}, {"fault": "overloaded"}], [94, 3, 1.5, 1.5]
+        )[0]
+        self.tally["model faults"] += bool(fault)
+        scripted, serial = usual(call, **fault), len(self.claude.calls)
+        self._serials[serial] = hashlib.sha256(json.dumps(call.body).encode()).hexdigest()
+        reply = scripted.reply(call) if callable(scripted.reply) else scripted.reply
+        scripted.reply = json.dumps(reply) + f"{serial:b}".replace("0", " ").replace("1", "\t")
+        return scripted
+
+    def _repeated(self):
+        """No two runs ask the same. So once a reply is in the database, its request must never come again."""
+        outputs = self._column("output from {}operation_outputs where function_name = 'call_model'")
+        texts = [json.loads(output).get("value", {}).get("text", "") for output in outputs]
+        stored = [int(re.search(r"\s+$", text)[0].replace(" ", "0").replace("\t", "1"), 2) for text in texts if text]
+        self.tally["model calls checkpointed"] = len(stored)
+        last = {request: serial for serial, request in self._serials.items()}
+        return [self.claude.calls[serial - 1].kind for serial in stored if last[self._serials[serial]] != serial]
+
+    def _unfinished(self):
+        return self._column("workflow_uuid from {}workflow_status where status in ('PENDING', 'ENQUEUED', 'DELAYED')")
+
+    def _column(self, query):
+        with self._database.connect() as connection:
+            return list(connection.scalars(sa.text("select " + query.format("dbos." if self.postgres else ""))))
+
+
+def chaos(commands, kills, seed, *, on_postgres):
+    with ExitStack() as stack:
+        storm = Chaos(stack, seed, on_postgres=on_postgres)
+        return storm.run(commands, kills), storm.tally
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("databases", nargs="*", default=["sqlite", "postgres"])
+    for name, default in {"--commands": 500, "--kills": 20, "--seed": 1}.items():
+        parser.add_argument(name, type=int, default=default)
+    options, broken = parser.parse_args(), False
+    for database in options.databases:
+        started = time.monotonic()
+        audit, tally = chaos(options.commands, options.kills, options.seed, on_postgres=database == "postgres")
+        print(f"\n{database}: {options.commands} commands, seed {options.seed}, {time.monotonic() - started:.0f} s")
+        print(*(f"  {count:6,}  {what}" for what, count in sorted(tally.items())), sep="\n")
+        print(
+            *(f"  {len(found):6}  {promise} {found[:5] or ''}" for promise, found in audit.items()),
+            sep="\n",
+            flush=True,
+        )
+        broken |= any(audit.values())
+    sys.exit(broken)
+
+
+if __name__ == "__main__":
+    main()
