@@ -8,7 +8,7 @@ export DEMO_QUESTION := $(value Q)
 export DEMO_MODEL := $(if $(filter command line,$(origin MODEL)),$(MODEL))
 unexport Q
 
-.PHONY: demo test test-app test-slow lint lint-actions openapi reference constraints
+.PHONY: demo test test-app test-slow chaos fuzz lint lint-actions openapi reference constraints
 
 demo: .venv/local
 	@$(BIN)/python -m tests.demo
@@ -21,6 +21,14 @@ test-app: .venv/dev
 
 test-slow: .venv/dev .venv/local
 	$(BIN)/pytest -m slow
+
+chaos: .venv/dev
+	$(BIN)/python -m tests.chaos
+
+# Ten minutes for each parser.
+fuzz: .venv/dev
+	$(BIN)/python -m pip install --quiet atheris
+	for parser in comment prd criteria marker; do $(BIN)/python -m tests.fuzz $$parser || exit; done
 
 lint: .venv/dev .venv/local
 	$(BIN)/ruff check .
@@ -50,7 +58,7 @@ reference: .venv/dev
 	$(BIN)/python -m tests.reference
 
 constraints:
-	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
+	$(BIN)/python -m pip freeze --exclude-editable --exclude atheris > constraints.txt
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Wardmote needs Python 3.11 or later. Try: make PYTHON=python3.12")'

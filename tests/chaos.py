@@ -134,7 +134,10 @@ class Chaos:
         github = self.github
         with github.lock:
             issue = github.open_issue(
-                f"Topic {number}", PRD if kind == "split-prd" else f"- [ ] Tax {number} is a fifth"
+                f"Topic {number}",
+                PRD.replace("Wish lists", f"Wish lists {number}")
+                if kind == "split-prd"
+                else f"- [ ] Tax {number} is a fifth",
             )
             if kind != "check":
                 self.sent.append(

@@ -6,10 +6,15 @@ import pytest
 from bot import config
 from bot.registry import TYPED
 from bot.settings import PREFIX, Settings
+from tests import reference
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 REFERENCE = (ROOT / "docs/configuration.md").read_text()
+
+
+def test_what_make_reference_writes_is_up_to_date():
+    assert [path.name for path, text in reference.generated().items() if path.read_text() != text] == []
 
 
 def test_the_reference_has_every_config_key_and_setting():
