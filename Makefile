@@ -8,7 +8,7 @@ export DEMO_QUESTION := $(value Q)
 export DEMO_MODEL := $(if $(filter command line,$(origin MODEL)),$(MODEL))
 unexport Q
 
-.PHONY: demo test test-app test-slow chaos fuzz lint lint-actions openapi reference constraints
+.PHONY: demo test test-app test-slow bench chaos fuzz lint lint-actions openapi reference constraints
 
 demo: .venv/local
 	@$(BIN)/python -m tests.demo
@@ -21,6 +21,13 @@ test-app: .venv/dev
 
 test-slow: .venv/dev .venv/local
 	$(BIN)/pytest -m slow
+
+# Needs wrk and npm.
+bench: .venv/dev .cache/probot/node_modules
+	$(BIN)/python -m benchmarks
+
+.cache/probot/node_modules:
+	mkdir -p $(@D) && npm install --silent --no-package-lock --prefix $(@D) probot@14.3.2
 
 chaos: .venv/dev
 	$(BIN)/python -m tests.chaos

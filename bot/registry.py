@@ -13,6 +13,7 @@ from bot.commands.help import HELP
 from bot.commands.skill import MCP_TO_SKILL, SKILL, SKILL_RUN, SKILL_WRITE
 from bot.commands.split_prd import ADVANCE, SPLIT_PRD, STATUS
 from bot.commands.triage import TRIAGE, TRIAGE_DAILY, TRIAGE_MAIL, TRIAGE_NEW
+from bot.evaluation import EVAL
 
 COMMANDS: tuple[Command[Any], ...] = (
     DEBATE,
@@ -34,6 +35,7 @@ COMMANDS: tuple[Command[Any], ...] = (
     SKILL_WRITE,
     SKILL_RUN,
     MCP_TO_SKILL,
+    EVAL,
     CANCEL,
     HELP,
 )

@@ -1,12 +1,13 @@
 """A run's side of the conversation: one comment that shows progress, and then the answer."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from bot.command import Invocation, Result
 from bot.domain import Comment, Spend, Thread
-from bot.errors import Cancelled, GitHubError, Outage, Status, WardmoteError
+from bot.errors import Cancelled, GitHubError, Status, WardmoteError
 from bot.services.durable.steps import Steps
 from bot.services.github.repo import Repo
 from bot.text.markers import CancelMarker, RunMarker
@@ -26,6 +27,7 @@ class Reporter:
     _comment: int | None = None
     is_mute: bool = False
     is_stopped: Callable[[], Awaitable[bool]] | None = None
+    _edit: asyncio.Task[None] | None = None
 
     def already_answered(self, thread: Thread) -> bool:
         """Whether the thread holds this run's final reply. This is how the Action, with no database, runs it once."""
@@ -42,16 +44,36 @@ class Reporter:
 
     async def progress(self, stage: str) -> None:
         self.on_progress(stage)
-        self._stages.append(await self.step(begin_stage, stage))
-        text = reply(
-            "bot", "progress", command=self.invocation.command, stages=self._stages, run_id=self.invocation.run_id
-        )
-        # The first write shows that an answer can be posted, before anything is spent. The rest are not worth a run.
-        with suppress(Outage) if self._stages[1:] else nullcontext():
-            await self._put(RunMarker(key=self.invocation.key), text)
+        self._stages.append(stage)
+        await self.step(self.begin_stage, stage)
+        if len(self._stages) == 1:  # this shows that an answer can be posted, before anything is spent
+            await self._put(RunMarker(key=self.invocation.key), self._progress_text())
+
+    async def begin_stage(self, stage: str) -> str:
+        """A step, so that the timeline has it and a replay cannot write over an answer. No round waits for it."""
+        if self._stages[1:] and self._comment:
+            await self._edited()
+            self._edit = asyncio.create_task(self._show(self._progress_text()))
+        return stage
+
+    async def _show(self, text: str) -> None:
+        if self.repo and self.invocation.issue:
+            with suppress(GitHubError):
+                await self.repo.comments.put(
+                    self.invocation.issue, RunMarker(key=self.invocation.key), text, self._comment
+                )
+
+    async def _edited(self) -> None:
+        if self._edit:
+            await asyncio.wait([self._edit])
+
+    def _progress_text(self) -> str:
+        asked = self.invocation
+        return reply("bot", "progress", command=asked.command, stages=self._stages, run_id=asked.run_id)
 
     async def finish(self, status: Status, result: Result) -> str | None:
         """Post the answer, and give its address."""
+        await self._edited()
         # An outsider who keeps trying is told once on each issue, and cannot use up the bot's rate limit.
         key = f"refused/{self.invocation.actor}" if status == "refused" else self.invocation.key
         marker = RunMarker(key=key, status=status, summary=result.summary[:_SUMMARY_CHARACTERS])
@@ -93,11 +115,6 @@ class Reporter:
         if marker.part == 1:
             self._comment = comment.id
         return comment
-
-
-async def begin_stage(stage: str) -> str:
-    """A step, only so that the run's timeline has it."""
-    return stage
 
 
 def stopped(invocation: Invocation, error: WardmoteError) -> Result:

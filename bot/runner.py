@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,7 +13,7 @@ from bot import reporting
 from bot.command import Context, Invocation, Result
 from bot.config import Config
 from bot.domain import Spend, Thread, Value
-from bot.errors import Outage, Refused, Status, WardmoteError
+from bot.errors import Refused, Status, WardmoteError
 from bot.registry import BY_NAME, TYPED
 from bot.services.checkout import Checkout
 from bot.services.configuration import Configuration
@@ -32,8 +31,6 @@ from bot.text import arguments
 from bot.text.secrets import redact, redact_json
 
 log = structlog.get_logger()
-
-_OUTAGE_MINUTES = 120
 
 
 async def _never() -> bool:
@@ -113,8 +110,9 @@ class _Run:
     def __init__(self, invocation: Invocation, host: Host) -> None:
         self.invocation = invocation
         self.host = host
-        self.step = host.step
         self.command = BY_NAME[invocation.command]
+        # A check does not wait out an outage: it withdraws its green at once, and comes back later.
+        self.step = host.step.patient() if host.shared and not self.command.on_failure else host.step
         self.repo = None
         if invocation.repo and host.account:
             self.repo = Repo(host.settings, invocation.repo, host.account)
@@ -122,7 +120,7 @@ class _Run:
         # A job that works for the App says nothing, but heeds `/cancel`.
         heard = self.repo if self.command.lane == "work" else self.thread_repo
         self.reporter = reporting.Reporter(
-            invocation, host.step, heard, host.on_progress, is_mute=self.command.quiet, is_stopped=host.is_stopped
+            invocation, self.step, heard, host.on_progress, is_mute=self.command.quiet, is_stopped=host.is_stopped
         )
         self.config = Config()
         self.budget = Budget(host.settings, self.config.limits)
@@ -234,18 +232,11 @@ class _Run:
         outcome = outcome.but(markdown=redact(text, secrets), result=redact_json(outcome.result, secrets))
         result = replace(result, markdown=outcome.markdown, summary=redact(result.summary, secrets))
         try:
-            return outcome.but(url=await self._post(outcome, result)) if text else outcome
+            return outcome.but(url=await self.reporter.finish(outcome.status, result)) if text else outcome
         except Exception as error:  # noqa: BLE001
             if outcome.error:
                 return outcome
             return outcome.but(status="failed", error=f"The reply could not be posted. {self._explained(error)}")
-
-    async def _post(self, outcome: Outcome, result: Result) -> str | None:
-        """A service has nowhere else to show what was paid for, so it waits out an outage. Each try takes a minute."""
-        for _ in range(_OUTAGE_MINUTES if self.host.shared and outcome.spend.calls else 0):
-            with suppress(Outage):
-                return await self.reporter.finish(outcome.status, result)
-        return await self.reporter.finish(outcome.status, result)
 
     def _explained(self, error: BaseException) -> WardmoteError:
         if isinstance(error, asyncio.CancelledError):

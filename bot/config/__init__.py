@@ -1,7 +1,7 @@
 """A repository's `.github/wardmote.yml`."""
 
 from bot.config.base import Effort, ModelName, Section, check_model_name
-from bot.config.reading import MAX_BYTES, PATH, json_schema, keys, parse
+from bot.config.reading import MAX_BYTES, PATH, json_schema, keys, parse, responder
 from bot.config.sections import Config, Consensus, Debate, Decide, Done, Level, Limits, Rules, Seat, Ship, Split, Verify
 from bot.config.triage import Taxonomy, Triage
 
@@ -29,4 +29,5 @@ __all__ = [
     "json_schema",
     "keys",
     "parse",
+    "responder",
 ]

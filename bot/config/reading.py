@@ -33,8 +33,17 @@ class _Loader(yaml.SafeLoader):
 def parse(source: bytes, defaults: bytes = b"", defaults_from: str = "") -> Config:
     """Read a config file, over its organisation's `defaults`. A mistake raises an error that names its key or line."""
     beneath = _load(defaults, name := f"{defaults_from}/{PATH}")
-    _validated(beneath, name)
+    if "responder" in _validated(beneath, name).model_fields_set:
+        raise SettingsError(
+            f"`responder` cannot be in `{name}`, which the Action may not see. Set it in each repository."
+        )
     return _validated(_merged(beneath, _load(source, PATH)), PATH)
+
+
+def responder(source: bytes) -> str:
+    """That key alone, so that a mistake in another does not change who reports it."""
+    data = _load(source, PATH)
+    return _validated({"responder": data.get("responder")} if isinstance(data, dict) else data, PATH).responder
 
 
 def json_schema() -> dict[str, Any]:

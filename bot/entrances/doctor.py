@@ -1,4 +1,4 @@
-"""`wardmote doctor`: tries each thing that Wardmote depends on, and says how to mend it. It changes nothing."""
+"""`wardmote doctor`: tries each thing that Wardmote depends on, and says how to mend it."""
 
 import asyncio
 import json
@@ -79,7 +79,7 @@ class _Doctor:
 
     async def findings(self) -> list[Finding]:
         checks = (
-            *(self.credentials, self.clock, self.permissions, self.events, self.config),
+            *(self.credentials, self.clock, self.permissions, self.events, self.webhook, self.config),
             *(self.model, self.database, self.sandbox, self.required_check),
         )
         return [await self._finding(check) for check in checks]
@@ -150,6 +150,20 @@ class _Doctor:
         return self._compared(
             lambda has: [event for event in manifest()["default_events"] if event not in has["events"]]
         )
+
+    async def webhook(self) -> str:
+        if not self._granted:
+            raise _Skipped("It needs an App's credentials.")
+        latest = (await App(self._settings).http.request("GET", "/app/hook/deliveries", query={"per_page": 1})).json()
+        if not latest:
+            raise _Skipped("GitHub has sent nothing yet. Comment `/help` on an issue.")
+        if (status := latest[0]["status_code"]) == 401:
+            raise SettingsError("The last delivery was refused. Give the App and Wardmote the same webhook secret.")
+        if not 200 <= status < 300:
+            raise SettingsError(
+                f"The last delivery failed ({latest[0]['status']}). Check the App's webhook URL, and your proxy."
+            )
+        return "The last delivery arrived."
 
     def _compared(self, missing: Callable[[Any], list[str]]) -> str:
         fixes = {

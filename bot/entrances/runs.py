@@ -69,12 +69,15 @@ def find(history: History, typed: str) -> Run:
 
 
 def timeline(history: History, run: Run) -> list[Stage]:
-    stages, origin = [Stage("Waiting", 0, run.seconds)], run.stored.created.timestamp()
-    for place, step in enumerate(history.steps(run.stored)):
+    steps, origin = history.steps(run.stored), run.stored.created.timestamp()
+    # SQLite keeps a run's own times in whole seconds, and its steps' exactly.
+    end = max(step.ended for step in steps) - origin if steps and run.stored.ended else run.seconds
+    stages = [Stage("Waiting", 0, end)]
+    for place, step in enumerate(steps):
         start = max(0.0, step.started - origin)
         if not place or step.name == "begin_stage":
             stages[-1].end = start
-            stages.append(Stage(str(step.value) if place else "Starting", start, run.seconds))
+            stages.append(Stage(str(step.value) if place else "Starting", start, end))
         stages[-1].errors += [error for error in _errors(step) if error not in stages[-1].errors]
         if step.name in _MODEL_STEPS:
             usage = (step.value or {}).get("usage", {})

@@ -1,13 +1,17 @@
 """A repository's config, over its organisation's, and what follows from it: whether the App or the Action answers."""
 
+from collections.abc import Awaitable
 from dataclasses import dataclass
+from typing import TypeVar
 
 from bot import config
 from bot.config import Config
-from bot.errors import GitHubError, Outage, SettingsError
+from bot.errors import Outage, SettingsError, WardmoteError
 from bot.services.checkout import Checkout
 from bot.services.github.repo import Repo
 from bot.services.recent import Recent
+
+T = TypeVar("T")
 
 _WORKFLOWS = {"checks": "wardmote-done.yml", "triage": "wardmote-triage.yml"}
 
@@ -19,15 +23,18 @@ class Configuration:
     files: Repo | Checkout | None
     recent: Recent
     _read: Config | None = None
+    _source: bytes | None = None
 
     async def read_config(self) -> Config:
         if self._read is None:
             repo = self.files if isinstance(self.files, Repo) else None
             home = f"{repo.name.partition('/')[0]}/.github" if repo else ""
             shared = (
-                await self.recent.get(home, lambda: _defaults(repo.other(home))) if repo and repo.name != home else b""
+                await self.recent.get(home, lambda: _unless_refused(repo.other(home).file(config.PATH), None))
+                if repo and repo.name != home
+                else b""
             )
-            self._read = config.parse(await self._own(), shared, home)
+            self._read = config.parse(await self._own(), shared or b"", home)
         return self._read
 
     async def responder(self, lane: str, *, is_app: bool) -> str:
@@ -37,28 +44,37 @@ class Configuration:
         workflow = _WORKFLOWS.get(lane, "wardmote.yml")
 
         async def decide() -> str:
-            try:
-                chosen = (await self.read_config()).responder
-            except SettingsError:  # which whoever answers will report
-                chosen = "auto"
+            chosen = await _unless_refused(self._responder_key(), "auto")  # whoever answers reports a broken config
             if chosen != "auto":
                 return chosen
-            return "app" if is_app and not await repo.jobs.is_active(workflow) else "action"
+            return "action" if not is_app or await _unless_refused(_has_workflow(repo, workflow), False) else "app"
 
         return await self.recent.get((repo.name, workflow), decide)
 
+    async def _responder_key(self) -> str:
+        """From the repository's own file alone, as the Action may not see the organisation's."""
+        return config.responder(await self._own())
+
     async def _own(self) -> bytes:
+        if self._source is not None:
+            return self._source
         source = await self.files.file(config.PATH) if self.files else b""
         misnamed = config.PATH.replace(".yml", ".yaml")
         if self.files and source is None and await self.files.file(misnamed) is not None:
             raise SettingsError(f"Rename `{misnamed}` to `{config.PATH}`, or its settings would be ignored.")
-        return source or b""
+        self._source = source or b""
+        return self._source
 
 
-async def _defaults(home: Repo) -> bytes:
+async def _has_workflow(repo: Repo, name: str) -> bool:
+    is_active = await repo.jobs.is_active(name)
+    return await repo.file(f".github/workflows/{name}") is not None if is_active is None else is_active
+
+
+async def _unless_refused(asking: Awaitable[T], otherwise: T) -> T:
     try:
-        return await home.file(config.PATH) or b""
+        return await asking
     except Outage:
         raise
-    except GitHubError:  # the token may not see that repository
-        return b""
+    except WardmoteError:
+        return otherwise

@@ -17,10 +17,13 @@ class Credentials(Value):
     app_slug: str
     private_key: str
     webhook_secret: str
+    github_api_url: str
 
     def added_to(self, settings: Settings) -> Settings:
+        """What the environment sets comes first."""
         secrets = {"private_key": SecretStr(self.private_key), "webhook_secret": SecretStr(self.webhook_secret)}
-        return settings.model_copy(update={"app_id": self.app_id, "app_slug": self.app_slug} | secrets)
+        stored = self.model_dump(exclude={"version"}) | secrets
+        return settings.model_copy(update={key: stored[key] for key in stored.keys() - settings.model_fields_set})
 
 
 def path(settings: Settings) -> Path:
@@ -32,11 +35,10 @@ def are_in(settings: Settings) -> bool:
 
 
 def with_stored(settings: Settings) -> Settings:
-    """Those in the environment come first."""
     try:
         return (
             settings
-            if are_in(settings)
+            if settings.app_id
             else Credentials.model_validate_json(path(settings).read_bytes()).added_to(settings)
         )
     except (FileNotFoundError, NotADirectoryError):

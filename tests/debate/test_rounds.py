@@ -341,3 +341,16 @@ def test_json_has_the_whole_record(world, claude):
     assert outcome["result"]["recommendation"] == "Keep the queue in PostgreSQL."
     assert [debater["outcome"] for debater in outcome["result"]["debaters"]] == ["moved", "held", "held"]
     assert "Round 2" in result.stderr
+
+
+def test_over_a_long_thread_all_rounds_read_one_cache_entry_and_the_result_is_the_same(world, github, claude):
+    long = github.open_issue("Queue", "We measured the queue again. " * 1_000)
+    replies = []
+    for issue in (world.issue, long):
+        script.full(claude)
+        replies += world.say(f"/debate {QUESTION}", on=issue)
+    assert replies[0].partition("<sub>")[0] == replies[1].partition("<sub>")[0]
+    assert ["cache_creation_input_tokens" in call.usage for call in claude.calls[8:]] == [True] + [False] * 7
+    assert all(call.usage["cache_read_input_tokens"] > 7_000 for call in claude.calls[9:])
+    fields = list(claude.calls[-1].body["output_config"]["format"]["schema"]["properties"])
+    assert fields.index("concessions") < fields.index("position") < fields.index("first_argument")

@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 from inline_snapshot import snapshot
@@ -13,6 +14,8 @@ def healthy(world, github, claude):
     claude.usual = usual
     github.files[".github/workflows/wardmote-work.yml"] = ""
     github.required_checks["ruleset"] = ["Definition of done"]
+    github.hook.send = lambda event: SimpleNamespace(status_code=202)
+    github.hook.deliver(("ping", {}))
     return world
 
 
@@ -35,6 +38,7 @@ ok       credentials     The App `wardmote`.
 ok       clock           It agrees with GitHub's.
 ok       permissions     All that `app.yml` asks for.
 ok       events          All that `app.yml` asks for.
+ok       webhook         The last delivery arrived.
 ok       config          It is valid, and the App answers commands.
 ok       model           `claude-sonnet-5-6` answers.
 ok       database        SQLite, to be created at `/data/wardmote.sqlite`.
@@ -57,6 +61,7 @@ ok       required check  "Definition of done" is required on the default branch.
         (lambda github: github.granted["permissions"].update(checks="read"), {}, "permissions", "The App lacks `checks: write`. Add that"),
         (lambda github: setattr(github, "accepted", github.granted | {"events": ["issues"]}), {}, "events", "An owner must accept"),
         (lambda github: github.files.update({".github/wardmote.yml": "modle: x"}), {}, "config", "Did you mean `model`?"),
+        (lambda github: github.hook.log[0].update(status_code=401), {}, "webhook", "the same webhook secret"),
         (None, {"ANTHROPIC_API_KEY": "wrong"}, "model", "rejected `ANTHROPIC_API_KEY`"),
         (None, {"WARDMOTE_DATABASE_URL": "mysql://a/b"}, "database", "must be `postgresql://"),
         (None, {"WARDMOTE_RUN_CODE": "true", "PATH": "/nowhere"}, "sandbox", "Install bubblewrap"),

@@ -39,6 +39,26 @@ def test_on_start_it_asks_for_each_delivery_that_never_got_through_and_no_other(
     assert (len(world.replies()), len(world.issue.comments), len(github.requests("POST", "/attempts"))) == (1, 2, 1)
 
 
+def test_while_redeliveries_fail_only_one_is_tried_and_then_all_get_through(world, github, service):
+    github.hook.send = lambda event: service.post(b"", headers={"X-Hub-Signature-256": "wrong"})
+    service.start(WARDMOTE_REDELIVER_SECONDS="0.5")
+    for _ in range(3):
+        github.hook.deliver(world.comment("/help"))
+    until(lambda: service.log.read_text().count("asked for redelivery") >= 5)
+    assert len(github.requests("POST", "/attempts")) <= service.log.read_text().count("asked for redelivery") + 4
+    github.hook.send = service.deliver
+    until(lambda: service.runs_ended() == 3)
+    assert len(world.replies()) == 3
+
+
+def test_a_command_that_was_acknowledged_outlasts_an_outage_of_githubs(world, github, service):
+    github.fail("GET", "/repos/", 503, times=30)
+    service.start().deliver(world.comment("/help"))
+    until(service.runs_ended)
+    assert "Wardmote's commands" in world.replies()[0]
+    assert {path.stat().st_mode & 0o777 for path in (world.folder / "data").glob("*.sqlite")} == {0o600}
+
+
 def test_sigterm_lets_a_run_finish(world, claude, service):
     hold = threading.Event()
     script.settled(claude, hold=hold)
@@ -82,6 +102,7 @@ def test_a_busy_repository_delays_neither_another_nor_a_cancel(world, github, cl
         service.deliver(world.comment("/triage", on=github.open_issue(f"Busy {number}")))
     until(lambda: len(claude.calls) == 2 and world.last.reactions)
     until(lambda: 'wardmote_held_back{queue="in-turn"} 3.0' in service.get("/metrics").text)
+    assert len(listed(world, "--status", "waiting")) == 3
     name, payload = world.comment("/triage")
     service.deliver((name, payload | {"repository": {"full_name": "acme/quiet"}}))
     service.deliver(world.comment("/cancel", on=github.open_issue("Elsewhere")))

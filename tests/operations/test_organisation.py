@@ -69,3 +69,10 @@ def test_with_both_installed_one_answers(world, github, service, settings, is_di
         world.action(event)
     assert [comment.author for comment in world.issue.comments[1:]] == [author]
     assert len(world.replies()) == 1
+
+
+def test_who_answers_is_no_matter_for_the_organisation_and_needs_no_readable_config(world, github):
+    github.org_files[config.PATH] = "responder: app"
+    assert "Set it in each repository" in world.say("/triage")[0]
+    github.fail("GET", "/contents/", 403, message="Resource not accessible")
+    assert "Wardmote's commands" in world.say("/help")[0]

@@ -18,6 +18,7 @@ class Request:
     query: dict
     headers: dict
     body: object
+    at: float = field(default_factory=time.monotonic)
 
 
 @dataclass

@@ -80,7 +80,8 @@ class Messages(Loopback):
         else:
             schema = body["output_config"]["format"]["schema"]
             shared, task = body["messages"][0]["content"]
-            call = Call(schema["title"], shared["text"], task["text"], body)
+            on_a_form = schema["title"] == "Form" and re.search(r"Your reply is the (\w+),", task["text"])[1]
+            call = Call(on_a_form or schema["title"], shared["text"], task["text"], body)
         with self.lock:
             self.problems += tools.mistakes(body) if call.kind == "Turn" else ()
             self.problems += _mistakes(request, schema)
@@ -141,7 +142,7 @@ class Messages(Loopback):
 
     def _stream(self, call, scripted, prefix):
         reply = scripted.reply(call) if callable(scripted.reply) else scripted.reply
-        text = reply if isinstance(reply, str) else json.dumps(reply, ensure_ascii=False)
+        text = reply if isinstance(reply, str) else json.dumps(_blanks(call) | reply, ensure_ascii=False)
         time.sleep(self.first_event_seconds or 0.03 * ("cache_creation_input_tokens" in call.usage))
         self._cached.add(prefix)
         message = {"id": "msg_1", "type": "message", "role": "assistant", "model": call.body["model"], "content": []}
@@ -167,6 +168,17 @@ class Messages(Loopback):
         delta = {"stop_reason": scripted.stop_reason, "stop_details": details}
         yield _event("message_delta", delta=delta, usage={"output_tokens": len(text) // 4})
         yield _event("message_stop")
+
+
+def _blanks(call):
+    """A form's fields are all required."""
+    schema = call.body["output_config"]["format"]["schema"]
+    empty = {"string": "", "array": [], "boolean": False}
+    return (
+        {name: empty[field["type"]] for name, field in schema["properties"].items()}
+        if schema["title"] == "Form"
+        else {}
+    )
 
 
 def _mistakes(request, schema):

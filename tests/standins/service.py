@@ -76,10 +76,14 @@ class Service:
 
     def recorded(self, step):
         """How many steps of this name the database holds."""
+        return self._count("operation_outputs where function_name = ?", step)
+
+    def stored(self):
+        return self._count("workflow_status")
+
+    def _count(self, rows, *values):
         with closing(sqlite3.connect(Path(self.environment["WARDMOTE_HOME"]) / "wardmote.sqlite")) as database:
-            return database.execute(
-                "select count(*) from operation_outputs where function_name = ?", [step]
-            ).fetchone()[0]
+            return database.execute(f"select count(*) from {rows}", values).fetchone()[0]
 
     def is_ready(self):
         if self.process.poll() is not None:

@@ -55,7 +55,7 @@ async def _prepare(ctx: Context, arguments: Arguments) -> tuple["_Rounds", Debat
     stances = panel.stances(seats)
     rounds = _Rounds(
         ctx,
-        Brief(render.prompt("system"), shared),
+        Brief(render.prompt("system"), shared, form=(Defence, CitingOpening, Convergence, InformedSynthesis)),
         grounds,
         stances,
         {stance.letter: agent for stance, agent in zip(stances, agents, strict=True)},

@@ -43,7 +43,7 @@ async def load(ctx: Context, source: Source, parent: Issue | None) -> Prd:
     else:
         commit, text = await ctx.step(_Files(ctx.github).read_prd, source)
         url = f"{parent.url.rpartition('/issues/')[0]}/blob/{commit}/{quote(source.path)}" if parent else ""
-    return _checked(text, source, url)
+    return checked(text, source, url)
 
 
 class _Files:
@@ -67,7 +67,7 @@ def _decoded(data: bytes, name: str) -> str:
     return decode(data, name)
 
 
-def _checked(text: str, source: Source, url: str) -> Prd:
+def checked(text: str, source: Source, url: str) -> Prd:
     passages = cut(text)
     real = {passage.id: passage.but(text=redact(passage.text)) for passage in passages if not passage.filler}
     if not real:

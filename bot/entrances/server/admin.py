@@ -47,7 +47,8 @@ class Admin:
     def run(self, request: Request) -> Response:
         def render() -> Response:
             run = runs.find(self._history, request.path_params["id"])
-            return page("run", run=run, stages=runs.timeline(self._history, run), span=max(run.seconds, 0.001))
+            stages = runs.timeline(self._history, run)
+            return page("run", run=run, stages=stages, span=max(stages[-1].end, 0.001))
 
         return self._guarded(request, render)
 

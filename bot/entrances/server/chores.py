@@ -44,13 +44,16 @@ class Chores:
 
     async def redeliver(self) -> None:
         now, swept = await self.books(lambda page: (page.now(), page.get("swept") or 0))
-        failed = await registration.failed_deliveries(self.app, max(swept - _OVERLAP, now - _REDELIVERY_WINDOW))
-        for delivery, _ in failed[: registration.MOST_REDELIVERIES]:
+        failed, is_shut = await registration.failed_deliveries(
+            self.app, max(swept - _OVERLAP, now - _REDELIVERY_WINDOW)
+        )
+        most = 1 if is_shut else registration.MOST_REDELIVERIES  # one is enough to find out whether it has opened
+        for delivery, _ in failed[:most]:
             await registration.redeliver(self.app, delivery)
             metrics.REDELIVERIES.inc()
             await asyncio.sleep(self.settings.write_seconds / 2)
         # An attempt that fails again is a newer entry, which a later sweep finds.
-        reached = next((at for _, at in failed[registration.MOST_REDELIVERIES :]), now)
+        reached = next((at for _, at in failed[most:]), now)
         await self.books(lambda page: page.put("swept", reached))
         if failed:
             log.warning("asked for redelivery", failed=len(failed))

@@ -87,7 +87,11 @@ class _Flow:
                 return page("message", 502, title="That did not work", text=advice)
             secret = made["webhook_secret"] or secrets.token_hex(32)
             self.created = Credentials(
-                app_id=str(made["id"]), app_slug=made["slug"], private_key=made["pem"], webhook_secret=secret
+                app_id=str(made["id"]),
+                app_slug=made["slug"],
+                private_key=made["pem"],
+                webhook_secret=secret,
+                github_api_url=self._settings.github_api_url,
             )
             credentials.store(self._settings, self.created)
             has_secret = bool(made["webhook_secret"]) or await self._give_secret(self.created)

@@ -93,6 +93,9 @@ class Books:
             raise SettingsError(f"The database has format {stored:g}, from a later Wardmote. Upgrade this one.")
         return self
 
+    def has_runs(self) -> bool:
+        return sa.inspect(self.engine).has_table("workflow_status", "dbos" if self.is_shared else None)
+
     def now_or_never(self, work: Callable[[Page], T]) -> T:
         with self.engine.begin() as connection:
             return work(Page(connection))

@@ -38,9 +38,10 @@ def connect(settings: Settings) -> sa.Engine:
     """Errors leave a statement's values out, as those hold what users and models wrote."""
     if path := file(settings):
         try:
+            path.touch(0o600)
             with closing(sqlite3.connect(path)) as connection:
                 connection.execute("pragma journal_mode=wal")
-        except sqlite3.Error as error:
+        except (sqlite3.Error, OSError) as error:
             raise SettingsError(f"`{path}` cannot be used as the database: {error}.") from None
         return sa.create_engine(url(settings), hide_parameters=True, connect_args={"timeout": 30})
     try:

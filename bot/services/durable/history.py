@@ -8,10 +8,11 @@ from dbos import DBOSClient, DBOSPortableJSONSerializer, WorkflowStatus
 from dbos import error as dbos_error
 
 from bot.domain import Spend, Value
-from bot.errors import UsageError
+from bot.errors import SettingsError, UsageError
 from bot.services.durable import jobs
 from bot.services.durable.books import Books
 from bot.services.durable.jobs import Job
+from bot.services.durable.steps import Record
 
 STATUSES = ("waiting", "running", "done", "failed", "misconfigured", "invalid", "refused", "cancelled", "skipped")
 _SEARCHED = 5_000
@@ -43,6 +44,8 @@ class Step(Value):
 
 class History:
     def __init__(self, books: Books) -> None:
+        if not books.has_runs():
+            raise SettingsError("No App has used this database yet. Check `WARDMOTE_DATABASE_URL`.")
         self.books = books
         self._client = DBOSClient(
             system_database_engine=books.engine,
@@ -57,9 +60,12 @@ class History:
             page = self._client.list_workflows(
                 name=jobs.WORKFLOW, workflow_id_prefix=prefix, user=name, sort_desc=True, limit=_PAGE, offset=offset
             )
-            yield from map(_stored, page)
+            yield from (run.but(status="waiting") if self._has_no_place(run) else run for run in map(_stored, page))
             if len(page) < _PAGE:
                 return
+
+    def _has_no_place(self, run: Stored) -> bool:
+        return run.status == "running" and not self._client.list_workflow_steps(run.key, load_output=False, limit=1)
 
     def steps(self, run: Stored) -> list[Step]:
         return [
@@ -89,6 +95,12 @@ def stop_mark(name: str) -> str:
     return f"stop/{name}"
 
 
+def _headline(output: Record) -> str | None:
+    """A run can fail with a reply of its own, whose first line of text says how."""
+    lines = (line for line in output.get("markdown", "").split("\n") if line.strip() and not line.startswith("#"))
+    return next(lines, "").replace("**", "") if output.get("failed") else None
+
+
 def _stored(workflow: WorkflowStatus) -> Stored:
     job, attempt = workflow.input["args"] if workflow.input else ()
     output = workflow.output or {}
@@ -107,7 +119,7 @@ def _stored(workflow: WorkflowStatus) -> Stored:
         worker=workflow.executor_id,
         created=datetime.fromtimestamp((workflow.created_at or 0) / 1000, UTC),
         ended=datetime.fromtimestamp(workflow.completed_at / 1000, UTC) if workflow.completed_at else None,
-        error=output.get("error") or crash,
+        error=output.get("error") or crash or _headline(output),
         url=output.get("url"),
         spend=output.get("spend", {}),
     )

@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import json
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
 from functools import cache
 from typing import Any, ParamSpec, TypeVar, get_type_hints
 
@@ -31,8 +32,13 @@ async def unrecorded(name: str, run: Work) -> Record:
 
 
 class Steps:
-    def __init__(self, recorder: Recorder = unrecorded) -> None:
+    def __init__(self, recorder: Recorder = unrecorded, outage_tries: int = 0) -> None:
         self._record = recorder
+        self._outage_tries = outage_tries
+
+    def patient(self) -> "Steps":
+        """For a service, which nobody will ask again. Each try outlasts a minute of GitHub's errors."""
+        return Steps(self._record, outage_tries=120)
 
     async def __call__(self, function: Callable[P, Awaitable[T]], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Run `function` as a step. Its arguments and its annotated result must fit in JSON.
@@ -42,9 +48,15 @@ class Steps:
         adapter = _result_adapter(getattr(function, "__func__", function))
         digest = _digest([args, kwargs])
 
+        async def call() -> T:
+            for _ in range(self._outage_tries):
+                with suppress(errors.Outage):
+                    return await function(*args, **kwargs)
+            return await function(*args, **kwargs)
+
         async def run() -> Record:
             try:
-                value = await function(*args, **kwargs)
+                value = await call()
             except errors.WardmoteError as error:
                 return {"input": digest, "error": type(error).__name__, "message": str(error)}
             return {"input": digest, "value": adapter.dump_python(value, mode="json")}

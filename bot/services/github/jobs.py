@@ -50,9 +50,10 @@ class Jobs:
         self._workflow = f"{self._path}/workflows/{WORK_WORKFLOW.rpartition('/')[2]}"
         self._login = login
 
-    async def is_active(self, workflow: str) -> bool:
+    async def is_active(self, workflow: str) -> bool | None:
+        """None if the account may not ask."""
         response = await self._http.request("GET", f"{self._path}/workflows/{workflow}", accept=(403, 404))
-        return bool(response.json().get("state") == "active")
+        return None if response.status == 403 else bool(response.json().get("state") == "active")
 
     async def find(self, order: Order, branch: str) -> Job | None:
         """Only a run that Wardmote itself started, from the default branch."""

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from datetime import datetime
+from itertools import takewhile
 from typing import Any
 from urllib.parse import quote
 
@@ -24,12 +25,16 @@ async def set_webhook_secret(app: App, secret: str) -> None:
     await app.http.request("PATCH", "/app/hook/config", {"secret": secret})
 
 
-async def failed_deliveries(app: App, since: float) -> list[tuple[int, float]]:
-    """The id and time of each that no attempt has got through, oldest first. GitHub's own filter misses timeouts."""
+async def failed_deliveries(app: App, since: float) -> tuple[list[tuple[int, float]], bool]:
+    """The id and time of each that no attempt has got through, oldest first, and whether the way in still seems shut.
+
+    GitHub's own filter misses timeouts.
+    """
     listed = await app.http.pages("/app/hook/deliveries", lambda last: _time(last) < since)
     settled = {one["guid"] for one in listed if 200 <= one["status_code"] < 300 or one["status_code"] in _HOPELESS}
     waiting = {one["guid"]: one for one in listed if one["guid"] not in settled and _time(one) >= since}
-    return [(one["id"], _time(one)) for one in sorted(waiting.values(), key=lambda one: (_time(one), one["id"]))]
+    failed = [(one["id"], _time(one)) for one in sorted(waiting.values(), key=lambda one: (_time(one), one["id"]))]
+    return failed, any(one["redelivery"] for one in takewhile(lambda one: not 200 <= one["status_code"] < 300, listed))
 
 
 async def redeliver(app: App, delivery: int) -> None:

@@ -12,16 +12,19 @@ from pydantic import BaseModel, ValidationError
 from bot.config import Seat
 from bot.errors import Cancelled, ModelError, OverBudget, OverDailyCap, WardmoteError
 from bot.services.durable.steps import Steps, together
+from bot.services.models import forms
 from bot.services.models.budget import Budget
 from bot.services.models.choice import Choice
-from bot.services.models.interface import Completion, Counts, Model, Request, Talk, Turn
+from bot.services.models.interface import Coder, Completion, Counts, Model, Request, Talk, Turn
 from bot.services.models.wave import Agent, Wave, coder
 from bot.text.context import estimate_tokens
+from bot.text.markers import digest
 
 R = TypeVar("R", bound=BaseModel)
 
 TRIES = 3
 _SHORTEST_CACHED = 512  # no Claude model caches a shorter prefix
+_WORTH_ONE_FORM = 4_000  # below this, the fields that stay empty cost about what the cache saves
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class Brief:
     """Thinking counts towards this."""
     reused: bool = False
     """Whether later calls will share this brief and its schema."""
+    form: tuple[type[BaseModel], ...] = ()
+    """The schemas of all the rounds that share it. A new schema voids the cache, so a long brief gets one for all."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,7 @@ class Agents:
     ) -> None:
         self._choice = choice
         self._served: dict[str, str] = {}
+        self._cached: set[object] = set()
         self._open_model = open_model
         self._budget = budget
         self._step = step
@@ -170,6 +176,13 @@ class Agents:
         if self.calls:
             await self._step(self._check_cancelled)
         wave = Wave(agents, self._budget, asyncio.create_task(self._watch_for_cancel()))
+        entries = [
+            (a.cache_group, r.cache and digest(r.system, r.shared, r.reply_schema))
+            for a, r in zip(agents, requests, strict=True)
+        ]
+        for place in (place for place, entry in enumerate(entries) if entry in self._cached):
+            wave.began(place).set()  # the last wave wrote it, so nobody need wait
+        self._cached = set(entries)
         try:
             return await together(*(self._call(wave, request, place) for place, request in enumerate(requests)))
         finally:
@@ -193,8 +206,12 @@ class Agents:
             self._budget.charge_interrupted(name)
 
     def _requests(self, schema: type[R], brief: Brief, seats: list[_Seat[R]]) -> list[Request]:
-        tasks = [seat.task + _correction(seat) for seat in seats]
         shared = estimate_tokens(brief.system + brief.shared)
+        # Only Claude, which alone is a Coder, has a cache of this kind.
+        is_one_form = (
+            bool(brief.form) and shared >= _WORTH_ONE_FORM and all(isinstance(s.agent.model, Coder) for s in seats)
+        )
+        tasks = [seat.task + forms.instruction(schema) * is_one_form + _correction(seat) for seat in seats]
         prompts = [shared + estimate_tokens(task) for task in tasks]
         wanted = brief.reply_tokens * (2 if any(seat.last and seat.last.cut_off for seat in seats) else 1)
         longest = min(wanted, max(seat.agent.model.max_output for seat in seats))
@@ -205,12 +222,12 @@ class Agents:
                 system=brief.system,
                 shared=brief.shared,
                 task=task,
-                reply_schema=schema.model_json_schema(),
+                reply_schema=forms.json_schema(*brief.form) if is_one_form else forms.json_schema(schema),
                 max_tokens=min(max_tokens, seat.agent.model.max_output),
                 effort=seat.agent.effort,
                 # An entry costs extra to write, and the next round's schema voids it: a lone call gains nothing.
                 cache=shared >= _SHORTEST_CACHED
-                and (brief.reused or sharing[seat.agent.cache_group] > 1 or bool(seat.last)),
+                and (brief.reused or is_one_form or sharing[seat.agent.cache_group] > 1 or bool(seat.last)),
             )
             for seat, task in zip(seats, tasks, strict=True)
         ]

@@ -72,7 +72,9 @@ class Budget:
             return await call()
         await self._purse.reserve(key := uuid.uuid4().hex, worst, worst)
         completion = await call()
-        await self._purse.settle(key, cost(model, completion.usage, self._settings) or 0)
+        # A stream reports its output only at its end.
+        if not (completion.problem and completion.usage.prompt and completion.usage.output <= 1):
+            await self._purse.settle(key, cost(model, completion.usage, self._settings) or 0)
         return completion
 
     async def reserve_for_job(self, key: str) -> Limits:

@@ -123,6 +123,8 @@ class GitHub(Loopback):
         self.shapes = Shapes(self.api, "https://github.example", REPO)
         self.ids = itertools.count(3_000_000_001, 7)
         self.clock_offset = 0
+        self.seconds = 0
+        """How long each answer takes."""
         self.access = {"maintainer": "admin", "writer": "write", "reader": "read"}
         self.tokens = {
             "workflow-token": Holder("github-actions[bot]", MANIFEST["default_permissions"]),
@@ -256,6 +258,7 @@ class GitHub(Loopback):
             if fault:
                 fault.times -= 1
                 reply = fault.reply
+        time.sleep(self.seconds)
         if callable(reply):
             reply = reply()
         if reply is None:

@@ -1,0 +1,14 @@
+"""`make bench`, or `python -m benchmarks NAME...` for some of them. Each ratio's two sides come from the same run."""
+
+import sys
+
+from benchmarks.billing import billing
+from benchmarks.deliveries import deliveries
+from benchmarks.latency import debates, reaction
+from benchmarks.requests_made import requests_made
+from benchmarks.startup import startup
+
+print("| Measure | Wardmote | Beside | Result | Target |\n|---|---|---|---|---|")
+for benchmark in (debates, reaction, billing, deliveries, requests_made, startup):
+    for row in benchmark() if benchmark.__name__ in sys.argv or not sys.argv[1:] else ():
+        print(row, flush=True)

@@ -1,0 +1,81 @@
+"""What the benchmarks share: the real service between stand-ins, and a row of the table."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bot.text.markers import RunMarker
+from tests.standins.github import GitHub
+from tests.standins.loopback import until
+from tests.standins.messages import KEY, Messages
+from tests.standins.service import AMBIENT, Service
+from tests.standins.usual import usual
+
+GITHUB_SECONDS = 0.03
+CALL_SECONDS = 3.0
+FIRST_EVENT_SECONDS = 0.3
+DEBATE = "/debate Should queue {} live in PostgreSQL or in Redis? --no-code"
+
+
+@dataclass(frozen=True)
+class Row:
+    measure: str
+    found: str
+    beside: str
+    value: float
+    """A ratio, unless `unit` says otherwise."""
+    target: float
+    at_least: bool = False
+    unit: str = "x"
+
+    def __str__(self) -> str:
+        is_met = self.value >= self.target if self.at_least else self.value <= self.target
+        value = f"{self.value:.2f}x" if self.unit == "x" else f"{self.value:.0f}{self.unit}"
+        target = f"{'≥' if self.at_least else '≤'} {self.target:g}{self.unit}"
+        return (
+            f"| {self.measure} | {self.found} | {self.beside} | {value} | {target}{'' if is_met else ': **missed**'} |"
+        )
+
+
+@dataclass
+class Rig:
+    github: GitHub
+    claude: Messages
+    service: Service
+
+    def comment(self, body: str, on: Any = None) -> tuple[Any, tuple[str, Any]]:
+        """On a new issue, unless one is given. Gives the comment, and its event."""
+        comment = self.github.add_comment(on or self.github.open_issue("A decision"), "writer", body)
+        return comment, self.github.comment_event(comment)
+
+    def finish(self, event: tuple[str, Any]) -> None:
+        ended = self.service.runs_ended()
+        self.service.deliver(event)
+        until(lambda: self.service.runs_ended() > ended, 120)
+
+
+def is_answered(comment: Any) -> bool:
+    return any((marker := RunMarker.read(reply.body)) and marker.status == "done" for reply in comment.issue.comments)
+
+
+def clean_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not name.startswith(AMBIENT)}
+
+
+@contextmanager
+def rig(**settings: str) -> Iterator[Rig]:
+    """After one debate, so that the token is minted and the code is loaded. The stand-ins start with no latency."""
+    with GitHub() as github, Messages() as claude, tempfile.TemporaryDirectory() as folder:
+        claude.usual = usual
+        urls = {"GITHUB_API_URL": github.api, "ANTHROPIC_BASE_URL": claude.origin, "ANTHROPIC_API_KEY": KEY}
+        service = Service(Path(folder), clean_environment() | urls | {"WARDMOTE_WRITE_SECONDS": "0"} | settings)
+        try:
+            ready = Rig(github, claude, service.start())
+            ready.finish(ready.comment(DEBATE.format("zero"))[1])
+            yield ready
+        finally:
+            service.kill()

@@ -1,0 +1,27 @@
+"""`wardmote eval`: a small model-labelled set, through the commands' own prompts and rules."""
+
+from pydantic import Field
+
+from bot.command import Command, Context, Result
+from bot.domain import Access, Value
+
+
+class Arguments(Value):
+    suites: str = Field(default="", description="Any of consensus, split, judge and triage. By default, all.")
+
+
+async def run(ctx: Context, arguments: Arguments) -> Result:
+    from bot.evaluation.workflow import evaluate
+
+    return await evaluate(ctx, arguments.suites.lower().replace(",", " ").split())
+
+
+EVAL = Command(
+    name="eval",
+    summary="Score the model on a small labelled set, and show what that cost.",
+    examples=(),
+    arguments=Arguments,
+    permission=Access.WRITE,
+    run=run,
+    offered_in=("terminal",),
+)
