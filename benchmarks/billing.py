@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from benchmarks.rig import DEBATE, FIRST_EVENT_SECONDS, Row, rig
 
 _RATES = {"input_tokens": 1, "cache_creation_input_tokens": 1.25, "cache_read_input_tokens": 0.1}
-_REMARK = "We measured the queue again, and the workers spent most of their time waiting on locks. " * 45
+_REMARK = "We measured the queue again, and the workers spent most of their time waiting on locks. " * 46
 
 
 def billing() -> Iterator[Row]:

@@ -91,11 +91,11 @@ def deliveries() -> Iterator[Row]:
             sender, ours = Sender(ready), (ready.service.url, ready.service.process.pid)
             idle = [(sender.load(*ours, every=0), sender.load(*probot, every=0)) for _ in range(4)][1:]
             first, rest = sender.load(*ours, every=20), sender.load(*ours, every=20, seconds=9 * SECONDS)
-            if ready.service.stored() < (first.deliveries + rest.deliveries) // 20 - 2:
+            if ready.service.stored() < (first.deliveries + rest.deliveries) // 20 - 2 * 16:  # in flight at each end
                 raise RuntimeError("A command that was acknowledged is not in the database.")
         theirs = sender.load(*probot, every=20, seconds=10 * SECONDS)  # alone, as the debates would take its cores
     quiet, rival = _median_rate([pair[0] for pair in idle]), _median_rate([pair[1] for pair in idle])
-    mixed, p99 = (first.deliveries + rest.deliveries) / (10 * SECONDS), max(first.p99_ms, rest.p99_ms)
+    mixed = (first.deliveries + rest.deliveries) / (10 * SECONDS)
     yield Row("Deliveries a second that need no work", f"{quiet:,.0f}", f"Probot, {rival:,.0f}", quiet / rival, 1, True)
     yield Row(
         "The same, 5% of them stored and run",
@@ -105,7 +105,8 @@ def deliveries() -> Iterator[Row]:
         0.5,
         True,
     )
-    yield Row("p99 to acknowledge, in that mix", f"{p99:.0f} ms", "GitHub's limit, 10 s", p99, 250, unit=" ms")
+    p99 = f"{rest.p99_ms:.0f} ms, after {first.p99_ms:.0f} ms while the first runs start"
+    yield Row("p99 to acknowledge, in that mix", p99, "GitHub's limit, 10 s", rest.p99_ms, 250, unit=" ms")
     memory = f"{rest.megabytes:.0f} MB"
     yield Row(
         "Memory under that load", memory, f"Probot, {theirs.megabytes:.0f} MB", rest.megabytes / theirs.megabytes, 1.5

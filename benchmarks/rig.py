@@ -70,7 +70,7 @@ def clean_environment() -> dict[str, str]:
 def rig(**settings: str) -> Iterator[Rig]:
     """After one debate, so that the token is minted and the code is loaded. The stand-ins start with no latency."""
     with GitHub() as github, Messages() as claude, tempfile.TemporaryDirectory() as folder:
-        claude.usual = usual
+        claude.usual, claude.keeps_alive, github.keeps_alive = usual, True, True
         urls = {"GITHUB_API_URL": github.api, "ANTHROPIC_BASE_URL": claude.origin, "ANTHROPIC_API_KEY": KEY}
         service = Service(Path(folder), clean_environment() | urls | {"WARDMOTE_WRITE_SECONDS": "0"} | settings)
         try:

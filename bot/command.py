@@ -169,7 +169,7 @@ class Command(Generic[A]):
     json_is_result: bool = False
     """Whether `--json` prints the result's data alone, without the run's outcome around it."""
     on_pull: Callable[[PullEvent, str], Iterable[Trigger]] | None = None
-    """Gets the event, and a cause that names it."""
+    """Gets the event, and its name for a cause."""
     takes_issue: str = ""
     """The field whose text, in a terminal, may start with an issue's number in place of `--issue`."""
     on_job: Callable[[JobEvent], Trigger | None] | None = None

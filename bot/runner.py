@@ -28,6 +28,7 @@ from bot.services.recent import Recent
 from bot.services.workshop import Workshop
 from bot.settings import Settings
 from bot.text import arguments
+from bot.text.markers import CancelMarker
 from bot.text.secrets import redact, redact_json
 
 log = structlog.get_logger()
@@ -96,8 +97,7 @@ async def run_all(invocations: list[Invocation], host: Host) -> list[Outcome]:
 async def acknowledge(invocation: Invocation, host: Host) -> None:
     """React to a command that has to wait its turn. The run itself reports any failure."""
     try:
-        if await (waiting := _Run(invocation, host)).is_ours():
-            await waiting.admit()
+        await _Run(invocation, host).begin()
     except WardmoteError as error:
         log.info("not acknowledged", run=invocation.run_id, error=str(error))
 
@@ -153,30 +153,32 @@ class _Run:
         return responder == ("app" if self.host.shared else "action")
 
     async def begin(self) -> bool:
-        await self.reporter.stop_if_told()
-        return await self.is_ours()
+        """One step for all that comes before the reaction, as the user is waiting for it."""
+        if is_ours := await self.is_ours():
+            await self.reporter.stop_if_told()
+            await self.admit()
+        return is_ours
 
     async def admit(self) -> None:
         actor, needed = self.invocation.actor, self.command.permission
-        if self.repo and actor and await self.step(self.repo.access, actor) < needed:
+        if self.repo and actor and await self.repo.access(actor) < needed:
             raise Refused(
                 f"`/{self.command.name}` needs {needed.name.lower()} access to this repository, "
                 f"which `{actor}` does not have. Ask a maintainer to run it."
             )
         if self.repo and self.invocation.comment and not self.invocation.hint:
-            await self.step(self.repo.comments.react, self.invocation.comment)
+            await self.repo.comments.react(self.invocation.comment)
 
     async def _perform(self) -> Result | None:
         if not await self.step(self.begin):
             return None
-        await self.admit()
         if self.invocation.hint:
             return Result(self.invocation.hint)
         if self.thread_repo and self.invocation.issue:
             thread = self.thread = await self.step(self.thread_repo.thread, self.invocation.issue)
             if self.reporter.already_answered(thread):
                 return None
-            if self.command.lane == "in-turn":
+            if self.command.lane == "in-turn" and any(CancelMarker.read(comment.body) for comment in thread.comments):
                 await self.step(self.reporter.stop_if_cancelled, thread.comments)
         parsed = arguments.parse(self.command.arguments, self.invocation.arguments)
         if self.command.reads_config:

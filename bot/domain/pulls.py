@@ -31,6 +31,7 @@ class Pull(Value):
     branch: str = ""
     """The head's."""
     changed_files: int
+    has_comments: bool = True
     created_at: str
     updated_at: str
 

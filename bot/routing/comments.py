@@ -1,5 +1,6 @@
 """Commands that people type in comments."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -12,6 +13,7 @@ from bot.text import commands
 
 MAX_COMMANDS = 10
 MAX_COMMENT_CHARACTERS = 262_144  # four times what GitHub documents, and the most that it has been seen to accept
+_SLASH = re.compile(r"/(?<![\w/]/)")  # which is not part of a path or a URL
 
 
 class _CommentEvent(Event):
@@ -27,7 +29,7 @@ def route(name: str, payload: dict[str, Any]) -> Iterator[Invocation]:
 
 def _typed(event: _CommentEvent) -> Iterator[Invocation]:
     body, edited = event.comment.body or "", event.action == "edited"
-    if "/" not in body or any(user and user.type == "Bot" for user in (event.sender, event.comment.user)):
+    if not _SLASH.search(body) or any(user and user.type == "Bot" for user in (event.sender, event.comment.user)):
         return
     if len(body) > MAX_COMMENT_CHARACTERS:
         raise UsageError(f"The comment is longer than {MAX_COMMENT_CHARACTERS:,} characters.")

@@ -144,7 +144,7 @@ def route(name: str, payload: dict[str, Any]) -> Iterator[Invocation]:
     happened = read(name, payload) if read and payload.get("action", "") in actions.split(" ") else None
     if happened is None:
         return
-    cause = f"{name}-{digest(payload)}"
     for command in COMMANDS:
-        for trigger in command.on_pull(happened, cause) if command.on_pull else ():
-            yield Event.model_validate(payload).invocation(command=command.name, at=happened.at, **asdict(trigger))
+        for trigger in command.on_pull(happened, name) if command.on_pull else ():
+            named = asdict(trigger) | {"cause": f"{trigger.cause}-{digest(payload)}"}  # which most events never need
+            yield Event.model_validate(payload).invocation(command=command.name, at=happened.at, **named)

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.text.criteria import extract
+from bot.text.criteria import extract, may_hold
 
 BOTH = ["Carts are saved", "Carts expire"]
 LIST = "- [ ] Carts are saved\n- [x] Carts expire\n"
@@ -72,3 +72,12 @@ def test_an_inline_label_holds_its_criterion_and_another_label_ends_it():
 )
 def test_without_a_heading_there_are_none(body):
     assert extract(body) == []
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["AC", "DoD", "Done when", "Success criteria", "Acceptance tests", "Abnahmekriterien", "Kryteria akceptacji", "Criterios de aceite", "验收标准"],
+)  # fmt: skip
+def test_the_quick_look_misses_no_heading(name):
+    assert may_hold(f"## {name}\n- It works offline")
+    assert not may_hold("My Mac is done for, and I accept that.")

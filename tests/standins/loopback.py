@@ -36,6 +36,8 @@ class Drop(Exception):
 
 class Loopback:
     def __init__(self):
+        self.keeps_alive = False
+        """As real servers do. A test's client outlives its event loop, which a kept connection would not survive."""
         self.problems = []
         self.lock = threading.RLock()
         owner = self
@@ -48,6 +50,7 @@ class Loopback:
                 self.close_connection = True
                 with suppress(Drop, ConnectionError):
                     owner._serve(self)
+                    self.close_connection = not owner.keeps_alive
 
             do_GET = do_POST = do_PATCH = do_PUT = do_DELETE = handle_any
 
@@ -87,7 +90,8 @@ class Loopback:
             raise
         handler.send_response_only(reply.status)
         handler.send_header("Date", handler.date_time_string(self.now()))
-        for name, value in {"Content-Type": "application/json", "Connection": "close", **reply.headers}.items():
+        connection = "keep-alive" if self.keeps_alive else "close"
+        for name, value in {"Content-Type": "application/json", "Connection": connection, **reply.headers}.items():
             handler.send_header(name, value)
         if reply.chunks is None:
             data = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()

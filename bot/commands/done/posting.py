@@ -103,8 +103,8 @@ class Post:
         view = render.View(result, self.pull, self.head, found_at, self.ctx.config.done.mode == "advisory")
         fields = render.check_run(view, self.state)
         run = await self._put(fields)
-        if self.commit == self.pull.head:
-            is_red = result.verdict not in ("done", "pending")
+        is_red = result.verdict not in ("done", "pending")
+        if self.commit == self.pull.head and (is_red or self.pull.has_comments):
             text = render.comment(view, run.url)
             await self.ctx.step(self.ctx.github.comments.keep, self.pull.number, _COMMENT, text, create=is_red)
         return Result(fields["output"]["summary"], result.model_dump(mode="json") | {"check_url": run.url})

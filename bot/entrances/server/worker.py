@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import Coroutine
 from contextlib import suppress
 from contextvars import Context
@@ -26,6 +27,8 @@ from bot.settings import Settings
 from bot.text.markers import digest
 
 T = TypeVar("T")
+
+_MOST_EARLY_REACTIONS = 10
 
 
 def job_for(invocation: Invocation) -> Job:
@@ -52,7 +55,8 @@ class Worker:
         self._recent = Recent()
         few = max(1, settings.concurrent_runs // 4)
         self._gates = {jobs.IN_TURN: Gate(settings.concurrent_runs), jobs.AT_ONCE: Gate(few), jobs.CHECKS: Gate(few)}
-        self._writers = asyncio.Semaphore(8 if books.is_shared else 1)  # SQLite makes a second writer sleep
+        self._writers = asyncio.Semaphore(16)
+        self._reacting = Counter[str | None]()
         self._background: set[asyncio.Task[Any]] = set()
 
     @property
@@ -69,14 +73,14 @@ class Worker:
         storing = self._in_background(engine.submit(job := job_for(invocation)))
         storing.add_done_callback(lambda _: self._writers.release())
         if (is_new := await asyncio.shield(storing)) and invocation.comment:
-            self._in_background(self._acknowledge_if_waiting(job, invocation))
+            self._acknowledge(invocation, if_behind=job)
         return is_new
 
     async def work(self, payload: Record, step: Steps) -> Record:
         invocation = Invocation.model_validate(payload)
         queue = job_for(invocation).queue
         if invocation.comment and not self._gates[queue].has_room(invocation.repo or ""):
-            self._in_background(runner.acknowledge(invocation, self._host(invocation, Steps())))
+            self._acknowledge(invocation)
         async with self._gates[queue].place(invocation.repo or ""):
             with suppress(ValueError):
                 waited = time.time() - datetime.fromisoformat(invocation.at).timestamp() - invocation.delay
@@ -87,9 +91,19 @@ class Worker:
             await engine.aside(engine.submit(job_for(follow_up)))
         return outcome.model_dump(mode="json") | {"failed": outcome.failed}
 
-    async def _acknowledge_if_waiting(self, job: Job, invocation: Invocation) -> None:
-        if await engine.is_waiting(job):
-            await runner.acknowledge(invocation, self._host(invocation, Steps()))
+    def _acknowledge(self, invocation: Invocation, if_behind: Job | None = None) -> None:
+        """React to a command that has to wait. In a flood, each gets its reaction only when it starts."""
+
+        async def react() -> None:
+            try:
+                if if_behind is None or await engine.is_waiting(if_behind):
+                    await runner.acknowledge(invocation, self._host(invocation, Steps()))
+            finally:
+                self._reacting -= Counter([invocation.repo])
+
+        if self._reacting[invocation.repo] < _MOST_EARLY_REACTIONS:
+            self._reacting[invocation.repo] += 1
+            self._in_background(react())
 
     def _in_background(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         self._background.add(task := asyncio.create_task(work, context=Context()))  # outside any run's steps

@@ -35,6 +35,7 @@ SPEND = sa.Table(
     sa.Column("usd", sa.Double, nullable=False),
     sa.Index("wardmote_spend_by_day", "day", "installation"),
 )
+_MARK = sa.select(MARKS.c.at).where(MARKS.c.name == sa.bindparam("name"))
 
 
 class Page:
@@ -50,7 +51,7 @@ class Page:
         return float(self.connection.scalar(clock) or 0) if self._is_shared else time.time()
 
     def get(self, name: str) -> float | None:
-        at: float | None = self.connection.scalar(sa.select(MARKS.c.at).where(MARKS.c.name == name))
+        at: float | None = self.connection.scalar(_MARK, {"name": name})
         return at
 
     def hold(self, name: str) -> float:

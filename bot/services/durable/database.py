@@ -43,7 +43,13 @@ def connect(settings: Settings) -> sa.Engine:
                 connection.execute("pragma journal_mode=wal")
         except (sqlite3.Error, OSError) as error:
             raise SettingsError(f"`{path}` cannot be used as the database: {error}.") from None
-        return sa.create_engine(url(settings), hide_parameters=True, connect_args={"timeout": 30})
+        # One connection, for which threads queue. With more, a second writer sleeps and polls, and can starve.
+        options = {"timeout": 30, "isolation_level": "IMMEDIATE"}
+        engine = sa.create_engine(
+            url(settings), hide_parameters=True, pool_size=1, max_overflow=0, connect_args=options
+        )
+        sa.event.listen(engine, "connect", lambda connection, _: connection.execute("pragma foreign_keys=on"))
+        return engine
     try:
         patience = {"connect_timeout": 3, "tcp_user_timeout": 10_000, "keepalives_idle": 5, "keepalives_interval": 2}
         return sa.create_engine(url(settings), hide_parameters=True, pool_pre_ping=True, connect_args=patience)

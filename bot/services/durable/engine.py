@@ -4,7 +4,8 @@ import asyncio
 import contextvars
 import secrets
 import socket
-from collections import Counter
+import time
+from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import ExitStack, asynccontextmanager, nullcontext
 from datetime import datetime
@@ -29,6 +30,8 @@ T = TypeVar("T")
 _ALONE = "local"
 """The id of a worker that has its database to itself."""
 _MOST_CLAIMED = 5_000  # DBOS knows nothing of repositories, so it hands over all that may start, and a Gate chooses
+_WAKE_SECONDS = 0.2
+_woken: dict[str, float] = defaultdict(float)
 _BURSTS = asyncio.Lock()
 
 Handler = Callable[[Record, Steps], Awaitable[Record]]
@@ -45,6 +48,7 @@ async def running(settings: Settings, handler: Handler, books: Books | None = No
             "name": jobs.APPLICATION,
             "system_database_url": database.url(settings).render_as_string(hide_password=False),
             "db_engine_kwargs": {"hide_parameters": True},
+            "system_database_engine": None if books.is_shared else books.engine,
             "application_version": jobs.VERSION,
             "executor_id": me,
             "serializer": DBOSPortableJSONSerializer(),
@@ -159,7 +163,10 @@ async def _enqueue(job: Job, attempt: int) -> bool:
         await DBOS.enqueue_workflow_with_options_async(job.options(attempt), job.model_dump(mode="json"), attempt)
     except dbos_error.DBOSWorkflowIDInUseError:
         return False
-    DBOS.wake_queue(job.queue)
+    # Each look at a queue costs more than a job does to store, so a burst is left to the next poll.
+    if time.monotonic() > _woken[job.queue] + _WAKE_SECONDS:
+        _woken[job.queue] = time.monotonic()
+        DBOS.wake_queue(job.queue)
     return True
 
 

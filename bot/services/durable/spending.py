@@ -9,6 +9,18 @@ from bot.errors import OverDailyCap
 from bot.services.durable.books import SPEND, Books, Page
 from bot.settings import PREFIX, Settings
 
+_CAPS = ("max_daily_installation_cost_usd", "max_daily_repo_cost_usd", "max_outsider_cost_usd")
+# An earlier try at the same reservation does not count against it.
+_SPENT = sa.text(
+    "select sum(usd), sum(usd) filter (where repo = :repo), sum(usd) filter (where repo = :repo and is_for_outsider) "
+    "from wardmote_spend where day = :day and installation = :installation and key != :key"
+)
+_RESERVE = sa.text(
+    "insert into wardmote_spend (key, day, installation, repo, is_for_outsider, usd) "
+    "values (:key, :day, :installation, :repo, :outsider, :usd) on conflict (key) do update set usd = :usd"
+)
+_SETTLE = sa.text("update wardmote_spend set usd = :usd where key = :key")
+
 
 @dataclass
 class DailyPurse:
@@ -20,34 +32,24 @@ class DailyPurse:
 
     async def reserve(self, key: str, most: float, least: float) -> float:
         def take(page: Page) -> float:
-            page.hold(f"spend/{self.installation}")
-            page.connection.execute(SPEND.delete().where(SPEND.c.key == key))  # from an earlier try at this
-            day = datetime.fromtimestamp(page.now(), UTC).date().isoformat()
-            room, setting = min(self._room(page, day))
+            if self.books.is_shared:  # a SQLite file has just one connection
+                page.hold(f"spend/{self.installation}")
+            row = {"key": key, "installation": self.installation, "repo": self.repo.lower()}
+            row["day"] = datetime.fromtimestamp(page.now(), UTC).date().isoformat()
+            spent = zip(_CAPS[: 2 + self.is_for_outsider], page.connection.execute(_SPENT, row).one(), strict=False)
+            room, cap = min((getattr(self.settings, cap) - (usd or 0), cap) for cap, usd in spent)
             if room < least:
                 raise OverDailyCap(
-                    f"Going on could pass today's cap of ${getattr(self.settings, setting):g}, "
-                    f"set by `{PREFIX}{setting.upper()}`. It starts again at midnight UTC."
+                    f"Going on could pass today's cap of ${getattr(self.settings, cap):g}, "
+                    f"set by `{PREFIX}{cap.upper()}`. It starts again at midnight UTC."
                 )
-            row = {"day": day, "installation": self.installation, "repo": self.repo.lower(), "usd": min(most, room)}
-            page.connection.execute(SPEND.insert().values(key=key, is_for_outsider=self.is_for_outsider, **row))
-            return min(most, room)
+            page.connection.execute(_RESERVE, row | {"outsider": self.is_for_outsider, "usd": min(most, room)})
+            return float(min(most, room))
 
         return await self.books(take)
 
     async def settle(self, key: str, spent: float) -> None:
-        await self.books(
-            lambda page: page.connection.execute(SPEND.update().where(SPEND.c.key == key).values(usd=spent))
-        )
-
-    def _room(self, page: Page, day: str) -> list[tuple[float, str]]:
-        here = SPEND.c.repo == self.repo.lower()
-        counted = {"max_daily_installation_cost_usd": sa.true(), "max_daily_repo_cost_usd": here}
-        if self.is_for_outsider:
-            counted["max_outsider_cost_usd"] = here & SPEND.c.is_for_outsider
-        sums = sa.select(*(sa.func.sum(SPEND.c.usd).filter(which) for which in counted.values()))
-        spent = page.connection.execute(sums.where(SPEND.c.day == day, SPEND.c.installation == self.installation)).one()
-        return [(getattr(self.settings, cap) - (usd or 0), cap) for cap, usd in zip(counted, spent, strict=True)]
+        await self.books(lambda page: page.connection.execute(_SETTLE, {"key": key, "usd": spent}))
 
 
 def by_day_and_repo(page: Page, since: date) -> dict[tuple[str, str], float]:

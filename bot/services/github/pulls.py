@@ -38,6 +38,7 @@ class Pulls:
             base=data["base"]["ref"],
             branch=data["head"]["ref"],
             changed_files=data["changed_files"],
+            has_comments=bool(data["comments"]),
             created_at=data["created_at"],
             updated_at=data["updated_at"],
         )
