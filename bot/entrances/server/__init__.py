@@ -48,6 +48,7 @@ def serve(host: str, port: int) -> None:
             # Loading a model or its SDK stalls the process, which must not happen while GitHub waits for an answer.
             catalogue.open_model(own.model or catalogue.DEFAULT, own)
         gc.freeze()  # or each full collection would walk the SDKs' types, and hold up a delivery
+        gc.set_threshold(20_000)
         uvicorn.run(
             service.asgi(),
             host=host,
