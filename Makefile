@@ -8,7 +8,7 @@ export DEMO_QUESTION := $(value Q)
 export DEMO_MODEL := $(if $(filter command line,$(origin MODEL)),$(MODEL))
 unexport Q
 
-.PHONY: demo test test-app test-slow bench chaos fuzz lint lint-actions openapi reference constraints
+.PHONY: demo test test-app test-slow bench gallery chaos fuzz lint lint-actions openapi reference constraints
 
 demo: .venv/local
 	@$(BIN)/python -m tests.demo
@@ -28,6 +28,11 @@ bench: .venv/dev .cache/probot/node_modules
 
 .cache/probot/node_modules:
 	mkdir -p $(@D) && npm install --silent --no-package-lock --prefix $(@D) probot@14.3.2
+
+# Needs npm and Chromium.
+gallery: .venv/dev
+	mkdir -p .cache/gallery && npm install --silent --no-package-lock --prefix .cache/gallery mermaid@11.17.2 github-markdown-css@5.9.0
+	$(BIN)/python -m tests.gallery
 
 chaos: .venv/dev
 	$(BIN)/python -m tests.chaos

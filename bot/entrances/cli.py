@@ -75,7 +75,7 @@ def _subcommand(command: Command[Any]) -> Callable[..., None]:
 def _parameters(command: Command[Any]) -> Iterator[inspect.Parameter]:
     for name, field in offered(command.arguments, "terminal").items():
         option: Any = Annotated[field.annotation, typer.Option(flag(name), help=field.description)]
-        words: Any = Annotated[list[str] | None, typer.Argument(help=field.description)]
+        words: Any = Annotated[list[str] | None, typer.Argument(metavar=f"[{name.upper()}]", help=field.description)]
         default = inspect.Parameter.empty if field.is_required() else field.default
         kind, default = (words, None) if name == text_field(command.arguments) else (option, default)
         yield inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD, default=default, annotation=kind)

@@ -100,7 +100,7 @@ class _Doctor:
     async def credentials(self) -> str:
         if not self._is_app:
             if self._name is None:
-                raise SettingsError(
+                raise _Warning(
                     "There is no App. `wardmote serve` creates one. For the Action, add `--repo OWNER/NAME`."
                 )
             repo = Repo(self._settings, self._name, Token(self._settings, token(self._settings)))

@@ -16,7 +16,7 @@ async def evaluate(ctx: Context, names: list[str]) -> Result:
     if unknown := next((name for name in names if name not in SUITES), None):
         raise UsageError(f"There is no suite `{unknown}`. {did_you_mean(unknown, SUITES)}")
     cases = yaml.safe_load((files(__package__) / "cases.yml").read_bytes())
-    alone = replace(ctx, repo=None, thread=None, checkout=None)  # so that no repository's code sways a score
+    alone = replace(ctx, repo=None, thread=None, checkout=None, progress=_unsaid)  # no repository's code sways a score
     suites: list[dict[str, Any]] = []
     stopped = None
     for name in (name for name in SUITES if name in (names or SUITES) and not stopped):
@@ -34,6 +34,10 @@ async def evaluate(ctx: Context, names: list[str]) -> Result:
     is_measured = any(score["of"] > score["unanswered"] for suite in suites for score in suite["scores"])
     data = {"suites": suites, "stopped": stopped}
     return Result(reply(__package__, "result", is_measured=is_measured, **data), data, ok=is_measured and not stopped)
+
+
+async def _unsaid(stage: str) -> None:
+    """The rounds of each case would bury the suites."""
 
 
 def _scores(marks: list[Mark]) -> list[dict[str, Any]]:

@@ -53,6 +53,7 @@ def _typed(event: _CommentEvent) -> Iterator[Invocation]:
         return
     if not typed and not edited and (meant := commands.near_miss(body, TYPED)):
         hint = f"Nothing ran. If you meant `/{meant}`, post it at the start of a line, outside backticks and quotes."
+        hint = hint if f"/{meant}" in body.lower() else f"Nothing ran. Did you mean `/{meant}`?"
         yield invocation(meant, suffix=".hint", hint=hint)
 
     earlier = (event.changes or {}).get("body", {}).get("from", body) if edited else ""

@@ -77,7 +77,9 @@ class Loopback:
 
     def _serve(self, handler):
         url = urlsplit(handler.path)
-        raw = handler.rfile.read(int(handler.headers.get("content-length", 0)))
+        raw = handler.rfile.read(length := int(handler.headers.get("content-length", 0)))
+        if len(raw) < length:  # its sender was killed
+            raise Drop
         headers = {name.lower(): value for name, value in handler.headers.items()}
         try:
             is_raw = re.search("x-git|x-www-form", headers.get("content-type", ""))

@@ -57,6 +57,6 @@ def _checked(criterion: Criterion, judgement: Judgement, files: Mapping[str, Fil
     found = tuple(dict.fromkeys([*criterion.evidence, *verified]))
     if judgement.status == "met" and not found:
         return criterion.but(
-            status="not-met", reason="The model said that it is met, but no quote of its was found in the code."
+            status="not-met", reason="The model called it met, but the code that it quoted is not in the change."
         )
     return criterion.but(status=judgement.status, reason=judgement.explanation, evidence=found)

@@ -39,9 +39,13 @@ class View:
     def title(self) -> str:
         result = self.result
         blocks = sum(finding.severity == "block" for finding in result.findings)
-        warnings = f", with {counted(len(result.findings), 'warning')}" if result.findings else ""
+        caveats = [
+            counted(len(items), noun)
+            for noun, items in (("warning", result.findings), ("waiver", result.waived))
+            if items
+        ]
         return {
-            "done": f"Done{warnings}",
+            "done": f"Done, with {' and '.join(caveats)}" if caveats else "Done",
             "not-done": f"Not done: {counted(blocks, 'thing')} to fix",
             "needs-human": "Needs a person's approval",
             "undetermined": "Undetermined",

@@ -36,7 +36,8 @@ async def _check_ready(ctx: Context, issue: Issue, said: str) -> None:
     if not issue.is_open:
         raise UsageError("This issue is closed.")
     if issue.children or "prd" in issue.labels:
-        raise UsageError("This is a PRD. `/ship all` works through its slices, once `/split-prd` has filed them.")
+        first = "" if issue.children else ", once `/split-prd` has filed them"
+        raise UsageError(f"This is a PRD. `/ship all` works through its slices{first}.")
     if marker and marker.key.startswith("qa:"):
         raise UsageError("The final QA is for a person.")
     if blockers := await ctx.step(ctx.github.relations.open_blockers, issue.number):

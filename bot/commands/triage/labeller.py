@@ -22,8 +22,14 @@ async def choose(agents: Agents, taxonomy: Taxonomy, kind: Kind, texts: Sequence
         Literal[tuple(taxonomy.labels)], BeforeValidator(lambda name: taxonomy.spelt(str(name)) or name)
     ]
     schema = create_model("Sorting", __base__=Sorting, label=(label, ...))
+    fallback = taxonomy.spelt(taxonomy.fallback) or ""
     shared = prompt(
-        __package__, "labels", kind=kind, labels=taxonomy.labels, fallback=taxonomy.spelt(taxonomy.fallback)
+        __package__,
+        "labels",
+        kind=kind,
+        labels=taxonomy.labels,
+        fallback=fallback,
+        is_urgent=taxonomy.calls_for_action(fallback),
     )
     brief = Brief(prompt(__package__, "system", kind=kind), shared, reply_tokens=2_000, reused=len(texts) > 1)
     tasks = [prompt(__package__, "item", kind=kind, text=text) for text in texts]

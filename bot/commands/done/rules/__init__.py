@@ -143,7 +143,7 @@ def _criteria(snapshot: Snapshot, criteria: list[Criterion], needs_issue: bool) 
 
 def _checks(snapshot: Snapshot) -> Iterator[Finding]:
     if snapshot.checks is not None and all(check.name != "test" for check in snapshot.checks):
-        message = "No tests ran. Set `verify.test` in `.github/wardmote.yml` on the base branch."
+        message = "No tests ran. Set `verify.test` in `.github/wardmote.yml`, and commit that to the base branch."
         yield Finding(kind="ci-missing", severity="block", message=message)
     for check in snapshot.checks or ():
         if not check.passed:
