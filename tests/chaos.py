@@ -161,11 +161,12 @@ class Chaos:
             return any(marker and marker.status and marker.key == f"comment-{cause.id}/{kind}" for marker in markers)
 
         time.sleep(0.2)
+        self._supervise()
         return [sent for sent in self.sent if not is_answered(*sent)]
 
     def _kill(self, *, for_good):
         worker = self.random.choice(self.workers)
-        until(worker.is_ready, 120)
+        until(lambda: self._supervise() or worker.is_ready(), 120)
         time.sleep(0.5 + self.random.random())  # so that it dies at work
         worker.kill()
         self.tally["kills"] += 1
@@ -174,6 +175,13 @@ class Chaos:
             self.tally["workers dead for good"] += 1
         else:
             worker.launch(**self._settings)
+
+    def _supervise(self):
+        """A worker that loses the database in the moment that it starts exits, and a supervisor starts it again."""
+        for worker in self.workers:
+            if worker.process.poll() is not None:
+                self.tally["workers that exited by themselves"] += 1
+                worker.launch(**self._settings)
 
     def _restart_database(self, event):
         self.postgres.crash()

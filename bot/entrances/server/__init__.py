@@ -42,7 +42,7 @@ def serve(host: str, port: int) -> None:
                 return
             logs.configure(own := created.added_to(own))
         service = Service(own)
-        service.books.open(_DATABASE_PATIENCE_SECONDS if service.books.is_shared else 0)
+        service.open_books()
         workshop.clear(own)
         if own.model or own.anthropic_api_key:
             # Loading a model or its SDK stalls the process, which must not happen while GitHub waits for an answer.
@@ -72,6 +72,9 @@ class Service:
         self._worker = Worker(settings, self._app, self.books)
         self._webhook = Webhook(settings, settings.webhook_secret.get_secret_value(), self._worker)
 
+    def open_books(self) -> Books:
+        return self.books.open(_DATABASE_PATIENCE_SECONDS if self.books.is_shared else 0)
+
     def api(self) -> FastAPI:
         api = FastAPI(lifespan=self._lifespan, openapi_url=None)
         api.router.routes.append(Route("/webhook", self._webhook, methods=["POST"]))
@@ -96,7 +99,7 @@ class Service:
 
     @asynccontextmanager
     async def _lifespan(self, api: FastAPI) -> AsyncIterator[None]:
-        async with engine.running(self._settings, self._worker.work, self.books.open()):
+        async with engine.running(self._settings, self._worker.work, self.open_books()):
             chores = asyncio.create_task(Chores(self._settings, self._app, self.books).keep_up())
             yield
             chores.cancel()
