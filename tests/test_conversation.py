@@ -21,22 +21,22 @@ def test_help_comes_from_the_registry(world):
             """\
 ### Wardmote's commands
 
-| Command | What it does | Needs |
+| Command | What it does | Access |
 |---|---|---|
-| `/debate [QUESTION] [--stances …] [--personas …] [--models …] [--effort …] [--no-code]` | Have three agents argue a trade-off, and get a recommendation with its known costs. | write access |
-| `/consensus [QUESTION] [--agents …] [--all] [--personas …] [--models …] [--effort …] [--no-code]` | Ask independent agents a factual question, and see how far they agree. | write access |
-| `/decide [NOTE]` | Record this thread's debate as a decision, in a pull request. | write access |
-| `/split-prd [WHAT] [--preview]` | Turn a PRD into vertical-slice issues, with proof that no requirement was dropped. | write access |
-| `/ship [WHAT]` | Build an issue test first, and open a pull request with the red and green runs. | write access |
-| `/status` | Show a PRD's slices as a graph, and what waits for a person. | write access |
-| `/done [WHAT]` | Check a pull request, or this branch, against the definition of done. | write access |
-| `/triage [ALL] [--dry-run] [--limit …]` | Give this issue, or every open one, a label that says what it needs. | write access |
-| `/skill [DESCRIPTION]` | Write or revise an agent skill, test its triggers, and open a pull request. Or run one. | write access |
-| `/mcp-to-skill [DESCRIPTION] [--transcript …] [--tools …] [--openapi …] [--notes …] [--har …] [--server-name …]` | Turn a workflow on an MCP server into a skill whose script calls the API directly. | write access |
-| `/cancel` | Stop what is running or waiting on this issue. | write access |
-| `/help [COMMAND]` | List the commands, or explain one. | read access |
+| `/debate [QUESTION]` | Have three agents argue a trade-off, and get a recommendation with its known costs. | write |
+| `/consensus [QUESTION]` | Ask independent agents a factual question, and see how far they agree. | write |
+| `/decide [NOTE]` | Record this thread's debate as a decision, in a pull request. | write |
+| `/split-prd [WHAT]` | Turn a PRD into vertical-slice issues, with proof that no requirement was dropped. | write |
+| `/ship [WHAT]` | Build an issue test first, and open a pull request with the red and green runs. | write |
+| `/status` | Show a PRD's slices as a graph, and what waits for a person. | write |
+| `/done [WHAT]` | Check a pull request, or this branch, against the definition of done. | write |
+| `/triage [ALL]` | Give this issue, or every open one, a label that says what it needs. | write |
+| `/skill [DESCRIPTION]` | Write or revise an agent skill, test its triggers, and open a pull request. Or run one. | write |
+| `/mcp-to-skill [DESCRIPTION]` | Turn a workflow on an MCP server into a skill whose script calls the API directly. | write |
+| `/cancel` | Stop what is running or waiting on this issue. | write |
+| `/help [COMMAND]` | List the commands, or explain one. | read |
 
-Put a command at the start of a line. For examples, type `/help COMMAND`.\
+Put a command at the start of a line. For its flags and examples, type `/help COMMAND`.\
 """
         ]
     )

@@ -153,7 +153,7 @@ This lapses if what it covers changes.\
         ]
     )
     assert gate.summary == snapshot("""\
-Every rule holds on `HEAD`.
+Every rule holds on `HEAD`, apart from what was waived.
 
 | | Criterion | Verdict | Why | Evidence |
 |---|---|---|---|---|
