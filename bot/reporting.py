@@ -64,8 +64,9 @@ class Reporter:
                 )
 
     async def _edited(self) -> None:
-        if self._edit:
-            await asyncio.wait([self._edit])
+        edit, self._edit = self._edit, None
+        if edit:
+            await edit
 
     def _progress_text(self) -> str:
         asked = self.invocation

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -132,7 +133,8 @@ def test_ctrl_c_leaves_no_comment_that_claims_to_be_working(world, claude):
     never = threading.Event()
     script.settled(claude, hold=never)
     command = [WARDMOTE, "debate", "x", "--repo", REPO, "--issue", "1"]
-    with subprocess.Popen(command, env=os.environ | {"GH_TOKEN": "maintainer-token"}) as process:
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job inherits that it is ignored
+    with subprocess.Popen(command, env=os.environ | {"GH_TOKEN": "maintainer-token"}, preexec_fn=heed) as process:
         until(lambda: len(claude.calls) == 3)
         process.send_signal(signal.SIGINT)
     never.set()

@@ -83,14 +83,14 @@ def test_a_wrong_key_is_named_and_not_shown(world):
     assert "rejected `ANTHROPIC_API_KEY`" in result.stderr
 
 
-def test_the_shared_context_is_written_to_the_cache_once_a_round(world, claude):
-    world.issue.body = "Background. " * 2000
+def test_a_context_too_short_for_one_form_is_written_to_the_cache_once_a_round(world, claude):
+    world.issue.body = "Background. " * 800
     script.full(claude)
     [reply] = world.say(ASK)
     billed = ["w" if "cache_creation_input_tokens" in c.usage else "r" if c.usage["cache_read_input_tokens"] else "-" for c in claude.calls]  # fmt: skip
     assert "".join(billed) == "wrrwrr--"
     assert reply.rpartition("\n")[2] == snapshot(
-        "<sub>claude-sonnet-5-6 · 8 calls · 50,869 tokens in (24,448 cached), 519 out · $0.07 · N s · run `ID`</sub>"
+        "<sub>claude-sonnet-5-6 · 8 calls · 22,069 tokens in (10,048 cached), 519 out · $0.03 · N s · run `ID`</sub>"
     )
 
 
