@@ -58,6 +58,7 @@ def serve(host: str, port: int) -> None:
             proxy_headers=False,
             server_header=False,
             ws="none",
+            loop="asyncio" if own.run_code else "auto",  # uvloop raises on the pipe of a process that has ended
         )
 
 
