@@ -1,16 +1,20 @@
 """The operator's settings, from the environment. No repository or comment can change them."""
 
+import math
+import time
 from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     NonNegativeFloat,
     PositiveFloat,
     PositiveInt,
+    PrivateAttr,
     SecretStr,
     ValidationError,
 )
@@ -20,6 +24,8 @@ from pydantic_settings import SettingsError as UnreadableSetting
 from bot.errors import SettingsError
 
 PREFIX = "WARDMOTE_"
+
+_JOB_MARGIN_SECONDS = 120  # for the steps before Wardmote starts, and for its last reply
 
 
 class Price(BaseModel):
@@ -39,7 +45,13 @@ def _endpoint(url: str) -> str:
     return url.rstrip("/")
 
 
+def _stripped(key: object) -> object:
+    """Drop the spaces and the line break that come with a pasted key."""
+    return (key.strip() or None) if isinstance(key, str) else key
+
+
 Endpoint = Annotated[str, AfterValidator(_endpoint)]
+Key = Annotated[SecretStr | None, BeforeValidator(_stripped)]
 
 
 class Settings(BaseSettings):
@@ -63,16 +75,16 @@ class Settings(BaseSettings):
 
     github_api_url: Endpoint = Field(default="https://api.github.com", validation_alias="GITHUB_API_URL")
     anthropic_base_url: Endpoint = Field(default="https://api.anthropic.com", validation_alias="ANTHROPIC_BASE_URL")
-    anthropic_api_key: SecretStr | None = Field(default=None, validation_alias="ANTHROPIC_API_KEY")
+    anthropic_api_key: Key = Field(default=None, validation_alias="ANTHROPIC_API_KEY")
     openai_base_url: Endpoint | None = Field(default=None, validation_alias="OPENAI_BASE_URL")
-    openai_api_key: SecretStr | None = Field(default=None, validation_alias="OPENAI_API_KEY")
+    openai_api_key: Key = Field(default=None, validation_alias="OPENAI_API_KEY")
     openai_window: int = Field(default=32_768, ge=4_096)
     aws_region: str | None = Field(default=None, validation_alias="AWS_REGION")
     bedrock_base_url: Endpoint | None = Field(default=None, validation_alias="ANTHROPIC_BEDROCK_BASE_URL")
     vertex_region: str | None = Field(default=None, validation_alias="CLOUD_ML_REGION")
     vertex_project: str | None = Field(default=None, validation_alias="ANTHROPIC_VERTEX_PROJECT_ID")
     vertex_base_url: Endpoint | None = Field(default=None, validation_alias="ANTHROPIC_VERTEX_BASE_URL")
-    vertex_token: SecretStr | None = None
+    vertex_token: Key = None
 
     model: str | None = None
     allowed_models: str = ""
@@ -98,8 +110,11 @@ class Settings(BaseSettings):
 
     workflow_ref: str = Field(default="", validation_alias="GITHUB_WORKFLOW_REF")
     in_actions: bool = Field(default=False, validation_alias="GITHUB_ACTIONS")
+    job_minutes: PositiveFloat | None = None
     write_seconds: NonNegativeFloat = 1.0
     cancel_poll_seconds: PositiveFloat = 10.0
+
+    _loaded_at: float = PrivateAttr(default_factory=time.monotonic)
 
     @classmethod
     def load(cls) -> Self:
@@ -114,6 +129,14 @@ class Settings(BaseSettings):
     @property
     def app_login(self) -> str | None:
         return f"{self.app_slug.removesuffix('[bot]')}[bot]" if self.app_slug else None
+
+    @property
+    def job_deadline(self) -> float:
+        """The time on the monotonic clock at which an Actions job must stop waiting, to report before it is killed."""
+        if self.job_minutes is None:
+            return math.inf
+        seconds = 60 * self.job_minutes
+        return self._loaded_at + max(seconds - _JOB_MARGIN_SECONDS, seconds / 2)
 
     @property
     def github_web_url(self) -> str:

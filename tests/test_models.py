@@ -9,6 +9,7 @@ from bot.services.models.catalogue import cost
 from bot.settings import Settings
 from tests.debate import script
 from tests.debate.script import OPENINGS, QUESTION
+from tests.standins.messages import KEY
 
 ASK = f"/debate {QUESTION}"
 BROKEN = {
@@ -27,7 +28,8 @@ BROKEN = {
 
 
 @pytest.mark.parametrize("cause", BROKEN)
-def test_a_broken_reply_is_asked_for_again(world, claude, cause):
+def test_a_broken_reply_is_asked_for_again(world, claude, cause, monkeypatch):
+    monkeypatch.setenv("WARDMOTE_MODEL", "claude-sonnet-5-6")  # which leaves no fallback for a refusal
     claude.expect("Opening", **{"reply": OPENINGS["A"]} | BROKEN[cause])
     script.settled(claude)
     [reply] = world.say(ASK)
@@ -83,6 +85,34 @@ def test_a_wrong_key_is_named_and_not_shown(world):
     assert "rejected `ANTHROPIC_API_KEY`" in result.stderr
 
 
+@pytest.mark.parametrize("pasted", [f" {KEY}", f"{KEY}\n", f"\t{KEY}\r\n", f"{KEY}\xa0"])
+def test_spaces_around_a_key_are_dropped(world, claude, pasted):
+    script.settled(claude)
+    assert world.terminal("debate", "Tabs?", ANTHROPIC_API_KEY=pasted).exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("pasted", "cause"),
+    [
+        (" \n", "There is no key for Claude"),
+        (f'"{KEY}"', "has quotation marks around it"),
+        (f"Bearer {KEY}", "starts with the word `Bearer`"),
+        (f"export ANTHROPIC_API_KEY={KEY}", "starts with a variable's name"),
+        (f"{KEY}\nmore", "has a line break in it"),
+        (f"{KEY} more", "has a space in it"),
+        (f"{KEY}...wxyz", "is the shortened form"),
+        (f"\ufeff{KEY}", "not plain ASCII"),
+        (f"{KEY}\u200b", "not plain ASCII"),
+        (f"sk-ant-oat01-{KEY}", "is an OAuth token"),
+        (f"sk-ant-admin01-{KEY}", "is an Admin API key"),
+    ],
+)
+def test_a_malformed_key_gets_a_reply_that_names_the_cause_and_shows_none_of_it(world, claude, pasted, cause):
+    result = world.action(world.comment(ASK), ANTHROPIC_API_KEY=pasted)
+    [reply] = world.replies()
+    assert (result.exit_code, cause in reply, KEY in reply + result.output, claude.calls) == (2, True, False, [])
+
+
 def test_a_context_too_short_for_one_form_is_written_to_the_cache_once_a_round(world, claude):
     world.issue.body = "Background. " * 800
     script.full(claude)
@@ -90,7 +120,7 @@ def test_a_context_too_short_for_one_form_is_written_to_the_cache_once_a_round(w
     billed = ["w" if "cache_creation_input_tokens" in c.usage else "r" if c.usage["cache_read_input_tokens"] else "-" for c in claude.calls]  # fmt: skip
     assert "".join(billed) == "wrrwrr--"
     assert reply.rpartition("\n")[2] == snapshot(
-        "<sub>claude-sonnet-5-6 · 8 calls · 22,069 tokens in (10,048 cached), 519 out · $0.03 · N s · run `ID`</sub>"
+        "<sub>claude-sonnet-5-6 · 8 calls · 22,069 tokens in (10,048 cached), 562 out · $0.03 · N s · run `ID`</sub>"
     )
 
 
@@ -162,3 +192,11 @@ def test_the_time_cap_ends_a_call_that_hangs(world, claude):
     [reply] = world.replies()
     assert "cap of 0.1 minutes" in reply
     assert "3 interrupted calls that may be billed" in reply
+
+
+def test_a_job_stops_waiting_for_the_model_before_its_own_time_limit(world, claude):
+    never = threading.Event()
+    script.settled(claude, hold=never)
+    world.action(world.comment(ASK), WARDMOTE_JOB_MINUTES="0.2")
+    never.set()
+    assert "cap of 0.2 minutes, set by `timeout-minutes`" in world.replies()[0]

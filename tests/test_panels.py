@@ -149,6 +149,16 @@ def test_claude_on_a_cloud(world, claude, model, settings):
     assert {call.body["model"] for call in claude.calls} == {model.partition(":")[2]}
 
 
+def test_vertexs_policy_against_structured_outputs_is_named(world, claude):
+    violated = (
+        "Organization Policy constraint constraints/vertexai.allowedPartnerModelFeatures violated for `projects/1`"
+    )
+    claude.expect("Opening", status=400, error={"code": 400, "message": violated}, times=3)
+    settings = GOOGLE | {"WARDMOTE_VERTEX_TOKEN": KEY, "ANTHROPIC_VERTEX_BASE_URL": claude.origin}
+    said = world.terminal("debate", "x", "--model", "vertex:claude-opus-5-6", **settings).stderr
+    assert "needs `structured_outputs` allowed in the organisation policy" in said
+
+
 def test_a_key_file_that_is_missing_is_named(world, claude):
     settings = GOOGLE | {"GOOGLE_APPLICATION_CREDENTIALS": "dummy.json", "ANTHROPIC_VERTEX_BASE_URL": claude.origin}
     said = world.terminal("consensus", "x", "--model", "vertex:claude-opus-5-6", **settings).stdout

@@ -101,9 +101,7 @@ class Done(Section):
     checks: list[str] = Field(
         default_factory=list, description="The jobs, statuses or workflows that must pass. By default, all of CI."
     )
-    ci_start_seconds: int = Field(
-        default=60, ge=0, le=3_600, description="How long the App waits for CI to appear on a new commit."
-    )
+    ci_start_seconds: int = Field(default=60, ge=0, le=3_600, description="How long CI has to appear on a new commit.")
     allow_self_approval: bool = Field(
         default=False, description="Whether authors may sign off and waive their own work."
     )
@@ -118,6 +116,9 @@ class Done(Section):
 class Config(Section):
     model: ModelName | None = Field(default=None, description="The model, unless the operator chose one.")
     models: list[ModelName] = Field(default_factory=list, description="More models that a comment may pick.")
+    fallback_model: ModelName | None = Field(
+        default=None, description="The model to ask when one of the same provider refuses."
+    )
     responder: Literal["auto", "app", "action"] = Field(
         default="auto",
         description="Who answers if both are installed. With `auto`, the Action wherever its workflow is.",

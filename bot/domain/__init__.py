@@ -1,12 +1,26 @@
 """The values that every layer shares."""
 
-from bot.domain.base import CHECK_NAME, HITL, LINK, TIME_FORMAT, WORK_WORKFLOW, Reply, RepoName, Sha, Text, Value
+from bot.domain.base import (
+    ACTIONS_BOT,
+    CHECK_NAME,
+    HITL,
+    LINK,
+    TIME_FORMAT,
+    WORK_WORKFLOW,
+    Reply,
+    RepoName,
+    Sha,
+    Text,
+    Value,
+    is_check_name,
+)
 from bot.domain.conversation import Access, Comment, Issue, IssueEvent, Thread
 from bot.domain.pulls import IssueRef, JobEvent, Pull, PullEvent, Reported
-from bot.domain.spend import Spend, Usage
+from bot.domain.spend import Fallback, Spend, Usage
 from bot.domain.work import Change, Edit, Inspection, Run
 
 __all__ = [
+    "ACTIONS_BOT",
     "CHECK_NAME",
     "HITL",
     "LINK",
@@ -16,6 +30,7 @@ __all__ = [
     "Change",
     "Comment",
     "Edit",
+    "Fallback",
     "Inspection",
     "Issue",
     "IssueEvent",
@@ -33,4 +48,5 @@ __all__ = [
     "Thread",
     "Usage",
     "Value",
+    "is_check_name",
 ]

@@ -5,6 +5,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
 TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
+ACTIONS_BOT = "github-actions[bot]"
 CHECK_NAME = "Definition of done"
 WORK_WORKFLOW = ".github/workflows/wardmote-work.yml"
 LINK = "120000"
@@ -14,6 +15,11 @@ HITL = "hitl"
 
 RepoName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]+/[A-Za-z0-9_.-]+$")]
 Sha = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40,64}$")]
+
+
+def is_check_name(context: str) -> bool:
+    """Whether a commit status is Wardmote's own result. GitHub ignores the case of a status's name."""
+    return context.lower() == CHECK_NAME.lower()
 
 
 def _says_something(text: str) -> str:

@@ -77,3 +77,5 @@ class Reported(Value):
     """The one that a job belongs to."""
     is_aside: bool = False
     """Started by a review, or by GitHub itself, as its code scanning is."""
+    needs_approval: bool = False
+    """A pending workflow that will not run until a person lets it."""

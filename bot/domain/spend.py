@@ -2,6 +2,8 @@
 
 from typing import Self
 
+from pydantic import Field
+
 from bot.domain.base import Value
 
 
@@ -21,6 +23,16 @@ class Usage(Value):
         return type(self)(**{name: count + getattr(other, name) for name, count in self})
 
 
+class Fallback(Value):
+    """A request that one model refused, and that went to another."""
+
+    refused_by: str
+    sent_to: str
+
+    def __str__(self) -> str:
+        return f"{self.refused_by} refused, so {self.sent_to} was asked"
+
+
 class Spend(Value):
     """What a run has used. `cost_usd` is None when the model's price is unknown."""
 
@@ -30,3 +42,4 @@ class Spend(Value):
     """Calls that were ended early. They may be billed, but their tokens are not known."""
     tokens: Usage = Usage()
     cost_usd: float | None = 0.0
+    fallbacks: tuple[Fallback, ...] = Field(default=(), exclude_if=lambda fallbacks: not fallbacks)

@@ -8,12 +8,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bot.command import Invocation
+from bot.domain import ACTIONS_BOT
 from bot.errors import SettingsError
 from bot.registry import BY_NAME
 from bot.routing import route
 
 if TYPE_CHECKING:
     from bot.runner import Outcome
+
+_JOB_MINUTES = {"at-once": 10, "checks": 45, "triage": 45, "mail": 45, "work": 120, "in-turn": 300, "all": 360}
+"""The time limit of a job that does not pass its own. GitHub does not tell a step what it is."""
 
 
 def act(lane: str) -> int:
@@ -22,7 +26,7 @@ def act(lane: str) -> int:
     answers_commands = lane == "all" and _required("GITHUB_EVENT_NAME") in ("issues", "issue_comment")
     beside = [i for i in invocations if answers_commands and BY_NAME[i.command].quiet]
     outcomes, others = (
-        asyncio.run(_run([i for i in invocations if i not in beside], beside)) if invocations else ([], [])
+        asyncio.run(_run(lane, [i for i in invocations if i not in beside], beside)) if invocations else ([], [])
     )
     summaries = [_summary(outcome) for outcome in (*outcomes, *others) if outcome.markdown or not _is_quiet(outcome)]
     _append("GITHUB_STEP_SUMMARY", "\n\n---\n\n".join(summaries) or "Wardmote had nothing to do.")
@@ -74,17 +78,18 @@ def _invocations() -> list[Invocation]:
     return route(_required("GITHUB_EVENT_NAME"), payload)
 
 
-async def _run(*groups: list[Invocation]) -> list[list["Outcome"]]:
+async def _run(lane: str, *groups: list[Invocation]) -> list[list["Outcome"]]:
     # Most events need no work, and end before these are imported.
     from bot import runner
     from bot.services import logs
-    from bot.services.github.auth import ACTIONS_BOT, Token
+    from bot.services.github.auth import Token
     from bot.settings import Settings
 
     settings = Settings.load()
+    settings = settings.model_copy(update={"job_minutes": settings.job_minutes or _JOB_MINUTES[lane]})
     logs.configure(settings)
     login = settings.app_login or ACTIONS_BOT
-    host = runner.Host(settings, Token(settings, _required("GITHUB_TOKEN"), login), on_progress=print)
+    host = runner.Host(settings, Token(settings, _required("GITHUB_TOKEN").strip(), login), on_progress=print)
     return [await runner.run_all(invocations, host) for invocations in groups]
 
 

@@ -121,7 +121,7 @@ def test_an_outlier_is_shown_word_for_word_and_flagged_if_its_point_is_real(worl
 
 </details>
 
-<sub>claude-sonnet-5-6 · 6 calls · 1,520 tokens in, 151 out · $0.0046 · N s · run `ID`</sub>\
+<sub>claude-sonnet-5-6 · 6 calls · 1,520 tokens in, 160 out · $0.0046 · N s · run `ID`</sub>\
 """
         ]
     )

@@ -10,14 +10,14 @@ import zlib
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
-from tests.standins import tools
+from tests.standins import schemas, tools
 from tests.standins.loopback import Drop, Loopback, Reply
+from tests.standins.wire import error, event, mistakes
 
 KEY = "dummy-key-for-the-stand-in"
 SHORTEST_CACHED = 512
 _BEDROCK = re.compile(r"/model/(.+)/invoke-with-response-stream")
 _VERTEX = re.compile(r"/projects/shop/locations/europe-west1/publishers/anthropic/models/(.+):streamRawPredict")
-_UNSUPPORTED = {"minLength", "maxLength", "maxItems", "minimum", "maximum", "oneOf", "not"}
 
 
 @dataclass
@@ -28,6 +28,8 @@ class Scripted:
     to: str = ""
     """Text that the request's task must contain."""
     stop_reason: str = "end_turn"
+    category: str = "cyber"
+    """Of a refusal."""
     fault: str | None = None
     """`overloaded`, `dropped` or `closed`, in mid-stream."""
     status: int = 200
@@ -70,13 +72,17 @@ class Messages(Loopback):
         if request.headers.get("authorization") != f"Bearer {KEY}" and not (
             signed and _BEDROCK.fullmatch(request.path)
         ):
-            return _error(401, {"type": "authentication_error", "message": "invalid key"})
+            return error(401, {"type": "authentication_error", "message": "invalid key"})
         if request.path == "/v1/messages/count_tokens":
             return self._count(request.body)
         body = self._model_and_body(request)
+        if "cache_control" in body and request.path != "/v1/messages":
+            return error(
+                400, {"type": "invalid_request_error", "message": "cache_control: Extra inputs are not permitted"}
+            )
         if "tools" in body:
             schema, shared = {}, {}
-            call = Call("Turn", body["messages"][0]["content"], tools.last_said(body), body)
+            call = Call("Turn", tools.text_of(body["messages"][0]), tools.last_said(body), body)
         else:
             schema = body["output_config"]["format"]["schema"]
             shared, task = body["messages"][0]["content"]
@@ -84,16 +90,16 @@ class Messages(Loopback):
             call = Call(on_a_form or schema["title"], shared["text"], task["text"], body)
         with self.lock:
             self.problems += tools.mistakes(body) if call.kind == "Turn" else ()
-            self.problems += _mistakes(request, schema)
+            self.problems += mistakes(body)
             self.calls.append(call)
             scripted = next((s for s in self.script if s.kind == call.kind and s.to in call.task), None)
             if scripted:
                 self.script.remove(scripted)
             if (scripted := scripted or self.usual(call)) is None:
                 self.problems.append(f"no scripted reply for {call.kind}: {call.task[-200:]}")
-                return _error(400, {"type": "invalid_request_error", "message": "not scripted"})
+                return error(400, {"type": "invalid_request_error", "message": "not scripted"})
             if scripted.status != 200:
-                return _error(scripted.status, scripted.error)
+                return error(scripted.status, scripted.error)
             prefix = json.dumps([body["model"], schema, body["system"], call.shared])
             call.usage = self._usage(call, prefix, marked="cache_control" in shared)
         events = self._turn(call, scripted) if call.kind == "Turn" else self._stream(call, scripted, prefix)
@@ -104,7 +110,7 @@ class Messages(Loopback):
     def _count(self, body):
         self.counted.append(body)
         if not self.can_count or not all(re.fullmatch(r"[\w-]{1,128}", tool["name"]) for tool in body.get("tools", ())):
-            return _error(400, {"type": "invalid_request_error", "message": "cannot count"})
+            return error(400, {"type": "invalid_request_error", "message": "cannot count"})
         return Reply(body={"input_tokens": len(json.dumps(body)) // 4})
 
     def _model_and_body(self, request):
@@ -129,69 +135,59 @@ class Messages(Loopback):
         reply = scripted.reply(call) if callable(scripted.reply) else scripted.reply
         message = {"id": "msg_1", "type": "message", "role": "assistant", "model": call.body["model"], "content": []}
         usage = {"input_tokens": len(json.dumps(call.body)) // 4, "output_tokens": 1}
-        yield _event("message_start", message=message | {"stop_reason": None, "usage": usage})
+        yield event("message_start", message=message | {"stop_reason": None, "usage": usage})
         if scripted.hold:
             scripted.hold.wait(120)
         for index, (block, delta) in enumerate(tools.blocks(reply, len(self.calls))):
-            yield _event("content_block_start", index=index, content_block=block)
-            yield from [_event("content_block_delta", index=index, delta=delta)] if delta else []
-            yield _event("content_block_stop", index=index)
+            yield event("content_block_start", index=index, content_block=block)
+            yield from [event("content_block_delta", index=index, delta=delta)] if delta else []
+            yield event("content_block_stop", index=index)
         stop = "tool_use" if scripted.stop_reason == "end_turn" and not isinstance(reply, str) else scripted.stop_reason
-        yield _event("message_delta", delta={"stop_reason": stop}, usage={"output_tokens": len(str(reply)) // 4})
-        yield _event("message_stop")
+        details = {"type": "refusal", "category": scripted.category} if stop == "refusal" else None
+        yield event(
+            "message_delta",
+            delta={"stop_reason": stop, "stop_details": details},
+            usage={"output_tokens": len(str(reply)) // 4},
+        )
+        yield event("message_stop")
 
     def _stream(self, call, scripted, prefix):
         reply = scripted.reply(call) if callable(scripted.reply) else scripted.reply
-        text = reply if isinstance(reply, str) else json.dumps(_blanks(call) | reply, ensure_ascii=False)
+        text = reply if isinstance(reply, str) else json.dumps(_filled(call, reply), ensure_ascii=False)
         time.sleep(self.first_event_seconds or 0.03 * ("cache_creation_input_tokens" in call.usage))
         self._cached.add(prefix)
         message = {"id": "msg_1", "type": "message", "role": "assistant", "model": call.body["model"], "content": []}
-        yield _event("message_start", message=message | {"stop_reason": None, "usage": call.usage})
-        yield _event(
+        yield event("message_start", message=message | {"stop_reason": None, "usage": call.usage})
+        yield event(
             "content_block_start", index=0, content_block={"type": "thinking", "thinking": "", "signature": "s"}
         )
-        yield _event("content_block_stop", index=0)
-        yield _event("content_block_start", index=1, content_block={"type": "text", "text": ""})
-        yield _event("content_block_delta", index=1, delta={"type": "text_delta", "text": text[:20]})
+        yield event("content_block_stop", index=0)
+        yield event("content_block_start", index=1, content_block={"type": "text", "text": ""})
+        yield event("content_block_delta", index=1, delta={"type": "text_delta", "text": text[:20]})
         if scripted.hold:
             scripted.hold.wait(120)
         time.sleep(max(0, call.at + self.reply_seconds - time.monotonic()))
         if scripted.fault == "dropped":
             raise Drop
         if scripted.fault == "overloaded":
-            yield _event("error", error=scripted.error)
+            yield event("error", error=scripted.error)
         if scripted.fault:
             return
-        yield _event("content_block_delta", index=1, delta={"type": "text_delta", "text": text[20:]})
-        yield _event("content_block_stop", index=1)
-        details = {"type": "refusal", "category": "cyber"} if scripted.stop_reason == "refusal" else None
+        yield event("content_block_delta", index=1, delta={"type": "text_delta", "text": text[20:]})
+        yield event("content_block_stop", index=1)
+        details = {"type": "refusal", "category": scripted.category} if scripted.stop_reason == "refusal" else None
         delta = {"stop_reason": scripted.stop_reason, "stop_details": details}
-        yield _event("message_delta", delta=delta, usage={"output_tokens": len(text) // 4})
-        yield _event("message_stop")
+        yield event("message_delta", delta=delta, usage={"output_tokens": len(text) // 4})
+        yield event("message_stop")
 
 
-def _blanks(call):
-    """A form's fields are all required."""
+def _filled(call, reply):
+    """The scripted reply in the shape that the request asks for. A form's fields are all required."""
     schema = call.body["output_config"]["format"]["schema"]
-    empty = {"string": "", "array": [], "boolean": False}
-    return (
-        {name: empty[field["type"]] for name, field in schema["properties"].items()}
-        if schema["title"] == "Form"
-        else {}
-    )
-
-
-def _mistakes(request, schema):
-    yield from (f"the API rejects {key}" for key in request.body.keys() & {"temperature", "top_p", "top_k", "thinking"})
-    for part in [schema, *schema.get("$defs", {}).values()]:
-        if part.get("type") == "object" and part.get("additionalProperties") is not False:
-            yield "an object in the schema allows more properties"
-        for property_ in part.get("properties", {}).values():
-            yield from (f"the schema uses {keyword}" for keyword in property_.keys() & _UNSUPPORTED)
-
-
-def _event(name, **data):
-    return f"event: {name}\ndata: {json.dumps({'type': name, **data})}\n\n".encode()
+    if schema["title"] == "Form":
+        empty = {"string": "", "array": [], "boolean": False}
+        reply = {name: empty[field["type"]] for name, field in schema["properties"].items()} | reply
+    return schemas.with_numbers(reply, schema, schema)
 
 
 def _frame(event):
@@ -204,7 +200,3 @@ def _frame(event):
     prelude = struct.pack("!II", len(headers) + len(payload) + 16, len(headers))
     message = prelude + struct.pack("!I", zlib.crc32(prelude)) + headers + payload
     return message + struct.pack("!I", zlib.crc32(message))
-
-
-def _error(status, error):
-    return Reply(status, {"type": "error", "error": error}, {"retry-after-ms": "1"})

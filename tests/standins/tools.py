@@ -19,7 +19,11 @@ def mistakes(body):
 
 
 def last_said(body):
-    content = body["messages"][-1]["content"]
+    return text_of(body["messages"][-1])
+
+
+def text_of(message):
+    content = message["content"]
     return content if isinstance(content, str) else "\n".join(b.get("content") or b["text"] for b in content)
 
 

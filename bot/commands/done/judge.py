@@ -10,6 +10,7 @@ from bot.commands.done.rules import evidence
 from bot.commands.done.snapshot import Criterion, Evidence, File
 from bot.errors import OverBudget
 from bot.services.models.agents import Brief, Failure
+from bot.services.models.wave import Agent
 from bot.text.templates import prompt
 
 PART_TOKENS = 60_000
@@ -28,6 +29,7 @@ async def judge(ctx: Context, criteria: Sequence[Criterion], files: Sequence[Fil
     by_path = {file.path: file for file in files}
     parts = evidence.diff_parts(files, min(PART_TOKENS, ctx.agents.model.window // 2))
     failed: dict[str, str] = {}
+    judges = {criterion.id: Agent(ctx.agents.model) for criterion in criteria}
     for number, part in enumerate(parts, 1):
         await ctx.progress("Judging the criteria" + (f", part {number} of {len(parts)}" if parts[1:] else ""))
         brief = Brief(
@@ -37,8 +39,9 @@ async def judge(ctx: Context, criteria: Sequence[Criterion], files: Sequence[Fil
         for start in range(0, len(waiting), _AT_ONCE):
             batch = waiting[start : start + _AT_ONCE]
             tasks = [prompt(__package__, "criterion", criterion=c, part=number, parts=len(parts)) for c in batch]
+            panel = [judges[criterion.id] for criterion in batch]
             try:
-                answers = await ctx.agents.ask_each(Judgement, brief, tasks, retries=len(batch))
+                answers = await ctx.agents.ask_each(Judgement, brief, tasks, retries=len(batch), panel=panel)
             except OverBudget as error:
                 answers = [Failure(str(error).rstrip("."))] * len(batch)
             for criterion, answer in zip(batch, answers, strict=True):
@@ -46,6 +49,9 @@ async def judge(ctx: Context, criteria: Sequence[Criterion], files: Sequence[Fil
                     failed[criterion.id] = answer.cause
                 else:
                     judged[criterion.id] = _checked(criterion, answer, by_path)
+    for id_, agent in judges.items():
+        if fallback := ctx.agents.fallback_of(agent):  # a check has no footer to say it in
+            judged[id_] = judged[id_].but(reason=f"({fallback}.) {judged[id_].reason}")
     return [
         c.but(status="undetermined", reason=f"Not judged: {failed[c.id]}.") if c.id in failed else c
         for c in judged.values()

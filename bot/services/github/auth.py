@@ -9,11 +9,10 @@ from typing import Protocol
 import jwt
 from github import Auth
 
+from bot.domain import ACTIONS_BOT
 from bot.errors import SettingsError
 from bot.services.github.http import Credentials, Http, Pacer
 from bot.settings import Settings
-
-ACTIONS_BOT = "github-actions[bot]"
 
 _RENEW_AFTER_SECONDS = 50 * 60  # of a token's sixty minutes, by our own clock, which may differ from GitHub's
 

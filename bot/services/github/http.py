@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import threading
 import time
 from collections.abc import Awaitable, Callable, Mapping
@@ -65,7 +66,9 @@ class Pacer:
 
 
 class Http:
-    def __init__(self, api_url: str, credentials: Credentials, pacer: Pacer) -> None:
+    def __init__(self, api_url: str, credentials: Credentials, pacer: Pacer, deadline: float = math.inf) -> None:
+        """No wait for GitHub goes past `deadline`, a time on the monotonic clock."""
+        self._deadline = deadline
         self._api_url = api_url
         self._credentials = credentials
         self._pacer = pacer
@@ -149,7 +152,7 @@ class Http:
             elif response.status == 401 and not renewed and self._credentials.renew():
                 renewed = True
             elif (wait := limit_wait(response, attempt, time.time())) is not None and wait < _LONGEST_WAIT_SECONDS:
-                await asyncio.sleep(wait)
+                await self._wait(wait, "GitHub's rate limit was reached")
             else:
                 break
         if response.status < 300 or (response.status in accept and limit_wait(response, 0, 0) is None):
@@ -162,12 +165,20 @@ class Http:
         for failures in range(_TRIES - 1):
             try:
                 return await attempt()
-            except Unclear:
-                await asyncio.sleep(self._pacer.seconds * 2**failures)
+            except Unclear as error:
+                await self._wait(self._pacer.seconds * 2**failures, str(error).rstrip("."))
         try:
             return await attempt()
         except Unclear as error:
             raise Outage(str(error)) from error
+
+    async def _wait(self, seconds: float, cause: str) -> None:
+        if time.monotonic() + seconds > self._deadline:
+            raise GitHubError(
+                f"{cause}, and waiting for it would pass this job's time limit. "
+                f"Run the job again in {math.ceil(seconds / 60) or 1} min."
+            )
+        await asyncio.sleep(seconds)
 
     def _send(self, verb: str, path: str, body: Any, query: dict[str, Any], token: str) -> Response:
         headers = {"Accept": "application/vnd.github+json"} | ({"Authorization": f"Bearer {token}"} if token else {})

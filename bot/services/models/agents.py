@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from bot.config import Seat
+from bot.domain import Fallback
 from bot.errors import Cancelled, ModelError, OverBudget, OverDailyCap, WardmoteError
 from bot.services.durable.steps import Steps, together
 from bot.services.models import forms
@@ -70,6 +71,7 @@ class Agents:
     ) -> None:
         self._choice = choice
         self._served: dict[str, str] = {}
+        self._replaced: dict[Agent, Agent] = {}
         self._cached: set[object] = set()
         self._open_model = open_model
         self._budget = budget
@@ -106,8 +108,9 @@ class Agents:
 
     async def converse(self, talk: Talk) -> Turn:
         """The next turn. One that is unusable is asked for again, and none of its tools may be run."""
-        name, size, wanted = self.model.name, estimate_tokens(talk.model_dump_json()), talk.max_tokens
-        for _ in range(TRIES):
+        size, wanted = estimate_tokens(talk.model_dump_json()), talk.max_tokens
+        for tries_left in reversed(range(TRIES)):
+            name = self.model.name
             await self._step(self._check_cancelled)
             sized = talk.but(max_tokens=self._budget.allow(name, [size], min(wanted, self.model.max_output)))
             wave = Wave([Agent(self.model)], self._budget, asyncio.create_task(self._watch_for_cancel()))
@@ -121,8 +124,10 @@ class Agents:
             self._budget.charge(name, turn.usage)
             if not turn.problem:
                 return turn
-            if not turn.worth_retrying:
+            if not (turn.worth_retrying and tries_left):
                 break
+            # The conversation then stays with the fallback, as every later turn holds what was refused.
+            self.model = self._fallback_after(turn, self.model) or self.model
             wanted *= 2 if turn.cut_off else 1
         raise ModelError(f"The model gave no usable reply: {turn.problem}.")
 
@@ -141,7 +146,14 @@ class Agents:
 
     def name_of(self, agent: Agent) -> str:
         """The model that really answered for it."""
-        return self._served.get(agent.model.name, agent.model.name)
+        name = self._replaced.get(agent, agent).model.name
+        return self._served.get(name, name)
+
+    def fallback_of(self, agent: Agent) -> Fallback | None:
+        """Say which model took an agent's seat, if its own refused."""
+        if replacement := self._replaced.get(agent):
+            return Fallback(refused_by=agent.model.name, sent_to=replacement.model.name)
+        return None
 
     async def ask(self, schema: type[R], brief: Brief, task: str, *, retries: int = TRIES - 1) -> R:
         [answer] = await self.ask_each(schema, brief, [task], retries=retries)
@@ -152,10 +164,14 @@ class Agents:
     async def ask_each(
         self, schema: type[R], brief: Brief, tasks: Sequence[str], *, retries: int, panel: Sequence[Agent] = ()
     ) -> list[R | Failure]:
-        """Ask one agent for each task, in parallel. Those that fail are asked again, `retries` times in all."""
-        seats = [_Seat[R](panel[place] if panel else Agent(self.model), task) for place, task in enumerate(tasks)]
+        """Ask one agent for each task, in parallel. Those that fail are asked again, `retries` times in all.
+
+        A refused task goes to a fallback model even when no retry is left.
+        """
+        agents = panel or [Agent(self.model) for _ in tasks]
+        seats = [_Seat[R](self._replaced.get(agent, agent), task) for agent, task in zip(agents, tasks, strict=False)]
         waiting = seats
-        for _ in range(TRIES):
+        for tries_left in reversed(range(TRIES)):
             if not waiting:
                 break
             try:
@@ -167,10 +183,27 @@ class Agents:
             completions = await self._call_all([seat.agent for seat in waiting], requests)
             for seat, completion in zip(waiting, completions, strict=True):
                 seat.last, seat.answer = completion, _read(schema, completion)
+            moved = [seat for seat in waiting if tries_left and self._move_to_fallback(seat)]
             failed = [s for s in waiting if isinstance(s.answer, Failure) and s.last and s.last.worth_retrying]
-            waiting = failed[: max(0, retries)]
+            waiting = moved + failed[: max(0, retries - len(moved))]
             retries -= len(waiting)
         return [seat.answer for seat in seats]
+
+    def _move_to_fallback(self, seat: _Seat[R]) -> bool:
+        """Give a refused seat to another model, which gets the task as it first was. A seat moves only once."""
+        if seat.last is None or seat.agent in self._replaced.values():
+            return False
+        if (model := self._fallback_after(seat.last, seat.agent.model)) is None:
+            return False
+        self._replaced[seat.agent] = Agent(model, seat.agent.effort)
+        seat.agent, seat.last = self._replaced[seat.agent], None
+        return True
+
+    def _fallback_after(self, completion: Completion, refuser: Model) -> Model | None:
+        model = self._choice.fallback(refuser.name) if self._choice and completion.wants_fallback else None
+        if model:
+            self._budget.note_fallback(Fallback(refused_by=refuser.name, sent_to=model.name))
+        return model
 
     async def _call_all(self, agents: list[Agent], requests: list[Request]) -> list[Completion]:
         if self.calls:

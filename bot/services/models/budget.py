@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Protocol, TypeVar
 
 from bot.config import Limits
-from bot.domain import Spend, Usage
+from bot.domain import Fallback, Spend, Usage
 from bot.errors import OverBudget
 from bot.services.models.catalogue import cost
 from bot.services.models.interface import Completion
@@ -41,6 +41,9 @@ class Budget:
             self._caps[name] = (asked, f"limits.{name}") if lowered else (allowed, f"WARDMOTE_MAX_{name.upper()}")
         # Time that the service was down is not held against a run: a resumed one starts its clock again.
         self._deadline = time.monotonic() + 60 * self._caps["minutes"][0]
+        if settings.job_minutes and settings.job_deadline < self._deadline:
+            self._deadline = settings.job_deadline
+            self._caps["minutes"] = (settings.job_minutes, "timeout-minutes")
         self.spend = Spend()
         self._known_cost = 0.0
         self._models: dict[str, None] = {}
@@ -121,6 +124,10 @@ class Budget:
 
     def charge_interrupted(self, model: str) -> None:
         self.spend = self.spend.but(model=self._with(model), interrupted=self.spend.interrupted + 1)
+
+    def note_fallback(self, fallback: Fallback) -> None:
+        if fallback not in self.spend.fallbacks:
+            self.spend = self.spend.but(fallbacks=(*self.spend.fallbacks, fallback))
 
     def over(self, cap: str) -> OverBudget:
         value, source = self._caps[cap]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from bot.config import check_model_name
 from bot.domain import Usage
 from bot.errors import SettingsError
+from bot.services.models import keys
 from bot.services.models.interface import Model
 from bot.settings import Price, Settings
 
@@ -28,12 +29,24 @@ PRICES = {
     "claude-haiku-4-5": Price(input=1, output=5),
 }
 
+FALLBACKS = {
+    "claude-opus-5-6": "claude-opus-5-5",
+    "claude-sonnet-5-6": "claude-sonnet-5-5",
+    "claude-haiku-5-5": "claude-sonnet-5-5",
+    "claude-fable-5-2": "claude-opus-5-5",
+}
+"""The model to ask when one refuses, unless the config names another."""
+
 _LONG_PROMPT = {"claude-haiku-5-5": (100_000, 5)}
 """Past this many prompt tokens, the whole request costs this many times as much."""
 
 
 def is_local(name: str) -> bool:
     return name.partition(":")[0] == "local"
+
+
+def provider_of(name: str) -> str:
+    return "anthropic" if name.startswith("claude-") else name.partition(":")[0]
 
 
 def open_model(name: str, settings: Settings) -> Model:
@@ -60,7 +73,7 @@ def _claude(name: str, settings: Settings) -> Model:
         )
     from bot.services.models.claude import Claude
 
-    return Claude(name, settings.anthropic_api_key.get_secret_value(), settings.anthropic_base_url)
+    return Claude(name, keys.checked(settings.anthropic_api_key, "ANTHROPIC_API_KEY"), settings.anthropic_base_url)
 
 
 def _bedrock(name: str, settings: Settings) -> Model:
@@ -76,7 +89,7 @@ def _vertex(name: str, settings: Settings) -> Model:
         raise SettingsError(f"`{name}` needs `CLOUD_ML_REGION` and `ANTHROPIC_VERTEX_PROJECT_ID` where Wardmote runs.")
     from bot.services.models.claude import vertex
 
-    token = settings.vertex_token.get_secret_value() if settings.vertex_token else None
+    token = keys.checked(settings.vertex_token, "WARDMOTE_VERTEX_TOKEN") if settings.vertex_token else None
     return vertex(name, settings.vertex_region, settings.vertex_project, settings.vertex_base_url, token)
 
 
@@ -87,7 +100,7 @@ def _compatible(name: str, settings: Settings) -> Model:
         )
     from bot.services.models.compatible import Compatible
 
-    key = settings.openai_api_key.get_secret_value() if settings.openai_api_key else "none"
+    key = keys.checked(settings.openai_api_key, "OPENAI_API_KEY") if settings.openai_api_key else "none"
     return Compatible(name, key, settings.openai_base_url, settings.openai_window)
 
 

@@ -57,6 +57,23 @@ class Choice:
             f"`WARDMOTE_MODEL` or `WARDMOTE_ALLOWED_MODELS`. Name another, or remove it from `{config.PATH}`."
         )
 
+    def fallback(self, refuser: str) -> Model | None:
+        """Return the model to ask after a refusal. It has the same provider, so that no text goes anywhere new."""
+        if self.config.fallback_model:
+            names = [self.config.fallback_model]
+        else:
+            listed = [name for name in self._allowed_patterns if not set(name) & set("*?[")]
+            names = [catalogue.FALLBACKS[refuser], *listed] if refuser in catalogue.FALLBACKS else listed
+        for name in names:
+            is_same_provider = catalogue.provider_of(name) == catalogue.provider_of(refuser)
+            if name != refuser and is_same_provider and self._operator_allows(name):
+                return catalogue.open_model(name, self.settings)
+        return None
+
+    @property
+    def _allowed_patterns(self) -> list[str]:
+        return self.settings.allowed_models.replace(",", " ").split()
+
     @property
     def _configured(self) -> set[str]:
         seats = [*(self.config.debate.seats or ()), *(self.config.consensus.seats or ())]
@@ -64,7 +81,7 @@ class Choice:
         return {default, *self.config.models, *(seat.model for seat in seats if seat.model)}
 
     def _operator_allows(self, name: str) -> bool:
-        patterns = self.settings.allowed_models.replace(",", " ").split()
+        patterns = self._allowed_patterns
         if patterns or self.settings.model:
             return name == self.settings.model or any(fnmatchcase(name, pattern) for pattern in patterns)
         return not self.shared or name.startswith("claude-")

@@ -1,6 +1,6 @@
 """Claude, through the Messages API: Anthropic's own, Bedrock's or Vertex's."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -8,9 +8,14 @@ import anthropic
 from anthropic.types import Message, OutputConfigParam, TextBlockParam
 
 from bot.domain import Usage
+from bot.services.models import numbering
 from bot.services.models.interface import Completion, Request, Talk, ToolCall, Turn, cut_off
 
 Client = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrock | anthropic.AsyncAnthropicVertex
+
+# Anthropic's own fallback leaves these refusals standing, too.
+_FINAL_REFUSALS = ("general_harms", "reasoning_extraction")
+_VERTEX_POLICY = "constraints/vertexai.allowedPartnerModelFeatures"
 
 
 class Claude:
@@ -36,17 +41,18 @@ class Claude:
         shared: TextBlockParam = {"type": "text", "text": request.shared}
         if request.cache:
             shared["cache_control"] = {"type": "ephemeral"}
-        schema = anthropic.transform_schema(request.reply_schema)
+        schema = anthropic.transform_schema(numbering.numbered(request.reply_schema))
         output: OutputConfigParam = {"format": {"type": "json_schema", "schema": schema}}
         if request.effort:
             output["effort"] = request.effort
         messages = [{"role": "user", "content": [shared, {"type": "text", "text": request.task}]}]
         options = {"system": request.system, "messages": messages, "output_config": output}
-        return (await self._stream(request.max_tokens, options, began))[0]
+        completion, _ = await self._stream(request.max_tokens, options, began)
+        return completion.but(text=numbering.unnumbered(completion.text, request.reply_schema))
 
     async def converse(self, talk: Talk) -> Turn:
-        options = {"system": talk.system, "tools": list(talk.tools), "messages": list(talk.messages)}
-        completion, message = await self._stream(talk.max_tokens, options | {"cache_control": {"type": "ephemeral"}})
+        options = {"system": talk.system, "tools": list(talk.tools), "messages": _with_breakpoints(talk.messages)}
+        completion, message = await self._stream(talk.max_tokens, options)
         if message is None or not message.content or (completion.problem and message.stop_reason != "tool_use"):
             return Turn(**dict(completion) | {"problem": completion.problem or "the reply was empty"})
         return Turn(
@@ -109,6 +115,20 @@ def vertex(name: str, region: str, project: str, base_url: str | None, token: st
     return Claude(name, cloud=client, sign_in_errors=(GoogleAuthError, RuntimeError))
 
 
+def _with_breakpoints(messages: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Mark the end of our last two messages for the cache. Bedrock and Vertex refuse a mark on the whole request.
+
+    The earlier mark finds the last turn's entry, which the cache looks for only 20 blocks back from a mark.
+    """
+    marked = list(messages)
+    ours = [place for place, message in enumerate(messages) if message["role"] == "user"]
+    for place in ours[-2:]:
+        content = messages[place]["content"]
+        *blocks, last = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        marked[place] = {"role": "user", "content": [*blocks, last | {"cache_control": {"type": "ephemeral"}}]}
+    return marked
+
+
 def _as_sent(block: anthropic.BaseModel) -> dict[str, Any]:
     """As the SDK would put it into a request. A step must store it as JSON."""
     return block.model_dump(mode="json", exclude_unset=True, by_alias=True, exclude={"parsed_output"})
@@ -125,7 +145,8 @@ def _finished(message: Message | None) -> Completion:
             return cut_off(usage)
         case "refusal":
             category = message.stop_details.category if message.stop_details else None
-            return Completion(usage=usage, problem="the model refused" + (f" (`{category}`)" if category else ""))
+            problem = "the model refused" + (f" (`{category}`)" if category else "")
+            return Completion(usage=usage, problem=problem, wants_fallback=category not in _FINAL_REFUSALS)
         case "model_context_window_exceeded":
             return Completion(usage=usage, problem="the model ran out of context", worth_retrying=False)
         case "schema_enforcement_failed":
@@ -143,6 +164,8 @@ def _failed(error: anthropic.APIError, message: Message | None, credentials: str
         return Completion(usage=_usage(message), problem=f"the Claude API failed during the reply (`{error.type}`)")
     if "spend_limit" in (error.error_code or ""):
         problem = "the Claude account has reached its spend limit"
+    elif _VERTEX_POLICY in str(error.body):
+        problem = f"Vertex AI needs `structured_outputs` allowed in the organisation policy `{_VERTEX_POLICY}`"
     elif error.status_code == 401:
         problem = f"the Claude API rejected {credentials}"
     else:

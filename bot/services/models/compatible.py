@@ -63,7 +63,7 @@ def _finished(answer: ChatCompletion, prompt: str) -> Completion:
     if choice.finish_reason == "length":
         return cut_off(usage)
     if choice.message.refusal or choice.finish_reason == "content_filter":
-        return Completion(usage=usage, problem="the model refused")
+        return Completion(usage=usage, problem="the model refused", wants_fallback=True)
     return Completion(text=text, usage=usage)
 
 

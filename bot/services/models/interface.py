@@ -26,6 +26,8 @@ class Completion(Value):
     problem: str | None = None
     worth_retrying: bool = True
     cut_off: bool = False
+    wants_fallback: bool = False
+    """Whether the model refused, for a reason that another model may not share."""
     served_by: str = ""
     """The model that answered, where a server can put another in place of the one that was asked for."""
 

@@ -15,8 +15,10 @@ from bot.text.context import estimate_tokens
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Agent:
+    """One seat of a panel. Two with the same model and effort are still two."""
+
     model: Model
     effort: Effort | None = None
 
