@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any, Literal
 
 from bot.command import Invocation
-from bot.domain import CHECK_NAME, WORK_WORKFLOW, PullEvent, Sha
+from bot.domain import CHECK_NAME, WORK_WORKFLOW, PullEvent, Sha, is_check_name
 from bot.registry import COMMANDS
 from bot.routing.payloads import Comment, Event, Label, Numbered, Payload
 from bot.text.markers import CheckId, digest
@@ -63,6 +63,7 @@ class _PullEvent(Event):
 
 class _StatusEvent(Event):
     sha: Sha
+    context: str = ""
     branches: tuple[Label, ...] = ()
 
 
@@ -80,8 +81,10 @@ def _of_pull(name: str, payload: dict[str, Any]) -> PullEvent:
     return PullEvent(kind="pull", pulls=pulls, commit=pull.head.sha, at=pull.updated_at)
 
 
-def _of_status(name: str, payload: dict[str, Any]) -> PullEvent:
+def _of_status(name: str, payload: dict[str, Any]) -> PullEvent | None:
     event = _StatusEvent.model_validate(payload)
+    if is_check_name(event.context):
+        return None
     return _on_commit("ci", event.sha, [branch.name for branch in event.branches], ())
 
 

@@ -89,7 +89,9 @@ def test_the_same_result_is_not_written_twice(gate):
     gate.hear()
     writes = len(gate.github.requests("POST", "/repos/") + gate.github.requests("PATCH"))
     gate.hear()
-    assert len(gate.github.requests("POST", "/repos/") + gate.github.requests("PATCH")) == writes == 2
+    assert (
+        len(gate.github.requests("POST", "/repos/") + gate.github.requests("PATCH")) == writes == 3
+    )  # a run, a status and a comment
     gate.skim()
 
 

@@ -104,6 +104,35 @@ def test_a_pending_check_names_what_it_waits_for(gate):
 def test_a_forks_ci_that_waits_for_approval_is_pending(gate):
     gate.open(ci=None, fork=True)
     assert gate.hear(checks.workflow(gate.github, gate.pull.head, "action_required")) is None
+    assert gate.run["output"]["title"] == "Waiting for someone to approve CI"
+    assert "- ⏳ CI waits for approval: `CI`. Someone with write access can give it" in gate.summary
+    assert "Last seen running" not in gate.summary
+
+
+@pytest.mark.parametrize(
+    ("config", "author", "said"),
+    [
+        ("", "writer", "No CI has reported on this commit. CI may be about to start"),
+        ("done: {checks: [test]}", "writer", "`test`, which `done.checks` names, has not reported on this commit."),
+        ("", "github-actions[bot]", "As a workflow opened this, someone may have to approve its CI"),
+    ],
+)
+def test_a_new_pull_request_says_that_it_waits_for_ci_to_start(gate, config, author, said):
+    gate.configure(config)
+    gate.github.clock_offset = 0
+    gate.open(ci=None, author=author)
+    assert (gate.hear(), gate.run["output"]["title"], gate.replies()) == (None, "Waiting for CI to start", [])
+    assert said in gate.summary
+    assert gate.hear(gate.ci()) == "success"
+
+
+def test_ci_that_has_not_started_in_time_is_missing_at_the_next_look(gate):
+    gate.github.clock_offset = 0
+    gate.open(ci=None)
+    assert gate.hear() is None
+    gate.configure("done: {ci_start_seconds: 0}")
+    assert gate.say("/done") == "failure"
+    assert "No CI has reported on this commit." in gate.replies()[0]
 
 
 def test_the_check_does_not_answer_its_own_events(gate):

@@ -16,6 +16,10 @@ from bot.text.markers import CheckId, RunMarker, digest
 
 _COMMENT = RunMarker(key="definition-of-done", status="done")
 _EARLIER_COMMITS = 5
+_NO_STATUS = (
+    "This job may not write commit statuses, so the check can vanish when another workflow runs again. "
+    "Run `wardmote init` to update the workflows, or give the job `statuses: write`."
+)
 
 
 class Overtaken(Exception):
@@ -39,6 +43,8 @@ class Post:
     ci: tuple[Reported, ...]
     state: CheckMarker
     now: str
+    lacks_status: bool = False
+    """Whether the Action was refused the commit status that keeps the result in sight."""
 
     @classmethod
     async def open(cls, ctx: Context, occasion: Occasion, *, with_ci: bool = True) -> Self | None:
@@ -57,7 +63,8 @@ class Post:
         board = await ctx.step(checks.read, commit) if with_ci else Board(own=await ctx.step(checks.own, commit), ci=())
         now = await ctx.step(clock)
         state = _state(board.own, pull.number) or CheckMarker(since=now)
-        state = state.but(pressed=digest(ctx.invocation.cause)) if occasion.anew else state
+        if occasion.anew or occasion.asked:  # this makes the result differ from the last, so it is posted again
+            state = state.but(pressed=digest(ctx.invocation.cause))
         return cls(ctx, occasion, pull, head, commit, board.own, board.ci, state, now)
 
     @property
@@ -70,13 +77,15 @@ class Post:
 
     @property
     def ci_may_start(self) -> bool:
-        """An Actions job cannot come back later, and is slower to start than CI is.
+        """Whether CI that has not appeared is still awaited.
 
-        In a merge queue a failure is final, and the queue has a deadline of its own.
+        In a merge queue it always is, as a failure there is final, and the queue has a deadline of its own.
         """
-        age = datetime.fromisoformat(self.now) - datetime.fromisoformat(self.state.since)
-        is_new = self.ctx.is_app and age.total_seconds() < self.ctx.config.done.ci_start_seconds
-        return is_new or self.occasion.is_queued
+        arrived = self.state.since
+        if not (self.ctx.is_app or self.is_ahead_of_api):  # a job can start long after the push
+            arrived = min(arrived, self.pull.updated_at)
+        age = datetime.fromisoformat(self.now) - datetime.fromisoformat(arrived)
+        return age.total_seconds() < self.ctx.config.done.ci_start_seconds or self.occasion.is_queued
 
     def later(self, occasion: Occasion, seconds: float) -> tuple[Invocation]:
         return (self.ctx.invocation.then(CHECK_PULL.name, self.pull.number, occasion, seconds),)
@@ -107,7 +116,8 @@ class Post:
         if self.commit == self.pull.head and (is_red or self.pull.has_comments):
             text = render.comment(view, run.url)
             await self.ctx.step(self.ctx.github.comments.keep, self.pull.number, _COMMENT, text, create=is_red)
-        return Result(fields["output"]["summary"], result.model_dump(mode="json") | {"check_url": run.url})
+        summary = fields["output"]["summary"] + (f"\n\n{_NO_STATUS}" if self.lacks_status else "")
+        return Result(summary, result.model_dump(mode="json") | {"check_url": run.url})
 
     async def _twins_not_done(self) -> list[int]:
         """Or a second pull request from the same branch, which closes nothing, could turn the first one green."""
@@ -120,11 +130,22 @@ class Post:
 
     async def _put(self, fields: dict[str, Any]) -> CheckRun:
         key = CheckId(pull=self.pull.number, digest=digest(fields))
+        await self._cancel_if_hidden()
         run = await self.ctx.step(self.ctx.github.checks.put, self.commit, key, fields, next(iter(self.runs), None))
         if run is None:
             raise Overtaken
         self.runs = (run, *self.runs)
+        if not self.ctx.is_app:
+            self.lacks_status = not await self.ctx.step(self.ctx.github.statuses.mirror, self.commit, run)
         return run
+
+    async def _cancel_if_hidden(self) -> None:
+        """In Actions, GitHub may be hiding an unfinished run from before a `/done`, so no result goes into it."""
+        if self.ctx.is_app or not self.runs or self.runs[0].is_complete or self.runs[0].key.pull != self.pull.number:
+            return
+        shown = CheckMarker.read(self.runs[0].text)
+        if shown and shown.pressed != self.state.pressed:
+            await self.ctx.step(self.ctx.github.checks.cancel, self.runs[0])
 
 
 def _state(runs: Sequence[CheckRun], pull: int) -> CheckMarker | None:

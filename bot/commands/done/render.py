@@ -8,7 +8,7 @@ from urllib.parse import quote
 from bot.commands.done.rules import Evaluation
 from bot.commands.done.snapshot import Evidence, Finding, Gap
 from bot.commands.done.state import CheckMarker
-from bot.domain import Pull
+from bot.domain import ACTIONS_BOT, Pull
 from bot.text.secrets import redact
 from bot.text.split import size, split
 from bot.text.templates import Trusted, counted, reply
@@ -49,8 +49,23 @@ class View:
             "not-done": f"Not done: {counted(blocks, 'thing')} to fix",
             "needs-human": "Needs a person's approval",
             "undetermined": "Undetermined",
-            "pending": "Waiting until this is no draft" if self.pull.is_draft else "Waiting for CI",
+            "pending": self._awaited,
         }[result.verdict]
+
+    @property
+    def _awaited(self) -> str:
+        if self.pull.is_draft:
+            return "Waiting until this is no draft"
+        if not self.result.awaits_ci:
+            return "Waiting for the red-green proof"
+        if self.result.unapproved_ci:
+            return "Waiting for someone to approve CI"
+        return "Waiting for CI" if self.result.pending else "Waiting for CI to start"
+
+    @property
+    def is_by_a_workflow(self) -> bool:
+        """GitHub starts no CI unaided for a pull request that a workflow's own token opened."""
+        return self.pull.author == ACTIONS_BOT
 
     def link(self, place: Finding | Evidence) -> Trusted:
         path = place.path or ""

@@ -26,7 +26,7 @@ class CheckMarker(Marker):
     judged: str = ""
     """Packed."""
     pressed: str = ""
-    """The last press of the re-run button."""
+    """The last `/done`, or press of the re-run button."""
     ordered: str = ""
     """The id of the job that is to prove red-green."""
     proved: str = ""

@@ -4,13 +4,13 @@ import re
 from collections.abc import Awaitable, Callable
 from typing import Any, Literal, NamedTuple
 
-from bot.domain import CHECK_NAME, Reported, Value
+from bot.domain import CHECK_NAME, Reported, Value, is_check_name
 from bot.errors import SettingsError
 from bot.services.github.http import Http
 from bot.text.markers import CheckId
 
 _ANNOTATIONS_A_REQUEST = 50
-_OWN_WORKFLOW = re.compile(r"\.github/workflows/wardmote(-done|-relay|-work)?\.ya?ml")
+_OWN_WORKFLOW = re.compile(r"\.github/workflows/wardmote(-done|-relay|-triage|-work)?\.ya?ml")
 _DID_NOT_RUN = ("skipped", "cancelled")
 _STATES: dict[str | None, Literal["passed", "skipped", "pending"]] = {
     "success": "passed",
@@ -28,6 +28,8 @@ class CheckRun(Value):
     text: str
     annotations: int
     url: str
+    title: str = ""
+    conclusion: str | None = None
 
 
 class Board(Value):
@@ -53,7 +55,7 @@ class Checks:
         statuses = await self._http.pages(f"{self._path}/commits/{commit}/status", under="statuses")
         ci = [
             *self._jobs_and_workflows(others, workflows),
-            *(Reported(name=status["context"], state=_STATES.get(status["state"], "failed")) for status in statuses),
+            *(_status(status) for status in statuses if not is_check_name(status["context"])),
         ]
         return Board(own=own, ci=tuple(sorted(ci, key=lambda reported: reported.name)))
 
@@ -90,6 +92,11 @@ class Checks:
             return True
 
         return newest if await self._http.find_or_create(settled, write) else None
+
+    async def cancel(self, run: CheckRun) -> CheckRun:
+        """End an unfinished run without letting it pass, so that the next result is a new run."""
+        body = {"status": "completed", "conclusion": "cancelled"}
+        return await self._http.persist(lambda: self._write(run, body, run.key))
 
     async def _write(self, run: CheckRun | None, body: dict[str, Any], key: CheckId) -> CheckRun:
         path = f"{self._path}/check-runs" + (f"/{run.id}" if run else "")
@@ -154,10 +161,20 @@ def _is_aside(workflow: Any) -> bool:
 
 
 def _workflow(data: Any) -> Reported:
-    # `action_required` is a fork's run that waits for a maintainer to approve it.
-    waits = data["status"] != "completed" or data["conclusion"] == "action_required"
-    state = "pending" if waits else _STATES.get(data["conclusion"], "failed")
-    return Reported(name=data.get("name") or data["path"], state=state, is_workflow=True, is_aside=_is_aside(data))
+    # So waits the run of a fork's pull request, or of one that a workflow's token opened.
+    needs_approval = "action_required" in (data["status"], data["conclusion"])
+    waits = needs_approval or data["status"] != "completed"
+    return Reported(
+        name=data.get("name") or data["path"],
+        state="pending" if waits else _STATES.get(data["conclusion"], "failed"),
+        is_workflow=True,
+        is_aside=_is_aside(data),
+        needs_approval=needs_approval,
+    )
+
+
+def _status(data: Any) -> Reported:
+    return Reported(name=data["context"], state=_STATES.get(data["state"], "failed"))
 
 
 def _app(run: Any) -> str:
@@ -172,4 +189,6 @@ def _check_run(data: Any, key: CheckId) -> CheckRun:
         text=data["output"]["text"] or "",
         annotations=data["output"]["annotations_count"],
         url=data["html_url"],
+        title=data["output"]["title"] or "",
+        conclusion=data["conclusion"],
     )

@@ -4,9 +4,9 @@ import base64
 from typing import IO
 from urllib.parse import quote
 
-from bot.domain import Access, Thread, Value
+from bot.domain import ACTIONS_BOT, Access, Thread, Value
 from bot.errors import UsageError
-from bot.services.github.auth import ACTIONS_BOT, Account
+from bot.services.github.auth import Account
 from bot.services.github.checks import Checks
 from bot.services.github.comments import Comments
 from bot.services.github.diffs import Diffs
@@ -18,6 +18,7 @@ from bot.services.github.jobs import Jobs
 from bot.services.github.proposals import Proposals
 from bot.services.github.pulls import Pulls
 from bot.services.github.relations import Relations
+from bot.services.github.statuses import Statuses
 from bot.settings import Settings
 
 _ACCESS = {"admin": Access.WRITE, "write": Access.WRITE, "read": Access.READ}
@@ -37,13 +38,14 @@ class Repo:
         self._settings = settings
         self._account = account
         self._app = settings.app_login
-        self._http = Http(settings.github_api_url, account, account.pacer)
+        self._http = Http(settings.github_api_url, account, account.pacer, settings.job_deadline)
         self.issues = Issues(self._http, self._path, self.bots)
         self.relations = Relations(self._http, self._path)
         self.comments = Comments(self._http, self._path, self.bots)
         self.pulls = Pulls(self._http, self._path)
         self.diffs = Diffs(self._http, self._path)
         self.checks = Checks(self._http, self._path, self.login, settings.workflow_ref)
+        self.statuses = Statuses(self._http, self._path, self.checks)
         self.proposals = Proposals(self._http, name)
         self.jobs = Jobs(self._http, self._path, self.login)
         self.feedback = Feedback(self._http, self._path)

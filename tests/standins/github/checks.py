@@ -13,6 +13,39 @@ def own(github, commit):
     return [run for run in github.check_runs if run["head_sha"] == commit and run["external_id"].startswith("wardmote")]
 
 
+def required(github, commit):
+    """How the required check stands in a pull request's merge box: `expected`, `pending`, `failure` or `success`.
+
+    The box shows only each workflow's latest run. Where a check run and a status share the name, both must pass.
+    """
+    latest = {(run["path"], run["event"]): run["check_suite_id"] for run in _workflow_runs(github, commit)}
+    superseded = {run["check_suite_id"] for run in _workflow_runs(github, commit)} - set(latest.values())
+    shown = [
+        run
+        for run in own(github, commit)
+        if run["id"] not in github.hidden_check_runs and run["check_suite"]["id"] not in superseded
+    ]
+    passing = {None: "pending", "success": "success", "neutral": "success", "skipped": "success"}
+    states = {passing.get(run["conclusion"], "failure") for run in shown[-1:]}
+    states |= {status["state"].replace("error", "failure") for status in own_statuses(github, commit)[-1:]}
+    return next((state for state in ("failure", "pending", "success") if state in states), "expected")
+
+
+def own_statuses(github, commit):
+    return [status for id_, status in github.statuses if id_ == commit and status["context"].lower() == NAME.lower()]
+
+
+def rerun(github, commit, path="ci.yml"):
+    """Press "Re-run all jobs". The new attempt hides every check run that the workflow's suite held."""
+    run = [run for run in _workflow_runs(github, commit) if run["path"].endswith(f"/{path}")][-1]
+    run["run_attempt"] += 1
+    github.hidden_check_runs |= {r["id"] for r in github.check_runs if r["check_suite"]["id"] == run["check_suite_id"]}
+
+
+def _workflow_runs(github, commit):
+    return [run for run in github.workflow_runs if run["head_sha"] == commit]
+
+
 def workflow(github, commit, conclusion, *, name="CI", path="ci.yml", branch="work", again=False, event="pull_request"):
     """Start a workflow run (with no conclusion) or finish it, and give its event."""
     path = f".github/workflows/{path}"
@@ -44,17 +77,24 @@ def check_event(github, run, action, *, branch="work", sender="writer"):
     return github.event("check_run", None, sender, {"action": action, "check_run": _shape(github, run) | {"check_suite": suite}})  # fmt: skip
 
 
-def status(github, commit, context, state):
-    shape = {"id": next(github.ids), "context": context, "state": state, "description": None, "target_url": None}
-    shape |= dict.fromkeys(["created_at", "updated_at"], github.timestamp())
-    github.statuses.append((commit, shape | {"node_id": "S_1", "avatar_url": None, "url": github.shapes.base}))
+def status(github, commit, context, state, *, branches=()):
+    """A status of CI's. `branches` are those that hold the commit."""
+    shape = _add_status(github, commit, {"context": context, "state": state})
+    holding = [{"name": name, "commit": {"sha": commit, "url": github.shapes.base}, "protected": False} for name in branches]  # fmt: skip
     made = github.shapes.commit(commit)
     person = {"name": "Writer", "email": "writer@example.com", "date": github.timestamp()}
     unsigned = {"verified": False, "reason": "unsigned", "signature": None, "payload": None, "verified_at": None}
     made["commit"] |= {"author": person, "committer": person, "verification": unsigned}
     return github.event(
-        "status", None, "writer", shape | {"sha": commit, "name": "shop", "commit": made, "branches": []}
+        "status", None, "writer", shape | {"sha": commit, "name": "shop", "commit": made, "branches": holding}
     )
+
+
+def _add_status(github, commit, fields):
+    shape = {"id": next(github.ids), "description": None, "target_url": None} | fields
+    shape |= dict.fromkeys(["created_at", "updated_at"], github.timestamp())
+    github.statuses.append((commit, shape | {"node_id": "S_1", "avatar_url": None, "url": github.shapes.base}))
+    return shape
 
 
 def _outcome(conclusion):
@@ -83,7 +123,7 @@ def _shape(github, run):
 
 
 def _write(github, run, fields):
-    output = dict(fields["output"])
+    output = dict(fields.get("output", {}))
     annotations = output.pop("annotations", [])
     if len(annotations) > 50 or any(len(output.get(part, "").encode()) > 65_535 for part in ("summary", "text")):
         raise Refusal(422, "Validation Failed")
@@ -96,7 +136,10 @@ def _write(github, run, fields):
 
 @route("POST", "R/check-runs", "checks:write")
 def create_run(github, request):
-    run = _new_run(github, request.body["head_sha"], "", request.holder.login.removesuffix("[bot]"), 2)
+    commit, app = request.body["head_sha"], request.holder.login.removesuffix("[bot]")
+    # A workflow's token cannot choose a suite: its run joins the first that Actions made on the commit.
+    joined = _workflow_runs(github, commit)[:1] if app == "github-actions" else []
+    run = _new_run(github, commit, "", app, joined[0]["check_suite_id"] if joined else 2)
     shape = _write(github, run, request.body)
     github.check_runs.append(run)
     return Reply(201, shape)
@@ -122,9 +165,17 @@ def list_workflow_runs(github, request):
     return github.page(request, runs[::-1], "workflow_runs")
 
 
+@route("POST", "R/statuses/{sha}", "statuses:write")
+def create_status(github, request, commit):
+    if len(request.body.get("description") or "") > 140:
+        raise Refusal(422, "Validation Failed")
+    _add_status(github, commit, request.body)
+    return Reply(201, github.statuses[-1][1] | {"creator": github.shapes.user(request.holder.login)})
+
+
 @route("GET", "R/commits/{ref}/status", "statuses:read")
 def combined_status(github, request, commit):
-    latest = {shape["context"]: shape for id_, shape in github.statuses if id_ == commit}
+    latest = {shape["context"].lower(): shape for id_, shape in github.statuses if id_ == commit}
     beside = {"state": "pending", "sha": commit, "repository": github.shapes.repository()}
     beside |= dict.fromkeys(["url", "commit_url"], github.shapes.base)
     return github.page(request, list(latest.values()), "statuses", **beside)

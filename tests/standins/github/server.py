@@ -127,7 +127,7 @@ class GitHub(Loopback):
         """How long each answer takes."""
         self.access = {"maintainer": "admin", "writer": "write", "reader": "read"}
         self.tokens = {
-            "workflow-token": Holder("github-actions[bot]", MANIFEST["default_permissions"]),
+            "workflow-token": Holder("github-actions[bot]", MANIFEST["default_permissions"] | {"statuses": "write"}),
             "read-only-token": Holder("github-actions[bot]", dict.fromkeys(MANIFEST["default_permissions"], "read")),
             "maintainer-token": Holder("maintainer", MANIFEST["default_permissions"]),
         }
@@ -139,6 +139,7 @@ class GitHub(Loopback):
         self.inputs = {}
         self.actions_may_open_pulls = True
         self.check_runs = []
+        self.hidden_check_runs = set()
         self.workflow_runs = []
         self.statuses = []
         self.is_private = False

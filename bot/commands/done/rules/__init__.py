@@ -34,6 +34,9 @@ class Evaluation(Value):
     awaits_proof: bool = Field(default=False, exclude=True)
     proof: Proof | None = Field(default=None, exclude_if=lambda proof: proof is None)
     pending: tuple[str, ...] = Field(default=(), exclude=True)
+    unapproved_ci: tuple[str, ...] = Field(default=(), exclude=True)
+    unreported_ci: tuple[str, ...] = Field(default=(), exclude=True)
+    """Sentences that say what CI has yet to show."""
     awaits_approval: bool = Field(default=False, exclude=True)
     approval: Consent | None = Field(default=None, exclude=True)
     """If one was needed."""
@@ -86,6 +89,8 @@ def evaluate(snapshot: Snapshot, config: Done) -> Evaluation:
         awaits_proof=awaits_proof,
         proof=snapshot.proof if isinstance(snapshot.proof, Proof) else None,
         pending=standing.pending,
+        unapproved_ci=standing.unapproved,
+        unreported_ci=standing.awaited,
         awaits_approval=awaits_approval,
         approval=approval,
     )

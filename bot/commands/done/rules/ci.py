@@ -25,11 +25,15 @@ class Standing(Value):
     is_waiting: bool = False
     pending: tuple[str, ...] = ()
     passed: tuple[str, ...] = ()
+    unapproved: tuple[str, ...] = ()
+    """The workflows that wait for a person to let them run."""
+    awaited: tuple[str, ...] = ()
+    """What will be `missing` if nothing more appears."""
 
     @property
     def digest(self) -> str:
-        """The same for as long as more results from CI cannot change the verdict."""
-        return digest(self.failed, self.missing, self.is_waiting)
+        """The same for as long as more results from CI cannot change the verdict, or what a person must do."""
+        return digest(self.failed, self.missing, self.is_waiting, bool(self.unapproved))
 
 
 def standing(ci: Sequence[Reported], named: Sequence[str], *, may_start: bool, needs_tests: bool = True) -> Standing:
@@ -46,7 +50,9 @@ def standing(ci: Sequence[Reported], named: Sequence[str], *, may_start: bool, n
         failed=_names([c for c in counted if not (c.is_workflow and c.name in red_workflows)], "failed"),
         missing=() if may_appear else tuple(faults),
         is_waiting=any(check.state == "pending" for check in counted) or (may_appear and bool(faults)),
-        pending=_names(outer, "pending"),
+        pending=_names([check for check in outer if not check.needs_approval], "pending"),
+        unapproved=_names([check for check in ci if check.needs_approval and not check.is_aside], "pending"),
+        awaited=tuple(faults) if may_appear else (),
         passed=_names([check for check in counted if named or not check.is_workflow], "passed"),
     )
 
