@@ -8,19 +8,32 @@ export DEMO_QUESTION := $(value Q)
 export DEMO_MODEL := $(if $(filter command line,$(origin MODEL)),$(MODEL))
 unexport Q
 
-.PHONY: demo test test-app test-slow bench gallery chaos fuzz lint lint-actions openapi reference constraints
+.PHONY: demo test test-app test-slow test-workflows relay bench gallery chaos fuzz lint lint-actions openapi reference constraints
 
-demo: .venv/local
+demo: .venv/demo
 	@$(BIN)/python -m tests.demo
 
 test: .venv/dev
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not slow and not app"
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not slow and not app and not workflows"
 
 test-app: .venv/dev
 	$(BIN)/pytest -n 3 --dist worksteal -m app
 
 test-slow: .venv/dev .venv/local
 	$(BIN)/pytest -m slow
+
+# Needs act on PATH, npm, bubblewrap and a package index.
+test-workflows: .venv/dev .cache/parser/parse.cjs
+	$(BIN)/pytest -n 2 --dist worksteal -m workflows
+
+# The package imports JSON in a way that only a bundler takes.
+.cache/parser/parse.cjs: tests/workflows/parse.mjs
+	mkdir -p $(@D) && npm install --silent --no-package-lock --prefix $(@D) @actions/workflow-parser@0.3.61 esbuild@0.28.2
+	NODE_PATH=$(@D)/node_modules $(@D)/node_modules/.bin/esbuild $< --bundle --platform=node --log-level=warning --outfile=$@
+
+# make relay CHECKOUT=~/code/shop [REF=main] [CONFIG=wardmote.yml]
+relay: .venv/dev
+	@$(BIN)/python -m tests.relay serve $(or $(CHECKOUT),.) $(if $(REF),--ref $(REF)) $(if $(CONFIG),--config $(CONFIG))
 
 # Needs wrk and npm.
 bench: .venv/dev .cache/probot/node_modules
@@ -48,9 +61,10 @@ lint: .venv/dev .venv/local
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-# Needs actionlint on PATH. Its release 1.7.12 does not know `queue`, a valid key of `concurrency`.
+# Needs actionlint and shellcheck on PATH. actionlint 1.7.12 does not know `queue`, a valid key of `concurrency`.
 lint-actions: .venv/dev
 	actionlint -ignore 'unexpected key "queue" for "concurrency" section'
+	shellcheck actions/run/*.sh .ci/run
 	$(BIN)/zizmor --offline .github/workflows actions
 
 # Needs npm. Once these files are there, every test also validates its GitHub traffic.
@@ -76,6 +90,6 @@ $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Wardmote needs Python 3.11 or later. Try: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 
-.venv/dev .venv/local: pyproject.toml constraints.txt | $(BIN)/python
+.venv/dev .venv/local .venv/demo: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) ".[$(@F)]"
 	@touch $@

@@ -4,11 +4,12 @@ import sys
 
 from benchmarks.billing import billing
 from benchmarks.deliveries import deliveries
+from benchmarks.installation import installation
 from benchmarks.latency import debates, reaction
 from benchmarks.requests_made import requests_made
 from benchmarks.startup import startup
 
 print("| Measure | Wardmote | Beside | Result | Target |\n|---|---|---|---|---|")
-for benchmark in (debates, reaction, billing, deliveries, requests_made, startup):
+for benchmark in (debates, reaction, billing, deliveries, requests_made, startup, installation):
     for row in benchmark() if benchmark.__name__ in sys.argv or not sys.argv[1:] else ():
         print(row, flush=True)

@@ -16,7 +16,7 @@ settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     """Each start of the service takes seconds, so its tests have a target of their own."""
     for item in items:
-        if "service" in item.fixturenames and not item.get_closest_marker("slow"):
+        if "service" in item.fixturenames and not any(map(item.get_closest_marker, ("slow", "workflows"))):
             item.add_marker(pytest.mark.app)
 
 
@@ -35,7 +35,8 @@ def isolated(request, monkeypatch, tmp_path):
     for name in list(os.environ):
         if name.startswith(AMBIENT):
             monkeypatch.delenv(name)
-    if not request.node.get_closest_marker("slow"):  # these need the caches and settings of pip and the model hub
+    # These need the caches and settings of pip and the model hub.
+    if not any(map(request.node.get_closest_marker, ("slow", "workflows"))):
         monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.chdir(tmp_path)
 

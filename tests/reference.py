@@ -1,10 +1,11 @@
-"""Writes what is derived from other files: the config's reference and schema, and the packaged manifest: `make reference`."""
+"""Writes what is derived from other files: the config's reference and schema, the packaged manifest, and this project's workflows: `make reference`."""
 
 import json
 import re
 from pathlib import Path
 
 from bot import config
+from bot.entrances.init import rendered
 
 ROOT = Path(__file__).parents[1]
 
@@ -12,10 +13,15 @@ ROOT = Path(__file__).parents[1]
 def generated():
     page = ROOT / "docs/configuration.md"
     rows = "".join(f"| `{key}` | {text} |\n" for key, text in config.keys().items())
-    return {
-        ROOT / "docs/wardmote.schema.json": json.dumps(config.json_schema(), indent=2) + "\n",
-        ROOT / "bot/entrances/app.yml": (ROOT / "app.yml").read_text(),
-    } | {page: re.sub(r"(?<=\| Key \| Meaning \|\n\|---\|---\|\n)(\|.*\n)+", lambda _: rows, page.read_text())}
+    workflows = rendered(None, ["CI"], config.Verify())
+    return (
+        {ROOT / path: text for path, text in workflows.items() if path != config.PATH}
+        | {
+            ROOT / "docs/wardmote.schema.json": json.dumps(config.json_schema(), indent=2) + "\n",
+            ROOT / "bot/entrances/app.yml": (ROOT / "app.yml").read_text(),
+        }
+        | {page: re.sub(r"(?<=\| Key \| Meaning \|\n\|---\|---\|\n)(\|.*\n)+", lambda _: rows, page.read_text())}
+    )
 
 
 if __name__ == "__main__":

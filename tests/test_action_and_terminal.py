@@ -160,3 +160,20 @@ def test_every_command_is_a_subcommand_and_help_imports_no_sdk(world):
     probe = "import sys, bot.entrances.cli, bot.entrances.action; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True, check=True).stdout.split()
     assert {"anthropic", "dbos", "github", "fastapi"}.isdisjoint(loaded)
+
+
+@pytest.mark.parametrize(
+    ("lane", "typed", "minutes", "wait"),
+    [("at-once", "/help", "", 9), ("checks", "/done", "", 44), ("in-turn", "/debate x", "20", 19)],
+)
+def test_a_job_does_not_sleep_past_its_time_limit(world, github, lane, typed, minutes, wait):
+    for verb in ("GET", "POST"):
+        github.fail(verb, "", 403, headers={"Retry-After": str(60 * wait)}, times=99)
+    assert world.action(world.comment(typed), "--lane", lane, WARDMOTE_JOB_MINUTES=minutes).exit_code == 1
+    summary = (world.folder / "summary.md").read_text()
+    assert f"would pass this job's time limit. Run the job again in {wait} min." in summary
+
+
+def test_each_job_tells_wardmote_its_own_time_limit():
+    told = {name: step["with"]["timeout-minutes"] for name, job in JOBS.items() for step in job["steps"] if "lane" in step.get("with", {})}  # fmt: skip
+    assert told == {name: job["timeout-minutes"] for name, job in JOBS.items() if name != "relay"}

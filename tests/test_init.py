@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -142,3 +143,39 @@ def test_the_source_is_where_pip_got_it(tmp_path, monkeypatch, how, url, found):
 def test_verify_commands_are_suggested_from_a_projects_files(files, typecheck, test):
     suggested = suggest(files.get)
     assert (suggested.typecheck, suggested.test) == (typecheck, test)
+
+
+@pytest.mark.parametrize(
+    ("url", "is_enterprise"),
+    [
+        ("https://github.com/acme/shop", False),
+        ("https://user:token@GitHub.com/acme/shop.git", False),
+        ("git@github.com:acme/shop.git", False),
+        ("ssh://git@ssh.github.com:443/acme/shop.git", False),
+        ("git@github.com-work:acme/shop.git", False),
+        ("work:acme/shop.git", False),
+        ("https://acme.ghe.com/acme/shop.git", False),
+        ("../shop.old/.git", False),
+        ("https://git.example.com/acme/shop.git", True),
+        ("https://github.company.example:8443/acme/shop.git", True),
+        ("git@github.example.com:acme/shop.git", True),
+        ("ssh://git@git.example.com:2222/acme/shop", True),
+    ],
+)
+def test_the_remote_tells_whether_it_is_an_enterprise_server(world, url, is_enterprise):
+    for command in ("init -q", f"remote add upstream {url}"):
+        subprocess.run(["git", *command.split()], check=True)
+    said = world.terminal("init", *SOURCE).stdout
+    commands = (world.folder / ".github/workflows/wardmote.yml").read_text()
+    assert ("Enterprise Server" in said, "queue:" not in commands) == (is_enterprise, is_enterprise)
+    assert "token" not in said.partition("\n")[0]
+
+    world.terminal("init", *SOURCE, "--no-enterprise-server" if is_enterprise else "--enterprise-server")
+    assert ("queue:" in (world.folder / ".github/workflows/wardmote.yml").read_text()) == is_enterprise
+
+
+def test_workflows_for_enterprise_server_use_nothing_that_it_lacks():
+    triage = config.parse(b"triage: {new_issues: true, mail: {schedule: true}}").triage
+    text = "\n".join(rendered(None, ["CI"], config.Verify(), triage, enterprise_server=True).values())
+    assert [lacked for lacked in ("queue:", "ubuntu-latest", "overwrite:") if lacked in text] == []
+    assert set(re.findall(r"upload-artifact@\w+ # (v\d+)", text)) == {"v3"}

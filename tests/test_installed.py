@@ -1,7 +1,6 @@
 """Wardmote as users get it, and on real inference."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -50,20 +49,11 @@ def test_it_runs_when_installed_outside_the_checkout_beside_a_users_own_bot_pack
     assert "needs the `local` extra" in without_extra.stderr
 
 
-def test_the_composite_actions_scripts_install_it_and_answer_a_comment(world, tmp_path):
-    environment = os.environ | world.action_environment(world.comment("/help"))
-    environment |= {"GITHUB_ACTION_PATH": str(ROOT / "actions/run"), "RUNNER_TEMP": str(tmp_path)}
-    environment |= {"PYTHON": sys.executable, "EXTRAS": "", "MODEL": "", "LANE": "all"}
-    for step in yaml.safe_load((ROOT / "actions/run/action.yml").read_text())["runs"]["steps"]:
-        if "run" in step:
-            run("bash", "-eo", "pipefail", "-c", step["run"], env=environment)
-    assert "### Wardmote's commands" in world.replies()[0]
-
-
 def test_the_demo_debates_on_the_embedded_model():
     marker, comment = demo.demo(demo.QUESTION, demo.MODEL)
     assert marker.status == "done", comment
     assert "**Recommendation:**" in comment or "**Already settled:**" in comment
+    assert "<!--" not in comment
     assert "**B3**" in comment or "**A3**" in comment
 
 

@@ -1,4 +1,4 @@
-# Written by `wardmote init`, which updates this file for as long as nobody edits it. (c2bad88f)
+# Written by `wardmote init`, which updates this file for as long as nobody edits it. (079c6951)
 name: Wardmote check
 
 # No job checks out a pull request or runs its code, and none reads an artifact.
@@ -22,7 +22,8 @@ jobs:
     if: >-
       (github.event_name == 'workflow_run' && (github.event.workflow_run.event != 'push' ||
       github.event.workflow_run.head_branch != github.event.repository.default_branch)) ||
-      github.event_name == 'status' ||
+      (github.event_name == 'status' && github.event.context != 'Definition of done' && github.event.sha != github.sha &&
+      !contains(github.event.branches.*.name, github.event.repository.default_branch)) ||
       (github.event_name == 'issues' && (github.event.action == 'edited' || github.event.label.name == 'hitl')) ||
       (github.event_name == 'issue_comment' && !github.event.issue.pull_request && github.event.sender.type != 'Bot' && (
       github.event.action != 'created' ||
@@ -30,8 +31,6 @@ jobs:
       contains(github.event.comment.body, 'accept') ||
       contains(github.event.comment.body, 'done') ||
       contains(github.event.comment.body, '- [')))
-    runs-on: ubuntu-latest
-    timeout-minutes: 45
     concurrency: # of the jobs that wait, only the newest runs, so a burst of events is one evaluation
       group: wardmote-check-${{ github.event.workflow_run.head_sha || github.event.sha || github.event.issue.number }}
     permissions:
@@ -40,9 +39,11 @@ jobs:
       contents: read # the config and the diff
       issues: read # the criteria
       pull-requests: write # the comment
-      statuses: read # CI's results
+      statuses: write # the check again, where a re-run cannot hide it, and CI's results
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
     steps:
-      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           repository: ${{ vars.WARDMOTE_REPOSITORY || github.repository }}
           ref: ${{ vars.WARDMOTE_REF }}
@@ -52,6 +53,7 @@ jobs:
       - uses: ./.wardmote/actions/run # zizmor: ignore[self-repository] it may be another repository
         with:
           lane: checks
+          timeout-minutes: 45 # the job's own, so that Wardmote stops waiting in time
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
           model: ${{ vars.WARDMOTE_MODEL }}
 
@@ -61,8 +63,6 @@ jobs:
       github.event.sender.type != 'Bot' && (
       contains(github.event.comment.body, '/done') ||
       contains(github.event.changes.body.from, '/done'))
-    runs-on: ubuntu-latest
-    timeout-minutes: 45
     concurrency:
       group: wardmote-done-${{ github.event.issue.number }}
       queue: max
@@ -72,9 +72,11 @@ jobs:
       contents: read # the config and the diff
       issues: write # the criteria, and replies
       pull-requests: write # the comment
-      statuses: read # CI's results
+      statuses: write # the check again, where a re-run cannot hide it, and CI's results
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
     steps:
-      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           repository: ${{ vars.WARDMOTE_REPOSITORY || github.repository }}
           ref: ${{ vars.WARDMOTE_REF }}
@@ -84,5 +86,6 @@ jobs:
       - uses: ./.wardmote/actions/run # zizmor: ignore[self-repository] it may be another repository
         with:
           lane: checks
+          timeout-minutes: 45 # the job's own, so that Wardmote stops waiting in time
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
           model: ${{ vars.WARDMOTE_MODEL }}

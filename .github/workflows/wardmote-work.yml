@@ -1,4 +1,4 @@
-# Written by `wardmote init`, which updates this file for as long as nobody edits it. (9168e87f)
+# Written by `wardmote init`, which updates this file for as long as nobody edits it. (cfaffcca)
 name: Wardmote work
 run-name: ${{ inputs.title }}
 
@@ -23,16 +23,16 @@ jobs:
   ship:
     name: Work on an issue
     if: startsWith(inputs.title, 'Wardmote ship ')
-    runs-on: ubuntu-latest
-    timeout-minutes: 120
     permissions:
       actions: read # the logs of failed CI
       checks: read # what failed
       contents: read # the code
       issues: read # the task
       pull-requests: read # the reviews
+    runs-on: ubuntu-latest
+    timeout-minutes: 120
     steps:
-      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           repository: ${{ vars.WARDMOTE_REPOSITORY || github.repository }}
           ref: ${{ vars.WARDMOTE_REF }}
@@ -42,11 +42,12 @@ jobs:
       - uses: ./.wardmote/actions/run # zizmor: ignore[self-repository] it may be another repository
         with:
           lane: work
+          timeout-minutes: 120 # the job's own, so that Wardmote stops waiting in time
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
           model: ${{ vars.WARDMOTE_MODEL }}
           sandbox: true
           app-slug: ${{ github.actor }}
-      - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
+      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         if: ${{ !cancelled() }}
         with:
           name: wardmote-report
@@ -57,13 +58,13 @@ jobs:
   prove:
     name: Prove red-green
     if: startsWith(inputs.title, 'Wardmote prove ')
-    runs-on: ubuntu-latest
-    timeout-minutes: 60
     permissions:
       contents: read # the code
     # This runs a fork's code, so it gets no model key.
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
     steps:
-      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           repository: ${{ vars.WARDMOTE_REPOSITORY || github.repository }}
           ref: ${{ vars.WARDMOTE_REF }}
@@ -73,8 +74,9 @@ jobs:
       - uses: ./.wardmote/actions/run # zizmor: ignore[self-repository] it may be another repository
         with:
           lane: work
+          timeout-minutes: 60 # the job's own, so that Wardmote stops waiting in time
           sandbox: true
-      - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
+      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         if: ${{ !cancelled() }}
         with:
           name: wardmote-report
@@ -87,17 +89,17 @@ jobs:
     name: Tell the check
     needs: prove
     if: ${{ !cancelled() && needs.prove.result != 'skipped' && github.actor == 'github-actions[bot]' }} # zizmor: ignore[bot-conditions] it only saves a job
-    runs-on: ubuntu-latest
-    timeout-minutes: 45
     permissions:
       actions: write # the report, and a newer commit's proof
       checks: write # the check
       contents: read # the config and the diff
       issues: read # the criteria
       pull-requests: write # the comment
-      statuses: read # CI's results
+      statuses: write # the check again, where a re-run cannot hide it, and CI's results
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
     steps:
-      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           repository: ${{ vars.WARDMOTE_REPOSITORY || github.repository }}
           ref: ${{ vars.WARDMOTE_REF }}
@@ -107,5 +109,6 @@ jobs:
       - uses: ./.wardmote/actions/run # zizmor: ignore[self-repository] it may be another repository
         with:
           lane: checks
+          timeout-minutes: 45 # the job's own, so that Wardmote stops waiting in time
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
           model: ${{ vars.WARDMOTE_MODEL }}

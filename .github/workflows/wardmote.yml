@@ -1,4 +1,4 @@
-# Written by `wardmote init`, which updates this file for as long as nobody edits it. (fdc8f01a)
+# Written by `wardmote init`, which updates this file for as long as nobody edits it. (cdfeb544)
 name: Wardmote
 
 # Anyone can comment, so no job checks out a pull request, and Wardmote checks the commenter's access.
@@ -7,6 +7,10 @@ on:
     types: [created, edited]
   issues:
     types: [labeled, closed, reopened]
+  push:
+    branches: ["**"]
+    paths: [.github/workflows/wardmote.yml]
+  workflow_dispatch:
 
 permissions: {}
 
@@ -29,8 +33,6 @@ jobs:
       contains(github.event.comment.body, '/ski') ||
       contains(github.event.comment.body, '/mcp') ||
       contains(github.event.comment.body, '/ship')))
-    runs-on: ubuntu-latest
-    timeout-minutes: 300
     concurrency:
       group: wardmote-${{ github.event.issue.number }}
       queue: max # without it, a third command would cancel the second
@@ -40,9 +42,11 @@ jobs:
       contents: write # the config, PRDs and code; the branches of `/decide`, `/ship` and `/skill`
       issues: write # replies, reactions and slices
       pull-requests: write # the same on pull requests, and opening them
-      statuses: read # the check
+      statuses: write # that check, as a commit status
+    runs-on: ubuntu-latest
+    timeout-minutes: 300
     steps:
-      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           repository: ${{ vars.WARDMOTE_REPOSITORY || github.repository }}
           ref: ${{ vars.WARDMOTE_REF }}
@@ -52,6 +56,7 @@ jobs:
       - uses: ./.wardmote/actions/run # zizmor: ignore[self-repository] it may be another repository
         with:
           lane: in-turn
+          timeout-minutes: 300 # the job's own, so that Wardmote stops waiting in time
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
           model: ${{ vars.WARDMOTE_MODEL }}
           sandbox: ${{ contains(github.event.comment.body, '/ship') || contains(github.event.comment.body, '/mcp') || github.event.action == 'closed' }}
@@ -63,14 +68,14 @@ jobs:
       contains(github.event.comment.body, '/can') ||
       contains(github.event.comment.body, '/stat') ||
       contains(github.event.comment.body, '/help'))
-    runs-on: ubuntu-latest
-    timeout-minutes: 10
     permissions:
       contents: read # the checkout
       issues: write # replies and reactions
       pull-requests: write # the same, on pull requests
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
     steps:
-      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           repository: ${{ vars.WARDMOTE_REPOSITORY || github.repository }}
           ref: ${{ vars.WARDMOTE_REF }}
@@ -80,3 +85,27 @@ jobs:
       - uses: ./.wardmote/actions/run # zizmor: ignore[self-repository] it may be another repository
         with:
           lane: at-once
+          timeout-minutes: 10 # the job's own, so that Wardmote stops waiting in time
+
+  # GitHub lets the jobs above read the cache, but not write it, as anyone can start them.
+  cache:
+    name: Fill the cache
+    if: >-
+      (github.event_name == 'push' || github.event_name == 'workflow_dispatch') &&
+      github.ref_name == github.event.repository.default_branch
+    permissions:
+      contents: read # the checkout
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          repository: ${{ vars.WARDMOTE_REPOSITORY || github.repository }}
+          ref: ${{ vars.WARDMOTE_REF }}
+          token: ${{ secrets.WARDMOTE_TOKEN || github.token }} # needed only if that repository is private
+          path: .wardmote
+          persist-credentials: false
+      - uses: ./.wardmote/actions/run # zizmor: ignore[self-repository] it may be another repository
+        with:
+          lane: none
+          timeout-minutes: 10 # the job's own, so that Wardmote stops waiting in time

@@ -24,8 +24,14 @@ inputs:
     description: Set to `true` to install bubblewrap, which `/ship` and red-green proofs need. Ubuntu only.
     default: "false"
   lane:
-    description: Which commands this job runs, `in-turn`, `at-once`, `checks`, `work`, `triage`, `mail`, or `all` but `mail`.
+    description: Which commands this job runs, `in-turn`, `at-once`, `checks`, `work`, `triage`, `mail`, or `all` but `mail`. `none` only fills the cache.
     default: all
+  timeout-minutes:
+    description: The job's own time limit, so that Wardmote stops waiting before it. By default, what `wardmote init` gives the lane.
+    default: ""
+  cache:
+    description: Set to `false` to install Wardmote afresh, and neither read nor write the Actions cache.
+    default: "true"
 
 outputs:
   status:
@@ -45,23 +51,44 @@ runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@e797f83bcb11b83ae66e0230d6156d7c80228e7c # v6.0.0
+      uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
       with:
         python-version: "3.11"
         update-environment: false
 
-    - name: Install Wardmote
+    - id: plan
+      name: Name the installation
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
         EXTRAS: ${{ inputs.extras }}
         MODEL: ${{ inputs.model }}
-      # -I keeps a checkout's own modules off the path.
-      run: |
-        source="$GITHUB_ACTION_PATH/../.."
-        case "${MODEL%%:*}" in local | bedrock | vertex | openai) EXTRAS="${MODEL%%:*}${EXTRAS:+,$EXTRAS}" ;; esac
-        "$PYTHON" -I -m venv "$RUNNER_TEMP/wardmote"
-        "$RUNNER_TEMP/wardmote/bin/pip" install --quiet --constraint "$source/constraints.txt" "$source/${EXTRAS:+[$EXTRAS]}"
+        # GitHub lets only some events write the cache.
+        MAY_SAVE: ${{ inputs.cache == 'true' && contains(fromJSON('["push", "schedule", "workflow_dispatch"]'), github.event_name) }}
+      run: bash "$GITHUB_ACTION_PATH/plan.sh" >> "$GITHUB_OUTPUT"
+
+    - id: restore
+      if: inputs.cache == 'true'
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ runner.temp }}/wardmote
+        key: ${{ steps.plan.outputs.key }}
+
+    - name: Install Wardmote
+      if: steps.restore.outputs.cache-hit != 'true'
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+        EXTRAS: ${{ steps.plan.outputs.extras }}
+        UV_COMPILE_BYTECODE: ${{ steps.plan.outputs.save }}
+      run: bash "$GITHUB_ACTION_PATH/install.sh"
+
+    # At once, so that nothing that runs later can get into the cache.
+    - if: steps.restore.outputs.cache-hit != 'true' && steps.plan.outputs.save == 'true'
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ runner.temp }}/wardmote
+        key: ${{ steps.plan.outputs.key }}
 
     - name: Set the sandbox up
       if: inputs.sandbox == 'true'
@@ -73,6 +100,7 @@ runs:
 
     - id: run
       name: Run Wardmote
+      if: inputs.lane != 'none'
       shell: bash
       env:
         ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key }}
@@ -80,6 +108,8 @@ runs:
         WARDMOTE_APP_SLUG: ${{ inputs.app-slug }}
         WARDMOTE_MODEL: ${{ inputs.model }}
         WARDMOTE_MAX_COST_USD: ${{ inputs.max-cost-usd }}
+        WARDMOTE_JOB_MINUTES: ${{ inputs.timeout-minutes }}
         LANE: ${{ inputs.lane }}
+      # The script's first line may name the place where it was cached. -I keeps a checkout's own modules off the path.
       run: |
-        exec "$RUNNER_TEMP/wardmote/bin/wardmote" action --lane "$LANE"
+        exec "$RUNNER_TEMP/wardmote/bin/python" -I "$RUNNER_TEMP/wardmote/bin/wardmote" action --lane "$LANE"

@@ -123,12 +123,20 @@ def init(
     for_app: Annotated[
         bool, typer.Option("--app", help="Write only what the App needs: the config, and one workflow.")
     ] = False,
+    enterprise_server: Annotated[
+        bool | None,
+        typer.Option(
+            "--enterprise-server/--no-enterprise-server",
+            help="Write workflows for GitHub Enterprise Server. By default, the remote's host decides.",
+            show_default=False,
+        ),
+    ] = None,
 ) -> None:
     """Write the workflows and a config into this repository."""
     from bot.entrances.init import set_up
 
     with _explaining():
-        set_up(Path.cwd(), source, with_workflows=not for_app)
+        set_up(Path.cwd(), source, with_workflows=not for_app, enterprise_server=enterprise_server)
 
 
 @app.command()

@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bot import config
 from bot.domain import CHECK_NAME, WORK_WORKFLOW
-from bot.entrances.init import source
+from bot.entrances.init import remote, source
 from bot.errors import SettingsError, UsageError
 from bot.services.checkout import Checkout
 from bot.text import projects
@@ -25,25 +25,36 @@ _MAIL_SECRETS = [f"WARDMOTE_MAIL_{name}" for name in ("HOST", "PORT", "USER", "P
 _FOLDER = ".github/workflows"
 _STAMP = "# Written by `wardmote init`, which updates this file for as long as nobody edits it. ({})\n"
 _CI_EVENTS = {"pull_request", "pull_request_target", "push", "merge_group"}
+_ENTERPRISE_STEP = (
+    "Provide a self-hosted Linux runner, and let the server use github.com's own actions. "
+    'See "On Enterprise Server" in Wardmote\'s docs/install.md for that, and for what cannot work there.'
+)
 
 
-def set_up(here: Path, typed_source: str | None, *, with_workflows: bool) -> None:
+def set_up(
+    here: Path, typed_source: str | None, *, with_workflows: bool, enterprise_server: bool | None = None
+) -> None:
     root = Checkout(here).root
     if not (root / ".git").exists():
         raise UsageError("Run this in a clone of the repository that is to use Wardmote.")
     origin = source.named(typed_source) if typed_source else source.installed()
+    if enterprise_server is None and (host := remote.enterprise_host(root)):
+        print(f"Taking {host} for a GitHub Enterprise Server. If it is none, add --no-enterprise-server.")
+        enterprise_server = True
     try:
         if (root / (misnamed := config.PATH.replace(".yml", ".yaml"))).exists():
             raise UsageError(f"Rename `{misnamed}` to `{config.PATH}` first, or its settings would be ignored.")
         ci, verify = list(_ci_workflows(root)), projects.suggest(lambda name: _read(root / name))
         triage = _triage(root, with_workflows)
-        for path, text in rendered(origin, ci, verify, triage).items():
+        for path, text in rendered(origin, ci, verify, triage, enterprise_server=bool(enterprise_server)).items():
             if with_workflows or path in (config.PATH, WORK_WORKFLOW, f"{_FOLDER}/{TRIAGE_WORKFLOW}"):
                 print(_write(root, path, text))
     except OSError as error:
         raise UsageError(f"`{error.filename}` cannot be used: {error.strerror}.") from None
     print("\nNext:")
     steps = [*_triage_steps(root, triage), *_next_steps(origin, ci, verify, with_workflows)]
+    if enterprise_server:
+        steps.insert(0, _ENTERPRISE_STEP)
     for number, step in enumerate(steps, 1):
         print(f"{number}. {step}")
 
@@ -61,18 +72,33 @@ def _triage(root: Path, with_workflows: bool) -> config.Triage | None:
 
 
 def rendered(
-    origin: source.Source | None, ci: list[str], verify: config.Verify, triage: config.Triage | None = None
+    origin: source.Source | None,
+    ci: list[str],
+    verify: config.Verify,
+    triage: config.Triage | None = None,
+    *,
+    enterprise_server: bool = False,
 ) -> dict[str, str]:
     # Workflows have braces of their own.
     templates = Environment(
-        "<%", "%>", "<<", ">>", loader=PackageLoader(__name__, "files"), undefined=StrictUndefined, trim_blocks=True
+        "<%",
+        "%>",
+        "<<",
+        ">>",
+        "<#",
+        "#>",
+        loader=PackageLoader(__name__, "files"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
     )
     templates.filters["json"] = lambda value: json.dumps(value, ensure_ascii=False)
     templates.filters["literal"] = lambda name: re.sub(r"[*+?\[\]!]", r"\\\g<0>", name)  # `workflow_run` takes patterns
 
     def render(name: str) -> str:
         values = {"source": origin, "ci": ci, "verify": verify, "triage": triage, "mail_secrets": _MAIL_SECRETS}
-        return templates.get_template(f"{name}.jinja").render(values).strip() + "\n"
+        return (
+            templates.get_template(f"{name}.jinja").render(values, enterprise_server=enterprise_server).strip() + "\n"
+        )
 
     names = (*WORKFLOWS, TRIAGE_WORKFLOW) if triage else WORKFLOWS
     return {f"{_FOLDER}/{name}": _stamped(render(name)) for name in names} | {config.PATH: render("config.yml")}

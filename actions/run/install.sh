@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Installs this copy of Wardmote, with $EXTRAS, into $RUNNER_TEMP/wardmote.
+set -euo pipefail
+# Away from the workspace, where a checkout could have modules or settings of its own.
+cd "$(dirname "$0")/../.."
+
+venv="$RUNNER_TEMP/wardmote"
+wanted=(--quiet --constraint constraints.txt ".${EXTRAS:+[$EXTRAS]}")
+only_the_app_needs=(dbos fastapi httptools prometheus-client sqlalchemy uvicorn uvloop)
+
+pip() {
+  "$PYTHON" -I -m pip --disable-pip-version-check "$@"
+}
+
+with_uv() {
+  pip install --quiet --upgrade --no-compile --constraint constraints.txt --target "$venv-uv" uv &&
+    "$venv-uv/bin/uv" pip install --python "$venv/bin/python" --no-cache --system-certs \
+      --excludes <(printf '%s\n' "${only_the_app_needs[@]}") "${wanted[@]}"
+}
+
+"$PYTHON" -I -m venv --clear --without-pip "$venv"
+if ! with_uv; then
+  echo "uv failed, so pip installs Wardmote. If this runner has a package mirror, name it in UV_DEFAULT_INDEX."
+  pip --python "$venv/bin/python" install "${wanted[@]}"
+fi

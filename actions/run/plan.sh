@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Prints the step's outputs: the extras to install, the cache's key for that installation, and whether to save it.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+extras=$(tr -d "[:space:]" <<< "${EXTRAS:-}")
+case "${MODEL%%:*}" in local | bedrock | vertex | openai) extras="${MODEL%%:*}${extras:+,$extras}" ;; esac
+
+# A virtual environment links to its Python, so that is part of the key.
+digest=$(
+  "$PYTHON" -I - "$extras" << 'PYTHON'
+import hashlib, pathlib, platform, sys
+
+digest = hashlib.sha256(repr([sys.argv[1:], sys.executable, sys.version, platform.libc_ver()]).encode())
+named = [pathlib.Path(name) for name in ("pyproject.toml", "constraints.txt", "actions/run/install.sh")]
+for path in [*named, *sorted(pathlib.Path("bot").rglob("*"))]:
+    if path.is_file():
+        digest.update(repr([str(path), path.read_bytes()]).encode())
+print(digest.hexdigest())
+PYTHON
+)
+
+echo "extras=$extras"
+echo "key=wardmote-$RUNNER_OS-$RUNNER_ARCH-$digest"
+echo "save=$MAY_SAVE"

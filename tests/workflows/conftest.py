@@ -1,0 +1,73 @@
+"""A repository in which `wardmote init` was run, on a runner that executes its workflows."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.standins.github.local import git
+from tests.standins.runner import Runner
+
+ROOT = Path(__file__).parents[2]
+SOURCE = "acme/wardmote@v1"
+CI = "name: CI\non:\n  pull_request:\npermissions: {}\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - run: 'true'\n"
+
+
+def init(world, *flags, remote="https://github.com/acme/shop.git", config=None):
+    """Run `wardmote init` in a clone that has CI, and give the files under `.github`."""
+    (world.folder / ".github/workflows").mkdir(parents=True)
+    (world.folder / ".github/workflows/ci.yml").write_text(CI)
+    if config:
+        (world.folder / ".github/wardmote.yml").write_text(config)
+    subprocess.run(["git", "init", "-q"], check=True)
+    subprocess.run(["git", "remote", "add", "origin", remote], check=True)
+    assert world.terminal("init", "--source", SOURCE, *flags).exit_code == 0
+    return {str(path.relative_to(world.folder)): path.read_text() for path in (world.folder / ".github").rglob("*.yml")}
+
+
+def copy_wardmote(into):
+    """The working tree as a checkout would have it, so that a change is tested before it is committed."""
+    listed = git(ROOT, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", ":!tests", ":!docs")
+    for name in map(os.fsdecode, listed.split(b"\0")[:-1]):
+        if (ROOT / name).exists():
+            (into / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, into / name)
+
+
+def push_event(github):
+    """Only what the workflows look at, so it is not among the events that are validated."""
+    return "push", {"ref": "refs/heads/main", "repository": github.shapes.repository(), "sender": github.shapes.user("writer")}  # fmt: skip
+
+
+@pytest.fixture(scope="session")
+def shared_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture
+def cold_runner(world, github, claude, tmp_path, monkeypatch):
+    """A runner whose cache is empty. Every job that it starts must succeed."""
+    if not shutil.which("act"):
+        pytest.skip("act is not installed")
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")  # the project's pytest
+    for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "GITHUB_API_URL"):  # act hands its variables to the job
+        monkeypatch.delenv(name)
+    github.files |= init(world)
+    copy_wardmote(tmp_path / "runner/repositories" / SOURCE)
+    (tmp_path / "cache").mkdir()
+    runner = Runner(github, claude, tmp_path / "runner", tmp_path / "cache")
+    yield runner
+    assert [job.log for job in runner.started if job.conclusion != "success"] == []
+    shutil.rmtree(runner.folder)
+
+
+@pytest.fixture
+def runner(cold_runner, shared_cache):
+    """A runner after the push that committed the workflows."""
+    cold_runner.cache = shared_cache
+    if not any(shared_cache.iterdir()):
+        cold_runner.fire(push_event(cold_runner.github), changed=cold_runner.github.files)
+    return cold_runner

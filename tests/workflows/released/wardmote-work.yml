@@ -1,0 +1,111 @@
+# Written by `wardmote init`, which updates this file for as long as nobody edits it. (9168e87f)
+name: Wardmote work
+run-name: ${{ inputs.title }}
+
+# Wardmote starts this when the repository's code has to run. Each such job has a token that only reads, and
+# returns a report. To add a toolchain, put its setup action before Wardmote's step.
+on:
+  workflow_dispatch:
+    inputs:
+      title:
+        description: Set by Wardmote
+        required: true
+      order:
+        description: Set by Wardmote
+        required: true
+      since:
+        description: Set by Wardmote
+        required: true
+
+permissions: {}
+
+jobs:
+  ship:
+    name: Work on an issue
+    if: startsWith(inputs.title, 'Wardmote ship ')
+    runs-on: ubuntu-latest
+    timeout-minutes: 120
+    permissions:
+      actions: read # the logs of failed CI
+      checks: read # what failed
+      contents: read # the code
+      issues: read # the task
+      pull-requests: read # the reviews
+    steps:
+      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
+        with:
+          repository: ${{ vars.WARDMOTE_REPOSITORY || github.repository }}
+          ref: ${{ vars.WARDMOTE_REF }}
+          token: ${{ secrets.WARDMOTE_TOKEN || github.token }} # needed only if that repository is private
+          path: .wardmote
+          persist-credentials: false
+      - uses: ./.wardmote/actions/run # zizmor: ignore[self-repository] it may be another repository
+        with:
+          lane: work
+          anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
+          model: ${{ vars.WARDMOTE_MODEL }}
+          sandbox: true
+          app-slug: ${{ github.actor }}
+      - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
+        if: ${{ !cancelled() }}
+        with:
+          name: wardmote-report
+          path: ${{ runner.temp }}/wardmote-report.json
+          overwrite: true
+          retention-days: 7
+
+  prove:
+    name: Prove red-green
+    if: startsWith(inputs.title, 'Wardmote prove ')
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    permissions:
+      contents: read # the code
+    # This runs a fork's code, so it gets no model key.
+    steps:
+      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
+        with:
+          repository: ${{ vars.WARDMOTE_REPOSITORY || github.repository }}
+          ref: ${{ vars.WARDMOTE_REF }}
+          token: ${{ secrets.WARDMOTE_TOKEN || github.token }} # needed only if that repository is private
+          path: .wardmote
+          persist-credentials: false
+      - uses: ./.wardmote/actions/run # zizmor: ignore[self-repository] it may be another repository
+        with:
+          lane: work
+          sandbox: true
+      - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
+        if: ${{ !cancelled() }}
+        with:
+          name: wardmote-report
+          path: ${{ runner.temp }}/wardmote-report.json
+          overwrite: true
+          retention-days: 7
+
+  # The App hears that the run has ended. A run that a workflow's token started tells nobody.
+  tell:
+    name: Tell the check
+    needs: prove
+    if: ${{ !cancelled() && needs.prove.result != 'skipped' && github.actor == 'github-actions[bot]' }} # zizmor: ignore[bot-conditions] it only saves a job
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    permissions:
+      actions: write # the report, and a newer commit's proof
+      checks: write # the check
+      contents: read # the config and the diff
+      issues: read # the criteria
+      pull-requests: write # the comment
+      statuses: read # CI's results
+    steps:
+      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
+        with:
+          repository: ${{ vars.WARDMOTE_REPOSITORY || github.repository }}
+          ref: ${{ vars.WARDMOTE_REF }}
+          token: ${{ secrets.WARDMOTE_TOKEN || github.token }} # needed only if that repository is private
+          path: .wardmote
+          persist-credentials: false
+      - uses: ./.wardmote/actions/run # zizmor: ignore[self-repository] it may be another repository
+        with:
+          lane: checks
+          anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
+          model: ${{ vars.WARDMOTE_MODEL }}

@@ -1,0 +1,153 @@
+"""The workflows that `wardmote init` writes, executed by act with the real `action.yml`."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.debate import script as debate
+from tests.done.conftest import SKIP, TAX, Gate
+from tests.done.project import FILES, PY_TEST
+from tests.ship import conftest as ship
+from tests.split_prd import script as split
+from tests.standins.github import checks, jobs
+from tests.standins.github.code import resolve
+from tests.standins.github.pulls import open_pull
+from tests.standins.github.shapes import LONG_AGO
+from tests.standins.loopback import until
+from tests.workflows.conftest import SOURCE, copy_wardmote, push_event
+
+pytestmark = pytest.mark.workflows
+
+RELEASED = Path(__file__).parent / "released"
+
+
+def names(started):
+    return [job.id for job in started if job.workflow != "ci.yml"]
+
+
+@pytest.fixture
+def gate(world, claude, runner):
+    gate = Gate(world, claude)
+    gate.github.clock_offset = 0
+    gate.later = lambda: None
+    return gate
+
+
+@pytest.fixture
+def shop(world, claude, runner):
+    return ship.Shop(world, claude)
+
+
+def test_a_comment_installs_wardmote_until_a_push_has_filled_the_cache(world, github, cold_runner):
+    [first] = cold_runner.fire(world.comment("/help"))
+    assert (first.id, first.installed, list(cold_runner.cache.iterdir())) == ("at-once", True, [])
+    assert "uv failed" not in first.log
+
+    assert cold_runner.fire(push_event(github), changed=["README.md"]) == []
+    assert names(cold_runner.fire(push_event(github), changed=github.files)) == ["cache"]
+    [second] = cold_runner.fire(world.comment("/help"))
+    assert not second.installed
+
+    (cold_runner.folder / "repositories" / SOURCE / "bot/commands/help/replies/all.md").write_text("A later version")
+    [third] = cold_runner.fire(world.comment("/help"))
+    assert third.installed
+    assert [reply[:15] for reply in world.replies()] == ["### Wardmote's ", "### Wardmote's ", "A later version"]
+
+
+def test_pip_installs_it_where_uv_reaches_no_index(world, github, cold_runner, monkeypatch):
+    monkeypatch.setenv("UV_DEFAULT_INDEX", (world.folder / "cache").as_uri())
+    [job] = cold_runner.fire(world.comment("/help"))
+    assert "uv failed, so pip installs Wardmote" in job.log
+    assert "### Wardmote's commands" in world.replies()[0]
+
+
+def test_debate(world, claude, runner):
+    assert runner.fire(world.comment("Thanks, that helps.")) == []
+    split.scouting(claude)
+    debate.full(claude)
+    assert names(runner.fire(world.comment(f"/debate {debate.QUESTION}"))) == ["in-turn"]
+    assert "**Recommendation:** Keep the queue in PostgreSQL." in world.replies()[0]
+
+
+def test_the_label_prd(world, github, claude, runner):
+    world.issue.title, world.issue.body, world.issue.at = "Wish lists", split.PRD, LONG_AGO
+    split.scouting(claude)
+    split.good(claude)
+    assert names(runner.fire(github.label_event(world.issue, "prd", "writer"))) == ["in-turn"]
+    assert split.backlog(github) == split.FILED
+    assert len(world.replies()) == 1
+
+
+def test_the_check_goes_from_red_to_green_in_seven_jobs_for_three_pushes_and_a_review(gate, github, runner):
+    gate.judged(times=3)
+    pull = gate.open(TAX | SKIP, "Closes #2", ci=None)
+    started = runner.fire(pull.event())
+    assert (checks.required(github, pull.head), "`test_discount` is skipped" in gate.summary) == ("failure", True)
+    started += runner.fire(pull.push({"README.md": "Tax.\n"}))
+    assert checks.required(github, pull.head) == "failure"
+    started += runner.fire(pull.push({PY_TEST: FILES[PY_TEST]}))
+    assert checks.required(github, pull.head) == "success"
+    started += runner.fire(pull.review("maintainer"))
+    assert (checks.required(github, pull.head), names(started)) == ("success", ["refresh"] * 7)
+    assert "Passed in CI: `test`." in gate.summary
+
+    checks.rerun(github, pull.head)
+    assert checks.required(github, pull.head) == "success"
+    gate.skim()
+
+
+def test_a_status_starts_a_job_only_off_the_default_branch(gate, github, runner):
+    head = gate.open(ci=None).head
+    for commit, context, branches in [
+        (resolve(github), "deploy", ["main"]),
+        (resolve(github), "deploy", [f"one-of-many-{n}" for n in range(10)]),
+        ("a" * 40, "deploy", ["old", "main"]),
+        (head, checks.NAME, ["work"]),
+    ]:
+        assert runner.fire(checks.status(github, commit, context, "success", branches=branches)) == []
+    assert names(runner.fire(checks.status(github, head, "jenkins", "success", branches=["work"]))) == ["refresh"]
+    assert (gate.run["conclusion"], checks.required(github, head)) == ("success", "success")
+
+
+def test_ship(shop, github, runner):
+    shop.turns(*ship.HONEST)
+    assert names(runner.fire(shop.world.comment("/ship", on=shop.issue))) == ["in-turn"]
+    assert (shop.replies(), shop.files()["shop/cart.py"]) == (["**Opened #3:** Add tax to the total"], ship.TAXED)
+    assert checks.required(github, shop.pull.head) == "pending"
+
+    runner.fire(shop.pull.event())  # once someone has approved its runs
+    assert checks.required(github, shop.pull.head) == "success"
+
+
+def test_a_proof_runs_in_a_job_of_its_own_which_tells_the_check(shop, github, runner):
+    github.files[ship.CONFIG] += "done: {rules: {proof: block}}\n"
+    pull = open_pull(github, {"shop/cart.py": ship.TAXED, "tests/test_tax.py": ship.TEST_TAX})
+    assert {"prove", "tell"} < set(names(runner.fire(pull.event())))
+    assert checks.required(github, pull.head) == "success"
+    assert "test_total_has_tax" in checks.own(github, pull.head)[-1]["output"]["summary"]
+
+
+def test_the_app_hands_ship_to_a_job(shop, github, claude, runner, service):
+    github.disabled_workflows = {"wardmote.yml", "wardmote-done.yml"}
+    service.start(GITHUB_API_URL=github.api).deliver(shop.world.comment("/ship", on=shop.issue))
+    until(lambda: service.runs_ended() == 1 and jobs.dispatched(github))
+    assert "are working on it" in shop.replies()[0]
+    shop.turns(*ship.HONEST)
+    [ended] = runner.run_dispatched()
+    service.deliver(ended)
+    until(lambda: service.runs_ended() >= 2)
+    assert (runner.started[-1].id, shop.replies()) == ("ship", ["**Opened #3:** Add tax to the total"])
+
+
+def test_the_released_workflows_keep_working(gate, github, runner):
+    """They name no source, so they fetch Wardmote from their own repository."""
+    github.files |= {f".github/workflows/{path.name}": path.read_text() for path in RELEASED.iterdir()}
+    copy_wardmote(runner.folder / "repositories/acme/shop@")
+    pull = gate.open(ci=None)
+    assert names(runner.fire(pull.event())) == ["relay", "refresh", "refresh"]
+    assert (checks.required(github, pull.head), checks.own_statuses(github, pull.head)) == ("success", [])
+
+    checks.rerun(github, pull.head, "wardmote-relay.yml")
+    assert checks.required(github, pull.head) == "expected"
+    assert names(runner.fire(gate.world.comment("/done", "maintainer", pull.issue))) == ["checks"]
+    assert checks.required(github, pull.head) == "success"
