@@ -1,0 +1,199 @@
+"""`make relay`: the real service on a local checkout, with you, or a model of your choice, in Claude's place."""
+
+import argparse
+import itertools
+import os
+import re
+import shlex
+import signal
+import sys
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import requests
+
+from bot import config
+from tests.standins.github import REPO, GitHub, checks, local
+from tests.standins.github.pulls import open_pull
+from tests.standins.loopback import Loopback, Reply
+from tests.standins.relay import Relay
+from tests.standins.service import AMBIENT, Service
+
+HOME = Path(__file__).parents[1] / ".cache/relay"
+PERSON = "maintainer"
+
+
+class People(Loopback):
+    """Does on the GitHub stand-in what the command line asks for, and delivers the events to the service."""
+
+    def __init__(self, github, service, checkout, base):
+        super().__init__()
+        self.github, self.service, self.checkout, self.base = github, service, checkout, base
+
+    def answer(self, request):
+        try:
+            with self.github.lock:
+                issue, event = getattr(self, f"do_{request.path.strip('/')}")(**request.body)
+        except ValueError as error:
+            return Reply(400, {"error": str(error)})
+        self.service.deliver(event).raise_for_status()
+        return Reply(body={"number": issue.number})
+
+    def do_issue(self, title, body):
+        issue = self.github.open_issue(title, body, PERSON)
+        return issue, self.github.event("issues", issue, PERSON, {"action": "opened"})
+
+    def do_comment(self, number, text):
+        issue = self._issue(number)
+        return issue, self.github.comment_event(self.github.add_comment(issue, PERSON, text))
+
+    def do_label(self, number, name):
+        issue = self._issue(number)
+        return issue, self.github.label_event(issue, name, PERSON)
+
+    def do_pull(self, ref, body):
+        changes = local.changes(self.checkout, self.base, ref)
+        if not changes:
+            raise ValueError(f"`{ref}` changes nothing beside the commit that was loaded.")
+        title = (
+            local.git(self.checkout, "log", "-1", "--format=%s", local.commit_of(self.checkout, ref)).decode().strip()
+        )
+        pull = open_pull(self.github, changes, body, title=title, branch=f"work-{len(self.github.issues) + 1}")
+        return pull.issue, pull.event()
+
+    def do_ci(self, number, conclusion):
+        if (pull := self._issue(number).pull) is None:
+            raise ValueError(f"#{number} is no pull request.")
+        checks.workflow(self.github, pull.head, None, again=True, branch=pull.branch)
+        checks.job(self.github, pull.head, "test", conclusion, path="ci.yml")
+        return pull.issue, checks.workflow(self.github, pull.head, conclusion, branch=pull.branch)
+
+    def _issue(self, number):
+        if number not in self.github.issues:
+            raise ValueError(f"There is no issue #{number}.")
+        return self.github.issues[number]
+
+
+@contextmanager
+def relaying(folder, checkout, ref, own_config=None, say=print):
+    """Run the relay, the GitHub stand-in and the service, and give the stand-in. `folder` gets their files."""
+    base = local.commit_of(checkout, ref)
+    with GitHub() as github, Relay(folder, say) as relay, tempfile.TemporaryDirectory() as data:
+        github.files |= local.files_at(checkout, base) | ({config.PATH: own_config.read_bytes()} if own_config else {})
+        settings = {
+            "GITHUB_API_URL": github.api,
+            "ANTHROPIC_BASE_URL": relay.origin,
+            "ANTHROPIC_API_KEY": "no-key-is-needed",
+        }
+        settings |= {"WARDMOTE_MAX_MINUTES": "1440", "WARDMOTE_WRITE_SECONDS": "0"}
+        ambient = {name: value for name, value in os.environ.items() if not name.startswith(AMBIENT)}
+        service = Service(Path(data), ambient | settings | {"WARDMOTE_RUN_CODE": "true"})
+        service.log = folder / "service.log"
+        # The checkout may hold the Action's workflows, to which the App would leave everything.
+        github.disabled_workflows = {Path(path).name for path in github.files if path.startswith(".github/workflows/")}
+        exports = (settings | {"GH_TOKEN": "maintainer-token"}).items()
+        (folder / "env").write_text("".join(f"export {name}={shlex.quote(value)}\n" for name, value in exports))
+        try:
+            with People(github, service.start(), checkout, base) as people:
+                (folder / "address").write_text(people.origin)
+                yield github
+        finally:
+            service.kill()
+            (folder / "address").unlink(missing_ok=True)
+
+
+def write_threads(github, folder, written):
+    """Keep `issue-N.md` as a reader would see that issue or pull request. `written` remembers what each file holds."""
+    with github.lock:
+        for issue in github.issues.values():
+            parts = [
+                f"# #{issue.number} {issue.title}",
+                f"{issue.state}; labels: {', '.join(issue.labels) or 'none'}",
+                issue.body,
+            ]
+            parts += [f"---\n\n**{comment.author}** commented:\n\n{comment.body}" for comment in issue.comments]
+            for run in checks.own(github, issue.pull.head)[-1:] if issue.pull else ():
+                output = run["output"]
+                parts.append(
+                    f"---\n\n**{run['name']}**, {run['conclusion'] or 'pending'}: {output['title']}\n\n{output['summary']}"
+                )
+            state = (parts, issue.pull and issue.pull.head)
+            if written.get(issue.number) != state:
+                written[issue.number] = state
+                text = re.sub(r"(?m)^<!-- wardmote:.*\n?", "", "\n\n".join(parts))
+                (folder / f"issue-{issue.number}.md").write_text(text + "\n", encoding="utf-8")
+                if issue.pull:
+                    patches = (f"--- {entry['filename']}\n{entry.get('patch', '')}\n" for entry in issue.pull.entries())
+                    (folder / f"issue-{issue.number}.diff").write_text("".join(patches), encoding="utf-8")
+
+
+def serve(home, checkout, ref, own_config):
+    """Each start has a folder of its own, so that no old answer is taken for a new request's."""
+    folder = next(path for number in itertools.count(1) if not (path := home.absolute() / str(number)).exists())
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), relaying(folder, checkout, ref, own_config) as github:
+        (home / "current").unlink(missing_ok=True)
+        (home / "current").symlink_to(folder.name)
+        print(f"{len(github.files):,} files of {checkout} are now {REPO}. Requests and threads appear in {folder}.")
+        print(f"In another terminal, try: {sys.executable} -m tests.relay --help\nStop with Ctrl+C.")
+        written = {}
+        while True:
+            write_threads(github, folder, written)
+            while github.problems:
+                print(f"The GitHub stand-in: {github.problems.pop(0)}")
+            time.sleep(0.2)
+
+
+def ask(home, action, fields):
+    try:
+        answer = requests.post(f"{(home / 'current/address').read_text()}/{action}", json=fields, timeout=600)
+    except (FileNotFoundError, requests.ConnectionError):
+        raise ValueError("No relay is running. Start one with `make relay CHECKOUT=FOLDER`.") from None
+    if not answer.ok:
+        raise ValueError(answer.json()["error"])
+    print(home / f"current/issue-{answer.json()['number']}.md")
+
+
+def parser():
+    top = argparse.ArgumentParser("python -m tests.relay", description=__doc__)
+    top.add_argument("--home", type=Path, default=HOME, help="where the relay keeps its folders")
+    actions = top.add_subparsers(dest="action", required=True)
+    serving = actions.add_parser("serve", help="start the relay, the GitHub stand-in and the service")
+    serving.add_argument("checkout", type=Path)
+    serving.add_argument("--ref", default="HEAD", help="the commit that becomes the default branch")
+    serving.add_argument("--config", type=Path, dest="own_config", help=f"a file to serve as {config.PATH}")
+    issue = actions.add_parser("issue", help="open an issue")
+    issue.add_argument("title")
+    issue.add_argument("body", nargs="?", default="")
+    comment = actions.add_parser("comment", help="comment as a maintainer, as with `/debate QUESTION`")
+    comment.add_argument("number", type=int)
+    comment.add_argument("text")
+    label = actions.add_parser("label", help="add a label, such as `prd`")
+    label.add_argument("number", type=int)
+    label.add_argument("name")
+    pull = actions.add_parser("pull", help="open a pull request from a branch or a commit of the checkout")
+    pull.add_argument("ref")
+    pull.add_argument("body", nargs="?", default="")
+    ci = actions.add_parser("ci", help="report CI's result on a pull request")
+    ci.add_argument("number", type=int)
+    ci.add_argument("conclusion", choices=["success", "failure"])
+    return top
+
+
+def main():
+    sys.stdout.reconfigure(line_buffering=True)
+    fields = vars(parser().parse_args())
+    home, action = fields.pop("home"), fields.pop("action")
+    try:
+        if action == "serve":
+            serve(home, **fields)
+        else:
+            ask(home, action, fields)
+    except (ValueError, OSError) as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()
