@@ -1,6 +1,7 @@
 """The one path that every invocation takes: permission, config, budget, run, report."""
 
 import asyncio
+import math
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
@@ -56,6 +57,8 @@ class Host:
     """By the service's operator."""
     recent: Recent = field(default_factory=lambda: Recent(0))
     confirm: Callable[[str, str], bool] = lambda shown, question: False
+    deadline: float = math.inf
+    """When an Actions job must stop calling models, on the monotonic clock, to reply before its time limit."""
 
 
 class Outcome(Value):
@@ -184,6 +187,7 @@ class _Run:
         if self.command.reads_config:
             self.config = await self.step(self.configuration.read_config)
         self.budget = Budget(self.host.settings, self.config.limits, self.host.purse)
+        self.budget.end_with_job(self.host.deadline)
         return await self.command.run(self._context(), parsed)
 
     async def _withdraw(self, failure: WardmoteError) -> tuple[Invocation, ...]:

@@ -1,7 +1,5 @@
 """The operator's settings, from the environment. No repository or comment can change them."""
 
-import math
-import time
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -14,7 +12,6 @@ from pydantic import (
     NonNegativeFloat,
     PositiveFloat,
     PositiveInt,
-    PrivateAttr,
     SecretStr,
     ValidationError,
 )
@@ -24,8 +21,6 @@ from pydantic_settings import SettingsError as UnreadableSetting
 from bot.errors import SettingsError
 
 PREFIX = "WARDMOTE_"
-
-_JOB_MARGIN_SECONDS = 120  # for the steps before Wardmote starts, and for its last reply
 
 
 class Price(BaseModel):
@@ -114,8 +109,6 @@ class Settings(BaseSettings):
     write_seconds: NonNegativeFloat = 1.0
     cancel_poll_seconds: PositiveFloat = 10.0
 
-    _loaded_at: float = PrivateAttr(default_factory=time.monotonic)
-
     @classmethod
     def load(cls) -> Self:
         try:
@@ -129,14 +122,6 @@ class Settings(BaseSettings):
     @property
     def app_login(self) -> str | None:
         return f"{self.app_slug.removesuffix('[bot]')}[bot]" if self.app_slug else None
-
-    @property
-    def job_deadline(self) -> float:
-        """The time on the monotonic clock at which an Actions job must stop waiting, to report before it is killed."""
-        if self.job_minutes is None:
-            return math.inf
-        seconds = 60 * self.job_minutes
-        return self._loaded_at + max(seconds - _JOB_MARGIN_SECONDS, seconds / 2)
 
     @property
     def github_web_url(self) -> str:

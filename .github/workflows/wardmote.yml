@@ -1,4 +1,4 @@
-# Written by `wardmote init`, which updates this file for as long as nobody edits it. (cdfeb544)
+# Written by `wardmote init`, which updates this file for as long as nobody edits it. (991a6efd)
 name: Wardmote
 
 # Anyone can comment, so no job checks out a pull request, and Wardmote checks the commenter's access.
@@ -109,3 +109,4 @@ jobs:
         with:
           lane: none
           timeout-minutes: 10 # the job's own, so that Wardmote stops waiting in time
+          model: ${{ vars.WARDMOTE_MODEL }} # for the extra that it needs

@@ -27,7 +27,7 @@ inputs:
     description: Which commands this job runs, `in-turn`, `at-once`, `checks`, `work`, `triage`, `mail`, or `all` but `mail`. `none` only fills the cache.
     default: all
   timeout-minutes:
-    description: The job's own time limit, so that Wardmote stops waiting before it. By default, what `wardmote init` gives the lane.
+    description: The job's own time limit, so that Wardmote stops waiting before it. Left out, only waits for GitHub are limited, to what `wardmote init` gives the lane.
     default: ""
   cache:
     description: Set to `false` to install Wardmote afresh, and neither read nor write the Actions cache.
@@ -79,6 +79,7 @@ runs:
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
+        LD_LIBRARY_PATH: ${{ steps.plan.outputs.libraries }}
         EXTRAS: ${{ steps.plan.outputs.extras }}
         UV_COMPILE_BYTECODE: ${{ steps.plan.outputs.save }}
       run: bash "$GITHUB_ACTION_PATH/install.sh"
@@ -103,6 +104,7 @@ runs:
       if: inputs.lane != 'none'
       shell: bash
       env:
+        LD_LIBRARY_PATH: ${{ steps.plan.outputs.libraries }}
         ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key }}
         GITHUB_TOKEN: ${{ inputs.github-token }}
         WARDMOTE_APP_SLUG: ${{ inputs.app-slug }}

@@ -1,7 +1,11 @@
 #!/usr/bin/env bash
-# Prints the step's outputs: the extras to install, the cache's key for that installation, and whether to save it.
+# Prints the step's outputs: how to run Python, the extras to install, the cache's key, and whether to save it.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
+
+# On a self-hosted runner, the Python of setup-python does not find its own library.
+LD_LIBRARY_PATH="$(dirname "$(dirname "$PYTHON")")/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+export LD_LIBRARY_PATH
 
 extras=$(tr -d "[:space:]" <<< "${EXTRAS:-}")
 case "${MODEL%%:*}" in local | bedrock | vertex | openai) extras="${MODEL%%:*}${extras:+,$extras}" ;; esac
@@ -20,6 +24,7 @@ print(digest.hexdigest())
 PYTHON
 )
 
+echo "libraries=$LD_LIBRARY_PATH"
 echo "extras=$extras"
 echo "key=wardmote-$RUNNER_OS-$RUNNER_ARCH-$digest"
 echo "save=$MAY_SAVE"

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import secrets
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,8 +17,8 @@ from bot.routing import route
 if TYPE_CHECKING:
     from bot.runner import Outcome
 
-_JOB_MINUTES = {"at-once": 10, "checks": 45, "triage": 45, "mail": 45, "work": 120, "in-turn": 300, "all": 360}
-"""The time limit of a job that does not pass its own. GitHub does not tell a step what it is."""
+_JOB_MINUTES = {"at-once": 10, "checks": 45, "triage": 45, "mail": 45, "work": 60, "in-turn": 300, "all": 360}
+"""How long a job that does not pass its time limit is taken to have, for GitHub. No step is told what it really is."""
 
 
 def act(lane: str) -> int:
@@ -86,11 +87,23 @@ async def _run(lane: str, *groups: list[Invocation]) -> list[list["Outcome"]]:
     from bot.settings import Settings
 
     settings = Settings.load()
-    settings = settings.model_copy(update={"job_minutes": settings.job_minutes or _JOB_MINUTES[lane]})
     logs.configure(settings)
     login = settings.app_login or ACTIONS_BOT
-    host = runner.Host(settings, Token(settings, _required("GITHUB_TOKEN").strip(), login), on_progress=print)
+    token = Token(settings, _required("GITHUB_TOKEN").strip(), login)
+    for_models, token.pacer.deadline = _deadlines(settings.job_minutes or _JOB_MINUTES[lane])
+    host = runner.Host(settings, token, on_progress=print, deadline=for_models)
     return [await runner.run_all(invocations, host) for invocations in groups]
+
+
+def _deadlines(job_minutes: float) -> tuple[float, float]:
+    """Return when to stop waiting for models, and a little later for GitHub, so that the reply can still be posted.
+
+    The margin is also for the job's earlier steps, whose length is not known.
+    """
+    seconds = 60 * job_minutes
+    margin = min(max(120, seconds / 10), seconds / 2)
+    models_end = time.monotonic() + seconds - margin
+    return models_end, models_end + min(30, margin / 2)
 
 
 def _summary(outcome: "Outcome") -> str:

@@ -126,6 +126,24 @@ def test_a_new_pull_request_says_that_it_waits_for_ci_to_start(gate, config, aut
     assert gate.hear(gate.ci()) == "success"
 
 
+@pytest.mark.parametrize(
+    ("config", "job", "conclusion"),
+    [
+        ("done: {mode: advisory}", None, "neutral"),
+        ("done: {checks: [test]}", ("test", "skipped"), "failure"),
+        ("", ("license/cla", "success"), None),
+    ],
+)
+def test_a_job_leaves_a_new_commit_pending_only_to_spare_it_a_red_for_having_no_ci(gate, config, job, conclusion):
+    gate.configure(config)
+    gate.github.clock_offset = 0
+    head = gate.open(ci=None).head
+    if job:
+        checks.job(gate.github, head, *job)
+    assert gate.hear() == conclusion
+    gate.skim()
+
+
 def test_ci_that_has_not_started_in_time_is_missing_at_the_next_look(gate):
     gate.github.clock_offset = 0
     gate.open(ci=None)

@@ -99,6 +99,16 @@ def test_a_status_that_was_not_written_is_made_good_by_the_next_event(gate):
     assert (len(gate.runs), statuses(gate)) == (1, [("success", "Done")])
 
 
+@pytest.mark.parametrize("status", [502, 403])
+def test_a_green_status_that_cannot_be_replaced_fails_the_job_and_leaves_the_verdict(gate, status):
+    gate.open()
+    gate.hear()
+    gate.github.fail("POST", "/statuses/", status, times=99)
+    assert (gate.hear(gate.ci("failure")), gate.result.exit_code) == ("failure", 1)
+    assert "The commit status may show an older result." in (gate.world.folder / "summary.md").read_text()
+    gate.skim()
+
+
 def test_a_slow_jobs_green_status_does_not_cover_a_newer_red(gate):
     def another_job_finds_ci_red():
         newer = gate.run | {"id": next(gate.github.ids), "conclusion": "failure"}

@@ -40,9 +40,10 @@ def test_the_stand_in_refuses_a_mark_on_the_whole_request_as_the_clouds_do(claud
         client.messages.create(**request, stream=True, cache_control={"type": "ephemeral"})
 
 
-def test_after_a_refusal_the_conversation_stays_with_the_fallback(shop):
-    shop.turns("", stop_reason="refusal")
+def test_after_a_refusal_the_conversation_stays_with_the_fallback(shop, monkeypatch):
+    monkeypatch.setenv("WARDMOTE_ALLOWED_MODELS", "claude-sonnet-5-6, claude-sonnet-5-5")
+    shop.turns("", "", stop_reason="refusal")
     shop.turns(*HONEST)
     assert shop.ship() == "**Opened #3:** Add tax to the total"
-    assert [call.body["model"] for call in shop.claude.calls] == ["claude-sonnet-5-6", *["claude-sonnet-5-5"] * 2]
+    assert [call.body["model"] for call in shop.claude.calls] == ["claude-sonnet-5-6", *["claude-sonnet-5-5"] * 3]
     assert "claude-sonnet-5-6 refused, so claude-sonnet-5-5 was asked" in shop.issue.comments[-1].body

@@ -8,9 +8,11 @@ from typing import Any, Self
 from bot.command import Context, Invocation, Result
 from bot.commands.done import CHECK_PULL, Occasion, render
 from bot.commands.done.rules import Evaluation
+from bot.commands.done.rules.ci import has_result
 from bot.commands.done.snapshot import Criterion, Gap
 from bot.commands.done.state import CheckMarker
 from bot.domain import TIME_FORMAT, Pull, Reported
+from bot.errors import WardmoteError
 from bot.services.github.checks import Board, CheckRun
 from bot.text.markers import CheckId, RunMarker, digest
 
@@ -43,8 +45,9 @@ class Post:
     ci: tuple[Reported, ...]
     state: CheckMarker
     now: str
-    lacks_status: bool = False
-    """Whether the Action was refused the commit status that keeps the result in sight."""
+    status_note: str = ""
+    """Why the Action could not post the commit status that keeps the result in sight."""
+    status_failed: bool = False
 
     @classmethod
     async def open(cls, ctx: Context, occasion: Occasion, *, with_ci: bool = True) -> Self | None:
@@ -81,11 +84,17 @@ class Post:
 
         In a merge queue it always is, as a failure there is final, and the queue has a deadline of its own.
         """
-        arrived = self.state.since
-        if not (self.ctx.is_app or self.is_ahead_of_api):  # a job can start long after the push
-            arrived = min(arrived, self.pull.updated_at)
+        if self.occasion.is_queued:
+            return True
+        settings, arrived = self.ctx.config.done, self.state.since
+        if not self.ctx.is_app:
+            # No job comes back by itself. It waits only where the alternative is red for having no CI at all.
+            if settings.mode == "advisory" or has_result(self.ci):
+                return False
+            if not self.is_ahead_of_api:  # a job can start long after the push
+                arrived = min(arrived, self.pull.updated_at)
         age = datetime.fromisoformat(self.now) - datetime.fromisoformat(arrived)
-        return age.total_seconds() < self.ctx.config.done.ci_start_seconds or self.occasion.is_queued
+        return age.total_seconds() < settings.ci_start_seconds
 
     def later(self, occasion: Occasion, seconds: float) -> tuple[Invocation]:
         return (self.ctx.invocation.then(CHECK_PULL.name, self.pull.number, occasion, seconds),)
@@ -116,8 +125,8 @@ class Post:
         if self.commit == self.pull.head and (is_red or self.pull.has_comments):
             text = render.comment(view, run.url)
             await self.ctx.step(self.ctx.github.comments.keep, self.pull.number, _COMMENT, text, create=is_red)
-        summary = fields["output"]["summary"] + (f"\n\n{_NO_STATUS}" if self.lacks_status else "")
-        return Result(summary, result.model_dump(mode="json") | {"check_url": run.url})
+        summary = "\n\n".join(filter(None, [fields["output"]["summary"], self.status_note]))
+        return Result(summary, result.model_dump(mode="json") | {"check_url": run.url}, ok=not self.status_failed)
 
     async def _twins_not_done(self) -> list[int]:
         """Or a second pull request from the same branch, which closes nothing, could turn the first one green."""
@@ -136,8 +145,16 @@ class Post:
             raise Overtaken
         self.runs = (run, *self.runs)
         if not self.ctx.is_app:
-            self.lacks_status = not await self.ctx.step(self.ctx.github.statuses.mirror, self.commit, run)
+            await self._mirror(run)
         return run
+
+    async def _mirror(self, run: CheckRun) -> None:
+        """Post the run's result as a commit status too. A failure fails the job, and leaves the verdict as it is."""
+        try:
+            is_shown = await self.ctx.step(self.ctx.github.statuses.mirror, self.commit, run)
+            self.status_note, self.status_failed = "" if is_shown else _NO_STATUS, False
+        except WardmoteError as error:
+            self.status_note, self.status_failed = f"**The commit status may show an older result.** {error}", True
 
     async def _cancel_if_hidden(self) -> None:
         """In Actions, GitHub may be hiding an unfinished run from before a `/done`, so no result goes into it."""

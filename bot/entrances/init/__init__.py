@@ -26,6 +26,7 @@ _FOLDER = ".github/workflows"
 _STAMP = "# Written by `wardmote init`, which updates this file for as long as nobody edits it. ({})\n"
 _CI_EVENTS = {"pull_request", "pull_request_target", "push", "merge_group"}
 _ENTERPRISE_STEP = (
+    "Put your copy of Wardmote on that server too, as the workflows cannot fetch it from another. "
     "Provide a self-hosted Linux runner, and let the server use github.com's own actions. "
     'See "On Enterprise Server" in Wardmote\'s docs/install.md for that, and for what cannot work there.'
 )

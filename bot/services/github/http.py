@@ -50,6 +50,8 @@ class Pacer:
 
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
+        self.deadline = math.inf
+        """No wait for a rate limit or an outage goes past this time on the monotonic clock."""
         self._next = 0.0
 
     def slot(self, next_free: float, now: float) -> float:
@@ -66,9 +68,7 @@ class Pacer:
 
 
 class Http:
-    def __init__(self, api_url: str, credentials: Credentials, pacer: Pacer, deadline: float = math.inf) -> None:
-        """No wait for GitHub goes past `deadline`, a time on the monotonic clock."""
-        self._deadline = deadline
+    def __init__(self, api_url: str, credentials: Credentials, pacer: Pacer) -> None:
         self._api_url = api_url
         self._credentials = credentials
         self._pacer = pacer
@@ -173,7 +173,7 @@ class Http:
             raise Outage(str(error)) from error
 
     async def _wait(self, seconds: float, cause: str) -> None:
-        if time.monotonic() + seconds > self._deadline:
+        if time.monotonic() + seconds > self._pacer.deadline:
             raise GitHubError(
                 f"{cause}, and waiting for it would pass this job's time limit. "
                 f"Run the job again in {math.ceil(seconds / 60) or 1} min."

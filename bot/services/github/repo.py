@@ -38,7 +38,7 @@ class Repo:
         self._settings = settings
         self._account = account
         self._app = settings.app_login
-        self._http = Http(settings.github_api_url, account, account.pacer, settings.job_deadline)
+        self._http = Http(settings.github_api_url, account, account.pacer)
         self.issues = Issues(self._http, self._path, self.bots)
         self.relations = Relations(self._http, self._path)
         self.comments = Comments(self._http, self._path, self.bots)

@@ -7,6 +7,7 @@ again. A status belongs to no suite, so it goes on satisfying, or blocking, the 
 from typing import Any
 
 from bot.domain import CHECK_NAME, is_check_name
+from bot.errors import SettingsError
 from bot.services.github.checks import CheckRun, Checks
 from bot.services.github.http import Http
 
@@ -22,7 +23,10 @@ class Statuses:
         self._checks = checks
 
     async def mirror(self, commit: str, run: CheckRun) -> bool:
-        """Make the status say what the commit's newest check run says. False if the token may not write statuses."""
+        """Make the status say what the commit's newest check run says.
+
+        False if the token may not write statuses. That is an error only where one with an older result stays up.
+        """
         listed = await self._http.pages(f"{self._path}/commits/{commit}/status", under="statuses")
         shown: dict[str, Any] = next((status for status in listed if is_check_name(status["context"])), {})
         for _ in range(_MOST_WRITES):
@@ -30,6 +34,8 @@ class Statuses:
             if wanted.items() <= shown.items():
                 break
             response = await self._http.request("POST", f"{self._path}/statuses/{commit}", wanted, accept=(403,))
+            if response.status == 403 and shown and shown["state"] != wanted["state"]:
+                raise SettingsError("Give this job `statuses: write`, as Wardmote's other jobs have.")
             if response.status == 403:
                 return False
             # Another job may have posted a newer result meanwhile, whose status this write has just covered.

@@ -72,6 +72,7 @@ class Agents:
         self._choice = choice
         self._served: dict[str, str] = {}
         self._replaced: dict[Agent, Agent] = {}
+        self._has_fallen_back = False
         self._cached: set[object] = set()
         self._open_model = open_model
         self._budget = budget
@@ -127,7 +128,8 @@ class Agents:
             if not (turn.worth_retrying and tries_left):
                 break
             # The conversation then stays with the fallback, as every later turn holds what was refused.
-            self.model = self._fallback_after(turn, self.model) or self.model
+            if not self._has_fallen_back and (fallback := self._fallback_after(turn, self.model)):
+                self.model, self._has_fallen_back = fallback, True
             wanted *= 2 if turn.cut_off else 1
         raise ModelError(f"The model gave no usable reply: {turn.problem}.")
 

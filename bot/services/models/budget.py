@@ -41,9 +41,6 @@ class Budget:
             self._caps[name] = (asked, f"limits.{name}") if lowered else (allowed, f"WARDMOTE_MAX_{name.upper()}")
         # Time that the service was down is not held against a run: a resumed one starts its clock again.
         self._deadline = time.monotonic() + 60 * self._caps["minutes"][0]
-        if settings.job_minutes and settings.job_deadline < self._deadline:
-            self._deadline = settings.job_deadline
-            self._caps["minutes"] = (settings.job_minutes, "timeout-minutes")
         self.spend = Spend()
         self._known_cost = 0.0
         self._models: dict[str, None] = {}
@@ -67,6 +64,12 @@ class Budget:
             if cap is not None and cap < self._caps[name][0]:
                 self._caps[name] = (cap, "the App")
         self._deadline = min(self._deadline, time.monotonic() + 60 * self._caps["minutes"][0])
+
+    def end_with_job(self, deadline: float) -> None:
+        """Make no call, and wait for none, past this time on the monotonic clock."""
+        if self._settings.job_minutes and deadline < self._deadline:
+            self._deadline = deadline
+            self._caps["minutes"] = (self._settings.job_minutes, "timeout-minutes")
 
     async def paying(self, model: str, prompt: int, longest: int, call: Callable[[], Awaitable[C]]) -> C:
         """A call that never reports back stays in the books at the most that it can have cost."""

@@ -55,7 +55,9 @@ class Workshop:
                 (sandbox.repo / path).parent.mkdir(parents=True, exist_ok=True)
                 (sandbox.repo / path).write_text(text, encoding="utf-8")
             await sandbox.check()
-            run = await sandbox.run(shlex.join([str(python), "-I", program]))
+            # On a self-hosted runner, the Python of setup-python does not find its own library.
+            library = {"LD_LIBRARY_PATH": str(Path(sys.base_prefix, "lib"))}
+            run = await sandbox.run(shlex.join([str(python), "-I", program]), variables=library)
             left = sandbox.repo / report
             is_plain = left.is_file() and not left.is_symlink() and left.stat().st_size < _REPORT_BYTES
             return run, left.read_bytes() if is_plain else b""

@@ -57,6 +57,15 @@ def standing(ci: Sequence[Reported], named: Sequence[str], *, may_start: bool, n
     )
 
 
+def has_result(ci: Sequence[Reported]) -> bool:
+    """Whether anything that may be CI has finished."""
+    return any(check.state != "pending" and not check.is_aside and _is_real(check) for check in ci)
+
+
+def _is_real(check: Reported) -> bool:
+    return bool(_TESTS.search(check.name)) or not _CLERICAL.search(f"{check.workflow} {check.name}")
+
+
 def _of_named(ci: Sequence[Reported], named: Sequence[str]) -> Iterator[str]:
     for name in named:
         states = {check.state for check in ci if _is_called(check, name)}
@@ -67,7 +76,7 @@ def _of_named(ci: Sequence[Reported], named: Sequence[str]) -> Iterator[str]:
 
 
 def _of_all(ci: Sequence[Reported], needs_tests: bool) -> Iterator[str]:
-    real = [c for c in ci if _TESTS.search(c.name) or not _CLERICAL.search(f"{c.workflow} {c.name}")]
+    real = [check for check in ci if _is_real(check)]
     ran = [check for check in real if check.state == "failed" or (check.state == "passed" and not check.is_workflow)]
     if not ran:
         yield "Every CI job was skipped." if real else "No CI has reported on this commit."
