@@ -61,6 +61,7 @@ It clashes with `changelog`, which took requests that were meant for it. Set the
     assert skills_ref.validate(tmp_path / FOLDER) == []
     assert "200 jobs a minute" in claude.asked("Draft")[0].shared
     assert DESCRIPTION not in str(claude.asked("Probes")[0].body)
+    assert 'or "(none)" if you would work without' in claude.asked("Pick")[0].body["system"]
     assert not any("Group them" in str(call.body) or "its body" in str(call.body) for call in claude.asked("Pick"))
 
 

@@ -68,7 +68,7 @@ async def _measure(agents: Agents, skill: Skill, offered: dict[str, str]) -> Tri
 
     name: Any = Literal[(*offered, _NONE)]
     schema: type[BaseModel] = create_model("Pick", skill=(name, ...))
-    brief = Brief(prompt(__package__, "picker", none=_NONE), prompt(__package__, "offered", skills=offered), 2_000)
+    brief = Brief(prompt(__package__, "picker", no_skill=_NONE), prompt(__package__, "offered", skills=offered), 2_000)
     tasks = [prompt(__package__, "pick", request=request) for request in requests]
     picks = await agents.ask_each(schema, brief, tasks, retries=2)
     probes = tuple(_probe(skill.name, *asked, pick) for asked, pick in zip(requests.items(), picks, strict=True))
