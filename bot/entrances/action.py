@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from bot.runner import Outcome
 
 _JOB_MINUTES = {"at-once": 10, "checks": 45, "triage": 45, "mail": 45, "work": 60, "in-turn": 300, "all": 360}
-"""How long a job that does not pass its time limit is taken to have, for GitHub. No step is told what it really is."""
+"""The time limit that waits for GitHub assume where a job does not state its own, as GitHub tells no step."""
 
 
 def act(lane: str) -> int:

@@ -82,24 +82,15 @@ def rendered(
 ) -> dict[str, str]:
     # Workflows have braces of their own.
     templates = Environment(
-        "<%",
-        "%>",
-        "<<",
-        ">>",
-        "<#",
-        "#>",
-        loader=PackageLoader(__name__, "files"),
-        undefined=StrictUndefined,
-        trim_blocks=True,
+        "<%", "%>", "<<", ">>", loader=PackageLoader(__name__, "files"), undefined=StrictUndefined, trim_blocks=True
     )
     templates.filters["json"] = lambda value: json.dumps(value, ensure_ascii=False)
     templates.filters["literal"] = lambda name: re.sub(r"[*+?\[\]!]", r"\\\g<0>", name)  # `workflow_run` takes patterns
 
     def render(name: str) -> str:
         values = {"source": origin, "ci": ci, "verify": verify, "triage": triage, "mail_secrets": _MAIL_SECRETS}
-        return (
-            templates.get_template(f"{name}.jinja").render(values, enterprise_server=enterprise_server).strip() + "\n"
-        )
+        text = templates.get_template(f"{name}.jinja").render(values, enterprise_server=enterprise_server)
+        return text.strip() + "\n"
 
     names = (*WORKFLOWS, TRIAGE_WORKFLOW) if triage else WORKFLOWS
     return {f"{_FOLDER}/{name}": _stamped(render(name)) for name in names} | {config.PATH: render("config.yml")}
