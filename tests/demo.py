@@ -16,7 +16,7 @@ from tests.standins.loopback import until
 from tests.standins.service import AMBIENT, Service
 
 MODEL = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
-QUESTION = "Should a small online shop keep its orders in SQLite or move them to PostgreSQL?"
+QUESTION = "Should our team work in the office, remotely or hybrid?"
 
 CART, TEST = "shop/cart.py", "tests/test_cart.py"
 FILES = {
