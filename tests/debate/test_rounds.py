@@ -207,6 +207,14 @@ def test_convergence_runs_only_if_a_position_really_moved(world, claude):
     assert reply.count("| Held |") == 3
 
 
+def test_a_third_round_that_names_nothing_says_so(world, claude):
+    script.openings(claude)
+    script.defences(claude)
+    claude.expect("Convergence", {"agreements": [], "differences": []})
+    claude.expect("Synthesis", script.SYNTHESIS)
+    assert "#### Round 3: convergence\n\nThe agent named nothing as agreed or as open.\n" in world.say(ASK)[0]
+
+
 def test_taking_anothers_choice_is_a_move_whatever_the_model_says(world, claude):
     script.openings(claude)
     script.defences(claude, A={"moved": False})
