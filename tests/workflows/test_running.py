@@ -75,7 +75,9 @@ def test_the_label_prd(world, github, claude, runner):
     split.good(claude)
     assert names(runner.fire(github.label_event(world.issue, "prd", "writer"))) == ["in-turn"]
     assert split.backlog(github) == split.FILED
-    assert len(world.replies()) == 1
+    reply, progress = world.replies()
+    assert reply.startswith("### Filed 3 slices and a final QA issue")
+    assert progress.startswith("**Progress: 0 of 4 issues closed.**")
 
 
 def test_the_check_goes_from_red_to_green_in_seven_jobs_for_three_pushes_and_a_review(gate, github, runner):
