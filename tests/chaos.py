@@ -8,7 +8,6 @@ import hashlib
 import json
 import os
 import random
-import re
 import sys
 import tempfile
 import time
@@ -211,7 +210,7 @@ class Chaos:
         self.github.faults += [Fault(sometimes(kind), reply, stored, 10**9) for kind, (reply, stored) in kinds.items()]
 
     def _answer(self, call):
-        """Each reply ends in its own number, written in blanks, which is how the audit finds it in the database."""
+        """Each reply holds its own number in an extra field, which is how the audit finds it in the database."""
         fault = self._faults.choices(
             [{}, {"status": 529}, {"fault": "dropped"}, {"fault": "overloaded"}], [94, 3, 1.5, 1.5]
         )[0]
@@ -219,14 +218,14 @@ class Chaos:
         scripted, serial = usual(call, **fault), len(self.claude.calls)
         self._serials[serial] = hashlib.sha256(json.dumps(call.body).encode()).hexdigest()
         reply = scripted.reply(call) if callable(scripted.reply) else scripted.reply
-        scripted.reply = json.dumps(reply) + f"{serial:b}".replace("0", " ").replace("1", "\t")
+        scripted.reply = reply | {"serial": serial}
         return scripted
 
     def _repeated(self):
         """No two runs ask the same. So once a reply is in the database, its request must never come again."""
         outputs = self._column("output from {}operation_outputs where function_name = 'call_model'")
         texts = [json.loads(output).get("value", {}).get("text", "") for output in outputs]
-        stored = [int(re.search(r"\s+$", text)[0].replace(" ", "0").replace("\t", "1"), 2) for text in texts if text]
+        stored = [json.loads(text)["serial"] for text in texts if text]
         self.tally["model calls checkpointed"] = len(stored)
         last = {request: serial for serial, request in self._serials.items()}
         return [self.claude.calls[serial - 1].kind for serial in stored if last[self._serials[serial]] != serial]
