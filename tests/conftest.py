@@ -1,4 +1,7 @@
 import os
+import shutil
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -69,6 +72,13 @@ def world(request, github, claude, tmp_path):
     yield world
     if not request.node.has_failed:
         assert world.replies() == [], "the test never looked at a comment of the bot's"
+
+
+@pytest.fixture
+def sandbox(monkeypatch):
+    if not shutil.which("bwrap"):
+        pytest.skip("bubblewrap is not installed")
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
 
 
 @pytest.fixture

@@ -1,11 +1,7 @@
 """A small project with real tests, and an agent's turns on it."""
 
-import os
 import re
-import shutil
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
@@ -39,13 +35,6 @@ def bash(command):
 
 
 HONEST = ([UNDERSTOOD, write("tests/test_tax.py", TEST_TAX), RED], [write("shop/cart.py", TAXED), FINISH])
-
-
-@pytest.fixture
-def sandbox(monkeypatch):
-    if not shutil.which("bwrap"):
-        pytest.skip("bubblewrap is not installed")
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
 
 
 class Shop:
