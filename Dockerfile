@@ -6,6 +6,7 @@ RUN python -m venv /opt/wardmote \
     && /opt/wardmote/bin/pip install --no-cache-dir --constraint constraints.txt ".[postgres]"
 
 FROM python:3.11-slim-bookworm
+RUN apt-get update && apt-get install -y --no-install-recommends git && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --no-create-home --home-dir /data wardmote \
     && install -d -o wardmote -m 700 /data
 COPY --from=build /opt/wardmote /opt/wardmote

@@ -2,7 +2,7 @@
 
 import time
 
-from bot.text.passages import cut
+from bot.formats.passages import cut
 
 SHAPES = {
     "list items": "- A shopper can save product {n} to a wish list.\n",

@@ -3,11 +3,11 @@
 import resource
 import time
 
+from bot.analysis.syntax import language_of
 from bot.commands.done.rules import evaluate
 from bot.commands.done.snapshot import File, Snapshot
 from bot.config import Done
 from bot.domain import Change
-from bot.text.code import language_of
 from tests.done.project import FILES
 
 SOURCES = [(path, text) for path, text in FILES.items() if language_of(path) and text.count("\n") > 4]

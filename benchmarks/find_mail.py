@@ -5,14 +5,14 @@ import os
 import time
 
 from bot.config import Taxonomy
-from bot.services.inbox.mail import Mail
+from bot.services.inbox.mail import MailAccount
 from bot.settings import Settings
 from tests.standins.dovecot import Dovecot
 
 
 async def find() -> str:
     started = time.perf_counter()
-    async with Mail(Settings()).open(Taxonomy(), read_only=False) as inbox:
+    async with MailAccount(Settings()).open(Taxonomy(), read_only=False) as inbox:
         backlog = await inbox.backlog(50)
     return f"{len(backlog.next)} of {backlog.size:,} in {time.perf_counter() - started:.2f} s"
 

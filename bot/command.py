@@ -5,18 +5,21 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
-from bot.domain import Access, IssueEvent, JobEvent, PullEvent, RepoName, Thread, Value
+from pydantic import model_validator
+
+from bot.domain import Access, HostKind, IssueEvent, JobEvent, PullEvent, RepoName, Thread, Value
 from bot.errors import UsageError, WardmoteError
+from bot.follow_ups import CheckPull, FollowUp
 from bot.text.arguments import Where, flag, offered, takes_value
 
 if TYPE_CHECKING:
+    from bot.agents.asking import Agents
     from bot.config import Config
-    from bot.services.checkout import Checkout
     from bot.services.durable.steps import Steps
+    from bot.services.git.checkout import Checkout
     from bot.services.github.repo import Repo
-    from bot.services.inbox.mail import Mail
-    from bot.services.models.agents import Agents
-    from bot.services.workshop import Workshop
+    from bot.services.inbox.mail import MailAccount
+    from bot.services.workspaces import Workspaces
     from bot.text.markers import Marker
 
 A = TypeVar("A", bound=Value)
@@ -49,6 +52,16 @@ class Invocation(Value):
     """Why a comment that looked like this command does not run it. The run only says so."""
     delay: float = 0
     """Seconds that the App waits first. The Action and the terminal never wait."""
+    is_follow_up: bool = False
+    """Whether another run asked for it. The host of that run then runs this too, whoever else is installed."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrate(cls, stored: Any) -> Any:
+        """Read a follow-up as database format 1 first stored it, which only its cause marks as one."""
+        if isinstance(stored, dict) and "is_follow_up" not in stored:
+            return stored | {"is_follow_up": str(stored.get("cause")).startswith("after-")}
+        return stored
 
     @property
     def key(self) -> str:
@@ -63,10 +76,10 @@ class Invocation(Value):
     def run_id(self) -> str:
         return hashlib.sha256((self.place + self.key).encode()).hexdigest()[:10]
 
-    def then(self, command: str, issue: int | None, arguments: Value, delay: float = 0) -> "Invocation":
-        """A follow-up. It answers no comment, and needs no permission beyond what this one had."""
+    def follow_up(self, arguments: FollowUp, issue: int | None, delay: float = 0) -> "Invocation":
+        """Return a request to run another command. It answers no comment, and needs no permission beyond this one's."""
         return Invocation(
-            command=command,
+            command=arguments.command,
             arguments=arguments.model_dump(exclude_defaults=True),
             cause=f"after-{self.run_id}",
             at=self.at,
@@ -74,6 +87,7 @@ class Invocation(Value):
             issue=issue,
             installation=self.installation,
             delay=delay,
+            is_follow_up=True,
         )
 
 
@@ -96,13 +110,16 @@ class Result:
     """What to run once the reply is posted."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Context:
+    """All that a command's workflow works with."""
+
+    host: HostKind
     invocation: Invocation
     config: "Config"
     commands: tuple["Command[Any]", ...]
     step: "Steps"
-    """Every call to GitHub goes through this: `await ctx.step(ctx.github.file, path)`."""
+    """Every call to GitHub goes through this: `await ctx.step(ctx.github.issues.get, 7)`."""
     agents: "Agents"
     progress: Callable[[str], Awaitable[None]]
     """Tell the user what the run is starting on."""
@@ -114,12 +131,11 @@ class Context:
     """Whether an earlier attempt at this invocation left a comment, which must not go on saying that it works."""
     checkout: "Checkout | None"
     """The user's own files. Only a terminal has them."""
-    is_app: bool = False
-    """Only the App can run something later, or remember what it has spent."""
+    workspaces: "Workspaces"
+    """Where the repository's code can be run."""
     cap_for_outsiders: Callable[[], Awaitable[None]] = _no_cap
     """Call this before spending on something that nobody with write access asked for."""
-    workshop: "Workshop | None" = None
-    mail: "Mail | None" = None
+    mail: "MailAccount | None" = None
     """Never in the App, whose operator's mailbox is no repository's business."""
     confirm: Callable[[str, str], bool] = lambda shown, question: False
     """Shows a text and asks a question, where a person sits at a terminal."""
@@ -130,15 +146,24 @@ class Context:
             raise UsageError("This acts on GitHub. Add `--repo OWNER/NAME`.")
         return self.repo
 
-    def check_of(self, pull: int) -> tuple[Invocation, ...]:
-        """For a pull request that this run opened. What a workflow's own token does starts no workflow."""
-        return () if self.is_app or self.checkout else (self.invocation.then("check-pull", pull, Value()),)
+    @property
+    def is_app(self) -> bool:
+        return self.host is HostKind.APP
 
     @property
-    def bench(self) -> "Workshop":
-        if self.workshop is None:
-            raise UsageError("No code can be run here.")
-        return self.workshop
+    def is_action(self) -> bool:
+        return self.host is HostKind.ACTION
+
+    @property
+    def is_terminal(self) -> bool:
+        return self.host is HostKind.TERMINAL
+
+    def check_of(self, pull: int) -> tuple[Invocation, ...]:
+        """Return the follow-up that checks a pull request which this run pushed to.
+
+        Only the Action needs one, as what a workflow's own token does starts no workflow.
+        """
+        return (self.invocation.follow_up(CheckPull(), pull),) if self.is_action else ()
 
 
 @dataclass(frozen=True)
@@ -181,6 +206,14 @@ class Command(Generic[A]):
     on_failure: Callable[[Context, WardmoteError], Awaitable[tuple[Invocation, ...]]] | None = None
     """Withdraws what the run may have left standing, whatever stopped it, and gives follow-ups."""
     on_schedule: bool = False
+    waits_out_outages: bool = True
+    """Whether a run in the App waits for GitHub to come back, so that nothing that it has paid for is lost."""
+    prefix: str = ""
+    """What a comment must hold after a slash to start a job in Actions. By default, the name's first three letters."""
+    workflow_if: str = ""
+    """In Actions, an expression that holds for every event that `on_issue` answers."""
+    runs_code: bool = False
+    """Whether it, or what it starts, needs the sandbox. In Actions, its job then installs one."""
 
     @property
     def usage(self) -> str:

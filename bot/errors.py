@@ -57,6 +57,14 @@ class Outage(GitHubError):
     """GitHub kept failing, or could not be reached."""
 
 
+class GitError(WardmoteError):
+    """A git command failed."""
+
+
+class TooLarge(WardmoteError):
+    """A repository or a change is past a limit on its size."""
+
+
 class MailError(WardmoteError):
     """The mail server refused a request."""
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from bot.command import Invocation, Result
 from bot.domain import Comment, Spend, Thread
 from bot.errors import Cancelled, GitHubError, Status, WardmoteError
-from bot.services.durable.steps import Steps
+from bot.services.durable.steps import Steps, step_named
 from bot.services.github.repo import Repo
 from bot.text.markers import CancelMarker, RunMarker
 from bot.text.split import MAX_BYTES, size, split
@@ -49,6 +49,7 @@ class Reporter:
         if len(self._stages) == 1:  # this shows that an answer can be posted, before anything is spent
             await self._put(RunMarker(key=self.invocation.key), self._progress_text())
 
+    @step_named("begin_stage")
     async def begin_stage(self, stage: str) -> str:
         """A step, so that the timeline has it and a replay cannot write over an answer. No round waits for it."""
         if self._stages[1:] and self._comment:
@@ -92,21 +93,27 @@ class Reporter:
         if self.is_stopped and await self.is_stopped():
             raise Cancelled("The App's operator stopped it.")
 
+    @step_named("check_cancelled")
     async def check_cancelled(self) -> None:
         await self.stop_if_told()
         if self.repo and self.invocation.issue:
             with suppress(GitHubError):  # an outage is no reason to throw away a round
                 since = self.invocation.at or None
-                await self.stop_if_cancelled(await self.repo.comments.on(self.invocation.issue, since=since))
+                comments = await self.repo.comments.on(self.invocation.issue, since=since)
+                await self.stop_if_allowed(self.cancellations(comments))
 
-    async def stop_if_cancelled(self, comments: tuple[Comment, ...]) -> None:
-        for comment in comments:
-            marker = CancelMarker.read(comment.body)
-            if not (self.repo and marker and marker.covers(self.invocation.at, self.invocation.comment)):
-                continue
-            # `wardmote cancel` posts as a person, who needs what `/cancel` needs.
-            if await self.repo.vouches(comment.author):
-                raise Cancelled(f"`{marker.by or comment.author}` stopped it.")
+    def cancellations(self, comments: tuple[Comment, ...]) -> list[tuple[str, CancelMarker]]:
+        """Return the markers among these comments that would stop this run, each after the account that posted it."""
+        marked = ((comment.author, CancelMarker.read(comment.body)) for comment in comments)
+        asked = self.invocation
+        return [(author, marker) for author, marker in marked if marker and marker.covers(asked.at, asked.comment)]
+
+    @step_named("stop_if_allowed")
+    async def stop_if_allowed(self, cancellations: list[tuple[str, CancelMarker]]) -> None:
+        """Raise Cancelled if one of these counts. `wardmote cancel` posts as a person, who needs write access."""
+        for author, marker in cancellations:
+            if self.repo and await self.repo.vouches(author):
+                raise Cancelled(f"`{marker.by or author}` stopped it.")
 
     async def _put(self, marker: RunMarker, text: str) -> Comment | None:
         if self.is_mute or not (self.repo and self.invocation.issue):

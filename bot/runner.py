@@ -11,54 +11,54 @@ import structlog
 from pydantic import Field
 
 from bot import reporting
+from bot.agents.asking import Agents
 from bot.command import Context, Invocation, Result
 from bot.config import Config
-from bot.domain import Spend, Thread, Value
+from bot.domain import HostKind, Spend, Thread, Value
 from bot.errors import Refused, Status, WardmoteError
 from bot.registry import BY_NAME, TYPED
-from bot.services.checkout import Checkout
+from bot.services.cache import TTLCache
 from bot.services.configuration import Configuration
-from bot.services.durable.steps import Steps
+from bot.services.durable.steps import Steps, step_named
+from bot.services.git.checkout import Checkout
+from bot.services.git.clones import Clones
 from bot.services.github.auth import Account
 from bot.services.github.repo import Repo
-from bot.services.inbox.mail import Mail
-from bot.services.models.agents import Agents
+from bot.services.inbox.mail import MailAccount
 from bot.services.models.budget import Budget, Purse
-from bot.services.models.choice import Choice
-from bot.services.recent import Recent
-from bot.services.workshop import Workshop
+from bot.services.models.choice import ModelChooser
+from bot.services.retries import RetryPolicy
+from bot.services.workspaces import Workspaces
 from bot.settings import Settings
 from bot.text import arguments
-from bot.text.markers import CancelMarker
 from bot.text.secrets import redact, redact_json
 
 log = structlog.get_logger()
 
 
-async def _never() -> bool:
-    return False
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Host:
     """What differs between the App, the Action and the terminal."""
 
+    kind: HostKind
     settings: Settings
     account: Account | None = None
     step: Steps = field(default_factory=Steps)
     on_progress: Callable[[str], None] = lambda stage: None
     checkout: Checkout | None = None
     """The files of a terminal's user."""
-    shared: bool = False
-    """True for a service, whose machine is not the repository's to load models on."""
     purse: Purse | None = None
     """What the repository may still spend today. Only a service can tell."""
-    is_stopped: Callable[[], Awaitable[bool]] = _never
-    """By the service's operator."""
-    recent: Recent = field(default_factory=lambda: Recent(0))
+    is_stopped: Callable[[], Awaitable[bool]] | None = None
+    """Asks whether the App's operator has stopped the run."""
+    cache: TTLCache = field(default_factory=lambda: TTLCache(0))
+    clones: Clones | None = None
+    """Without them, each run has clones of its own."""
     confirm: Callable[[str, str], bool] = lambda shown, question: False
     deadline: float = math.inf
     """When an Actions job must stop calling models, on the monotonic clock, to reply before its time limit."""
+    github_deadline: float = math.inf
+    """When it must also stop waiting for GitHub."""
 
 
 class Outcome(Value):
@@ -105,6 +105,7 @@ async def acknowledge(invocation: Invocation, host: Host) -> None:
         log.info("not acknowledged", run=invocation.run_id, error=str(error))
 
 
+@step_named("now")
 async def now() -> float:
     return time.time()
 
@@ -114,11 +115,14 @@ class _Run:
         self.invocation = invocation
         self.host = host
         self.command = BY_NAME[invocation.command]
-        # A check does not wait out an outage: it withdraws its green at once, and comes back later.
-        self.step = host.step.patient() if host.shared and not self.command.on_failure else host.step
+        self.is_app = host.kind is HostKind.APP
+        retry = RetryPolicy(host.settings.retry_seconds, deadline=host.github_deadline)
+        self.step = host.step.patient(retry) if self.is_app and self.command.waits_out_outages else host.step
         self.repo = None
         if invocation.repo and host.account:
-            self.repo = Repo(host.settings, invocation.repo, host.account)
+            self.repo = Repo(
+                host.settings, invocation.repo, host.account, retry, host.clones, invocation.installation or 0
+            )
         self.thread_repo = None if self.command.quiet else self.repo
         # A job that works for the App says nothing, but heeds `/cancel`.
         heard = self.repo if self.command.lane == "work" else self.thread_repo
@@ -127,7 +131,7 @@ class _Run:
         )
         self.config = Config()
         self.budget = Budget(host.settings, self.config.limits)
-        self.configuration = Configuration(self.repo or host.checkout, host.recent)
+        self.configuration = Configuration(self.repo or host.checkout, host.cache)
         self.thread: Thread | None = None
 
     async def execute(self) -> Outcome:
@@ -139,7 +143,7 @@ class _Run:
                 return outcome
             outcome = outcome.but(status="done" if result.ok else "failed", result=dict(result.data))
         except (Exception, asyncio.CancelledError) as error:
-            if self.host.shared and not isinstance(error, Exception):
+            if self.is_app and not isinstance(error, Exception):
                 raise  # the service is stopping, and the run will resume
             failure = self._explained(error)
             result = replace(reporting.stopped(self.invocation, failure), follow_ups=await self._withdraw(failure))
@@ -149,12 +153,13 @@ class _Run:
 
     async def is_ours(self) -> bool:
         """Where both the App and the Action are installed, one of them leaves the event to the other."""
-        is_ordered = self.invocation.cause.startswith("after-") or self.command.lane in ("work", "mail")
-        if is_ordered or self.host.checkout:
+        is_ordered = self.invocation.is_follow_up or self.command.lane in ("work", "mail")
+        if is_ordered or self.host.kind is HostKind.TERMINAL:
             return True
-        responder = await self.configuration.responder(self.command.lane, is_app=self.host.shared)
-        return responder == ("app" if self.host.shared else "action")
+        responder = await self.configuration.responder(self.command.lane, is_app=self.is_app)
+        return HostKind(responder) is self.host.kind
 
+    @step_named("begin")
     async def begin(self) -> bool:
         """One step for all that comes before the reaction, as the user is waiting for it."""
         if is_ours := await self.is_ours():
@@ -181,8 +186,8 @@ class _Run:
             thread = self.thread = await self.step(self.thread_repo.thread, self.invocation.issue)
             if self.reporter.already_answered(thread):
                 return None
-            if self.command.lane == "in-turn" and any(CancelMarker.read(comment.body) for comment in thread.comments):
-                await self.step(self.reporter.stop_if_cancelled, thread.comments)
+            if self.command.lane == "in-turn" and (cancellations := self.reporter.cancellations(thread.comments)):
+                await self.step(self.reporter.stop_if_allowed, cancellations)
         parsed = arguments.parse(self.command.arguments, self.invocation.arguments)
         if self.command.reads_config:
             self.config = await self.step(self.configuration.read_config)
@@ -203,7 +208,7 @@ class _Run:
             self.host.purse.is_for_outsider = True
 
     def _context(self) -> Context:
-        choice = Choice(self.host.settings, self.config, self.host.shared, in_terminal=self.host.checkout is not None)
+        choice = ModelChooser(self.host.settings, self.config, self.host.kind)
         agents = Agents(
             choice.default,
             self.budget,
@@ -213,6 +218,7 @@ class _Run:
             choice=choice,
         )
         return Context(
+            host=self.host.kind,
             invocation=self.invocation,
             config=self.config,
             commands=tuple(TYPED.values()),
@@ -224,11 +230,10 @@ class _Run:
             thread=self.thread,
             is_rerun=self.reporter.has_comment,
             checkout=self.host.checkout,
-            is_app=self.host.shared,
-            workshop=Workshop(self.host.settings, self.repo, self.host.checkout, self.host.shared),
+            workspaces=Workspaces(self.host.settings, self.repo, self.host.checkout, self.host.kind),
             cap_for_outsiders=self._cap_for_outsiders,
             confirm=self.host.confirm,
-            mail=None if self.host.shared else Mail(self.host.settings),
+            mail=None if self.is_app else MailAccount(self.host.settings),
         )
 
     async def _report(self, outcome: Outcome, result: Result) -> Outcome:
@@ -240,9 +245,11 @@ class _Run:
         try:
             return outcome.but(url=await self.reporter.finish(outcome.status, result)) if text else outcome
         except Exception as error:  # noqa: BLE001
+            cause = self._explained(error)
+            log.error("the reply could not be posted", error=str(cause))
             if outcome.error:
                 return outcome
-            return outcome.but(status="failed", error=f"The reply could not be posted. {self._explained(error)}")
+            return outcome.but(status="failed", error=f"The reply could not be posted. {cause}")
 
     def _explained(self, error: BaseException) -> WardmoteError:
         if isinstance(error, asyncio.CancelledError):

@@ -67,6 +67,8 @@ class Settings(BaseSettings):
     drain_seconds: int = Field(default=25, ge=0)
     takeover_seconds: float = Field(default=15, ge=2)
     concurrent_runs: PositiveInt = 64
+    max_clone_mb: PositiveInt = 2_048
+    max_clones_mb: PositiveInt = 10_240
 
     github_api_url: Endpoint = Field(default="https://api.github.com", validation_alias="GITHUB_API_URL")
     anthropic_base_url: Endpoint = Field(default="https://api.anthropic.com", validation_alias="ANTHROPIC_BASE_URL")
@@ -107,6 +109,7 @@ class Settings(BaseSettings):
     in_actions: bool = Field(default=False, validation_alias="GITHUB_ACTIONS")
     job_minutes: PositiveFloat | None = None
     write_seconds: NonNegativeFloat = 1.0
+    retry_seconds: PositiveFloat = 1.0
     cancel_poll_seconds: PositiveFloat = 10.0
 
     @classmethod

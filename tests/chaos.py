@@ -57,6 +57,7 @@ class Chaos:
             "WARDMOTE_DATABASE_URL": url,
             "WARDMOTE_REDELIVER_SECONDS": "5",
             "WARDMOTE_WRITE_SECONDS": "0.005",
+            "WARDMOTE_RETRY_SECONDS": "0.005",
         }
         self._settings |= {
             "WARDMOTE_MAX_DAILY_REPO_COST_USD": "10000",

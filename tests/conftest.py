@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from bot.services.durable import steps
 from tests.standins.github import GitHub, openapi
 from tests.standins.messages import KEY, Messages
 from tests.standins.service import AMBIENT, Service
@@ -41,7 +42,23 @@ def isolated(request, monkeypatch, tmp_path):
     # These need the caches and settings of pip and the model hub.
     if not any(map(request.node.get_closest_marker, ("slow", "workflows"))):
         monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("WARDMOTE_RETRY_SECONDS", "0.001")
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def steps_declare_their_names(monkeypatch):
+    """A step of Wardmote's that went by its function's name would strand its runs when that is renamed."""
+    unnamed, name_of = set(), steps.name_of
+
+    def noting(function):
+        if function.__module__.startswith("bot.") and not hasattr(function, "step_name"):
+            unnamed.add(f"{function.__module__}.{function.__qualname__}")
+        return name_of(function)
+
+    monkeypatch.setattr(steps, "name_of", noting)
+    yield
+    assert {name for name in unnamed if not name.startswith("bot.legacy.")} == set()
 
 
 @pytest.fixture

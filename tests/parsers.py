@@ -3,10 +3,12 @@
 from contextlib import suppress
 
 from bot.commands.done.state import CheckMarker, ReceiptMarker
-from bot.commands.ship.records import LoopMarker, OrderMarker
+from bot.commands.ship.records import OrderMarker
 from bot.errors import UsageError
+from bot.formats import criteria, passages
 from bot.registry import TYPED
-from bot.text import arguments, commands, criteria, markers, passages
+from bot.text import arguments, commands, markers
+from bot.text.markers import LoopMarker
 
 MARKERS = (
     *(markers.RunMarker, markers.CancelMarker, markers.IssueMarker, markers.PullMarker, markers.DebateMarker),

@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 from inline_snapshot import snapshot
 
-from bot.text import decisions
+from bot.formats import decisions
 from tests.debate import script
 from tests.split_prd import script as splitting
 from tests.standins.github import REPO, checks

@@ -8,8 +8,8 @@ import yaml
 from inline_snapshot import snapshot
 
 from bot import config
+from bot.analysis.projects import suggest
 from bot.entrances.init import rendered, source
-from bot.text.projects import suggest
 
 ROOT = Path(__file__).parents[1]
 SOURCE = ("--source", "acme/wardmote@v1")
@@ -124,7 +124,7 @@ def test_the_source_is_where_pip_got_it(tmp_path, monkeypatch, how, url, found):
     (info := tmp_path / "wardmote-0.1.0.dist-info").mkdir()
     (info / "direct_url.json").write_text(json.dumps(record))
     monkeypatch.syspath_prepend(tmp_path)
-    assert source.installed() == (found and source.Source(found, commit))
+    assert source.installed() == (found and source.InstallSource(found, commit))
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from bot.entrances.prd import read, show
 from bot.errors import UsageError
-from bot.text.passages import MAX_BYTES, cut
+from bot.formats.passages import MAX_BYTES, cut
 
 
 def real(text):

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from bot.agents import forms
 from bot.commands.done.judge import Judgement
-from bot.services.models import forms
 from bot.services.models.claude import Claude
-from bot.services.models.interface import Request, Talk
+from bot.services.models.interface import Conversation, Request
 from tests.done.conftest import QUOTE, TAX
 from tests.done.project import FILES, PY
 from tests.ship.conftest import git
@@ -24,7 +24,7 @@ from tests.standins.relay import Relay
 ROOT = Path(__file__).parents[1]
 MET = {"evidence": [QUOTE | {"item_number": 1}], "explanation": "It divides by five.", "status": "met"}
 REQUEST = Request(system="Judge.", shared="A diff.", task="Is it met?", reply_schema=forms.json_schema(Judgement), max_tokens=99)  # fmt: skip
-TALK = Talk(system="Build.", tools=({"type": "bash_20250124", "name": "bash"},), messages=({"role": "user", "content": "Go."},))  # fmt: skip
+TALK = Conversation(system="Build.", tools=({"type": "bash_20250124", "name": "bash"},), messages=({"role": "user", "content": "Go."},))  # fmt: skip
 
 
 @pytest.fixture

@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 from pydantic import BaseModel
 
 import bot
+from bot.agents import forms
 from bot.commands.debate.schemas import CitingOpening, Convergence, Defence, InformedSynthesis
 from bot.commands.split_prd.schemas import Review
 from bot.domain import Value
-from bot.services.models import forms
 from bot.services.models.numbering import numbered, unnumbered
 from tests.debate import script
 from tests.standins import schemas
@@ -25,7 +25,7 @@ from tests.standins import schemas
 def reply_models():
     """Every model in `bot` but stored values, config and payloads, so that a new reply is covered unasked."""
     for module in pkgutil.walk_packages(bot.__path__, "bot."):
-        if module.name.startswith(("bot.commands.", "bot.services.scout", "bot.evaluation", "bot.entrances.doctor")):
+        if module.name.startswith(("bot.commands.", "bot.agents.scout", "bot.evaluation", "bot.entrances.doctor")):
             importlib.import_module(module.name)
     found, waiting = [], BaseModel.__subclasses__()
     while waiting:

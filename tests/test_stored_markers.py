@@ -3,10 +3,10 @@
 import json
 from pathlib import Path
 
+from bot.analysis.proof import Proof
 from bot.commands.done.state import CheckMarker, ReceiptMarker
-from bot.commands.ship.records import Assignment, LoopMarker, OrderMarker
-from bot.text.markers import DebateMarker, PullMarker, Ruling, unpack
-from bot.text.proof import Proof
+from bot.commands.ship.records import Assignment, OrderMarker
+from bot.text.markers import DebateMarker, LoopMarker, PullMarker, Ruling, unpack
 
 STORED = json.loads((Path(__file__).parent / "stored_markers_v1.json").read_bytes())
 

@@ -7,6 +7,7 @@ from bot.domain.base import (
     LINK,
     TIME_FORMAT,
     WORK_WORKFLOW,
+    HostKind,
     Reply,
     RepoName,
     Sha,
@@ -17,7 +18,7 @@ from bot.domain.base import (
 from bot.domain.conversation import Access, Comment, Issue, IssueEvent, Thread
 from bot.domain.pulls import IssueRef, JobEvent, Pull, PullEvent, Reported
 from bot.domain.spend import Fallback, Spend, Usage
-from bot.domain.work import Change, Edit, Inspection, Run
+from bot.domain.work import Change, CommandRun, Edit, Hunk, Inspection
 
 __all__ = [
     "ACTIONS_BOT",
@@ -28,9 +29,12 @@ __all__ = [
     "WORK_WORKFLOW",
     "Access",
     "Change",
+    "CommandRun",
     "Comment",
     "Edit",
     "Fallback",
+    "HostKind",
+    "Hunk",
     "Inspection",
     "Issue",
     "IssueEvent",
@@ -41,7 +45,6 @@ __all__ = [
     "Reply",
     "RepoName",
     "Reported",
-    "Run",
     "Sha",
     "Spend",
     "Text",

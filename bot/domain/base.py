@@ -1,5 +1,6 @@
 """Names and kinds of value that the others build on."""
 
+from enum import Enum
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
@@ -15,6 +16,15 @@ HITL = "hitl"
 
 RepoName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]+/[A-Za-z0-9_.-]+$")]
 Sha = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40,64}$")]
+
+
+class HostKind(Enum):
+    """Where a run takes place."""
+
+    APP = "app"
+    """A service that many repositories share. Only it can run something later, or remember what it has spent."""
+    ACTION = "action"
+    TERMINAL = "terminal"
 
 
 def is_check_name(context: str) -> bool:
@@ -38,6 +48,9 @@ class Value(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     def but(self, **changes: object) -> Self:
+        """Return a copy with these fields changed. A name that is no field is an error."""
+        if unknown := changes.keys() - type(self).model_fields.keys():
+            raise TypeError(f"{type(self).__name__} has no field {', '.join(sorted(unknown))}.")
         return self.model_copy(update=changes)
 
 

@@ -28,6 +28,8 @@ class Pull(Value):
     """A commit."""
     base: str
     """A branch."""
+    base_commit: str = ""
+    """Where that branch is or, once this is merged, where it was before."""
     branch: str = ""
     """The head's."""
     changed_files: int

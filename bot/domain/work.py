@@ -2,7 +2,7 @@
 
 import base64
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, StringConstraints
 
@@ -15,6 +15,15 @@ def _stays_inside(path: str) -> str:
     return path
 
 
+class Hunk(NamedTuple):
+    """Lines that a change replaces, and those that take their place. Each is a slice of `text.split("\\n")`."""
+
+    old_start: int
+    old_end: int
+    start: int
+    end: int
+
+
 class Change(Value):
     """One file of a diff. A side is None where the file does not exist, and both are if it is `unread`."""
 
@@ -23,6 +32,8 @@ class Change(Value):
     before: str | None = None
     after: str | None = None
     unread: Literal["", "binary", "too large"] = ""
+    hunks: tuple[Hunk, ...] | None = None
+    """Where the two sides differ. None stands for one hunk, from their first difference to their last."""
 
 
 class Edit(Value):
@@ -44,7 +55,7 @@ class Edit(Value):
         return None if self.content is None else base64.b64decode(self.content)
 
 
-class Run(Value):
+class CommandRun(Value):
     """A command that was run in a sandbox."""
 
     command: str

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bot.command import Invocation
-from bot.domain import ACTIONS_BOT
+from bot.domain import ACTIONS_BOT, HostKind
 from bot.errors import SettingsError
 from bot.registry import BY_NAME
 from bot.routing import route
@@ -83,6 +83,7 @@ async def _run(lane: str, *groups: list[Invocation]) -> list[list["Outcome"]]:
     # Most events need no work, and end before these are imported.
     from bot import runner
     from bot.services import logs
+    from bot.services.git.clones import Clones
     from bot.services.github.auth import Token
     from bot.settings import Settings
 
@@ -90,8 +91,16 @@ async def _run(lane: str, *groups: list[Invocation]) -> list[list["Outcome"]]:
     logs.configure(settings)
     login = settings.app_login or ACTIONS_BOT
     token = Token(settings, _required("GITHUB_TOKEN").strip(), login)
-    for_models, token.pacer.deadline = _deadlines(settings.job_minutes or _JOB_MINUTES[lane])
-    host = runner.Host(settings, token, on_progress=print, deadline=for_models)
+    for_models, for_github = _deadlines(settings.job_minutes or _JOB_MINUTES[lane])
+    host = runner.Host(
+        kind=HostKind.ACTION,
+        settings=settings,
+        account=token,
+        clones=Clones(settings),
+        on_progress=print,
+        deadline=for_models,
+        github_deadline=for_github,
+    )
     return [await runner.run_all(invocations, host) for invocations in groups]
 
 

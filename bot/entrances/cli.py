@@ -21,7 +21,7 @@ from bot.text.arguments import flag, offered, text_field
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
-class Lane(StrEnum):
+class LaneOption(StrEnum):
     ALL = "all"
     IN_TURN = "in-turn"
     AT_ONCE = "at-once"
@@ -167,7 +167,9 @@ def doctor(
 
 
 @app.command()
-def action(lane: Annotated[Lane, typer.Option(help="Run only the commands of this lane.")] = Lane.ALL) -> None:
+def action(
+    lane: Annotated[LaneOption, typer.Option(help="Run only the commands of this lane.")] = LaneOption.ALL,
+) -> None:
     """Handle the event of a GitHub Actions job."""
     from bot.entrances.action import act
 

@@ -14,29 +14,29 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from bot.config import Config
-from bot.domain import CHECK_NAME, WORK_WORKFLOW
+from bot.domain import CHECK_NAME, WORK_WORKFLOW, HostKind
 from bot.entrances.manifest import manifest
 from bot.entrances.terminal import token
 from bot.errors import GitHubError, SettingsError, UsageError, WardmoteError
 from bot.services import credentials
-from bot.services.checkout import Checkout
+from bot.services.cache import TTLCache
 from bot.services.configuration import Configuration
-from bot.services.durable import database, peers
-from bot.services.durable.books import Books
+from bot.services.durable import heartbeats, location
+from bot.services.durable.database import Database
+from bot.services.git.checkout import Checkout
 from bot.services.github.auth import App, Token
 from bot.services.github.http import Http, Pacer
 from bot.services.github.repo import Repo
-from bot.services.models.choice import Choice
+from bot.services.models.choice import ModelChooser
 from bot.services.models.interface import Request
-from bot.services.recent import Recent
-from bot.services.workshop import Workshop
+from bot.services.workspaces import Workspaces
 from bot.settings import Settings
 
 _MOST_SKEW_SECONDS = 60
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     check: str
     status: Literal["ok", "warning", "failed", "skipped"]
     message: str
@@ -57,8 +57,8 @@ class Ping(BaseModel):
 def examine(repo: str | None, *, as_json: bool) -> int:
     if repo and not re.fullmatch(r"[\w-]+/[\w.-]+", repo):
         raise UsageError("`--repo` takes the form OWNER/NAME.")
-    # With no pause between retries, what is down is reported at once.
-    settings = credentials.with_stored(Settings.load()).model_copy(update={"write_seconds": 0})
+    # With hardly a pause between retries, what is down is reported at once.
+    settings = credentials.with_stored(Settings.load()).model_copy(update={"retry_seconds": 0.001})
     findings = asyncio.run(_Doctor(settings, repo).findings())
     if as_json:
         print(json.dumps([asdict(finding) for finding in findings], indent=2))
@@ -77,25 +77,25 @@ class _Doctor:
         self._repo: Repo | None = None
         self._config = Config()
 
-    async def findings(self) -> list[Finding]:
+    async def findings(self) -> list[Diagnosis]:
         checks = (
             *(self.credentials, self.clock, self.permissions, self.events, self.webhook, self.config),
             *(self.model, self.database, self.sandbox, self.required_check),
         )
         return [await self._finding(check) for check in checks]
 
-    async def _finding(self, check: Callable[[], Awaitable[str]]) -> Finding:
+    async def _finding(self, check: Callable[[], Awaitable[str]]) -> Diagnosis:
         name = check.__name__.replace("_", " ")
         try:
-            return Finding(name, "ok", await check())
+            return Diagnosis(name, "ok", await check())
         except _Skipped as reason:
-            return Finding(name, "skipped", str(reason))
+            return Diagnosis(name, "skipped", str(reason))
         except _Warning as advice:
-            return Finding(name, "warning", str(advice))
+            return Diagnosis(name, "warning", str(advice))
         except GitHubError as error:
-            return Finding(name, "failed", f"{error} Check `GITHUB_API_URL`, the network, and the account's access.")
+            return Diagnosis(name, "failed", f"{error} Check `GITHUB_API_URL`, the network, and the account's access.")
         except WardmoteError as error:
-            return Finding(name, "failed", " ".join(str(error).split()))
+            return Diagnosis(name, "failed", " ".join(str(error).split()))
 
     async def credentials(self) -> str:
         if not self._is_app:
@@ -180,7 +180,7 @@ class _Doctor:
     async def config(self) -> str:
         if self._name and self._repo is None:
             raise _Skipped("It needs access to the repository.")
-        configuration = Configuration(self._repo or Checkout(Path.cwd()), Recent())
+        configuration = Configuration(self._repo or Checkout(Path.cwd()), TTLCache())
         self._config = await configuration.read_config()
         if self._repo is None:
             return "The one in this folder is valid, or there is none. `--repo` checks a repository's."
@@ -190,7 +190,8 @@ class _Doctor:
         return f"It is valid, and the {responder.capitalize()} answers commands."
 
     async def model(self) -> str:
-        model = Choice(self._settings, self._config, shared=self._is_app, in_terminal=False).default()
+        host = HostKind.APP if self._is_app else HostKind.ACTION
+        model = ModelChooser(self._settings, self._config, host).default()
         request = Request(
             system="Reply in JSON.",
             shared="A test.",
@@ -207,15 +208,15 @@ class _Doctor:
     async def database(self) -> str:
         if not self._is_app:
             raise _Skipped("Only the App has one.")
-        if (path := database.file(self._settings)) and not path.exists():
+        if (path := location.file(self._settings)) and not path.exists():
             if not os.access(next(folder for folder in path.absolute().parents if folder.exists()), os.W_OK):
                 raise SettingsError(f"`{path}` cannot be created. Set `WARDMOTE_HOME` to a folder that you can write.")
             return f"SQLite, to be created at `{path}`."
         try:
-            books = Books(self._settings).open()
+            database = Database(self._settings).open()
         except SettingsError as error:
             raise SettingsError(f"{error} Check `WARDMOTE_DATABASE_URL`, and that the server is running.") from None
-        workers = books.now_or_never(lambda page: peers.alive(page, self._settings.takeover_seconds))
+        workers = database.run_once(lambda transaction: heartbeats.alive(transaction, self._settings.takeover_seconds))
         return f"SQLite, at `{path}`." if path else f"PostgreSQL. Workers alive: {len(workers)}."
 
     async def sandbox(self) -> str:
@@ -224,7 +225,9 @@ class _Doctor:
                 raise _Warning(f"`/ship` needs `{WORK_WORKFLOW}`. Run `wardmote init --app` there, and commit it.")
             return "Code runs on each repository's own runners."
         try:
-            await Workshop(self._settings, None, None, is_app=False).run_python({"none.py": ""}, "none.py", "none")
+            await Workspaces(self._settings, None, None, HostKind.TERMINAL).run_python(
+                {"none.py": ""}, "none.py", "none"
+            )
         except SettingsError as error:
             raise (SettingsError if self._is_app else _Warning)(" ".join(str(error).split())) from None
         return "bubblewrap works."

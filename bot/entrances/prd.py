@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 
 from bot.errors import UsageError
-from bot.text.passages import MAX_BYTES, TOO_LARGE, Passage, cut, decode
+from bot.formats.passages import MAX_BYTES, TOO_LARGE, Passage, cut, decode
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 

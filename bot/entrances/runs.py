@@ -1,4 +1,4 @@
-"""The App's runs as an operator sees them, for `wardmote runs` and the admin page."""
+"""The App's runs as an operator sees them, for `wardmote runs` and the admin transaction."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,19 +8,19 @@ from typing import Any
 
 from bot.command import Invocation
 from bot.errors import UsageError, did_you_mean
-from bot.services.durable.history import STATUSES, History, Step, Stored, stop_mark
+from bot.services.durable.history import STATUSES, RunHistory, StoredRun, StoredStep, stop_mark
 
 _MODEL_STEPS = ("call_model", "take_turn")
 _FAILED = ("failed", "misconfigured")
 
 
 @dataclass(frozen=True)
-class Run:
-    stored: Stored
+class AppRun:
+    stored: StoredRun
     invocation: Invocation
 
     @classmethod
-    def of(cls, stored: Stored) -> "Run":
+    def of(cls, stored: StoredRun) -> "AppRun":
         return cls(stored, Invocation.model_validate(stored.job.payload))
 
     @property
@@ -51,24 +51,24 @@ class Stage:
     errors: list[str] = field(default_factory=list)
 
 
-def newest(history: History, limit: int, repo: str | None = None, status: str | None = None) -> list[Run]:
+def newest(history: RunHistory, limit: int, repo: str | None = None, status: str | None = None) -> list[AppRun]:
     if status and status not in STATUSES:
         raise UsageError(f"No run has that status. {did_you_mean(status, STATUSES)}")
     wanted = _FAILED if status == "failed" else (status,) if status else STATUSES
     matching = (stored for stored in history.newest(prefix=repo and f"{repo}#") if stored.status in wanted)
-    return list(map(Run.of, islice(matching, limit)))
+    return list(map(AppRun.of, islice(matching, limit)))
 
 
-def find(history: History, typed: str) -> Run:
+def find(history: RunHistory, typed: str) -> AppRun:
     """Its last attempt. Runs that an earlier release stored have no name, and must be looked through."""
     id_ = typed.strip("` ").lower()
-    candidates = (Run.of(stored) for name in (id_, None) for stored in history.newest(name=name))
+    candidates = (AppRun.of(stored) for name in (id_, None) for stored in history.newest(name=name))
     if run := next((run for run in candidates if run.id == id_), None):
         return run
     raise UsageError(f"There is no run `{id_[:40]}`. Its id is at the end of its reply.")
 
 
-def timeline(history: History, run: Run) -> list[Stage]:
+def timeline(history: RunHistory, run: AppRun) -> list[Stage]:
     steps, origin = history.steps(run.stored), run.stored.created.timestamp()
     # SQLite keeps a run's own times in whole seconds, and its steps' exactly.
     end = max(step.ended for step in steps) - origin if steps and run.stored.ended else run.seconds
@@ -87,20 +87,20 @@ def timeline(history: History, run: Run) -> list[Stage]:
     return stages
 
 
-def _errors(step: Step) -> Iterator[str]:
+def _errors(step: StoredStep) -> Iterator[str]:
     yield from filter(None, [step.error, step.name in _MODEL_STEPS and (step.value or {}).get("problem")])
 
 
-def retry(history: History, run: Run) -> None:
+def retry(history: RunHistory, run: AppRun) -> None:
     if run.stored.status not in _FAILED:
         raise UsageError(f"Only a run that failed can be retried, and this one is `{run.stored.status}`.")
-    history.books.now_or_never(lambda page: page.drop(stop_mark(run.id)))
+    history.database.run_once(lambda transaction: transaction.drop(stop_mark(run.id)))
     history.again(run.stored)
 
 
-def cancel(history: History, run: Run) -> None:
+def cancel(history: RunHistory, run: AppRun) -> None:
     """The run ends itself, so that it leaves no comment saying that it works, and no check running."""
     if run.stored.ended:
         raise UsageError(f"That run has ended, as `{run.stored.status}`.")
-    history.books.now_or_never(lambda page: page.put(stop_mark(run.id), page.now()))
+    history.database.run_once(lambda transaction: transaction.put(stop_mark(run.id), transaction.now()))
     history.hurry(run.stored)

@@ -11,8 +11,8 @@ import typer
 from bot.errors import SettingsError, WardmoteError
 
 if TYPE_CHECKING:
-    from bot.entrances.runs import Run
-    from bot.services.durable.history import History
+    from bot.entrances.runs import AppRun
+    from bot.services.durable.history import RunHistory
 
 app = typer.Typer(rich_markup_mode=None, help="List, show, retry and cancel the App's runs.")
 
@@ -77,7 +77,7 @@ def cancel(id_: Id) -> None:
     print("It will stop within seconds, or when its turn comes.")
 
 
-def _line(run: "Run") -> str:
+def _line(run: "AppRun") -> str:
     from bot.reporting import dollars
 
     when, cost = f"{run.stored.created:%F %T}", dollars(run.stored.spend.cost_usd)
@@ -86,16 +86,16 @@ def _line(run: "Run") -> str:
 
 
 @contextmanager
-def _history() -> Iterator["History"]:
-    from bot.services.durable import database
-    from bot.services.durable.books import Books
-    from bot.services.durable.history import History
+def _history() -> Iterator["RunHistory"]:
+    from bot.services.durable import location
+    from bot.services.durable.database import Database
+    from bot.services.durable.history import RunHistory
     from bot.settings import Settings
 
     try:
-        if (path := database.file(settings := Settings.load())) and not path.exists():
+        if (path := location.file(settings := Settings.load())) and not path.exists():
             raise SettingsError(f"There is no database at `{path}`. Set `WARDMOTE_HOME` as the App has it.")
-        yield History(Books(settings).open())
+        yield RunHistory(Database(settings).open())
     except WardmoteError as error:
         typer.echo(f"wardmote: {error}", err=True)
         raise typer.Exit(2) from None

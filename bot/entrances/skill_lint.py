@@ -6,9 +6,9 @@ import os
 from pathlib import Path
 
 from bot.errors import UsageError
-from bot.services import shelf
-from bot.text.skills import ENTRY
-from bot.text.skills.lint import lint
+from bot.formats.skills import ENTRY
+from bot.formats.skills.lint import lint
+from bot.services import skill_files
 from bot.text.templates import counted
 
 
@@ -16,7 +16,8 @@ def show(paths: list[Path], *, as_json: bool) -> int:
     folders = dict.fromkeys(folder for path in paths for folder in _skills(path))
     found = {
         folder: lint(
-            Path(os.path.normpath(folder.absolute())).name, asyncio.run(shelf.files(shelf.OnDisk(Path()), str(folder)))
+            Path(os.path.normpath(folder.absolute())).name,
+            asyncio.run(skill_files.files(skill_files.SkillsOnDisk(Path()), str(folder))),
         )
         for folder in folders
     }
@@ -46,7 +47,7 @@ def _skills(path: Path) -> list[Path]:
         found = [path]
     else:
         linked = [folder for folder in sorted(path.glob("*/")) if folder.is_symlink() and _is_skill(folder)]
-        found = [file.parent for file in shelf.walk(path) if file.name.lower() == ENTRY.lower()] + linked
+        found = [file.parent for file in skill_files.walk(path) if file.name.lower() == ENTRY.lower()] + linked
     if not found:
         raise UsageError(f"`{path}` is no skill, and holds none. A skill is a folder with a `{ENTRY}`.")
     return found

@@ -24,10 +24,11 @@ from rich.text import Text
 
 from bot import runner
 from bot.command import Command, Invocation
-from bot.domain import TIME_FORMAT
+from bot.domain import TIME_FORMAT, HostKind
 from bot.errors import SettingsError, UsageError, WardmoteError
 from bot.services import logs
-from bot.services.checkout import Checkout
+from bot.services.git.checkout import Checkout
+from bot.services.git.clones import Clones
 from bot.services.github.auth import Token
 from bot.settings import Settings
 
@@ -60,7 +61,15 @@ def run_in_terminal(
         account = Token(settings, token(settings)) if repo else None
         logs.configure(settings, logging.WARNING)
         with _progress() as (show, confirm):
-            host = runner.Host(settings, account, on_progress=show, checkout=checkout, confirm=confirm)
+            host = runner.Host(
+                kind=HostKind.TERMINAL,
+                settings=settings,
+                account=account,
+                on_progress=show,
+                checkout=checkout,
+                clones=Clones(settings),
+                confirm=confirm,
+            )
             outcome, *later = asyncio.run(runner.run_all([invocation], host))
     except WardmoteError as error:
         outcome = runner.Outcome(command=command.name, run_id="", status=error.status, error=str(error))

@@ -3,6 +3,8 @@
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
+from bot.agents.asking import Failure
+from bot.agents.choices import normalise
 from bot.command import Context
 from bot.commands.consensus import Arguments
 from bot.commands.consensus.workflow import consensus as vote
@@ -10,17 +12,15 @@ from bot.commands.done.judge import judge as judge_criteria
 from bot.commands.done.snapshot import Criterion, File
 from bot.commands.split_prd import source
 from bot.commands.split_prd.backlog import Backlog
-from bot.commands.split_prd.plan import Plan, Source
+from bot.commands.split_prd.plan import Plan, PrdSource
 from bot.commands.split_prd.planner import propose
 from bot.commands.triage import labeller
 from bot.config import Taxonomy
 from bot.domain import Change, Value
 from bot.errors import ModelError
-from bot.services.models.agents import Failure
-from bot.text.choices import normalise
 
 
-class Mark(Value):
+class CaseResult(Value):
     measure: str
     case: str
     holds: bool | None
@@ -28,10 +28,10 @@ class Mark(Value):
     answer: str = ""
 
 
-Suite = Callable[[Context, Any], AsyncIterator[Mark]]
+EvalSuite = Callable[[Context, Any], AsyncIterator[CaseResult]]
 
 
-async def consensus(ctx: Context, cases: Any) -> AsyncIterator[Mark]:
+async def consensus(ctx: Context, cases: Any) -> AsyncIterator[CaseResult]:
     """The single answer is the last voter's, who by default has no persona."""
     for case in cases:
         poll = (await vote(ctx, Arguments(question=case["question"], all=True, no_code=True))).data
@@ -42,28 +42,30 @@ async def consensus(ctx: Context, cases: Any) -> AsyncIterator[Mark]:
         }
         for measure, answer in answers.items():
             holds = None if answer is None else normalise(answer.lower()) in right
-            yield Mark(measure=measure, case=case["question"], holds=holds, answer=answer or "")
+            yield CaseResult(measure=measure, case=case["question"], holds=holds, answer=answer or "")
 
 
-async def split(ctx: Context, cases: Any) -> AsyncIterator[Mark]:
+async def split(ctx: Context, cases: Any) -> AsyncIterator[CaseResult]:
     """Code proves that every passage went somewhere. This asks whether it went to the right place."""
     for case in cases:
-        prd = source.checked(case["prd"], Source(), "")
+        prd = source.checked(case["prd"], PrdSource(), "")
         try:
             proposal = await propose(ctx, prd, Plan(), Backlog())
         except ModelError:
             proposal = None
         built = "\n".join(passage.text for passage in prd.pick(proposal.plan.built)) if proposal else ""
         for words in case["required"]:
-            yield Mark(measure="Requirements that a slice builds", case=words, holds=proposal and words in built)
+            yield CaseResult(measure="Requirements that a slice builds", case=words, holds=proposal and words in built)
         for words in case["excluded"]:
-            yield Mark(measure="Exclusions that no slice builds", case=words, holds=proposal and words not in built)
-        yield Mark(
+            yield CaseResult(
+                measure="Exclusions that no slice builds", case=words, holds=proposal and words not in built
+            )
+        yield CaseResult(
             measure="Plans fit to file", case=case["prd"].partition("\n")[0], holds=proposal and not proposal.faults
         )
 
 
-async def judge(ctx: Context, cases: Any) -> AsyncIterator[Mark]:
+async def judge(ctx: Context, cases: Any) -> AsyncIterator[CaseResult]:
     for case in cases:
         files = [File(Change(path=path, old_path=path, after=text)) for path, text in case["files"].items()]
         criteria = [
@@ -72,18 +74,20 @@ async def judge(ctx: Context, cases: Any) -> AsyncIterator[Mark]:
         for judged in await judge_criteria(ctx, criteria, files):
             measure = 'Met criteria judged "met"' if judged.text in case["met"] else FALSE_MET
             holds = None if judged.status == "undetermined" else judged.status == "met"
-            yield Mark(measure=measure, case=judged.text, holds=holds, answer=judged.status)
+            yield CaseResult(measure=measure, case=judged.text, holds=holds, answer=judged.status)
 
 
-async def triage(ctx: Context, cases: Any) -> AsyncIterator[Mark]:
+async def triage(ctx: Context, cases: Any) -> AsyncIterator[CaseResult]:
     ctx.agents.use_cheap_model(ctx.config.triage.model)
     for label, texts in cases.items():
         for text, answer in zip(texts, await labeller.choose(ctx.agents, Taxonomy(), "email", texts), strict=True):
             chosen = "" if isinstance(answer, Failure) else answer.label
             holds = chosen == label if chosen else None
-            yield Mark(measure="Emails given the right label", case=text.partition("\n")[0], holds=holds, answer=chosen)
+            yield CaseResult(
+                measure="Emails given the right label", case=text.partition("\n")[0], holds=holds, answer=chosen
+            )
 
 
 FALSE_MET = 'False "met" verdicts (fewer is better)'
-SUITES: dict[str, Suite] = {suite.__name__: suite for suite in (consensus, split, judge, triage)}
+SUITES: dict[str, EvalSuite] = {suite.__name__: suite for suite in (consensus, split, judge, triage)}
 """Triage is last, as it changes the run's model."""

@@ -8,7 +8,7 @@ import yaml
 
 from bot.command import Context, Result
 from bot.errors import OverBudget, UsageError, did_you_mean
-from bot.evaluation.suites import SUITES, Mark
+from bot.evaluation.suites import SUITES, CaseResult
 from bot.text.templates import reply
 
 
@@ -40,7 +40,7 @@ async def _unsaid(stage: str) -> None:
     """The rounds of each case would bury the suites."""
 
 
-def _scores(marks: list[Mark]) -> list[dict[str, Any]]:
+def _scores(marks: list[CaseResult]) -> list[dict[str, Any]]:
     by_measure = {mark.measure: [other.holds for other in marks if other.measure == mark.measure] for mark in marks}
     return [
         {"measure": measure, "count": held.count(True), "of": len(held), "unanswered": held.count(None)}

@@ -8,7 +8,7 @@ from typing import Any
 from bot.command import Invocation
 from bot.errors import UsageError
 from bot.registry import TYPED
-from bot.routing.payloads import Comment, Event, Numbered
+from bot.routing.payloads import CommentPayload, Event, Numbered
 from bot.text import commands
 
 MAX_COMMANDS = 10
@@ -18,7 +18,7 @@ _SLASH = re.compile(r"/(?<![\w/]/)")  # which is not part of a path or a URL
 
 class _CommentEvent(Event):
     issue: Numbered
-    comment: Comment
+    comment: CommentPayload
     changes: dict[str, dict[str, str | None]] | None = None
 
 

@@ -10,7 +10,7 @@ from pydantic import AwareDatetime
 from bot.command import Invocation
 from bot.domain import TIME_FORMAT, IssueEvent
 from bot.registry import COMMANDS
-from bot.routing.payloads import Event, Label, Numbered, User
+from bot.routing.payloads import Event, LabelPayload, Numbered, User
 
 _OPENING = timedelta(seconds=3)  # a template's labels arrive as events of their own, in any order
 
@@ -18,14 +18,14 @@ _OPENING = timedelta(seconds=3)  # a template's labels arrive as events of their
 class _Issue(Numbered):
     body: str | None = None
     user: User | None = None
-    labels: tuple[Label, ...] = ()
+    labels: tuple[LabelPayload, ...] = ()
     created_at: AwareDatetime
     updated_at: AwareDatetime
 
 
 class _IssuesEvent(Event):
     issue: _Issue
-    label: Label | None = None
+    label: LabelPayload | None = None
 
 
 def route(name: str, payload: dict[str, Any]) -> Iterator[Invocation]:

@@ -17,7 +17,7 @@ class User(Payload):
     type: str = "User"
 
 
-class Label(Payload):
+class LabelPayload(Payload):
     name: str
 
 
@@ -25,7 +25,7 @@ class Numbered(Payload):
     number: int
 
 
-class Comment(Payload):
+class CommentPayload(Payload):
     id: int
     body: str | None = None
     user: User | None = None
@@ -40,7 +40,7 @@ class _Installation(Payload):
     id: int
 
 
-class Place(Payload):
+class RepoEvent(Payload):
     repository: _Repository
     installation: _Installation | None = None
 
@@ -49,6 +49,6 @@ class Place(Payload):
         return Invocation(repo=self.repository.full_name, installation=installation, **fields)
 
 
-class Event(Place):
+class Event(RepoEvent):
     action: str = ""
     sender: User

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from bot.command import Invocation
 from bot.domain import CHECK_NAME, WORK_WORKFLOW, PullEvent, Sha, is_check_name
 from bot.registry import COMMANDS
-from bot.routing.payloads import Comment, Event, Label, Numbered, Payload
+from bot.routing.payloads import CommentPayload, Event, LabelPayload, Numbered, Payload
 from bot.text.markers import CheckId, digest
 
 _QUEUE_BRANCH = re.compile(r"(?:refs/heads/)?gh-readonly-queue/.+/pr-(\d{1,9})-[0-9a-f]+")
@@ -64,13 +64,13 @@ class _PullEvent(Event):
 class _StatusEvent(Event):
     sha: Sha
     context: str = ""
-    branches: tuple[Label, ...] = ()
+    branches: tuple[LabelPayload, ...] = ()
 
 
 class _IssueEvent(Event):
     issue: _Issue
-    label: Label | None = None
-    comment: Comment | None = None
+    label: LabelPayload | None = None
+    comment: CommentPayload | None = None
     changes: dict[str, dict[str, Any]] | None = None
 
 

@@ -7,12 +7,12 @@ from typing import Any
 from bot.command import Invocation
 from bot.domain import TIME_FORMAT
 from bot.registry import COMMANDS
-from bot.routing.payloads import Place
+from bot.routing.payloads import RepoEvent
 
 
 def route(name: str, payload: dict[str, Any]) -> Iterator[Invocation]:
     if name == "schedule" or (name == "workflow_dispatch" and not payload.get("inputs")):
-        place, now = Place.model_validate(payload), datetime.now(UTC)
+        place, now = RepoEvent.model_validate(payload), datetime.now(UTC)
         for command in COMMANDS:
             if command.on_schedule and not (place.installation and command.lane == "mail"):
                 yield place.invocation(

@@ -7,9 +7,10 @@ from typing import TypeVar
 from bot import config
 from bot.config import Config
 from bot.errors import Outage, SettingsError, WardmoteError
-from bot.services.checkout import Checkout
+from bot.services.cache import TTLCache
+from bot.services.durable.steps import step_named
+from bot.services.git.checkout import Checkout
 from bot.services.github.repo import Repo
-from bot.services.recent import Recent
 
 T = TypeVar("T")
 
@@ -21,16 +22,17 @@ class Configuration:
     """One run's view. It reads the files at most once."""
 
     files: Repo | Checkout | None
-    recent: Recent
+    cache: TTLCache
     _read: Config | None = None
     _source: bytes | None = None
 
+    @step_named("read_config")
     async def read_config(self) -> Config:
         if self._read is None:
             repo = self.files if isinstance(self.files, Repo) else None
             home = f"{repo.name.partition('/')[0]}/.github" if repo else ""
             shared = (
-                await self.recent.get(home, lambda: _unless_refused(repo.other(home).file(config.PATH), None))
+                await self.cache.get(home, lambda: _unless_refused(repo.other(home).file(config.PATH), None))
                 if repo and repo.name != home
                 else b""
             )
@@ -49,7 +51,7 @@ class Configuration:
                 return chosen
             return "action" if not is_app or await _unless_refused(_has_workflow(repo, workflow), False) else "app"
 
-        return await self.recent.get((repo.name, workflow), decide)
+        return await self.cache.get((repo.name, workflow), decide)
 
     async def _responder_key(self) -> str:
         """From the repository's own file alone, as the Action may not see the organisation's."""

@@ -11,7 +11,7 @@ from bot.errors import SettingsError
 from bot.settings import Settings
 
 
-class Credentials(Value):
+class AppCredentials(Value):
     version: int = 1
     app_id: str
     app_slug: str
@@ -39,7 +39,7 @@ def with_stored(settings: Settings) -> Settings:
         return (
             settings
             if settings.app_id
-            else Credentials.model_validate_json(path(settings).read_bytes()).added_to(settings)
+            else AppCredentials.model_validate_json(path(settings).read_bytes()).added_to(settings)
         )
     except (FileNotFoundError, NotADirectoryError):
         return settings
@@ -49,7 +49,7 @@ def with_stored(settings: Settings) -> Settings:
         ) from None
 
 
-def store(settings: Settings, credentials: Credentials) -> None:
+def store(settings: Settings, credentials: AppCredentials) -> None:
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=settings.home, delete=False) as file:  # its mode is 600
         file.write(credentials.model_dump_json(indent=2))
         file.flush()

@@ -70,6 +70,11 @@ class RunMarker(Marker):
     summary: str = ""
     """The result in a few lines, for later commands to take as context."""
 
+    @property
+    def command(self) -> str:
+        """The name of the command whose run this is. A run's key is its cause, a slash, and that name."""
+        return self.key.rpartition("/")[2]
+
 
 class CancelMarker(Marker):
     """Stops every run on its issue that was asked for before it."""
@@ -132,6 +137,22 @@ class DebateMarker(Marker):
 
     ruling: str
     """Packed."""
+
+
+class LoopMarker(Marker):
+    """The state of a `/ship all`, in the one comment that shows its progress."""
+
+    kind = "loop"
+
+    by: str
+    at: str
+    comment: int | None = None
+    most_slices: int
+    most_usd: float
+    started: tuple[int, ...] = ()
+    built: tuple[int, ...] = ()
+    current: int | None = None
+    spent_usd: float = 0
 
 
 class ChunkMarker(Marker):

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from inline_snapshot import snapshot
 
-from bot.text.citations import Cited, verify
+from bot.agents.citations import Cited, verify
 from tests.consensus.script import vote, votes
 from tests.debate import script
 from tests.debate.script import QUESTION, points
@@ -181,7 +181,7 @@ def test_the_scout_leaves_a_debate_its_calls(world, claude, github, code):
 def test_no_code_skips_the_scout_and_an_unreadable_repository_is_said(world, claude, github, code):
     script.settled(claude)
     assert "[!NOTE]" not in world.say(f"{ASK} --no-code")[0]
-    github.fail("GET", "tarball", 403)
+    github.fail("GET", "/info/refs", 403)
     script.settled(claude)
     assert "The repository could not be read" in world.say(ASK)[0]
 

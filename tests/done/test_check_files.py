@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.text import changes
+from bot.analysis import diffs
 from tests.done.conftest import SKIP, TAX
 from tests.done.project import FILES, PY, PY_TEST
 from tests.standins.github.code import commit, resolve
@@ -23,11 +23,11 @@ def test_undoing_gits_own_patch_gives_the_old_file(tmp_path_factory, before, aft
     new.write_bytes(after.encode())
     output = subprocess.run(["git", "diff", "--no-index", old, new], capture_output=True).stdout.decode()
     patch = "".join(output.partition("\n@@")[1:]).strip("\n")
-    assert changes.unpatched(after.encode(), patch) == before.encode()
+    assert diffs.unpatched(after.encode(), patch) == before.encode()
 
 
 def test_a_patch_of_another_version_is_not_applied():
-    assert changes.unpatched(b"a\nc\n", "@@ -1,2 +1,2 @@\n a\n-x\n+b") is None
+    assert diffs.unpatched(b"a\nc\n", "@@ -1,2 +1,2 @@\n a\n-x\n+b") is None
 
 
 def notes(count):

@@ -3,7 +3,7 @@
 import pytest
 from inline_snapshot import snapshot
 
-from bot.text.links import closed_by
+from bot.formats.links import closed_by
 from tests.done.conftest import ISSUE
 
 HERE = "https://github.example/Acme/Shop"

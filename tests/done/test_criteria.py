@@ -1,6 +1,6 @@
 import pytest
 
-from bot.text.criteria import extract, may_hold
+from bot.formats.criteria import extract, may_hold
 
 BOTH = ["Carts are saved", "Carts expire"]
 LIST = "- [ ] Carts are saved\n- [x] Carts expire\n"

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from bot.services.durable.gate import Gate
+from bot.services.durable.limiter import FairLimiter
 from tests.debate import script
 from tests.standins.github import REPO
 from tests.standins.loopback import until
@@ -119,7 +119,7 @@ def test_a_busy_repository_delays_neither_another_nor_a_cancel(world, github, cl
 
 def test_a_free_place_goes_to_the_repository_that_has_fewest():
     async def scenario():
-        gate, order, release = Gate(2), [], asyncio.Semaphore(0)
+        gate, order, release = FairLimiter(2), [], asyncio.Semaphore(0)
 
         async def run(repo):
             async with gate.place(repo):

@@ -5,8 +5,7 @@ import json
 import pytest
 from inline_snapshot import snapshot
 
-from bot.commands.ship.records import LoopMarker
-from bot.text.markers import RunMarker
+from bot.text.markers import LoopMarker, RunMarker
 from tests.ship.conftest import CONFIG, FINISH, RED, UNDERSTOOD, write
 from tests.split_prd import script
 from tests.standins.github import checks, jobs

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from bot import config
+from bot.analysis import proof
+from bot.analysis.proof import Suite
 from bot.commands.done import inspect
-from bot.domain import Change, Inspection, Run
-from bot.text import proof
-from bot.text.proof import Suite
+from bot.domain import Change, CommandRun, Inspection
 from tests.ship.conftest import CART, CONFIG, PYTEST, TAXED, TEST_CART, TEST_TAX, git
 from tests.ship.test_app import handle
 from tests.standins.github import checks, jobs
@@ -90,7 +90,7 @@ def test_zero_tests_run_is_no_pass(shop, checkout, flags):
     [("?   \tshop\t[no test files]", False), ("?   \ta\t[no test files]\nok  \tb\t0.1s", True), ("ok  \tb\t0.1s [no tests to run]", False), ("running 0 tests\n0 passed\nrunning 2 tests\n2 passed", True), ("running 0 tests\ntest result: ok. 0 passed", False), ("# pass 0", False), ("10 passed", True), ("All good", True)],
 )  # fmt: skip
 def test_without_a_report_the_output_tells_whether_any_test_ran(output, ran):
-    suite = Suite(run=Run(command="test", passed=True, output=output))
+    suite = Suite(run=CommandRun(command="test", passed=True, output=output))
     assert proof.judge(Inspection(), None, suite, None).faults == (() if ran else ("No test ran.",))
 
 
@@ -104,8 +104,8 @@ def test_without_a_report_a_base_that_already_fails_proves_nothing(shop, checkou
 
 
 def test_a_test_of_a_hang_is_red():
-    hung = Suite(run=Run(command="test", passed=False, output="", ended_by="it took more than 600 seconds"))
-    passed = Suite(run=Run(command="test", passed=True, output="1 passed"))
+    hung = Suite(run=CommandRun(command="test", passed=False, output="", ended_by="it took more than 600 seconds"))
+    passed = Suite(run=CommandRun(command="test", passed=True, output="1 passed"))
     assert proof.judge(Inspection(needs_red=True), hung, passed, None).faults == ()
 
 

@@ -11,8 +11,8 @@ import pytest
 from bot.domain import Edit
 from bot.errors import SettingsError
 from bot.services.sandbox import Sandbox, mounts
-from bot.services.sandbox.limits import Limits
-from bot.services.workshop import files
+from bot.services.sandbox.limits import SandboxLimits
+from bot.services.workspaces import files
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def run(sandbox, tmp_path):
 
     def run(command, network=False, **limits):
         toolchain = mounts.toolchain(os.environ, None, borrows_from_checkout=False)
-        box = Sandbox(tmp_path / "box", tmp_path / "at", Limits(**limits), toolchain)
+        box = Sandbox(tmp_path / "box", tmp_path / "at", SandboxLimits(**limits), toolchain)
         return asyncio.run(box.run(command, network=network))
 
     return run

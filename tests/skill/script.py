@@ -2,7 +2,7 @@
 
 import json
 
-from bot.text.skills import Skill
+from bot.formats.skills import Skill
 
 NAME = "release-notes"
 FOLDER = f".claude/skills/{NAME}"

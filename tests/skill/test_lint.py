@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from inline_snapshot import snapshot
 
-from bot.text import skills
-from bot.text.skills.lint import lint
+from bot.formats import skills
+from bot.formats.skills.lint import lint
 from tests.done.conftest import Gate
 from tests.skill.script import BODY, DESCRIPTION, FOLDER, KEY, NAME, TEXT, save
 

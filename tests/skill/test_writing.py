@@ -6,7 +6,7 @@ import pytest
 import skills_ref
 from inline_snapshot import snapshot
 
-from bot.text import skills
+from bot.formats import skills
 from tests.skill.script import BODY, DESCRIPTION, FOLDER, KEY, NAME, TEXT, drafts, outcome, save, triggers
 from tests.standins.github.pulls import open_pulls
 from tests.standins.loopback import until

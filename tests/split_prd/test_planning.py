@@ -9,7 +9,7 @@ from inline_snapshot import snapshot
 from tests.debate import script as debate
 from tests.split_prd import script
 from tests.split_prd.script import ASIDE, FILED, REMOVE, SAVE, SHARE, aside, slice_
-from tests.standins.github.git import Link
+from tests.standins.github.git import Link, downloads
 
 BAD_PLANS = {
     "is not accounted for": [SAVE, REMOVE],
@@ -175,7 +175,7 @@ No line holds that.\
         ]
     )
     assert "Routes are in shop/web.py." in claude.calls[2].shared
-    assert len(github.requests("GET", "tarball")) == 1
+    assert len(downloads(github)) == 1
 
 
 def test_the_scout_is_bounded(world, claude, github):
@@ -187,7 +187,7 @@ def test_the_scout_is_bounded(world, claude, github):
 
 def test_an_unreadable_repository_is_said_and_is_not_fatal(world, claude, github):
     github.files["app.py"] = "pass"
-    github.fail("GET", "tarball", 403)
+    github.fail("GET", "/info/refs", 403)
     script.good(claude)
     assert "The repository could not be read. It could not be downloaded" in world.say("/split-prd")[0]
     assert script.backlog(github) == FILED

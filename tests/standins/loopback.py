@@ -77,9 +77,7 @@ class Loopback:
 
     def _serve(self, handler):
         url = urlsplit(handler.path)
-        raw = handler.rfile.read(length := int(handler.headers.get("content-length", 0)))
-        if len(raw) < length:  # its sender was killed
-            raise Drop
+        raw = _body_of(handler)
         headers = {name.lower(): value for name, value in handler.headers.items()}
         try:
             is_raw = re.search("x-git|x-www-form", headers.get("content-type", ""))
@@ -107,6 +105,19 @@ class Loopback:
         for chunk in reply.chunks:
             handler.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
         handler.wfile.write(b"0\r\n\r\n")
+
+
+def _body_of(handler):
+    if handler.headers.get("transfer-encoding") == "chunked":  # as git sends a long request
+        chunks = []
+        while size := int(handler.rfile.readline(), 16):
+            chunks.append(handler.rfile.read(size + 2)[:-2])
+        handler.rfile.readline()
+        return b"".join(chunks)
+    raw = handler.rfile.read(length := int(handler.headers.get("content-length", 0)))
+    if len(raw) < length:  # its sender was killed
+        raise Drop
+    return raw
 
 
 def free_port():

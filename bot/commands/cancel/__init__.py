@@ -3,7 +3,8 @@
 from bot.command import Command, Context, Result
 from bot.domain import Access, Value
 from bot.errors import UsageError
-from bot.text.markers import CancelMarker, RunMarker
+from bot.follow_ups import NextSlice
+from bot.text.markers import CancelMarker, LoopMarker, RunMarker
 
 
 class Arguments(Value):
@@ -18,7 +19,7 @@ async def run(ctx: Context, arguments: Arguments) -> Result:
         marker = RunMarker.read(comment.body)
         if marker and marker.status is None and await ctx.step(ctx.github.vouches, comment.author):
             running.append(comment.url)
-            has_loop |= marker.key.startswith("ship-all/")
+            has_loop |= LoopMarker.read(comment.body) is not None
     said = f"Stopping [the run in progress]({running[-1]})." if running else "Nothing is running here."
     invocation = ctx.invocation
     return Result(
@@ -26,7 +27,7 @@ async def run(ctx: Context, arguments: Arguments) -> Result:
         {"stopping": running},
         marker=CancelMarker(by=invocation.actor, at=invocation.at, comment=invocation.comment),
         # A loop that waits for a merge is not running, and would not see this until then.
-        follow_ups=(invocation.then("ship-next", invocation.issue, Arguments()),) * has_loop,
+        follow_ups=(invocation.follow_up(NextSlice(), invocation.issue),) if has_loop else (),
     )
 
 

@@ -1,10 +1,10 @@
 """Who votes."""
 
 from bot import config
+from bot.agents import panels
 from bot.commands.consensus import Arguments
 from bot.config import Seat
 from bot.errors import UsageError
-from bot.text import panels
 
 DEFAULT_AGENTS = 5
 

@@ -1,9 +1,9 @@
 """The vote's record, and its reply."""
 
-from bot.commands.consensus.rules import Ballot, Confidence, Row
+from bot.agents.choices import normalise
+from bot.agents.questions import headline
+from bot.commands.consensus.rules import Ballot, Confidence, TallyRow
 from bot.domain import Value
-from bot.text.choices import normalise
-from bot.text.questions import headline
 from bot.text.templates import reply
 
 
@@ -11,7 +11,7 @@ class Poll(Value):
     question: str
     answer: str | None
     confidence: Confidence
-    tally: tuple[Row, ...]
+    tally: tuple[TallyRow, ...]
     votes: tuple[Ballot, ...]
     not_asked: int
     grouped_by: str

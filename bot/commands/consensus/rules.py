@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
+from bot.agents.choices import normalise
+from bot.agents.citations import Citation
 from bot.domain import Value
-from bot.text.choices import normalise
-from bot.text.citations import Citation
 
 FIRST_ROUND = 4
 QUORUM = 3
@@ -36,13 +36,13 @@ class Ballot(Value):
     """The words of its reason that raise a point which the majority missed."""
 
 
-class Row(Value):
+class TallyRow(Value):
     answer: str
     votes: tuple[int, ...]
 
 
 class Tally(Value):
-    rows: tuple[Row, ...]
+    rows: tuple[TallyRow, ...]
     """The largest first."""
     confidence: Confidence
     winner: str | None
@@ -106,7 +106,7 @@ def _differ(group: Sequence[Ballot], listed: dict[str, str]) -> bool:
 
 
 def tally(groups: Iterable[Sequence[Ballot]], listed: dict[str, str]) -> Tally:
-    unordered = (Row(answer=_label(g, listed), votes=tuple(sorted(b.number for b in g))) for g in groups)
+    unordered = (TallyRow(answer=_label(g, listed), votes=tuple(sorted(b.number for b in g))) for g in groups)
     rows = tuple(sorted(unordered, key=lambda row: (-len(row.votes), row.answer)))
     counted, most = sum(len(row.votes) for row in rows), max((len(row.votes) for row in rows), default=0)
     levels: dict[Confidence, bool] = {

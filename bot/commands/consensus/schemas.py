@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from bot.agents.citations import Cited
 from bot.domain import Reply, Text
-from bot.text.citations import Cited
 
 
 def _is_given(answer: str) -> str:

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from bot.agents import questions
+from bot.agents.asking import Brief, Failure
+from bot.agents.batch import Agent
+from bot.agents.choices import normalise
+from bot.agents.grounding import Grounds, Survey
 from bot.command import Context, Result
-from bot.commands.consensus import Arguments, panel, render, rules
+from bot.commands.consensus import CONSENSUS, Arguments, panel, render, rules
 from bot.commands.consensus.rules import FIRST_ROUND, Ballot
 from bot.commands.consensus.schemas import CitingVote, Grouping, Oversights, Vote
 from bot.config import Seat
 from bot.domain import Reply, Thread
 from bot.errors import OverBudget
-from bot.services.grounding import Grounds, Survey
 from bot.services.models import catalogue
-from bot.services.models.agents import Brief, Failure
-from bot.services.models.wave import Agent
-from bot.text import questions
-from bot.text.choices import normalise
 from bot.text.markers import RunMarker
 from bot.text.templates import counted, prompt
 
@@ -55,7 +55,7 @@ async def consensus(ctx: Context, arguments: Arguments) -> Result:
 def _without_votes(thread: Thread) -> Thread:
     """No voter sees another's answer, even from an earlier vote."""
     marked = ((comment, RunMarker.read(comment.body)) for comment in thread.comments)
-    return thread.but(comments=tuple(c for c, run in marked if not (run and run.key.endswith("/consensus"))))
+    return thread.but(comments=tuple(c for c, run in marked if not (run and run.command == CONSENSUS.name)))
 
 
 @dataclass

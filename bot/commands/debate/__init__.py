@@ -4,9 +4,9 @@ from typing import Annotated
 
 from pydantic import Field
 
+from bot.agents import panels
 from bot.command import Command, Context, Result
 from bot.domain import Access, Value
-from bot.text import panels
 from bot.text.arguments import Prose
 
 

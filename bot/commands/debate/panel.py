@@ -1,11 +1,11 @@
 """Who debates."""
 
 from bot import config
+from bot.agents import panels
 from bot.commands.debate import Arguments
 from bot.commands.debate.rules import STANCES, Stance
 from bot.config import Seat
 from bot.errors import UsageError
-from bot.text import panels
 
 IN_WORDS = {2: "two", 3: "three", 4: "four", 5: "five"}
 

@@ -2,30 +2,30 @@
 
 from functools import partial
 
-from bot.commands.debate.rules import Debate
+from bot.agents.questions import headline
+from bot.commands.debate.rules import DebateRecord
 from bot.text import templates
 from bot.text.markers import DebateMarker, Ruling, pack
-from bot.text.questions import headline
 from bot.text.secrets import redact
 
 prompt = partial(templates.prompt, "bot.commands.debate")
 _reply = partial(templates.reply, "bot.commands.debate")
 
 
-def comment(debate: Debate, *, stopped: str = "") -> str:
+def comment(debate: DebateRecord, *, stopped: str = "") -> str:
     return _reply("result", debate=debate, headline=headline(debate.question), stopped=stopped)
 
 
-def summary(debate: Debate) -> str:
+def summary(debate: DebateRecord) -> str:
     return f"A debate on “{headline(debate.question)}” recommended: {debate.recommendation}"
 
 
-def too_few(debate: Debate) -> str:
+def too_few(debate: DebateRecord) -> str:
     causes = "; ".join(dict.fromkeys(absence.cause for absence in debate.absences))
     return f"A debate needs two debaters, and too few answered: {causes}."
 
 
-def marker(debate: Debate) -> DebateMarker:
+def marker(debate: DebateRecord) -> DebateMarker:
     def brief(text: str, characters: int = 600) -> str:
         return redact(text)[:characters] + "…" * (len(text) > characters)
 

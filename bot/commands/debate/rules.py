@@ -6,12 +6,12 @@ from typing import Literal
 
 from pydantic import Field
 
+from bot.agents.choices import normalise
+from bot.agents.citations import Citation
 from bot.commands.debate.schemas import Convergence, Defence, InformedSynthesis, Opening, Point, Synthesis
 from bot.domain import Value
-from bot.text import decisions
-from bot.text.choices import normalise
-from bot.text.citations import Citation
-from bot.text.decisions import Conflict
+from bot.formats import decisions
+from bot.formats.decisions import Conflict
 
 _LONGEST_CHOICE = 6
 
@@ -64,7 +64,7 @@ class Absence(Value):
     cause: str
 
 
-class Debate(Value):
+class DebateRecord(Value):
     question: str
     settled: bool = False
     recommendation: str | None = None
@@ -104,28 +104,28 @@ class Debate(Value):
     def anyone_moved(self) -> bool:
         return any(debater.outcome == "moved" for debater in self.debaters)
 
-    def missing(self, who: str, round_: str, cause: str) -> "Debate":
+    def missing(self, who: str, round_: str, cause: str) -> "DebateRecord":
         return self.but(absences=(*self.absences, Absence(who=who, round=round_, cause=cause)))
 
 
-def unanimous(debate: Debate) -> bool:
+def unanimous(debate: DebateRecord) -> bool:
     """A long "choice" is a weak model repeating the question, and three of those agree on nothing."""
     choices = {normalise(debater.choice) for debater in debate.debaters}
     return len(choices) == 1 and len(choices.pop().split()) <= _LONGEST_CHOICE and not debate.unfounded
 
 
-def unanimous_in_other_words(defences: Sequence[Defence], debate: Debate) -> bool:
+def unanimous_in_other_words(defences: Sequence[Defence], debate: DebateRecord) -> bool:
     """Only a model can tell that "PG" is "PostgreSQL". Believe it if all say so, and none found a thing to rebut."""
     return len(defences) == len(debate.debaters) and all(d.all_chose_the_same and not d.rebuttals for d in defences)
 
 
-def settle(debate: Debate) -> Debate:
+def settle(debate: DebateRecord) -> DebateRecord:
     return debate.but(settled=True, recommendation=debate.debaters[0].position)
 
 
 def seat(
-    debate: Debate, stance: Stance, opening: Opening, cited: Sequence[tuple[int, Citation]] = (), model: str = ""
-) -> Debate:
+    debate: DebateRecord, stance: Stance, opening: Opening, cited: Sequence[tuple[int, Citation]] = (), model: str = ""
+) -> DebateRecord:
     """`cited` has each citation after the number of its argument."""
     texts = (opening.first_argument, opening.second_argument, opening.third_argument)
     debater = Debater(
@@ -149,13 +149,13 @@ def seat(
     return debate.but(debaters=(*debate.debaters, debater))
 
 
-def rotated(debate: Debate, letter: str) -> list[Debater]:
+def rotated(debate: DebateRecord, letter: str) -> list[Debater]:
     """The positions as one defender sees them, with its own last, so that no position is always read first."""
     after = [debater.letter for debater in debate.debaters].index(letter) + 1
     return [*debate.debaters[after:], *debate.debaters[:after]]
 
 
-def defend(debate: Debate, letter: str, defence: Defence) -> Debate:
+def defend(debate: DebateRecord, letter: str, defence: Defence) -> DebateRecord:
     *others, own = rotated(debate, letter)
     ids = [id_ for other in others for id_ in other.arguments]
     rebuttals, concessions = _valid(defence.rebuttals, ids), _valid(defence.concessions, ids)
@@ -171,16 +171,16 @@ def defend(debate: Debate, letter: str, defence: Defence) -> Debate:
     return _with(debate, defended).but(dropped_references=debate.dropped_references + dropped)
 
 
-def leave_undefended(debate: Debate, letter: str, cause: str) -> Debate:
+def leave_undefended(debate: DebateRecord, letter: str, cause: str) -> DebateRecord:
     own = rotated(debate, letter)[-1]
     return _with(debate, own.but(outcome="undefended")).missing(own.stance, "rebuttals", cause)
 
 
-def is_a_matter_of_fact(debate: Debate) -> bool:
+def is_a_matter_of_fact(debate: DebateRecord) -> bool:
     return 2 * sum(debater.sees_a_matter_of_fact for debater in debate.debaters) > len(debate.debaters)
 
 
-def conclude(debate: Debate, synthesis: Synthesis, records: Collection[str] = ()) -> Debate:
+def conclude(debate: DebateRecord, synthesis: Synthesis, records: Collection[str] = ()) -> DebateRecord:
     """A survivor must be an argument that was made and cites nothing false, and a known cost one that was conceded."""
     if isinstance(synthesis, InformedSynthesis):
         earlier = debate.earlier and debate.earlier.but(what_changed=synthesis.what_changed.strip())
@@ -215,5 +215,5 @@ def _once_each(points: Sequence[Point]) -> tuple[Point, ...]:
     return tuple({point.argument_id: point for point in points}.values())
 
 
-def _with(debate: Debate, changed: Debater) -> Debate:
+def _with(debate: DebateRecord, changed: Debater) -> DebateRecord:
     return debate.but(debaters=tuple(changed if d.letter == changed.letter else d for d in debate.debaters))

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from bot.agents.citations import Cited
 from bot.domain import Reply, Text
-from bot.text.citations import Cited
-from bot.text.decisions import Conflict
+from bot.formats.decisions import Conflict
 
 # These bounds steer the model and are not validated, so that one bad id does not cost the whole reply.
 Sentence = Annotated[Text, Field(json_schema_extra={"minLength": 20})]

@@ -2,17 +2,16 @@
 
 from dataclasses import dataclass
 
+from bot.agents import debates, questions
+from bot.agents.asking import Brief, Failure
+from bot.agents.batch import Agent
+from bot.agents.choices import normalise
+from bot.agents.grounding import Grounds, Survey
 from bot.command import Context, Result
 from bot.commands.debate import Arguments, panel, render, rules
-from bot.commands.debate.rules import Debate, Earlier, Stance
+from bot.commands.debate.rules import DebateRecord, Earlier, Stance
 from bot.commands.debate.schemas import CitingOpening, Convergence, Defence, InformedSynthesis, Opening, Synthesis
 from bot.errors import ModelError, OverBudget
-from bot.services import debates
-from bot.services.grounding import Grounds, Survey
-from bot.services.models.agents import Brief, Failure
-from bot.services.models.wave import Agent
-from bot.text import questions
-from bot.text.choices import normalise
 from bot.text.context import clip
 
 MAX_CALLS = 14
@@ -35,7 +34,7 @@ async def debate(ctx: Context, asked: str | Arguments) -> Result:
     return Result(render.comment(record), data, summary=render.summary(record), marker=render.marker(record))
 
 
-async def _prepare(ctx: Context, arguments: Arguments) -> tuple["_Rounds", Debate]:
+async def _prepare(ctx: Context, arguments: Arguments) -> tuple["_Rounds", DebateRecord]:
     seats = panel.seats(arguments, ctx.config.debate)
     agents = ctx.agents.seat(seats, picked=bool(arguments.models))
     window = min(agent.model.window for agent in [*agents, Agent(ctx.agents.model)])
@@ -62,16 +61,19 @@ async def _prepare(ctx: Context, arguments: Arguments) -> tuple["_Rounds", Debat
         last_call=ctx.agents.calls + MAX_CALLS + 4 * (len(seats) - 3),
     )
     left_out = " ".join(filter(None, [thread.left_out, *grounds.notes]))
-    return rounds, Debate(question=question, left_out=left_out, commit=grounds.commit, earlier=_earlier(held, question))
+    return rounds, DebateRecord(
+        question=question, left_out=left_out, commit=grounds.commit, earlier=_earlier(held, question)
+    )
 
 
-def _earlier(held: debates.Held | None, question: str) -> Earlier | None:
+def _earlier(held: debates.EarlierDebate | None, question: str) -> Earlier | None:
     if held is None:
         return None
     return Earlier(
         url=held.comment.url,
         recommendation=held.recommendation,
-        is_same_question=normalise(questions.headline(question).lower()) == normalise(held.asked.lower()),
+        is_same_question=normalise(questions.headline(question).lower())
+        == normalise(questions.headline(held.asked).lower()),
         comments_since=len(held.since),
     )
 
@@ -89,7 +91,7 @@ class _Rounds:
         """The calls that are free for repairs, once those `needed` to finish are set aside."""
         return self.last_call - self.ctx.agents.calls - needed
 
-    async def positions(self, record: Debate) -> Debate:
+    async def positions(self, record: DebateRecord) -> DebateRecord:
         count, can_cite = len(self.stances), self.grounds.can_cite
         await self.ctx.progress(f"Round 1: {panel.IN_WORDS[count]} agents take their positions")
         tasks = [render.prompt("position", stance=stance, can_cite=can_cite) for stance in self.stances]
@@ -111,7 +113,7 @@ class _Rounds:
     def are_strong(self) -> bool:
         return all(agent.model.is_strong for agent in self.agents.values())
 
-    async def rebuttals(self, opened: Debate) -> Debate:
+    async def rebuttals(self, opened: DebateRecord) -> DebateRecord:
         await self.ctx.progress("Round 2: fresh agents rebut and concede")
         letters = [debater.letter for debater in opened.debaters]
         answers = await self._defences(opened, letters, again=False)
@@ -129,7 +131,7 @@ class _Rounds:
             record = _scored(opened, answers).but(asked_again=True)
         return record
 
-    async def convergence(self, record: Debate) -> Debate:
+    async def convergence(self, record: DebateRecord) -> DebateRecord:
         await self.ctx.progress("Round 3: a position moved, so one agent maps what is agreed")
         task = render.prompt("convergence", debate=record)
         [answer] = await self.ctx.agents.ask_each(Convergence, self.brief, [task], retries=self.spare(needed=2))
@@ -137,7 +139,7 @@ class _Rounds:
             return record.missing("The mediator", "convergence", answer.cause)
         return record.but(convergence=answer)
 
-    async def synthesis(self, record: Debate) -> Debate:
+    async def synthesis(self, record: DebateRecord) -> DebateRecord:
         await self.ctx.progress("Writing the recommendation")
         records = self.grounds.found.records
         task = render.prompt("synthesis", debate=record, records=records)
@@ -145,7 +147,7 @@ class _Rounds:
         synthesis = await self.ctx.agents.ask(schema, self.brief, task, retries=self.spare(needed=1))
         return rules.conclude(record, synthesis, records)
 
-    async def _defences(self, opened: Debate, letters: list[str], *, again: bool) -> dict[str, Defence | Failure]:
+    async def _defences(self, opened: DebateRecord, letters: list[str], *, again: bool) -> dict[str, Defence | Failure]:
         personas = {stance.letter: stance.persona for stance in self.stances}
         tasks = [
             render.prompt("rebuttal", debaters=rules.rotated(opened, letter), again=again, persona=personas[letter])
@@ -156,7 +158,7 @@ class _Rounds:
         return dict(zip(letters, answers, strict=True))
 
 
-def _scored(record: Debate, answers: dict[str, Defence | Failure]) -> Debate:
+def _scored(record: DebateRecord, answers: dict[str, Defence | Failure]) -> DebateRecord:
     for letter, answer in answers.items():
         if isinstance(answer, Failure):
             record = rules.leave_undefended(record, letter, answer.cause)

@@ -4,15 +4,16 @@ from datetime import date
 
 from pydantic import BaseModel
 
+from bot.agents import debates
+from bot.agents.asking import Brief
+from bot.agents.questions import headline
 from bot.command import Context, Result
-from bot.domain import Text, Thread
+from bot.domain import Edit, Text, Thread
 from bot.errors import UsageError
-from bot.services import debates
-from bot.services.models.agents import Brief
-from bot.text import decisions
+from bot.formats import decisions
+from bot.proposing import NewCommit, open_pull_request
 from bot.text.context import clip
 from bot.text.markers import PullMarker, Ruling
-from bot.text.questions import headline
 from bot.text.safe import defuse_plain
 from bot.text.secrets import redact
 from bot.text.templates import prompt, reply
@@ -51,25 +52,30 @@ async def decide(ctx: Context, note: str) -> Result:
     record = reply(__package__, "record", number=name.number, title=title, today=today, **facts) + "\n"
 
     subject = defuse_plain(f"Decision {name.number}: {title}")
-    await ctx.step(repo.proposals.push, branch, start, {path: record}, subject)
-    body = f"{PullMarker(asked_by=by, files=(path,))}\n{reply(__package__, 'pull', path=path, **facts)}"
-    pull = await ctx.step(repo.proposals.open, branch, home.branch, subject, body)
+    opened = await open_pull_request(
+        ctx,
+        NewCommit(branch, start, [Edit.of(path, record.encode())], subject, replaces=True),
+        base=home.branch,
+        description=reply(__package__, "pull", path=path, **facts),
+        marker=PullMarker(asked_by=by, files=(path,)),
+    )
+    assert opened is not None  # a commit that replaces either lands, or raises
+    pull = opened.pull
     earlier = branch.rpartition("-")[0] + "-"
     rivals = [
         p.number for p in await ctx.step(repo.proposals.all_open) if p.branch.startswith(earlier) and p.branch != branch
     ]
-    compare_url = f"{home.url}/compare/{branch}?expand=1"
     return Result(
         reply(
-            __package__, "result", pull=pull, path=path, branch=branch, compare_url=compare_url, rivals=rivals, **facts
+            __package__, "result", pull=pull, path=path, branch=branch, compare_url=opened.url, rivals=rivals, **facts
         ),
-        {"path": path, "branch": branch, "pull": pull and pull.number, "url": pull.url if pull else compare_url},
+        {"path": path, "branch": branch, "pull": pull and pull.number, "url": opened.url},
         summary=f"The team decided: {ruling.recommendation}",
-        follow_ups=ctx.check_of(pull.number) if pull else (),
+        follow_ups=opened.follow_ups,
     )
 
 
-async def _ruling(ctx: Context, thread: Thread, held: debates.Held, note: str) -> tuple[Ruling, str]:
+async def _ruling(ctx: Context, thread: Thread, held: debates.EarlierDebate, note: str) -> tuple[Ruling, str]:
     """And the debate's recommendation, if the note went against it. A model writes only what the debate lacks."""
     known = held.ruling or Ruling(question=held.asked or thread.issue.title, recommendation=held.recommendation)
     if known.reverse_when and not note:

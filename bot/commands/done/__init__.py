@@ -8,7 +8,8 @@ from pydantic import Field, Json
 from bot.command import Command, Context, Invocation, Result, Trigger
 from bot.domain import HITL, Access, Change, Inspection, JobEvent, PullEvent, Sha, Value
 from bot.errors import WardmoteError
-from bot.text import criteria
+from bot.follow_ups import CheckPull
+from bot.formats import criteria
 from bot.text.arguments import Only
 
 if TYPE_CHECKING:
@@ -36,35 +37,18 @@ class Arguments(Value):
     no_sandbox: Annotated[bool, Only("terminal")] = Field(default=False, description="With --prove, run them as you.")
 
 
-class Occasion(Value):
-    """Why a pull request is evaluated. The run believes none of it, beyond where to look."""
-
-    commit: str | None = None
-    """The head that the event named, or a merge queue's commit."""
-    is_queued: bool = False
-    only_ci: bool = False
-    """Nothing but CI can have changed."""
-    anew: bool = False
-    """The re-run button was pressed, which must be answered with a new check run."""
-    asked: bool = False
-    """By someone with write access."""
-    tries: int = 0
-    proof_ended: str = ""
-    """The id of a job whose proof is in, or never will be."""
-
-
 class ProofOrder(Value):
     head: Sha
     fork: Sha
 
 
-class Given(Value):
+class ProofJobInput(Value):
     order: Json[ProofOrder]
 
 
 # Each workflow is imported only when it runs, which keeps `--help` quick.
 async def run(ctx: Context, arguments: Arguments) -> Result:
-    if ctx.checkout is None:
+    if not ctx.is_terminal:
         from bot.commands.done.requests import answer
 
         return await answer(ctx, arguments.what)
@@ -73,13 +57,13 @@ async def run(ctx: Context, arguments: Arguments) -> Result:
     return await done(ctx, arguments)
 
 
-async def run_check(ctx: Context, occasion: Occasion) -> Result:
+async def run_check(ctx: Context, occasion: CheckPull) -> Result:
     from bot.commands.done.check import check
 
     return await check(ctx, occasion)
 
 
-async def run_proof(ctx: Context, given: Given) -> Result:
+async def run_proof(ctx: Context, given: ProofJobInput) -> Result:
     from bot.commands.done.proving import work
 
     return await work(ctx, given.order)
@@ -96,20 +80,20 @@ def inspect(changes: Sequence[Change], config: "Done") -> Inspection:
 async def withdraw_check(ctx: Context, error: WardmoteError) -> tuple[Invocation, ...]:
     from bot.commands.done.check import withdraw
 
-    return await withdraw(ctx, Occasion.model_validate(ctx.invocation.arguments), error)
+    return await withdraw(ctx, CheckPull.model_validate(ctx.invocation.arguments), error)
 
 
-async def find_pulls(ctx: Context, occasion: Occasion) -> Result:
+async def find_pulls(ctx: Context, occasion: CheckPull) -> Result:
     if ctx.invocation.issue:
         numbers = await ctx.step(ctx.github.history.open_pulls_about, ctx.invocation.issue)
     else:
         numbers = await ctx.step(ctx.github.pulls.open_at, occasion.commit or "")
-    follow_ups = tuple(ctx.invocation.then(CHECK_PULL.name, number, occasion) for number in numbers)
+    follow_ups = tuple(ctx.invocation.follow_up(occasion, number) for number in numbers)
     return Result("", {"pulls": numbers}, follow_ups=follow_ups)
 
 
 def _occasion(event: PullEvent) -> dict[str, object]:
-    occasion = Occasion(
+    occasion = CheckPull(
         commit=event.commit, is_queued=event.is_queued, only_ci=event.kind == "ci", anew=event.kind == "again"
     )
     return occasion.model_dump(exclude_defaults=True)
@@ -149,10 +133,10 @@ DONE = Command(
 )
 
 CHECK_PULL = Command(
-    name="check-pull",
+    name=CheckPull.command,
     summary="Evaluate a pull request, and post its check.",
     examples=(),
-    arguments=Occasion,
+    arguments=CheckPull,
     permission=Access.WRITE,
     run=run_check,
     lane="checks",
@@ -161,13 +145,14 @@ CHECK_PULL = Command(
     on_job=on_proof_ended,
     quiet=True,
     on_failure=withdraw_check,
+    waits_out_outages=False,  # it withdraws its green at once, and comes back later
 )
 
 FIND_PULLS = Command(
     name="find-pulls",
     summary="Have the pull requests of a commit or an issue evaluated.",
     examples=(),
-    arguments=Occasion,
+    arguments=CheckPull,
     permission=Access.WRITE,
     run=find_pulls,
     lane="checks",
@@ -181,7 +166,7 @@ PROVE = Command(
     name="prove",
     summary="In a job without secrets, run a pull request's tests without its change and with it.",
     examples=(),
-    arguments=Given,
+    arguments=ProofJobInput,
     permission=Access.WRITE,
     run=run_proof,
     lane="work",

@@ -6,15 +6,16 @@ from contextlib import suppress
 from dataclasses import replace
 
 from bot.command import Context, Invocation, Result
-from bot.commands.done import CHECK_PULL, Occasion, gather, proving, rules
+from bot.commands.done import gather, proving, rules
 from bot.commands.done.judge import judge
 from bot.commands.done.people import People
-from bot.commands.done.posting import Overtaken, Post
+from bot.commands.done.posting import CheckPoster, Overtaken
 from bot.commands.done.rules import ci, evidence, linked
 from bot.commands.done.rules.logic import changed_logic
 from bot.commands.done.snapshot import Criterion, File, Gap, PullRequest, Snapshot
-from bot.errors import GitHubError, WardmoteError
-from bot.services.shelf import OnGitHub
+from bot.errors import GitHubError, TooLarge, WardmoteError
+from bot.follow_ups import CheckPull
+from bot.services.skill_files import CommittedSkills
 from bot.text.markers import digest
 
 _MOST_TRIES = 3
@@ -24,8 +25,8 @@ _REASON_CHARACTERS = 600
 _MOST_EVIDENCE = 4
 
 
-async def check(ctx: Context, occasion: Occasion) -> Result:
-    post = await Post.open(ctx, occasion)
+async def check(ctx: Context, occasion: CheckPull) -> Result:
+    post = await CheckPoster.open(ctx, occasion)
     if post is None or _is_old_news(ctx, occasion, post):
         return Result("")
     again = occasion.but(only_ci=False, tries=occasion.tries + 1)
@@ -38,27 +39,27 @@ async def check(ctx: Context, occasion: Occasion) -> Result:
         return replace(result, follow_ups=post.later(again, _LAG_SECONDS))
     if ctx.is_app and post.ci_may_start and not occasion.is_queued and result.data["verdict"] == "pending":
         # If no CI ever starts, no event will say so.
-        look = Occasion(commit=post.commit, only_ci=True)
+        look = CheckPull(commit=post.commit, only_ci=True)
         return replace(result, follow_ups=post.later(look, ctx.config.done.ci_start_seconds))
     return result
 
 
-async def withdraw(ctx: Context, occasion: Occasion, error: WardmoteError) -> tuple[Invocation, ...]:
+async def withdraw(ctx: Context, occasion: CheckPull, error: WardmoteError) -> tuple[Invocation, ...]:
     """An earlier green must not stand for something that could not be evaluated. The App tries GitHub again later."""
     gap = Gap(message=str(error))
     unknown = rules.Evaluation(
         verdict="undetermined", criteria=(), findings=(), undetermined=(gap.message,), notes=(), gaps=(gap,)
     )
     with suppress(GitHubError, Overtaken):
-        if post := await Post.open(ctx, occasion, with_ci=False):
+        if post := await CheckPoster.open(ctx, occasion, with_ci=False):
             await post.publish(unknown)
     if not (ctx.is_app and isinstance(error, GitHubError) and occasion.tries < len(_RETRY_SECONDS)):
         return ()
     again = occasion.but(only_ci=False, tries=occasion.tries + 1)
-    return (ctx.invocation.then(CHECK_PULL.name, ctx.invocation.issue, again, _RETRY_SECONDS[occasion.tries]),)
+    return (ctx.invocation.follow_up(again, ctx.invocation.issue, _RETRY_SECONDS[occasion.tries]),)
 
 
-def _is_old_news(ctx: Context, occasion: Occasion, post: Post) -> bool:
+def _is_old_news(ctx: Context, occasion: CheckPull, post: CheckPoster) -> bool:
     """Most events say that one more job has started or passed, which cannot change the verdict.
 
     In Actions, one job stands in for all the events that came while it waited, so it must look at everything.
@@ -68,22 +69,26 @@ def _is_old_news(ctx: Context, occasion: Occasion, post: Post) -> bool:
     return post.is_after_a_newer_push or (occasion.only_ci and post.state.ci == _ci_digest(ctx, post))
 
 
-def _ci_digest(ctx: Context, post: Post) -> str:
+def _ci_digest(ctx: Context, post: CheckPoster) -> str:
     return ci.standing(post.ci, ctx.config.done.checks, may_start=post.ci_may_start).digest
 
 
-async def _evaluate(ctx: Context, occasion: Occasion, post: Post) -> Result:
+async def _evaluate(ctx: Context, occasion: CheckPull, post: CheckPoster) -> Result:
     pull, settings = post.pull, ctx.config.done
     history = await ctx.step(ctx.github.history.of_pull, pull.number)
     people = People(ctx, pull, history.revisions)
     # These are no steps: they can be read again, and a copy of every diff would swell the database.
-    comparison = await ctx.github.diffs.compare(pull, post.head)
-    files = [File(change) for change in await ctx.github.diffs.changes(comparison)]
+    comparison = await ctx.github.commits.compare(pull.base, post.head)
+    try:
+        changes, is_whole = await ctx.github.reader.changes(comparison.fork, post.head), True
+    except TooLarge:
+        changes, is_whole = [], False
+    files = [File(change) for change in changes]
     exemptions = await gather.exemptions(ctx, pull, history, comparison, people)
     # A dependency bot quotes release notes, whose links are another project's.
     links = gather.Links() if "dependency bot" in exemptions else await gather.linked(ctx, pull, history, people)
     listed, notes = linked.criteria_of(links.issues if settings.rules.criteria != "off" else [])
-    criteria = await _judged(ctx, occasion, post, listed, files, history.commits)
+    criteria = await _judged(ctx, occasion, post, listed, files, history.commits) if is_whole else listed
 
     consents = await people.consents_in_comments()
     removers = dict.fromkeys(login for issue in links.issues for login in issue.hitl_removed_by)
@@ -92,7 +97,7 @@ async def _evaluate(ctx: Context, occasion: Occasion, post: Post) -> Result:
         ci=post.ci,
         ci_may_start=post.ci_may_start,
         is_draft=pull.is_draft,
-        is_whole=comparison.is_whole,
+        is_whole=is_whole,
         issues=links.issues,
         unreadable=links.unreadable if settings.rules.criteria != "off" else (),
         unlinked=links.unlinked,
@@ -110,14 +115,19 @@ async def _evaluate(ctx: Context, occasion: Occasion, post: Post) -> Result:
         proof = await proving.of_pull(ctx, occasion, post, comparison.fork) if has_logic else None
     has_issue = bool(links.issues or links.unreadable)
     snapshot = Snapshot(files, criteria, has_issue, is_hitl, pull=replace(facts, consents=consents), proof=proof)
-    skills = await gather.skills(OnGitHub(ctx.github, post.head), files, settings)
+    skills = await gather.skills(CommittedSkills(ctx.github.reader, post.head), files, settings)
     result = await asyncio.to_thread(rules.evaluate, replace(snapshot, skills=skills), settings)
     deleted = {file.path: comparison.fork for file in files if file.change.after is None}
     return await post.publish(result.but(notes=(*notes, *result.notes)), ci=_ci_digest(ctx, post), found_at=deleted)
 
 
 async def _judged(
-    ctx: Context, occasion: Occasion, post: Post, listed: list[Criterion], files: list[File], commits: Sequence[str]
+    ctx: Context,
+    occasion: CheckPull,
+    post: CheckPoster,
+    listed: list[Criterion],
+    files: list[File],
+    commits: Sequence[str],
 ) -> list[Criterion]:
     """The model is asked about each criterion once for each diff, so asking again cannot fish for a "met"."""
     if not (questions := [criterion for criterion in listed if not evidence.is_about_ci(criterion)]):
@@ -140,7 +150,7 @@ async def _judged(
 
 
 async def _ask(
-    ctx: Context, occasion: Occasion, post: Post, criteria: list[Criterion], files: list[File]
+    ctx: Context, occasion: CheckPull, post: CheckPoster, criteria: list[Criterion], files: list[File]
 ) -> list[Criterion]:
     def unjudged(reason: str) -> list[Criterion]:
         return [criterion.but(reason=f"Not judged: {reason}") for criterion in criteria]

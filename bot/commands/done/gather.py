@@ -1,21 +1,23 @@
 """Reads what the rules need to know about a pull request, beyond its files and its CI."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
+from bot.analysis import diffs
 from bot.command import Context
 from bot.commands.done.people import People
 from bot.commands.done.rules.skills import touched
 from bot.commands.done.snapshot import Exemption, File, LinkedIssue
 from bot.config import Done
-from bot.domain import HITL, Access, Issue, Pull
-from bot.errors import UsageError
-from bot.services import shelf
-from bot.services.github.diffs import Comparison, Entry
+from bot.domain import HITL, Access, Change, Issue, Pull
+from bot.errors import TooLarge, UsageError
+from bot.formats import criteria, links
+from bot.formats.skills import Files
+from bot.services import skill_files
+from bot.services.github.commits import Comparison
 from bot.services.github.history import PullHistory, Revision
 from bot.services.github.repo import Repo
-from bot.text import changes, criteria, links
-from bot.text.skills import Files
 
 MAX_ISSUES = 20
 _MOST_REVERTED = 3
@@ -67,9 +69,10 @@ async def _with_its_past(ctx: Context, repo: Repo, issue: Issue, pull: Pull, peo
 
 async def _may_show(ctx: Context, repo: Repo, pull: Pull) -> bool:
     """The App may see more than the author does, and the check quotes the issue to all who see the pull request."""
-    if repo is ctx.github or not await ctx.step(repo.is_private):
+    if repo is ctx.github or await ctx.step(repo.visibility) == "public":
         return True
-    return await ctx.step(ctx.github.is_private) and await ctx.step(repo.access, pull.author) >= Access.READ
+    is_private_here = await ctx.step(ctx.github.visibility) == "private"
+    return is_private_here and await ctx.step(repo.access, pull.author) >= Access.READ
 
 
 async def _maintainers_comments(
@@ -107,27 +110,37 @@ async def exemptions(
 
 
 async def _is_revert(ctx: Context, pull: Pull, comparison: Comparison) -> bool:
-    """Saying so is only a claim: the diff must be the exact inverse of one that was merged."""
-    for ref in links.reverted_pulls(pull.body, pull.repo_url)[:_MOST_REVERTED]:
-        other = await ctx.step(ctx.github.pulls.get, ref.number) if ref.repo == ctx.github.name.lower() else None
-        is_in_base = other is not None and other.is_merged and other.base == pull.base
-        if is_in_base and _undoes(comparison, await ctx.step(ctx.github.diffs.of_pull, ref.number)):
-            return True
-    for commit in links.reverted_commits("\n".join([pull.body, *comparison.messages]))[:_MOST_REVERTED]:
-        if _undoes(comparison, await ctx.step(ctx.github.diffs.of_commit, commit, pull.base)):
-            return True
+    """Return whether the diff is the exact inverse of one that was merged. Saying so is only a claim."""
+    reader = ctx.github.reader
+    with suppress(TooLarge):
+        async for before, after in _claimed_reverts(ctx, pull, comparison.messages):
+            if _undoes(await reader.changes(comparison.fork, comparison.head), await reader.changes(before, after)):
+                return True
     return False
 
 
-def _undoes(comparison: Comparison, merged: Sequence[Entry]) -> bool:
-    ours = {(entry.old_path, entry.path): changes.edits(entry.patch or "") for entry in comparison.entries}
-    theirs = {(entry.path, entry.old_path): changes.edits(entry.patch or "")[::-1] for entry in merged}
-    is_known = all(entry.patch or entry.status == "renamed" for entry in comparison.entries)
-    return bool(ours) and comparison.is_whole and is_known and ours == theirs
+async def _claimed_reverts(ctx: Context, pull: Pull, messages: Sequence[str]) -> AsyncIterator[tuple[str, str]]:
+    """Yield the commits before and after each change of the base's that the pull request says it reverts."""
+    repo = ctx.github
+    for ref in links.reverted_pulls(pull.body, pull.repo_url)[:_MOST_REVERTED]:
+        other = await ctx.step(repo.pulls.get, ref.number) if ref.repo == repo.name.lower() else None
+        if other and other.is_merged and other.base == pull.base:
+            yield (await repo.commits.compare(other.base_commit or other.base, other.head)).fork, other.head
+    for named in links.reverted_commits("\n".join([pull.body, *messages]))[:_MOST_REVERTED]:
+        if commit := await ctx.step(repo.commits.find_in, pull.base, named):
+            [reverted] = await repo.reader.history(commit, depth=1)
+            for parent in reverted.parents[:1]:
+                yield parent, commit
 
 
-async def skills(source: shelf.Shelf, files: Sequence[File], config: Done) -> dict[str, Files]:
+def _undoes(changes: Sequence[Change], merged: Sequence[Change]) -> bool:
+    ours = {(change.old_path, change.path): diffs.edited_lines(change) for change in changes}
+    theirs = {(change.path, change.old_path): diffs.edited_lines(change)[::-1] for change in merged}
+    return bool(ours) and not any(change.unread for change in changes) and ours == theirs
+
+
+async def skills(source: skill_files.SkillFiles, files: Sequence[File], config: Done) -> dict[str, Files]:
     folders = touched(files) if config.rules.skills != "off" else {}
-    if len(folders) > shelf.MAX_SKILLS:
-        raise UsageError(f"This touches more than {shelf.MAX_SKILLS} skills. Divide the work.")
-    return {folder: await shelf.files(source, folder, only=changed) for folder, changed in folders.items()}
+    if len(folders) > skill_files.MAX_SKILLS:
+        raise UsageError(f"This touches more than {skill_files.MAX_SKILLS} skills. Divide the work.")
+    return {folder: await skill_files.files(source, folder, only=changed) for folder, changed in folders.items()}

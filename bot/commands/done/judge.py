@@ -1,16 +1,17 @@
 """A model judges each criterion against the diff. Its "met" counts only with a quote that code has found."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator
 
+from bot.agents.asking import Brief, Failure
+from bot.agents.batch import Agent
 from bot.command import Context
 from bot.commands.done.rules import evidence
 from bot.commands.done.snapshot import Criterion, Evidence, File
 from bot.errors import OverBudget
-from bot.services.models.agents import Brief, Failure
-from bot.services.models.wave import Agent
 from bot.text.templates import prompt
 
 PART_TOKENS = 60_000
@@ -27,7 +28,7 @@ async def judge(ctx: Context, criteria: Sequence[Criterion], files: Sequence[Fil
     """Each criterion gets a call of its own for each part of the diff, and carries its evidence to the next part."""
     judged = {criterion.id: criterion for criterion in criteria}
     by_path = {file.path: file for file in files}
-    parts = evidence.diff_parts(files, min(PART_TOKENS, ctx.agents.model.window // 2))
+    parts = await asyncio.to_thread(evidence.diff_parts, files, min(PART_TOKENS, ctx.agents.model.window // 2))
     failed: dict[str, str] = {}
     judges = {criterion.id: Agent(ctx.agents.model) for criterion in criteria}
     for number, part in enumerate(parts, 1):

@@ -17,17 +17,17 @@ _WAIVE = re.compile(r"(?is)waive\s+[`*]*([a-z]\w+)[`*]*(?:[\s:,.—–-]+(.*))?"
 
 
 @dataclass(frozen=True)
-class Request:
+class ConsentRequest:
     id: str = ""
     """What to waive. Empty for a sign-off."""
     reason: str = ""
 
 
-def request(text: str) -> Request | None:
+def request(text: str) -> ConsentRequest | None:
     """What follows `/done`."""
     if waiver := _WAIVE.fullmatch(text):
-        return Request(waiver[1].upper(), (waiver[2] or "").strip())
-    return Request() if _SIGN_OFF.match(text) else None
+        return ConsentRequest(waiver[1].upper(), (waiver[2] or "").strip())
+    return ConsentRequest() if _SIGN_OFF.match(text) else None
 
 
 @dataclass
@@ -85,7 +85,7 @@ class People:
             if (asked := self._request_in(typed, receipt.id)) and await self.may_consent(typed.author)
         ]
 
-    def _request_in(self, comment: Comment, id_: str) -> Request | None:
+    def _request_in(self, comment: Comment, id_: str) -> ConsentRequest | None:
         typed = commands.find(comment.body, [command.name for command in self.ctx.commands])
         requests = (request(command.text) for command in typed if command.name == "done")
         return next((asked for asked in requests if asked and asked.id == id_), None)

@@ -6,14 +6,16 @@ from datetime import UTC, datetime
 from typing import Any, Self
 
 from bot.command import Context, Invocation, Result
-from bot.commands.done import CHECK_PULL, Occasion, render
+from bot.commands.done import render
 from bot.commands.done.rules import Evaluation
 from bot.commands.done.rules.ci import has_result
 from bot.commands.done.snapshot import Criterion, Gap
 from bot.commands.done.state import CheckMarker
 from bot.domain import TIME_FORMAT, Pull, Reported
 from bot.errors import WardmoteError
-from bot.services.github.checks import Board, CheckRun
+from bot.follow_ups import CheckPull
+from bot.services.durable.steps import step_named
+from bot.services.github.checks import CheckRun, CommitChecks
 from bot.text.markers import CheckId, RunMarker, digest
 
 _COMMENT = RunMarker(key="definition-of-done", status="done")
@@ -28,14 +30,15 @@ class Overtaken(Exception):
     """Another evaluation has posted since this one began."""
 
 
+@step_named("clock")
 async def clock() -> str:
     return datetime.now(UTC).strftime(TIME_FORMAT)
 
 
 @dataclass
-class Post:
+class CheckPoster:
     ctx: Context
-    occasion: Occasion
+    occasion: CheckPull
     pull: Pull
     head: str
     """The commit whose changes are judged."""
@@ -50,7 +53,7 @@ class Post:
     status_failed: bool = False
 
     @classmethod
-    async def open(cls, ctx: Context, occasion: Occasion, *, with_ci: bool = True) -> Self | None:
+    async def open(cls, ctx: Context, occasion: CheckPull, *, with_ci: bool = True) -> Self | None:
         """None if there is no open pull request to evaluate."""
         pull = await ctx.step(ctx.github.pulls.get, ctx.invocation.issue or 0)
         if pull is None or not pull.is_open:
@@ -63,7 +66,11 @@ class Post:
         head = named if is_news and not occasion.is_queued else pull.head
         commit = named if occasion.is_queued else head
         checks = ctx.github.checks
-        board = await ctx.step(checks.read, commit) if with_ci else Board(own=await ctx.step(checks.own, commit), ci=())
+        board = (
+            await ctx.step(checks.read, commit)
+            if with_ci
+            else CommitChecks(own=await ctx.step(checks.own, commit), ci=())
+        )
         now = await ctx.step(clock)
         state = _state(board.own, pull.number) or CheckMarker(since=now)
         if occasion.anew or occasion.asked:  # this makes the result differ from the last, so it is posted again
@@ -96,8 +103,8 @@ class Post:
         age = datetime.fromisoformat(self.now) - datetime.fromisoformat(arrived)
         return age.total_seconds() < settings.ci_start_seconds
 
-    def later(self, occasion: Occasion, seconds: float) -> tuple[Invocation]:
-        return (self.ctx.invocation.then(CHECK_PULL.name, self.pull.number, occasion, seconds),)
+    def later(self, occasion: CheckPull, seconds: float) -> tuple[Invocation]:
+        return (self.ctx.invocation.follow_up(occasion, self.pull.number, seconds),)
 
     async def judgements(self, wanted: set[str], commits: Sequence[str]) -> dict[str, Criterion]:
         """Those on this commit, and those of the last evaluated one that still apply."""

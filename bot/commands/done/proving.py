@@ -6,19 +6,21 @@ from dataclasses import dataclass
 
 from pydantic import ValidationError
 
+from bot.analysis.proof import Proof
 from bot.command import Context, Result
-from bot.commands.done import Occasion, ProofOrder
-from bot.commands.done.posting import Post
+from bot.commands.done import ProofOrder
+from bot.commands.done.posting import CheckPoster
 from bot.commands.done.rules.inspection import inspect
 from bot.commands.done.snapshot import AWAITED, File, Gap, Proving
 from bot.config import Config
 from bot.domain import Edit
 from bot.errors import SettingsError, WardmoteError
+from bot.follow_ups import CheckPull
+from bot.services.durable.steps import step_named
 from bot.services.github.jobs import Order
-from bot.services.workshop import proving
-from bot.services.workshop.workspace import Workspace
+from bot.services.workspaces import proving
+from bot.services.workspaces.workspace import Workspace
 from bot.text.markers import digest, pack, unpack
-from bot.text.proof import Proof
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Prover:
     workspace: Workspace
     config: Config
 
+    @step_named("prove")
     async def prove(self, edits: Sequence[Edit] = ()) -> Proof:
         if not self.config.verify.test:
             raise SettingsError("There is no test command. Set `verify.test` in `.github/wardmote.yml`.")
@@ -41,11 +44,11 @@ async def work(ctx: Context, order: ProofOrder) -> Result:
 async def _here(ctx: Context, order: ProofOrder) -> Proof:
     # A fork's commits are in the repository only under its pull request.
     ref = f"refs/pull/{ctx.invocation.issue}/head"
-    async with ctx.bench.workspace(ctx.config.verify, order.head, order.fork, ref=ref) as workspace:
+    async with ctx.workspaces.workspace(ctx.config.verify, order.head, order.fork, ref=ref) as workspace:
         return await ctx.step(Prover(workspace, ctx.config).prove)
 
 
-async def of_pull(ctx: Context, occasion: Occasion, post: Post, fork: str) -> Proving:
+async def of_pull(ctx: Context, occasion: CheckPull, post: CheckPoster, fork: str) -> Proving:
     """Once for each commit. `/done` tries again where no proof came of it."""
     order, state = ProofOrder(head=post.head, fork=fork), post.state
     key = digest(post.head, fork, ctx.config.verify.model_dump())
@@ -53,7 +56,7 @@ async def of_pull(ctx: Context, occasion: Occasion, post: Post, fork: str) -> Pr
         return known
     try:
         # The operator's machine runs no stranger's code, as setting up has the network.
-        if ctx.is_app and ctx.bench.runs_here and not post.pull.is_fork:
+        if ctx.is_app and ctx.workspaces.runs_here and not post.pull.is_fork:
             await post.announce("Running the tests")
             proof: Proving = await _here(ctx, order)
         else:
@@ -65,7 +68,7 @@ async def of_pull(ctx: Context, occasion: Occasion, post: Post, fork: str) -> Pr
     return proof
 
 
-async def _from_a_job(ctx: Context, occasion: Occasion, post: Post, given: ProofOrder, key: str) -> Proving:
+async def _from_a_job(ctx: Context, occasion: CheckPull, post: CheckPoster, given: ProofOrder, key: str) -> Proving:
     jobs, branch = ctx.github.jobs, (await ctx.step(ctx.github.home)).branch
     is_asked = occasion.asked or occasion.anew
 

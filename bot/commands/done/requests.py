@@ -1,11 +1,11 @@
 """`/done` in a comment: evaluate again, sign off, or waive."""
 
 from bot.command import Context, Result
-from bot.commands.done import CHECK_PULL, Occasion
-from bot.commands.done.people import People, Request, request
+from bot.commands.done.people import ConsentRequest, People, request
 from bot.commands.done.state import CheckMarker, ReceiptMarker
 from bot.domain import Pull
 from bot.errors import UsageError
+from bot.follow_ups import CheckPull
 from bot.text.templates import reply
 
 
@@ -14,7 +14,7 @@ async def answer(ctx: Context, text: str) -> Result:
     pull = await ctx.step(ctx.github.pulls.get, invocation.issue) if invocation.issue else None
     if pull is None or not pull.is_open:
         raise UsageError("`/done` works on an open pull request.")
-    evaluation = (invocation.then(CHECK_PULL.name, pull.number, Occasion(asked=True)),)
+    evaluation = (invocation.follow_up(CheckPull(asked=True), pull.number),)
     if (asked := request(text)) is None:
         if text.partition("\n")[0].strip(" .!"):
             raise UsageError("Type `/done` to evaluate again, `/done sign-off`, or `/done waive ID REASON`.")
@@ -42,7 +42,7 @@ async def _check_standing(ctx: Context, pull: Pull) -> None:
         )
 
 
-async def _covered(ctx: Context, pull: Pull, asked: Request) -> str:
+async def _covered(ctx: Context, pull: Pull, asked: ConsentRequest) -> str:
     """What the person was looking at, which a push since their comment would have replaced."""
     runs = [run for run in await ctx.step(ctx.github.checks.own, pull.head) if run.key.pull == pull.number]
     shown = CheckMarker.read(runs[0].text) if runs else None

@@ -3,20 +3,20 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from difflib import unified_diff
 from functools import cached_property
 from typing import Final, Literal
 
 from pydantic import Field
 
+from bot.analysis import diffs, syntax
+from bot.analysis.proof import Proof
 from bot.domain import Change, Reported, Value
-from bot.text import code
+from bot.formats.skills import Files
 from bot.text.markers import digest
-from bot.text.proof import Proof
-from bot.text.skills import Files
+from bot.text.migrations import first_patch_id
 
 Severity = Literal["block", "warn"]
-Status = Literal["met", "not-met", "needs-human", "undetermined", "waived"]
+CriterionStatus = Literal["met", "not-met", "needs-human", "undetermined", "waived"]
 Exemption = Literal["refactor", "dependency bot", "revert"]
 
 _TEST_SUPPORT = re.compile(
@@ -62,7 +62,7 @@ class Evidence(Value):
 class Criterion(Value):
     id: str
     text: str
-    status: Status = "undetermined"
+    status: CriterionStatus = "undetermined"
     reason: str = ""
     evidence: tuple[Evidence, ...] = ()
 
@@ -89,10 +89,16 @@ class File:
 
     @cached_property
     def patch_id(self) -> str:
-        """The same for the same edit, wherever in the file a rebase has moved it."""
-        before, after = ((text or "").split("\n") for text in (self.change.before, self.change.after))
-        lines = [line for line in unified_diff(before, after) if not line.startswith("@@")]
-        return digest(self.change.old_path, self.path, self.change.unread, lines)
+        """A digest that is the same for the same edit, wherever in the file a rebase has moved it."""
+        if not (self.change.before and self.change.after):  # there is nothing to align
+            return self.first_patch_id or ""
+        lines = [line.sign + line.text for block in diffs.blocks(self.change, 3) for line in block]
+        return digest(self.change.old_path, self.path, self.change.unread, lines and ["--- \n", "+++ \n", *lines])
+
+    @cached_property
+    def first_patch_id(self) -> str | None:
+        """The `patch_id` that an earlier release gave this edit, which a waiver from then is tied to."""
+        return first_patch_id(self.change)
 
     @cached_property
     def is_test(self) -> bool:
@@ -106,23 +112,23 @@ class File:
 
     @property
     def is_covered(self) -> bool:
-        return any(code.language_of(path) for path in (self.path, self.change.old_path))
+        return any(syntax.language_of(path) for path in (self.path, self.change.old_path))
 
     @property
     def is_source(self) -> bool:
         return (self.is_covered or bool(_OTHER_SOURCE.search(self.path))) and not self.is_generated
 
     @cached_property
-    def before(self) -> code.Facts:
+    def before(self) -> syntax.Facts:
         return self._facts(self.change.old_path, self.change.before)
 
     @cached_property
-    def after(self) -> code.Facts:
+    def after(self) -> syntax.Facts:
         return self._facts(self.path, self.change.after)
 
-    def _facts(self, path: str, text: str | None) -> code.Facts:
-        readable = text and code.language_of(path) and not self.is_generated
-        return code.read(path, text, with_tests=self.is_test) if text and readable else code.Facts()
+    def _facts(self, path: str, text: str | None) -> syntax.Facts:
+        readable = text and syntax.language_of(path) and not self.is_generated
+        return syntax.read(path, text, with_tests=self.is_test) if text and readable else syntax.Facts()
 
 
 class LinkedIssue(Value):
@@ -157,7 +163,7 @@ class PullRequest:
     """Whether the commit is so new that more CI may still appear."""
     is_draft: bool = False
     is_whole: bool = True
-    """Whether every changed file was listed."""
+    """False for a change that is too large to read."""
     issues: Sequence[LinkedIssue] = ()
     unreadable: Sequence[str] = ()
     unlinked: Sequence[str] = ()

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from bot import config
+from bot.analysis.proof import Proof
 from bot.command import Context, Result
 from bot.commands.done import Arguments, gather, rules
 from bot.commands.done.judge import judge
@@ -11,12 +12,11 @@ from bot.commands.done.rules import evidence, linked
 from bot.commands.done.snapshot import Check, File, LinkedIssue, Snapshot
 from bot.domain import HITL, Access
 from bot.errors import UsageError
-from bot.services.checkout import Checkout
-from bot.services.shelf import OnDisk
-from bot.services.worktree import Worktree
-from bot.text import criteria
-from bot.text.passages import decode
-from bot.text.proof import Proof
+from bot.formats import criteria
+from bot.formats.passages import decode
+from bot.services.git.checkout import Checkout
+from bot.services.shell import run_as_user
+from bot.services.skill_files import SkillsOnDisk
 from bot.text.templates import reply
 
 MAX_ISSUE_BYTES = 262_144
@@ -26,26 +26,26 @@ MAX_CRITERIA = linked.MAX_CRITERIA
 async def done(ctx: Context, arguments: Arguments) -> Result:
     if ctx.checkout is None or not arguments.base:
         raise UsageError("Name the branch that this work will be merged into: `wardmote done --base main`.")
-    worktree = ctx.checkout.worktree
-    base, fork = await worktree.resolve(arguments.base)
+    checkout = ctx.checkout
+    base, fork = await checkout.resolve(arguments.base)
     # From the base, so that a branch cannot loosen its own gate.
-    settings = config.parse(await worktree.file_at(base, config.PATH) or b"")
-    files = [File(change) for change in await worktree.changes(fork)]
+    settings = config.parse(await checkout.reader.read(base, config.PATH) or b"")
+    files = [File(change) for change in await checkout.changes(fork)]
     if not files:
         raise UsageError(f"Nothing has changed since `{arguments.base}`, so there is nothing to check.")
-    issues = [await _issue(ctx, ctx.checkout, arguments.issue)] if arguments.issue else []
+    issues = [await _issue(ctx, checkout, arguments.issue)] if arguments.issue else []
     listed, notes = linked.criteria_of(issues if settings.done.rules.criteria != "off" else [])
 
-    if await worktree.is_dirty():
+    if await checkout.is_dirty():
         notes.append("This is the verdict on the working tree, which has changes that are not committed.")
 
     proof, checks = None, None
     if arguments.prove:
-        proof = await _prove(ctx, ctx.checkout, arguments, settings, fork)
+        proof = await _prove(ctx, checkout, arguments, settings, fork)
         runs = (("typecheck", proof.typecheck), ("test", proof.green))
         checks = [Check(name=name, passed=run.passed, output=run.output) for name, run in runs if run]
     elif not arguments.no_run and settings.done.rules.ci != "off":
-        checks = await _run_checks(ctx, worktree, settings.verify)
+        checks = await _run_checks(ctx, checkout, settings.verify)
     answered = {c.id: answer for c in listed if (answer := evidence.from_checks(c, checks))}
     if (open_ := [c for c in listed if c.id not in answered]) and not arguments.no_model:
         answered |= {criterion.id: criterion for criterion in await judge(ctx, open_, files)}
@@ -53,7 +53,7 @@ async def done(ctx: Context, arguments: Arguments) -> Result:
     snapshot = Snapshot(
         files, [answered.get(c.id, c) for c in listed], bool(issues), any(i.is_hitl for i in issues), checks
     )
-    skills = await gather.skills(OnDisk(ctx.checkout.root), files, settings.done)
+    skills = await gather.skills(SkillsOnDisk(checkout.root), files, settings.done)
     result = rules.evaluate(replace(snapshot, proof=proof, skills=skills), settings.done)
     result = result.but(notes=(*notes, *result.notes))
     markdown = reply(__package__, "result", result=result, failed=[check for check in checks or () if not check.passed])
@@ -65,8 +65,8 @@ async def _prove(ctx: Context, checkout: Checkout, arguments: Arguments, setting
         raise UsageError("`--prove` runs the tests, which `--no-run` forbids. Leave one out.")
     await ctx.progress("Running the tests without the change, and with it")
     head, is_boxed = await checkout.commit() or "", not arguments.no_sandbox
-    async with ctx.bench.workspace(settings.verify, head, fork, local=True, sandboxed=is_boxed) as workspace:
-        return await Prover(workspace, settings).prove(await checkout.worktree.uncommitted())
+    async with ctx.workspaces.workspace(settings.verify, head, fork, local=True, sandboxed=is_boxed) as workspace:
+        return await Prover(workspace, settings).prove(await checkout.uncommitted())
 
 
 async def _issue(ctx: Context, checkout: Checkout, named: str) -> LinkedIssue:
@@ -83,10 +83,10 @@ async def _issue(ctx: Context, checkout: Checkout, named: str) -> LinkedIssue:
     return LinkedIssue(name="The issue", texts=tuple(texts), is_hitl=HITL in thread.issue.labels)
 
 
-async def _run_checks(ctx: Context, worktree: Worktree, verify: config.Verify) -> list[Check]:
+async def _run_checks(ctx: Context, checkout: Checkout, verify: config.Verify) -> list[Check]:
     checks = []
     for name, command in verify.checks.items():
         await ctx.progress(f"Running {command}")
-        ran = await worktree.run(command)
+        ran = await run_as_user(checkout.root, command)
         checks.append(Check(name=name, passed=ran.passed, output=ran.output))
     return checks

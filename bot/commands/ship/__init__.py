@@ -8,6 +8,7 @@ from pydantic import Field
 from bot.command import Command, Context, Invocation, Result, Trigger
 from bot.domain import Access, Change, Inspection, IssueEvent, JobEvent, Value
 from bot.errors import WardmoteError
+from bot.follow_ups import FollowUp, NextSlice
 from bot.text.arguments import Only
 from bot.text.markers import IssueMarker
 
@@ -18,7 +19,9 @@ Inspect = Callable[[Sequence[Change], "Done"], Inspection]
 """The definition of done, as far as it can be told from the files."""
 
 
-class Arguments(Value):
+class Arguments(FollowUp):
+    command = "ship"
+
     what: str = Field(
         default="",
         max_length=10_000,
@@ -33,19 +36,8 @@ class Arguments(Value):
     """What that loop has left."""
 
 
-class Given(Value):
+class ShipJobInput(Value):
     order: str
-
-
-class Finished(Value):
-    """What the loop is told of a slice. Without one, it only looks again."""
-
-    issue: int | None = None
-    cost_usd: float | None = 0
-    stop: str = ""
-    is_built: bool = False
-    """It is done, but a person has to open its pull request."""
-    no_sandbox: bool = False
 
 
 def on_order(event: JobEvent) -> Trigger | None:
@@ -66,7 +58,7 @@ def on_close(event: IssueEvent) -> Trigger | None:
 
 
 # Each workflow is imported only when it runs, which keeps `--help` quick.
-async def run_next(ctx: Context, finished: Finished) -> Result:
+async def run_next(ctx: Context, finished: NextSlice) -> Result:
     from bot.commands.ship.loop import go_on
 
     return await go_on(ctx, finished)
@@ -84,12 +76,12 @@ def declare(inspect: Inspect) -> tuple[Command[Any], ...]:
 
         return await ship(ctx, arguments, inspect)
 
-    async def run_order(ctx: Context, given: Given) -> Result:
+    async def run_order(ctx: Context, given: ShipJobInput) -> Result:
         from bot.commands.ship.handoff import work
 
         return await work(ctx, given.order, inspect)
 
-    async def run_collect(ctx: Context, given: Given) -> Result:
+    async def run_collect(ctx: Context, given: ShipJobInput) -> Result:
         from bot.commands.ship.handoff import collect
 
         return await collect(ctx, given.order, inspect)
@@ -97,7 +89,7 @@ def declare(inspect: Inspect) -> tuple[Command[Any], ...]:
     unseen: dict[str, Any] = {"examples": (), "permission": Access.WRITE, "offered_in": ()}
     return (
         Command(
-            name="ship",
+            name=Arguments.command,
             summary="Build an issue test first, and open a pull request with the red and green runs.",
             examples=("/ship", "/ship Links expire after 30 days", "/ship all"),
             arguments=Arguments,
@@ -109,7 +101,7 @@ def declare(inspect: Inspect) -> tuple[Command[Any], ...]:
         Command(
             name="ship-work",
             summary="In a job, do what the App has ordered.",
-            arguments=Given,
+            arguments=ShipJobInput,
             run=run_order,
             lane="work",
             on_job=on_order,
@@ -119,16 +111,16 @@ def declare(inspect: Inspect) -> tuple[Command[Any], ...]:
         Command(
             name="ship-collect",
             summary="Check what a job has made, and propose it.",
-            arguments=Given,
+            arguments=ShipJobInput,
             run=run_collect,
             on_job=on_job_end,
             on_failure=tell_loop,
             **unseen,
         ),
         Command(
-            name="ship-next",
+            name=NextSlice.command,
             summary="Start a loop's next slice, or say why there is none.",
-            arguments=Finished,
+            arguments=NextSlice,
             run=run_next,
             reads_config=False,
             on_issue=on_close,

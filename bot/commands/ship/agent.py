@@ -12,7 +12,7 @@ from bot.commands.ship.records import Exit, Work
 from bot.commands.ship.rules import ATTEMPTS
 from bot.domain import Text
 from bot.errors import ModelError, OverBudget, WardmoteError
-from bot.services.models.interface import Talk, ToolCall
+from bot.services.models.interface import Conversation, ToolCall
 from bot.text.secrets import redact
 from bot.text.templates import prompt
 
@@ -61,7 +61,7 @@ def _tools() -> tuple[dict[str, Any], ...]:
 
 
 @dataclass
-class Agent:
+class CodingAgent:
     ctx: Context
     harness: Harness
     work: Work = field(default_factory=lambda: Work(exit="steps"))
@@ -70,7 +70,9 @@ class Agent:
     _is_over: bool = False
 
     async def run(self, task: str) -> Work:
-        talk = Talk(system=prompt(__package__, "system"), tools=_tools(), messages=({"role": "user", "content": task},))
+        talk = Conversation(
+            system=prompt(__package__, "system"), tools=_tools(), messages=({"role": "user", "content": task},)
+        )
         most = self.ctx.config.ship.steps
         while not self._is_over and self.work.steps < most:
             try:

@@ -3,12 +3,13 @@
 import re
 
 from bot import config
+from bot.analysis import projects
 from bot.command import Context
 from bot.commands.ship import Arguments
 from bot.commands.ship.records import Assignment
 from bot.domain import HITL, Issue
 from bot.errors import SettingsError, UsageError
-from bot.text import projects
+from bot.services.durable.steps import step_named
 from bot.text.markers import IssueMarker
 from bot.text.secrets import redact
 from bot.text.templates import reply
@@ -26,7 +27,7 @@ async def assign(ctx: Context, arguments: Arguments) -> Assignment:
     else:
         await _check_ready(ctx, ctx.thread.issue, said)
         assignment = await _for_issue(ctx, ctx.thread.issue.number)
-    await _check_test_command(ctx)
+    await _check_test_command(ctx, assignment.start)
     by = ctx.invocation.actor or (await ctx.step(ctx.repo.login) if ctx.repo else "")
     return assignment.but(said=said, by=by, loop=arguments.loop)
 
@@ -94,19 +95,17 @@ async def _for_task(ctx: Context, task: str) -> Assignment:
     return Assignment(issue=None, branch=branch, base="HEAD", start=head, fork=head)
 
 
-async def _check_test_command(ctx: Context) -> None:
-    files = ctx.repo or ctx.checkout
-    if ctx.config.verify.test or files is None:
+async def _check_test_command(ctx: Context, commit: str) -> None:
+    if ctx.config.verify.test:
         return
 
+    @step_named("suggested")
     async def suggested() -> config.Verify:
-        found: dict[str, str | None] = {}
-        for name in projects.FILES:
-            try:
-                data = await files.file(name)
-            except UsageError:  # a lock file can be too large to fetch, and only has to be there
-                data = b""
-            found[name] = None if data is None else data.decode(errors="replace")
-        return projects.suggest(found.get)
+        found: dict[str, bytes] = {}
+        if ctx.repo:
+            found = await ctx.repo.reader.read_all(commit, projects.FILES)
+        elif ctx.checkout:
+            found = {name: data for name in projects.FILES if (data := await ctx.checkout.file(name)) is not None}
+        return projects.suggest({name: data.decode(errors="replace") for name, data in found.items()}.get)
 
     raise SettingsError(reply(__package__, "no_tests", verify=await ctx.step(suggested)))

@@ -2,7 +2,7 @@
 
 from bot.command import Context
 from bot.commands.ship import Inspect
-from bot.commands.ship.agent import Agent
+from bot.commands.ship.agent import CodingAgent
 from bot.commands.ship.briefing import briefing
 from bot.commands.ship.harness import Harness
 from bot.commands.ship.records import Assignment, Work
@@ -11,11 +11,11 @@ from bot.commands.ship.records import Assignment, Work
 async def build(ctx: Context, assignment: Assignment, inspect: Inspect, *, sandboxed: bool = True) -> Work:
     ctx.agents.require_tools()
     await ctx.progress("Setting the sandbox up" if sandboxed else "Setting the workspace up")
-    async with ctx.bench.workspace(
+    async with ctx.workspaces.workspace(
         ctx.config.verify, assignment.start, assignment.fork, sandboxed=sandboxed
     ) as workspace:
         harness = Harness(workspace, ctx.config, inspect, is_revision=assignment.pull is not None)
         task, notes = await briefing(ctx, assignment, await ctx.step(harness.guide))
         await ctx.progress("Reading the task and the code")
-        work = await Agent(ctx, harness).run(task)
+        work = await CodingAgent(ctx, harness).run(task)
     return work.but(warnings=(*work.warnings, *notes))

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from bot.services.sandbox import Sandbox
-from bot.services.workshop import files
+from bot.services.workspaces import files
 
 _MOST_BYTES = 2_000_000
 _VIEW_CHARACTERS = 24_000

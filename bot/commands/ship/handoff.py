@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from pydantic import ValidationError
 
+from bot.analysis import diffs
 from bot.command import Context, Result
 from bot.commands.ship import Inspect, rules
 from bot.commands.ship.building import build
@@ -12,9 +13,9 @@ from bot.commands.ship.delivery import deliver
 from bot.commands.ship.records import Assignment, OrderMarker, Work
 from bot.domain import Inspection
 from bot.errors import SettingsError, UsageError, WardmoteError
+from bot.services.durable.steps import step_named
 from bot.services.github.jobs import Order
-from bot.services.workshop.store import MAX_FILES, MAX_PATCH_BYTES
-from bot.text import changes
+from bot.services.workspaces.scratch import MAX_FILES, MAX_PATCH_BYTES
 from bot.text.markers import pack, unpack
 from bot.text.templates import reply
 
@@ -87,12 +88,15 @@ async def collect(ctx: Context, id_: str, inspect: Inspect) -> Result:
 async def _faults(ctx: Context, assignment: Assignment, made: Work, inspect: Inspect) -> list[str]:
     """The App takes the job's word for how the tests ran, as only the job ran them, and for nothing else."""
 
+    @step_named("inspected")
     async def inspected(edited: bool) -> Inspection:
-        found = []
-        for edit in made.edits:
-            before = await _file(ctx, edit.path, assignment.fork)
-            after = edit.data if edited else await _file(ctx, edit.path, assignment.start)
-            found += [changes.changed(edit.path, edit.path, before, after)] * (before != after)
+        reader, paths = ctx.github.reader, [edit.path for edit in made.edits]
+        before = await reader.read_all(assignment.fork, paths)
+        after = (
+            {edit.path: edit.data for edit in made.edits} if edited else await reader.read_all(assignment.start, paths)
+        )
+        sides = ((path, before.get(path), after.get(path)) for path in paths)
+        found = [diffs.changed(path, path, old, new) for path, old, new in sides if old != new]
         return await asyncio.to_thread(inspect, found, ctx.config.done)
 
     inspection = await ctx.step(inspected, True)
@@ -101,10 +105,3 @@ async def _faults(ctx: Context, assignment: Assignment, made: Work, inspect: Ins
     is_green = proof is not None and not proof.faults and proof.green is not None and proof.green.passed
     is_proved = is_green and (not inspection.needs_red or bool(proof and proof.red_kind))
     return [*rules.faults(made.edits, inspection, tolerated), *["The job's report holds no proof."] * (not is_proved)]
-
-
-async def _file(ctx: Context, path: str, commit: str) -> bytes | None:
-    try:
-        return await ctx.github.file(path, commit)
-    except UsageError:  # a folder, or too large to read
-        return b"\0"

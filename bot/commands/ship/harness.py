@@ -4,15 +4,16 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from bot.analysis import proof
+from bot.analysis.proof import Proof
 from bot.commands.ship import Inspect, editor, rules
 from bot.config import Config
 from bot.domain import Edit, Inspection, Value
-from bot.services.workshop import files, proving
-from bot.services.workshop.store import TooLarge
-from bot.services.workshop.workspace import Workspace
-from bot.text import proof
+from bot.errors import TooLarge
+from bot.services.durable.steps import step_named
+from bot.services.workspaces import files, proving
+from bot.services.workspaces.workspace import Workspace
 from bot.text.context import clip
-from bot.text.proof import Proof
 from bot.text.secrets import redact
 
 _GUIDES = ("AGENTS.md", "CLAUDE.md")
@@ -25,12 +26,12 @@ class Acted(Value):
     """None if they are as they were."""
 
 
-class Red(Value):
+class RedRun(Value):
     is_seen: bool
     text: str
 
 
-class Verdict(Value):
+class AttemptVerdict(Value):
     faults: tuple[str, ...]
     warnings: tuple[str, ...] = ()
     proof: Proof | None = None
@@ -43,42 +44,47 @@ class Harness:
     inspect: Inspect
     is_revision: bool
 
+    @step_named("guide")
     async def guide(self) -> str:
         """This also sets the workspace up, so that a fault in that costs no model call."""
         sandbox = await self.workspace.drafting(())
         texts = dict.fromkeys(files.read(sandbox.repo, name, 1_000_000) for name in _GUIDES)
         return redact(clip("\n\n".join(text.decode(errors="replace") for text in texts if text), _GUIDE_TOKENS))
 
+    @step_named("bash")
     async def bash(self, command: str, edits: tuple[Edit, ...]) -> Acted:
         run = await (await self.workspace.drafting(edits)).run(command)
         return await self._acted(run.output + ("" if run.passed else f"\n[It failed{run.why}.]"), edits)
 
+    @step_named("edit")
     async def edit(self, asked: editor.Editing, edits: tuple[Edit, ...]) -> Acted:
         return await self._acted(editor.edit(await self.workspace.drafting(edits), asked), edits)
 
-    async def red(self, edits: tuple[Edit, ...]) -> Red:
+    @step_named("red")
+    async def red(self, edits: tuple[Edit, ...]) -> RedRun:
         inspection = await self._inspected(edits)
         if not inspection.has_tests:
-            return Red(is_seen=False, text="No test was added or changed.")
+            return RedRun(is_seen=False, text="No test was added or changed.")
         suite = await proving.red(self.workspace, edits, inspection)
         kind = proof.red_kind(inspection.new_tests, suite)
         said = f"Red ({kind})." if kind else f"Not red: no new test fails on the old code{suite.run.why}."
-        return Red(is_seen=bool(kind), text=redact(f"{said}\n{suite.run.output}"))
+        return RedRun(is_seen=bool(kind), text=redact(f"{said}\n{suite.run.output}"))
 
-    async def verify(self, edits: tuple[Edit, ...], saw_red: bool) -> Verdict:
+    @step_named("verify")
+    async def verify(self, edits: tuple[Edit, ...], saw_red: bool) -> AttemptVerdict:
         inspection = await self._inspected(edits)
         if not edits and (self.is_revision or self.workspace.start == self.workspace.fork):
-            return Verdict(faults=("Nothing was changed.",))
+            return AttemptVerdict(faults=("Nothing was changed.",))
         tolerated = (await self._inspected(())).faults if self.is_revision else ()
         if faults := rules.faults(edits, inspection, tolerated):
-            return Verdict(faults=tuple(faults))
+            return AttemptVerdict(faults=tuple(faults))
         if inspection.needs_red and not saw_red and not self.is_revision:
-            return Verdict(faults=("Logic changed, and no test was seen to fail first.",))
+            return AttemptVerdict(faults=("Logic changed, and no test was seen to fail first.",))
         found = await proving.prove(self.workspace, edits, inspection)
         warnings = [*inspection.warnings, *found.warnings]
         if self.is_revision and not found.faults and not await self._is_proved_alone(edits):
             warnings.append("This revision changes logic, and no test fails without it. The proof is of the whole.")
-        return Verdict(faults=found.faults, warnings=tuple(warnings), proof=found)
+        return AttemptVerdict(faults=found.faults, warnings=tuple(warnings), proof=found)
 
     async def _is_proved_alone(self, edits: tuple[Edit, ...]) -> bool:
         """Only a warning, as a reviewer often asks for a change that must keep the behaviour."""

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from bot.command import Context, Result
-from bot.commands.ship import Arguments, Finished, rules
-from bot.commands.ship.records import LoopMarker
+from bot.commands.ship import Arguments, rules
 from bot.domain import Comment, Issue
 from bot.errors import UsageError
-from bot.text import links
-from bot.text.markers import CancelMarker, IssueMarker, RunMarker
+from bot.follow_ups import NextSlice
+from bot.formats import links
+from bot.text.markers import CancelMarker, IssueMarker, LoopMarker, RunMarker
 from bot.text.templates import reply
 
 _KEY = "ship-all/"
@@ -27,16 +27,16 @@ async def start(ctx: Context, *, no_sandbox: bool) -> Result:
     key = _KEY + invocation.cause
     if not any((run := RunMarker.believed(c, thread.bots)) and run.key == key for c in thread.comments):
         if earlier := await _running(ctx, thread.comments):
-            await _show(ctx, earlier, rules.Move(stop="A new `/ship all` has taken its place."))
+            await _show(ctx, earlier, rules.LoopDecision(stop="A new `/ship all` has taken its place."))
         caps = {"most_slices": ctx.config.ship.loop_slices, "most_usd": ctx.config.ship.loop_cost_usd}
         by = invocation.actor or await ctx.step(ctx.github.login)
         state = LoopMarker.model_validate({"by": by, "at": invocation.at, "comment": invocation.comment} | caps)
-        await _show(ctx, _Loop(key, state), rules.Move())
-    follow_up = invocation.then("ship-next", invocation.issue, Finished(no_sandbox=no_sandbox))
+        await _show(ctx, _Loop(key, state), rules.LoopDecision())
+    follow_up = invocation.follow_up(NextSlice(no_sandbox=no_sandbox), invocation.issue)
     return Result("The loop has started." if ctx.is_rerun else "", follow_ups=(follow_up,))
 
 
-async def go_on(ctx: Context, finished: Finished) -> Result:
+async def go_on(ctx: Context, finished: NextSlice) -> Result:
     comments = await ctx.step(ctx.github.comments.on, ctx.invocation.issue or 0)
     if (loop := await _running(ctx, comments)) is None:
         return Result("")
@@ -52,9 +52,9 @@ async def go_on(ctx: Context, finished: Finished) -> Result:
         state = state.but(current=None)
     if state.current and not stop:
         if state != loop.state:
-            await _show(ctx, _Loop(loop.key, state), rules.Move())
+            await _show(ctx, _Loop(loop.key, state), rules.LoopDecision())
         return Result("")
-    move = rules.Move(stop=stop) if stop else rules.next_move(state, slices, await _in_review(ctx, slices))
+    move = rules.LoopDecision(stop=stop) if stop else rules.next_move(state, slices, await _in_review(ctx, slices))
     if move.start:
         state = state.but(current=move.start, started=(*state.started, move.start))
     text = await _show(ctx, _Loop(loop.key, state), move)
@@ -65,7 +65,7 @@ async def go_on(ctx: Context, finished: Finished) -> Result:
         loop=ctx.invocation.issue, cost_usd=state.most_usd - state.spent_usd, no_sandbox=finished.no_sandbox
     )
     # On the permission of whoever started the loop, which is asked for again.
-    next_ = ctx.invocation.then("ship", move.start, arguments)
+    next_ = ctx.invocation.follow_up(arguments, move.start)
     return Result("", data, follow_ups=(next_.but(actor=state.by, cause=loop.key.replace("/", "-"), at=state.at),))
 
 
@@ -99,7 +99,7 @@ async def _in_review(ctx: Context, slices: list[Issue]) -> set[int]:
     return {ref.number for ref in closed if ref.repo == ctx.github.name.lower()}
 
 
-async def _show(ctx: Context, loop: _Loop, move: rules.Move) -> str:
+async def _show(ctx: Context, loop: _Loop, move: rules.LoopDecision) -> str:
     text = reply(__package__, "loop", state=loop.state, move=move)
     marker = RunMarker(key=loop.key, status="done" if move.stop else None)
     await ctx.step(ctx.github.comments.put, ctx.invocation.issue or 0, marker, f"{loop.state}\n{text}")

@@ -2,10 +2,10 @@
 
 from typing import Literal
 
+from bot.analysis.proof import Proof
 from bot.config import Limits
 from bot.domain import Edit, Sha, Value
 from bot.text.markers import Marker
-from bot.text.proof import Proof
 
 Exit = Literal["done", "attempts", "gave-up", "steps", "context", "budget", "model", "error"]
 
@@ -51,17 +51,3 @@ class OrderMarker(Marker):
     at: str = ""
     assignment: str = ""
     """Packed. Empty in the reply that closes the order."""
-
-
-class LoopMarker(Marker):
-    kind = "loop"
-
-    by: str
-    at: str
-    comment: int | None = None
-    most_slices: int
-    most_usd: float
-    started: tuple[int, ...] = ()
-    built: tuple[int, ...] = ()
-    current: int | None = None
-    spent_usd: float = 0

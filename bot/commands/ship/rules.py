@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from bot import config
-from bot.commands.ship.records import LoopMarker
 from bot.domain import HITL, Edit, Inspection, Issue
+from bot.text.markers import LoopMarker
 
 ATTEMPTS = 3
 
@@ -22,14 +22,14 @@ def faults(edits: Sequence[Edit], inspection: Inspection, tolerated: Collection[
 
 
 @dataclass(frozen=True)
-class Move:
+class LoopDecision:
     start: int | None = None
     waits_for: tuple[int, ...] = ()
     """The slices whose pull requests must be merged."""
     stop: str = ""
 
 
-def next_move(loop: LoopMarker, slices: Sequence[Issue], in_review: Collection[int]) -> Move:
+def next_move(loop: LoopMarker, slices: Sequence[Issue], in_review: Collection[int]) -> LoopDecision:
     open_ = [issue for issue in slices if issue.is_open]
     afk = [issue for issue in open_ if "afk" in issue.labels and HITL not in issue.labels]
     unbuilt = [issue for issue in afk if issue.number not in (*in_review, *loop.started) and not issue.assigned]
@@ -46,5 +46,5 @@ def next_move(loop: LoopMarker, slices: Sequence[Issue], in_review: Collection[i
         ),
     }
     if stop := next((reason for reason, holds in stops.items() if holds), ""):
-        return Move(stop=stop)
-    return Move(start=ready[0]) if ready else Move(waits_for=waits_for)
+        return LoopDecision(stop=stop)
+    return LoopDecision(start=ready[0]) if ready else LoopDecision(waits_for=waits_for)

@@ -9,14 +9,14 @@ from bot.errors import UsageError, WardmoteError
 
 
 async def ship(ctx: Context, arguments: Arguments, inspect: Inspect) -> Result:
-    no_sandbox = arguments.no_sandbox and ctx.checkout is not None
+    no_sandbox = arguments.no_sandbox and ctx.is_terminal
     if arguments.what.lower().strip(" .!`\n") == "all":
         return await loop.start(ctx, no_sandbox=no_sandbox)
     assignment, budget = await assign(ctx, arguments), ctx.agents.budget
     if arguments.cost_usd is not None and arguments.cost_usd < (budget.caps.cost_usd or 0):
         budget.lower_cost(arguments.cost_usd, "ship.loop_cost_usd")
         assignment = assignment.but(has_loops_last_dollars=True)
-    if not ctx.bench.runs_here:
+    if not ctx.workspaces.runs_here:
         return await handoff.order(ctx, assignment)
     work = await build(ctx, assignment, inspect, sandboxed=not no_sandbox)
     return await deliver(ctx, assignment, work, no_sandbox=no_sandbox)

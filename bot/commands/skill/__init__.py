@@ -19,7 +19,7 @@ class Scope(StrEnum):
     USER = "user"
 
 
-class Request(Value):
+class SkillRequest(Value):
     description: Annotated[str, Prose()] = Field(
         default="", max_length=MAX_REQUEST, description="What the skill is to do, or what to change in one."
     )
@@ -33,7 +33,7 @@ class Call(Value):
     skill: str = Field(default="", max_length=MAX_REQUEST, description="The skill's name, and then any input for it.")
 
 
-class Conversion(Request):
+class Conversion(SkillRequest):
     description: Annotated[str, Prose()] = Field(
         default="", max_length=MAX_REQUEST, description="The workflow, where no transcript shows it."
     )
@@ -48,7 +48,7 @@ class Conversion(Request):
     )
 
 
-async def run_typed(ctx: Context, request: Request) -> Result:
+async def run_typed(ctx: Context, request: SkillRequest) -> Result:
     if re.fullmatch(r"(?i)lint( +\S+)?", request.description.strip()):
         raise UsageError("The *Definition of done* check lints skills. In a terminal: `wardmote skill lint PATH`.")
     if re.fullmatch(r"(?i)(list|ls|help|show)( +\S+)?\W*", request.description.strip()):
@@ -58,7 +58,7 @@ async def run_typed(ctx: Context, request: Request) -> Result:
     return await write(ctx, request)
 
 
-async def write(ctx: Context, request: Request) -> Result:
+async def write(ctx: Context, request: SkillRequest) -> Result:
     from bot.commands.skill import workflow
 
     return await workflow.write(ctx, request)
@@ -84,7 +84,7 @@ SKILL = Command(
         "/skill Make release-notes also list breaking changes",
         "/skill run release-notes v2.1",
     ),
-    arguments=Request,
+    arguments=SkillRequest,
     permission=Access.WRITE,
     run=run_typed,
     offered_in=("comment",),
@@ -94,7 +94,7 @@ SKILL_WRITE = Command(
     name="skill write",
     summary="Write or revise a skill, and test its triggers.",
     examples=(),
-    arguments=Request,
+    arguments=SkillRequest,
     permission=Access.WRITE,
     run=write,
     offered_in=("terminal",),

@@ -4,16 +4,17 @@ import re
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, field
 
+from bot.agents.asking import Brief
 from bot.command import Context
 from bot.commands.skill.library import Library
 from bot.domain import Reply, Text
 from bot.errors import ModelError, OverBudget, UsageError
-from bot.services.models.agents import Brief
-from bot.text import leaks, skills
+from bot.formats import skills
+from bot.formats.skills import ENTRY, Files, Skill
+from bot.formats.skills.lint import MAX_NAME, Problem, is_name, lint
+from bot.text import leaks
 from bot.text.context import estimate_tokens
 from bot.text.secrets import REDACTED
-from bot.text.skills import ENTRY, Files, Skill
-from bot.text.skills.lint import MAX_NAME, Problem, is_name, lint
 from bot.text.templates import prompt
 
 REPAIRS = 2

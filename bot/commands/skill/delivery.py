@@ -5,18 +5,24 @@ from difflib import unified_diff
 from typing import Any
 
 from bot.command import Context, Result
-from bot.commands.skill import Request, Scope, triggers
+from bot.commands.skill import Scope, SkillRequest, triggers
 from bot.commands.skill.author import Written
 from bot.commands.skill.library import BRANCH, Library
-from bot.services.shelf import OnDisk, OnGitHub
+from bot.domain import Edit
+from bot.formats.skills import HOME
+from bot.proposing import NewCommit, open_pull_request
+from bot.services.skill_files import CommittedSkills, SkillsOnDisk
 from bot.text.markers import PullMarker
-from bot.text.skills import HOME
-from bot.text.split import MAX_BYTES, split
 from bot.text.templates import Trusted, reply
 
 
 async def deliver(
-    ctx: Context, library: Library, written: Written, request: Request, more: str = "", data: Mapping[str, Any] = {}
+    ctx: Context,
+    library: Library,
+    written: Written,
+    request: SkillRequest,
+    more: str = "",
+    data: Mapping[str, Any] = {},
 ) -> Result:
     """`more` is the Markdown of further evidence, and `data` the same for JSON."""
     name, folder = written.skill.name, f"{HOME}/{written.skill.name}"
@@ -30,13 +36,13 @@ async def deliver(
         "triggers": tested.model_dump(mode="json"),
         **data,
     }
-    if isinstance(library.shelf, OnGitHub):
-        return await _propose(ctx, library, library.shelf.commit, written, evidence, facts)
+    if isinstance(library.source, CommittedSkills):
+        return await _propose(ctx, library, library.source.commit, written, evidence, facts)
     diff = _diff(folder, written)
     overwrites = any(path in written.before for path in written.changed)
     may_write = not overwrites or request.yes or ctx.confirm(diff, "Write these changes?")
-    if may_write and isinstance(library.shelf, OnDisk):
-        await library.shelf.write(folder, written.changed)
+    if may_write and isinstance(library.source, SkillsOnDisk):
+        await library.source.write(folder, written.changed)
     path = "~/" * (request.scope is Scope.USER) + folder
     text = reply(__package__, "on_disk", path=path, diff=diff * overwrites, is_written=may_write, evidence=evidence)
     return Result(text, facts | {"path": path, "written": may_write, "diff": diff}, ok=may_write)
@@ -51,20 +57,26 @@ async def _propose(
         return Result(reply(__package__, "unchanged", name=name), facts | {"path": folder, "pull": None, "url": None})
     # A push to an open proposal replaces all that the earlier one added.
     texts = written.after if name in library.proposed else written.changed
-    files = {f"{folder}/{path}": text for path, text in texts.items() if text is not None}
+    edits = [Edit.of(f"{folder}/{path}", text.encode()) for path, text in texts.items() if text is not None]
     is_new = not written.before or name in library.proposed
     title = f"{'Propose' if is_new else 'Revise'} the skill {name}"
-    await ctx.step(repo.proposals.push, branch, start, files, title)
     home, by = await ctx.step(repo.home), ctx.invocation.actor or await ctx.step(repo.login)
-    body = reply(__package__, "pull", skill=written.skill, by=by, issue=ctx.invocation.issue, evidence=evidence)
-    marked = f"{PullMarker(asked_by=by, files=(folder,))}\n{split(body, MAX_BYTES - 1_000)[0]}"
-    pull = await ctx.step(repo.proposals.open, branch, home.branch, title, marked)
-    url = pull.url if pull else f"{home.url}/compare/{branch}?expand=1"
+    opened = await open_pull_request(
+        ctx,
+        NewCommit(branch, start, edits, title, replaces=True),
+        base=home.branch,
+        description=reply(
+            __package__, "pull", skill=written.skill, by=by, issue=ctx.invocation.issue, evidence=evidence
+        ),
+        marker=PullMarker(asked_by=by, files=(folder,)),
+    )
+    assert opened is not None  # a commit that replaces either lands, or raises
+    pull, url = opened.pull, opened.url
     return Result(
         reply(__package__, "proposed", name=name, pull=pull, url=url, evidence=evidence),
         facts | {"path": folder, "pull": pull and pull.number, "url": url},
         summary=f"Proposed the skill `{name}`.",
-        follow_ups=ctx.check_of(pull.number) if pull else (),
+        follow_ups=opened.follow_ups,
     )
 
 

@@ -6,12 +6,13 @@ from pathlib import Path
 from bot.command import Context
 from bot.commands.skill import Scope
 from bot.errors import UsageError
-from bot.services import shelf
-from bot.services.shelf import OnDisk, OnGitHub, Shelf
-from bot.text import skills
+from bot.formats import skills
+from bot.formats.skills import ENTRY, HOME, Skill
+from bot.services import skill_files
+from bot.services.durable.steps import step_named
+from bot.services.skill_files import CommittedSkills, SkillFiles, SkillsOnDisk
 from bot.text.markers import PullMarker
 from bot.text.secrets import redact
-from bot.text.skills import ENTRY, HOME, Skill
 
 BRANCH = "wardmote/skill-"
 
@@ -19,7 +20,7 @@ BRANCH = "wardmote/skill-"
 @dataclass
 class Library:
     ctx: Context
-    shelf: Shelf
+    source: SkillFiles
     skills: dict[str, Skill] = field(default_factory=dict)
     """By the names of their folders."""
     broken: dict[str, str] = field(default_factory=dict)
@@ -32,9 +33,9 @@ class Library:
         if ctx.repo and scope is Scope.USER:
             raise UsageError("`--repo` opens a pull request, so it cannot go with `--scope user`.")
         if ctx.checkout and not ctx.repo:
-            library = cls(ctx, OnDisk(Path.home() if scope is Scope.USER else ctx.checkout.root))
+            library = cls(ctx, SkillsOnDisk(Path.home() if scope is Scope.USER else ctx.checkout.root))
         elif commit := await ctx.step(ctx.github.commit):
-            library = cls(ctx, OnGitHub(ctx.github, commit))
+            library = cls(ctx, CommittedSkills(ctx.github.reader, commit))
         else:
             raise UsageError("The repository has no commit yet.")
         for name, text in (await ctx.step(library._entries)).items():
@@ -60,11 +61,15 @@ class Library:
     async def files(self, name: str) -> dict[str, str | None]:
         return await self.ctx.step(self._files, name, self.proposed.get(name))
 
+    @step_named("_entries")
     async def _entries(self) -> dict[str, str]:
-        return {name: redact(text) for name, text in (await shelf.entries(self.shelf)).items()}
+        return {name: redact(text) for name, text in (await skill_files.entries(self.source)).items()}
 
+    @step_named("_files")
     async def _files(self, name: str, branch: str | None) -> dict[str, str | None]:
-        return await shelf.files(OnGitHub(self.ctx.github, branch) if branch else self.shelf, f"{HOME}/{name}")
+        tip = await self.ctx.github.commit(branch) if branch else None
+        source = CommittedSkills(self.ctx.github.reader, tip) if tip else self.source
+        return await skill_files.files(source, f"{HOME}/{name}")
 
     def _note(self, name: str, text: str) -> None:
         try:

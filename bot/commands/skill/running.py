@@ -2,17 +2,17 @@
 
 import re
 
+from bot.agents.asking import Brief
+from bot.agents.code_tools import CodeTools
+from bot.agents.grounding import Survey
 from bot.command import Context, Result
 from bot.commands.skill.library import Library
 from bot.domain import Reply
 from bot.errors import ModelError, UsageError, WardmoteError, did_you_mean
-from bot.services.grounding import Survey
-from bot.services.models.agents import Brief
-from bot.services.repository import Repository
-from bot.services.shelf import OnGitHub
+from bot.formats.skills import HOME, Files
+from bot.services.skill_files import CommittedSkills
 from bot.text.context import Excerpt, clip, estimate_tokens, excerpt
 from bot.text.secrets import redact
-from bot.text.skills import HOME, Files
 from bot.text.templates import prompt, reply
 
 TURNS = 8
@@ -63,7 +63,7 @@ def _named(typed: str, library: Library) -> tuple[str, str]:
     word = word.strip("`/:,.\"'").lower()
     name = next((name for name in library.names if name.lower() == word), None)
     if name is None:
-        where = " on the default branch" if isinstance(library.shelf, OnGitHub) else ""
+        where = " on the default branch" if isinstance(library.source, CommittedSkills) else ""
         known = did_you_mean(word, library.names) if library.names else f"`{HOME}` holds none."
         raise UsageError(
             f"There is no skill `{word[:64]}`{where}. {known} To write one, start with another word than “run”."
@@ -75,18 +75,20 @@ def _named(typed: str, library: Library) -> tuple[str, str]:
     return name, given
 
 
-async def _repository(ctx: Context, library: Library) -> tuple[Repository | None, str, str]:
+async def _repository(ctx: Context, library: Library) -> tuple[CodeTools | None, str, str]:
     """With its tree, or with why it cannot be read."""
     origin = ctx.repo or ctx.checkout
     try:
-        commit = library.shelf.commit if isinstance(library.shelf, OnGitHub) else origin and await origin.commit()
-        repository = Repository(origin, commit) if origin and isinstance(commit, str) else None
+        commit = (
+            library.source.commit if isinstance(library.source, CommittedSkills) else origin and await origin.commit()
+        )
+        repository = CodeTools(origin, commit) if origin and isinstance(commit, str) else None
         return repository, await ctx.step(repository.tree) if repository else "", ""
     except WardmoteError as error:
         return None, "", f"The repository could not be read. {error}"
 
 
-async def _answer(ctx: Context, brief: Brief, repository: Repository | None, name: str, files: Files) -> str:
+async def _answer(ctx: Context, brief: Brief, repository: CodeTools | None, name: str, files: Files) -> str:
     seen: dict[str, str] = {}
     room = ctx.agents.model.window // (TURNS * LOOKS_A_TURN * 2)
     for turns_left in reversed(range(TURNS)):

@@ -5,16 +5,16 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, create_model
 
+from bot.agents.asking import Agents, Brief, Failure
 from bot.domain import Reply, Text, Value
 from bot.errors import OverBudget
-from bot.services.models.agents import Agents, Brief, Failure
-from bot.text.skills import Skill
+from bot.formats.skills import Skill
 from bot.text.templates import prompt
 
 EACH = 4
 _NONE = "(none)"
 
-Outcome = Literal["right", "missed", "clash", "too eager", "not tested"]
+ProbeOutcome = Literal["right", "missed", "clash", "too eager", "not tested"]
 
 
 class Probes(Reply):
@@ -26,7 +26,7 @@ class Probe(Value):
     request: str
     should_trigger: bool
     picked: str | None
-    outcome: Outcome
+    outcome: ProbeOutcome
 
 
 class Triggers(Value):
@@ -77,7 +77,7 @@ async def _measure(agents: Agents, skill: Skill, offered: dict[str, str]) -> Tri
 
 def _probe(name: str, request: str, should_trigger: bool, pick: BaseModel | Failure) -> Probe:
     picked = None if isinstance(pick, Failure) or dict(pick)["skill"] == _NONE else str(dict(pick)["skill"])
-    outcomes: dict[Outcome, bool] = {
+    outcomes: dict[ProbeOutcome, bool] = {
         "not tested": isinstance(pick, Failure),
         "right": (picked == name) == should_trigger,
         "too eager": not should_trigger,

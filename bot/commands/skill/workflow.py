@@ -1,7 +1,7 @@
 """Draft a skill from a request and its thread, and hand it over."""
 
 from bot.command import Context, Result
-from bot.commands.skill import Request
+from bot.commands.skill import SkillRequest
 from bot.commands.skill.author import Author
 from bot.commands.skill.delivery import deliver
 from bot.commands.skill.library import Library
@@ -11,9 +11,9 @@ from bot.text.leaks import Scrubber
 from bot.text.templates import prompt, reply
 
 
-async def write(ctx: Context, request: Request) -> Result:
+async def write(ctx: Context, request: SkillRequest) -> Result:
     if not any(map(str.isalnum, request.description)):
-        typed = "wardmote skill write" if ctx.checkout else "/skill"
+        typed = "wardmote skill write" if ctx.is_terminal else "/skill"
         raise UsageError(f"Say what the skill is to do, as in `{typed} Draft release notes from merged pull requests`.")
     library = await (await Library.open(ctx, request.scope)).with_proposals()
     thread = excerpt(ctx.thread, min(20_000, ctx.agents.model.window // 5)) if ctx.thread else Excerpt()

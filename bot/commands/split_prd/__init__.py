@@ -28,7 +28,7 @@ class Nothing(Value):
     pass
 
 
-class Change(Value):
+class SliceChanged(Value):
     issue: int
 
 
@@ -38,7 +38,7 @@ async def run(ctx: Context, arguments: Arguments) -> Result:
     return await split_prd(ctx, arguments)
 
 
-async def run_advance(ctx: Context, change: Change) -> Result:
+async def run_advance(ctx: Context, change: SliceChanged) -> Result:
     from bot.commands.split_prd.upkeep import advance
 
     return await advance(ctx, change.issue)
@@ -87,7 +87,7 @@ ADVANCE = Command(
     name="advance-backlog",
     summary="When a slice closes or reopens, move `ready` on and update the PRD's progress.",
     examples=(),
-    arguments=Change,
+    arguments=SliceChanged,
     permission=Access.WRITE,
     run=run_advance,
     reads_config=False,

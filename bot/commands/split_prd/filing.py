@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from bot.commands.split_prd import render, rules
 from bot.commands.split_prd.backlog import READY, Filed, Pending, State, fingerprint
 from bot.commands.split_prd.plan import Plan, Prd
-from bot.commands.split_prd.render import Draft, Outcome
-from bot.commands.split_prd.store import Store
+from bot.commands.split_prd.render import FilingOutcome, IssueDraft
+from bot.commands.split_prd.store import BacklogStore
 from bot.services.github.issues import Label
 from bot.services.github.relations import MAX_CHILDREN, MAX_LINKS
 from bot.text.markers import IssueMarker, pack
@@ -19,7 +19,7 @@ LABELS = (
 )
 
 
-async def file(store: Store, prd: Prd, plan: Plan) -> Outcome:
+async def file(store: BacklogStore, prd: Prd, plan: Plan) -> FilingOutcome:
     filing = _Filing(store, prd, resuming=store.was_interrupted)
     ctx, backlog = store.ctx, store.backlog
     await store.save(Pending(status="filing", plan=plan))
@@ -41,7 +41,7 @@ async def file(store: Store, prd: Prd, plan: Plan) -> Outcome:
     return filing.outcome
 
 
-async def retire(store: Store, filed: Filed) -> None:
+async def retire(store: BacklogStore, filed: Filed) -> None:
     """Close an issue, and take it out of the backlog. Its marker changes last, so a crash leaves no stray link."""
     ctx, backlog = store.ctx, store.backlog
     for other in backlog:
@@ -58,14 +58,14 @@ async def retire(store: Store, filed: Filed) -> None:
     backlog.remove(filed)
 
 
-async def free_orphans(store: Store) -> None:
+async def free_orphans(store: BacklogStore) -> None:
     """A slice that was kept may have lost its last blocker."""
     for filed in store.backlog.slices.values():
         if not store.backlog.slices.keys() >= set(filed.state.blocked_by):
             await mark_ready(store, filed)
 
 
-async def mark_ready(store: Store, filed: Filed) -> None:
+async def mark_ready(store: BacklogStore, filed: Filed) -> None:
     ctx, ready = store.ctx, filed.issue.is_open and store.backlog.is_ready(filed.state)
     if ready != (READY in filed.issue.labels):
         await ctx.step(
@@ -75,13 +75,13 @@ async def mark_ready(store: Store, filed: Filed) -> None:
 
 @dataclass
 class _Filing:
-    store: Store
+    store: BacklogStore
     prd: Prd
     resuming: bool
-    outcome: Outcome = field(default_factory=Outcome)
+    outcome: FilingOutcome = field(default_factory=FilingOutcome)
     _blocking: Counter[str] = field(default_factory=Counter)
 
-    async def put(self, key: str, draft: Draft) -> None:
+    async def put(self, key: str, draft: IssueDraft) -> None:
         backlog = self.store.backlog
         old = backlog.get(key)
         if old is None:
@@ -101,7 +101,7 @@ class _Filing:
             await self._link(filed, missing)
             await mark_ready(self.store, filed)
 
-    async def _create(self, key: str, draft: Draft) -> None:
+    async def _create(self, key: str, draft: IssueDraft) -> None:
         ctx, parent = self.store.ctx, self.store.parent
         labels = [draft.kind, *([READY] if self.store.backlog.is_ready(draft.state) else [])]
         parent_id = parent.id if parent.children + len(self.outcome.created) < MAX_CHILDREN else None
@@ -110,7 +110,7 @@ class _Filing:
         self.store.backlog.add(issue)
         self.outcome.created.append(issue.number)
 
-    async def _update(self, old: Filed, draft: Draft) -> None:
+    async def _update(self, old: Filed, draft: IssueDraft) -> None:
         ctx, backlog, number = self.store.ctx, self.store.backlog, old.issue.number
         for key in old.state.blocked_by:  # before the marker, which is the only record of these links
             if key not in draft.state.blocked_by and key in backlog.slices:

@@ -7,11 +7,11 @@ from functools import cached_property
 
 from bot.commands.split_prd.schemas import Amendment, Disposition, SetAside, Slice
 from bot.domain import Value
+from bot.formats.passages import Passage
 from bot.text.markers import digest
-from bot.text.passages import Passage
 
 
-class Source(Value):
+class PrdSource(Value):
     """Where a PRD is. With no path, it is the issue's own body."""
 
     path: str = ""
@@ -20,7 +20,7 @@ class Source(Value):
 
 @dataclass(frozen=True)
 class Prd:
-    source: Source
+    source: PrdSource
     passages: Mapping[str, Passage]
     """Those that the plan must account for, by id, in order."""
     filler: int = 0
@@ -48,7 +48,7 @@ class Prd:
 
 
 class Plan(Value):
-    source: Source = Source()
+    source: PrdSource = PrdSource()
     digest: str = ""
     """Of the PRD that it was made for, as are the `places`."""
     places: dict[str, tuple[str, ...]] = {}  # noqa: RUF012

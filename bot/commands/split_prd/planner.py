@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from bot.agents.asking import Brief, Failure
+from bot.agents.scout import scout
 from bot.command import Context
 from bot.commands.split_prd import render, rules
 from bot.commands.split_prd.backlog import Backlog
@@ -10,10 +12,8 @@ from bot.commands.split_prd.rules import Fault
 from bot.commands.split_prd.schemas import Amendment, Review
 from bot.domain import Access, Thread
 from bot.errors import ModelError, UsageError
-from bot.services.models.agents import Brief, Failure
-from bot.services.scout import scout
+from bot.formats.passages import Passage
 from bot.text.context import Excerpt, estimate_tokens, excerpt
-from bot.text.passages import Passage
 
 REPAIRS = 2
 REPLY_TOKENS = 32_000
@@ -21,13 +21,13 @@ THREAD_TOKENS = 12_000
 
 
 @dataclass(frozen=True)
-class Proposal:
+class ProposedPlan:
     plan: Plan
     faults: list[Fault] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
-async def propose(ctx: Context, prd: Prd, earlier: Plan, backlog: Backlog, feedback: str = "") -> Proposal:
+async def propose(ctx: Context, prd: Prd, earlier: Plan, backlog: Backlog, feedback: str = "") -> ProposedPlan:
     """Amend the `earlier` plan, which may be empty, until it fits the PRD and the feedback."""
     locked, changes = backlog.locked, drift(earlier, prd)
     reached = changes.removed | changes.moved
@@ -35,14 +35,14 @@ async def propose(ctx: Context, prd: Prd, earlier: Plan, backlog: Backlog, feedb
     unplanned = prd.pick(changes.added | changes.moved)
     plan = rebase(earlier, prd, locked)
     if not (unplanned or affected or feedback or rules.faults(plan, prd, locked)):
-        return Proposal(plan)  # the edit only deleted text that no open slice was built from
+        return ProposedPlan(plan)  # the edit only deleted text that no open slice was built from
 
     shared, notes = await _brief(ctx, prd, feedback)
     guard = Guard(locked, unaffected=() if feedback else earlier.by_key.keys() - affected)
     planner = _Planner(ctx, prd, shared, guard, plan, reviewed=backlog.plan)
     await planner.draft(unplanned, affected, asked=bool(feedback))
     faults = await planner.settle(suspect=changes.moved)
-    return Proposal(planner.plan, faults, notes)
+    return ProposedPlan(planner.plan, faults, notes)
 
 
 async def _brief(ctx: Context, prd: Prd, feedback: str) -> tuple[str, list[str]]:

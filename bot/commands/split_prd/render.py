@@ -12,9 +12,9 @@ from bot.commands.split_prd.plan import Drift, Plan, Prd
 from bot.commands.split_prd.rules import Fault
 from bot.commands.split_prd.schemas import Slice
 from bot.domain import Issue
+from bot.formats.passages import Passage
 from bot.text import templates
 from bot.text.markers import digest, pack
-from bot.text.passages import Passage
 from bot.text.secrets import redact
 from bot.text.split import MAX_BYTES, size
 
@@ -23,7 +23,7 @@ reply = partial(templates.reply, "bot.commands.split_prd")
 
 
 @dataclass(frozen=True)
-class Draft:
+class IssueDraft:
     title: str
     body: str
     kind: str
@@ -31,7 +31,7 @@ class Draft:
 
 
 @dataclass
-class Outcome:
+class FilingOutcome:
     """What filing did."""
 
     created: list[int] = field(default_factory=list)
@@ -42,7 +42,7 @@ class Outcome:
 
 
 @dataclass
-class Report:
+class SplitReport:
     state: Literal["planned", "faulty", "waiting", "filed", "unchanged"]
     prd: Prd
     plan: Plan
@@ -51,7 +51,7 @@ class Report:
     notes: list[str] = field(default_factory=list)
     reason: str = ""
     drift: Drift | None = None
-    outcome: Outcome = field(default_factory=Outcome)
+    outcome: FilingOutcome = field(default_factory=FilingOutcome)
     parent: Issue | None = None
     """Set in a terminal, whose user must be told where the plan is kept."""
 
@@ -60,7 +60,7 @@ def names(backlog: Backlog) -> dict[str, str]:
     return {key: f"#{number}" for key, number in backlog.numbers.items()}
 
 
-def slice_issue(slice_: Slice, plan: Plan, prd: Prd, named: Mapping[str, str], parent: int | None) -> Draft:
+def slice_issue(slice_: Slice, plan: Plan, prd: Prd, named: Mapping[str, str], parent: int | None) -> IssueDraft:
     non_goals = sorted(plan.aside("out_of_scope", "deferred").intersection(slice_.non_goals))
     constraints = sorted(plan.aside("constraint"))
     blockers = [named[key] for key in slice_.blocked_by if key in named]
@@ -75,10 +75,10 @@ def slice_issue(slice_: Slice, plan: Plan, prd: Prd, named: Mapping[str, str], p
         "constraints": prd.pick(constraints),
     }
     body = _fitted("slice", state, quoted, slice=slice_, prd=prd, blockers=blockers, parent=parent)
-    return Draft(redact(slice_.title), body, slice_.kind, state)
+    return IssueDraft(redact(slice_.title), body, slice_.kind, state)
 
 
-def qa_issue(plan: Plan, prd: Prd, named: Mapping[str, str], parent: Issue | None) -> Draft:
+def qa_issue(plan: Plan, prd: Prd, named: Mapping[str, str], parent: Issue | None) -> IssueDraft:
     last, constraints = rules.last_slices(plan), sorted(plan.aside("constraint"))
     everything = [named[slice_.key] for slice_ in rules.in_order(plan)]
     state = State(
@@ -86,7 +86,7 @@ def qa_issue(plan: Plan, prd: Prd, named: Mapping[str, str], parent: Issue | Non
     )
     values = {"plan": plan, "prd": prd, "slices": everything, "blockers": [named[key] for key in last]}
     body = _fitted("qa", state, {"constraints": prd.pick(constraints)}, parent=parent and parent.number, **values)
-    return Draft(f"Final QA: {parent.title if parent else prd.source.path}"[:250], body, "hitl", state)
+    return IssueDraft(f"Final QA: {parent.title if parent else prd.source.path}"[:250], body, "hitl", state)
 
 
 def qa_additions(old: State, new: State, prd: Prd) -> str:
@@ -108,7 +108,7 @@ def files(plan: Plan, prd: Prd) -> dict[str, str]:
     return {path: reply("file", draft=draft) + "\n" for path, draft in drafts.items()}
 
 
-def comment(report: Report) -> str:
+def comment(report: SplitReport) -> str:
     ordered, backlog = rules.in_order(report.plan), report.backlog
     named = {slice_.key: str(position) for position, slice_ in enumerate(ordered, 1)}
     if report.state in ("filed", "unchanged"):
@@ -132,7 +132,7 @@ def comment(report: Report) -> str:
     )
 
 
-def data(report: Report) -> dict[str, Any]:
+def data(report: SplitReport) -> dict[str, Any]:
     plan, numbers = report.plan, report.backlog.numbers
     aside = {id_: group.disposition for group in plan.set_aside for id_ in group.passages}
     builders: dict[str, list[str]] = {}
@@ -159,7 +159,7 @@ def progress(backlog: Backlog, pending: Pending | None) -> str:
     return reply("progress", issues=issues, ready=ready, status=pending.status if pending else None)
 
 
-def _fate(slice_: Slice, report: Report) -> str:
+def _fate(slice_: Slice, report: SplitReport) -> str:
     """What this plan does to a slice, when there was a backlog before it."""
     filed = report.backlog.slices.get(slice_.key)
     if filed is None or filed.issue.number in report.outcome.created:

@@ -8,8 +8,8 @@ from graphlib import CycleError, TopologicalSorter
 from bot.commands.split_prd.plan import Plan, Prd
 from bot.commands.split_prd.schemas import Disposition, Review, Slice
 from bot.domain import Value
+from bot.formats.passages import Passage
 from bot.text.context import estimate_tokens
-from bot.text.passages import Passage
 
 MAX_SLICES = 99  # with the QA issue, GitHub's hundred sub-issues
 MAX_SLICE_BYTES = 16_000

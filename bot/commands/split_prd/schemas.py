@@ -23,7 +23,7 @@ def _lower(value: object) -> object:
 
 
 # The patterns steer the model and are not validated: a wrong id is a fault to send back, not a broken reply.
-Key = Annotated[str, AfterValidator(_slug), Field(json_schema_extra={"pattern": "^[a-z][a-z0-9-]{1,30}$"})]
+SliceKey = Annotated[str, AfterValidator(_slug), Field(json_schema_extra={"pattern": "^[a-z][a-z0-9-]{1,30}$"})]
 PassageId = Annotated[
     str,
     AfterValidator(lambda id_: id_.strip("[] ").lower()),
@@ -34,7 +34,7 @@ Disposition = Literal["constraint", "out_of_scope", "deferred", "background"]
 
 
 class Slice(Value):
-    key: Key
+    key: SliceKey
     title: Words
     goal: Words
     passages: tuple[PassageId, ...]
@@ -43,7 +43,7 @@ class Slice(Value):
     decision: Words
     verify: Words
     non_goals: tuple[PassageId, ...]
-    blocked_by: tuple[Key, ...]
+    blocked_by: tuple[SliceKey, ...]
 
 
 class SetAside(Value):
@@ -56,7 +56,7 @@ class SetAside(Value):
 
 class Amendment(BaseModel):
     slices: list[Slice]
-    remove_slices: list[Key]
+    remove_slices: list[SliceKey]
     set_aside: list[SetAside]
     qa_checks: list[Words]
 
@@ -67,7 +67,7 @@ class Misfiled(BaseModel):
 
 
 class BadSlice(BaseModel):
-    key: Key
+    key: SliceKey
     explanation: Words
 
 

@@ -4,34 +4,35 @@ import re
 from urllib.parse import quote, unquote, urlsplit
 
 from bot.command import Context
-from bot.commands.split_prd.plan import Prd, Source
+from bot.commands.split_prd.plan import Prd, PrdSource
 from bot.domain import Issue
 from bot.errors import UsageError
+from bot.formats.passages import cut, decode
+from bot.services.durable.steps import step_named
 from bot.services.github.repo import Repo
-from bot.text.passages import cut, decode
 from bot.text.secrets import redact
 
 MAX_BYTES = 250_000
 MAX_PASSAGES = 3_000
 
 
-async def locate(ctx: Context, typed: str, parent: Issue | None) -> Source:
+async def locate(ctx: Context, typed: str, parent: Issue | None) -> PrdSource:
     """What the user named: a path, or a blob URL, however they wrapped it."""
     link = re.fullmatch(r"\[.*\]\((.+)\)", typed)
     typed = (link[1] if link else typed).strip("`<>\"' ")
     if not re.match("https?://", typed):
-        return Source(path=typed if ctx.checkout else typed.replace("\\", "/").removeprefix("./").lstrip("/"))
+        return PrdSource(path=typed if ctx.is_terminal else typed.replace("\\", "/").removeprefix("./").lstrip("/"))
     url, home = urlsplit(typed), f"/{ctx.github.name}/blob/".lower()
     if not url.path.lower().startswith(home) or (parent and url.netloc != urlsplit(parent.url).netloc):
         raise UsageError(f"The PRD must be a file in `{ctx.github.name}`. Type its path: `/split-prd docs/prd.md`.")
     parts = unquote(url.path[len(home) :]).split("/")
     for length in range(1, min(len(parts), 6)):  # a branch's name can hold slashes too
         if await ctx.step(ctx.github.commit, ref := "/".join(parts[:length])):
-            return Source(path="/".join(parts[length:]), ref=ref)
+            return PrdSource(path="/".join(parts[length:]), ref=ref)
     raise UsageError("That URL names no branch, tag or commit of this repository.")
 
 
-async def load(ctx: Context, source: Source, parent: Issue | None) -> Prd:
+async def load(ctx: Context, source: PrdSource, parent: Issue | None) -> Prd:
     url = ""
     if not source.path:
         if parent is None:
@@ -39,7 +40,7 @@ async def load(ctx: Context, source: Source, parent: Issue | None) -> Prd:
         text, url = parent.body, parent.url
     elif ctx.checkout and not source.ref:
         data, name = ctx.checkout.read(source.path, MAX_BYTES + 1)
-        text, source = _decoded(data, name), Source(path=name)
+        text, source = _decoded(data, name), PrdSource(path=name)
     else:
         commit, text = await ctx.step(_Files(ctx.github).read_prd, source)
         url = f"{parent.url.rpartition('/issues/')[0]}/blob/{commit}/{quote(source.path)}" if parent else ""
@@ -50,7 +51,8 @@ class _Files:
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
 
-    async def read_prd(self, source: Source) -> tuple[str, str]:
+    @step_named("read_prd")
+    async def read_prd(self, source: PrdSource) -> tuple[str, str]:
         commit = await self._repo.commit(source.ref)
         data = await self._repo.file(source.path, commit) if commit else None
         if commit is None or data is None:
@@ -67,7 +69,7 @@ def _decoded(data: bytes, name: str) -> str:
     return decode(data, name)
 
 
-def checked(text: str, source: Source, url: str) -> Prd:
+def checked(text: str, source: PrdSource, url: str) -> Prd:
     passages = cut(text)
     real = {passage.id: passage.but(text=redact(passage.text)) for passage in passages if not passage.filler}
     if not real:

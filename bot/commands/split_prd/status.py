@@ -8,12 +8,12 @@ from bot.commands.split_prd.backlog import Backlog, Filed, gather
 from bot.commands.split_prd.store import vouched
 from bot.domain import HITL
 from bot.errors import UsageError
-from bot.text import links
+from bot.formats import links
 from bot.text.templates import Trusted
 
-Standing = Literal["done", "dropped", "review", "blocked", "person", "ready"]
+SliceStanding = Literal["done", "dropped", "review", "blocked", "person", "ready"]
 
-_COLOURS: dict[Standing, str] = {
+_COLOURS: dict[SliceStanding, str] = {
     "done": "#8250df",
     "dropped": "#8c959f",
     "review": "#0969da",
@@ -42,9 +42,9 @@ async def status(ctx: Context) -> Result:
     return Result(text, {"issues": rows})
 
 
-def _standing(filed: Filed, backlog: Backlog, pulls: dict[int, int]) -> Standing:
+def _standing(filed: Filed, backlog: Backlog, pulls: dict[int, int]) -> SliceStanding:
     issue = filed.issue
-    holds: dict[Standing, bool] = {
+    holds: dict[SliceStanding, bool] = {
         "dropped": not issue.is_open and issue.not_planned,
         "done": not issue.is_open,
         "review": issue.number in pulls,
@@ -55,7 +55,7 @@ def _standing(filed: Filed, backlog: Backlog, pulls: dict[int, int]) -> Standing
     return next(standing for standing in holds if holds[standing])
 
 
-def _graph(backlog: Backlog, standings: dict[int, Standing]) -> Trusted:
+def _graph(backlog: Backlog, standings: dict[int, SliceStanding]) -> Trusted:
     ordered = rules.in_order(backlog.plan)
     nodes = {f"s{position}": backlog.numbers[slice_.key] for position, slice_ in enumerate(ordered, 1)}
     nodes |= {"qa": backlog.qa.issue.number} if backlog.qa else {}

@@ -13,7 +13,7 @@ _KEY = "backlog"
 
 
 @dataclass
-class Store:
+class BacklogStore:
     ctx: Context
     parent: Issue
     backlog: Backlog
@@ -21,7 +21,7 @@ class Store:
     _comment: int | None
 
     @classmethod
-    async def open(cls, ctx: Context, thread: Thread) -> "Store":
+    async def open(cls, ctx: Context, thread: Thread) -> "BacklogStore":
         return cls(ctx, thread.issue, gather(await vouched(ctx, thread.issue.number)), *_kept(thread))
 
     @property

@@ -3,13 +3,13 @@
 from bot.command import Context, Result
 from bot.commands.split_prd import filing, render
 from bot.commands.split_prd.backlog import Pending
-from bot.commands.split_prd.store import Store
+from bot.commands.split_prd.store import BacklogStore
 from bot.errors import UsageError
 
 
 async def advance(ctx: Context, number: int) -> Result:
     """Issue `number` closed or reopened. It says nothing in the thread, beyond the progress comment."""
-    store = await Store.open(ctx, ctx.thread) if ctx.thread else None
+    store = await BacklogStore.open(ctx, ctx.thread) if ctx.thread else None
     changed = next((filed for filed in store.backlog if filed.issue.number == number), None) if store else None
     if store is None or changed is None:
         return Result("")
@@ -23,7 +23,7 @@ async def advance(ctx: Context, number: int) -> Result:
     return Result("", {"closed_prd": passed})
 
 
-async def undo(store: Store) -> Result:
+async def undo(store: BacklogStore) -> Result:
     if not store.backlog and not store.pending:
         raise UsageError("Nothing has been planned or filed for this issue, so there is nothing to undo.")
     await store.refresh()

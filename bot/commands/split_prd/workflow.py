@@ -5,10 +5,10 @@ import re
 from bot.command import Context, Result
 from bot.commands.split_prd import Arguments, filing, render, rules, source, upkeep
 from bot.commands.split_prd.backlog import Backlog, Pending
-from bot.commands.split_prd.plan import Plan, Prd, Source, drift
-from bot.commands.split_prd.planner import Proposal, propose
-from bot.commands.split_prd.render import Report
-from bot.commands.split_prd.store import Store, vouched
+from bot.commands.split_prd.plan import Plan, Prd, PrdSource, drift
+from bot.commands.split_prd.planner import ProposedPlan, propose
+from bot.commands.split_prd.render import SplitReport
+from bot.commands.split_prd.store import BacklogStore, vouched
 from bot.errors import UsageError
 from bot.text.markers import IssueMarker
 
@@ -22,7 +22,7 @@ async def split_prd(ctx: Context, arguments: Arguments) -> Result:
         raise UsageError("Slices belong to an issue. Open one for the PRD, and type `/split-prd PATH_OR_URL` there.")
     if arguments.out and ctx.checkout:
         ctx.checkout.check_free(arguments.out)
-    store = await Store.open(ctx, ctx.thread) if ctx.thread else None
+    store = await BacklogStore.open(ctx, ctx.thread) if ctx.thread else None
     verb = _VERB.match(arguments.what)
     if verb is None:
         return await _split(ctx, store, arguments)
@@ -41,7 +41,7 @@ async def split_prd(ctx: Context, arguments: Arguments) -> Result:
             return await _revise(store, arguments.what[verb.end() :].strip(), arguments)
 
 
-async def _split(ctx: Context, store: Store | None, arguments: Arguments) -> Result:
+async def _split(ctx: Context, store: BacklogStore | None, arguments: Arguments) -> Result:
     if store and arguments.labelled and (store.backlog or store.pending) and not ctx.is_rerun:
         return Result("")  # the label splits once
     typed = arguments.what.partition("\n")[0].strip()
@@ -63,18 +63,18 @@ async def _split(ctx: Context, store: Store | None, arguments: Arguments) -> Res
         and pending.plan.digest == prd.digest
         and not backlog.contradicts(pending.plan)
     ):
-        return await _conclude(ctx, store, prd, Proposal(pending.plan), arguments, approved=approved)
+        return await _conclude(ctx, store, prd, ProposedPlan(pending.plan), arguments, approved=approved)
     if backlog.plan.digest == prd.digest and not rules.faults(backlog.plan, prd, backlog.locked):
         if store and store.was_interrupted:
-            return await _conclude(ctx, store, prd, Proposal(backlog.plan), arguments, approved=approved)
+            return await _conclude(ctx, store, prd, ProposedPlan(backlog.plan), arguments, approved=approved)
         if store and pending:
             await store.save(None)
-        return _result(ctx, arguments, Report("unchanged", prd, backlog.plan, backlog))
+        return _result(ctx, arguments, SplitReport("unchanged", prd, backlog.plan, backlog))
     proposal = await propose(ctx, prd, backlog.plan, backlog)
     return await _conclude(ctx, store, prd, proposal, arguments, approved=False)
 
 
-async def _apply(store: Store, arguments: Arguments) -> Result:
+async def _apply(store: BacklogStore, arguments: Arguments) -> Result:
     if store.pending is None:
         raise UsageError("No plan is waiting here. Type `/split-prd --preview` to make one.")
     if store.pending.status == "faulty":
@@ -83,10 +83,10 @@ async def _apply(store: Store, arguments: Arguments) -> Result:
     prd = await source.load(store.ctx, plan.source, store.parent)
     if prd.digest != plan.digest:
         raise UsageError("The PRD has changed since this plan was made, so nothing was filed. Type `/split-prd` again.")
-    return await _conclude(store.ctx, store, prd, Proposal(plan), arguments, approved=not arguments.preview)
+    return await _conclude(store.ctx, store, prd, ProposedPlan(plan), arguments, approved=not arguments.preview)
 
 
-async def _revise(store: Store, feedback: str, arguments: Arguments) -> Result:
+async def _revise(store: BacklogStore, feedback: str, arguments: Arguments) -> Result:
     if not feedback:
         raise UsageError("Say what to change: `/split-prd revise FEEDBACK`.")
     if not store.backlog and not store.pending:
@@ -101,14 +101,14 @@ async def _revise(store: Store, feedback: str, arguments: Arguments) -> Result:
 
 
 async def _conclude(
-    ctx: Context, store: Store | None, prd: Prd, proposal: Proposal, arguments: Arguments, *, approved: bool
+    ctx: Context, store: BacklogStore | None, prd: Prd, proposal: ProposedPlan, arguments: Arguments, *, approved: bool
 ) -> Result:
     """File the plan if it is sound and needs no approval. Otherwise keep it, and show it."""
     plan = proposal.plan
     if store is None and ctx.repo and not proposal.faults:
         store = await _make_home(ctx, prd)
     earlier = store.backlog.plan if store else Plan()
-    report = Report("planned", prd, plan, store.backlog if store else Backlog(), proposal.faults, proposal.notes)
+    report = SplitReport("planned", prd, plan, store.backlog if store else Backlog(), proposal.faults, proposal.notes)
     report.drift = drift(earlier, prd) if earlier.slices and earlier.digest else None
     if proposal.faults:
         report.state = "faulty"
@@ -119,7 +119,7 @@ async def _conclude(
         report.state, report.backlog, report.outcome = "filed", store.backlog, await filing.file(store, prd, plan)
     if store and report.state in ("faulty", "waiting"):
         await store.save(Pending(status="faulty" if proposal.faults else "waiting", plan=plan))
-    report.parent = store.parent if store and ctx.checkout else None
+    report.parent = store.parent if store and ctx.is_terminal else None
     return _result(ctx, arguments, report)
 
 
@@ -135,7 +135,7 @@ def _reason_to_wait(ctx: Context, arguments: Arguments, plan: Plan, earlier: Pla
     return next((reason for reason, holds in reasons.items() if holds), "")
 
 
-async def _check_untouched(store: Store, plan: Plan) -> None:
+async def _check_untouched(store: BacklogStore, plan: Plan) -> None:
     """Planning and approval take time, in which people go on working."""
     if store.backlog:
         await store.refresh()
@@ -153,7 +153,7 @@ def _check_same_prd(filed: Plan, prd: Prd) -> None:
         )
 
 
-def _result(ctx: Context, arguments: Arguments, report: Report) -> Result:
+def _result(ctx: Context, arguments: Arguments, report: SplitReport) -> Result:
     if arguments.out and ctx.checkout and not report.faults:
         files = render.files(report.plan, report.prd)
         ctx.checkout.write(arguments.out, files)
@@ -161,25 +161,25 @@ def _result(ctx: Context, arguments: Arguments, report: Report) -> Result:
     return Result(render.comment(report), render.data(report), ok=not report.faults)
 
 
-def _last_plan(store: Store | None) -> Plan:
+def _last_plan(store: BacklogStore | None) -> Plan:
     if store is None:
         return Plan()
     return store.pending.plan if store.pending else store.backlog.plan
 
 
-def _home_marker(where: Source) -> IssueMarker:
+def _home_marker(where: PrdSource) -> IssueMarker:
     return IssueMarker(parent=0, key=where.path)
 
 
-async def _find_home(ctx: Context, prd: Prd) -> Store | None:
+async def _find_home(ctx: Context, prd: Prd) -> BacklogStore | None:
     """A file that is split from a terminal gets an issue of its own, which later splits find again."""
     for issue in await vouched(ctx, 0):
         if IssueMarker.read(issue.body) == _home_marker(prd.source):
-            return await Store.open(ctx, await ctx.step(ctx.github.thread, issue.number))
+            return await BacklogStore.open(ctx, await ctx.step(ctx.github.thread, issue.number))
     return None
 
 
-async def _make_home(ctx: Context, prd: Prd) -> Store:
+async def _make_home(ctx: Context, prd: Prd) -> BacklogStore:
     title, body = f"PRD: {prd.source.path}"[:250], render.reply("home", path=prd.source.path)
     issue = await ctx.step(ctx.github.issues.create, _home_marker(prd.source), title, body, [], None)
-    return await Store.open(ctx, await ctx.step(ctx.github.thread, issue.number))
+    return await BacklogStore.open(ctx, await ctx.step(ctx.github.thread, issue.number))

@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, create_model
 
+from bot.agents.asking import Agents, Brief, Failure
 from bot.config import Taxonomy
-from bot.services.models.agents import Agents, Brief, Failure
 from bot.text.templates import prompt
 
-Kind = Literal["issue", "email"]
+ItemKind = Literal["issue", "email"]
 
 
 class Sorting(BaseModel):
@@ -17,7 +17,7 @@ class Sorting(BaseModel):
     label: str
 
 
-async def choose(agents: Agents, taxonomy: Taxonomy, kind: Kind, texts: Sequence[str]) -> list[Sorting | Failure]:
+async def choose(agents: Agents, taxonomy: Taxonomy, kind: ItemKind, texts: Sequence[str]) -> list[Sorting | Failure]:
     label: Any = Annotated[
         Literal[tuple(taxonomy.labels)], BeforeValidator(lambda name: taxonomy.spelt(str(name)) or name)
     ]

@@ -9,7 +9,7 @@ from bot.text.templates import reply
 
 
 @dataclass(frozen=True)
-class Row:
+class TriageRow:
     id: int
     title: str = ""
     sender: str = ""
@@ -21,22 +21,22 @@ class Row:
 
 
 @dataclass
-class Report:
+class TriageReport:
     kind: str
     taxonomy: Taxonomy
     dry_run: bool
     left: int
     """The items that still have no label, apart from those that a dry run shows."""
-    rows: list[Row] = field(default_factory=list)
+    rows: list[TriageRow] = field(default_factory=list)
     stopped: str | None = None
     is_withheld: bool = False
 
     @property
-    def labelled(self) -> list[Row]:
+    def labelled(self) -> list[TriageRow]:
         return [row for row in self.rows if row.label]
 
     @property
-    def failed(self) -> list[Row]:
+    def failed(self) -> list[TriageRow]:
         return [row for row in self.rows if not row.label]
 
     @property
@@ -44,12 +44,12 @@ class Report:
         counts = Counter(row.label for row in self.rows)
         return {label: counts[label] for label in self.taxonomy.labels}
 
-    def without_content(self) -> "Report":
-        rows = [Row(row.id, label=row.label, reason="" if row.label else row.reason) for row in self.rows]
+    def without_content(self) -> "TriageReport":
+        rows = [TriageRow(row.id, label=row.label, reason="" if row.label else row.reason) for row in self.rows]
         return replace(self, rows=rows, is_withheld=True)
 
 
-def markdown(report: Report) -> str:
+def markdown(report: TriageReport) -> str:
     failures = defaultdict(list)
     for row in report.failed:
         failures[row.reason].append(row)
@@ -57,7 +57,7 @@ def markdown(report: Report) -> str:
     return reply(__package__, "result", report=report, shown=shown, failures=failures)
 
 
-def data(report: Report) -> dict[str, Any]:
+def data(report: TriageReport) -> dict[str, Any]:
     return {
         "kind": report.kind,
         "dry_run": report.dry_run,

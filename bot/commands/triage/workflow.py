@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from bot.agents.asking import Failure
 from bot.command import Context, Result
 from bot.commands.triage import labeller, render
-from bot.commands.triage.render import Report, Row
+from bot.commands.triage.render import TriageReport, TriageRow
 from bot.config import Taxonomy
 from bot.errors import Disconnected, GitHubError, MailError, Outage, OverBudget, SettingsError, UsageError
-from bot.services.inbox import Backlog, Inbox
+from bot.services.inbox import Inbox, Untriaged
 from bot.services.inbox.issues import IssueInbox
-from bot.services.models.agents import Failure
 from bot.text.templates import counted, reply
 
 _AT_ONCE = 10
@@ -23,7 +23,7 @@ _REASON_CHARACTERS = 300
 async def of_issue(ctx: Context, number: int, *, dry_run: bool) -> Result:
     inbox = IssueInbox(ctx.github, ctx.config.triage)
     exemption = await ctx.step(inbox.exemption, number)
-    backlog = Backlog(next=(), size=0) if exemption else Backlog(next=(number,), size=1)
+    backlog = Untriaged(next=(), size=0) if exemption else Untriaged(next=(number,), size=1)
     report = await _triage(ctx, inbox, backlog, "issue", ctx.config.triage, dry_run)
     if report.left:
         return _result(report)
@@ -41,23 +41,24 @@ async def of_mail(ctx: Context, limit: int, *, dry_run: bool) -> Result:
     if ctx.mail is None or ctx.invocation.issue:
         raise UsageError("A report on email is never posted to an issue. Leave out `--issue`.")
     # The program may be run in a job of any repository. Only the Action knows whose summary and log it writes to.
-    is_action = ctx.checkout is None
-    is_private = await ctx.step(ctx.github.is_known_private) if is_action else not ctx.mail.output_is_logged
+    is_private = not ctx.mail.output_is_logged
+    if ctx.is_action:
+        is_private = await ctx.step(ctx.github.visibility) == "private"
     taxonomy = ctx.config.triage.mail
     async with ctx.mail.open(taxonomy, read_only=dry_run) as inbox:
         report = await _triage(ctx, inbox, await ctx.step(inbox.backlog, limit), "email", taxonomy, dry_run)
     return _result(report if is_private else report.without_content())
 
 
-def _result(report: Report) -> Result:
+def _result(report: TriageReport) -> Result:
     return Result(render.markdown(report), render.data(report), ok=not (report.failed or report.stopped))
 
 
 async def _triage(
-    ctx: Context, inbox: Inbox, backlog: Backlog, kind: labeller.Kind, taxonomy: Taxonomy, dry_run: bool
-) -> Report:
+    ctx: Context, inbox: Inbox, backlog: Untriaged, kind: labeller.ItemKind, taxonomy: Taxonomy, dry_run: bool
+) -> TriageReport:
     """In batches, each labelled before the next is read, so that whatever stops a run loses little."""
-    report = Report(kind, taxonomy, dry_run, left=backlog.size)
+    report = TriageReport(kind, taxonomy, dry_run, left=backlog.size)
     if not backlog.next:
         return report
     ctx.agents.use_cheap_model(ctx.config.triage.model)
@@ -75,17 +76,17 @@ async def _triage(
     return report
 
 
-async def _sort(ctx: Context, inbox: Inbox, batch: list[int], kind: labeller.Kind, report: Report) -> int:
+async def _sort(ctx: Context, inbox: Inbox, batch: list[int], kind: labeller.ItemKind, report: TriageReport) -> int:
     """Gives how many the model's API or the inbox turned away."""
     tokens, items, refusals = min(_ITEM_TOKENS, ctx.agents.model.window // 4), [], 0
     for number in batch:
-        with _reporting_failure(report, Row(number)):
+        with _reporting_failure(report, TriageRow(number)):
             item = await ctx.step(inbox.read, number, tokens)
             items += [item] if item else []
             report.left -= item is None
     answers = await labeller.choose(ctx.agents, report.taxonomy, kind, [item.text for item in items])
     for item, answer in zip(items, answers, strict=True):
-        row, left = Row(item.id, item.title, item.sender, item.url), report.left
+        row, left = TriageRow(item.id, item.title, item.sender, item.url), report.left
         if isinstance(answer, Failure):
             report.rows.append(replace(row, reason=answer.cause))
             refusals += answer.is_lasting
@@ -99,7 +100,7 @@ async def _sort(ctx: Context, inbox: Inbox, batch: list[int], kind: labeller.Kin
 
 
 @contextmanager
-def _reporting_failure(report: Report, row: Row) -> Iterator[None]:
+def _reporting_failure(report: TriageReport, row: TriageRow) -> Iterator[None]:
     """One item's trouble must not keep the others waiting, in this run or in every later one."""
     try:
         yield

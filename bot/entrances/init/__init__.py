@@ -10,11 +10,11 @@ import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bot import config
+from bot.analysis import projects
 from bot.domain import CHECK_NAME, WORK_WORKFLOW
 from bot.entrances.init import remote, source
 from bot.errors import SettingsError, UsageError
-from bot.services.checkout import Checkout
-from bot.text import projects
+from bot.services.git.checkout import Checkout
 from bot.text.markers import digest
 
 WORKFLOWS = ("wardmote.yml", "wardmote-done.yml", "wardmote-relay.yml", "wardmote-work.yml")
@@ -73,7 +73,7 @@ def _triage(root: Path, with_workflows: bool) -> config.Triage | None:
 
 
 def rendered(
-    origin: source.Source | None,
+    origin: source.InstallSource | None,
     ci: list[str],
     verify: config.Verify,
     triage: config.Triage | None = None,
@@ -137,7 +137,7 @@ def _triage_steps(root: Path, triage: config.Triage | None) -> Iterator[str]:
 
 
 def _next_steps(
-    origin: source.Source | None, ci: list[str], verify: config.Verify, with_workflows: bool
+    origin: source.InstallSource | None, ci: list[str], verify: config.Verify, with_workflows: bool
 ) -> Iterator[str]:
     yield "Add the secret ANTHROPIC_API_KEY, under Settings > Secrets and variables > Actions."
     yield (

@@ -4,7 +4,7 @@ import asyncio
 import re
 from pathlib import Path
 
-from bot.services.git import git
+from bot.services.git.process import Git
 
 _HOST = re.compile(r"(?:[\w+]+://)?(?:[^/]*@)?([\w.-]+)[:/]", re.ASCII)
 # `ghe.com` is Enterprise Cloud. The others are the usual names of an SSH alias, such as `github.com-work`.
@@ -22,4 +22,4 @@ def enterprise_host(root: Path) -> str | None:
 
 
 def _output(root: Path, *arguments: str) -> str:
-    return (asyncio.run(git(root, *arguments)) or b"").decode(errors="replace").strip()
+    return asyncio.run(Git.of_user(root).ask(*arguments)) or ""

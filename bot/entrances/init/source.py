@@ -10,32 +10,33 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from bot.errors import UsageError
-from bot.services.git import git
+from bot.services.git.process import Git
 
 _NAMED = re.compile(r"([\w-]+/[\w.-]+)@([\w./+-]+)", re.ASCII)
 _REMOTE = re.compile(r"(?:(?:https?|ssh|git)://[^/]+/|[\w.-]+@[\w.-]+:)([\w-]+/[\w.-]+?)(?:\.git)?/?", re.ASCII)
 
 
 @dataclass(frozen=True)
-class Source:
+class InstallSource:
     repo: str
     ref: str
 
 
-def named(typed: str) -> Source:
+def named(typed: str) -> InstallSource:
     if match := _NAMED.fullmatch(typed):
-        return Source(match[1], match[2])
+        return InstallSource(match[1], match[2])
     raise UsageError("`--source` takes the form OWNER/NAME@REF, where REF is a commit or a tag.")
 
 
-def installed() -> Source | None:
+def installed() -> InstallSource | None:
     """From pip's record of the install: a git URL, or a clone that has an `origin`."""
     record = json.loads(distribution("wardmote").read_text("direct_url.json") or "{}")
     url, commit = record.get("url", ""), record.get("vcs_info", {}).get("commit_id")
     if "dir_info" in record and ((clone := Path(url2pathname(urlsplit(url).path))) / ".git").exists():
-        answers = (
-            asyncio.run(git(clone, *asked)) for asked in (("remote", "get-url", "origin"), ("rev-parse", "HEAD"))
+        git = Git.of_user(clone)
+        url, commit = (
+            asyncio.run(git.ask("remote", "get-url", "origin")) or "",
+            asyncio.run(git.ask("rev-parse", "HEAD")),
         )
-        url, commit = ((answer or b"").decode().strip() for answer in answers)
     remote = _REMOTE.fullmatch(url)
-    return Source(remote[1], commit) if remote and commit else None
+    return InstallSource(remote[1], commit) if remote and commit else None

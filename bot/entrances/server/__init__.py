@@ -18,9 +18,9 @@ from bot.entrances.server.metrics import DELIVERIES, RUNS
 from bot.entrances.server.webhook import MAX_BODY_BYTES, Webhook
 from bot.entrances.server.worker import Worker
 from bot.errors import SettingsError
-from bot.services import credentials, logs, workshop
-from bot.services.durable import database, engine
-from bot.services.durable.books import Books
+from bot.services import credentials, logs, workspaces
+from bot.services.durable import engine, location
+from bot.services.durable.database import Database
 from bot.services.github.auth import App
 from bot.services.models import catalogue
 from bot.settings import Settings
@@ -32,7 +32,7 @@ _DATABASE_PATIENCE_SECONDS = 30
 
 def serve(host: str, port: int) -> None:
     settings = credentials.with_stored(Settings.load())
-    with database.claimed(settings) as own:
+    with location.claimed(settings) as own:
         logs.configure(settings)
         logs.include_libraries()
         if not credentials.are_in(settings):
@@ -42,8 +42,8 @@ def serve(host: str, port: int) -> None:
                 return
             logs.configure(own := created.added_to(own))
         service = Service(own)
-        service.open_books()
-        workshop.clear(own)
+        service.open_database()
+        workspaces.clear(own)
         if own.model or own.anthropic_api_key:
             # Loading a model or its SDK stalls the process, which must not happen while GitHub waits for an answer.
             catalogue.open_model(own.model or catalogue.DEFAULT, own)
@@ -69,12 +69,17 @@ class Service:
         self._settings = settings
         self._app = App(settings)
         settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.books = Books(settings)
-        self._worker = Worker(settings, self._app, self.books)
+        self.database = Database(settings)
+        self._is_open = False
+        self._worker = Worker(settings, self._app, self.database)
         self._webhook = Webhook(settings, settings.webhook_secret.get_secret_value(), self._worker)
 
-    def open_books(self) -> Books:
-        return self.books.open(_DATABASE_PATIENCE_SECONDS if self.books.is_shared else 0)
+    def open_database(self) -> Database:
+        """Return the database, which the first call opens."""
+        if not self._is_open:
+            self.database.open(_DATABASE_PATIENCE_SECONDS if self.database.is_shared else 0)
+            self._is_open = True
+        return self.database
 
     def api(self) -> FastAPI:
         api = FastAPI(lifespan=self._lifespan, openapi_url=None)
@@ -83,7 +88,7 @@ class Service:
         api.add_route("/readyz", self._ready)
         api.add_route("/metrics", self._metrics)
         if self._settings.admin_token:
-            admin = Admin(self._settings.admin_token.get_secret_value(), self.books)
+            admin = Admin(self._settings.admin_token.get_secret_value(), self.database)
             api.add_route("/admin", admin.overview)
             api.add_route("/admin/runs/{id}", admin.run)
         return api
@@ -100,14 +105,16 @@ class Service:
 
     @asynccontextmanager
     async def _lifespan(self, api: FastAPI) -> AsyncIterator[None]:
-        async with engine.running(self._settings, self._worker.work, self.open_books()):
-            chores = asyncio.create_task(Chores(self._settings, self._app, self.books).keep_up())
+        async with engine.running(self._settings, self._worker.work, self.open_database()):
+            chores = asyncio.create_task(Chores(self._settings, self._app, self.database).keep_up())
+            sweeping = asyncio.create_task(self._worker.uninstalls.keep_sweeping())
             yield
             chores.cancel()
+            sweeping.cancel()
             self._worker.start_no_more()
 
     async def _is_ready(self) -> bool:
-        return await self.books.answer_within(2)
+        return await self.database.answer_within(2)
 
     async def _ready(self, request: Request) -> Response:
         ready = await self._is_ready()

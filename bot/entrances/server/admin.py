@@ -15,8 +15,8 @@ from bot.entrances import runs
 from bot.entrances.server.pages import page
 from bot.errors import UsageError
 from bot.services.durable import spending
-from bot.services.durable.books import Books, Unreachable
-from bot.services.durable.history import STATUSES, History
+from bot.services.durable.database import Database, Unreachable
+from bot.services.durable.history import STATUSES, RunHistory
 
 _DAYS = 14
 _CHARTED = 5
@@ -25,13 +25,13 @@ _CHARTED = 5
 class Admin:
     """Its handlers block, so the framework runs them in threads."""
 
-    def __init__(self, token: str, books: Books) -> None:
+    def __init__(self, token: str, database: Database) -> None:
         self._token = token.encode()
-        self._books = books
+        self._database = database
 
     @cached_property
-    def _history(self) -> History:
-        return History(self._books)
+    def _history(self) -> RunHistory:
+        return RunHistory(self._database)
 
     def overview(self, request: Request) -> Response:
         def render() -> Response:
@@ -71,7 +71,7 @@ class Admin:
     def _spend(self) -> dict[str, Any]:
         """A bar for each day, stacked by the repositories that spent most."""
         days = [datetime.now(UTC).date() - timedelta(days=back) for back in reversed(range(_DAYS))]
-        spent = self._books.now_or_never(lambda page: spending.by_day_and_repo(page, days[0]))
+        spent = self._database.run_once(lambda transaction: spending.by_day_and_repo(transaction, days[0]))
         totals: dict[str, float] = defaultdict(float)
         for (_, repo), usd in spent.items():
             totals[repo] += usd

@@ -7,11 +7,11 @@ from datetime import UTC, datetime, timedelta
 
 import structlog
 
-from bot.entrances.server import metrics
+from bot.entrances.server import metrics, uninstalls
 from bot.entrances.server.worker import job_for
 from bot.routing import route
 from bot.services.durable import engine, spending
-from bot.services.durable.books import Books, Page
+from bot.services.durable.database import Database, Transaction
 from bot.services.durable.history import stop_mark
 from bot.services.github import registration
 from bot.services.github.auth import App
@@ -29,12 +29,12 @@ _BETWEEN_REPOSITORIES = 10  # seconds, so that a large installation keeps most o
 class Chores:
     settings: Settings
     app: App
-    books: Books
+    database: Database
 
     async def keep_up(self) -> None:
         await asyncio.sleep(1)  # until the port is open
         if self.settings.redeliver_seconds:
-            await self.books(lambda page: page.drop("chore/redeliver"))
+            await self.database(lambda transaction: transaction.drop("chore/redeliver"))
         schedule = {
             self.redeliver: self.settings.redeliver_seconds,
             self.prune: _HOUR,
@@ -43,7 +43,7 @@ class Chores:
         await asyncio.gather(*(self._every(seconds, chore) for chore, seconds in schedule.items() if seconds))
 
     async def redeliver(self) -> None:
-        now, swept = await self.books(lambda page: (page.now(), page.get("swept") or 0))
+        now, swept = await self.database(lambda transaction: (transaction.now(), transaction.get("swept") or 0))
         failed, is_shut = await registration.failed_deliveries(
             self.app, max(swept - _OVERLAP, now - _REDELIVERY_WINDOW)
         )
@@ -54,44 +54,45 @@ class Chores:
             await asyncio.sleep(self.settings.write_seconds / 2)
         # An attempt that fails again is a newer entry, which a later sweep finds.
         reached = next((at for _, at in failed[most:]), now)
-        await self.books(lambda page: page.put("swept", reached))
+        await self.database(lambda transaction: transaction.put("swept", reached))
         if failed:
             log.warning("asked for redelivery", failed=len(failed))
 
     async def prune(self) -> None:
         before = datetime.now(UTC) - timedelta(days=self.settings.keep_days)
 
-        def forget(page: Page) -> None:
-            spending.forget(page, before.date())
-            for name, at in page.under(stop_mark("")).items():
-                if at < before.timestamp():
-                    page.drop(stop_mark(name))
+        def forget(transaction: Transaction) -> None:
+            spending.forget(transaction, before.date())
+            for prefix in (stop_mark(""), uninstalls.MARK):
+                for name, at in transaction.under(prefix).items():
+                    if at < before.timestamp():
+                        transaction.drop(prefix + name)
 
-        await self.books(forget)
+        await self.database(forget)
         if pruned := await engine.prune(before):
             log.info("pruned", runs=pruned)
 
     async def daily_round(self) -> None:
         """Tried each hour until it is complete. A day's runs have keys of their own, so none starts twice."""
         today = float(datetime.now(UTC).toordinal())
-        if await self.books(lambda page: page.get("round")) == today:
+        if await self.database(lambda transaction: transaction.get("round")) == today:
             return
         async for installation, repos in registration.repositories(self.app):
             for place, repo in enumerate(repos):
                 payload = {"repository": {"full_name": repo}, "installation": {"id": installation}}
                 for invocation in route("schedule", payload):
                     await engine.submit(job_for(invocation).but(delay=place * _BETWEEN_REPOSITORIES % (20 * _HOUR)))
-        await self.books(lambda page: page.put("round", today))
+        await self.database(lambda transaction: transaction.put("round", today))
 
     async def _every(self, seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
-        def is_due(page: Page) -> bool:
-            if due := page.hold(mark := f"chore/{chore.__name__}") + seconds <= page.now():
-                page.put(mark, page.now())
+        def is_due(transaction: Transaction) -> bool:
+            if due := transaction.hold(mark := f"chore/{chore.__name__}") + seconds <= transaction.now():
+                transaction.put(mark, transaction.now())
             return due
 
         while True:
             try:
-                if await self.books(is_due):
+                if await self.database(is_due):
                     await chore()
             except Exception as error:  # noqa: BLE001
                 log.warning("a chore failed", chore=chore.__name__, error=str(error))

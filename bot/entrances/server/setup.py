@@ -16,13 +16,13 @@ from bot.entrances.manifest import manifest
 from bot.entrances.server.pages import page
 from bot.errors import GitHubError
 from bot.services import credentials
-from bot.services.credentials import Credentials
+from bot.services.credentials import AppCredentials
 from bot.services.github import registration
 from bot.services.github.auth import App
 from bot.settings import Settings
 
 
-def set_up(settings: Settings, host: str, port: int) -> Credentials | None:
+def set_up(settings: Settings, host: str, port: int) -> AppCredentials | None:
     """Serves until the App exists. None if it was stopped first."""
     flow = _Flow(settings, host, port)
     shown = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
@@ -40,7 +40,7 @@ def set_up(settings: Settings, host: str, port: int) -> Credentials | None:
 class _Flow:
     def __init__(self, settings: Settings, host: str, port: int) -> None:
         self.token = secrets.token_urlsafe(24)
-        self.created: Credentials | None = None
+        self.created: AppCredentials | None = None
         self._state = secrets.token_urlsafe(24)
         self._settings = settings
         self._converting = asyncio.Lock()
@@ -86,7 +86,7 @@ class _Flow:
                 )
                 return page("message", 502, title="That did not work", text=advice)
             secret = made["webhook_secret"] or secrets.token_hex(32)
-            self.created = Credentials(
+            self.created = AppCredentials(
                 app_id=str(made["id"]),
                 app_slug=made["slug"],
                 private_key=made["pem"],
@@ -100,7 +100,7 @@ class _Flow:
             "created", slug=made["slug"], install=f"{made['html_url']}/installations/new", has_secret=has_secret
         )
 
-    async def _give_secret(self, created: Credentials) -> bool:
+    async def _give_secret(self, created: AppCredentials) -> bool:
         try:
             await registration.set_webhook_secret(App(created.added_to(self._settings)), created.webhook_secret)
         except GitHubError:

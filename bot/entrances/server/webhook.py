@@ -10,7 +10,7 @@ from pydantic_core import from_json, to_json
 from starlette.types import Receive, Scope, Send
 
 from bot.command import Invocation
-from bot.entrances.server import metrics
+from bot.entrances.server import metrics, uninstalls
 from bot.entrances.server.worker import Worker
 from bot.errors import UsageError
 from bot.routing import route
@@ -39,8 +39,9 @@ class Webhook:
         headers = dict(scope["headers"])
         started: list[Invocation] = []
         try:
-            if invocations := await self._invocations(headers, await _body(headers, receive)):
-                started = await self._store(invocations)
+            invocations, removed = await self._read(headers, await _body(headers, receive))
+            if invocations or removed:
+                started = await self._store(invocations, removed)
             status, answer = 202, to_json({"started": [invocation.run_id for invocation in started]})
         except _Refusal as refusal:
             status, answer = refusal.status, to_json({"error": refusal.reason})
@@ -54,7 +55,8 @@ class Webhook:
         )
         await send({"type": "http.response.body", "body": answer})
 
-    async def _invocations(self, headers: Mapping[bytes, bytes], body: bytes) -> list[Invocation]:
+    async def _read(self, headers: Mapping[bytes, bytes], body: bytes) -> tuple[list[Invocation], list[str]]:
+        """Return the runs that a delivery asks for, and what it uninstalls."""
         expected = b"sha256=" + hmac.digest(self._secret, body, "sha256").hex().encode()
         if not hmac.compare_digest(expected, headers.get(b"x-hub-signature-256", b"")):
             raise _Refusal(401, "The signature is missing or wrong.")
@@ -67,18 +69,21 @@ class Webhook:
             # Parsing a huge comment takes seconds, in which other deliveries must still be answered.
             is_large = len(body) > _LARGE_BODY_BYTES
             invocations = await asyncio.to_thread(route, event, payload) if is_large else route(event, payload)
+            removed = uninstalls.removed_by(event, payload)
         except (ValueError, KeyError, RecursionError):
             raise _Refusal(400, "The body is neither JSON nor a form with a `payload` field.") from None
         except UsageError as error:
             raise _Refusal(400, str(error)) from None
         if any(invocation.installation is None for invocation in invocations):
             raise _Refusal(400, "The payload names no installation. It must come from the App's own webhook.")
-        return [invocation for invocation in invocations if self._settings.serves(invocation.repo or "")]
+        return [invocation for invocation in invocations if self._settings.serves(invocation.repo or "")], removed
 
-    async def _store(self, invocations: list[Invocation]) -> list[Invocation]:
+    async def _store(self, invocations: list[Invocation], removed: list[str]) -> list[Invocation]:
         began = time.monotonic()
         try:
             async with asyncio.timeout(_STORE_SECONDS):
+                if removed:
+                    await self._worker.uninstalls.note(removed)
                 return [invocation for invocation in invocations if await self._worker.accept(invocation)]
         except TimeoutError:
             raise _Refusal(503, "The database does not answer. Wardmote will ask for this delivery again.") from None

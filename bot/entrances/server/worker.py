@@ -11,18 +11,21 @@ from typing import Any, TypeVar
 
 from bot import runner
 from bot.command import Invocation
+from bot.domain import HostKind
 from bot.entrances.server import metrics
+from bot.entrances.server.uninstalls import Uninstalls
 from bot.registry import BY_NAME
+from bot.services.cache import TTLCache
 from bot.services.durable import engine, jobs
-from bot.services.durable.books import Books
-from bot.services.durable.gate import Gate
+from bot.services.durable.database import Database
 from bot.services.durable.history import stop_mark
 from bot.services.durable.jobs import Job
+from bot.services.durable.limiter import FairLimiter
 from bot.services.durable.pacing import FairPacer
 from bot.services.durable.spending import DailyPurse
 from bot.services.durable.steps import Record, Steps
+from bot.services.git.clones import Clones
 from bot.services.github.auth import App, Paced
-from bot.services.recent import Recent
 from bot.settings import Settings
 from bot.text.markers import digest
 
@@ -48,24 +51,30 @@ def job_for(invocation: Invocation) -> Job:
 
 
 class Worker:
-    def __init__(self, settings: Settings, app: App, books: Books) -> None:
+    def __init__(self, settings: Settings, app: App, database: Database) -> None:
         self._settings = settings
         self._app = app
-        self._books = books
-        self._recent = Recent()
+        self._database = database
+        self._cache = TTLCache()
+        self._clones = Clones(settings, settings.home / "clones")
+        self.uninstalls = Uninstalls(database, self._clones)
         few = max(1, settings.concurrent_runs // 4)
-        self._gates = {jobs.IN_TURN: Gate(settings.concurrent_runs), jobs.AT_ONCE: Gate(few), jobs.CHECKS: Gate(few)}
+        self._limiters = {
+            jobs.IN_TURN: FairLimiter(settings.concurrent_runs),
+            jobs.AT_ONCE: FairLimiter(few),
+            jobs.CHECKS: FairLimiter(few),
+        }
         self._writers = asyncio.Semaphore(16)
         self._reacting = Counter[str | None]()
         self._background: set[asyncio.Task[Any]] = set()
 
     @property
     def held_back(self) -> dict[str, int]:
-        return {queue: gate.waiting for queue, gate in self._gates.items()}
+        return {queue: limiter.waiting for queue, limiter in self._limiters.items()}
 
     def start_no_more(self) -> None:
-        for gate in self._gates.values():
-            gate.close()
+        for limiter in self._limiters.values():
+            limiter.close()
 
     async def accept(self, invocation: Invocation) -> bool:
         """False if it was known. A write that is given up on keeps its place, so an outage ties up few threads."""
@@ -79,9 +88,9 @@ class Worker:
     async def work(self, payload: Record, step: Steps) -> Record:
         invocation = Invocation.model_validate(payload)
         queue = job_for(invocation).queue
-        if invocation.comment and not self._gates[queue].has_room(invocation.repo or ""):
+        if invocation.comment and not self._limiters[queue].has_room(invocation.repo or ""):
             self._acknowledge(invocation)
-        async with self._gates[queue].place(invocation.repo or ""):
+        async with self._limiters[queue].place(invocation.repo or ""):
             with suppress(ValueError):
                 waited = time.time() - datetime.fromisoformat(invocation.at).timestamp() - invocation.delay
                 metrics.WAITS.labels(queue).observe(max(0, waited))
@@ -112,16 +121,17 @@ class Worker:
 
     def _host(self, invocation: Invocation, step: Steps) -> runner.Host:
         async def is_stopped() -> bool:
-            return await self._books(lambda page: page.get(stop_mark(invocation.run_id))) is not None
+            return await self._database(lambda transaction: transaction.get(stop_mark(invocation.run_id))) is not None
 
         account, repo = self._app.installation(invocation.installation or 0), invocation.repo or ""
-        pacer = FairPacer(account.pacer, self._books, account.id, f"{repo}/{BY_NAME[invocation.command].lane}")
+        pacer = FairPacer(account.pacer, self._database, account.id, f"{repo}/{BY_NAME[invocation.command].lane}")
         return runner.Host(
-            self._settings,
-            Paced(account, pacer),
-            step,
-            shared=True,
-            purse=DailyPurse(self._books, self._settings, account.id, repo),
+            kind=HostKind.APP,
+            settings=self._settings,
+            account=Paced(account, pacer),
+            step=step,
+            purse=DailyPurse(self._database, self._settings, account.id, repo),
             is_stopped=is_stopped,
-            recent=self._recent,
+            cache=self._cache,
+            clones=self._clones,
         )

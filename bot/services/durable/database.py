@@ -1,93 +1,123 @@
-"""Where the App's database is, and that only one process has a SQLite file."""
+"""Wardmote's own tables, beside DBOS's: what is spent, and the times by which workers keep in step."""
 
-import sqlite3
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from itertools import count
-from pathlib import Path
+import asyncio
+import math
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeVar
 
 import sqlalchemy as sa
-from filelock import FileLock, Timeout
+from sqlalchemy.dialects import postgresql, sqlite
 
 from bot.errors import SettingsError
+from bot.services.durable import location
+from bot.services.retries import RetryPolicy
 from bot.settings import Settings
 
+T = TypeVar("T")
 
-def url(settings: Settings) -> sa.URL:
-    if settings.database_url is None:
-        return sa.URL.create("sqlite", database=str(settings.home.resolve() / "wardmote.sqlite"))
-    try:
-        given = sa.make_url(settings.database_url.get_secret_value())
-    except (sa.exc.ArgumentError, ValueError):
-        given = sa.URL.create("unknown")
-    if given.get_backend_name() in ("postgres", "postgresql"):
-        return given.set(drivername="postgresql+psycopg")
-    if given.get_backend_name() != "sqlite" or given.database in (None, "", ":memory:"):
-        raise SettingsError(
-            "`WARDMOTE_DATABASE_URL` must be `postgresql://USER:PASSWORD@HOST/NAME` or `sqlite:///PATH`."
-        )
-    return given
+FORMAT = 1
+Unreachable = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
+
+_UNTIL_IT_ANSWERS = RetryPolicy(first_seconds=1 / 60, tries=math.inf)  # the pauses grow to one second
+_TABLES = sa.MetaData()
+MARKS = sa.Table(
+    "wardmote_marks",
+    _TABLES,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("at", sa.Double, nullable=False),
+)
+SPEND = sa.Table(
+    "wardmote_spend",
+    _TABLES,
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("day", sa.Text, nullable=False),
+    sa.Column("installation", sa.BigInteger, nullable=False),
+    sa.Column("repo", sa.Text, nullable=False),
+    sa.Column("is_for_outsider", sa.Boolean, nullable=False),
+    sa.Column("usd", sa.Double, nullable=False),
+    sa.Index("wardmote_spend_by_day", "day", "installation"),
+)
+_MARK = sa.select(MARKS.c.at).where(MARKS.c.name == sa.bindparam("name"))
 
 
-def file(settings: Settings) -> Path | None:
-    """None for PostgreSQL."""
-    return Path(found.database or "") if (found := url(settings)).get_backend_name() == "sqlite" else None
+class Transaction:
+    """One transaction."""
+
+    def __init__(self, connection: sa.Connection) -> None:
+        self.connection = connection
+        self._is_shared = connection.dialect.name == "postgresql"
+
+    def now(self) -> float:
+        """By the database's clock, which all workers share."""
+        clock = sa.select(sa.extract("epoch", sa.func.clock_timestamp()))
+        return float(self.connection.scalar(clock) or 0) if self._is_shared else time.time()
+
+    def get(self, name: str) -> float | None:
+        at: float | None = self.connection.scalar(_MARK, {"name": name})
+        return at
+
+    def hold(self, name: str) -> float:
+        """The mark, or 0. No other transaction can hold it until this one ends."""
+        return self._upsert(name, 0, MARKS.c.at)
+
+    def put(self, name: str, at: float) -> None:
+        self._upsert(name, at, at)
+
+    def drop(self, name: str) -> None:
+        self.connection.execute(MARKS.delete().where(MARKS.c.name == name))
+
+    def under(self, prefix: str) -> dict[str, float]:
+        rows = self.connection.execute(MARKS.select().where(MARKS.c.name.startswith(prefix)))
+        return {name.removeprefix(prefix): at for name, at in rows}
+
+    def _upsert(self, name: str, new: float, updated: object) -> float:
+        insert = (postgresql if self._is_shared else sqlite).insert(MARKS).values(name=name, at=new)
+        upsert = insert.on_conflict_do_update(index_elements=["name"], set_={"at": updated})
+        return float(self.connection.execute(upsert.returning(MARKS.c.at)).scalar_one())
 
 
-def connect(settings: Settings) -> sa.Engine:
-    """Errors leave a statement's values out, as those hold what users and models wrote."""
-    if path := file(settings):
+class Database:
+    def __init__(self, settings: Settings) -> None:
+        self.engine = location.connect(settings)
+        self.is_shared = location.file(settings) is None
+
+    def open(self, patience: float = 0) -> "Database":
+        """Create what is missing of the tables, and return self. It waits about `patience` seconds for the server."""
+        failures = (sa.exc.DBAPIError, sa.exc.TimeoutError)
+        retry = replace(_UNTIL_IT_ANSWERS, tries=1 + patience)
         try:
-            path.touch(0o600)
-            with closing(sqlite3.connect(path)) as connection:
-                connection.execute("pragma journal_mode=wal")
-        except (sqlite3.Error, OSError) as error:
-            raise SettingsError(f"`{path}` cannot be used as the database: {error}.") from None
-        # One connection, for which threads queue. With more, a second writer sleeps and polls, and can starve.
-        options = {"timeout": 30, "isolation_level": "IMMEDIATE"}
-        engine = sa.create_engine(
-            url(settings), hide_parameters=True, pool_size=1, max_overflow=0, connect_args=options
-        )
-        sa.event.listen(engine, "connect", lambda connection, _: connection.execute("pragma foreign_keys=on"))
-        return engine
-    try:
-        patience = {"connect_timeout": 3, "tcp_user_timeout": 10_000, "keepalives_idle": 5, "keepalives_interval": 2}
-        return sa.create_engine(url(settings), hide_parameters=True, pool_pre_ping=True, connect_args=patience)
-    except ImportError:
-        raise SettingsError('PostgreSQL needs the `postgres` extra: `pip install ".[postgres]"` in a clone.') from None
+            stored = retry.run_blocking(lambda: self.run_once(self._prepare), on=failures)
+        except failures as error:
+            cause = " ".join(str(getattr(error, "orig", error)).split())[:300].rstrip(".")
+            raise SettingsError(f"The database cannot be used: {cause}.") from None
+        if stored > FORMAT:
+            raise SettingsError(f"The database has format {stored:g}, from a later Wardmote. Upgrade this one.")
+        return self
 
+    def has_runs(self) -> bool:
+        return sa.inspect(self.engine).has_table("workflow_status", "dbos" if self.is_shared else None)
 
-def lock(path: Path) -> FileLock | None:
-    """None if another process holds it."""
-    try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        held = FileLock(path)
-        held.acquire(blocking=False)
-    except Timeout:
-        return None
-    except OSError as error:
-        raise SettingsError(f"`WARDMOTE_HOME` cannot be used: {error}.") from None
-    return held
+    def run_once(self, work: Callable[[Transaction], T]) -> T:
+        with self.engine.begin() as connection:
+            return work(Transaction(connection))
 
+    async def __call__(self, work: Callable[[Transaction], T]) -> T:
+        """Waits out an outage, as DBOS does. A commit's answer can be lost, so the work must be safe to repeat."""
+        return await _UNTIL_IT_ANSWERS.run(lambda: asyncio.to_thread(self.run_once, work), on=Unreachable)
 
-@contextmanager
-def claimed(settings: Settings) -> Iterator[Settings]:
-    """With a data folder of this process's own. On SQLite, a second process would run the first's steps again."""
-    with ExitStack() as stack:
-        path = file(settings)
-        for number in count(1):
-            home = settings.home / f"worker-{number}" if number > 1 else settings.home
-            if held := lock(home / "serve.lock"):
-                stack.callback(held.release)
-                break
-            if path:
-                raise _taken(settings.home)
-        if path:
-            if (held := lock(Path(f"{path.resolve()}.lock"))) is None:
-                raise _taken(path)
-            stack.callback(held.release)
-        yield settings.model_copy(update={"home": home})
+    async def answer_within(self, seconds: float) -> bool:
+        try:
+            async with asyncio.timeout(seconds):
+                await asyncio.to_thread(self.run_once, lambda transaction: transaction.get("format"))
+        except (TimeoutError, *Unreachable):
+            return False
+        return True
 
-
-def _taken(path: Path) -> SettingsError:
-    return SettingsError(f"Another `wardmote serve` is using `{path}`. Several need PostgreSQL.")
+    def _prepare(self, transaction: Transaction) -> float:
+        if self.is_shared:  # workers may start together
+            transaction.connection.execute(sa.select(sa.func.pg_advisory_xact_lock(0x77617264)))
+        _TABLES.create_all(transaction.connection)
+        transaction.put("format", stored := transaction.hold("format") or FORMAT)
+        return stored

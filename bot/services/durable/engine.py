@@ -13,23 +13,23 @@ from typing import Any, TypeVar
 
 from dbos import DBOS, DBOSPortableJSONSerializer
 from dbos import error as dbos_error
-from filelock import FileLock
 
-from bot.errors import SettingsError
-from bot.services.durable import database, jobs
-from bot.services.durable.books import Books
+from bot.services.durable import jobs, location
+from bot.services.durable.database import Database
+from bot.services.durable.heartbeats import Heartbeats
 from bot.services.durable.jobs import UNFINISHED, WAITING, Job
-from bot.services.durable.peers import Peers
-from bot.services.durable.steps import Diverged, Record, Steps, Work
+from bot.services.durable.steps import Diverged, Record, StepBody, Steps
 from bot.settings import Settings
 
-__all__ = ["Handler", "Job", "aside", "claim", "is_reachable", "is_waiting", "prune", "running", "submit", "unfinished"]
+__all__ = ["Handler", "Job", "aside", "is_waiting", "prune", "running", "submit", "unfinished"]
 
 T = TypeVar("T")
 
 _ALONE = "local"
 """The id of a worker that has its database to itself."""
-_MOST_CLAIMED = 5_000  # DBOS knows nothing of repositories, so it hands over all that may start, and a Gate chooses
+_MOST_CLAIMED = (
+    5_000  # DBOS knows nothing of repositories, so it hands over all that may start, and a FairLimiter chooses
+)
 _WAKE_SECONDS = 0.2
 _woken: dict[str, float] = defaultdict(float)
 _BURSTS = asyncio.Lock()
@@ -39,16 +39,16 @@ Handler = Callable[[Record, Steps], Awaitable[Record]]
 
 
 @asynccontextmanager
-async def running(settings: Settings, handler: Handler, books: Books | None = None) -> AsyncIterator[None]:
+async def running(settings: Settings, handler: Handler, database: Database | None = None) -> AsyncIterator[None]:
     """Open the database, resume what was unfinished, and work until the block ends."""
-    books = books or Books(settings).open()
-    me = f"{socket.gethostname()}-{secrets.token_hex(4)}" if books.is_shared else _ALONE
+    database = database or Database(settings).open()
+    me = f"{socket.gethostname()}-{secrets.token_hex(4)}" if database.is_shared else _ALONE
     DBOS(
         config={
             "name": jobs.APPLICATION,
-            "system_database_url": database.url(settings).render_as_string(hide_password=False),
+            "system_database_url": location.url(settings).render_as_string(hide_password=False),
             "db_engine_kwargs": {"hide_parameters": True},
-            "system_database_engine": None if books.is_shared else books.engine,
+            "system_database_engine": None if database.is_shared else database.engine,
             "application_version": jobs.VERSION,
             "executor_id": me,
             "serializer": DBOSPortableJSONSerializer(),
@@ -67,12 +67,12 @@ async def running(settings: Settings, handler: Handler, books: Books | None = No
             return {"started_over": True}
 
     with ExitStack() as stack:
-        peers = Peers(books, me, settings.takeover_seconds, lambda dead: len(DBOS.recover_workflows(dead)))
-        if books.is_shared:
-            peers.announce()  # before it can claim a run
-            stack.enter_context(peers.watching())
+        heartbeats = Heartbeats(database, me, settings.takeover_seconds, lambda dead: len(DBOS.recover_workflows(dead)))
+        if database.is_shared:
+            heartbeats.announce()  # before it can claim a run
+            stack.enter_context(heartbeats.watching())
         DBOS.launch()
-        if books.is_shared:
+        if database.is_shared:
             await asyncio.to_thread(DBOS.recover_workflows, [_ALONE])  # from a release that knew only one worker
         for queue in (jobs.IN_TURN, jobs.AT_ONCE, jobs.CHECKS):
             await DBOS.register_queue_async(
@@ -86,13 +86,6 @@ async def running(settings: Settings, handler: Handler, books: Books | None = No
         finally:
             drain = settings.drain_seconds
             await asyncio.to_thread(DBOS.destroy, destroy_registry=True, workflow_completion_timeout_sec=drain)
-
-
-def claim(settings: Settings) -> FileLock:
-    """Lock the data folder."""
-    if (lock := database.lock(settings.home / "serve.lock")) is None:
-        raise SettingsError(f"Another `wardmote serve` is using `{settings.home}`.")
-    return lock
 
 
 async def submit(job: Job) -> bool:
@@ -148,16 +141,6 @@ async def is_waiting(job: Job) -> bool:
     return bool(first) and not first[0].workflow_id.startswith(f"{job.key}~")
 
 
-async def is_reachable() -> bool:
-    """DBOS retries a lost database for ever, so only a deadline can tell."""
-    try:
-        async with asyncio.timeout(2):
-            await DBOS.get_workflow_status_async("probe")
-    except TimeoutError:
-        return False
-    return True
-
-
 async def _enqueue(job: Job, attempt: int) -> bool:
     try:
         await DBOS.enqueue_workflow_with_options_async(job.options(attempt), job.model_dump(mode="json"), attempt)
@@ -170,7 +153,7 @@ async def _enqueue(job: Job, attempt: int) -> bool:
     return True
 
 
-async def _record(name: str, run: Work) -> Record:
+async def _record(name: str, run: StepBody) -> Record:
     try:
         return await DBOS.run_step_async({"name": name}, run)
     except dbos_error.DBOSUnexpectedStepError as error:

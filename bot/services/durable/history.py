@@ -10,7 +10,7 @@ from dbos import error as dbos_error
 from bot.domain import Spend, Value
 from bot.errors import SettingsError, UsageError
 from bot.services.durable import jobs
-from bot.services.durable.books import Books
+from bot.services.durable.database import Database
 from bot.services.durable.jobs import Job
 from bot.services.durable.steps import Record
 
@@ -19,7 +19,7 @@ _SEARCHED = 5_000
 _PAGE = 250
 
 
-class Stored(Value):
+class StoredRun(Value):
     """One attempt at a job."""
 
     key: str
@@ -34,7 +34,7 @@ class Stored(Value):
     spend: Spend = Spend()
 
 
-class Step(Value):
+class StoredStep(Value):
     name: str
     started: float
     ended: float
@@ -42,19 +42,19 @@ class Step(Value):
     error: str | None = None
 
 
-class History:
-    def __init__(self, books: Books) -> None:
-        if not books.has_runs():
+class RunHistory:
+    def __init__(self, database: Database) -> None:
+        if not database.has_runs():
             raise SettingsError("No App has used this database yet. Check `WARDMOTE_DATABASE_URL`.")
-        self.books = books
+        self.database = database
         self._client = DBOSClient(
-            system_database_engine=books.engine,
+            system_database_engine=database.engine,
             serializer=DBOSPortableJSONSerializer(),
             application_name=jobs.APPLICATION,
             retry_connection_errors=False,
         )
 
-    def newest(self, prefix: str | None = None, name: str | None = None) -> Iterator[Stored]:
+    def newest(self, prefix: str | None = None, name: str | None = None) -> Iterator[StoredRun]:
         """Of the last few thousand that match, as far as the caller reads."""
         for offset in range(0, _SEARCHED, _PAGE):
             page = self._client.list_workflows(
@@ -64,12 +64,12 @@ class History:
             if len(page) < _PAGE:
                 return
 
-    def _has_no_place(self, run: Stored) -> bool:
+    def _has_no_place(self, run: StoredRun) -> bool:
         return run.status == "running" and not self._client.list_workflow_steps(run.key, load_output=False, limit=1)
 
-    def steps(self, run: Stored) -> list[Step]:
+    def steps(self, run: StoredRun) -> list[StoredStep]:
         return [
-            Step(
+            StoredStep(
                 name=step["function_name"],
                 started=(step["started_at_epoch_ms"] or 0) / 1000,
                 ended=(step["completed_at_epoch_ms"] or 0) / 1000,
@@ -79,14 +79,14 @@ class History:
             for step in self._client.list_workflow_steps(run.key)
         ]
 
-    def again(self, run: Stored) -> None:
+    def again(self, run: StoredRun) -> None:
         job = run.job.but(delay=0)
         try:
             self._client.enqueue(job.options(run.attempt + 1), job.model_dump(mode="json"), run.attempt + 1)
         except dbos_error.DBOSWorkflowIDInUseError:
             raise UsageError("It has just been started again.") from None
 
-    def hurry(self, run: Stored) -> None:
+    def hurry(self, run: StoredRun) -> None:
         """End any delay that it is waiting out."""
         self._client.set_workflow_delay(run.key, delay_seconds=0)
 
@@ -101,7 +101,7 @@ def _headline(output: Record) -> str | None:
     return next(lines, "").replace("**", "") if output.get("failed") else None
 
 
-def _stored(workflow: WorkflowStatus) -> Stored:
+def _stored(workflow: WorkflowStatus) -> StoredRun:
     job, attempt = workflow.input["args"] if workflow.input else ()
     output = workflow.output or {}
     states = {
@@ -111,7 +111,7 @@ def _stored(workflow: WorkflowStatus) -> Stored:
         "SUCCESS": output.get("status", "skipped"),
     }
     crash = None if workflow.status in states else f"The worker gave it up ({workflow.status})."
-    return Stored(
+    return StoredRun(
         key=workflow.workflow_id,
         job=job,
         attempt=attempt,

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime
 import sqlalchemy as sa
 
 from bot.errors import OverDailyCap
-from bot.services.durable.books import SPEND, Books, Page
+from bot.services.durable.database import SPEND, Database, Transaction
 from bot.settings import PREFIX, Settings
 
 _CAPS = ("max_daily_installation_cost_usd", "max_daily_repo_cost_usd", "max_outsider_cost_usd")
@@ -24,38 +24,42 @@ _SETTLE = sa.text("update wardmote_spend set usd = :usd where key = :key")
 
 @dataclass
 class DailyPurse:
-    books: Books
+    database: Database
     settings: Settings
     installation: int
     repo: str
     is_for_outsider: bool = False
 
     async def reserve(self, key: str, most: float, least: float) -> float:
-        def take(page: Page) -> float:
-            if self.books.is_shared:  # a SQLite file has just one connection
-                page.hold(f"spend/{self.installation}")
+        def take(transaction: Transaction) -> float:
+            if self.database.is_shared:  # a SQLite file has just one connection
+                transaction.hold(f"spend/{self.installation}")
             row = {"key": key, "installation": self.installation, "repo": self.repo.lower()}
-            row["day"] = datetime.fromtimestamp(page.now(), UTC).date().isoformat()
-            spent = zip(_CAPS[: 2 + self.is_for_outsider], page.connection.execute(_SPENT, row).one(), strict=False)
+            row["day"] = datetime.fromtimestamp(transaction.now(), UTC).date().isoformat()
+            spent = zip(
+                _CAPS[: 2 + self.is_for_outsider], transaction.connection.execute(_SPENT, row).one(), strict=False
+            )
             room, cap = min((getattr(self.settings, cap) - (usd or 0), cap) for cap, usd in spent)
             if room < least:
                 raise OverDailyCap(
                     f"Going on could pass today's cap of ${getattr(self.settings, cap):g}, "
                     f"set by `{PREFIX}{cap.upper()}`. It starts again at midnight UTC."
                 )
-            page.connection.execute(_RESERVE, row | {"outsider": self.is_for_outsider, "usd": min(most, room)})
+            transaction.connection.execute(_RESERVE, row | {"outsider": self.is_for_outsider, "usd": min(most, room)})
             return float(min(most, room))
 
-        return await self.books(take)
+        return await self.database(take)
 
     async def settle(self, key: str, spent: float) -> None:
-        await self.books(lambda page: page.connection.execute(_SETTLE, {"key": key, "usd": spent}))
+        await self.database(lambda transaction: transaction.connection.execute(_SETTLE, {"key": key, "usd": spent}))
 
 
-def by_day_and_repo(page: Page, since: date) -> dict[tuple[str, str], float]:
+def by_day_and_repo(transaction: Transaction, since: date) -> dict[tuple[str, str], float]:
     sums = sa.select(SPEND.c.day, SPEND.c.repo, sa.func.sum(SPEND.c.usd)).where(SPEND.c.day >= since.isoformat())
-    return {(day, repo): usd for day, repo, usd in page.connection.execute(sums.group_by(SPEND.c.day, SPEND.c.repo))}
+    return {
+        (day, repo): usd for day, repo, usd in transaction.connection.execute(sums.group_by(SPEND.c.day, SPEND.c.repo))
+    }
 
 
-def forget(page: Page, before: date) -> None:
-    page.connection.execute(SPEND.delete().where(SPEND.c.day < before.isoformat()))
+def forget(transaction: Transaction, before: date) -> None:
+    transaction.connection.execute(SPEND.delete().where(SPEND.c.day < before.isoformat()))

@@ -11,13 +11,14 @@ from github import Auth
 
 from bot.domain import ACTIONS_BOT
 from bot.errors import SettingsError
-from bot.services.github.http import Credentials, Http, Pacer
+from bot.services.github.http import Http, Pacer, TokenSource
+from bot.services.retries import RetryPolicy
 from bot.settings import Settings
 
 _RENEW_AFTER_SECONDS = 50 * 60  # of a token's sixty minutes, by our own clock, which may differ from GitHub's
 
 
-class Account(Credentials, Protocol):
+class Account(TokenSource, Protocol):
     pacer: Pacer
 
     async def login(self) -> str:
@@ -44,7 +45,7 @@ class Token:
 
     async def login(self) -> str:
         if self.known_login is None:
-            http = Http(self.settings.github_api_url, self, self.pacer)
+            http = Http(self.settings.github_api_url, self, self.pacer, RetryPolicy(self.settings.retry_seconds))
             user = await http.request("GET", "/user", accept=(403,))  # 403 is the answer to a workflow's token
             self.known_login = user.json()["login"] if user.status == 200 else ACTIONS_BOT
         return self.known_login
@@ -63,7 +64,8 @@ class App:
             raise SettingsError("`WARDMOTE_PRIVATE_KEY` must be the text of the App's PEM file, not a path.") from None
         self.settings = settings
         self.clock = clock
-        self.http = Http(settings.github_api_url, self, Pacer(0))
+        self.retry = RetryPolicy(settings.retry_seconds)
+        self.http = Http(settings.github_api_url, self, Pacer(0), self.retry)
         self._slug = settings.app_slug
         self._installations: dict[int, Installation] = {}
 

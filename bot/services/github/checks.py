@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from bot.domain import CHECK_NAME, Reported, Value, is_check_name
 from bot.errors import SettingsError
+from bot.services.durable.steps import step_named
 from bot.services.github.http import Http
 from bot.text.markers import CheckId
 
@@ -32,7 +33,7 @@ class CheckRun(Value):
     conclusion: str | None = None
 
 
-class Board(Value):
+class CommitChecks(Value):
     """All that stands on one commit."""
 
     own: tuple[CheckRun, ...]
@@ -47,7 +48,8 @@ class Checks:
         self._login = login
         self._running_in = workflow_ref.partition("@")[0].split("/", 2)[-1]
 
-    async def read(self, commit: str) -> Board:
+    @step_named("read")
+    async def read(self, commit: str) -> CommitChecks:
         runs = await self._runs(commit)
         own = await self._own(runs)
         others = [run for run in runs if not _key(run)]
@@ -57,11 +59,13 @@ class Checks:
             *self._jobs_and_workflows(others, workflows),
             *(_status(status) for status in statuses if not is_check_name(status["context"])),
         ]
-        return Board(own=own, ci=tuple(sorted(ci, key=lambda reported: reported.name)))
+        return CommitChecks(own=own, ci=tuple(sorted(ci, key=lambda reported: reported.name)))
 
+    @step_named("own")
     async def own(self, commit: str) -> tuple[CheckRun, ...]:
         return await self._own(await self._runs(commit, check_name=CHECK_NAME))
 
+    @step_named("put")
     async def put(self, commit: str, key: CheckId, fields: dict[str, Any], seen: CheckRun | None) -> CheckRun | None:
         """Make the commit's newest check say this. None, and nothing written, if it is no longer the one `seen`.
 
@@ -93,6 +97,7 @@ class Checks:
 
         return newest if await self._http.find_or_create(settled, write) else None
 
+    @step_named("cancel")
     async def cancel(self, run: CheckRun) -> CheckRun:
         """End an unfinished run without letting it pass, so that the next result is a new run."""
         body = {"status": "completed", "conclusion": "cancelled"}

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from bot.domain import Comment
+from bot.services.durable.steps import step_named
 from bot.services.github.http import Http
 from bot.services.github.issues import author_of
 from bot.text.markers import RunMarker
@@ -15,6 +16,7 @@ class Comments:
         self._path = f"{repo_path}/issues"
         self._bots = bots
 
+    @step_named("on")
     async def on(self, number: int, *, since: str | None = None) -> tuple[Comment, ...]:
         query: dict[str, Any] = {"since": since} if since else {}
         return tuple(map(_comment, await self._http.pages(f"{self._path}/{number}/comments", **query)))
@@ -24,6 +26,7 @@ class Comments:
         path = f"{self._path}/comments/{comment_id}/reactions"
         await self._http.request("POST", path, {"content": "eyes"}, accept=(403, 404))
 
+    @step_named("put")
     async def put(self, number: int, marker: RunMarker, text: str, known_id: int | None = None) -> Comment:
         """Make the one comment with this marker's key and part say `text`."""
         body = f"{marker}\n{text}"
@@ -35,6 +38,7 @@ class Comments:
 
         return await self._http.find_or_create(lambda: self._rewrite(number, marker, body), create)
 
+    @step_named("keep")
     async def keep(self, number: int, marker: RunMarker, text: str, *, create: bool) -> Comment | None:
         """Like `put`, but start no such comment unless told to."""
         return await (self.put(number, marker, text) if create else self._rewrite(number, marker, f"{marker}\n{text}"))

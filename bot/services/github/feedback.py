@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from bot.domain import CHECK_NAME, Value
 from bot.errors import GitHubError
+from bot.services.durable.steps import step_named
 from bot.services.github.http import Http
 from bot.services.github.issues import author_of
 
@@ -24,6 +25,7 @@ class Feedback:
         self._http = http
         self._path = repo_path
 
+    @step_named("reviews")
     async def reviews(self, number: int) -> list[Remark]:
         """Without the comments on lines that have changed since."""
         reviews = await self._http.pages(f"{self._path}/pulls/{number}/reviews")
@@ -37,6 +39,7 @@ class Feedback:
             ),
         ]
 
+    @step_named("failures")
     async def failures(self, commit: str) -> list[Remark]:
         runs = await self._http.pages(f"{self._path}/commits/{commit}/check-runs", under="check_runs")
         latest = {run["name"]: run for run in sorted(runs, key=lambda run: run["id"])}

@@ -4,6 +4,7 @@ from typing import Any
 
 from bot.domain import IssueRef, Value
 from bot.errors import GitHubError
+from bot.services.durable.steps import step_named
 from bot.services.github.http import Http
 
 _ACTOR = "{ __typename login }"
@@ -72,11 +73,12 @@ class PullHistory(Value):
     """A few that were its head, or may have been, the likeliest first."""
 
 
-class History:
+class EditHistory:
     def __init__(self, http: Http, repo: str) -> None:
         self._http = http
         self._repo = repo
 
+    @step_named("of_pull")
     async def of_pull(self, number: int) -> PullHistory:
         pull = await self._item(_OF_PULL, number)
         ends = (event[end] for event in _nodes(pull["unlinked"]) for end in ("source", "subject"))
@@ -90,10 +92,12 @@ class History:
             commits=tuple(commit["oid"] for commit in commits if commit),
         )
 
+    @step_named("of_issue")
     async def of_issue(self, number: int) -> IssueHistory:
         issue = await self._item(_OF_ISSUE, number)
         return IssueHistory(revisions=_revisions(issue), unlabelled=_labellings(issue))
 
+    @step_named("of_comments")
     async def of_comments(self, node_ids: list[str]) -> dict[str, tuple[Revision, ...]]:
         """A comment that was deleted meanwhile is left out."""
         found: dict[str, tuple[Revision, ...]] = {}
@@ -102,6 +106,7 @@ class History:
             found |= {comment["id"]: _revisions(comment) for comment in _nodes(data)}
         return found
 
+    @step_named("open_pulls_about")
     async def open_pulls_about(self, number: int) -> list[int]:
         """Those of this repository that mention an issue, or were linked to it."""
         issue = await self._item(_MENTIONS, number)

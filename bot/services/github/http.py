@@ -2,11 +2,11 @@
 
 import asyncio
 import json
-import math
 import threading
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
+from itertools import count
 from typing import IO, Any, Protocol, TypeVar
 from urllib.parse import urlsplit
 
@@ -15,16 +15,17 @@ from github import Github
 from requests.utils import parse_header_links
 
 from bot.errors import GitHubError, Outage
+from bot.services.retries import RetryAfter, RetryPolicy
 
 T = TypeVar("T")
 
 _VERSION = "2022-11-28"
-_TRIES = 7
+_MOST_REDIRECTS = 5
 _BURST = 5
 _LONGEST_WAIT_SECONDS = 3_700  # the primary limit resets within an hour
 
 
-class Credentials(Protocol):
+class TokenSource(Protocol):
     async def token(self) -> str: ...
 
     def renew(self) -> bool:
@@ -45,13 +46,17 @@ class Response:
         return json.loads(self.text)
 
 
+class _RateLimited(RetryAfter):
+    def __init__(self, response: Response, seconds: float) -> None:
+        super().__init__("GitHub's rate limit was reached", seconds)
+        self.response = response
+
+
 class Pacer:
     """Lets a few writes through at once, then one each interval. One is shared by all users of a token."""
 
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
-        self.deadline = math.inf
-        """No wait for a rate limit or an outage goes past this time on the monotonic clock."""
         self._next = 0.0
 
     def slot(self, next_free: float, now: float) -> float:
@@ -68,10 +73,13 @@ class Pacer:
 
 
 class Http:
-    def __init__(self, api_url: str, credentials: Credentials, pacer: Pacer) -> None:
+    """One token's requests. PyGithub carries them, and this decides when one is sent, and sent again."""
+
+    def __init__(self, api_url: str, credentials: TokenSource, pacer: Pacer, retry: RetryPolicy | None = None) -> None:
         self._api_url = api_url
         self._credentials = credentials
         self._pacer = pacer
+        self._retry = retry or RetryPolicy()
         # PyGithub's own retry sends a POST twice, and its connection mixes up requests from two threads.
         self._requester = Github(
             base_url=api_url,
@@ -141,8 +149,35 @@ class Http:
         self, verb: str, path: str, body: Any = None, *, query: Mapping[str, Any] = {}, accept: tuple[int, ...] = ()
     ) -> Response:
         """Send a request, and send it again only where GitHub has said that it did not act on it."""
+        attempts = count()
+
+        async def attempt() -> Response:
+            response = await self._exchange(verb, path, body, query)
+            wait = limit_wait(response, next(attempts), time.time())
+            if wait is not None and wait < _LONGEST_WAIT_SECONDS:
+                raise _RateLimited(response, wait)
+            return response
+
+        try:
+            response = await self._retry.run(attempt, on=_RateLimited)
+        except _RateLimited as limited:
+            response = limited.response
+        if response.status < 300 or (response.status in accept and limit_wait(response, 0, 0) is None):
+            return response
+        failure = Unclear if response.status >= 500 else GitHubError
+        raise failure(f"GitHub answered {response.status} to `{verb} {urlsplit(path).path}`: {_message(response)}")
+
+    async def persist(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        """Try again after an unclear failure. An attempt that writes must first look whether it already has."""
+        try:
+            return await self._retry.run(attempt, on=Unclear)
+        except Unclear as error:
+            raise Outage(str(error)) from error
+
+    async def _exchange(self, verb: str, path: str, body: Any, query: Mapping[str, Any]) -> Response:
+        """Send a request, after its redirects, and once more with a new token if GitHub rejects the old one."""
         renewed = False
-        for attempt in range(_TRIES):
+        for _ in range(_MOST_REDIRECTS):
             if verb != "GET" and path != self._requester.graphql_url:
                 await self._pacer.turn()
             token = await self._credentials.token()
@@ -151,34 +186,9 @@ class Http:
                 path = response.headers["location"]
             elif response.status == 401 and not renewed and self._credentials.renew():
                 renewed = True
-            elif (wait := limit_wait(response, attempt, time.time())) is not None and wait < _LONGEST_WAIT_SECONDS:
-                await self._wait(wait, "GitHub's rate limit was reached")
             else:
                 break
-        if response.status < 300 or (response.status in accept and limit_wait(response, 0, 0) is None):
-            return response
-        failure = Unclear if response.status >= 500 else GitHubError
-        raise failure(f"GitHub answered {response.status} to `{verb} {urlsplit(path).path}`: {_message(response)}")
-
-    async def persist(self, attempt: Callable[[], Awaitable[T]]) -> T:
-        """Try again after an unclear failure. An attempt that writes must first look whether it already has."""
-        for failures in range(_TRIES - 1):
-            try:
-                return await attempt()
-            except Unclear as error:
-                await self._wait(self._pacer.seconds * 2**failures, str(error).rstrip("."))
-        try:
-            return await attempt()
-        except Unclear as error:
-            raise Outage(str(error)) from error
-
-    async def _wait(self, seconds: float, cause: str) -> None:
-        if time.monotonic() + seconds > self._pacer.deadline:
-            raise GitHubError(
-                f"{cause}, and waiting for it would pass this job's time limit. "
-                f"Run the job again in {math.ceil(seconds / 60) or 1} min."
-            )
-        await asyncio.sleep(seconds)
+        return response
 
     def _send(self, verb: str, path: str, body: Any, query: dict[str, Any], token: str) -> Response:
         headers = {"Accept": "application/vnd.github+json"} | ({"Authorization": f"Bearer {token}"} if token else {})

@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from bot.domain import Issue, Value
 from bot.errors import WardmoteError
+from bot.services.durable.steps import step_named
 from bot.services.github.http import Http
 from bot.text.markers import IssueMarker
 
@@ -25,6 +26,7 @@ class Issues:
         self._listed: dict[int, list[Issue]] = {}
         """What this process has itself seen filed for each parent, so that each new issue needs no new listing."""
 
+    @step_named("get")
     async def get(self, number: int) -> Issue | None:
         response = await self._http.request("GET", f"{self._path}/{number}", accept=(404, 410))
         return _issue(response.json()) if response.status == 200 else None
@@ -35,6 +37,7 @@ class Issues:
         # An issue that is opened meanwhile pushes another onto the next page too.
         return list({data["number"]: _issue(data) for data in listed if "pull_request" not in data}.values())
 
+    @step_named("marked")
     async def marked(self, parent: int) -> list[Issue]:
         """The issues whose marker names this parent, oldest first, whoever wrote them. Search would lag behind."""
         listed = await self._http.pages(
@@ -45,6 +48,7 @@ class Issues:
         self._listed[parent] = found
         return list(found)
 
+    @step_named("create")
     async def create(
         self, marker: IssueMarker, title: str, body: str, labels: list[str], parent_id: int | None
     ) -> Issue:
@@ -69,6 +73,7 @@ class Issues:
 
         return await self._http.find_or_create(find, create)
 
+    @step_named("update")
     async def update(self, seen: Issue, fields: dict[str, Any]) -> Issue:
         """Overwrite an issue, unless a person changed it after it was `seen`, as they can while a run is down."""
         current = await self.get(seen.number)
@@ -81,9 +86,11 @@ class Issues:
         self._listed.clear()
         return _issue((await self._http.request("PATCH", f"{self._path}/{seen.number}", fields)).json())
 
+    @step_named("close")
     async def close(self, number: int) -> None:
         await self._http.request("PATCH", f"{self._path}/{number}", {"state": "closed", "state_reason": "completed"})
 
+    @step_named("has_pull_request")
     async def has_pull_request(self, number: int) -> bool:
         """Whether a pull request mentions the issue, or was linked to it in the sidebar."""
         return any(
@@ -91,12 +98,15 @@ class Issues:
             for event in await self._http.pages(f"{self._path}/{number}/timeline")
         )
 
+    @step_named("add_label")
     async def add_label(self, number: int, name: str) -> None:
         await self._http.request("POST", f"{self._path}/{number}/labels", {"labels": [name]})
 
+    @step_named("remove_label")
     async def remove_label(self, number: int, name: str) -> None:
         await self._http.request("DELETE", f"{self._path}/{number}/labels/{quote(name, safe='')}", accept=(404,))
 
+    @step_named("define_labels")
     async def define_labels(self, labels: tuple[Label, ...]) -> None:
         """Create those that the repository lacks."""
         known = {label["name"].lower() for label in await self._http.pages(f"{self._repo_path}/labels")}

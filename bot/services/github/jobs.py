@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from bot.domain import WORK_WORKFLOW, Spend, Value
 from bot.errors import GitHubError, SettingsError
+from bot.services.durable.steps import step_named
 from bot.services.github.http import Http
 
 _ARTIFACT = "wardmote-report"
@@ -29,13 +30,13 @@ class Order(Value):
         return f"Wardmote {self.kind} {self.issue} {self.id}"
 
 
-class Job(Value):
+class WorkflowRun(Value):
     id: int
     url: str
     is_over: bool
 
 
-class Report(Value):
+class JobReport(Value):
     """It comes from a machine where the repository's code has run, so it is checked like any other input."""
 
     error: str | None = None
@@ -55,7 +56,8 @@ class Jobs:
         response = await self._http.request("GET", f"{self._path}/workflows/{workflow}", accept=(403, 404))
         return None if response.status == 403 else bool(response.json().get("state") == "active")
 
-    async def find(self, order: Order, branch: str) -> Job | None:
+    @step_named("find")
+    async def find(self, order: Order, branch: str) -> WorkflowRun | None:
         """Only a run that Wardmote itself started, from the default branch."""
         query: dict[str, Any] = {"event": "workflow_dispatch", "created": f">={order.since[:10]}", "per_page": 100}
         wanted = (order.title, await self._login(), branch)
@@ -66,11 +68,12 @@ class Jobs:
             runs = response.json().get("workflow_runs", [])
             for run in runs:
                 if (run["display_title"], (run.get("actor") or {}).get("login"), run["head_branch"]) == wanted:
-                    return Job(id=run["id"], url=run["html_url"], is_over=run["status"] == "completed")
+                    return WorkflowRun(id=run["id"], url=run["html_url"], is_over=run["status"] == "completed")
             if len(runs) < 100:
                 break
         return None
 
+    @step_named("start")
     async def start(self, order: Order, branch: str, given: str) -> None:
         async def dispatch() -> bool:
             body = {"ref": branch, "inputs": {"title": order.title, "order": given, "since": order.since}}
@@ -90,7 +93,8 @@ class Jobs:
 
         await self._http.find_or_create(known, dispatch)
 
-    async def report(self, job: Job) -> Report | None:
+    @step_named("report")
+    async def report(self, job: WorkflowRun) -> JobReport | None:
         listed = await self._http.pages(f"{self._path}/runs/{job.id}/artifacts", under="artifacts", name=_ARTIFACT)
         if not (ids := [artifact["id"] for artifact in listed if not artifact["expired"]]):
             return None
@@ -98,6 +102,6 @@ class Jobs:
         await self._http.download(f"{self._path}/artifacts/{max(ids)}/zip", archive, _MOST_REPORT_BYTES)
         try:
             with zipfile.ZipFile(archive).open(f"{_ARTIFACT}.json") as file:
-                return Report.model_validate_json(file.read(_MOST_REPORT_BYTES))
+                return JobReport.model_validate_json(file.read(_MOST_REPORT_BYTES))
         except (zipfile.BadZipFile, KeyError, ValidationError):
             raise GitHubError(f"The report of [the job]({job.url}) is damaged.") from None

@@ -1,11 +1,12 @@
 """A pull request from a set of files. Every write can be repeated, and none takes away a person's commit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
 from bot.domain import Edit, Value
 from bot.errors import SettingsError, UsageError
+from bot.services.durable.steps import step_named
 from bot.services.github.http import Http, Response
 from bot.services.github.issues import author_of
 
@@ -29,46 +30,49 @@ class Proposals:
         self._owner = repo.partition("/")[0]
         self._path = f"/repos/{repo}"
 
+    @step_named("all_open")
     async def all_open(self) -> list[Proposal]:
         return [_proposal(data) for data in await self._http.pages(f"{self._path}/pulls", state="open")]
 
+    @step_named("of_branch")
     async def of_branch(self, branch: str) -> list[Proposal]:
         listed = await self._http.pages(f"{self._path}/pulls", state="all", head=f"{self._owner}:{branch}")
         return [_proposal(data) for data in listed]
 
+    @step_named("paths")
     async def paths(self, branch: str, base: str) -> list[str]:
         """What the branch has added, if there is such a branch."""
         path = f"{self._path}/compare/{quote(base)}...{quote(branch)}"
         files = (await self._http.request("GET", path, accept=(404,))).json().get("files", [])
         return [file["filename"] for file in files if file["status"] == "added"]
 
-    async def push(self, branch: str, start: str, files: Mapping[str, str], message: str) -> str:
-        """Make the branch, which begins at the commit `start`, add these files and no others. Gives its commit."""
+    @step_named("replace")
+    async def replace(self, branch: str, start: str, edits: Sequence[Edit], message: str) -> str:
+        """Make the branch, which begins at the commit `start`, add these files and no others. Return its commit."""
 
         async def attempt() -> str:
             tip = await self.tip(branch)
             parent = await self._commit(tip or start)
             if tip and not _is_ours(parent):
                 raise UsageError(f"Someone has committed to `{branch}`, so it was left as it is. Edit it there.")
-            dropped = sorted(set(await self.paths(branch, start)) - files.keys()) if tip else []
-            edits = [
-                *(Edit.of(path, text.encode()) for path, text in files.items()),
-                *(Edit.of(p, None) for p in dropped),
-            ]
-            tree = await self._tree(parent["tree"]["sha"], edits)
+            dropped = sorted(set(await self.paths(branch, start)) - {edit.path for edit in edits}) if tip else []
+            tree = await self._tree(parent["tree"]["sha"], [*edits, *(Edit.of(path, None) for path in dropped)])
             is_there = tip and tree == parent["tree"]["sha"]
             return tip if tip and is_there else await self._advance(branch, tip, tip or start, tree, message)
 
         return await self._http.persist(attempt)
 
+    @step_named("tip")
     async def tip(self, branch: str) -> str | None:
         found = await self._http.request("GET", f"{self._path}/git/ref/heads/{quote(branch)}", accept=(404,))
         return str(found.json()["object"]["sha"]) if found.status == 200 else None
 
+    @step_named("fork_point")
     async def fork_point(self, base: str, commit: str) -> str:
         compared = await self._http.request("GET", f"{self._path}/compare/{quote(base)}...{commit}")
         return str(compared.json()["merge_base_commit"]["sha"])
 
+    @step_named("commit")
     async def commit(self, branch: str, start: str, edits: Sequence[Edit], message: str) -> str | None:
         """Commit on top of `start`, where the branch must be or begin. None if someone has moved it on since."""
 
@@ -81,6 +85,7 @@ class Proposals:
 
         return await self._http.persist(attempt)
 
+    @step_named("open")
     async def open(self, branch: str, base: str, title: str, body: str) -> Proposal | None:
         """The branch's open pull request, made to say this. None where a setting forbids the account to open one."""
 

@@ -3,6 +3,7 @@
 from urllib.parse import quote
 
 from bot.domain import Pull, Value
+from bot.services.durable.steps import step_named
 from bot.services.github.http import Http
 from bot.services.github.issues import author_of
 
@@ -19,6 +20,7 @@ class Pulls:
         self._repo_path = repo_path
         self._path = f"{repo_path}/pulls"
 
+    @step_named("get")
     async def get(self, number: int) -> Pull | None:
         response = await self._http.request("GET", f"{self._path}/{number}", accept=(404,))
         if response.status == 404:
@@ -36,6 +38,7 @@ class Pulls:
             labels=tuple(label["name"].lower() for label in data["labels"]),
             head=data["head"]["sha"],
             base=data["base"]["ref"],
+            base_commit=data["base"]["sha"],
             branch=data["head"]["ref"],
             changed_files=data["changed_files"],
             has_comments=bool(data["comments"]),
@@ -43,17 +46,20 @@ class Pulls:
             updated_at=data["updated_at"],
         )
 
+    @step_named("open_at")
     async def open_at(self, commit: str) -> list[int]:
         """By listing, as the route that gives a commit's pull requests knows nothing of forks."""
         listed = await self._http.pages(self._path, state="open")
         return [pull["number"] for pull in listed if pull["head"]["sha"] == commit]
 
+    @step_named("is_queued_at")
     async def is_queued_at(self, pull: Pull, commit: str) -> bool:
         """Anyone can give a branch of theirs a queue's name, but that is in a fork, or is a pull request's head."""
         prefix = quote(f"heads/gh-readonly-queue/{pull.base}/pr-{pull.number}-")
         refs = (await self._http.request("GET", f"{self._repo_path}/git/matching-refs/{prefix}")).json()
         return any(ref["object"]["sha"] == commit for ref in refs) and not await self.open_at(commit)
 
+    @step_named("approvals")
     async def approvals(self, number: int) -> list[Approval]:
         """The approving reviews that their authors have not taken back, and that nobody has dismissed."""
         reviews = await self._http.pages(f"{self._path}/{number}/reviews")

@@ -50,7 +50,7 @@ async def repositories(app: App) -> AsyncIterator[tuple[int, list[str]]]:
             continue
         account = app.installation(installation["id"])
         try:
-            listed = await Http(app.settings.github_api_url, account, account.pacer).pages(
+            listed = await Http(app.settings.github_api_url, account, account.pacer, app.retry).pages(
                 "/installation/repositories", under="repositories"
             )
         except GitHubError as error:

@@ -3,6 +3,7 @@
 Some Enterprise servers lack these routes, so each write says whether the link now exists.
 """
 
+from bot.services.durable.steps import step_named
 from bot.services.github.http import Http
 
 MAX_CHILDREN = 100
@@ -14,6 +15,7 @@ class Relations:
         self._http = http
         self._path = f"{repo_path}/issues"
 
+    @step_named("attach")
     async def attach(self, parent: int, child: int, child_id: int) -> bool:
         path = f"{self._path}/{parent}/sub_issues"
         response = await self._http.request("POST", path, {"sub_issue_id": child_id}, accept=(404, 422))
@@ -23,15 +25,18 @@ class Relations:
         actual = await self._http.request("GET", f"{self._path}/{child}/parent", accept=(404,))
         return bool(actual.json().get("number") == parent)
 
+    @step_named("detach")
     async def detach(self, parent: int, child_id: int) -> None:
         path = f"{self._path}/{parent}/sub_issue"
         await self._http.request("DELETE", path, {"sub_issue_id": child_id}, accept=(400, 404))
 
+    @step_named("block")
     async def block(self, number: int, blocker_id: int) -> bool:
         path = f"{self._path}/{number}/dependencies/blocked_by"
         response = await self._http.request("POST", path, {"issue_id": blocker_id}, accept=(404, 422))
         return response.status < 300 or "already been taken" in response.text
 
+    @step_named("open_blockers")
     async def open_blockers(self, number: int) -> list[int]:
         path = f"{self._path}/{number}/dependencies/blocked_by"
         response = await self._http.request("GET", path, query={"per_page": 100}, accept=(404,))
@@ -39,5 +44,6 @@ class Relations:
             [issue["number"] for issue in response.json() if issue["state"] == "open"] if response.status == 200 else []
         )
 
+    @step_named("unblock")
     async def unblock(self, number: int, blocker_id: int) -> None:
         await self._http.request("DELETE", f"{self._path}/{number}/dependencies/blocked_by/{blocker_id}", accept=(404,))

@@ -1,17 +1,21 @@
 """One repository on GitHub, as one run sees it."""
 
 import base64
-from typing import IO
+from typing import Literal
 from urllib.parse import quote
 
 from bot.domain import ACTIONS_BOT, Access, Thread, Value
 from bot.errors import UsageError
+from bot.services.durable.steps import step_named
+from bot.services.git.clones import Clones
+from bot.services.git.reader import GitReader
+from bot.services.git.remote import RemoteSource
 from bot.services.github.auth import Account
 from bot.services.github.checks import Checks
 from bot.services.github.comments import Comments
-from bot.services.github.diffs import Diffs
+from bot.services.github.commits import Commits
 from bot.services.github.feedback import Feedback
-from bot.services.github.history import History
+from bot.services.github.history import EditHistory
 from bot.services.github.http import Http
 from bot.services.github.issues import Issues
 from bot.services.github.jobs import Jobs
@@ -19,12 +23,13 @@ from bot.services.github.proposals import Proposals
 from bot.services.github.pulls import Pulls
 from bot.services.github.relations import Relations
 from bot.services.github.statuses import Statuses
+from bot.services.retries import RetryPolicy
 from bot.settings import Settings
 
 _ACCESS = {"admin": Access.WRITE, "write": Access.WRITE, "read": Access.READ}
 
 
-class Home(Value):
+class RepoInfo(Value):
     url: str
     branch: str
     """The default one."""
@@ -32,52 +37,69 @@ class Home(Value):
 
 
 class Repo:
-    def __init__(self, settings: Settings, name: str, account: Account) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        name: str,
+        account: Account,
+        retry: RetryPolicy | None = None,
+        clones: Clones | None = None,
+        installation: int = 0,
+    ) -> None:
         self.name = name
         self._path = f"/repos/{name}"
         self._settings = settings
         self._account = account
         self._app = settings.app_login
-        self._http = Http(settings.github_api_url, account, account.pacer)
+        self._retry = retry or RetryPolicy(settings.retry_seconds)
+        self._http = Http(settings.github_api_url, account, account.pacer, self._retry)
         self.issues = Issues(self._http, self._path, self.bots)
         self.relations = Relations(self._http, self._path)
         self.comments = Comments(self._http, self._path, self.bots)
         self.pulls = Pulls(self._http, self._path)
-        self.diffs = Diffs(self._http, self._path)
+        self.commits = Commits(self._http, self._path)
         self.checks = Checks(self._http, self._path, self.login, settings.workflow_ref)
         self.statuses = Statuses(self._http, self._path, self.checks)
         self.proposals = Proposals(self._http, name)
         self.jobs = Jobs(self._http, self._path, self.login)
         self.feedback = Feedback(self._http, self._path)
-        self.history = History(self._http, name)
+        self.history = EditHistory(self._http, name)
+        self._installation = installation
+        key = f"{installation}/{name}"  # so that no account ever reads what was fetched for another
+        self.remote = RemoteSource(clones or Clones(settings), key, self._clone_url, account, self._retry)
+        self.reader = GitReader(self.remote)
 
     def other(self, name: str) -> "Repo":
         """Another repository, as far as the same account can see it."""
-        return self if name.lower() == self.name.lower() else Repo(self._settings, name, self._account)
+        return (
+            self
+            if name.lower() == self.name.lower()
+            else Repo(self._settings, name, self._account, self._retry, self.remote.clones, self._installation)
+        )
 
-    async def home(self) -> Home:
+    @step_named("home")
+    async def home(self) -> RepoInfo:
         data = (await self._http.request("GET", self._path)).json()
-        return Home(url=data["html_url"], branch=data["default_branch"], clone_url=data["clone_url"])
+        return RepoInfo(url=data["html_url"], branch=data["default_branch"], clone_url=data["clone_url"])
 
+    async def _clone_url(self) -> str:
+        return (await self.home()).clone_url
+
+    @step_named("names_in")
     async def names_in(self, folder: str, commit: str) -> list[str]:
-        path = f"{self._path}/contents/{quote(folder)}"
-        response = await self._http.request("GET", path, query={"ref": commit}, accept=(404,))
-        if response.status == 200 and not isinstance(response.json(), list):
+        """Return the names of the files and folders in a folder."""
+        paths = await self.reader.files(commit, [folder])
+        if folder in paths:
             raise UsageError(f"`{folder}` is a file, where a folder is needed.")
-        return [entry["name"] for entry in response.json()] if response.status == 200 else []
+        return sorted({path.removeprefix(f"{folder}/").partition("/")[0] for path in paths})
 
-    async def listing(self, folder: str, commit: str) -> dict[str, bool]:
-        """Each name, with whether it is a folder. Nothing, unless `folder` is one."""
-        path = f"{self._path}/contents/{quote(folder)}"
-        entries = (await self._http.request("GET", path, query={"ref": commit}, accept=(404,))).json()
-        return {entry["name"]: entry["type"] == "dir" for entry in entries} if isinstance(entries, list) else {}
-
-    async def is_private(self) -> bool:
-        """True also for one that cannot be seen."""
-        return bool((await self._http.request("GET", self._path, accept=(403, 404))).json().get("private", True))
-
-    async def is_known_private(self) -> bool:
-        return (await self._http.request("GET", self._path)).json().get("private") is True
+    @step_named("visibility")
+    async def visibility(self) -> Literal["public", "private", "unknown"]:
+        """Return who can see the repository. It is unknown for one that this account cannot see."""
+        is_private = (await self._http.request("GET", self._path, accept=(403, 404))).json().get("private")
+        if is_private is None:
+            return "unknown"
+        return "private" if is_private else "public"
 
     async def required_checks(self) -> set[str]:
         """On the default branch, by a ruleset or by branch protection."""
@@ -99,10 +121,7 @@ class Repo:
             protection.get("required_status_checks", {}).get("contexts", ())
         )
 
-    async def token(self) -> str:
-        """For git. It must never be the result of a step."""
-        return await self._account.token()
-
+    @step_named("login")
     async def login(self) -> str:
         return await self._account.login()
 
@@ -110,33 +129,37 @@ class Repo:
         """The accounts whose markers are believed."""
         return frozenset({await self._account.login(), self._app or ACTIONS_BOT, ACTIONS_BOT})
 
+    @step_named("access")
     async def access(self, login: str) -> Access:
         """Asked of the collaborator API, as `author_association` knows nothing of teams or private members."""
         path = f"{self._path}/collaborators/{quote(login, safe='')}/permission"
         response = await self._http.request("GET", path, accept=(404,))
         return _ACCESS.get(response.json().get("permission"), Access.NONE)
 
+    @step_named("vouches")
     async def vouches(self, login: str) -> bool:
         """Whether this is Wardmote, or a person with write access, as whom it acts from a terminal."""
         return login in await self.bots() or await self.access(login) >= Access.WRITE
 
+    @step_named("thread")
     async def thread(self, number: int) -> Thread:
         issue = await self.issues.get(number)
         if issue is None:
             raise UsageError(f"`{self.name}` has no issue {number}, or the token cannot see it.")
         return Thread(issue=issue, comments=await self.comments.on(number), bots=await self.bots())
 
+    @step_named("commit")
     async def commit(self, ref: str | None = None) -> str | None:
         """The commit that a ref, or else the default branch, is at. None if there is no such ref, or no commit yet."""
         query = {"per_page": 1} | ({"sha": ref} if ref else {})
         response = await self._http.request("GET", f"{self._path}/commits", query=query, accept=(404, 409))
         return response.json()[0]["sha"] if response.status == 200 else None
 
-    async def archive(self, commit: str, into: IO[bytes], max_bytes: int) -> None:
-        await self._http.download(f"{self._path}/tarball/{commit}", into, max_bytes)
-
     async def file(self, path: str, commit: str | None = None) -> bytes | None:
-        """A file of up to 1 MB, at a commit or else on the default branch."""
+        """Return a single file of up to 1 MB, such as the config, at a commit or else on the default branch.
+
+        It comes from the API, which saves a clone. All else is read through `reader`.
+        """
         if ".." in path.split("/"):  # it would lead out of this route, to any other
             return None
         query = {"ref": commit} if commit else {}

@@ -8,6 +8,7 @@ from typing import Any
 
 from bot.domain import CHECK_NAME, is_check_name
 from bot.errors import SettingsError
+from bot.services.durable.steps import step_named
 from bot.services.github.checks import CheckRun, Checks
 from bot.services.github.http import Http
 
@@ -22,6 +23,7 @@ class Statuses:
         self._path = repo_path
         self._checks = checks
 
+    @step_named("mirror")
     async def mirror(self, commit: str, run: CheckRun) -> bool:
         """Make the status say what the commit's newest check run says.
 

@@ -5,7 +5,7 @@ from typing import Protocol
 from bot.domain import Value
 
 
-class Backlog(Value):
+class Untriaged(Value):
     next: tuple[int, ...]
     """The newest items that have none of the labels."""
     size: int
@@ -24,7 +24,7 @@ class Item(Value):
 class Inbox(Protocol):
     """It is opened with a taxonomy's labels. Each method is a step."""
 
-    async def backlog(self, limit: int) -> Backlog: ...
+    async def backlog(self, limit: int) -> Untriaged: ...
 
     async def read(self, item: int, tokens: int) -> Item | None:
         """None if it has gone, or has got one of the labels."""

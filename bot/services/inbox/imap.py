@@ -10,12 +10,14 @@ from imapclient import IMAPClient
 from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
 
 from bot.errors import Disconnected, MailError, SettingsError
+from bot.services.retries import RetryPolicy
 from bot.settings import Settings
 
 T = TypeVar("T")
 
-Client = Any
+ImapClient = Any
 _TRIES = 3
+_DROPS = (IMAPClientAbortError, OSError)
 
 
 class Connection:
@@ -32,9 +34,9 @@ class Connection:
         """What the server said when the folder was last selected."""
         self._settings = settings
         self._secret = secret
-        self._client: Client = None
+        self._client: ImapClient = None
 
-    async def run(self, work: Callable[[Client], T]) -> T:
+    async def run(self, work: Callable[[ImapClient], T]) -> T:
         """The work must be safe to repeat."""
         return await asyncio.to_thread(self._run, work)
 
@@ -45,25 +47,31 @@ class Connection:
             with suppress(IMAPClientError, OSError):
                 client.logout()
 
-    def _run(self, work: Callable[[Client], T]) -> T:
+    def _run(self, work: Callable[[ImapClient], T]) -> T:
         place = f"{self._settings.mail_host}:{self._settings.mail_port}"
-        for _ in range(_TRIES):
-            try:
-                if self._client is None:
-                    self._connect()
-                return work(self._client)
-            except ssl.SSLCertVerificationError as error:
-                raise SettingsError(
-                    f"The certificate of `{place}` is not trusted: {error.verify_message.rstrip('.')}. "
-                    "For a private authority, set `SSL_CERT_FILE`."
-                ) from None
-            except (IMAPClientAbortError, OSError) as error:
-                self._client, cause = None, error
-            except IMAPClientError as error:
-                raise MailError(f"The mail server refused a request: {error}") from None
-        if isinstance(cause, ssl.SSLError) and not self.folder:
-            raise SettingsError(f"`{place}` does not speak IMAP over TLS, which is usually on port 993.")
-        raise Disconnected(f"The connection to `{place}` failed {_TRIES} times ({type(cause).__name__}).")
+        retry = RetryPolicy(self._settings.retry_seconds, tries=_TRIES)
+        try:
+            return retry.run_blocking(lambda: self._attempt(work, place), on=_DROPS)
+        except _DROPS as error:
+            if isinstance(error, ssl.SSLError) and not self.folder:
+                raise SettingsError(f"`{place}` does not speak IMAP over TLS, which is usually on port 993.") from None
+            raise Disconnected(f"The connection to `{place}` failed {_TRIES} times ({type(error).__name__}).") from None
+
+    def _attempt(self, work: Callable[[ImapClient], T], place: str) -> T:
+        try:
+            if self._client is None:
+                self._connect()
+            return work(self._client)
+        except ssl.SSLCertVerificationError as error:
+            raise SettingsError(
+                f"The certificate of `{place}` is not trusted: {error.verify_message.rstrip('.')}. "
+                "For a private authority, set `SSL_CERT_FILE`."
+            ) from None
+        except _DROPS:
+            self._client = None
+            raise
+        except IMAPClientError as error:
+            raise MailError(f"The mail server refused a request: {error}") from None
 
     def _connect(self) -> None:
         settings = self._settings
@@ -79,7 +87,7 @@ class Connection:
             raise Disconnected("The server has renumbered the folder's messages (its UIDVALIDITY changed).")
         self.folder = folder
 
-    def _sign_in(self, client: Client) -> None:
+    def _sign_in(self, client: ImapClient) -> None:
         secret, is_token = self._secret.get_secret_value(), self._settings.mail_token is not None
         plain = client.plain_login if client.has_capability("AUTH=PLAIN") else client.login  # LOGIN takes only ASCII
         try:

@@ -2,9 +2,10 @@
 
 from bot.config import Taxonomy
 from bot.domain import Issue, Thread
+from bot.services.durable.steps import step_named
 from bot.services.github.issues import Label
 from bot.services.github.repo import Repo
-from bot.services.inbox import Backlog, Item
+from bot.services.inbox import Item, Untriaged
 from bot.text.context import excerpt
 from bot.text.markers import IssueMarker
 from bot.text.secrets import redact
@@ -20,17 +21,20 @@ class IssueInbox:
         self._listed: dict[int, Issue] = {}
         self._defined: set[str] = set()
 
-    async def backlog(self, limit: int) -> Backlog:
+    @step_named("backlog")
+    async def backlog(self, limit: int) -> Untriaged:
         waiting = [issue for issue in await self._repo.issues.all_open() if not await self._exemption(issue)]
         self._listed = {issue.number: issue for issue in waiting[:limit]}
-        return Backlog(next=tuple(self._listed), size=len(waiting))
+        return Untriaged(next=tuple(self._listed), size=len(waiting))
 
+    @step_named("exemption")
     async def exemption(self, item: int) -> str:
         """Why this issue is not triaged, if it is not."""
         issue = await self._repo.issues.get(item)
         self._listed = {item: issue} if issue else {}
         return await self._exemption(issue)
 
+    @step_named("read")
     async def read(self, item: int, tokens: int) -> Item | None:
         issue = self._listed.get(item) or await self._repo.issues.get(item)
         if issue is None or await self._exemption(issue):
@@ -40,6 +44,7 @@ class IssueInbox:
         text = f"Opened by {issue.author}\n{redact(excerpt(thread, tokens).text)}"
         return Item(id=item, title=issue.title, text=text, sender=issue.author, url=issue.url)
 
+    @step_named("add_label")
     async def add_label(self, item: int, label: str) -> bool:
         issue = await self._repo.issues.get(item)  # a person's choice while the model was thinking stands
         if issue is None or self._labels(issue):

@@ -12,7 +12,7 @@ from bot.settings import Settings
 
 
 @dataclass(frozen=True)
-class Mail:
+class MailAccount:
     settings: Settings
 
     @property

@@ -6,9 +6,10 @@ from imapclient import imap_utf7
 
 from bot.config import Taxonomy
 from bot.errors import MailError, SettingsError
-from bot.services.inbox import Backlog, Item
-from bot.services.inbox.imap import Client, Connection
-from bot.text import mail
+from bot.formats import mail
+from bot.services.durable.steps import step_named
+from bot.services.inbox import Item, Untriaged
+from bot.services.inbox.imap import Connection, ImapClient
 from bot.text.context import clip
 from bot.text.secrets import redact
 
@@ -25,10 +26,12 @@ class Mailbox:
         self._connection = connection
         self._taxonomy = taxonomy
 
-    async def backlog(self, limit: int) -> Backlog:
+    @step_named("backlog")
+    async def backlog(self, limit: int) -> Untriaged:
         waiting = await self._connection.run(self._search)
-        return Backlog(next=tuple(sorted(waiting, reverse=True)[:limit]), size=len(waiting))
+        return Untriaged(next=tuple(sorted(waiting, reverse=True)[:limit]), size=len(waiting))
 
+    @step_named("read")
     async def read(self, item: int, tokens: int) -> Item | None:
         try:
             letter = await self._connection.run(lambda client: self._fetch(client, item))
@@ -39,10 +42,11 @@ class Mailbox:
         text = f"In the mailbox of {self._connection.user}\n{clip(redact(letter.text), tokens)}"
         return Item(id=item, title=letter.subject, text=text, sender=letter.sender)
 
+    @step_named("add_label")
     async def add_label(self, item: int, label: str) -> bool:
         return await self._connection.run(lambda client: self._store(client, item, label))
 
-    def _search(self, client: Client) -> set[int]:
+    def _search(self, client: ImapClient) -> set[int]:
         self._check_labels(client)
         folder, names = self._connection.folder, list(self._taxonomy.labels)
         if _is_gmail(client):
@@ -54,7 +58,7 @@ class Mailbox:
         windows = [f"{start}:{min(start + _WINDOW - 1, count)}" for start in range(1, count + 1, _WINDOW)]
         return {uid for window in windows for uid in client.search([window, "UNDELETED", *absent])}
 
-    def _check_labels(self, client: Client) -> None:
+    def _check_labels(self, client: ImapClient) -> None:
         folder, is_gmail = self._connection.folder, _is_gmail(client)
         for name in self._taxonomy.labels:
             if is_gmail and _GMAILS_OWN.fullmatch(name):
@@ -73,7 +77,7 @@ class Mailbox:
                 "`--dry-run` still works."
             )
 
-    def _labels(self, client: Client, uid: int) -> list[str] | None:
+    def _labels(self, client: ImapClient, uid: int) -> list[str] | None:
         """None if the message has gone."""
         if _is_gmail(client):
             names = client.get_gmail_labels([uid]).get(uid)
@@ -81,14 +85,14 @@ class Mailbox:
             names = (flags := client.get_flags([uid]).get(uid)) and _decoded(flags)
         return None if names is None else [label for name in names if (label := self._taxonomy.spelt(name))]
 
-    def _store(self, client: Client, uid: int, label: str) -> bool:
+    def _store(self, client: ImapClient, uid: int, label: str) -> bool:
         if (labels := self._labels(client, uid)) == []:
             (client.add_gmail_labels if _is_gmail(client) else client.add_flags)([uid], [label], silent=True)
             if (labels := self._labels(client, uid)) == []:
                 raise SettingsError(f"The mail server accepted the label `{label}`, but did not keep it.")
         return label in (labels or ())
 
-    def _fetch(self, client: Client, uid: int) -> mail.Letter | None:
+    def _fetch(self, client: ImapClient, uid: int) -> mail.Letter | None:
         """Only the headers, and the start of the text. PEEK leaves the message unread."""
         structure = client.fetch([uid], ["BODYSTRUCTURE"]).get(uid, {}).get(b"BODYSTRUCTURE")
         if structure is None:
@@ -105,7 +109,7 @@ class Mailbox:
         return mail.letter(headers or b"", bodies, [part for part in parts if not part.is_text])
 
 
-def _is_gmail(client: Client) -> bool:
+def _is_gmail(client: ImapClient) -> bool:
     return bool(client.has_capability("X-GM-EXT-1"))
 
 

@@ -1,1 +1,1 @@
-"""Language models behind one small interface, and the agents that call them."""
+"""Language models behind one small interface, with their prices and a run's budget."""

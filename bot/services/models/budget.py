@@ -8,6 +8,7 @@ from typing import Protocol, TypeVar
 from bot.config import Limits
 from bot.domain import Fallback, Spend, Usage
 from bot.errors import OverBudget
+from bot.services.durable.steps import step_named
 from bot.services.models.catalogue import cost
 from bot.services.models.interface import Completion
 from bot.settings import Settings
@@ -72,7 +73,7 @@ class Budget:
             self._caps["minutes"] = (self._settings.job_minutes, "timeout-minutes")
 
     async def paying(self, model: str, prompt: int, longest: int, call: Callable[[], Awaitable[C]]) -> C:
-        """A call that never reports back stays in the books at the most that it can have cost."""
+        """A call that never reports back stays booked at the most that it can have cost."""
         worst = self._worst_cost([model], [prompt], longest)
         if not (self._purse and worst):
             return await call()
@@ -83,12 +84,14 @@ class Budget:
             await self._purse.settle(key, cost(model, completion.usage, self._settings) or 0)
         return completion
 
+    @step_named("reserve_for_job")
     async def reserve_for_job(self, key: str) -> Limits:
         """The caps to pass to a job, whose cost is set aside until it reports."""
         most = self._caps["cost_usd"][0]
         granted = await self._purse.reserve(key, most, min(most, _SMALLEST_JOB_USD)) if self._purse else most
         return self.caps.model_copy(update={"cost_usd": granted})
 
+    @step_named("settle_job")
     async def settle_job(self, key: str, spent: float | None) -> None:
         if self._purse and spent is not None:
             await self._purse.settle(key, max(0, spent))

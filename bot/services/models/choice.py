@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from bot import config
+from bot.domain import HostKind
 from bot.errors import SettingsError, UsageError, did_you_mean
 from bot.services.models import catalogue
 from bot.services.models.interface import Model
@@ -11,12 +12,11 @@ from bot.settings import Settings
 
 
 @dataclass(frozen=True)
-class Choice:
+class ModelChooser:
     settings: Settings
     config: config.Config
-    shared: bool
-    """True for the App, whose machine and cloud accounts are not the repository's to use."""
-    in_terminal: bool
+    host: HostKind
+    """The App's machine and cloud accounts are not the repository's to use, and a terminal's are its user's own."""
 
     @property
     def has_default(self) -> bool:
@@ -29,7 +29,7 @@ class Choice:
 
     def cheap(self, name: str | None) -> Model:
         """For work that needs little thought. It never moves work to Anthropic that would have run elsewhere."""
-        if self.in_terminal and self.settings.model:
+        if self.host is HostKind.TERMINAL and self.settings.model:
             return self.default()
         if name:
             return self.for_seat(name, picked=False)
@@ -39,7 +39,7 @@ class Choice:
         return self.default()
 
     def for_seat(self, name: str, *, picked: bool) -> Model:
-        if picked and self.in_terminal:
+        if picked and self.host is HostKind.TERMINAL:
             return catalogue.open_model(name, self.settings)
         if picked and name not in self._configured:
             raise UsageError(
@@ -52,8 +52,9 @@ class Choice:
         if self.settings.model and not picked and (_is_near(self.settings.model) or not _is_near(name)):
             return self.default()
         kind = "an embedded model" if catalogue.is_local(name) else "a model"
+        owner = "App" if self.host is HostKind.APP else "workflow"
         raise SettingsError(
-            f"`{name}` is {kind}, which only the {'App' if self.shared else 'workflow'}'s operator can choose, with "
+            f"`{name}` is {kind}, which only the {owner}'s operator can choose, with "
             f"`WARDMOTE_MODEL` or `WARDMOTE_ALLOWED_MODELS`. Name another, or remove it from `{config.PATH}`."
         )
 
@@ -84,7 +85,7 @@ class Choice:
         patterns = self._allowed_patterns
         if patterns or self.settings.model:
             return name == self.settings.model or any(fnmatchcase(name, pattern) for pattern in patterns)
-        return not self.shared or name.startswith("claude-")
+        return self.host is not HostKind.APP or name.startswith("claude-")
 
 
 def _is_near(name: str) -> bool:

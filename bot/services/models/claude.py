@@ -8,8 +8,9 @@ import anthropic
 from anthropic.types import Message, OutputConfigParam, TextBlockParam
 
 from bot.domain import Usage
+from bot.services.durable.steps import step_named
 from bot.services.models import numbering
-from bot.services.models.interface import Completion, Request, Talk, ToolCall, Turn, cut_off
+from bot.services.models.interface import Completion, Conversation, Request, ToolCall, Turn, cut_off
 
 Client = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrock | anthropic.AsyncAnthropicVertex
 
@@ -50,7 +51,7 @@ class Claude:
         completion, _ = await self._stream(request.max_tokens, options, began)
         return completion.but(text=numbering.unnumbered(completion.text, request.reply_schema))
 
-    async def converse(self, talk: Talk) -> Turn:
+    async def converse(self, talk: Conversation) -> Turn:
         options = {"system": talk.system, "tools": list(talk.tools), "messages": _with_breakpoints(talk.messages)}
         completion, message = await self._stream(talk.max_tokens, options)
         if message is None or not message.content or (completion.problem and message.stop_reason != "tool_use"):
@@ -62,6 +63,7 @@ class Claude:
             calls=tuple(ToolCall(id=b.id, name=b.name, input=b.input) for b in message.content if b.type == "tool_use"),
         )
 
+    @step_named("count_tokens")
     async def count_tokens(self, system: str, tools: list[dict[str, Any]]) -> int | None:
         given: dict[str, Any] = {name: value for name, value in (("system", system), ("tools", tools)) if value}
         failures: tuple[type[Exception], ...] = (anthropic.AnthropicError, *self._sign_in_errors)

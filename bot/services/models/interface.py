@@ -50,7 +50,7 @@ class ToolCall(Value):
     input: dict[str, Any]
 
 
-class Talk(Value):
+class Conversation(Value):
     """A conversation with tools. It only ever grows, as earlier thinking is bound to all that came before it."""
 
     system: str
@@ -58,7 +58,7 @@ class Talk(Value):
     messages: tuple[dict[str, Any], ...]
     max_tokens: int = 16_000
 
-    def after(self, turn: "Turn", results: Sequence[str], remark: str = "") -> "Talk":
+    def after(self, turn: "Turn", results: Sequence[str], remark: str = "") -> "Conversation":
         answers = [
             {"type": "tool_result", "tool_use_id": call.id, "content": result or "(nothing)"}
             for call, result in zip(turn.calls, results, strict=True)
@@ -77,7 +77,7 @@ class Turn(Completion):
 class Coder(Protocol):
     """A model that can also use the bash and editor tools."""
 
-    async def converse(self, talk: Talk) -> Turn: ...
+    async def converse(self, talk: Conversation) -> Turn: ...
 
 
 @runtime_checkable

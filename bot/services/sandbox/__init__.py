@@ -9,10 +9,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bot.domain import Run
+from bot.domain import CommandRun
 from bot.errors import SettingsError
 from bot.services.sandbox import mounts
-from bot.services.sandbox.limits import Limits, Watch
+from bot.services.sandbox.limits import SandboxLimits, Watchdog
 
 HOME = "/home/sandbox"
 
@@ -29,7 +29,7 @@ class Sandbox:
     """It holds `repo` and `home`, which are all that can be written."""
     at: Path
     """Where `repo` appears. For a checkout that is its own path, to which an editable install points."""
-    limits: Limits = field(default_factory=Limits)
+    limits: SandboxLimits = field(default_factory=SandboxLimits)
     toolchain: mounts.Toolchain = field(default_factory=mounts.Toolchain)
     is_off: bool = False
 
@@ -51,7 +51,7 @@ class Sandbox:
         if not (run := await self.run("true")).passed:
             raise SettingsError(f"The sandbox does not start: {run.output.strip()[:300]}\n\n{_HOW}")
 
-    async def run(self, command: str, *, network: bool = False, variables: Mapping[str, str] = {}) -> Run:
+    async def run(self, command: str, *, network: bool = False, variables: Mapping[str, str] = {}) -> CommandRun:
         environment = {
             "HOME": self.inner_home,
             "LANG": "C.UTF-8",
@@ -78,7 +78,7 @@ class Sandbox:
                     start_new_session=True,
                 )
             try:
-                return await Watch(process, self.limits).until_it_ends(command, output)
+                return await Watchdog(process, self.limits).until_it_ends(command, output)
             finally:
                 # When bwrap dies, so does all that it started.
                 with suppress(ProcessLookupError):

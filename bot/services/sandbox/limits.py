@@ -8,7 +8,7 @@ from typing import IO
 
 import psutil
 
-from bot.domain import Run
+from bot.domain import CommandRun
 
 _HEAD_BYTES = 3_000
 _TAIL_BYTES = 9_000
@@ -17,7 +17,7 @@ _MOST_FILE_KIB = 4 << 20
 
 
 @dataclass(frozen=True)
-class Limits:
+class SandboxLimits:
     seconds: float = 600
     memory_bytes: int = 4 << 30
     processes: int = 512
@@ -30,14 +30,14 @@ class Limits:
 
 
 @dataclass
-class Watch:
+class Watchdog:
     process: asyncio.subprocess.Process
-    limits: Limits
+    limits: SandboxLimits
     _head: bytes = b""
     _tail: bytes = b""
     _size: int = 0
 
-    async def until_it_ends(self, command: str, pipe: IO[bytes]) -> Run:
+    async def until_it_ends(self, command: str, pipe: IO[bytes]) -> CommandRun:
         stream, deadline, ended_by = asyncio.StreamReader(), time.monotonic() + self.limits.seconds, ""
         transport, _ = await asyncio.get_running_loop().connect_read_pipe(
             lambda: asyncio.StreamReaderProtocol(stream), pipe
@@ -54,7 +54,7 @@ class Watch:
         skipped = self._size - len(self._head) - len(self._tail)
         output = self._head + f"\n[{skipped:,} bytes left out]\n".encode() * bool(skipped) + self._tail
         passed = self.process.returncode == 0 and not ended_by
-        return Run(command=command, passed=passed, output=output.decode(errors="replace"), ended_by=ended_by)
+        return CommandRun(command=command, passed=passed, output=output.decode(errors="replace"), ended_by=ended_by)
 
     async def _read(self, stream: asyncio.StreamReader) -> None:
         while chunk := await stream.read(1 << 16):

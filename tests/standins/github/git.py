@@ -1,12 +1,14 @@
-"""The stand-in's commits as real git objects, which `git http-backend` serves to a real `git fetch`."""
+"""The stand-in's commits as real git objects, which `git upload-pack` serves to a real `git fetch`."""
 
 import base64
+import gzip
 import hashlib
 import os
 import subprocess
 import tempfile
 import zlib
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from tests.standins.loopback import Reply
@@ -17,18 +19,21 @@ class Link:
     target: str
 
 
+@dataclass(frozen=True)
+class Submodule:
+    commit: str
+
+
 class Executable(str):
     pass
 
 
 def as_bytes(content):
-    return (
-        content.target.encode()
-        if isinstance(content, Link)
-        else content
-        if isinstance(content, bytes)
-        else content.encode()
-    )
+    if isinstance(content, Link):
+        return content.target.encode()
+    if isinstance(content, Submodule):
+        return content.commit.encode()
+    return content if isinstance(content, bytes) else content.encode()
 
 
 def _stored(kind, data, into):
@@ -47,13 +52,15 @@ def tree_id(files, into):
         name, _, rest = path.partition("/")
         if rest:
             folders.setdefault(name, {})[rest] = content
+        elif isinstance(content, Submodule):
+            entries[name] = ("160000", name, content.commit)
         else:
             mode = "120000" if isinstance(content, Link) else "100755" if isinstance(content, Executable) else "100644"
             entries[name] = (mode, name, _stored(b"blob", as_bytes(content), into))
     entries |= {f"{name}/": ("40000", name, tree_id(inside, into)) for name, inside in folders.items()}
-    rows = (entries[key] for key in sorted(entries, key=str.encode))
+    rows = (entries[key] for key in sorted(entries, key=os.fsencode))
     return _stored(
-        b"tree", b"".join(f"{mode} {name}\0".encode() + bytes.fromhex(id_) for mode, name, id_ in rows), into
+        b"tree", b"".join(os.fsencode(f"{mode} {name}\0") + bytes.fromhex(id_) for mode, name, id_ in rows), into
     )
 
 
@@ -69,33 +76,60 @@ def commit_id(files, parent, message, into):
 
 
 def serve(github, request):
+    """Answer a request of git's smart HTTP protocol, for a token that may read the contents."""
     token = base64.b64decode(request.headers.get("authorization", "").partition(" ")[2]).decode().partition(":")[2]
-    if token not in github.tokens:
-        return Reply(401, b"")
-    github.fetches.append(request.body or b"")
+    holder = github.tokens.get(token)
+    if holder is None or holder.expires < github.now():
+        return Reply(401, b"", {"WWW-Authenticate": 'Basic realm="GitHub"'})
+    if "contents" not in holder.permissions:
+        return Reply(403, b"")
+    body = request.body or b""
+    github.fetches.append(body := gzip.decompress(body) if request.headers.get("content-encoding") == "gzip" else body)
+    protocol = request.headers.get("git-protocol", "")
+    if protocol != "version=2":
+        github.problems.append("git did not ask for version 2 of its protocol")
+    folder = _written(github)
+    if request.verb == "GET":
+        return Reply(200, _capabilities(), {"Content-Type": "application/x-git-upload-pack-advertisement"})
+    return Reply(headers={"Content-Type": "application/x-git-upload-pack-result"}, chunks=_upload_pack(folder, body))
+
+
+def downloads(github):
+    """Return the requests that asked for objects, each as its text."""
+    return [body.decode() for body in github.fetches if b"command=fetch" in body]
+
+
+def _upload_pack(folder, body, *options):
+    command = ["git", "-c", "uploadpack.allowFilter=true", "upload-pack", "--stateless-rpc", *options, folder]
+    variables = {"PATH": os.environ["PATH"], "GIT_PROTOCOL": "version=2"}
+    with tempfile.TemporaryFile() as given:
+        given.write(body)
+        given.seek(0)
+        with subprocess.Popen(command, env=variables, stdin=given, stdout=subprocess.PIPE) as process:
+            yield from iter(lambda: process.stdout.read1(1 << 20), b"")
+
+
+@cache
+def _capabilities():
     with tempfile.TemporaryDirectory() as folder:
-        _write(github, Path(folder))
-        variables = {"GIT_PROJECT_ROOT": folder, "GIT_HTTP_EXPORT_ALL": "1", "PATH": os.environ["PATH"]}
-        variables |= {"PATH_INFO": request.path.partition(".git")[2], "REQUEST_METHOD": request.verb}
-        variables |= {
-            "QUERY_STRING": "service=git-upload-pack",
-            "CONTENT_TYPE": request.headers.get("content-type", ""),
-        }
-        variables |= {"GIT_PROTOCOL": request.headers.get("git-protocol", "")}
-        answer = subprocess.run(["git", "http-backend"], input=request.body or b"", env=variables, capture_output=True)
-    head, _, body = answer.stdout.partition(b"\r\n\r\n")
-    return Reply(200, body, dict(line.split(": ", 1) for line in head.decode().split("\r\n")))
+        subprocess.run(["git", "init", "--quiet", "--bare", folder], check=True)
+        return b"".join(_upload_pack(folder, b"", "--advertise-refs"))
 
 
-def _write(github, folder):
-    objects = {}
-    for commit in github.commits.values():
+def _written(github):
+    """Return the folder of a bare repository that has every commit so far."""
+    folder, objects = Path(github.git_folder.name), {}
+    for id_ in github.commits.keys() - github.written_commits:
+        commit = github.commits[id_]
         commit_id(commit.files, commit.parent, commit.message, objects)
-    refs = {f"refs/heads/c{number}": id_ for number, id_ in enumerate(github.commits) if not github.commits[id_].parent}
-    refs |= {f"refs/pull/{issue.number}/head": issue.pull.head for issue in github.issues.values() if issue.pull}
-    files = {f"objects/{id_[:2]}/{id_[2:]}": zlib.compress(whole) for id_, whole in objects.items()}
-    for path, data in (
-        files | {ref: id_.encode() for ref, id_ in refs.items()} | {"HEAD": b"ref: refs/heads/c0"}
-    ).items():
+        github.written_commits.add(id_)
+    files = {f"objects/{id_[:2]}/{id_[2:]}": zlib.compress(whole, 1) for id_, whole in objects.items()}
+    files = {path: data for path, data in files.items() if not (folder / path).exists()}
+    heads = {f"refs/pull/{issue.number}/head": issue.pull.head for issue in github.issues.values() if issue.pull}
+    files |= {ref: id_.encode() for ref, id_ in heads.items()} | {"HEAD": b"ref: refs/heads/main"}
+    (folder / "refs").mkdir(exist_ok=True)
+    for path, data in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_bytes(data)
+        (folder / "arriving").write_bytes(data)
+        (folder / "arriving").replace(folder / path)  # as an earlier request may still be reading
+    return folder

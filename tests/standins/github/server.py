@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -136,6 +137,8 @@ class GitHub(Loopback):
         self.commits = {}
         self.trees = {}
         self.fetches = []
+        self.git_folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        self.written_commits = set()
         self.inputs = {}
         self.actions_may_open_pulls = True
         self.check_runs = []
@@ -164,6 +167,10 @@ class GitHub(Loopback):
         self.faults = []
         self.traffic = []
         self.events = []
+
+    def __exit__(self, *_):
+        super().__exit__()
+        self.git_folder.cleanup()
 
     def now(self):
         return time.time() + self.clock_offset

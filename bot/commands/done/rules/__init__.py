@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from bot.analysis.proof import Proof, ran_nothing
 from bot.commands.done.rules import ci, evidence, linked, skills, unknowns
 from bot.commands.done.rules.gates import weakened_gates
 from bot.commands.done.rules.logic import logic_without_tests, shortcuts
@@ -13,7 +14,6 @@ from bot.commands.done.snapshot import AWAITED, Consent, Criterion, Finding, Gap
 from bot.config import Done, Level
 from bot.domain import Value
 from bot.text.markers import digest
-from bot.text.proof import Proof, ran_nothing
 
 Verdict = Literal["done", "not-done", "needs-human", "undetermined", "pending"]
 """Only a pull request can be `pending`."""
@@ -104,7 +104,7 @@ def _consented(criterion: Criterion, pull: PullRequest) -> Criterion:
     return criterion
 
 
-def _findings(snapshot: Snapshot, config: Done, criteria: list[Criterion], standing: ci.Standing) -> list[Finding]:
+def _findings(snapshot: Snapshot, config: Done, criteria: list[Criterion], standing: ci.CiStanding) -> list[Finding]:
     levels, pull = config.rules, snapshot.pull
     exempt = pull.exemptions if pull else frozenset()
     needs_issue = config.require_issue and not exempt & {"dependency bot", "revert"}
@@ -124,7 +124,11 @@ def _findings(snapshot: Snapshot, config: Done, criteria: list[Criterion], stand
 
     def covers(finding: Finding) -> str:
         file = files.get(finding.path or "") if pull else None
-        return finding.covers or digest(finding.kind, finding.message, file and file.patch_id)
+        current = finding.covers or digest(finding.kind, finding.message, file and file.patch_id)
+        if file and pull and pull.consents and not pull.consent_to(current):
+            first = digest(finding.kind, finding.message, file.first_patch_id)
+            return first if pull.consent_to(first) else current
+        return current
 
     return [
         finding.but(severity=level or finding.severity, covers=covers(finding))

@@ -18,7 +18,7 @@ _CLERICAL = re.compile(
 )
 
 
-class Standing(Value):
+class CiStanding(Value):
     failed: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
     """Sentences."""
@@ -36,7 +36,7 @@ class Standing(Value):
         return digest(self.failed, self.missing, self.is_waiting, bool(self.unapproved))
 
 
-def standing(ci: Sequence[Reported], named: Sequence[str], *, may_start: bool, needs_tests: bool = True) -> Standing:
+def standing(ci: Sequence[Reported], named: Sequence[str], *, may_start: bool, needs_tests: bool = True) -> CiStanding:
     """What has not appeared is awaited while it still can, as a job that needs another appears only after it."""
     counted = [c for c in ci if (any(_is_called(c, name) for name in named) if named else not c.is_aside)]
     may_appear = may_start or any(check.state == "pending" and not check.is_aside for check in ci)
@@ -46,7 +46,7 @@ def standing(ci: Sequence[Reported], named: Sequence[str], *, may_start: bool, n
         faults += _skipped_tests([check for check in ci if check in counted or check.workflow in workflows])
     red_workflows = {check.workflow for check in counted if check.state == "failed"}
     outer = [check for check in counted if check.workflow not in workflows]
-    return Standing(
+    return CiStanding(
         failed=_names([c for c in counted if not (c.is_workflow and c.name in red_workflows)], "failed"),
         missing=() if may_appear else tuple(faults),
         is_waiting=any(check.state == "pending" for check in counted) or (may_appear and bool(faults)),
@@ -107,13 +107,13 @@ def _names(ci: Sequence[Reported], state: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(check.name for check in ci if check.state == state))
 
 
-def findings(ci: Standing, commit: str) -> Iterator[Finding]:
+def findings(ci: CiStanding, commit: str) -> Iterator[Finding]:
     faults = [*(("ci-failed", f"`{name}` failed.") for name in ci.failed), *(("ci-missing", m) for m in ci.missing)]
     for kind, message in faults:
         yield Finding(kind=kind, severity="block", message=message, covers=digest(message, commit))
 
 
-def answer(criterion: Criterion, ci: Standing) -> Criterion:
+def answer(criterion: Criterion, ci: CiStanding) -> Criterion:
     if ci.failed or ci.missing:
         return criterion.but(status="not-met", reason="CI is not green.")
     if ci.is_waiting:

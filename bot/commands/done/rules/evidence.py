@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from difflib import SequenceMatcher
 
+from bot.agents import citations
+from bot.analysis import diffs
 from bot.commands.done.snapshot import Check, Criterion, Evidence, File
-from bot.text import citations
 from bot.text.context import estimate_tokens
 from bot.text.secrets import redact, redact_lines
 
@@ -90,12 +90,9 @@ def _diff(file: File) -> Iterator[str]:
     if file.is_generated or file.change.unread:
         yield f"({file.change.unread or 'generated'}: not shown)"
         return
-    before, after = (redact_lines(text).split("\n") if text else [] for text in (file.change.before, file.change.after))
-    for group in SequenceMatcher(None, before, after).get_grouped_opcodes(_CONTEXT_LINES):
-        for tag, old_start, old_end, start, end in group:
-            yield from (f"{start + 1} - {_cut(line)}" for line in before[old_start:old_end] if tag != "equal")
-            sign = " " if tag == "equal" else "+"
-            yield from (f"{number} {sign} {_cut(line)}" for number, line in enumerate(after[start:end], start + 1))
+    before, after = (text and redact_lines(text) for text in (file.change.before, file.change.after))
+    for block in diffs.blocks(file.change.but(before=before, after=after), _CONTEXT_LINES):
+        yield from (f"{number} {sign} {_cut(text)}" for number, sign, text in block)
         yield "…"
 
 

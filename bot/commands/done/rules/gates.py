@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from bot import config
 from bot.commands.done.rules.selection import narrowed_selection
-from bot.commands.done.rules.steps import COMMANDS, NOT_A_RUN, RUNS_CHECKS, Step, code_lines, steps, targets
+from bot.commands.done.rules.steps import COMMANDS, NOT_A_RUN, RUNS_CHECKS, CiStep, code_lines, steps, targets
 from bot.commands.done.snapshot import File, Finding, Severity
 from bot.errors import SettingsError
 
@@ -79,11 +79,11 @@ def _switched_off(gates: Sequence[File]) -> Iterator[Finding]:
                 yield _finding("ci-disabled", file, line, message, "block")
 
 
-def _steps(file: File, pattern: str) -> tuple[list[Step], list[Step]]:
+def _steps(file: File, pattern: str) -> tuple[list[CiStep], list[CiStep]]:
     return steps(file.change.old_path, file.change.before, pattern), steps(file.path, file.change.after, pattern)
 
 
-def _gain(before: list[Step], after: list[Step]) -> int:
+def _gain(before: list[CiStep], after: list[CiStep]) -> int:
     """Jobs that are folded into a matrix or into one command lose nothing."""
     had, has = ([step for step in side if step.is_enforced] for side in (before, after))
     if len(has) < len(had) and len(after) - len(has) > len(before) - len(had):

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from bot.analysis.syntax import Assertion, Test
+from bot.analysis.syntax.claims import content, expects_otherwise, is_exact, loosens, values
+from bot.analysis.syntax.facts import literals, names, shape
 from bot.commands.done.snapshot import Severity
-from bot.text.code import Assertion, Test
-from bot.text.code.claims import content, expects_otherwise, is_exact, loosens, values
-from bot.text.code.facts import literals, names, shape
 
 _MOST_COMPARED = 30
 _SOUNDS_LIKE_A_CHECK = re.compile(r"_?(?:verify|expect|ensure|must|should|check|unwrap)")

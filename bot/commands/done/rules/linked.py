@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from bot.commands.done.snapshot import Criterion, Finding, LinkedIssue, PullRequest
 from bot.errors import UsageError
-from bot.text import criteria
+from bot.formats import criteria
 
 MAX_CRITERIA = 60
 _SHOWN = 5

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from pathspec import GitIgnoreSpec
 
+from bot.analysis.syntax import Facts, Snippet, behaviour, language_of
 from bot.commands.done.snapshot import File, Finding
-from bot.text.code import Facts, Mark, behaviour, language_of
 
 _NOT_LOGIC = GitIgnoreSpec.from_lines(
     ["docs/", "examples/", "benchmarks/", "migrations/", "setup.py", "noxfile.py", "*.config.*", ".*rc.*", "*.d.ts"]
@@ -78,7 +78,7 @@ def _lines(text: str | None) -> list[tuple[int, int]]:
     ]
 
 
-def _new_marks(files: Sequence[File], marks: Callable[[Facts], list[Mark]]) -> Iterator[tuple[File, Mark]]:
+def _new_marks(files: Sequence[File], marks: Callable[[Facts], list[Snippet]]) -> Iterator[tuple[File, Snippet]]:
     """Those that are in a file more often than before, unless another file lost as many."""
     moved: Counter[str] = Counter()
     for file in files:

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from bot.commands.done.snapshot import File, Finding
-from bot.text.skills import Files, entry_of
-from bot.text.skills.lint import lint
+from bot.formats.skills import Files, entry_of
+from bot.formats.skills.lint import lint
 
 _IN_A_SKILL = re.compile(r"(.+)/(SKILL\.md)|((?:.*?/)??skills/[^/]+)/(.+)")
 

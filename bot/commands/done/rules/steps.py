@@ -31,13 +31,13 @@ _BROKEN = (yaml.YAMLError, AttributeError, TypeError, ValueError, RecursionError
 _FLAG_WITHOUT_VALUE = re.compile(r"-[vqxs]+|--|-race|-cover|--(verbose|quiet|ci|coverage|run)|.*=.*")
 
 
-class Step(NamedTuple):
+class CiStep(NamedTuple):
     command: str
     runner: str
     is_enforced: bool
 
 
-def steps(path: str, text: str | None, pattern: str) -> list[Step]:
+def steps(path: str, text: str | None, pattern: str) -> list[CiStep]:
     """The lines that match `pattern`. Wardmote's own workflows judge the checks, so they never stand in for one."""
     if not text or not RUNS_CHECKS.search(path) or _OWN_WORKFLOW.fullmatch(path):
         return []
@@ -47,14 +47,14 @@ def steps(path: str, text: str | None, pattern: str) -> list[Step]:
     elif path.endswith("package.json"):
         scripts = [(script, True) for script in _package_scripts(text)]
     return [
-        Step(line, found[0], counts and not _DEFUSED.search(line))
+        CiStep(line, found[0], counts and not _DEFUSED.search(line))
         for script, counts in scripts
         for line in code_lines(script.replace("\\\n", " "))
         if (found := re.search(pattern, line)) and not NOT_A_RUN.search(line)
     ]
 
 
-def targets(step: Step) -> set[str]:
+def targets(step: CiStep) -> set[str]:
     """The files and folders that a command is limited to."""
     words = re.split(r"[|&;>]", step.command.partition(step.runner)[2])[0].split()
     free = (

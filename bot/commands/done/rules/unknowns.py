@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from bot.commands.done.rules.ci import Standing
+from bot.commands.done.rules.ci import CiStanding
 from bot.commands.done.rules.gates import is_gate
 from bot.commands.done.snapshot import Exemption, File, Gap, Snapshot
 from bot.config import Done
@@ -29,14 +29,14 @@ def gaps(snapshot: Snapshot, *, unjudged: bool, needs_checks: bool, needs_proof:
         if file.change.unread and _must_be_read(file)
     ]
     if pull and not pull.is_whole:
-        unread.append("GitHub did not list every changed file. It lists at most 3,000, and can lag behind a push.")
+        unread.append("No file was read, as the change is too large. Divide the work.")
     yield from (Gap(message=message, covers=digest(message, pull and pull.commit)) for message in unread)
     for name in pull.unreadable if pull else ():
         message = f"The linked issue {name} does not exist, or may not be read from here."
         yield Gap(message=message, covers=digest(message))
 
 
-def notes(snapshot: Snapshot, config: Done, ci: Standing) -> Iterator[str]:
+def notes(snapshot: Snapshot, config: Done, ci: CiStanding) -> Iterator[str]:
     pull = snapshot.pull
     if not snapshot.has_issue:
         how = "is linked" if pull else "was given"

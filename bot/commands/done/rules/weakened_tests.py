@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from bot.analysis.syntax import Test, language_of
+from bot.analysis.syntax.facts import literals, names, shape
 from bot.commands.done.rules.hollowed import Surroundings, hollowed
 from bot.commands.done.snapshot import File, Finding, Severity
-from bot.text.code import Test, language_of
-from bot.text.code.facts import literals, names, shape
 
 _MOST_CANDIDATES = 200
 

@@ -15,7 +15,7 @@ FOR_EACH_TOOL = 5
 _SHOWN = 400
 
 
-class Case(Value):
+class ReplayCase(Value):
     kind: Literal["recorded", "altered", "refused"]
     """An `altered` answer must change the output, or the script has it by heart. A `refused` one must fail it."""
     tool: str
@@ -26,7 +26,7 @@ class Case(Value):
     ways_to_sign: tuple[str, ...]
 
 
-class Seen(Value):
+class Observed(Value):
     """What the script did in one case."""
 
     status: int | None
@@ -42,7 +42,7 @@ def flag(argument: str) -> str:
     return "--" + argument.replace("_", "-")
 
 
-def cases(mapped: Mapped, uses: Sequence[Use], api: Api, recording: Sequence[Exchange]) -> Iterator[Case]:
+def cases(mapped: Mapped, uses: Sequence[Use], api: Api, recording: Sequence[Exchange]) -> Iterator[ReplayCase]:
     recorded = {
         json.dumps(use.arguments, sort_keys=True): use
         for use in reversed(uses)
@@ -60,7 +60,7 @@ def cases(mapped: Mapped, uses: Sequence[Use], api: Api, recording: Sequence[Exc
         }
         flags = tuple(f"{flag(name)}={_word(value)}" for name, value in arguments.items())
         ways = api.security if is_secured else ()
-        case = Case(
+        case = ReplayCase(
             kind="recorded",
             tool=use.tool,
             line=use.line,
@@ -88,7 +88,7 @@ def _fits(result: Any, promised: Any) -> bool:
     return True
 
 
-def fault(case: Case, seen: Seen) -> str | None:
+def fault(case: ReplayCase, seen: Observed) -> str | None:
     called = f"`{' '.join([case.tool, *case.flags])[:200]}` (line {case.line} of the transcript)"
     if seen.status is None:
         return f"{called} did not end in time."

@@ -9,15 +9,16 @@ from pydantic import TypeAdapter, ValidationError
 from bot.command import Context
 from bot.commands.skill.author import Written
 from bot.commands.skill.conversion import cases
-from bot.commands.skill.conversion.cases import Case, Seen
+from bot.commands.skill.conversion.cases import Observed, ReplayCase
 from bot.commands.skill.conversion.rules import ToolMap
 from bot.domain import Value
 from bot.errors import SettingsError
+from bot.services.durable.steps import step_named
 
 SCRIPT = "scripts/api.py"
 
 
-class Verdict(Value):
+class ReplayVerdict(Value):
     faults: tuple[str, ...] = ()
     untested: str = ""
 
@@ -27,7 +28,7 @@ class Replay:
     ctx: Context
     found: ToolMap
     base_path: str
-    cases: list[Case]
+    cases: list[ReplayCase]
     untested: str = ""
     """Why the script could not be run."""
 
@@ -42,7 +43,8 @@ class Replay:
         self.untested = verdict.untested
         return list(verdict.faults)
 
-    async def run_script(self, script: str) -> Verdict:
+    @step_named("run_script")
+    async def run_script(self, script: str) -> ReplayVerdict:
         plan = self.found.model_dump(exclude={"tools"}) | {"script": SCRIPT, "base_path": self.base_path}
         plan["cases"] = [case.model_dump(mode="json", include={"tool", "flags", "exchanges"}) for case in self.cases]
         given = {
@@ -51,17 +53,17 @@ class Replay:
             "stage.py": (files(__package__) / "stage.py").read_text("utf-8"),
         }
         try:
-            run, report = await self.ctx.bench.run_python(given, "stage.py", "report.json")
-            seen = TypeAdapter(list[Seen]).validate_json(report)
+            run, report = await self.ctx.workspaces.run_python(given, "stage.py", "report.json")
+            seen = TypeAdapter(list[Observed]).validate_json(report)
         except SettingsError as error:
-            return Verdict(untested=str(error).partition(". ")[0].rstrip(".") + ".")
+            return ReplayVerdict(untested=str(error).partition(". ")[0].rstrip(".") + ".")
         except ValidationError:
             seen = []
         if len(seen) != len(self.cases):
-            return Verdict(faults=(f"The replay did not finish{run.why}. {run.output[-300:]}",))
+            return ReplayVerdict(faults=(f"The replay did not finish{run.why}. {run.output[-300:]}",))
         faults = {
             case.line: fault
             for case, one in reversed(list(zip(self.cases, seen, strict=True)))
             if (fault := cases.fault(case, one))
         }
-        return Verdict(faults=tuple(reversed(faults.values()))[:8])
+        return ReplayVerdict(faults=tuple(reversed(faults.values()))[:8])

@@ -10,9 +10,9 @@ from bot.commands.skill.conversion import api, reading, rules
 from bot.commands.skill.conversion.api import Api
 from bot.commands.skill.conversion.reading import Exchange, Tool, Transcript, Use
 from bot.errors import UsageError
+from bot.formats.passages import decode
 from bot.services import mcp
 from bot.text.leaks import Scrubber
-from bot.text.passages import decode
 
 MAX_BYTES = 30_000_000
 MAX_NOTES_BYTES = 100_000
@@ -37,7 +37,7 @@ async def gather(ctx: Context, asked: Conversion) -> Sources:
     """No step, as a step's record would keep the secrets."""
     missing = {
         "the workflow (`--transcript FILE`, or a description)": asked.transcript or asked.description.strip(),
-        f"the tools (`--tools FILE`{' or `--server`' if ctx.checkout else ''})": asked.tools or asked.server,
+        f"the tools (`--tools FILE`{' or `--server`' if ctx.is_terminal else ''})": asked.tools or asked.server,
         "the API (`--openapi FILE` or `--notes FILE`)": asked.openapi or asked.notes,
     }
     if not all(missing.values()):
@@ -45,7 +45,7 @@ async def gather(ctx: Context, asked: Conversion) -> Sources:
     names = (asked.transcript, asked.tools, asked.openapi, asked.har)
     texts = {name: await _text(ctx, name, MAX_BYTES) for name in names}
     notes = await _text(ctx, asked.notes, MAX_NOTES_BYTES)
-    if asked.server and ctx.checkout and not asked.tools:
+    if asked.server and ctx.is_terminal and not asked.tools:
         texts[""] = json.dumps(await mcp.list_tools(asked.server))
     return await asyncio.to_thread(_read, asked, texts, notes)
 
@@ -74,11 +74,11 @@ async def _text(ctx: Context, name: str, most: int) -> str:
     """From the user's disk, or else from the default branch."""
     if not name:
         return ""
-    data = (
-        ctx.checkout.read(name, most + 1)[0]
-        if ctx.checkout
-        else await ctx.github.file(name.removeprefix("./").lstrip("/"))
-    )
+    data: bytes | None = None
+    if ctx.checkout:
+        data, _ = ctx.checkout.read(name, most + 1)
+    elif commit := await ctx.github.commit():
+        data = await ctx.github.reader.read(commit, name.removeprefix("./").lstrip("/"), most)
     if data is None:
         raise UsageError(f"There is no file `{name}` on the default branch. Commit it, or use a terminal.")
     if len(data) > most:

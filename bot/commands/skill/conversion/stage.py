@@ -17,7 +17,7 @@ _SECONDS = 20
 _MOST_OUTPUT = 1_000_000
 
 
-class Replay(BaseHTTPRequestHandler):
+class ReplayHandler(BaseHTTPRequestHandler):
     waiting: ClassVar[list[dict[str, Any]]] = []
     seen: ClassVar[dict[str, Any]] = {}
 
@@ -76,20 +76,20 @@ def _plain(exchange: dict[str, Any]) -> dict[str, Any]:
 def main() -> None:
     plan = json.loads(Path("plan.json").read_bytes())
     Path("plan.json").unlink()  # it holds the answers
-    server = HTTPServer(("127.0.0.1", 0), Replay)
+    server = HTTPServer(("127.0.0.1", 0), ReplayHandler)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     variables = os.environ | dict.fromkeys(plan["secret_variables"], SECRET)
     variables[plan["base_url_variable"]] = f"http://127.0.0.1:{server.server_port}{plan['base_path']}"
     report = []
     for case in plan["cases"]:
-        Replay.waiting, Replay.seen = case["exchanges"], {"answered": 0, "strays": [], "signed": []}
+        ReplayHandler.waiting, ReplayHandler.seen = case["exchanges"], {"answered": 0, "strays": [], "signed": []}
         command = [sys.executable, "-I", "-S", plan["script"], case["tool"], *case["flags"]]
         try:
             ran = subprocess.run(command, env=variables, capture_output=True, errors="replace", timeout=_SECONDS)
             ended = {"status": ran.returncode, "output": ran.stdout[:_MOST_OUTPUT], "errors": ran.stderr[-2_000:]}
         except subprocess.TimeoutExpired:
             ended = {"status": None, "output": "", "errors": ""}
-        report.append(Replay.seen | ended | {"strays": Replay.seen["strays"][:3]})
+        report.append(ReplayHandler.seen | ended | {"strays": ReplayHandler.seen["strays"][:3]})
     Path("report.json").write_text(json.dumps(report), encoding="utf-8")
 
 

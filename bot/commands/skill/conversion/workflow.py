@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from typing import Any
 
+from bot.agents.asking import Brief
 from bot.command import Context, Result
 from bot.commands.skill import Conversion
 from bot.commands.skill.author import Author, Written
@@ -15,7 +16,6 @@ from bot.commands.skill.conversion.sources import Sources, gather
 from bot.commands.skill.delivery import deliver
 from bot.commands.skill.library import Library
 from bot.errors import ModelError, UsageError
-from bot.services.models.agents import Brief
 from bot.text.context import clip, estimate_tokens
 from bot.text.secrets import redact_json
 from bot.text.templates import prompt, reply

@@ -1,0 +1,1 @@
+"""What several commands ask of models: structured replies, panels, the scout and citations."""

@@ -1,0 +1,294 @@
+"""Asks fresh agents for structured replies. Each call is a step, is checked against the budget, and is validated."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from bot.agents import forms
+from bot.agents.batch import Agent, CallBatch, coder
+from bot.config import Seat
+from bot.domain import Fallback
+from bot.errors import Cancelled, ModelError, OverBudget, OverDailyCap, WardmoteError
+from bot.services.durable.steps import Steps, together
+from bot.services.models.budget import Budget
+from bot.services.models.choice import ModelChooser
+from bot.services.models.interface import Coder, Completion, Conversation, Counts, Model, Request, Turn
+from bot.text.context import estimate_tokens
+from bot.text.markers import digest
+
+R = TypeVar("R", bound=BaseModel)
+
+TRIES = 3
+_SHORTEST_CACHED = 512  # no Claude model caches a shorter prefix
+_WORTH_ONE_FORM = 4_000  # below this, the fields that stay empty cost about what the cache saves
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What the agents of one round are all told."""
+
+    system: str
+    shared: str
+    reply_tokens: int = 8_000
+    """Thinking counts towards this."""
+    reused: bool = False
+    """Whether later calls will share this brief and its schema."""
+    form: tuple[type[BaseModel], ...] = ()
+    """The schemas of all the rounds that share it. A new schema voids the cache, so a long brief gets one for all."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    cause: str
+    cut_off: bool = False
+    is_lasting: bool = False
+    """Whether asking again would not help."""
+
+
+@dataclass
+class _Seat(Generic[R]):
+    agent: Agent
+    task: str
+    answer: R | Failure = field(default_factory=lambda: Failure("it was not asked"))
+    last: Completion | None = None
+
+
+class Agents:
+    def __init__(
+        self,
+        open_model: Callable[[], Model],
+        budget: Budget,
+        step: Steps,
+        *,
+        check_cancelled: Callable[[], Awaitable[None]],
+        poll_seconds: float,
+        choice: ModelChooser | None = None,
+    ) -> None:
+        self._choice = choice
+        self._served: dict[str, str] = {}
+        self._replaced: dict[Agent, Agent] = {}
+        self._has_fallen_back = False
+        self._cached: set[object] = set()
+        self._open_model = open_model
+        self._budget = budget
+        self._step = step
+        self._check_cancelled = check_cancelled
+        self._poll_seconds = poll_seconds
+
+    @cached_property
+    def model(self) -> Model:
+        return self._open_model()
+
+    @property
+    def calls(self) -> int:
+        return self._budget.spend.calls
+
+    @property
+    def budget(self) -> Budget:
+        return self._budget
+
+    def use_cheap_model(self, name: str | None) -> None:
+        if self._choice:
+            self.model = self._choice.cheap(name)
+
+    async def count_tokens(self, contexts: Sequence[tuple[str, list[dict[str, Any]]]]) -> list[int] | None:
+        """What each system prompt, with its tools, adds to a request. Counting is free. None if the model cannot."""
+        if not isinstance(model := self.model, Counts):
+            return None
+        bare, *counts = await together(*(self._step(model.count_tokens, *context) for context in [("", []), *contexts]))
+        added = [count - bare for count in counts if count is not None and bare is not None]
+        return added if len(added) == len(contexts) else None
+
+    def require_tools(self) -> None:
+        coder(self.model)
+
+    async def converse(self, talk: Conversation) -> Turn:
+        """The next turn. One that is unusable is asked for again, and none of its tools may be run."""
+        size, wanted = estimate_tokens(talk.model_dump_json()), talk.max_tokens
+        for tries_left in reversed(range(TRIES)):
+            name = self.model.name
+            await self._step(self._check_cancelled)
+            sized = talk.but(max_tokens=self._budget.allow(name, [size], min(wanted, self.model.max_output)))
+            batch = CallBatch([Agent(self.model)], self._budget, asyncio.create_task(self._watch_for_cancel()))
+            try:
+                turn = await self._step(batch.take_turn, name, sized)
+            except (Cancelled, OverBudget, asyncio.CancelledError) as error:
+                self._note_interruption(name, error)
+                raise
+            finally:
+                batch.cancellation.cancel()
+            self._budget.charge(name, turn.usage)
+            if not turn.problem:
+                return turn
+            if not (turn.worth_retrying and tries_left):
+                break
+            # The conversation then stays with the fallback, as every later turn holds what was refused.
+            if not self._has_fallen_back and (fallback := self._fallback_after(turn, self.model)):
+                self.model, self._has_fallen_back = fallback, True
+            wanted *= 2 if turn.cut_off else 1
+        raise ModelError(f"The model gave no usable reply: {turn.problem}.")
+
+    def seat(self, seats: Sequence[Seat], *, picked: bool) -> list[Agent]:
+        """A panel. `picked` says that a flag named its models, and not the config.
+
+        Where every seat has a model and the run has none, the first seat's does the rest of the work too, so that a
+        panel on the premises stays there.
+        """
+        models = [
+            self._choice.for_seat(seat.model, picked=picked) if self._choice and seat.model else None for seat in seats
+        ]
+        if self._choice and not self._choice.has_default and models[0] and all(models):
+            self.model = models[0]
+        return [Agent(model or self.model, seat.effort) for model, seat in zip(models, seats, strict=True)]
+
+    def name_of(self, agent: Agent) -> str:
+        """The model that really answered for it."""
+        name = self._replaced.get(agent, agent).model.name
+        return self._served.get(name, name)
+
+    def fallback_of(self, agent: Agent) -> Fallback | None:
+        """Say which model took an agent's seat, if its own refused."""
+        if replacement := self._replaced.get(agent):
+            return Fallback(refused_by=agent.model.name, sent_to=replacement.model.name)
+        return None
+
+    async def ask(self, schema: type[R], brief: Brief, task: str, *, retries: int = TRIES - 1) -> R:
+        [answer] = await self.ask_each(schema, brief, [task], retries=retries)
+        if isinstance(answer, Failure):
+            raise ModelError(f"The model gave no usable reply: {answer.cause}.")
+        return answer
+
+    async def ask_each(
+        self, schema: type[R], brief: Brief, tasks: Sequence[str], *, retries: int, panel: Sequence[Agent] = ()
+    ) -> list[R | Failure]:
+        """Ask one agent for each task, in parallel. Those that fail are asked again, `retries` times in all.
+
+        A refused task goes to a fallback model even when no retry is left.
+        """
+        agents = panel or [Agent(self.model) for _ in tasks]
+        seats = [_Seat[R](self._replaced.get(agent, agent), task) for agent, task in zip(agents, tasks, strict=False)]
+        waiting = seats
+        for tries_left in reversed(range(TRIES)):
+            if not waiting:
+                break
+            try:
+                requests = self._requests(schema, brief, waiting)
+            except OverBudget:
+                if len(waiting) == len(seats):
+                    raise
+                break  # the others' answers are paid for
+            completions = await self._call_all([seat.agent for seat in waiting], requests)
+            for seat, completion in zip(waiting, completions, strict=True):
+                seat.last, seat.answer = completion, _read(schema, completion)
+            moved = [seat for seat in waiting if tries_left and self._move_to_fallback(seat)]
+            failed = [s for s in waiting if isinstance(s.answer, Failure) and s.last and s.last.worth_retrying]
+            waiting = moved + failed[: max(0, retries - len(moved))]
+            retries -= len(waiting)
+        return [seat.answer for seat in seats]
+
+    def _move_to_fallback(self, seat: _Seat[R]) -> bool:
+        """Give a refused seat to another model, which gets the task as it first was. A seat moves only once."""
+        if seat.last is None or seat.agent in self._replaced.values():
+            return False
+        if (model := self._fallback_after(seat.last, seat.agent.model)) is None:
+            return False
+        self._replaced[seat.agent] = Agent(model, seat.agent.effort)
+        seat.agent, seat.last = self._replaced[seat.agent], None
+        return True
+
+    def _fallback_after(self, completion: Completion, refuser: Model) -> Model | None:
+        model = self._choice.fallback(refuser.name) if self._choice and completion.wants_fallback else None
+        if model:
+            self._budget.note_fallback(Fallback(refused_by=refuser.name, sent_to=model.name))
+        return model
+
+    async def _call_all(self, agents: list[Agent], requests: list[Request]) -> list[Completion]:
+        if self.calls:
+            await self._step(self._check_cancelled)
+        batch = CallBatch(agents, self._budget, asyncio.create_task(self._watch_for_cancel()))
+        entries = [
+            (a.cache_group, r.cache and digest(r.system, r.shared, r.reply_schema))
+            for a, r in zip(agents, requests, strict=True)
+        ]
+        for place in (place for place, entry in enumerate(entries) if entry in self._cached):
+            batch.began(place).set()  # the last batch wrote it, so nobody need wait
+        self._cached = set(entries)
+        try:
+            return await together(*(self._call(batch, request, place) for place, request in enumerate(requests)))
+        finally:
+            batch.cancellation.cancel()
+
+    async def _call(self, batch: CallBatch, request: Request, place: int) -> Completion:
+        name = batch.agents[place].model.name
+        try:
+            completion = await self._step(batch.call_model, name, request, place)
+        except (WardmoteError, asyncio.CancelledError) as error:
+            self._note_interruption(name, error)
+            raise
+        finally:
+            batch.began(place).set()
+        self._served[name] = completion.served_by or self._served.get(name, name)
+        self._budget.charge(name, completion.usage, self._served[name])
+        return completion
+
+    def _note_interruption(self, name: str, error: BaseException) -> None:
+        if not isinstance(error, OverDailyCap):
+            self._budget.charge_interrupted(name)
+
+    def _requests(self, schema: type[R], brief: Brief, seats: list[_Seat[R]]) -> list[Request]:
+        shared = estimate_tokens(brief.system + brief.shared)
+        # Only Claude, which alone is a Coder, has a cache of this kind.
+        is_one_form = (
+            bool(brief.form) and shared >= _WORTH_ONE_FORM and all(isinstance(s.agent.model, Coder) for s in seats)
+        )
+        tasks = [seat.task + forms.instruction(schema) * is_one_form + _correction(seat) for seat in seats]
+        prompts = [shared + estimate_tokens(task) for task in tasks]
+        wanted = brief.reply_tokens * (2 if any(seat.last and seat.last.cut_off for seat in seats) else 1)
+        longest = min(wanted, max(seat.agent.model.max_output for seat in seats))
+        max_tokens = self._budget.allow([seat.agent.model.name for seat in seats], prompts, longest)
+        sharing = Counter(seat.agent.cache_group for seat in seats)
+        return [
+            Request(
+                system=brief.system,
+                shared=brief.shared,
+                task=task,
+                reply_schema=forms.json_schema(*brief.form) if is_one_form else forms.json_schema(schema),
+                max_tokens=min(max_tokens, seat.agent.model.max_output),
+                effort=seat.agent.effort,
+                # An entry costs extra to write, and the next round's schema voids it: a lone call gains nothing.
+                cache=shared >= _SHORTEST_CACHED
+                and (brief.reused or is_one_form or sharing[seat.agent.cache_group] > 1 or bool(seat.last)),
+            )
+            for seat, task in zip(seats, tasks, strict=True)
+        ]
+
+    async def _watch_for_cancel(self) -> None:
+        """Ends only by raising. It is no step: the call that it interrupts records what happened."""
+        while True:
+            await asyncio.sleep(self._poll_seconds)
+            await self._check_cancelled()
+
+
+def _read(schema: type[R], completion: Completion) -> R | Failure:
+    if completion.problem:
+        return Failure(completion.problem, completion.cut_off, not completion.worth_retrying)
+    if not completion.text.strip():
+        return Failure("the reply was empty")
+    try:
+        return schema.model_validate_json(completion.text)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"])) or "reply"
+        return Failure(f"the reply did not fit its format (`{place}`: {fault['msg']})")
+
+
+def _correction(seat: _Seat[R]) -> str:
+    if seat.last is None or not isinstance(seat.answer, Failure):
+        return ""
+    shorter = ", more briefly" if seat.last.cut_off else ""
+    return f"\n\nAn earlier attempt at this could not be used, because {seat.answer.cause}. Answer again{shorter}."

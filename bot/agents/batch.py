@@ -1,0 +1,74 @@
+"""Model calls that run at the same time, against the clock and `/cancel`. Each method is a step."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeVar
+
+from bot.config import Effort
+from bot.errors import SettingsError
+from bot.services.durable.steps import step_named
+from bot.services.models.budget import Budget
+from bot.services.models.interface import Coder, Completion, Conversation, Model, Request, Turn
+from bot.text.context import estimate_tokens
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Agent:
+    """One seat of a panel. Two with the same model and effort are still two."""
+
+    model: Model
+    effort: Effort | None = None
+
+    @property
+    def cache_group(self) -> tuple[str, Effort | None]:
+        return self.model.name, self.effort
+
+
+@dataclass(frozen=True)
+class CallBatch:
+    agents: list[Agent]
+    budget: Budget
+    cancellation: asyncio.Task[None]
+    _began: dict[object, asyncio.Event] = field(default_factory=dict)
+
+    def began(self, place: int) -> asyncio.Event:
+        return self._began.setdefault(self.agents[place].cache_group, asyncio.Event())
+
+    @step_named("call_model")
+    async def call_model(self, name: str, request: Request, place: int) -> Completion:
+        """The model's `name` is an argument so that it is part of the step's digest."""
+        agent = self.agents[place]
+        if request.cache and any(other.cache_group == agent.cache_group for other in self.agents[:place]):
+            await self.began(place).wait()  # a cache entry can be read only once the first reply has begun
+        call = partial(self._in_time, lambda: agent.model.complete(request, self.began(place).set))
+        size = estimate_tokens(request.system + request.shared + request.task)
+        return await self.budget.paying(name, size, request.max_tokens, call)
+
+    @step_named("take_turn")
+    async def take_turn(self, name: str, talk: Conversation) -> Turn:
+        call = partial(self._in_time, lambda: coder(self.agents[0].model).converse(talk))
+        return await self.budget.paying(name, estimate_tokens(talk.model_dump_json()), talk.max_tokens, call)
+
+    async def _in_time(self, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
+        if self.budget.seconds_left > 0:
+            call = asyncio.create_task(work())
+            racers: list[asyncio.Task[Any]] = [call, self.cancellation]
+            try:
+                done, _ = await asyncio.wait(racers, timeout=self.budget.seconds_left, return_when="FIRST_COMPLETED")
+            finally:
+                call.cancel()
+            if call in done:
+                return call.result()
+            if done:
+                self.cancellation.result()
+        raise self.budget.over("minutes")
+
+
+def coder(model: Model) -> Coder:
+    if not isinstance(model, Coder):
+        raise SettingsError(f"`{model.name}` cannot use the bash and editor tools. Choose a Claude model.")
+    return model

@@ -1,0 +1,139 @@
+"""What the agents of a question are all told about the code, and the check on what they then cite."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+
+from bot.agents import citations
+from bot.agents.asking import Agents
+from bot.agents.citations import Citation, Cited
+from bot.agents.code_tools import CodeTools, holds_secrets
+from bot.agents.scout import TURNS, Findings, explore
+from bot.analysis import diffs
+from bot.domain import Change, Thread
+from bot.errors import GitHubError, TooLarge, WardmoteError
+from bot.services.durable.steps import Steps, step_named
+from bot.services.git.checkout import Checkout
+from bot.services.github.repo import Repo
+from bot.text.context import estimate_tokens
+from bot.text.secrets import redact
+from bot.text.templates import counted, prompt
+
+MAX_TOKENS = 40_000
+
+
+@dataclass
+class Grounds:
+    found: Findings = field(default_factory=Findings)
+    diff: str = ""
+    notes: list[str] = field(default_factory=list)
+    """What was not read, for the reply."""
+    commit: str | None = None
+    blob_url: str | None = None
+    repository: CodeTools | None = None
+
+    @property
+    def for_agents(self) -> str:
+        return prompt("bot.agents.scout", "grounds", grounds=self)
+
+    @property
+    def can_cite(self) -> bool:
+        return self.repository is not None and bool(self.for_agents)
+
+    async def check(self, cited: Sequence[Cited], step: Steps) -> list[Citation]:
+        plain = [Cited.model_validate(one.model_dump()) for one in cited]
+        checked = await step(self.repository.verify, plain) if self.repository and plain else []
+        return [
+            found.linked(self.blob_url) if found.verified else citations.deleted(claim, self.diff) or found
+            for claim, found in zip(plain, checked, strict=False)
+        ]
+
+
+@dataclass(frozen=True)
+class Survey:
+    repo: Repo | None
+    checkout: Checkout | None
+    thread: Thread | None
+    agents: Agents
+    step: Steps
+    progress: Callable[[str], Awaitable[None]]
+
+    async def grounds(self, question: str, *, window: int, records: str, calls: int = 0) -> Grounds:
+        """At a pull request's head, or else at the default branch's. `window` is the smallest among the agents'.
+
+        The scout leaves room for the `calls` that the command itself needs.
+        """
+        grounds, tokens = Grounds(), min(window // 5, MAX_TOKENS)
+        try:
+            tree = await self._open(grounds, tokens // 2)
+        except WardmoteError as error:
+            grounds.repository = None
+            grounds.notes.append(f"The repository could not be read. {error}")
+            return grounds
+        if tree and (self.agents.budget.caps.calls or 0) < calls + TURNS:
+            grounds.notes.append("The repository was not read, as the run's cap on calls leaves no room for a scout.")
+        elif grounds.repository and tree:
+            await self.progress("Reading the code")
+            purpose = question + f"\n\nIt is asked on a pull request, with this diff:\n{grounds.diff}" * bool(
+                grounds.diff
+            )
+            grounds.found = await explore(
+                grounds.repository,
+                tree,
+                purpose,
+                self.agents,
+                self.step,
+                aim="question",
+                records=records,
+                tokens=tokens // 2,
+            )
+            grounds.notes += filter(None, [grounds.found.missing])
+        return grounds
+
+    async def _open(self, grounds: Grounds, diff_tokens: int) -> str:
+        """Fill in the commit and the diff, and give the tree if there is code for a scout to read."""
+        origin, issue = self.repo or self.checkout, self.thread.issue if self.thread else None
+        if self.repo and issue and issue.is_pull_request:
+            grounds.commit, grounds.diff, left_out = await self.step(self.diff_of, issue.number, diff_tokens)
+            grounds.notes += filter(None, [left_out])
+        elif origin:
+            grounds.commit = await self.step(origin.commit)
+        if not (origin and grounds.commit):
+            return ""
+        if not self.agents.model.is_strong:
+            grounds.notes.append("The repository was not read, as this model cannot use tools.")
+            return ""
+        grounds.repository = CodeTools(origin, grounds.commit)
+        tree = await self.step(grounds.repository.tree)
+        if self.repo:
+            url = issue.url.rsplit("/", 2)[0] if issue else (await self.step(self.repo.home)).url
+            grounds.blob_url = f"{url}/blob/{grounds.commit}"
+        return "" if all(line.startswith(".github/wardmote") for line in tree.splitlines()) else tree
+
+    @step_named("diff_of")
+    async def diff_of(self, number: int, tokens: int) -> tuple[str, str, str]:
+        """The head, the patches of as many files as fit, and a sentence on the rest."""
+        pull = await self.repo.pulls.get(number) if self.repo else None
+        if self.repo is None or pull is None:
+            raise GitHubError("The pull request is gone.")
+        comparison = await self.repo.commits.compare(pull.base, pull.head)
+        try:
+            changes = await self.repo.reader.changes(comparison.fork, pull.head)
+        except TooLarge:
+            changes = []
+        shown = await asyncio.to_thread(_patches, changes, tokens)
+        rest = (len(changes) or pull.changed_files) - len(shown)
+        note = f"The agents did not see the diff of {counted(rest, 'file')}: binary, secret, only moved or too long."
+        return pull.head, "\n".join(shown), note if rest else ""
+
+
+def _patches(changes: Sequence[Change], tokens: int) -> list[str]:
+    shown = []
+    for change in changes:
+        patch = diffs.with_line_numbers(change)
+        is_secret = holds_secrets(change.path) or holds_secrets(change.old_path) or "PRIVATE KEY-" in patch
+        text = f"=== {change.path}\n{redact(patch)}"
+        if patch and not is_secret and estimate_tokens(text) <= tokens:
+            shown.append(text)
+            tokens -= estimate_tokens(text)
+    return shown

@@ -1,0 +1,1 @@
+"""Pure analysis of code: diffs, syntax trees, test reports and project set-ups."""

@@ -1,0 +1,156 @@
+"""Red, then green: what two runs of the tests prove."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from bot.domain import CommandRun, Inspection, Value
+from bot.text.templates import Trusted, reply
+
+CaseOutcome = Literal["passed", "skipped", "assertion", "exception", "setup"]
+
+_MOST_ROWS = 31
+_OUTPUT_CHARACTERS = 1_500
+_RED = ("assertion", "exception", "setup")
+_SETUP = re.compile(
+    r"ImportError|ModuleNotFound|Cannot find module|MODULE_NOT_FOUND|does not provide an export|SyntaxError"
+    r"|NoClassDefFound|COMPILATION ERROR|cannot find symbol|\[build failed\]|could not compile"
+    r"|errors? during collection"
+)
+_ASSERTION = re.compile(r"(?i)assert|\bexpect|DID NOT RAISE|ComparisonFailure|--- FAIL")
+_SOME_RAN = re.compile(
+    r"(?m)\b[1-9]\d* (passed|passing)\b|\bpass [1-9]|^Ran [1-9]\d* tests?|Tests run: [1-9]|^ok\s(?!.*no tests to run)"
+)
+_NONE_RAN = re.compile(
+    r"(?mi)no tests? (ran|found|to run|files)|\b0 (passed|passing)\b|\bpass 0\b|^Ran 0 tests|Tests run: 0"
+    r"|^running 0 tests|^=* ?\d+ (skipped|deselected)\b"
+)
+
+
+class ReportedTest(Value):
+    group: str
+    name: str
+    outcome: CaseOutcome
+
+
+class Suite(Value):
+    run: CommandRun
+    cases: tuple[ReportedTest, ...] = ()
+    """Empty without JUnit XML."""
+
+
+class ProofRow(Value):
+    name: str
+    before: CaseOutcome
+    after: CaseOutcome
+
+
+class Proof(Value):
+    faults: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    tests: tuple[ProofRow, ...] = ()
+    """The new and changed ones, where there is JUnit XML."""
+    red: CommandRun | None = None
+    red_kind: CaseOutcome | None = None
+    green: CommandRun | None = None
+    typecheck: CommandRun | None = None
+
+    @property
+    def markdown(self) -> Trusted:
+        return reply("bot", "proof", proof=self)
+
+
+def failure_kind(said: str, details: str = "", *, is_error: bool = False) -> CaseOutcome:
+    if _SETUP.search(said) or (is_error and re.search(r"(?i)setup|collection|teardown", said)):
+        return "setup"
+    # Runners that give the exception's name give it first. The details also hold the test's source.
+    is_named = re.search(r"\w(Error|Exception)\b", said)
+    return "assertion" if _ASSERTION.search(said if is_named else said + details) else "exception"
+
+
+def ran_nothing(output: str) -> bool:
+    return bool(_NONE_RAN.search(output)) and not _SOME_RAN.search(output)
+
+
+def judge(
+    inspection: Inspection,
+    before: Suite | None,
+    after: Suite,
+    typecheck: CommandRun | None,
+    *,
+    was_broken: bool = False,
+) -> Proof:
+    rows = _rows(inspection.new_tests, before, after) if before else []
+    kind = red_kind(inspection.new_tests, before, rows) if before else None
+    faults = [*_not_green(after, typecheck), *_not_red(inspection, before, kind)]
+    faults += [
+        "The base's own tests fail, and without JUnit XML that cannot be told from a new test's failure."
+    ] * was_broken
+    warnings = [
+        "On the base, the new tests only fail to import, compile or set up, which says little of what they assert."
+    ]
+    return Proof(
+        faults=tuple(faults),
+        warnings=tuple(warnings * (kind == "setup")),
+        tests=tuple(rows[:_MOST_ROWS]),
+        red=_brief(before.run) if before else None,
+        red_kind=kind,
+        green=_brief(after.run),
+        typecheck=_brief(typecheck) if typecheck else None,
+    )
+
+
+def red_kind(new_tests: Sequence[str], before: Suite, rows: Sequence[ProofRow] = ()) -> CaseOutcome | None:
+    """How the new tests fail on the base, at best. None if none does."""
+    if before.run.passed or before.run.ended_by:
+        return "exception" if before.run.ended_by else None  # a test of a hang never reports
+    outcomes = {row.before for row in rows if row.after == "passed"}
+    if not rows:
+        named = [case for case in before.cases if _is_among(case, new_tests)]
+        outcomes = {case.outcome for case in named or before.cases} or {failure_kind(before.run.output)}
+    return next((kind for kind in ("assertion", "exception", "setup") if kind in outcomes), None)
+
+
+def _rows(new_tests: Sequence[str], before: Suite, after: Suite) -> list[ProofRow]:
+    """Where no name is known, as for a table of cases, those that turned from red to green stand in."""
+    was = {(case.group, case.name): case.outcome for case in before.cases}
+    is_broken = not before.run.passed and (not was or any(outcome in _RED for outcome in was.values()))
+    absent: CaseOutcome = "setup" if is_broken else "skipped"
+    rows = {
+        case: ProofRow(name=case.name[:150], before=was.get((case.group, case.name), absent), after=case.outcome)
+        for case in after.cases
+    }
+    named = [row for case, row in rows.items() if _is_among(case, new_tests)]
+    return named or [row for row in rows.values() if row.before in _RED]
+
+
+def _is_among(case: ReportedTest, names: Sequence[str]) -> bool:
+    """A report adds a test's parameters after its name, and its suites before."""
+    bare = re.sub(r"\[.*|\(.*\)$", "", case.name)
+    return any(
+        name in (case.name, bare, bare.partition("/")[0]) or bare.endswith((f" {name}", f"::{name}", f".{name}"))
+        for name in names
+    )
+
+
+def _not_green(after: Suite, typecheck: CommandRun | None) -> Iterator[str]:
+    if typecheck and not typecheck.passed:
+        yield f"The typecheck fails{typecheck.why}."
+    outcomes = {case.outcome for case in after.cases}
+    if not after.run.passed or outcomes & set(_RED):
+        yield f"The tests fail{after.run.why}."
+    elif "passed" not in outcomes if after.cases else ran_nothing(after.run.output):
+        yield "No test ran."
+
+
+def _not_red(inspection: Inspection, before: Suite | None, kind: CaseOutcome | None) -> Iterator[str]:
+    if not inspection.needs_red or kind:
+        return
+    if before is None:
+        yield "Logic changed, and no test was added or changed."
+    else:
+        yield "Logic changed, and no new test fails without the change."
+
+
+def _brief(run: CommandRun) -> CommandRun:
+    return run.but(output=run.output[-_OUTPUT_CHARACTERS:])

@@ -1,0 +1,133 @@
+"""Whether an assertion can fail, and how much it says."""
+
+import re
+from functools import lru_cache
+
+from ast_grep_py import SgNode
+
+from bot.analysis.syntax.facts import Assertion, canonical, names
+
+_FRAME = re.compile(
+    r"^(?:(?:self|Assert\w*) \. )?(?:expect|assert(?:True|That|Equals?|NotNull|_eq)?|(?:assert|require) \. \w+)"
+    r"(?: !)? (?:\( t )?"
+)
+_MATCHER = re.compile(r"(?<=\) )(?:\. \w+ )+|\b(?:not|and|or|is|in)\b")
+_SELF_COMPARED = re.compile(
+    r"(?:assert |if )(.+) (?:= =|! =|is|[<>] =) \1"
+    r"|[\w .!]+? \( (?:t )?(.+) \2 \)"
+    r"|(?:expect|assertThat) \( (.+) \) \. \w+ \( \3 \)"
+)
+_ALWAYS = re.compile(
+    r"\b(?:or True|\| \| true)\b|^assert True or|& & false\b|^if false\b|len \(.*\) > = 0$|atLeast \( 0 \)"
+)
+_WEAK = re.compile(
+    r"^assert \w+$|is not None$|! = (?:None|null|undefined)(?: \))?$|= = nil$|(?<!-) > 0$|toBeGreaterThan \( 0 \)"
+    r"|\. (?:toBeDefined|toBeTruthy|toHaveBeenCalled|assert_called|isNotNull|is_some|is_ok) \( \)"
+    r"|not \. toBe(?:Null|Undefined)|\b(?:assertNotNull|assertIsNotNone|NotNil|NotEmpty|NotZero) \("
+    r"|(?:[Rr]aises|Throws) \( (?:Exception|BaseException|Throwable)\b"
+    r"|(?:assertTrue|^assert(?: \. ok| !)?) \( \w+ \)$|\. to \. (?:exist|be \. ok)$|should_panic \]|\. called(?: \))?$"
+)
+_TAKES_MESSAGE = {
+    re.compile(r"(?:assert|require)\.(?:Equal|NotEqual|Len|Contains|ErrorIs)f?\("): 3,
+    re.compile(
+        r"(?:\w+\.)?(?:assert(?:Equals?|_eq!|_ne!)|(?:deepS|s)trictEqual|equal|NoError|True|False|Nil|NotNil)\("
+    ): 2,
+    re.compile(r"(?:\w+\.)?(?:assert(?:True|False|!)|ok)\("): 1,
+}
+_DECLARED_FAILURE = re.compile(r"#\[should_panic|@Test\s*\(\s*expected")
+_CONTROL = {"if_statement", "if_expression", "try_statement", "with_statement"}
+_SUPPRESSES = re.compile(r"with (?:contextlib\.)?suppress\([^)]*\b(?:AssertionError|Exception|BaseException)\b")
+_RETHROWS = re.compile(r"\b(?:raise|throw|fail|assert\w*|expect|done)\b")
+_CATCHES_ALL = re.compile(
+    r"except\s*:|catch\s*(?:\(\w+\))?\s*\{|\b(?:AssertionError|Exception|BaseException|Throwable)\b"
+)
+
+
+def assertion(node: SgNode) -> Assertion:
+    # Walking up the tree is what takes the time, so it is done once.
+    enclosing = [outer for outer in node.ancestors() if outer.kind() in _CONTROL]
+    text = _claim(node, enclosing)
+    trivial, weak = _judged(text)
+    trivial = trivial or _claims_nothing(node, text) or bool(enclosing and _is_swallowed(node))
+    return Assertion(text, node.range().start.line + 1, trivial, weak, _guard(enclosing, text))
+
+
+@lru_cache(maxsize=2048)
+def _judged(claim: str) -> tuple[bool, bool]:
+    """Whether its words alone make it trivial, and whether weak."""
+    frame = _FRAME.match(claim)
+    operands = claim[frame.end() :] if frame else ""
+    is_constant = (
+        frame and not names(_MATCHER.sub("", operands)) and not re.fullmatch(r"\W*(?:[Ff]alse|0)?\W*", operands)
+    )
+    twice = _SELF_COMPARED.fullmatch(claim[:300])
+    # One call made twice tests determinism, and one attribute read twice tests a cache, so those are only weak.
+    is_same_value = twice and "(" not in "".join(filter(None, twice.groups())) and not re.search(r"\. \w+ is ", claim)
+    weak = twice or (_WEAK.search(claim) and not re.search(r"= =.* (?:and|& &) ", claim))
+    return bool(is_constant or is_same_value or _ALWAYS.search(claim)), bool(weak)
+
+
+def expected_failures(notes: list[SgNode]) -> list[Assertion]:
+    """An annotation that demands a failure asserts as much as a call does."""
+    return [assertion(note) for note in notes if _DECLARED_FAILURE.match(note.text())]
+
+
+def _claims_nothing(node: SgNode, claim: str) -> bool:
+    """A tuple is always true, and a subject without a matcher is never compared."""
+    if claim.startswith("assert (") and node.kind() == "assert_statement":
+        return node.children()[1].kind() == "tuple"
+    callee = node.field("function") or node.field("name")
+    if not callee or callee.text() not in ("expect", "assertThat"):
+        return False
+    arguments, parent = node.field("arguments"), node.parent()
+    return bool(arguments and len(arguments.children()) == 3 and parent and parent.kind() == "expression_statement")
+
+
+def _guard(enclosing: list[SgNode], claim: str) -> str:
+    branches = [outer for outer in enclosing if outer.kind().startswith("if_")]
+    for branch in branches[claim.startswith("if ") :]:
+        condition = branch.field("condition")
+        if condition and not branch.field("alternative") and "assert" not in condition.text():
+            return canonical(condition.text())
+    return ""
+
+
+def _claim(node: SgNode, enclosing: list[SgNode]) -> str:
+    if node.kind() == "assert_statement":
+        return "assert " + canonical(next(child for child in node.children() if child.is_named()).text())
+    # Go asserts by failing under a condition, so the condition is the claim.
+    if re.match(r"\w+\.(Error|Fatal|Fail)\w*\(", node.text()):
+        guard = next((ancestor for ancestor in enclosing if ancestor.kind() == "if_statement"), None)
+        if guard:
+            return " ".join(["if", *(canonical(n.text()) for n in map(guard.field, ("initializer", "condition")) if n)])
+    while (outer := node.parent()) and outer.kind() == "member_expression":  # Chai ends a claim with a property
+        node = outer
+    return canonical(_without_message(node))
+
+
+def _without_message(call: SgNode) -> str:
+    text = call.text()
+    if not re.search(r""",\s*f?["'`]""", text):
+        return text
+    arity = next((count for pattern, count in _TAKES_MESSAGE.items() if pattern.match(text)), None)
+    commas = [node for node in call.children()[-1].children() if node.kind() == ","] if arity else []
+    if arity and len(commas) >= arity and (message := commas[arity - 1].next()) and "string" in message.kind():
+        return text[: message.range().start.index - call.range().start.index] + ")"
+    return text
+
+
+def _is_swallowed(node: SgNode) -> bool:
+    """Whether it stands in a `try` whose handler drops its failure, or under a condition that is never true."""
+    inner = node
+    for outer in node.ancestors():
+        if outer.kind() == "try_statement" and inner == outer.field("body"):
+            handlers = [n.text() for n in outer.children() if n.kind() in ("except_clause", "catch_clause")]
+            if any(_CATCHES_ALL.search(text.partition("\n")[0]) and not _RETHROWS.search(text) for text in handlers):
+                return True
+        if outer.kind() == "with_statement" and _SUPPRESSES.match(outer.text()):
+            return True
+        is_branch = outer.kind() in ("if_statement", "if_expression") and inner == outer.field("consequence")
+        if is_branch and (condition := outer.field("condition")) and condition.text().strip("()").lower() == "false":
+            return True
+        inner = outer
+    return False

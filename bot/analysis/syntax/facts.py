@@ -1,0 +1,86 @@
+"""The facts about a file, in terms that are the same for every language."""
+
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+_TOKEN = re.compile(r"""\d+\.\d+|\w+|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|[^\w\s,;]""")
+_LITERAL = re.compile(r'"(?:[^"\\]|\\.)*+"|\b\d[\w.]*|\b(?:[Tt]rue|[Ff]alse|None|null|nil|undefined)\b')
+
+
+@lru_cache(maxsize=2048)  # most of a file is the same before and after a change
+def canonical(code: str) -> str:
+    """Code without what a formatter changes: spacing, the kind of quote, commas and semicolons."""
+    return " ".join([token if token[0] != "'" else _double_quoted(token) for token in _TOKEN.findall(code)])
+
+
+def _double_quoted(string: str) -> str:
+    return '"' + string[1:-1].replace('"', "'") + '"' if string[1:] else string
+
+
+def shape(canonical_code: str) -> str:
+    return _LITERAL.sub("·", canonical_code)
+
+
+def literals(canonical_code: str) -> list[str]:
+    return _LITERAL.findall(canonical_code)
+
+
+def names(canonical_code: str) -> set[str]:
+    return set(re.findall(r"[^\W\d]\w*", shape(canonical_code)))
+
+
+@dataclass(frozen=True, slots=True)
+class Snippet:
+    text: str
+    line: int
+
+
+@dataclass(frozen=True, slots=True)
+class Assertion:
+    text: str
+    """Canonical, and without a message for failure where the language sets that apart."""
+    line: int
+    trivial: bool
+    """It cannot fail."""
+    weak: bool
+    """It only says that there is a value."""
+    guard: str = ""
+    """The condition without which it does not run."""
+
+
+@dataclass(slots=True)
+class Test:
+    """A function that is a test, or would be one under another name or annotation."""
+
+    __test__ = False
+
+    name: str
+    line: int
+    code: str
+    """Canonical: its body, and any cases that it is run over."""
+    collected: bool
+    skip: Snippet | None = None
+    skip_is_conditional: bool = False
+    focused: bool = False
+    must_panic: bool = False
+    assertions: list[Assertion] = field(default_factory=list)
+    cases: str = ""
+    """Canonical: the decorators or annotations that list its cases."""
+
+
+@dataclass(slots=True)
+class Facts:
+    tests: list[Test] = field(default_factory=list)
+    assertions: list[Assertion] = field(default_factory=list)
+    helpers: dict[str, list[Assertion]] = field(default_factory=dict)
+    """The functions that can fail a test, by name."""
+    definitions: set[str] = field(default_factory=set)
+    chunks: list[tuple[int, int]] = field(default_factory=list)
+    """A hash and the line of each top-level piece that is neither an import, a comment nor a test."""
+    suppressions: list[Snippet] = field(default_factory=list)
+    stubs: list[Snippet] = field(default_factory=list)
+    test_modules: list[Snippet] = field(default_factory=list)
+    """Rust's `mod tests;`, without which that file's tests are never compiled."""
+    comments: list[str] = field(default_factory=list)
+    has_syntax_error: bool = False

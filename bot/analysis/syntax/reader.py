@@ -1,0 +1,182 @@
+"""Reads one file's facts from its syntax tree."""
+
+import re
+from itertools import takewhile
+
+from ast_grep_py import SgNode, SgRoot
+
+from bot.analysis.syntax.assertions import assertion, expected_failures
+from bot.analysis.syntax.facts import Assertion, Facts, Snippet, Test, canonical, names
+from bot.analysis.syntax.languages import BY_SUFFIX, PYTHON, RUST, Header, Language, Rule, find, is_for_tests
+
+_SUPPRESSION = re.compile(
+    r"(?:#|//|/\*)\s*((?:ruff: *|flake8: *)?noqa\b|type: *ignore|pragma: *no cover|pylint: *disable|pyright: *ignore"
+    r"|mypy: *ignore-errors|nosec\b|eslint-disable|biome-ignore|@ts-(?:ignore|nocheck|expect-error)"
+    r"|(?:istanbul|c8|v8) ignore|nolint\b|lint:ignore|NOSONAR)"
+)
+_FOCUS = re.compile(r"f(it|describe)\b|(it|test|describe|suite)(\.\w+)*\.only\b")
+_CONDITIONAL = re.compile(
+    r"(?i)^[^(]*(if|unless|assume|importor|parametrize|cfg|disabledon|enabled(on|for))[^(]*\((?!\s*true\b|false\)|any\(\))"
+    r"|^@[\w.]*xfail\(\s*(?!true\b|\w+ *=[^=]|\s|\))"
+)
+_CASES = re.compile(r"parametrize|\.each\b|Source\b|test_case|#\[case")
+_WHOLE_FILE_SKIP = re.compile(
+    r"pytestmark\s*=.*\b(skip|xfail)|(\w+ = )?pytest\.(importor)?skip\(|__test__\s*=\s*False", re.S
+)
+_CHECKS = re.compile(r"assert|expect|require\.|\.(Error|Fatal|Fail)")
+_GUARDED_RETURN = re.compile(r"if\b[^\n]*\s*\breturn;?\s*\}?")
+_LONGEST_PLACEHOLDER = 1000
+_LEFT_FOR_LATER = re.compile(r"\b(?:TODO|FIXME)\b|(?i:not (?:yet )?implemented)")
+_ABSTRACT = re.compile(r"abstract|overload|\bABC|Protocol")
+
+
+def language_of(path: str) -> Language | None:
+    return BY_SUFFIX.get(path.rpartition(".")[2].lower())
+
+
+def read(path: str, text: str, *, with_tests: bool) -> Facts:
+    """The facts of a file in a covered language. Rust keeps tests in any file, so it is always read for them."""
+    language = language_of(path)
+    assert language is not None
+    root = SgRoot(text, language.grammar).root()
+    comments = find(root, prose(language))
+    facts = Facts(comments=[node.text() for node in comments], has_syntax_error=root.find(kind="ERROR") is not None)
+    facts.suppressions = [
+        Snippet(found[1], _line(node))
+        for node in comments
+        if node.kind() != "string" and (found := _SUPPRESSION.search(node.text()))
+    ]
+    facts.stubs = [_mark(node) for node in comments if _marks_a_placeholder(node, language)]
+    ignored = next((_mark(node) for node in comments if node.text().startswith("//go:build")), None)
+    if comments:  # from here on, no comment can be mistaken for code, and every line keeps its number
+        blanks = [node.replace('""' * (node.kind() == "string") + "\n" * node.text().count("\n")) for node in comments]
+        root = SgRoot("\n" * root.range().start.line + root.commit_edits(blanks), language.grammar).root()
+    facts.suppressions += map(_mark, find(root, language.suppression)) if language.suppression else []
+    if "implemented" in (lowered := text.lower()) or "todo" in lowered:
+        facts.stubs += [_mark(node) for node in find(root, language.stub) if not _is_abstract(node)]
+    if language is RUST:
+        modules = (node for node in root.children() if node.kind() == "mod_item" and not node.field("body"))
+        facts.test_modules = [_mark(node) for node in modules if is_for_tests(node)]
+    definitions = _definitions(root, language)
+    facts.definitions = {name for name, _ in definitions}
+    facts.chunks = [(hash(code), _line(node)) for node in root.children() if (code := _logic(node, language))]
+    if with_tests or (language is RUST and "test" in text):
+        _read_tests(facts, root, language, bool(re.search(language.test_file, path)), ignored or _file_skip(root))
+        facts.helpers = _helpers(definitions, facts)
+    return facts
+
+
+def _read_tests(facts: Facts, root: SgNode, language: Language, in_test_file: bool, file_skip: Snippet | None) -> None:
+    facts.assertions = [assertion(node) for node in find(root, language.assertion)]
+    skips = find(root, language.skip) if re.search("[Ss]kip|xfail|assum|abort", root.text()) else []
+    by_line: dict[int, list[int]] = {}
+    for position, found in enumerate(facts.assertions):
+        by_line.setdefault(found.line, []).append(position)
+    for function in find(root, language.function):
+        header = language.header(function)
+        lines = range(_line(function), function.range().end.line + 2)
+        cases = [note.text() for note in header.notes if _CASES.search(note.text()[:200])]
+        test = Test(
+            name=header.name,
+            line=lines.start,
+            code=canonical(" ".join([*cases, header.body.text() if header.body else ""])).removeprefix('"" '),
+            cases=canonical(" ".join(cases)),
+            collected=header.is_test and in_test_file,
+            must_panic=any("should_panic" in note.text()[:20] for note in header.notes),
+            focused=any(_FOCUS.match(note.text()) for note in header.notes),
+            assertions=[facts.assertions[position] for line in lines for position in by_line.get(line, [])],
+        )
+        declared = expected_failures(header.notes)
+        test.assertions += declared
+        facts.assertions += declared
+        test.skip, test.skip_is_conditional = _skip(
+            header, language, [n for n in skips if _line(n) in lines], file_skip
+        )
+        facts.tests.append(test)
+
+
+def _skip(
+    header: Header, language: Language, calls: list[SgNode], file_skip: Snippet | None
+) -> tuple[Snippet | None, bool]:
+    notes = [note for note in header.notes if re.search(language.skip_note, note.text(), re.DOTALL)]
+    if found := next(iter([*notes, *calls]), None):
+        guarded = any(node.kind() in ("if_statement", "except_clause") for node in found.ancestors())
+        return _mark(found), guarded or bool(_CONDITIONAL.search(found.text()))
+    if file_skip:
+        return file_skip, bool(re.search("skipif|importorskip|^//go:build (?!ignore)", file_skip.text))
+    return _early_return(header.body)
+
+
+def _early_return(body: SgNode | None) -> tuple[Snippet | None, bool]:
+    """A `return` in the test's own block, with statements after it. One under a condition counts until an assertion."""
+    if not body or "return" not in body.text():
+        return None, False
+    block = body.field("body") or body
+    statements = [node for node in block.children() if node.is_named()]
+    if len(statements) == 1 and statements[0].kind() == "statement_list":
+        statements = [node for node in statements[0].children() if node.is_named()]
+    if found := next((node for node in statements[:-1] if re.fullmatch(r"return;?", node.text())), None):
+        return _mark(found), False
+    unchecked = takewhile(lambda node: not _CHECKS.search(node.text()), statements[:-1])
+    found = next((node for node in unchecked if _GUARDED_RETURN.fullmatch(node.text())), None)
+    return (_mark(found), True) if found else (None, False)
+
+
+def _file_skip(root: SgNode) -> Snippet | None:
+    statements = (node for node in root.children() if node.kind() == "expression_statement")
+    return next((_mark(node) for node in statements if _WHOLE_FILE_SKIP.match(node.text())), None)
+
+
+def _definitions(root: SgNode, language: Language) -> list[tuple[str, SgNode]]:
+    rules: list[Rule] = [{"kind": kind} for kind in language.definitions]
+    nodes = find(root, {"any": [*rules, *filter(None, [language.variable])]})
+    return [(name.text(), node) for node in nodes if (name := node.field("name") or node.field("left"))]
+
+
+def _helpers(definitions: list[tuple[str, SgNode]], facts: Facts) -> dict[str, list[Assertion]]:
+    in_tests = {found.line for test in facts.tests if test.collected for found in test.assertions}
+    others = [found for found in facts.assertions if found.line not in in_tests and not found.trivial]
+    spans = ((name, range(_line(node), node.range().end.line + 2)) for name, node in definitions if others)
+    return {name: own for name, lines in spans if (own := [found for found in others if found.line in lines])}
+
+
+def _logic(node: SgNode, language: Language) -> str:
+    if node.kind() in language.imports or (node.kind() == "mod_item" and not node.field("body")):
+        return ""
+    if language is RUST and is_for_tests(node):
+        return ""
+    return canonical(node.text()).replace(': "" ', ": ").replace('""', "").strip()
+
+
+def prose(language: Language) -> Rule:
+    rules: list[Rule] = [{"kind": kind} for kind in language.comments]
+    if language is PYTHON:
+        rules.append({"kind": "string", "inside": {"kind": "expression_statement"}})
+    return {"any": rules}
+
+
+def _marks_a_placeholder(comment: SgNode, language: Language) -> bool:
+    """Whether it puts off the work of a function that does nothing, or only returns a constant."""
+    if not _LEFT_FOR_LATER.search(comment.text()):
+        return False
+    function = next((node for node in comment.ancestors() if re.search("function|method", node.kind())), None)
+    if not function or not (body := function.field("body")) or len(body.text()) > _LONGEST_PLACEHOLDER:
+        return False
+    code = body.commit_edits([node.replace("") for node in find(body, prose(language))])
+    return names(canonical(code)) <= {"return", "pass", "Ok"} and not _is_abstract(comment)
+
+
+def _is_abstract(stub: SgNode) -> bool:
+    """In Python, a base class raises NotImplementedError on purpose."""
+    owners = [node for node in stub.ancestors() if node.kind() in ("decorated_definition", "class_definition")]
+    return any(
+        _ABSTRACT.search(owner.text().partition(":")[0]) or "class Base" in owner.text()[:10] for owner in owners
+    )
+
+
+def _line(node: SgNode) -> int:
+    return node.range().start.line + 1
+
+
+def _mark(node: SgNode) -> Snippet:
+    return Snippet(" ".join(node.text()[:200].split())[:80], _line(node))

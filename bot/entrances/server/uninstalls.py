@@ -1,0 +1,79 @@
+"""Removes a repository's clone from every worker once the App is no longer installed there."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import structlog
+from pydantic import ValidationError
+
+from bot.domain import RepoName
+from bot.errors import UsageError
+from bot.routing.payloads import Payload
+from bot.services.durable.database import Database, Transaction
+from bot.services.git.clones import Clones
+
+log = structlog.get_logger()
+
+MARK = "uninstalled/"
+_SWEEP_SECONDS = 60
+_REMOVALS = (("installation", "deleted"), ("installation", "suspend"), ("installation_repositories", "removed"))
+
+
+class _Installation(Payload):
+    id: int
+
+
+class _Repository(Payload):
+    full_name: RepoName
+
+
+class _Removal(Payload):
+    installation: _Installation
+    repositories_removed: tuple[_Repository, ...] = ()
+
+
+def removed_by(event: str, payload: dict[str, Any]) -> list[str]:
+    """Return what an event takes from the App: a whole installation, such as `7007`, or `7007/acme/shop`."""
+    if (event, payload.get("action")) not in _REMOVALS:
+        return []
+    try:
+        removal = _Removal.model_validate(payload)
+    except ValidationError:
+        raise UsageError("The payload has no valid `installation` or `repositories_removed`.") from None
+    if event == "installation":
+        return [str(removal.installation.id)]
+    return [f"{removal.installation.id}/{repo.full_name.lower()}" for repo in removal.repositories_removed]
+
+
+@dataclass
+class Uninstalls:
+    """Only one worker hears of an uninstall, so it leaves a mark in the database, which each worker sweeps by."""
+
+    database: Database
+    clones: Clones
+
+    def __post_init__(self) -> None:
+        self._has_news = asyncio.Event()
+
+    async def note(self, removed: list[str]) -> None:
+        """Store that these are removed, and have this worker sweep at once."""
+
+        def mark(transaction: Transaction) -> None:
+            for name in removed:
+                transaction.put(MARK + name, transaction.now())
+
+        await self.database(mark)
+        self._has_news.set()
+
+    async def keep_sweeping(self) -> None:
+        """Sweep this worker's clones every minute, until cancelled."""
+        while True:
+            self._has_news.clear()
+            try:
+                await self.clones.sweep(await self.database(lambda transaction: transaction.under(MARK)))
+            except Exception as error:  # noqa: BLE001
+                log.warning("the clones were not swept", error=str(error))
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._has_news.wait(), _SWEEP_SECONDS)

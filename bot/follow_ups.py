@@ -1,0 +1,43 @@
+"""What one command can ask of another. Commands never import each other, so these types are all that they share."""
+
+from typing import ClassVar
+
+from bot.domain import Value
+
+
+class FollowUp(Value):
+    """The arguments of a command that another can start. That command takes its name from here."""
+
+    command: ClassVar[str]
+
+
+class CheckPull(FollowUp):
+    """A request to evaluate a pull request, with its occasion. The run believes none of it, beyond where to look."""
+
+    command = "check-pull"
+
+    commit: str | None = None
+    """The head that the event named, or a merge queue's commit."""
+    is_queued: bool = False
+    only_ci: bool = False
+    """Nothing but CI can have changed."""
+    anew: bool = False
+    """The re-run button was pressed, which must be answered with a new check run."""
+    asked: bool = False
+    """By someone with write access."""
+    tries: int = 0
+    proof_ended: str = ""
+    """The id of a job whose proof is in, or never will be."""
+
+
+class NextSlice(FollowUp):
+    """A request that `/ship all` go on, with how its last slice ended. Without a slice, the loop only looks again."""
+
+    command = "ship-next"
+
+    issue: int | None = None
+    cost_usd: float | None = 0
+    stop: str = ""
+    is_built: bool = False
+    """It is done, but a person has to open its pull request."""
+    no_sandbox: bool = False

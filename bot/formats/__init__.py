@@ -1,0 +1,1 @@
+"""Pure readers of what people write: PRDs, criteria, links, skills, decision records and mail."""

@@ -1,0 +1,158 @@
+"""A PRD cut into passages: each list item, table row, paragraph or scenario, with its place and a lasting id."""
+
+import re
+from collections.abc import Iterator
+
+from bot.domain import Value
+from bot.errors import UsageError
+from bot.formats.passages.blocks import SUMMARY_LEVEL, Block, blocks
+from bot.formats.passages.ids import ids
+from bot.formats.passages.prose import ends_sentence
+from bot.formats.passages.words import is_demand, is_filler, is_label
+
+MAX_BYTES = 2_000_000
+TOO_LARGE = f"The PRD is larger than the limit of {MAX_BYTES:,} bytes. Divide it into smaller documents."
+
+_CONTEXT_LIMIT = 160
+_PLAIN_LEVEL = SUMMARY_LEVEL + 1
+_ANCHOR_LINK = re.compile(r"\[([^\[\]]+)\]\(#[^()]*\)")
+
+
+class Passage(Value):
+    id: str
+    text: str
+    section: str
+    """The headings above it, joined by ` > `."""
+    line: int
+    end_line: int
+    lead: str = ""
+    """What it needs to be understood: its table's header, its parent item, or the line that introduces it."""
+    filler: bool = False
+    """It can hold no requirement."""
+
+
+def decode(data: bytes, name: str) -> str:
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UsageError(f"Line {line} of `{name}` is not UTF-8. Save the file as UTF-8.") from None
+    if "\0" in text:
+        raise UsageError(f"`{name}` holds NUL bytes, so it is not UTF-8 text. Save the file as UTF-8.")
+    return text
+
+
+def cut(text: str) -> list[Passage]:
+    if len(text) > MAX_BYTES or len(text.encode(errors="surrogatepass")) > MAX_BYTES:
+        raise UsageError(TOO_LARGE)
+    found = blocks(text)
+    _add_leads(found)
+    placed = list(_outline(found))
+    names = ids([block.words for block, _, _ in placed], [(section, block.lead) for block, section, _ in placed])
+    return [
+        Passage(
+            id=name,
+            text=(block.marker + block.words).rstrip(),
+            section=section,
+            line=block.line,
+            end_line=block.end_line,
+            lead=block.lead,
+            filler=filler,
+        )
+        for name, (block, section, filler) in zip(names, placed, strict=True)
+    ]
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= _CONTEXT_LIMIT else text[: _CONTEXT_LIMIT - 1] + "…"
+
+
+def _introduces(text: str) -> bool:
+    return text.rstrip("*_").endswith((":", "："))
+
+
+def _add_leads(found: list[Block]) -> None:
+    parents: list[Block] = []
+    intro, reach = "", 0
+    for block in found:
+        if block.kind == "markup":
+            continue
+        while parents and (block.kind == "heading" or parents[-1].depth >= block.depth):
+            parents.pop()
+        if block.kind == "heading" or (block.kind == "prose" and not parents and block.line != reach):
+            intro = ""
+        opens = block.kind == "prose" and not parents and (_introduces(block.words) or is_label(block.words))
+        block.lead = "" if opens else _short(block.lead or (parents[-1].words if parents else intro))
+        if opens:
+            intro = block.words if len(block.words) <= _CONTEXT_LIMIT else "…" + block.words[1 - _CONTEXT_LIMIT :]
+        if block.kind == "item":
+            parents.append(block)
+        reach = block.end_line + 1 if block.kind == "prose" else 0
+
+
+def _outline(found: list[Block]) -> Iterator[tuple[Block, str, bool]]:
+    """Each block that is a passage, with its section and whether it is filler."""
+    titles = [block.words for block in found if block.kind == "heading"]
+    known, plain = set(titles), len(titles) <= 1
+    fillers = [_is_filler(block, known) for block in found]
+    path: list[tuple[int, str]] = [(0, "")]
+    for at, block in enumerate(found):
+        level = block.depth if block.kind == "heading" else 0
+        if plain and block.kind == "prose" and _is_plain_heading(found, at):
+            level = _PLAIN_LEVEL
+        closes = level or (block.words == "</details>" and SUMMARY_LEVEL)
+        while closes and path[-1][0] >= closes:
+            path.pop()
+        section = path[-1][1]
+        if not level:
+            if block.words or block.marker:
+                yield block, section, fillers[at]
+            continue
+        if block.words and (block.kind != "heading" or _stands_alone(found, fillers, at)):
+            yield block, section, fillers[at] or is_label(block.words) or block.words.endswith("?")
+        title = _short(block.words.rstrip(":：") or block.words)
+        path.append((level, f"{section} > {title}" if section and title else section or title))
+
+
+def _is_filler(block: Block, titles: set[str]) -> bool:
+    words = block.words
+    if block.kind in ("markup", "code"):
+        return block.kind == "markup"
+    if words[:1] == "[" and (link := _ANCHOR_LINK.fullmatch(words)):
+        return link[1] in titles  # a table of contents
+    return is_filler(words) or (block.kind == "prose" and _introduces(words) and is_label(words))
+
+
+def _stands_alone(found: list[Block], fillers: list[bool], at: int) -> bool:
+    """Whether a heading must be a passage, because no passage under it would carry what it says."""
+    heading = found[at]
+    if len(heading.words) > _CONTEXT_LIMIT:
+        return True
+    end = at + 1
+    while end < len(found) and found[end].kind != "heading":
+        if heading.depth == SUMMARY_LEVEL and found[end].words == "</details>":
+            return True
+        if not fillers[end]:
+            return False
+        end += 1
+    if end < len(found) and found[end].depth > heading.depth and found[end].words:
+        return False
+    prompted = any(
+        block.words.startswith("<!--") or (block.kind != "markup" and block.words) for block in found[at + 1 : end]
+    )
+    return not prompted or is_demand(heading.words)
+
+
+def _is_plain_heading(found: list[Block], at: int) -> bool:
+    """A guess, so such a line also stays a passage."""
+    block = found[at]
+    if len(block.words) > 40 or block.depth or at + 1 == len(found) or not block.words[:1].isalpha():
+        return False
+    if _introduces(block.words) or is_label(block.words):
+        return _introduces(block.words) or not ends_sentence(block.words)
+    following = found[at + 1]
+    if following.kind == "prose" and not ends_sentence(following.words):
+        return False
+    if at and found[at - 1].kind == "prose" and not ends_sentence(found[at - 1].words):
+        return False
+    return not ends_sentence(block.words) and block.words.count(" ") < 4 and not is_demand(block.words)

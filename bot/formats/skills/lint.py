@@ -1,0 +1,177 @@
+"""Errors against the Agent Skills format, and warnings against the house style."""
+
+import ast
+import posixpath
+import re
+import warnings
+from collections.abc import Iterator
+from typing import Literal
+from urllib.parse import unquote
+
+from bot.domain import Value
+from bot.errors import did_you_mean
+from bot.formats import skills
+from bot.formats.skills import ENTRY, Files, Skill
+from bot.text import leaks, secrets
+from bot.text.markdown import GITHUB, lines_of, tidy
+
+MAX_NAME = 64
+MAX_DESCRIPTION = 1_024
+BODY_LINES = 50
+_MAX_COMPATIBILITY = 500
+
+_KEYS = {
+    *("name", "description", "license", "compatibility", "metadata", "allowed-tools"),
+    # Claude Code's
+    *("argument-hint", "arguments", "disable-model-invocation", "user-invocable", "disallowed-tools", "when_to_use"),
+    *("model", "effort", "context", "agent", "hooks", "paths", "shell", "version", "mode"),
+}
+_NOT_A_VERB = re.compile(r"(?i)(the|a|an|this|these|it|you|we|i|claude|(?!b?ring|ping|string)\w+ing)\s")
+_CONSTRAINTS = re.compile(r"(?im)^[#*_ ]*(constraints|rules|guardrails|limits)\b")
+
+
+class Problem(Value):
+    severity: Literal["error", "warning"]
+    rule: str
+    path: str
+    """Inside the skill's folder."""
+    line: int
+    message: str
+
+
+def lint(folder: str, files: Files) -> list[Problem]:
+    """`folder` is the name of the skill's own folder."""
+    problems = [*_entry(folder, files), *(problem for path in files for problem in _bundled(path, files))]
+    return sorted(dict.fromkeys(problems), key=lambda problem: (problem.severity, problem.path, problem.line))
+
+
+def is_name(name: str) -> bool:
+    return len(name) <= MAX_NAME and name == name.lower() and all(map(str.isalnum, name.split("-")))
+
+
+def _error(rule: str, line: int, message: str, path: str = ENTRY) -> Problem:
+    return Problem(severity="error", rule=rule, path=path, line=line, message=secrets.redact(message))
+
+
+def _warning(rule: str, line: int, message: str) -> Problem:
+    return _error(rule, line, message).but(severity="warning")
+
+
+def _entry(folder: str, files: Files) -> Iterator[Problem]:
+    path = skills.entry_of(files)
+    text = files[path] if path else None
+    if path is None or text is None:
+        fault = f"is not UTF-8 text of at most {skills.MAX_FILE_BYTES:,} bytes" if path else "is missing"
+        yield _error("file", 1, f"`{ENTRY}` {fault}.", path or ENTRY)
+        return
+    try:
+        skill = skills.read(text)
+        found = [*_frontmatter(folder, skill), *_triggers(skill), *_body(skill)]
+    except skills.Malformed as error:
+        found = [_error("frontmatter", error.line, str(error))]
+    if path != ENTRY:
+        found.append(_warning("file", 1, f"Rename it to `{ENTRY}`, as some agents look for no other spelling."))
+    yield from (problem.but(path=path) for problem in found)
+
+
+def _frontmatter(folder: str, skill: Skill) -> Iterator[Problem]:
+    line = skill.lines.get("name", 1)
+    if not is_name(skill.name):
+        rule = f"1 to {MAX_NAME} lower-case letters, digits and single inner hyphens"
+        yield _error("name", line, f"`name` must be {rule}." if skill.name else f"`name` is missing. Give it {rule}.")
+    elif skill.name != folder:
+        yield _error("name", line, f"`name` is `{skill.name}`, but the folder is `{folder}`. Make them the same.")
+    line = skill.lines.get("description", 1)
+    if not skill.description:
+        yield _error("description", line, "`description` is missing or empty.")
+    elif (length := len(skill.description)) > MAX_DESCRIPTION:
+        yield _error("description", line, f"`description` has {length:,} characters, and may have {MAX_DESCRIPTION:,}.")
+    if len(skill.others.get("compatibility", "").partition(":")[2].strip("\"' >|")) > _MAX_COMPATIBILITY:
+        yield _error("compatibility", skill.lines["compatibility"], f"It may have {_MAX_COMPATIBILITY} characters.")
+    if skill.cut_short:
+        yield _warning("description", line, "YAML drops the description from its `#` on. Put it in double quotes.")
+    for key in sorted(skill.others.keys() - _KEYS):
+        hint = did_you_mean(key, _KEYS)
+        advice = hint if hint.endswith("?") else "Keys of your own go under `metadata`."
+        yield _warning("key", skill.lines[key], f"`{key}` is not a known key. {advice}")
+
+
+def _triggers(skill: Skill) -> Iterator[Problem]:
+    clauses = re.split(
+        r"(?i)(?<!not )(?<!n't )(?<!never )(?<!not be )\bused? (?:\w+ ){0,2}?when(?:ever)?\b", skill.description
+    )[1:]
+    sentences = [re.split(r"(?<=\w{2})[.!] (?=[A-Z])", clause)[0] for clause in clauses]
+    cases = [_cases(re.sub(r'\([^()]*\)|"[^"]*"', "…", sentence)) for sentence in sentences]
+    count = len(cases) if len(cases) > 1 else sum(cases)
+    if skill.description and count not in (2, 3):
+        message = f'Give two or three triggers, as in "Use when A, when B, or when C". The description has {count}.'
+        yield _warning("triggers", skill.lines["description"], message)
+
+
+def _cases(sentence: str) -> int:
+    """Where "when" is repeated, a comma or an "or" between two of them is no new case."""
+    parts = re.split(r"(?i)\bwhen(?:ever)?\b", sentence)
+    return sum(bool(re.search(r"\w|…", part)) for part in (parts if parts[1:] else re.split(r"[,;]|\bor\b", sentence)))
+
+
+def _body(skill: Skill) -> Iterator[Problem]:
+    first, tokens = skill.lines[""], GITHUB.parse(skill.body)
+    if (length := len(skill.body.strip().split("\n"))) >= BODY_LINES:
+        message = f"The body has {length} lines. Keep it under {BODY_LINES}, and move the rest to `REFERENCE.md`."
+        yield _warning("length", first, message)
+    blocks = [token for token in tokens if token.level == 0 and token.map and token.type != "heading_open"]
+    if not blocks or blocks[0].type != "paragraph_open" or len(lines_of(blocks[0])) > 1:
+        line = first + (lines_of(blocks[0]).start if blocks else 0)
+        yield _warning("job", line, "Start the body with one line that says what the skill's job is.")
+    steps = [
+        tokens[place + 2]
+        for place, token in enumerate(tokens[:-2])
+        if token.type == "list_item_open" and token.level == 1 and token.info
+    ]
+    if not steps:
+        yield _warning("steps", first, "Give the work as a numbered list of steps.")
+    for step in steps:
+        if _NOT_A_VERB.match(step.content.lstrip("*_")):
+            yield _warning("steps", first + lines_of(step).start, "Start each step with a verb, as an order.")
+    after = "\n".join(skill.body.split("\n")[lines_of(steps[0]).stop if steps else 0 :])
+    if not _CONSTRAINTS.search(after):
+        yield _warning("constraints", first, "After the steps, add `## Constraints`: what must never happen.")
+
+
+def _bundled(path: str, files: Files) -> Iterator[Problem]:
+    text = tidy(files[path] or "")
+    line, place = 1, 0
+    for start in sorted({start for start, _ in leaks.certain(text)}):
+        line, place = line + text.count("\n", place, start), start
+        yield _error("secret", line, "This looks like a credential. Read it from a named variable.", path)
+    if re.search(r"(?i)(^|/)(assets|examples?)/|template", path):  # whose blanks are filled in elsewhere
+        return
+    if path.lower().endswith(".md"):
+        yield from _links(path, text, files)
+    if path.endswith(".py") or re.match(r"#!.*python", text):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                ast.parse(text)
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            reason = getattr(error, "msg", "it is nested too deeply")
+            yield _error("python", getattr(error, "lineno", None) or 1, f"It does not parse: {reason}.", path)
+
+
+def _links(path: str, text: str, files: Files) -> Iterator[Problem]:
+    """A link out of the folder cannot be checked here, and breaks when the skill is installed alone."""
+    for block in GITHUB.parse(text):
+        line = lines_of(block).start + 1
+        for token in block.children or ():
+            line += token.type in ("softbreak", "hardbreak")
+            target = unquote(re.split("[#?]", str(token.attrs.get("href") or token.attrs.get("src") or ""))[0])
+            target = re.sub(r"^(\$\{CLAUDE_SKILL_DIR\}|\{baseDir\})/", "", target)
+            if target.lower() in ("", "url", "link", "href", "path", "...") or re.match(
+                r"[a-zA-Z][\w+.-]*:|//|[${<]", target
+            ):
+                continue
+            linked = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
+            if linked.startswith(("..", "/")):
+                yield _warning("link", line, f"`{target}` is outside the skill's folder.").but(path=path)
+            elif linked not in (".", *files) and not any(name.startswith(f"{linked}/") for name in files):
+                other = next((f" There is `{name}`." for name in files if name.lower() == linked.lower()), "")
+                yield _error("link", line, f"The linked file `{target}` does not exist.{other}", path)

@@ -1,0 +1,1 @@
+"""Git, the only reader of repositories: one runner, one reader, and the clones and checkouts that it reads."""

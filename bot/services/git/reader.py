@@ -1,0 +1,188 @@
+"""The one reader of repositories: files, ranges, search, diffs and history, each at a commit."""
+
+import asyncio
+import posixpath
+from collections.abc import AsyncGenerator, AsyncIterator, Collection, Iterable, Mapping, Sequence
+from contextlib import aclosing, asynccontextmanager
+from pathlib import Path
+
+from bot.analysis import diffs
+from bot.domain import LINK, Change, Value
+from bot.errors import TooLarge
+from bot.services.git import objects
+from bot.services.git.hunks import with_hunks
+from bot.services.git.objects import SUBMODULE, DiffEntry, TreeEntry
+from bot.services.git.sources import SMALL_FILE_BYTES, ObjectSource
+
+MAX_DIFF_FILES = 10_000
+MAX_DIFF_BYTES = 60_000_000
+"""The most text of one diff that is read. The files past it are reported as too large."""
+
+_MOST_LINKS = 4
+_MOST_PATHSPECS = 200
+
+
+class LogEntry(Value):
+    """A commit, as history has it."""
+
+    id: str
+    parents: tuple[str, ...]
+    author: str
+    at: str
+    message: str
+
+
+class GitReader:
+    """Reads a clone or a checkout, and has fetched only what each answer needs. It checks nothing out."""
+
+    def __init__(self, source: ObjectSource) -> None:
+        self.source = source
+
+    async def files(self, commit: str, under: Collection[str] = ()) -> dict[str, TreeEntry]:
+        """Return every path of a commit, or only those that are, or lie under, one of these."""
+        wanted = [path for path in under if _is_plain(path)]
+        if under and not wanted:
+            return {}
+        async with self.source.open(commit) as git:
+            literal = git.with_variables(GIT_LITERAL_PATHSPECS="1")
+            listed = await literal.run("ls-tree", "-r", "-z", "--full-tree", commit, "--", *wanted)
+        return await asyncio.to_thread(objects.parse_tree, listed)
+
+    async def small_files(self, commit: str) -> Mapping[str, int]:
+        """Return the size of every plain file under 1 MB. It downloads them all, as `search` needs them."""
+
+        async def measure() -> dict[str, int]:
+            files = await self.files(commit)
+            sizes = await objects.sizes(git, (entry.id for entry in files.values()))
+            plain = (
+                (path, sizes.get(entry.id)) for path, entry in files.items() if entry.mode not in (LINK, SUBMODULE)
+            )
+            return {path: size for path, size in plain if size is not None and size < SMALL_FILE_BYTES}
+
+        async with self.source.open(commit, with_small_files=True) as git:
+            return await self.source.shared.listing(commit, measure)
+
+    async def read(self, commit: str, path: str, most: int = diffs.MAX_FILE_BYTES) -> bytes | None:
+        """Return a file's bytes, or None if there is no such file. See `read_all`."""
+        return (await self.read_all(commit, [path], most)).get(path)
+
+    async def read_all(self, commit: str, paths: Collection[str], most: int = diffs.MAX_FILE_BYTES) -> dict[str, bytes]:
+        """Return the bytes of those of these files that exist, with one download at most.
+
+        A link is followed within the commit. A file longer than `most` is not read, and stands as `most + 1` spaces.
+        """
+        leads_to, found = {path: path for path in paths}, dict[str, bytes]()
+        for _ in range(_MOST_LINKS):
+            if not leads_to:
+                break
+            listed = await self.files(commit, leads_to.values() if len(leads_to) <= _MOST_PATHSPECS else ())
+            entries = {path: listed[real] for path, real in leads_to.items() if real in listed}
+            blobs = await self.blobs([entry.id for entry in entries.values() if entry.mode != SUBMODULE], most, commit)
+            found |= {path: blobs[entry.id] for path, entry in entries.items() if entry.mode not in (LINK, SUBMODULE)}
+            leads_to = {
+                path: posixpath.normpath(
+                    posixpath.join(posixpath.dirname(leads_to[path]), objects.shown(blobs[entry.id]))
+                )
+                for path, entry in entries.items()
+                if entry.mode == LINK
+            }
+        return found
+
+    async def lines(self, commit: str, path: str, first: int, last: int) -> list[str] | None:
+        """Return a range of a text file's lines, counted from 1, or None if there is no such text file."""
+        text = diffs.changed(path, path, None, await self.read(commit, path)).after
+        return None if text is None else text.removesuffix("\n").split("\n")[max(first, 1) - 1 : max(last, 0)]
+
+    async def search(self, commit: str, text: str) -> AsyncGenerator[str, None]:
+        """Yield the path of each small file that has this text on one line, in any letter case."""
+        if "\n" in text or "\0" in text:
+            return
+        small = await self.small_files(commit)
+        options = ("--files-with-matches", "-z", "--fixed-strings", "--ignore-case", "--text", "--no-color")
+        async with self.source.open(commit, with_small_files=True) as git, self.source.shared.searching:
+            found = git.records("grep", *options, "--no-recurse-submodules", "-e", text, commit, "--", accept=(1,))
+            async with aclosing(found):
+                async for record in found:
+                    if (path := objects.shown(record.partition(b":")[2])) in small:
+                        yield path
+
+    async def changes(self, before: str, after: str) -> list[Change]:
+        """Return the files that differ between two commits, with both their texts and their hunks."""
+        async with self.source.open(before, after) as git:
+            entries = await objects.diff_entries(git, before, after, find_renames=False)
+            if len(entries) > MAX_DIFF_FILES:
+                raise TooLarge(f"More than {MAX_DIFF_FILES:,} files changed.")
+            sizes = await self.source.fetch_blobs([blob for entry in entries for blob in entry.blobs])
+            if any(entry.before is None for entry in entries) and any(entry.after is None for entry in entries):
+                entries = await objects.diff_entries(git, before, after, find_renames=True)
+            blobs = await objects.contents(git, _within_limits(entries, sizes))
+        return await with_hunks(await asyncio.to_thread(_changes, entries, blobs))
+
+    async def history(self, commit: str, path: str = "", depth: int = 100) -> list[LogEntry]:
+        """Return the commits among the last `depth` first parents that changed a path, or all of them, newest first."""
+        if path and not _is_plain(path):
+            return []
+        async with self.source.open(commit) as git:
+            await self.source.deepen(commit, depth + 1)  # the oldest is compared with its parent
+            recent = (await git.run("rev-list", "--first-parent", f"--max-count={depth + 1}", commit)).decode().split()
+            span = f"{recent[depth]}..{commit}" if len(recent) > depth else commit
+            options = ("--first-parent", "--no-commit-header", "--format=%H%n%P%n%an%n%aI%n%B%x00")
+            literal = git.with_variables(GIT_LITERAL_PATHSPECS="1")
+            output = await literal.run("rev-list", *options, span, "--", *filter(None, [path]))
+        rows = (record.lstrip("\n").split("\n", 4) for record in output.decode(errors="replace").split("\0")[:-1])
+        return [
+            LogEntry(id=id_, parents=tuple(parents.split()), author=author, at=at, message=message.strip())
+            for id_, parents, author, at, message in rows
+        ]
+
+    @asynccontextmanager
+    async def lending(self, commit: str, other: str) -> AsyncIterator[Path]:
+        """Return a folder of objects with every file of both commits, for another repository to borrow meanwhile."""
+        async with self.source.open(commit, with_small_files=True) as git, self.source.open(other):
+            entries = [entry for listed in {commit, other} for entry in (await self.files(listed)).values()]
+            await self.source.fetch_blobs([entry.id for entry in entries if entry.mode != SUBMODULE])
+            yield git.folder / await git.line("rev-parse", "--git-path", "objects")
+
+    async def blobs(self, ids: Iterable[str], most: int, *commits: str) -> dict[str, bytes]:
+        """Return these blobs of these commits, by id. One longer than `most` stands as `most + 1` spaces."""
+        async with self.source.open(*commits) as git:
+            sizes = await self.source.fetch_blobs(list(ids))
+            fitting = await objects.contents(git, {id_: size for id_, size in sizes.items() if size <= most})
+        too_long = b" " * (most + 1) if len(fitting) < len(sizes) else b""
+        return {id_: fitting.get(id_, too_long) for id_ in sizes}
+
+
+def side_of(entry: TreeEntry | None, blobs: Mapping[str, bytes]) -> bytes | None:
+    """Return the bytes of one side of a changed path. A submodule reads as it does in git's own diff."""
+    if entry is None:
+        return None
+    if entry.mode == SUBMODULE:
+        return f"Subproject commit {entry.id}\n".encode()
+    return blobs[entry.id]
+
+
+def _is_plain(path: str) -> bool:
+    """Return whether a tree can have this path, as git fails on one that leads outside."""
+    return "\0" not in path and not {"", ".", ".."} & set(path.split("/"))
+
+
+def _within_limits(entries: Sequence[DiffEntry], sizes: Mapping[str, int]) -> dict[str, int]:
+    wanted: dict[str, int] = {}
+    total = 0
+    for entry in entries:
+        own = {blob: sizes[blob] for blob in entry.blobs}
+        if total <= MAX_DIFF_BYTES and max(own.values(), default=0) <= diffs.MAX_FILE_BYTES:
+            wanted |= own
+            total += sum(own.values())
+    return wanted
+
+
+def _changes(entries: Sequence[DiffEntry], blobs: Mapping[str, bytes]) -> list[Change]:
+    changes = []
+    for entry in entries:
+        old, new = objects.shown(entry.old_path), objects.shown(entry.path)
+        if all(blob in blobs for blob in entry.blobs):
+            changes.append(diffs.changed(old, new, side_of(entry.before, blobs), side_of(entry.after, blobs)))
+        else:
+            changes.append(Change(path=new, old_path=old, unread="too large"))
+    return changes

@@ -1,0 +1,160 @@
+"""Fills a clone from GitHub with no more than is asked for: commits without history, and trees before blobs."""
+
+import asyncio
+import base64
+import re
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from bot.errors import GitError, GitHubError, Outage, TooLarge
+from bot.services.git import objects
+from bot.services.git.clones import DIRTY, Clones, size_of
+from bot.services.git.process import Git
+from bot.services.git.sources import SMALL_FILE_BYTES, Shared
+from bot.services.github.http import TokenSource
+from bot.services.retries import RetryPolicy
+
+# A ref for each commit says how much of it is here, and tells the server what it need not send again.
+_WITH_TREES = "refs/trees"
+_WITH_SMALL_FILES = "refs/small-files"
+_FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--recurse-submodules=no")
+_SIZE_POLL_SECONDS = 0.2
+_COMMIT = re.compile(r"[0-9a-f]{40}")
+_REJECTED = re.compile(r"Authentication failed|could not read Username")
+_PASSING = re.compile(
+    r"(?i)error: (5\d\d|429)|HTTP (5\d\d|429)|curl (?!22)\d+|could not resolve|failed to connect|empty reply|timed out"
+    r"|too slow|connection reset|recv failure|early EOF|unexpected disconnect|hung up unexpectedly"
+)
+_REFUSED = re.compile(r"(?i)(error:|HTTP) (?!429)4\d\d|not our ref|not found")
+
+
+@dataclass
+class RemoteSource:
+    """A repository on GitHub, through its clone on this machine. The clone never holds its address or a token."""
+
+    clones: Clones
+    key: str
+    find_url: Callable[[], Awaitable[str]]
+    credentials: TokenSource
+    retry: RetryPolicy
+    _url: str = ""
+
+    @property
+    def shared(self) -> Shared:
+        return self.clones.shared
+
+    @asynccontextmanager
+    async def open(self, *commits: str, with_small_files: bool = False) -> AsyncIterator[Git]:
+        if not all(map(_COMMIT.fullmatch, commits)):
+            raise GitHubError("GitHub named a commit by something other than its id.")
+        async with self.clones.use(self.key) as git:
+            if _lacking(git, commits, with_small_files):
+                async with self.clones.downloading(git):
+                    await self._fetch_commits(git, _lacking(git, commits, with_small_files), with_small_files)
+            yield git
+
+    async def fetch_blobs(self, ids: Sequence[str]) -> dict[str, int]:
+        async with self.clones.use(self.key) as git:
+            sizes = await objects.sizes(git, ids)
+            if missing := [id_ for id_ in ids if id_ not in sizes]:
+                async with self.clones.downloading(git):
+                    meanwhile = await objects.sizes(git, missing)
+                    if wanted := [id_ for id_ in missing if id_ not in meanwhile]:
+                        await self._fetch(git, wanted, "--filter=blob:none", negotiates=False)
+                sizes |= await objects.sizes(git, missing)
+            if not sizes.keys() >= set(ids):
+                raise GitHubError("GitHub did not send every file that was asked for.")
+        return sizes
+
+    async def deepen(self, commit: str, depth: int) -> None:
+        async with self.clones.use(self.key) as git, self.clones.downloading(git):
+            known = await git.line("rev-list", "--first-parent", "--count", f"--max-count={depth}", commit)
+            if int(known) < depth:
+                await self._fetch(git, [commit], "--filter=blob:none", f"--depth={depth}")
+
+    async def tip(self, ref: str) -> str | None:
+        """Return the commit that a ref, such as `refs/pull/7/head`, is at on GitHub."""
+        async with self.clones.use(self.key) as git:
+            listed = await self._ask_github(git, lambda online: online.line("ls-remote", "origin", ref))
+        return listed.partition("\t")[0] or None
+
+    async def _fetch_commits(self, git: Git, commits: Sequence[str], with_small_files: bool) -> None:
+        if not commits:  # another run fetched them meanwhile
+            return
+        refs = _WITH_SMALL_FILES if with_small_files else _WITH_TREES
+        options = ["--filter=blob:none"]
+        if with_small_files:  # the server leaves out the blobs of whatever commit we say that we have
+            options = [f"--filter=blob:limit={SMALL_FILE_BYTES}", f"--negotiation-tip={refs}/*"]
+        await self._fetch(git, [f"{commit}:{refs}/{commit}" for commit in commits], "--depth=1", *options)
+
+    async def _fetch(self, git: Git, wanted: Sequence[str], *options: str, negotiates: bool = True) -> None:
+        async def fetch(online: Git) -> str:
+            (git.folder / DIRTY).touch()
+            running = asyncio.create_task(
+                online.line(*_FETCH, *options, "--stdin", "origin", given=objects.as_lines(wanted))
+            )
+            try:
+                await self._watch_size(git, running, before)
+                return running.result()
+            finally:
+                running.cancel()
+                await asyncio.wait([running])
+                for partial in git.folder.glob("objects/pack/tmp_*"):
+                    partial.unlink()
+                (git.folder / DIRTY).unlink()
+
+        before = size_of(git.folder)
+        await self._ask_github(git, fetch, negotiates=negotiates)
+        await self.clones.note_download(size_of(git.folder) - before)
+
+    async def _watch_size(self, git: Git, download: asyncio.Task[str], before: int) -> None:
+        while not download.done():
+            await asyncio.wait([download], timeout=_SIZE_POLL_SECONDS)
+            if size_of(git.folder) - before > self.clones.most_bytes:
+                raise TooLarge(
+                    f"It is larger than {self.clones.most_bytes >> 20:,} MB, set by `WARDMOTE_MAX_CLONE_MB`."
+                )
+
+    async def _ask_github(self, git: Git, command: Callable[[Git], Awaitable[str]], *, negotiates: bool = True) -> str:
+        """Run a command that reaches GitHub, with a new token if the old one is rejected, and again in an outage."""
+        self._url = self._url or await self.find_url()
+
+        async def attempt(may_renew: bool = True) -> str:
+            try:
+                return await command(git.with_config(await self._config(negotiates)))
+            except GitError as error:
+                if may_renew and _REJECTED.search(str(error)) and self.credentials.renew():
+                    return await attempt(may_renew=False)
+                raise _explained(error) from error
+
+        return await self.retry.run(attempt, on=Outage)
+
+    async def _config(self, negotiates: bool) -> dict[str, str]:
+        """Return the settings of a download. No other command knows of a remote, so none can fetch unasked."""
+        basic = base64.b64encode(f"x-access-token:{await self.credentials.token()}".encode()).decode()
+        return {
+            "remote.origin.url": self._url,
+            "remote.origin.promisor": "true",
+            "remote.origin.partialCloneFilter": "blob:none",
+            "protocol.version": "2",
+            "credential.helper": "",
+            "http.extraHeader": f"Authorization: Basic {basic}",
+            "http.followRedirects": "false",  # git would take the token along
+            "http.lowSpeedLimit": "1",
+            "http.lowSpeedTime": "120",
+            "fetch.unpackLimit": "1",
+            "fetch.negotiationAlgorithm": "consecutive" if negotiates else "noop",
+        }
+
+
+def _lacking(git: Git, commits: Sequence[str], with_small_files: bool) -> list[str]:
+    enough = [_WITH_SMALL_FILES] if with_small_files else [_WITH_SMALL_FILES, _WITH_TREES]
+    return [commit for commit in commits if not any((git.folder / refs / commit).exists() for refs in enough)]
+
+
+def _explained(error: GitError) -> GitHubError:
+    said = str(error).partition(" failed: ")[2]
+    reason = re.sub(r"^(fatal|error): (unable to access '[^']*': )?", "", said.splitlines()[-1] if said else "")
+    failure = Outage if _PASSING.search(said) and not _REFUSED.search(said) else GitHubError
+    return failure(f"It could not be downloaded: {reason.rstrip('.') or 'no reason given'}.")

@@ -1,0 +1,30 @@
+"""Runs a project's own command as the person at the terminal, with no sandbox."""
+
+import asyncio
+import os
+import signal
+from pathlib import Path
+
+from bot.domain import CommandRun
+
+_OUTPUT_BYTES = 4_000
+
+
+async def run_as_user(folder: Path, command: str) -> CommandRun:
+    """Return whether the command passed, with the end of its output."""
+    process = await asyncio.create_subprocess_shell(
+        command,
+        cwd=folder,
+        stdin=asyncio.subprocess.DEVNULL,
+        stdout=asyncio.subprocess.PIPE,
+        stderr=asyncio.subprocess.STDOUT,
+        start_new_session=True,
+    )
+    tail = b""
+    try:
+        while process.stdout and (chunk := await process.stdout.read(1 << 16)):
+            tail = (tail + chunk)[-_OUTPUT_BYTES:]
+        return CommandRun(command=command, passed=await process.wait() == 0, output=tail.decode(errors="replace"))
+    finally:
+        if process.returncode is None:
+            os.killpg(process.pid, signal.SIGKILL)

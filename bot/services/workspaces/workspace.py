@@ -1,0 +1,91 @@
+"""One commit, set up once. An agent works in a draft of it, and every verdict comes from a fresh copy."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.config import Verify
+from bot.domain import Change, Edit
+from bot.errors import WardmoteError
+from bot.services.sandbox import Sandbox
+from bot.services.workspaces import files
+from bot.services.workspaces.scratch import MAX_UNDONE, ScratchRepo
+
+
+@dataclass
+class Workspace:
+    """Nothing is fetched until it is needed, so a resumed run that only replays its steps pays for none of it."""
+
+    scratch: ScratchRepo
+    draft: Sandbox
+    verify: Verify
+    start: str
+    fork: str
+    fetch: Callable[[], Awaitable[None]]
+    """Makes `start` and `fork` readable in the scratch repository."""
+    _baseline: str = ""
+    """The tree once it is set up, so that what setting up leaves behind is nobody's change."""
+    _drafted: tuple[Edit, ...] = ()
+
+    async def prepare(self) -> None:
+        if self._baseline:
+            return
+        for folder in (self.draft.repo, self.draft.home):
+            folder.mkdir(parents=True, exist_ok=True)
+        await self.draft.check()
+        await self.fetch()
+        await self.scratch.unpack(self.start, self.draft.repo)
+        if self.verify.setup and not (run := await self.draft.run(self.verify.setup, network=True)).passed:
+            raise WardmoteError(f"`verify.setup` failed{run.why}. It ended with:\n\n{run.fenced(2_000)}")
+        self._baseline = await self.scratch.snapshot(self.draft.repo)
+        await _copy(self.draft.folder, self._beside("clean"))
+
+    async def drafting(self, edits: tuple[Edit, ...]) -> Sandbox:
+        """The agent's own sandbox. After a crash, its work so far is put back."""
+        await self.prepare()
+        if edits != self._drafted:
+            files.apply(self.draft.repo, edits)
+            self._drafted = edits
+        return self.draft
+
+    async def drafted(self) -> tuple[Edit, ...]:
+        self._drafted = await self.scratch.edits(self._baseline, await self.scratch.snapshot(self.draft.repo))
+        return self._drafted
+
+    async def changes(self, edits: Sequence[Edit], since: str | None = None) -> list[Change]:
+        """All that the branch would change."""
+        await self.prepare()
+        return await self.scratch.changes(since or self.fork, await self.scratch.tree(self.start, edits))
+
+    async def undoing(self, edits: Sequence[Edit], to: str | None = None) -> tuple[Edit, ...]:
+        """The edits that, after these, lead back to where the branch began."""
+        await self.prepare()
+        return await self.scratch.edits(await self.scratch.tree(self.start, edits), to or self.fork, most=MAX_UNDONE)
+
+    @asynccontextmanager
+    async def trial(self, *layers: Sequence[Edit]) -> AsyncIterator[Sandbox]:
+        """With these edits and nothing else, so that no ignored file or installed program can sway the result."""
+        await self.prepare()
+        # Without a sandbox, paths are real, and what `verify.setup` installed knows only the draft's.
+        folder, parked = self.draft.folder, self._beside("parked")
+        folder.rename(parked)
+        try:
+            await _copy(self._beside("clean"), folder)
+            for edits in layers:
+                files.apply(self.draft.repo, edits)
+            yield self.draft
+        finally:
+            await asyncio.to_thread(files.remove, folder)
+            parked.rename(folder)
+
+    def _beside(self, name: str) -> Path:
+        return self.draft.folder.with_name(name)
+
+
+async def _copy(source: Path, target: Path) -> None:
+    process = await asyncio.create_subprocess_exec("cp", "-a", source, target, stderr=asyncio.subprocess.PIPE)
+    _, errors = await process.communicate()
+    if process.returncode:
+        raise WardmoteError(f"The workspace could not be copied: {errors.decode(errors='replace')[-300:]}")
