@@ -24,6 +24,9 @@ if TYPE_CHECKING:
 
 A = TypeVar("A", bound=Value)
 
+IS_ON_A_FILED_ISSUE = "contains(github.event.issue.body, '<!-- wardmote:issue:')"
+"""Part of a `workflow_if`, for a command that answers events on the issues that Wardmote has filed."""
+
 Lane = Literal["in-turn", "at-once", "checks", "work", "triage", "mail"]
 """Commands take turns on an issue, except those that must not wait. Checks take turns only with each other.
 

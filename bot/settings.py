@@ -1,5 +1,6 @@
 """The operator's settings, from the environment. No repository or comment can change them."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -18,6 +19,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, SettingsConfigDict
 from pydantic_settings import SettingsError as UnreadableSetting
 
+from bot.domain.providers import PROVIDERS
 from bot.errors import SettingsError
 
 PREFIX = "WARDMOTE_"
@@ -137,7 +139,9 @@ class Settings(BaseSettings):
 
     @property
     def secrets(self) -> list[str]:
-        return [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+        """The credentials that no reply or log may show."""
+        own = [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+        return own + [os.environ.get(name, "") for provider in PROVIDERS for name in provider.secret_variables]
 
 
 def _variable(field: str) -> str:

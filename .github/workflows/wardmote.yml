@@ -1,4 +1,4 @@
-# Written by `wardmote init`, which updates this file for as long as nobody edits it. (991a6efd)
+# Written by `wardmote init`, which updates this file for as long as nobody edits it. (3cb9b96f)
 name: Wardmote
 
 # Anyone can comment, so no job checks out a pull request, and Wardmote checks the commenter's access.
@@ -19,20 +19,25 @@ jobs:
   in-turn:
     name: Commands that take turns
     if: >-
-      github.event.label.name == 'prd' ||
-      (github.event_name == 'issues' && github.event.action != 'labeled' &&
-      contains(github.event.issue.body, '<!-- wardmote:issue:')) ||
+      (github.event.label.name == 'prd') ||
+      ((github.event.action == 'closed' || github.event.action == 'reopened') && contains(github.event.issue.body, '<!-- wardmote:issue:')) ||
+      (github.event.action == 'closed' && contains(github.event.issue.body, '<!-- wardmote:issue:')) ||
       (github.event.sender.type != 'Bot' && (
-      startsWith(github.event.comment.body, '/de') ||
       contains(github.event.comment.body, '/deb') ||
-      contains(github.event.comment.body, '/dec') ||
       contains(github.event.comment.body, '/cons') ||
-      startsWith(github.event.comment.body, '/conc') ||
+      contains(github.event.comment.body, '/dec') ||
       contains(github.event.comment.body, '/spl') ||
+      contains(github.event.comment.body, '/ship') ||
       contains(github.event.comment.body, '/tri') ||
       contains(github.event.comment.body, '/ski') ||
       contains(github.event.comment.body, '/mcp') ||
-      contains(github.event.comment.body, '/ship')))
+      startsWith(github.event.comment.body, '/de') ||
+      startsWith(github.event.comment.body, '/co') ||
+      startsWith(github.event.comment.body, '/sp') ||
+      startsWith(github.event.comment.body, '/sh') ||
+      startsWith(github.event.comment.body, '/tr') ||
+      startsWith(github.event.comment.body, '/sk') ||
+      startsWith(github.event.comment.body, '/mc')))
     concurrency:
       group: wardmote-${{ github.event.issue.number }}
       queue: max # without it, a third command would cancel the second
@@ -59,15 +64,18 @@ jobs:
           timeout-minutes: 300 # the job's own, so that Wardmote stops waiting in time
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
           model: ${{ vars.WARDMOTE_MODEL }}
-          sandbox: ${{ contains(github.event.comment.body, '/ship') || contains(github.event.comment.body, '/mcp') || github.event.action == 'closed' }}
+          sandbox: ${{ contains(github.event.comment.body, '/ship') || contains(github.event.comment.body, '/mcp') || (github.event.action == 'closed' && contains(github.event.issue.body, '<!-- wardmote:issue:')) }}
 
   at-once:
     name: Commands that cannot wait
     if: >-
-      github.event.sender.type != 'Bot' && (
-      contains(github.event.comment.body, '/can') ||
+      (github.event.sender.type != 'Bot' && (
       contains(github.event.comment.body, '/stat') ||
-      contains(github.event.comment.body, '/help'))
+      contains(github.event.comment.body, '/can') ||
+      contains(github.event.comment.body, '/help') ||
+      startsWith(github.event.comment.body, '/st') ||
+      startsWith(github.event.comment.body, '/ca') ||
+      startsWith(github.event.comment.body, '/he')))
     permissions:
       contents: read # the checkout
       issues: write # replies and reactions

@@ -8,7 +8,10 @@ LD_LIBRARY_PATH="$(dirname "$(dirname "$PYTHON")")/lib${LD_LIBRARY_PATH:+:$LD_LI
 export LD_LIBRARY_PATH
 
 extras=$(tr -d "[:space:]" <<< "${EXTRAS:-}")
-case "${MODEL%%:*}" in local | bedrock | vertex | openai) extras="${MODEL%%:*}${extras:+,$extras}" ;; esac
+provider="${MODEL%%:*}"
+if [[ $provider =~ ^[a-z]+$ && -f bot/services/models/providers/$provider.py ]] && grep -q "^$provider = " pyproject.toml; then
+  extras="$provider${extras:+,$extras}"
+fi
 
 # A virtual environment links to its Python, so that is part of the key.
 digest=$(

@@ -5,13 +5,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
 
+from bot.domain.providers import name_forms, provider_named
+
 
 def check_model_name(name: str) -> str:
-    if not re.fullmatch(r"claude-[\w.-]+|local(:.+)?|(bedrock|vertex|openai):\w[\w./:@+-]{0,200}", name):
-        raise ValueError(
-            "must be a Claude id such as `claude-sonnet-5-6`, `local`, `local:HUB_ID_OR_FOLDER`, "
-            "`bedrock:ID`, `vertex:ID` or `openai:NAME`"
-        )
+    """Return the name if it is a Claude id, or has the form of a provider's. Otherwise raise ValueError."""
+    provider = provider_named(name)
+    if not re.fullmatch(provider.prefix + provider.pattern if provider else r"claude-[\w.-]+", name):
+        *forms, last = (f"`{form}`" for form in name_forms())
+        raise ValueError(f"must be a Claude id such as `claude-sonnet-5-6`, {', '.join(forms)} or {last}")
     return name
 
 

@@ -13,6 +13,7 @@ from typing import Annotated, Any
 import typer
 
 from bot.command import Command
+from bot.domain.providers import name_forms
 from bot.entrances import runs_cli
 from bot.errors import WardmoteError
 from bot.registry import COMMANDS
@@ -50,9 +51,7 @@ def _subcommand(command: Command[Any]) -> Callable[..., None]:
         issue: Annotated[
             int | None, typer.Option(min=1, metavar="N", help="Read this thread, and reply in it.")
         ] = None,
-        model: Annotated[
-            str | None, typer.Option(help="A Claude id, local[:SOURCE], bedrock:ID, vertex:ID or openai:NAME.")
-        ] = None,
+        model: Annotated[str | None, typer.Option(help=f"A Claude id, or {', '.join(name_forms())}.")] = None,
         as_json: Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")] = False,
         **arguments: Any,
     ) -> None:
@@ -84,11 +83,15 @@ def _parameters(command: Command[Any]) -> Iterator[inspect.Parameter]:
 skill = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Write, run and lint agent skills.")
 app.add_typer(skill, name="skill")
 
+_groups = {"": app, "skill": skill}
+
 for _command in COMMANDS:
     if "terminal" in _command.offered_in:
         _group, _, _name = _command.name.rpartition(" ")
-        _add = {"": app, "skill": skill}[_group].command(_name, help=_command.summary, short_help=_command.summary)
-        _add(_subcommand(_command))
+        if _group not in _groups:
+            _groups[_group] = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+            app.add_typer(_groups[_group], name=_group)
+        _groups[_group].command(_name, help=_command.summary, short_help=_command.summary)(_subcommand(_command))
 
 
 @skill.command()

@@ -24,6 +24,7 @@ from bot.services.configuration import Configuration
 from bot.services.durable import heartbeats, location
 from bot.services.durable.database import Database
 from bot.services.git.checkout import Checkout
+from bot.services.git.process import Git
 from bot.services.github.auth import App, Token
 from bot.services.github.http import Http, Pacer
 from bot.services.github.repo import Repo
@@ -33,6 +34,7 @@ from bot.services.workspaces import Workspaces
 from bot.settings import Settings
 
 _MOST_SKEW_SECONDS = 60
+_OLDEST_GIT = (2, 33)
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ class _Doctor:
     async def findings(self) -> list[Diagnosis]:
         checks = (
             *(self.credentials, self.clock, self.permissions, self.events, self.webhook, self.config),
-            *(self.model, self.database, self.sandbox, self.required_check),
+            *(self.model, self.database, self.git, self.sandbox, self.required_check),
         )
         return [await self._finding(check) for check in checks]
 
@@ -218,6 +220,13 @@ class _Doctor:
             raise SettingsError(f"{error} Check `WARDMOTE_DATABASE_URL`, and that the server is running.") from None
         workers = database.run_once(lambda transaction: heartbeats.alive(transaction, self._settings.takeover_seconds))
         return f"SQLite, at `{path}`." if path else f"PostgreSQL. Workers alive: {len(workers)}."
+
+    async def git(self) -> str:
+        found = re.search(r"(\d+)\.(\d+)", await Git.of_user(Path.cwd()).ask("version") or "")
+        if found is None or (int(found[1]), int(found[2])) < _OLDEST_GIT:
+            oldest = ".".join(map(str, _OLDEST_GIT))
+            raise SettingsError(f"Install git {oldest} or later. Wardmote reads every repository through it.")
+        return f"Version {found[0]}."
 
     async def sandbox(self) -> str:
         if self._is_app and not self._settings.run_code:

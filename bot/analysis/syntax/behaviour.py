@@ -5,49 +5,11 @@ from collections.abc import Iterator, Set
 
 from ast_grep_py import SgNode, SgRoot
 
+from bot.analysis.languages.base import Language, find, kinds
 from bot.analysis.syntax.facts import canonical
-from bot.analysis.syntax.languages import RUST, Rule, find, is_for_tests, kinds
 from bot.analysis.syntax.reader import language_of, prose
 
 _ERASED = "§"  # marks where a Python type stood, so that the `:` or `->` before it goes too
-_TYPESCRIPT: list[Rule] = [
-    kinds("type_annotation type_predicate_annotation type_parameters type_arguments implements_clause"),
-    kinds("interface_declaration type_alias_declaration function_signature"),
-    {"follows": {"regex": "^(as|satisfies)$"}, "inside": kinds("as_expression satisfies_expression")},
-    {"regex": "^(as|satisfies|!)$", "inside": kinds("as_expression satisfies_expression non_null_expression")},
-    kinds("export_statement", r"^export\s+(type\s+)?[{*]"),
-    kinds("lexical_declaration variable_declaration", r"^[^=]*=\s*require\([^()]*\);?$"),
-]
-_INERT: dict[str, list[Rule]] = {
-    "python": [
-        kinds("type", r"^[^(]*$"),  # a call in an annotation, such as a field's limit, does run
-        kinds("type_alias_statement"),
-        kinds("if_statement", r"^if (typing\.)?TYPE_CHECKING:"),
-        kinds("assignment", r"^(__(all|version)__|\w+: TypeAlias|\w+ = (typing\.)?TypeVar\()"),
-        kinds("decorator", r"^@(typing\.)?(override|final)$"),
-        kinds("decorated_definition", r"^@(typing\.)?overload\s"),
-    ],
-    "typescript": _TYPESCRIPT,
-    "tsx": _TYPESCRIPT,
-    "go": [],
-    "rust": [
-        {"regex": r"^[^=]", "inside": {"kind": "let_declaration", "field": "type"}},
-        kinds("visibility_modifier lifetime type_parameters"),
-    ],
-    "java": [
-        kinds("marker_annotation annotation", r"^@(Override|Deprecated|Nullable|No[nt][Nn]ull|SuppressWarnings)"),
-        kinds("type_arguments"),
-    ],
-}
-_BINDS = {
-    "python": "parameters default_parameter typed_parameter typed_default_parameter assignment for_statement"
-    " for_in_clause pattern_list as_pattern_target",
-    "typescript": "required_parameter optional_parameter variable_declarator for_in_statement arrow_function",
-    "go": "parameter_declaration var_spec expression_list",
-    "rust": "parameter let_declaration for_expression closure_parameters",
-    "java": "formal_parameter variable_declarator enhanced_for_statement",
-}
-_BINDS["tsx"] = _BINDS["typescript"]
 _CONTAINERS = {"class_definition", "class_declaration", "impl_item"}
 _TAKES_ANY_EXPRESSION = {"return_statement", "assignment", "variable_declarator", "arrow_function"}
 _TAKES_ONE_STATEMENT = {"if_statement", "else_clause", "for_statement", "enhanced_for_statement", "while_statement"}
@@ -63,12 +25,12 @@ def behaviour(path: str, text: str, renamed: Set[str]) -> list[tuple[int, int]]:
     language = language_of(path)
     assert language is not None
     root = SgRoot(text, language.grammar).root()
-    inert = find(root, {"any": [prose(language), kinds(" ".join(language.imports)), *_INERT[language.grammar]]})
-    bound = find(root, {"kind": "identifier", "inside": kinds(_BINDS[language.grammar])})
-    erased = _by_line([*inert, *_optional_brackets(root, language.grammar)])
+    inert = find(root, {"any": [prose(language), kinds(" ".join(language.imports)), *language.inert]})
+    bound = find(root, {"kind": "identifier", "inside": kinds(language.binders)}) if language.binders else []
+    erased = _by_line([*inert, *_optional_brackets(root, language.optional_block)])
     variables = _by_line([node for node in bound if _is_bound(node)])
     pieces = []
-    for piece in _pieces(root, language is RUST):
+    for piece in _pieces(root, language):
         edits = [node.replace(f" {_ERASED} " if node.kind() == "type" else " ") for node in _within(piece, erased)]
         local = {node.text() for node in _within(piece, variables)}
         if code := _tidy(piece.commit_edits(edits)):
@@ -76,20 +38,19 @@ def behaviour(path: str, text: str, renamed: Set[str]) -> list[tuple[int, int]]:
     return pieces
 
 
-def _pieces(parent: SgNode, has_inline_tests: bool) -> Iterator[SgNode]:
+def _pieces(parent: SgNode, language: Language) -> Iterator[SgNode]:
     for node in parent.children():
         is_module = node.kind() == "mod_item" and not node.field("body")
-        if not node.is_named() or is_module or (has_inline_tests and is_for_tests(node)):
+        if not node.is_named() or is_module or (language.is_inline_test and language.is_inline_test(node)):
             continue
         if node.kind() in _CONTAINERS and (body := node.field("body")):
             yield from filter(None, map(node.field, ("superclasses", "superclass")))
-            yield from _pieces(body, has_inline_tests)
+            yield from _pieces(body, language)
         else:
             yield node
 
 
-def _optional_brackets(root: SgNode, grammar: str) -> Iterator[SgNode]:
-    block = {"java": "block", "typescript": "statement_block", "tsx": "statement_block"}.get(grammar, "")
+def _optional_brackets(root: SgNode, block: str) -> Iterator[SgNode]:
     for node in find(root, kinds(f"parenthesized_expression {block}")):
         children, parent = node.children(), node.parent()
         allowed = _TAKES_ONE_STATEMENT if node.kind() == block else _TAKES_ANY_EXPRESSION

@@ -5,15 +5,13 @@ from itertools import takewhile
 
 from ast_grep_py import SgNode, SgRoot
 
+from bot.analysis.languages import BY_SUFFIX, LANGUAGES
+from bot.analysis.languages.base import Header, Language, Rule, find
 from bot.analysis.syntax.assertions import assertion, expected_failures
 from bot.analysis.syntax.facts import Assertion, Facts, Snippet, Test, canonical, names
-from bot.analysis.syntax.languages import BY_SUFFIX, PYTHON, RUST, Header, Language, Rule, find, is_for_tests
 
-_SUPPRESSION = re.compile(
-    r"(?:#|//|/\*)\s*((?:ruff: *|flake8: *)?noqa\b|type: *ignore|pragma: *no cover|pylint: *disable|pyright: *ignore"
-    r"|mypy: *ignore-errors|nosec\b|eslint-disable|biome-ignore|@ts-(?:ignore|nocheck|expect-error)"
-    r"|(?:istanbul|c8|v8) ignore|nolint\b|lint:ignore|NOSONAR)"
-)
+_SUPPRESSING = "|".join(language.suppression_comment for language in LANGUAGES if language.suppression_comment)
+_SUPPRESSION = re.compile(rf"(?:#|//|/\*)\s*({_SUPPRESSING})")
 _FOCUS = re.compile(r"f(it|describe)\b|(it|test|describe|suite)(\.\w+)*\.only\b")
 _CONDITIONAL = re.compile(
     r"(?i)^[^(]*(if|unless|assume|importor|parametrize|cfg|disabledon|enabled(on|for))[^(]*\((?!\s*true\b|false\)|any\(\))"
@@ -54,13 +52,13 @@ def read(path: str, text: str, *, with_tests: bool) -> Facts:
     facts.suppressions += map(_mark, find(root, language.suppression)) if language.suppression else []
     if "implemented" in (lowered := text.lower()) or "todo" in lowered:
         facts.stubs += [_mark(node) for node in find(root, language.stub) if not _is_abstract(node)]
-    if language is RUST:
+    if language.is_inline_test:
         modules = (node for node in root.children() if node.kind() == "mod_item" and not node.field("body"))
-        facts.test_modules = [_mark(node) for node in modules if is_for_tests(node)]
+        facts.test_modules = [_mark(node) for node in modules if language.is_inline_test(node)]
     definitions = _definitions(root, language)
     facts.definitions = {name for name, _ in definitions}
     facts.chunks = [(hash(code), _line(node)) for node in root.children() if (code := _logic(node, language))]
-    if with_tests or (language is RUST and "test" in text):
+    if with_tests or (language.is_inline_test and "test" in text):
         _read_tests(facts, root, language, bool(re.search(language.test_file, path)), ignored or _file_skip(root))
         facts.helpers = _helpers(definitions, facts)
     return facts
@@ -143,15 +141,15 @@ def _helpers(definitions: list[tuple[str, SgNode]], facts: Facts) -> dict[str, l
 def _logic(node: SgNode, language: Language) -> str:
     if node.kind() in language.imports or (node.kind() == "mod_item" and not node.field("body")):
         return ""
-    if language is RUST and is_for_tests(node):
+    if language.is_inline_test and language.is_inline_test(node):
         return ""
     return canonical(node.text()).replace(': "" ', ": ").replace('""', "").strip()
 
 
 def prose(language: Language) -> Rule:
     rules: list[Rule] = [{"kind": kind} for kind in language.comments]
-    if language is PYTHON:
-        rules.append({"kind": "string", "inside": {"kind": "expression_statement"}})
+    if language.docstring:
+        rules.append(language.docstring)
     return {"any": rules}
 
 

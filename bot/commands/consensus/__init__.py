@@ -38,4 +38,5 @@ CONSENSUS = Command(
     arguments=Arguments,
     permission=Access.WRITE,
     run=run,
+    prefix="cons",
 )

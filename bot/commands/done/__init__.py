@@ -130,6 +130,7 @@ DONE = Command(
     run=run,
     lane="checks",
     json_is_result=True,
+    prefix="done",
 )
 
 CHECK_PULL = Command(

@@ -9,6 +9,7 @@ from typing import Final, Literal
 from pydantic import Field
 
 from bot.analysis import diffs, syntax
+from bot.analysis.languages import LANGUAGES
 from bot.analysis.proof import Proof
 from bot.domain import Change, Reported, Value
 from bot.formats.skills import Files
@@ -20,8 +21,8 @@ CriterionStatus = Literal["met", "not-met", "needs-human", "undetermined", "waiv
 Exemption = Literal["refactor", "dependency bot", "revert"]
 
 _TEST_SUPPORT = re.compile(
-    r"(^|/)(tests?|__tests__|__mocks__|specs?|testdata|e2e)/|(^|/)(test_[^/]*|tests\.py|conftest\.py)$"
-    r"|[._-](test|spec)\.\w+$|(Tests?|Spec)\.\w+$"
+    r"(^|/)(tests?|__tests__|__mocks__|specs?|testdata|e2e)/|(^|/)test_[^/]*$|[._-](test|spec)\.\w+$"
+    r"|(Tests?|Spec)\.\w+$" + "".join(f"|{language.test_support}" for language in LANGUAGES if language.test_support)
 )
 _GENERATED_PATH = re.compile(
     r"(^|/)(vendor|node_modules|third_party|dist|generated)/|(_pb2(_grpc)?\.py|\.pb\.go|\.min\.js|\.lock|-lock\.\w+|\.sum)$"

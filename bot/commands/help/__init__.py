@@ -28,6 +28,7 @@ HELP = Command(
     arguments=Arguments,
     permission=Access.READ,
     run=run,
+    prefix="help",
     lane="at-once",
     reads_config=False,
 )

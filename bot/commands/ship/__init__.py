@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
-from bot.command import Command, Context, Invocation, Result, Trigger
+from bot.command import IS_ON_A_FILED_ISSUE, Command, Context, Invocation, Result, Trigger
 from bot.domain import Access, Change, Inspection, IssueEvent, JobEvent, Value
 from bot.errors import WardmoteError
 from bot.follow_ups import FollowUp, NextSlice
@@ -96,6 +96,8 @@ def declare(inspect: Inspect) -> tuple[Command[Any], ...]:
             permission=Access.WRITE,
             run=run,
             takes_issue="what",
+            prefix="ship",
+            runs_code=True,
             on_failure=tell_loop,
         ),
         Command(
@@ -124,6 +126,8 @@ def declare(inspect: Inspect) -> tuple[Command[Any], ...]:
             run=run_next,
             reads_config=False,
             on_issue=on_close,
+            workflow_if=f"github.event.action == 'closed' && {IS_ON_A_FILED_ISSUE}",
+            runs_code=True,
             quiet=True,
             **unseen,
         ),

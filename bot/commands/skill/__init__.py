@@ -117,4 +117,5 @@ MCP_TO_SKILL = Command(
     arguments=Conversion,
     permission=Access.WRITE,
     run=convert,
+    runs_code=True,
 )

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from bot.command import Command, Context, Result, Trigger
+from bot.command import IS_ON_A_FILED_ISSUE, Command, Context, Result, Trigger
 from bot.domain import Access, IssueEvent, Value
 from bot.text.arguments import Only
 from bot.text.markers import IssueMarker
@@ -81,6 +81,7 @@ SPLIT_PRD = Command(
     permission=Access.WRITE,
     run=run,
     on_issue=on_label,
+    workflow_if=f"github.event.label.name == '{LABEL}'",
 )
 
 ADVANCE = Command(
@@ -92,6 +93,7 @@ ADVANCE = Command(
     run=run_advance,
     reads_config=False,
     on_issue=on_close,
+    workflow_if=f"(github.event.action == 'closed' || github.event.action == 'reopened') && {IS_ON_A_FILED_ISSUE}",
     offered_in=(),
 )
 
@@ -102,6 +104,7 @@ STATUS = Command(
     arguments=Nothing,
     permission=Access.WRITE,
     run=run_status,
+    prefix="stat",
     lane="at-once",
     reads_config=False,
 )

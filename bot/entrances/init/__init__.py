@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from bot import config
 from bot.analysis import projects
 from bot.domain import CHECK_NAME, WORK_WORKFLOW
-from bot.entrances.init import remote, source
+from bot.entrances.init import conditions, remote, source
 from bot.errors import SettingsError, UsageError
 from bot.services.git.checkout import Checkout
 from bot.text.markers import digest
@@ -84,6 +84,7 @@ def rendered(
     templates = Environment(
         "<%", "%>", "<<", ">>", loader=PackageLoader(__name__, "files"), undefined=StrictUndefined, trim_blocks=True
     )
+    templates.globals["conditions"] = conditions
     templates.filters["json"] = lambda value: json.dumps(value, ensure_ascii=False)
     templates.filters["literal"] = lambda name: re.sub(r"[*+?\[\]!]", r"\\\g<0>", name)  # `workflow_run` takes patterns
 

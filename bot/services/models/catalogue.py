@@ -1,23 +1,17 @@
 """Which model a name stands for, and what it costs. Each SDK is imported only when it is needed."""
 
-import os
 import re
-from functools import cache
-from typing import TYPE_CHECKING
+from importlib import import_module
 
 from bot.config import check_model_name
 from bot.domain import Usage
+from bot.domain.providers import provider_named
 from bot.errors import SettingsError
-from bot.services.models import keys
 from bot.services.models.interface import Model
 from bot.settings import Price, Settings
 
-if TYPE_CHECKING:
-    from bot.services.models.local import Local
-
 DEFAULT = "claude-sonnet-5-6"
 CHEAP = "claude-haiku-5-5"
-DEFAULT_LOCAL = "Qwen/Qwen3-4B-Instruct-2507"
 
 PRICES = {
     "claude-opus-5-6": Price(input=4, output=20, cache_read=0.20),
@@ -54,74 +48,21 @@ def open_model(name: str, settings: Settings) -> Model:
         check_model_name(name)
     except ValueError as error:
         raise SettingsError(f"The model `{name}` {error}.") from None
-    provider, _, rest = name.partition(":")
-    if provider == "local":
-        return _local(rest or DEFAULT_LOCAL)
+    provider = provider_of(name)
     try:
-        return _PROVIDERS.get(provider, _claude)(name, settings)
+        model: Model = import_module(f"{__package__}.providers.{provider}").open_model(name, settings)
     except ModuleNotFoundError:
         raise SettingsError(
             f'`{name}` needs the `{provider}` extra: `pip install ".[{provider}]"` in a clone.'
         ) from None
-
-
-def _claude(name: str, settings: Settings) -> Model:
-    if settings.anthropic_api_key is None:
-        raise SettingsError(
-            "There is no key for Claude. Set `ANTHROPIC_API_KEY` where Wardmote runs (in Actions, as a secret), "
-            "or choose the model `local`, which needs none."
-        )
-    from bot.services.models.claude import Claude
-
-    return Claude(name, keys.checked(settings.anthropic_api_key, "ANTHROPIC_API_KEY"), settings.anthropic_base_url)
-
-
-def _bedrock(name: str, settings: Settings) -> Model:
-    if not settings.aws_region:
-        raise SettingsError(f"`{name}` needs `AWS_REGION`, and AWS credentials, where Wardmote runs.")
-    from bot.services.models.claude import bedrock
-
-    return bedrock(name, settings.aws_region, settings.bedrock_base_url)
-
-
-def _vertex(name: str, settings: Settings) -> Model:
-    if not (settings.vertex_region and settings.vertex_project):
-        raise SettingsError(f"`{name}` needs `CLOUD_ML_REGION` and `ANTHROPIC_VERTEX_PROJECT_ID` where Wardmote runs.")
-    from bot.services.models.claude import vertex
-
-    token = keys.checked(settings.vertex_token, "WARDMOTE_VERTEX_TOKEN") if settings.vertex_token else None
-    return vertex(name, settings.vertex_region, settings.vertex_project, settings.vertex_base_url, token)
-
-
-def _compatible(name: str, settings: Settings) -> Model:
-    if not settings.openai_base_url:
-        raise SettingsError(
-            f"`{name}` needs `OPENAI_BASE_URL` where Wardmote runs, such as `http://localhost:11434/v1`."
-        )
-    from bot.services.models.compatible import Compatible
-
-    key = keys.checked(settings.openai_api_key, "OPENAI_API_KEY") if settings.openai_api_key else "none"
-    return Compatible(name, key, settings.openai_base_url, settings.openai_window)
-
-
-_PROVIDERS = {"bedrock": _bedrock, "vertex": _vertex, "openai": _compatible}
-
-
-@cache
-def _local(source: str) -> "Local":
-    os.environ.setdefault("RUST_LOG", "error")  # mistral.rs reads it on import
-    try:
-        from bot.services.models.local import Local
-    except ModuleNotFoundError:
-        raise SettingsError(
-            'The embedded model needs the `local` extra: `pip install ".[local]"` in a clone.'
-        ) from None
-    return Local(source)
+    return model
 
 
 def list_name(name: str) -> str:
     """A cloud's id, or a dated one, as Anthropic's price list has it. Any other name, as it is."""
-    found = re.match(r"(?:(?:bedrock|vertex):.*?|(?=.*-\d{8}$))(claude-[a-z]+-\d+(?:-\d\b)?)", name)
+    provider = provider_named(name)
+    start = ".*?" if provider and provider.sells_claude else r"(?=.*-\d{8}$)"
+    found = re.match(start + r"(claude-[a-z]+-\d+(?:-\d\b)?)", name)
     return found[1] if found else name
 
 

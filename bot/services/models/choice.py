@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 
 from bot import config
 from bot.domain import HostKind
+from bot.domain.providers import provider_named
 from bot.errors import SettingsError, UsageError, did_you_mean
 from bot.services.models import catalogue
 from bot.services.models.interface import Model
@@ -49,7 +50,7 @@ class ModelChooser:
         if self._operator_allows(name):
             return catalogue.open_model(name, self.settings)
         # A seat on the premises is never quietly moved off them.
-        if self.settings.model and not picked and (_is_near(self.settings.model) or not _is_near(name)):
+        if self.settings.model and not picked and (_is_on_premises(self.settings.model) or not _is_on_premises(name)):
             return self.default()
         kind = "an embedded model" if catalogue.is_local(name) else "a model"
         owner = "App" if self.host is HostKind.APP else "workflow"
@@ -88,5 +89,6 @@ class ModelChooser:
         return self.host is not HostKind.APP or name.startswith("claude-")
 
 
-def _is_near(name: str) -> bool:
-    return name.startswith(("local", "openai:"))
+def _is_on_premises(name: str) -> bool:
+    provider = provider_named(name)
+    return provider is not None and provider.is_on_premises

@@ -1,0 +1,6 @@
+"""The languages whose tests are understood. A new one is a module here, and its entry in `LANGUAGES`."""
+
+from bot.analysis.languages import go, java, javascript, python, rust
+
+LANGUAGES = (python.PYTHON, javascript.JAVASCRIPT, javascript.TYPESCRIPT, go.GO, rust.RUST, java.JAVA)
+BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes}

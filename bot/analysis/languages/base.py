@@ -1,0 +1,77 @@
+"""What a language declares. Patterns are matched against single syntax nodes, never a file's raw text."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, cast
+
+from ast_grep_py import SgNode
+
+Rule = dict[str, object]
+
+
+@dataclass(frozen=True)
+class Header:
+    """What stands before a function's body, or around it."""
+
+    name: str
+    body: SgNode | None
+    is_test: bool
+    notes: list[SgNode]
+    """Its own decorators or annotations, and those of what encloses it."""
+
+
+@dataclass(frozen=True)
+class Language:
+    grammar: str
+    test_file: str
+    comments: tuple[str, ...]
+    imports: tuple[str, ...]
+    definitions: tuple[str, ...]
+    function: Rule
+    header: Callable[[SgNode], Header]
+    assertion: Rule
+    skip: Rule
+    """A statement that skips the test that it is in."""
+    skip_note: str
+    stub: Rule
+    suppression: Rule | None = None
+    """Besides comments."""
+    variable: Rule | None = None
+    """One that counts as a definition."""
+    suffixes: tuple[str, ...] = ()
+    test_support: str = ""
+    """A pattern for the paths that only tests use, beyond the folders and names that all languages share."""
+    docstring: Rule | None = None
+    suppression_comment: str = ""
+    """A pattern for the words that start a comment which silences a check."""
+    is_inline_test: Callable[[SgNode], bool] | None = None
+    """Where tests can be in any file, tells whether a top-level item is one."""
+    inert: tuple[Rule, ...] = ()
+    """What cannot change how code runs, such as types."""
+    binders: str = ""
+    """The kinds of node in which a name can be declared."""
+    optional_block: str = ""
+    """The kind of a block whose braces can be left out around one statement."""
+
+
+def kinds(names: str, regex: str | None = None) -> Rule:
+    # ast-grep compiles a rule for each file, which takes many times as long with Unicode classes.
+    plain = (regex or "").replace(r"\w", "[[:word:]]").replace(r"\s", "[[:space:]]")
+    return {"any": [{"kind": kind} for kind in names.split()], **({"regex": plain} if plain else {})}
+
+
+def find(root: SgNode, rule: Rule) -> list[SgNode]:
+    return root.find_all(cast("Any", {"rule": rule}))
+
+
+def name_of(node: SgNode) -> str:
+    name = node.field("name")
+    return name.text() if name else ""
+
+
+def enclosing(node: SgNode, *wanted: str) -> list[SgNode]:
+    return [ancestor for ancestor in node.ancestors() if ancestor.kind() in wanted]
+
+
+NOT_IMPLEMENTED = r"(?i)not.?(yet.?)?implemented|unimplemented"
+UNFINISHED = rf"{NOT_IMPLEMENTED}|todo"
