@@ -1,1 +1,5 @@
 """Wardmote: the model proposes and code checks."""
+
+from bot.legacy import importer
+
+importer.install()

@@ -1,55 +1,64 @@
 """Reading a pull request's files, and the exemptions that depend on them."""
 
-import subprocess
+import os
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from bot.analysis import diffs
+from bot.commands.done.snapshot import File
 from tests.done.conftest import SKIP, TAX
 from tests.done.project import FILES, PY, PY_TEST
 from tests.standins.github.code import commit, resolve
+from tests.standins.github.git import Submodule, downloads
 
 LOGIC = {PY: TAX[PY]}
-TEXT = st.lists(st.sampled_from(["a\n", "b\r\n", "\n", "@@ -1 +1 @@\n", "\\ x\n", "-\n", "é\f\n", "c"]), max_size=25).map("".join)  # fmt: skip
-
-
-@settings(max_examples=120)
-@given(TEXT, TEXT)
-def test_undoing_gits_own_patch_gives_the_old_file(tmp_path_factory, before, after):
-    old, new = (tmp_path_factory.getbasetemp() / name for name in ("old", "new"))
-    old.write_bytes(before.encode())
-    new.write_bytes(after.encode())
-    output = subprocess.run(["git", "diff", "--no-index", old, new], capture_output=True).stdout.decode()
-    patch = "".join(output.partition("\n@@")[1:]).strip("\n")
-    assert diffs.unpatched(after.encode(), patch) == before.encode()
-
-
-def test_a_patch_of_another_version_is_not_applied():
-    assert diffs.unpatched(b"a\nc\n", "@@ -1,2 +1,2 @@\n a\n-x\n+b") is None
 
 
 def notes(count):
     return {f"docs/{number:04}.md": f"Note {number}\n" for number in range(count)}
 
 
-def test_a_skipped_test_beyond_the_300th_file_is_found_even_if_archives_leave_it_out(gate):
-    gate.github.files |= notes(320) | {".gitattributes": "tests/ export-ignore\n"}
+def test_a_skipped_test_beyond_the_300th_file_is_found_in_two_downloads_whatever_the_attributes_say(gate):
+    gate.github.files |= notes(320) | {".gitattributes": "tests/* export-ignore -diff\n", "untouched.txt": "Same\n"}
     gate.open({path: text + "More\n" for path, text in notes(320).items()} | SKIP)
     assert gate.hear() == "failure"
-    assert [request.path.rpartition("contents/")[2] for request in gate.github.requests("GET", "/contents/[^.]")] == [
-        PY_TEST
-    ]
+    assert gate.github.requests("GET", "/contents/[^.]") == []
+    trees, blobs = downloads(gate.github)
+    assert (trees.count("want "), blobs.count("want ")) == (2, 2 * 321)
     gate.skim()
 
 
-def test_a_diff_that_github_does_not_list_whole_is_undetermined(gate):
-    gate.open(notes(320) | SKIP)
-    shape, listed = gate.pull.shape(), gate.pull.entries()[:-1]
-    gate.pull.shape, gate.pull.entries = lambda: shape, lambda: listed
+def test_a_diff_that_is_too_large_to_read_is_undetermined_and_no_model_is_asked(gate, monkeypatch):
+    monkeypatch.setattr("bot.services.git.reader.MAX_DIFF_FILES", 20)
+    gate.open(notes(20) | SKIP, "Closes #2")
     assert gate.hear() == "action_required"
-    assert "did not list every changed file" in gate.replies()[0]
+    assert "No file was read, as the change is too large." in gate.replies()[0]
+
+
+def test_a_moved_submodule_and_a_latin_1_name_are_shown_to_the_judge(gate):
+    gate.github.files["lib"] = Submodule("1" * 40)
+    gate.open({"lib": Submodule("2" * 40), os.fsdecode(b"caf\xe9.txt"): "Menu\n"}, "Closes #2")
+    gate.judged(evidence=[{"path": "lib", "line": 1, "quote": "Subproject commit " + "2" * 40}])
+    assert gate.hear() == "success"
+    assert "=== caf\ufffd.txt\n1 + Menu" in gate.claude.calls[0].shared
+
+
+def test_a_waiver_from_before_git_made_the_diffs_still_holds(gate):
+    before = FILES[PY_TEST] + "\n" + "a = 1\nb = 2\n" * 3 + "c = 3\n"
+    after = SKIP[PY_TEST] + "\n" + "b = 2\na = 1\n" * 2 + "c = 3\n" + "a = 1\nb = 2\n" * 3
+    gate.github.files[PY_TEST] = before
+    gate.open({PY_TEST: after})
+    with pytest.MonkeyPatch.context() as released:
+        released.setattr(File, "patch_id", property(lambda file: file.first_patch_id))
+        gate.hear()
+        [released_id] = gate.ids
+    gate.hear()
+    assert gate.ids != [released_id], "git and difflib must align this change differently"
+    with pytest.MonkeyPatch.context() as released:
+        released.setattr(File, "patch_id", property(lambda file: file.first_patch_id))
+        gate.hear()
+        assert gate.say(f"/done waive {released_id} Known") == "success"
+    assert gate.say("/done") == "success"
+    gate.replies()
 
 
 def test_a_missing_patch_is_made_up_for_and_what_cannot_be_read_is_reported(gate):

@@ -1,4 +1,6 @@
 import json
+import re
+import shutil
 from types import SimpleNamespace
 
 import pytest
@@ -31,7 +33,10 @@ def examine(world, **settings):
 
 def test_a_healthy_app_passes_and_nothing_is_changed(healthy, github):
     result = healthy.terminal("doctor", "--repo", REPO, **app_settings(healthy.folder))
-    assert (result.exit_code, result.stdout.replace(str(healthy.folder), "")) == (
+    assert (
+        result.exit_code,
+        re.sub(r"Version [\d.]+\d", "Version N", result.stdout.replace(str(healthy.folder), "")),
+    ) == (
         0,
         snapshot("""\
 ok       credentials     The App `wardmote`.
@@ -42,6 +47,7 @@ ok       webhook         The last delivery arrived.
 ok       config          It is valid, and the App answers commands.
 ok       model           `claude-sonnet-5-6` answers.
 ok       database        SQLite, to be created at `/data/wardmote.sqlite`.
+ok       git             Version N.
 ok       sandbox         Code runs on each repository's own runners.
 ok       required check  "Definition of done" is required on the default branch.
 """),
@@ -64,7 +70,7 @@ ok       required check  "Definition of done" is required on the default branch.
         (lambda github: github.hook.log[0].update(status_code=401), {}, "webhook", "the same webhook secret"),
         (None, {"ANTHROPIC_API_KEY": "wrong"}, "model", "rejected `ANTHROPIC_API_KEY`"),
         (None, {"WARDMOTE_DATABASE_URL": "mysql://a/b"}, "database", "must be `postgresql://"),
-        (None, {"WARDMOTE_RUN_CODE": "true", "PATH": "/nowhere"}, "sandbox", "Install bubblewrap"),
+        (None, {"PATH": "/nowhere"}, "git", "Install git 2.33 or later"),
     ],
 )  # fmt: skip
 def test_each_failure_comes_with_its_fix(healthy, github, harm, settings, check, fix):
@@ -73,6 +79,13 @@ def test_each_failure_comes_with_its_fix(healthy, github, harm, settings, check,
     status, unwell = examine(healthy, **settings)
     assert (status, list(unwell)) == (1, [check])
     assert fix in unwell[check]
+
+
+def test_an_app_that_runs_code_needs_bubblewrap(healthy):
+    (healthy.folder / "git").symlink_to(shutil.which("git"))
+    status, unwell = examine(healthy, WARDMOTE_RUN_CODE="true", PATH=str(healthy.folder))
+    assert (status, list(unwell)) == (1, ["sandbox"])
+    assert "Install bubblewrap" in unwell["sandbox"]
 
 
 def test_a_check_that_is_not_required_is_a_warning_and_branch_protection_counts(healthy, github):

@@ -12,6 +12,7 @@ from bot.domain import Change, CommandRun, Inspection
 from tests.ship.conftest import CART, CONFIG, PYTEST, TAXED, TEST_CART, TEST_TAX, git
 from tests.ship.test_app import handle
 from tests.standins.github import checks, jobs
+from tests.standins.github.git import downloads
 from tests.standins.github.pulls import open_pull
 from tests.standins.loopback import until
 
@@ -156,7 +157,9 @@ def test_in_actions_a_forks_code_runs_once_in_a_job_without_secrets(gated, test,
     pull = gated.open(test, fork=True, author="guest", base="release/1+")
     for _ in range(2):
         gated.world.action(pull.event(), "--lane", "checks")
-    assert (gated.check()["conclusion"], len(jobs.dispatched(github)), github.fetches) == (None, 1, [])
+    assert (gated.check()["conclusion"], len(jobs.dispatched(github))) == (None, 1)
+    assert all("filter blob:none" in download for download in downloads(github))  # the diff, and no workspace
+    assert b"refs/pull/" not in b"".join(github.fetches)
 
     jobs.finish(github, jobs.dispatched(github)[0], gated.run_job(ANTHROPIC_API_KEY=""))
     assert b"refs/pull/3/head" in b"".join(github.fetches)
