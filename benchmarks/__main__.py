@@ -6,10 +6,12 @@ from benchmarks.billing import billing
 from benchmarks.deliveries import deliveries
 from benchmarks.installation import installation
 from benchmarks.latency import debates, reaction
+from benchmarks.repositories import large_diffs, large_repository, shared_clone
 from benchmarks.requests_made import requests_made
 from benchmarks.startup import startup
 
 print("| Measure | Wardmote | Beside | Result | Target |\n|---|---|---|---|---|")
-for benchmark in (debates, reaction, billing, deliveries, requests_made, startup, installation):
+reading = (shared_clone, large_repository, large_diffs)
+for benchmark in (debates, reaction, billing, deliveries, requests_made, *reading, startup, installation):
     for row in benchmark() if benchmark.__name__ in sys.argv or not sys.argv[1:] else ():
         print(row, flush=True)

@@ -15,9 +15,22 @@ _COMMAND = {"permission": 1, "reaction": 1, "issue": 1, "comments": 1, "config":
 LEAST = {
     "a debate": _COMMAND | {"progress of each later round": 3, "a look for /cancel before each": 3},
     "a 12-slice split": _COMMAND
-    | {"earlier slices": 1, "commit and archive": 3, "progress": 3, "a look for /cancel": 2, "labels": 4}
+    | {
+        "earlier slices": 1,
+        "the commit": 1,
+        "one download, with its address": 3,
+        "progress": 3,
+        "a look for /cancel": 2,
+        "labels": 4,
+    }
     | {"storing the plan, then the progress": 2, "12 slices and the QA issue": 13, "their links": 11 + 12},
-    "a check": {"config": 1, "pull request": 1, "its links and edits": 1, "diff": 1, "the changed file": 1}
+    "a check": {
+        "config": 1,
+        "pull request": 1,
+        "its links and edits": 1,
+        "where it left its base": 1,
+        "one download, with its address": 3,
+    }
     | {
         "the issue and its edits": 2,
         "check runs, workflows and statuses": 3,
@@ -28,10 +41,10 @@ LEAST = {
 
 
 def _counted(ready: Rig, name: str, event: tuple[str, Any]) -> Row:
-    before = len(ready.github.traffic)
+    before, fetched = len(ready.github.traffic), len(ready.github.fetches)
     ready.finish(event)
     sent = [f"{request.verb} {request.path}" for request, _, _ in ready.github.traffic[before:]]
-    made, least = len(sent) + sum("/tarball/" in line for line in sent), sum(LEAST[name].values())
+    made, least = len(sent) + len(ready.github.fetches) - fetched, sum(LEAST[name].values())
     if os.environ.get("SHOW"):
         print(*sent, sep="\n")
     return Row(f"GitHub requests for {name}", str(made), f"The least, {least}", made / least, 1.3)
@@ -47,7 +60,7 @@ def requests_made() -> Iterator[Row]:
 
         keys = [f"step{letter}" for letter in "abcdefghijkl"]
         prd = github.open_issue("Steps", "".join(f"- A shopper can {key}.\n" for key in keys))
-        script.plan(ready.claude, [script.slice_(key, [key], [keys[0]] * (key != keys[0])) for key in keys], [])
+        script.plan(ready.claude, [script.slice_(key, [key], [] if key == keys[0] else [keys[0]]) for key in keys], [])
         yield _counted(ready, "a 12-slice split", ready.comment("/split-prd", prd)[1])
 
         issue = github.open_issue("Add tax", "## Acceptance criteria\n\n- [ ] Tax is a fifth\n")

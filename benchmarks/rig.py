@@ -34,7 +34,7 @@ class Row:
 
     def __str__(self) -> str:
         is_met = self.value >= self.target if self.at_least else self.value <= self.target
-        value = f"{self.value:.2f}x" if self.unit == "x" else f"{self.value:.0f}{self.unit}"
+        value = f"{self.value:.{2 if self.unit in ('x', ' s') else 0}f}{self.unit}"
         target = f"{'≥' if self.at_least else '≤'} {self.target:g}{self.unit}"
         return (
             f"| {self.measure} | {self.found} | {self.beside} | {value} | {target}{'' if is_met else ': **missed**'} |"
@@ -55,7 +55,7 @@ class Rig:
     def finish(self, event: tuple[str, Any]) -> None:
         ended = self.service.runs_ended()
         self.service.deliver(event)
-        until(lambda: self.service.runs_ended() > ended, 120)
+        until(lambda: self.service.runs_ended() > ended, 300)
 
 
 def is_answered(comment: Any) -> bool:

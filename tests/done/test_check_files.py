@@ -43,8 +43,7 @@ def test_a_moved_submodule_and_a_latin_1_name_are_shown_to_the_judge(gate):
 
 
 def test_a_waiver_from_before_git_made_the_diffs_still_holds(gate):
-    before = FILES[PY_TEST] + "\n" + "a = 1\nb = 2\n" * 3 + "c = 3\n"
-    after = SKIP[PY_TEST] + "\n" + "b = 2\na = 1\n" * 2 + "c = 3\n" + "a = 1\nb = 2\n" * 3
+    before, after = FILES[PY_TEST] + "a = 1\nb = 2\n", SKIP[PY_TEST] + "b = 2\na = 1\n"
     gate.github.files[PY_TEST] = before
     gate.open({PY_TEST: after})
     with pytest.MonkeyPatch.context() as released:
@@ -64,10 +63,20 @@ def test_a_waiver_from_before_git_made_the_diffs_still_holds(gate):
 def test_a_missing_patch_is_made_up_for_and_what_cannot_be_read_is_reported(gate):
     padding = "# " + "x" * 100_000 + "\n"
     gate.github.files[PY_TEST] += padding
-    unreadable = {"logo.png": b"\x89PNG\0", "data.bin": b"\0\1", "shop/huge.py": "x = 1\n" * 200_000, "shop/bad.py": "def f(:\n ) x\n"}  # fmt: skip
+    unreadable = {
+        "logo.png": b"\x89PNG\0",
+        "data.bin": b"\0\1",
+        "shop/huge.py": "x = 1\n" * 200_000,
+        "shop/bad.py": "def f(:\n ) x\n",
+    }
     gate.open({PY_TEST: SKIP[PY_TEST] + padding} | unreadable)
     assert gate.hear() == "failure"
-    for part in ("`test_discount` is skipped", "`shop/huge.py` could not be read", "`data.bin`, `logo.png`", "syntax error: `shop/bad.py`"):  # fmt: skip
+    for part in (
+        "`test_discount` is skipped",
+        "`shop/huge.py` could not be read",
+        "`data.bin`, `logo.png`",
+        "syntax error: `shop/bad.py`",
+    ):
         assert part in gate.summary
     gate.skim()
 

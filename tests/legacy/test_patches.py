@@ -3,6 +3,8 @@ import subprocess
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bot.text import changes
+
 TEXT = st.lists(
     st.sampled_from(["a\n", "b\r\n", "\n", "@@ -1 +1 @@\n", "\\ x\n", "-\n", "é\f\n", "c"]), max_size=25
 ).map("".join)
@@ -16,8 +18,8 @@ def test_undoing_gits_own_patch_gives_the_old_file(tmp_path_factory, before, aft
     new.write_bytes(after.encode())
     output = subprocess.run(["git", "diff", "--no-index", old, new], capture_output=True).stdout.decode()
     patch = "".join(output.partition("\n@@")[1:]).strip("\n")
-    assert diffs.unpatched(after.encode(), patch) == before.encode()
+    assert changes.unpatched(after.encode(), patch) == before.encode()
 
 
 def test_a_patch_of_another_version_is_not_applied():
-    assert diffs.unpatched(b"a\nc\n", "@@ -1,2 +1,2 @@\n a\n-x\n+b") is None
+    assert changes.unpatched(b"a\nc\n", "@@ -1,2 +1,2 @@\n a\n-x\n+b") is None

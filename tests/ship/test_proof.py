@@ -66,12 +66,19 @@ def test_each_new_test_is_reported_with_how_it_failed_on_the_base(shop, checkout
     [
         ({"shop/cart.py": TAXED, "tests/test_a.py": ANYWAY}, "not-done", "no new test fails without the change"),
         ({"shop/cart.py": TAXED}, "not-done", "no test was added or changed"),
-        ({"shop/cart.py": CART + "\n\ndef one():\n    return 1\n", "tests/test_a.py": "from shop.cart import one\n\n\ndef test_one():\n    assert one() == 1\n"}, "done", "only fail to import"),
+        (
+            {
+                "shop/cart.py": CART + "\n\ndef one():\n    return 1\n",
+                "tests/test_a.py": "from shop.cart import one\n\n\ndef test_one():\n    assert one() == 1\n",
+            },
+            "done",
+            "only fail to import",
+        ),
         ({"shop/cart.py": TAXED, "tests/test_a.py": TEST_TAX.replace("12", "13")}, "not-done", "`verify.test` failed"),
         ({"tests/test_a.py": ANYWAY}, "done", ""),
     ],
     ids=["passes without the change", "no test", "only an import", "never green", "no logic"],
-)  # fmt: skip
+)
 def test_the_verdict(shop, checkout, files, verdict, said):
     report = prove(shop, checkout, files)
     assert report["verdict"] == verdict
@@ -88,8 +95,17 @@ def test_zero_tests_run_is_no_pass(shop, checkout, flags):
 
 @pytest.mark.parametrize(
     ("output", "ran"),
-    [("?   \tshop\t[no test files]", False), ("?   \ta\t[no test files]\nok  \tb\t0.1s", True), ("ok  \tb\t0.1s [no tests to run]", False), ("running 0 tests\n0 passed\nrunning 2 tests\n2 passed", True), ("running 0 tests\ntest result: ok. 0 passed", False), ("# pass 0", False), ("10 passed", True), ("All good", True)],
-)  # fmt: skip
+    [
+        ("?   \tshop\t[no test files]", False),
+        ("?   \ta\t[no test files]\nok  \tb\t0.1s", True),
+        ("ok  \tb\t0.1s [no tests to run]", False),
+        ("running 0 tests\n0 passed\nrunning 2 tests\n2 passed", True),
+        ("running 0 tests\ntest result: ok. 0 passed", False),
+        ("# pass 0", False),
+        ("10 passed", True),
+        ("All good", True),
+    ],
+)
 def test_without_a_report_the_output_tells_whether_any_test_ran(output, ran):
     suite = Suite(run=CommandRun(command="test", passed=True, output=output))
     assert proof.judge(Inspection(), None, suite, None).faults == (() if ran else ("No test ran.",))

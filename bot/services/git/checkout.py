@@ -29,11 +29,11 @@ class Checkout:
         self.reader = GitReader(LocalSource(self.git))
 
     async def file(self, path: str) -> bytes | None:
-        """A file of the working tree, by its path from the root."""
+        """Return a file of the working tree, by its path from the root."""
         return (self.root / path).read_bytes() if (self.root / path).is_file() else None
 
     def read(self, typed: str, most: int) -> tuple[bytes, str]:
-        """The start of a file that the user named, and a name for it that says nothing of their machine."""
+        """Return the start of a file that the user named, and a name for it that says nothing of their machine."""
         path = (self._here / typed if (self._here / typed).exists() else self.root / typed).resolve()
         try:
             with path.open("rb") as file:
@@ -43,6 +43,7 @@ class Checkout:
         return data, path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else path.name
 
     def check_free(self, folder: str) -> None:
+        """Raise an error if writing Markdown files into this folder could overwrite any."""
         path = self._here / folder
         if path.exists() and (not path.is_dir() or any(path.glob("*.md"))):
             raise UsageError(f"`{folder}` is a file, or already holds Markdown files. Name a new folder.")

@@ -2,8 +2,9 @@
 
 import asyncio
 import posixpath
-from collections.abc import AsyncGenerator, AsyncIterator, Collection, Iterable, Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Collection, Iterable, Mapping, Sequence, Set
 from contextlib import aclosing, asynccontextmanager
+from itertools import accumulate
 from pathlib import Path
 
 from bot.analysis import diffs
@@ -40,13 +41,18 @@ class GitReader:
 
     async def files(self, commit: str, under: Collection[str] = ()) -> dict[str, TreeEntry]:
         """Return every path of a commit, or only those that are, or lie under, one of these."""
-        wanted = [path for path in under if _is_plain(path)]
+        wanted = {path for path in under if _is_plain(path)}
         if under and not wanted:
             return {}
+        # Git cannot find a path by the name that we show, if that has lost bytes which are not UTF-8.
+        git_filters = len(wanted) <= _MOST_PATHSPECS and "\ufffd" not in "".join(wanted)
         async with self.source.open(commit) as git:
             literal = git.with_variables(GIT_LITERAL_PATHSPECS="1")
-            listed = await literal.run("ls-tree", "-r", "-z", "--full-tree", commit, "--", *wanted)
-        return await asyncio.to_thread(objects.parse_tree, listed)
+            listed = await literal.run(
+                "ls-tree", "-r", "-z", "--full-tree", commit, "--", *(wanted if git_filters else ())
+            )
+        entries = await asyncio.to_thread(objects.parse_tree, listed)
+        return entries if git_filters else await asyncio.to_thread(_only, wanted, entries)
 
     async def small_files(self, commit: str) -> Mapping[str, int]:
         """Return the size of every plain file under 1 MB. It downloads them all, as `search` needs them."""
@@ -75,7 +81,7 @@ class GitReader:
         for _ in range(_MOST_LINKS):
             if not leads_to:
                 break
-            listed = await self.files(commit, leads_to.values() if len(leads_to) <= _MOST_PATHSPECS else ())
+            listed = await self.files(commit, leads_to.values())
             entries = {path: listed[real] for path, real in leads_to.items() if real in listed}
             blobs = await self.blobs([entry.id for entry in entries.values() if entry.mode != SUBMODULE], most, commit)
             found |= {path: blobs[entry.id] for path, entry in entries.items() if entry.mode not in (LINK, SUBMODULE)}
@@ -164,6 +170,13 @@ def side_of(entry: TreeEntry | None, blobs: Mapping[str, bytes]) -> bytes | None
 def _is_plain(path: str) -> bool:
     """Return whether a tree can have this path, as git fails on one that leads outside."""
     return "\0" not in path and not {"", ".", ".."} & set(path.split("/"))
+
+
+def _only(wanted: Set[str], entries: Mapping[str, TreeEntry]) -> dict[str, TreeEntry]:
+    def with_folders(path: str) -> Iterable[str]:
+        return accumulate(path.split("/"), lambda folder, name: f"{folder}/{name}")
+
+    return {path: entry for path, entry in entries.items() if not wanted.isdisjoint(with_folders(path))}
 
 
 def _within_limits(entries: Sequence[DiffEntry], sizes: Mapping[str, int]) -> dict[str, int]:

@@ -73,11 +73,12 @@ class RemoteSource:
             if int(known) < depth:
                 await self._fetch(git, [commit], "--filter=blob:none", f"--depth={depth}")
 
-    async def tip(self, ref: str) -> str | None:
+    async def tip(self, ref: str) -> str:
         """Return the commit that a ref, such as `refs/pull/7/head`, is at on GitHub."""
-        async with self.clones.use(self.key) as git:
-            listed = await self._ask_github(git, lambda online: online.line("ls-remote", "origin", ref))
-        return listed.partition("\t")[0] or None
+        async with self.clones.use(self.key) as git, self.clones.downloading(git):
+            # `ls-remote` would have GitHub list every ref that the repository has.
+            await self._fetch(git, [f"+{ref}:refs/last-named"], "--depth=1", "--filter=blob:none")
+            return await git.line("rev-parse", "refs/last-named")
 
     async def _fetch_commits(self, git: Git, commits: Sequence[str], with_small_files: bool) -> None:
         if not commits:  # another run fetched them meanwhile
@@ -89,46 +90,39 @@ class RemoteSource:
         await self._fetch(git, [f"{commit}:{refs}/{commit}" for commit in commits], "--depth=1", *options)
 
     async def _fetch(self, git: Git, wanted: Sequence[str], *options: str, negotiates: bool = True) -> None:
-        async def fetch(online: Git) -> str:
-            (git.folder / DIRTY).touch()
-            running = asyncio.create_task(
-                online.line(*_FETCH, *options, "--stdin", "origin", given=objects.as_lines(wanted))
-            )
-            try:
-                await self._watch_size(git, running, before)
-                return running.result()
-            finally:
-                running.cancel()
-                await asyncio.wait([running])
-                for partial in git.folder.glob("objects/pack/tmp_*"):
-                    partial.unlink()
-                (git.folder / DIRTY).unlink()
-
+        """Download, with a new token if GitHub rejects the old one, and again in an outage."""
+        self._url = self._url or await self.find_url()
         before = size_of(git.folder)
-        await self._ask_github(git, fetch, negotiates=negotiates)
+
+        async def attempt(may_renew: bool = True) -> None:
+            try:
+                await self._download(git.with_config(await self._config(negotiates)), wanted, options)
+            except GitError as error:
+                if not (may_renew and _REJECTED.search(str(error)) and self.credentials.renew()):
+                    raise _explained(error) from error
+                await attempt(may_renew=False)
+
+        await self.retry.run(attempt, on=Outage)
         await self.clones.note_download(size_of(git.folder) - before)
 
-    async def _watch_size(self, git: Git, download: asyncio.Task[str], before: int) -> None:
-        while not download.done():
-            await asyncio.wait([download], timeout=_SIZE_POLL_SECONDS)
-            if size_of(git.folder) - before > self.clones.most_bytes:
-                raise TooLarge(
-                    f"It is larger than {self.clones.most_bytes >> 20:,} MB, set by `WARDMOTE_MAX_CLONE_MB`."
-                )
-
-    async def _ask_github(self, git: Git, command: Callable[[Git], Awaitable[str]], *, negotiates: bool = True) -> str:
-        """Run a command that reaches GitHub, with a new token if the old one is rejected, and again in an outage."""
-        self._url = self._url or await self.find_url()
-
-        async def attempt(may_renew: bool = True) -> str:
-            try:
-                return await command(git.with_config(await self._config(negotiates)))
-            except GitError as error:
-                if may_renew and _REJECTED.search(str(error)) and self.credentials.renew():
-                    return await attempt(may_renew=False)
-                raise _explained(error) from error
-
-        return await self.retry.run(attempt, on=Outage)
+    async def _download(self, git: Git, wanted: Sequence[str], options: Sequence[str]) -> None:
+        """Run one fetch, and stop it if it grows past the cap."""
+        limit = size_of(git.folder) + self.clones.most_bytes
+        (git.folder / DIRTY).touch()
+        fetch = asyncio.create_task(git.run(*_FETCH, *options, "--stdin", "origin", given=objects.as_lines(wanted)))
+        try:
+            while not fetch.done() and size_of(git.folder) <= limit:
+                await asyncio.wait([fetch], timeout=_SIZE_POLL_SECONDS)
+            is_too_large = size_of(git.folder) > limit
+        finally:
+            fetch.cancel()
+            await asyncio.wait([fetch])
+        if is_too_large:  # the clone stays dirty, and so is thrown away
+            raise TooLarge(f"It is larger than {self.clones.most_bytes >> 20:,} MB, set by `WARDMOTE_MAX_CLONE_MB`.")
+        for partial in git.folder.glob("objects/pack/tmp_*"):
+            partial.unlink()
+        (git.folder / DIRTY).unlink()
+        fetch.result()
 
     async def _config(self, negotiates: bool) -> dict[str, str]:
         """Return the settings of a download. No other command knows of a remote, so none can fetch unasked."""
