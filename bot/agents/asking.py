@@ -35,15 +35,20 @@ class Brief:
     system: str
     shared: str
     reply_tokens: int = 8_000
-    """Thinking counts towards this."""
+    """The most tokens that a reply may take, including the model's thinking."""
     reused: bool = False
     """Whether later calls will share this brief and its schema."""
     form: tuple[type[BaseModel], ...] = ()
-    """The schemas of all the rounds that share it. A new schema voids the cache, so a long brief gets one for all."""
+    """The schemas of all the rounds that share this brief.
+
+    A new schema voids the prompt cache, so a long brief is sent with one form that merges them all.
+    """
 
 
 @dataclass(frozen=True)
 class Failure:
+    """The reason why an agent gave no usable reply."""
+
     cause: str
     cut_off: bool = False
     is_lasting: bool = False
@@ -59,6 +64,8 @@ class _Seat(Generic[R]):
 
 
 class Agents:
+    """A run's access to models, which keeps each call within the budget and handles retries and refusals."""
+
     def __init__(
         self,
         open_model: Callable[[], Model],
@@ -82,10 +89,12 @@ class Agents:
 
     @cached_property
     def model(self) -> Model:
+        """The model that answers unless a panel's seat has its own. It is opened when first needed."""
         return self._open_model()
 
     @property
     def calls(self) -> int:
+        """The number of model calls that the run has made."""
         return self._budget.spend.calls
 
     @property
@@ -93,11 +102,15 @@ class Agents:
         return self._budget
 
     def use_cheap_model(self, name: str | None) -> None:
+        """Switch the run to the model for work that needs little thought. `name` is the config's choice, if any."""
         if self._choice:
             self.model = self._choice.cheap(name)
 
     async def count_tokens(self, contexts: Sequence[tuple[str, list[dict[str, Any]]]]) -> list[int] | None:
-        """What each system prompt, with its tools, adds to a request. Counting is free. None if the model cannot."""
+        """Return how many tokens each system prompt, with its tools, adds to a request.
+
+        Return None if the model cannot count them. Counting is free.
+        """
         if not isinstance(model := self.model, Counts):
             return None
         bare, *counts = await together(*(self._step(model.count_tokens, *context) for context in [("", []), *contexts]))
@@ -105,10 +118,14 @@ class Agents:
         return added if len(added) == len(contexts) else None
 
     def require_tools(self) -> None:
+        """Raise SettingsError unless the run's model can use the bash and editor tools."""
         coder(self.model)
 
     async def converse(self, talk: Conversation) -> Turn:
-        """The next turn. One that is unusable is asked for again, and none of its tools may be run."""
+        """Return the model's next turn in a conversation with tools, or raise ModelError if none is usable.
+
+        An unusable turn is asked for again. It is never returned, as none of its tools may be run.
+        """
         size, wanted = estimate_tokens(talk.model_dump_json()), talk.max_tokens
         for tries_left in reversed(range(TRIES)):
             name = self.model.name
@@ -134,7 +151,7 @@ class Agents:
         raise ModelError(f"The model gave no usable reply: {turn.problem}.")
 
     def seat(self, seats: Sequence[Seat], *, picked: bool) -> list[Agent]:
-        """A panel. `picked` says that a flag named its models, and not the config.
+        """Return an agent for each seat of a panel. `picked` says that a flag named the models, and not the config.
 
         Where every seat has a model and the run has none, the first seat's does the rest of the work too, so that a
         panel on the premises stays there.
@@ -147,7 +164,7 @@ class Agents:
         return [Agent(model or self.model, seat.effort) for model, seat in zip(models, seats, strict=True)]
 
     def name_of(self, agent: Agent) -> str:
-        """The model that really answered for it."""
+        """Return the name of the model that really answered for an agent, which may not be the one asked."""
         name = self._replaced.get(agent, agent).model.name
         return self._served.get(name, name)
 
@@ -158,6 +175,7 @@ class Agents:
         return None
 
     async def ask(self, schema: type[R], brief: Brief, task: str, *, retries: int = TRIES - 1) -> R:
+        """Ask one agent for a reply that fits the schema, and raise ModelError if it gives no usable one."""
         [answer] = await self.ask_each(schema, brief, [task], retries=retries)
         if isinstance(answer, Failure):
             raise ModelError(f"The model gave no usable reply: {answer.cause}.")
@@ -246,7 +264,8 @@ class Agents:
         is_one_form = (
             bool(brief.form) and shared >= _WORTH_ONE_FORM and all(isinstance(s.agent.model, Coder) for s in seats)
         )
-        tasks = [seat.task + forms.instruction(schema) * is_one_form + _correction(seat) for seat in seats]
+        instruction = forms.instruction(schema) if is_one_form else ""
+        tasks = [seat.task + instruction + _correction(seat) for seat in seats]
         prompts = [shared + estimate_tokens(task) for task in tasks]
         wanted = brief.reply_tokens * (2 if any(seat.last and seat.last.cut_off for seat in seats) else 1)
         longest = min(wanted, max(seat.agent.model.max_output for seat in seats))
@@ -268,7 +287,10 @@ class Agents:
         ]
 
     async def _watch_for_cancel(self) -> None:
-        """Ends only by raising. It is no step: the call that it interrupts records what happened."""
+        """Poll until the run is cancelled, and then raise. It never returns.
+
+        This is not a step: the call that it interrupts records what happened.
+        """
         while True:
             await asyncio.sleep(self._poll_seconds)
             await self._check_cancelled()

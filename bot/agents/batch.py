@@ -18,29 +18,36 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, eq=False)
 class Agent:
-    """One seat of a panel. Two with the same model and effort are still two."""
+    """The model and effort that fill one seat of a panel. Two agents with the same of both are still distinct."""
 
     model: Model
     effort: Effort | None = None
 
     @property
     def cache_group(self) -> tuple[str, Effort | None]:
+        """The key that is equal for agents that can share a prompt cache."""
         return self.model.name, self.effort
 
 
 @dataclass(frozen=True)
 class CallBatch:
+    """A set of parallel model calls, which stop when the run is cancelled or runs out of time."""
+
     agents: list[Agent]
     budget: Budget
     cancellation: asyncio.Task[None]
     _began: dict[object, asyncio.Event] = field(default_factory=dict)
 
     def began(self, place: int) -> asyncio.Event:
+        """Return the event that is set once the agent at `place` need not wait for its prompt cache to be written."""
         return self._began.setdefault(self.agents[place].cache_group, asyncio.Event())
 
     @step_named("call_model")
     async def call_model(self, name: str, request: Request, place: int) -> Completion:
-        """The model's `name` is an argument so that it is part of the step's digest."""
+        """Send a request to the agent at `place`, and return its completion.
+
+        The model's `name` is an argument so that it is part of the step's digest.
+        """
         agent = self.agents[place]
         if request.cache and any(other.cache_group == agent.cache_group for other in self.agents[:place]):
             await self.began(place).wait()  # a cache entry can be read only once the first reply has begun
@@ -50,6 +57,7 @@ class CallBatch:
 
     @step_named("take_turn")
     async def take_turn(self, name: str, talk: Conversation) -> Turn:
+        """Ask the first agent for the next turn of a conversation with tools."""
         call = partial(self._in_time, lambda: coder(self.agents[0].model).converse(talk))
         return await self.budget.paying(name, estimate_tokens(talk.model_dump_json()), talk.max_tokens, call)
 
@@ -69,6 +77,7 @@ class CallBatch:
 
 
 def coder(model: Model) -> Coder:
+    """Return the model as a `Coder`, or raise SettingsError if it cannot use the bash and editor tools."""
     if not isinstance(model, Coder):
         raise SettingsError(f"`{model.name}` cannot use the bash and editor tools. Choose a Claude model.")
     return model

@@ -1,4 +1,4 @@
-"""Telling that two short answers are the same, without a model."""
+"""Tells whether two short answers are the same, without a model."""
 
 import re
 import unicodedata
@@ -11,7 +11,10 @@ _TAIL = re.compile(r" (?:is (?:the )?(?:best|better|right)(?: choice| option)?|i
 
 
 def normalise(choice: str) -> str:
-    """A choice without its wording. Order, symbols and camel case stay: "^1.2" is not "~1.2", nor "userId" "userID"."""
+    """Return a choice without its emphasis, punctuation and filler words, so that equal choices compare equal.
+
+    Word order, symbols and camel case are kept: "^1.2" is not "~1.2", nor is "userId" "userID".
+    """
     plain = re.sub(r"(?<!\S)(\*\*?)(\w[^*]*)(?<! )\1(?![\w*])", r"\2", unicodedata.normalize("NFKC", choice))
     words = (word.rstrip(".,!;:。").strip("\"'`“”‘’()") for word in plain.split())
     folded = (word if word[:1].islower() else word.casefold() for word in words if word)

@@ -20,6 +20,7 @@ _TOKEN = re.compile(r"\d[\w.]*\w|\w+|[^\s\0]", re.ASCII)
 _LINE_NUMBER = re.compile(r"(?m)^ *\d+(?::| [-+ ]) ?")
 
 
+# A quote from the code, as a model gives it, before it is checked.
 class Cited(BaseModel):
     path: str
     first_line: int
@@ -28,27 +29,31 @@ class Cited(BaseModel):
 
 
 class Citation(Value):
+    """A model's quote from the code, after it has been checked against the real file."""
+
     path: str
     first_line: int
     last_line: int
-    """Where it is verified, these are the lines at which code found the quote, whatever the model said."""
+    """The quote's last line. If it is verified, both lines are where it was found, whatever the model said."""
     quote: str
     verified: bool = False
     url: str | None = None
     is_deleted: bool = False
-    """By the pull request."""
+    """Whether the quoted lines are ones that the pull request deletes."""
 
     @property
     def place(self) -> str:
-        return f"{self.path}:{self.first_line}" + f"-{self.last_line}" * (self.last_line > self.first_line)
+        """The path and lines, as `app.py:3` or `app.py:3-7`."""
+        start = f"{self.path}:{self.first_line}"
+        return f"{start}-{self.last_line}" if self.last_line > self.first_line else start
 
     @property
     def markdown(self) -> Trusted:
-        """Its label is HTML, which no model's text can hold."""
+        """The citation as a reply shows it. Its "verified" or "not found" label is HTML, which no model can forge."""
         return reply("bot", "citation", citation=self)
 
     def linked(self, blob_url: str | None) -> "Citation":
-        """`blob_url` ends with a commit."""
+        """Return the citation with a link to its lines, if it is verified. `blob_url` ends with a commit."""
         if not (self.verified and blob_url):
             return self
         return self.but(url=f"{blob_url}/{quote(self.path)}?plain=1#L{self.first_line}-L{self.last_line}")
@@ -60,12 +65,18 @@ def path_of(cited: Cited) -> str:
 
 
 def tokens(text: str) -> str:
-    """For matching: only white space may differ, and `retries = 3` is not in `retries = 30`."""
+    """Return the text as delimited tokens, for finding one piece of code in another.
+
+    Only white space may differ between two texts that match, and `retries = 3` is not found in `retries = 30`.
+    """
     return "".join(f"\0{token}\0" for token in _TOKEN.findall(text))
 
 
 def verify(cited: Cited, files: Mapping[str, str]) -> Citation:
-    """The line numbers that the model was shown may be copied along. A short quote must be a whole line."""
+    """Look for a model's quote in the file that it names, and return a citation that says whether it is there.
+
+    The quote may include the line numbers that the model was shown. A short quote must be a whole line.
+    """
     path, text = path_of(cited), cited.quote.strip()[:_LONGEST_QUOTE]
     claim = Citation(path=path, first_line=cited.first_line, last_line=cited.last_line, quote=text)
     real = redact_lines(files.get(path, "")).split("\n")  # a guess at a secret must not be confirmed
@@ -84,7 +95,10 @@ def verify(cited: Cited, files: Mapping[str, str]) -> Citation:
 
 
 def deleted(cited: Cited, diff: str) -> Citation | None:
-    """The citation, if it quotes lines that this numbered diff deletes. They have no place at the head to link to."""
+    """Return a verified citation if the quote is of lines that this numbered diff deletes, or else None.
+
+    Such lines have no place at the head to link to.
+    """
     path = path_of(cited)
     patch = f"\n{diff}".partition(f"\n=== {path}\n")[2].partition("\n=== ")[0]
     rows = re.findall(r"(?m)^(\d+) - (.*)", patch)
@@ -98,6 +112,7 @@ def _line_at(lines: list[str], offset: int) -> int:
 
 
 def around(citation: Citation, text: str) -> str:
+    """Return the cited lines of a file and those near them, numbered, with secrets redacted."""
     start = max(1, citation.first_line - _AROUND)
     lines = redact_lines(text).split("\n")[start - 1 : citation.last_line + _AROUND]
     shown = (f"{number}: {line.rstrip()[:300]}" for number, line in enumerate(lines, start))

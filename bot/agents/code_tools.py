@@ -36,7 +36,7 @@ _BINARY = re.compile(
 
 
 class Origin(Protocol):
-    """A repository on GitHub, or a checkout."""
+    """A source of code to read: a repository on GitHub, or a local checkout."""
 
     reader: GitReader
 
@@ -109,7 +109,10 @@ class CodeTools:
         )
 
     async def _texts(self, paths: Collection[str]) -> dict[str, str]:
-        """Return those of these files that an agent may read. Only the tree's own names match, and no link does."""
+        """Return the text, by path, of those of these files that an agent may read.
+
+        A path must be spelt exactly as the tree has it, and a symbolic link is never followed.
+        """
         if not paths:
             return {}
         wanted = list(_readable(paths, await self._reader.small_files(self._commit)))

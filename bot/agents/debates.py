@@ -20,7 +20,7 @@ class EarlierDebate:
     ruling: Ruling | None
     """The result, or None for a reply from before there were `debate` markers."""
     since: tuple[Comment, ...]
-    """What people have said after it, other than commands."""
+    """The comments that people have written after it, other than commands."""
 
     @property
     def asked(self) -> str:

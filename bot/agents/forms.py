@@ -8,7 +8,10 @@ from pydantic import BaseModel
 
 @lru_cache(maxsize=128)
 def json_schema(first: type[BaseModel], *others: type[BaseModel]) -> dict[str, Any]:
-    """A field keeps its first place, so list first the kind whose order matters."""
+    """Return the JSON schema of one kind of reply or, for several kinds, one flat form with all their fields.
+
+    A field that several kinds have keeps its first place, so list first the kind whose order matters.
+    """
     if not others:
         return first.model_json_schema()
     schemas = [json_schema(kind) for kind in (first, *others)]
@@ -25,6 +28,7 @@ def json_schema(first: type[BaseModel], *others: type[BaseModel]) -> dict[str, A
 
 
 def instruction(kind: type[BaseModel]) -> str:
+    """Return the words that tell a model which fields of a shared form to fill in for this kind of reply."""
     schema = json_schema(kind)
     return (
         f"\n\nYour reply is the {schema['title']}, on a form that other rounds share. "

@@ -24,23 +24,28 @@ MAX_TOKENS = 40_000
 
 @dataclass
 class Grounds:
+    """What a panel is told about the code: the scout's findings and, on a pull request, the diff."""
+
     found: Findings = field(default_factory=Findings)
     diff: str = ""
     notes: list[str] = field(default_factory=list)
-    """What was not read, for the reply."""
+    """Sentences for the reply that say what was not read."""
     commit: str | None = None
     blob_url: str | None = None
     repository: CodeTools | None = None
 
     @property
     def for_agents(self) -> str:
+        """The findings and the diff, as text for a prompt."""
         return prompt("bot.agents.scout", "grounds", grounds=self)
 
     @property
     def can_cite(self) -> bool:
+        """Whether the agents are shown code, and their quotes from it can be checked."""
         return self.repository is not None and bool(self.for_agents)
 
     async def check(self, cited: Sequence[Cited], step: Steps) -> list[Citation]:
+        """Check each quote against the code, or else the lines that the diff deletes, and return the citations."""
         plain = [Cited.model_validate(one.model_dump()) for one in cited]
         checked = await step(self.repository.verify, plain) if self.repository and plain else []
         return [
@@ -51,6 +56,8 @@ class Grounds:
 
 @dataclass(frozen=True)
 class Survey:
+    """The reading of a repository that comes before a panel is asked its question."""
+
     repo: Repo | None
     checkout: Checkout | None
     thread: Thread | None
@@ -59,9 +66,10 @@ class Survey:
     progress: Callable[[str], Awaitable[None]]
 
     async def grounds(self, question: str, *, window: int, records: str, calls: int = 0) -> Grounds:
-        """At a pull request's head, or else at the default branch's. `window` is the smallest among the agents'.
+        """Read the code that bears on a question, at a pull request's head or else at the default branch's.
 
-        The scout leaves room for the `calls` that the command itself needs.
+        `window` is the smallest context window among the agents, and `records` is the folder of decision records. The
+        scout leaves room for the `calls` that the command itself needs.
         """
         grounds, tokens = Grounds(), min(window // 5, MAX_TOKENS)
         try:
@@ -74,9 +82,9 @@ class Survey:
             grounds.notes.append("The repository was not read, as the run's cap on calls leaves no room for a scout.")
         elif grounds.repository and tree:
             await self.progress("Reading the code")
-            purpose = question + f"\n\nIt is asked on a pull request, with this diff:\n{grounds.diff}" * bool(
-                grounds.diff
-            )
+            purpose = question
+            if grounds.diff:
+                purpose += f"\n\nIt is asked on a pull request, with this diff:\n{grounds.diff}"
             grounds.found = await explore(
                 grounds.repository,
                 tree,
@@ -91,7 +99,7 @@ class Survey:
         return grounds
 
     async def _open(self, grounds: Grounds, diff_tokens: int) -> str:
-        """Fill in the commit and the diff, and give the tree if there is code for a scout to read."""
+        """Fill in the commit and the diff, and return the file tree, or "" if there is no code for a scout to read."""
         origin, issue = self.repo or self.checkout, self.thread.issue if self.thread else None
         if self.repo and issue and issue.is_pull_request:
             grounds.commit, grounds.diff, left_out = await self.step(self.diff_of, issue.number, diff_tokens)
@@ -112,7 +120,7 @@ class Survey:
 
     @step_named("diff_of")
     async def diff_of(self, number: int, tokens: int) -> tuple[str, str, str]:
-        """The head, the patches of as many files as fit, and a sentence on the rest."""
+        """Return a pull request's head commit, the patches of as many files as fit, and a sentence on the rest."""
         pull = await self.repo.pulls.get(number) if self.repo else None
         if self.repo is None or pull is None:
             raise GitHubError("The pull request is gone.")

@@ -18,19 +18,25 @@ NoCode = Annotated[bool, Field(description="Read neither the repository nor the 
 
 
 def listed(typed: str | None) -> list[str]:
-    """Between semicolons if there are any, so that an item can hold a comma."""
+    """Split a flag's text into items, at semicolons if it has any, so that an item can hold a comma, else at commas."""
     items = (typed or "").split(";" if ";" in (typed or "") else ",")
     return [" ".join(item.split())[:1_000] for item in items if item.strip()]
 
 
 def named(typed: Sequence[str], known: Sequence[Seat], field: str) -> list[Seat]:
-    """For each, the known seat of that name, or else a new one with the text as its stance or persona."""
+    """Return a seat for each typed text: the known seat of that name, or else a new one.
+
+    A new seat gets the text as its `field`, which is "stance" or "persona".
+    """
     by_name = {seat.name.lower(): seat for seat in known}
     return [by_name.get(text.lower()) or Seat.model_validate({"name": _short(text), field: text}) for text in typed]
 
 
 def arranged(seats: Sequence[Seat], effort: Effort | None, *, models: str | None, efforts: str | None) -> list[Seat]:
-    """A list that is shorter than the panel starts again."""
+    """Return the seats, each with a name, and with the models and efforts that flags give them in turn.
+
+    A list of models or efforts that is shorter than the panel starts again. `effort` is for a seat that has no other.
+    """
     for name in listed(models):
         try:
             check_model_name(name)
@@ -54,6 +60,7 @@ def arranged(seats: Sequence[Seat], effort: Effort | None, *, models: str | None
 
 
 def filled(seats: Sequence[Seat], count: int) -> list[Seat]:
+    """Return exactly `count` seats, repeating the list if it is too short."""
     return list(islice(cycle(seats), count))
 
 

@@ -10,7 +10,11 @@ MAX_CONTEXT_TOKENS = 40_000
 
 
 def posed(command: str, asked: str, thread: Thread | None, *, comment: int | None, window: int) -> tuple[str, Excerpt]:
-    """With nothing `asked`, the question is the issue. `comment` is the one that holds the command."""
+    """Return the question for the agents, with secrets redacted, and as much of the thread as fits beside it.
+
+    If nothing is `asked`, the question is the issue's title and body. `comment` is the id of the comment that holds the
+    command, and `window` is the model's context window in tokens.
+    """
     question = asked or (f"{thread.issue.title}\n\n{tidy(thread.issue.body)}".strip() if thread else "")
     if not question:
         raise UsageError(f'There is no question. Type `wardmote {command} "QUESTION"`, or add `--repo` and `--issue`.')
@@ -33,5 +37,6 @@ def _is_only_a_command(body: str, asked: str) -> bool:
 
 
 def headline(question: str) -> str:
+    """Return the question's first line, cut to 300 characters."""
     first = question.partition("\n")[0]
     return first if len(first) <= 300 else first[:300] + "…"

@@ -1,4 +1,4 @@
-"""`wardmote eval`: a small model-labelled set, through the commands' own prompts and rules."""
+"""`wardmote eval`: scores a model on a small model-labelled set, through the commands' own prompts and rules."""
 
 from pydantic import Field
 
@@ -7,6 +7,8 @@ from bot.domain import Access, Value
 
 
 class Arguments(Value):
+    """What can be typed after `wardmote eval`."""
+
     suites: str = Field(default="", description="Any of consensus, split, judge and triage. By default, all.")
 
 

@@ -1,4 +1,4 @@
-"""Each suite puts its cases to the model as the command would, and code scores what comes back."""
+"""The evaluation's suites. Each puts its cases to the model as the command would, and code scores what comes back."""
 
 from collections.abc import AsyncIterator, Callable
 from typing import Any
@@ -21,10 +21,12 @@ from bot.errors import ModelError
 
 
 class CaseResult(Value):
+    """The outcome of one case on one measure."""
+
     measure: str
     case: str
     holds: bool | None
-    """None if the model gave no usable answer."""
+    """Whether the measure is true of this case, or None if the model gave no usable answer."""
     answer: str = ""
 
 
@@ -32,7 +34,10 @@ EvalSuite = Callable[[Context, Any], AsyncIterator[CaseResult]]
 
 
 async def consensus(ctx: Context, cases: Any) -> AsyncIterator[CaseResult]:
-    """The single answer is the last voter's, who by default has no persona."""
+    """Score the majority's answer to each question, and a single answer to compare it with.
+
+    The single answer is that of the last voter, who by default has no persona.
+    """
     for case in cases:
         poll = (await vote(ctx, Arguments(question=case["question"], all=True, no_code=True))).data
         single, right = poll["votes"][-1], {normalise(answer.lower()) for answer in case["right"]}
@@ -46,7 +51,10 @@ async def consensus(ctx: Context, cases: Any) -> AsyncIterator[CaseResult]:
 
 
 async def split(ctx: Context, cases: Any) -> AsyncIterator[CaseResult]:
-    """Code proves that every passage went somewhere. This asks whether it went to the right place."""
+    """Score whether each PRD's plan builds what is required, leaves out what is excluded, and is fit to file.
+
+    Code already proves that every passage went somewhere. This asks whether it went to the right place.
+    """
     for case in cases:
         prd = source.checked(case["prd"], PrdSource(), "")
         try:
@@ -66,6 +74,7 @@ async def split(ctx: Context, cases: Any) -> AsyncIterator[CaseResult]:
 
 
 async def judge(ctx: Context, cases: Any) -> AsyncIterator[CaseResult]:
+    """Score the judge's verdicts on acceptance criteria that are known to be met or unmet."""
     for case in cases:
         files = [File(Change(path=path, old_path=path, after=text)) for path, text in case["files"].items()]
         criteria = [
@@ -78,6 +87,7 @@ async def judge(ctx: Context, cases: Any) -> AsyncIterator[CaseResult]:
 
 
 async def triage(ctx: Context, cases: Any) -> AsyncIterator[CaseResult]:
+    """Score the label that the model chooses for each email."""
     ctx.agents.use_cheap_model(ctx.config.triage.model)
     for label, texts in cases.items():
         for text, answer in zip(texts, await labeller.choose(ctx.agents, Taxonomy(), "email", texts), strict=True):
@@ -90,4 +100,4 @@ async def triage(ctx: Context, cases: Any) -> AsyncIterator[CaseResult]:
 
 FALSE_MET = 'False "met" verdicts (fewer is better)'
 SUITES: dict[str, EvalSuite] = {suite.__name__: suite for suite in (consensus, split, judge, triage)}
-"""Triage is last, as it changes the run's model."""
+"""The suites by name, in the order in which they run. Triage is last, as it changes the run's model."""

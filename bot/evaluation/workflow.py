@@ -13,6 +13,7 @@ from bot.text.templates import reply
 
 
 async def evaluate(ctx: Context, names: list[str]) -> Result:
+    """Run the named suites, or all if none is named, and report each one's scores and cost."""
     if unknown := next((name for name in names if name not in SUITES), None):
         raise UsageError(f"There is no suite `{unknown}`. {did_you_mean(unknown, SUITES)}")
     cases = yaml.safe_load((files(__package__) / "cases.yml").read_bytes())
@@ -37,7 +38,7 @@ async def evaluate(ctx: Context, names: list[str]) -> Result:
 
 
 async def _unsaid(stage: str) -> None:
-    """The rounds of each case would bury the suites."""
+    """Discard a progress message, as the rounds of each case would bury the names of the suites."""
 
 
 def _scores(marks: list[CaseResult]) -> list[dict[str, Any]]:

@@ -15,7 +15,10 @@ _KINDS = (comments, issues, pulls, jobs, schedule)
 
 
 def route(event: str, payload: Any) -> list[Invocation]:
-    """Raises UsageError for a payload that is not what the event's name promises."""
+    """Return the invocations that a GitHub event asks for.
+
+    Raise UsageError for a payload that is not what the event's name promises.
+    """
     if not isinstance(payload, dict):
         raise UsageError("The payload is not a JSON object.")
     try:

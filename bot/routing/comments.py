@@ -23,6 +23,7 @@ class _CommentEvent(Event):
 
 
 def route(name: str, payload: dict[str, Any]) -> Iterator[Invocation]:
+    """Yield an invocation for each command in a new comment, or for each command that an edit adds."""
     if name == "issue_comment" and payload.get("action") in ("created", "edited"):
         yield from _typed(_CommentEvent.model_validate(payload))
 

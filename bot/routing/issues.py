@@ -29,6 +29,7 @@ class _IssuesEvent(Event):
 
 
 def route(name: str, payload: dict[str, Any]) -> Iterator[Invocation]:
+    """Yield an invocation for each command that answers an issue being opened, labelled, closed or reopened."""
     if name != "issues" or payload.get("action") not in ("opened", "labeled", "closed", "reopened"):
         return
     event = _IssuesEvent.model_validate(payload)

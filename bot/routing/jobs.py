@@ -28,16 +28,15 @@ class _Inputs(Payload):
 
 
 def route(name: str, payload: dict[str, Any]) -> Iterator[Invocation]:
+    """Yield an invocation for each command that answers the start or the end of a job in the work workflow."""
     if name == "workflow_dispatch":
         inputs = _Inputs.model_validate(payload.get("inputs") or {})
         title, order, at = inputs.title, inputs.order, inputs.since
     elif name == "workflow_run" and payload.get("action") == "completed":
         run = _Run.model_validate(payload.get(name))
-        title, order, at = (
-            (run.display_title or "") * ((run.path, run.event) == (WORK_WORKFLOW, "workflow_dispatch")),
-            None,
-            run.created_at,
-        )
+        if (run.path, run.event) != (WORK_WORKFLOW, "workflow_dispatch"):
+            return
+        title, order, at = run.display_title or "", None, run.created_at
     else:
         return
     if named := _TITLE.fullmatch(title):

@@ -143,6 +143,7 @@ _READERS: dict[str, tuple[Callable[[str, dict[str, Any]], PullEvent | None], str
 
 
 def route(name: str, payload: dict[str, Any]) -> Iterator[Invocation]:
+    """Yield an invocation for each trigger with which a command answers an event that bears on pull requests."""
     read, actions = _READERS.get(name, (None, ""))
     happened = read(name, payload) if read and payload.get("action", "") in actions.split(" ") else None
     if happened is None:

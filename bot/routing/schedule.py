@@ -1,4 +1,4 @@
-"""The time of day: a workflow's schedule or its *Run workflow* button, or the App's daily round."""
+"""Scheduled events: a workflow's schedule or its *Run workflow* button, or the App's daily round."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -11,6 +11,7 @@ from bot.routing.payloads import RepoEvent
 
 
 def route(name: str, payload: dict[str, Any]) -> Iterator[Invocation]:
+    """Yield an invocation for each scheduled command. The App runs none of those that read mail."""
     if name == "schedule" or (name == "workflow_dispatch" and not payload.get("inputs")):
         place, now = RepoEvent.model_validate(payload), datetime.now(UTC)
         for command in COMMANDS:

@@ -20,6 +20,7 @@ LOOKS_A_TURN = 6
 _MOST_EXCERPTS = 10
 
 
+# One turn of the scout: what it wants to read or search for next, or else its finished brief.
 class Move(Reply):
     read: list[str]
     search: list[str]
@@ -29,6 +30,8 @@ class Move(Reply):
 
 
 class Findings(Value):
+    """What the scout learnt about a repository, for the agents that come after it."""
+
     brief: str = ""
     missing: str = ""
     """What the agents were not told, as a sentence for the reply."""
@@ -40,11 +43,16 @@ class Findings(Value):
 
     @property
     def for_agents(self) -> str:
+        """The findings as text for a prompt."""
         return prompt(__name__, "findings", found=self)
 
 
 async def scout(origin: Origin | None, purpose: str, agents: Agents, step: Steps, *, records: str = "") -> Findings:
-    """For a plan. A command can go on without a brief, so whatever prevents one is a finding and not an error."""
+    """Explore the repository, and return what a planner needs to know about it for this `purpose`.
+
+    A command can go on without a brief, so a repository that cannot be read, or a scout that fails, is reported in
+    `missing` and is not an error.
+    """
     if not agents.model.is_strong:
         return Findings(missing="The code was not read, as this model cannot use tools.")
     try:
@@ -71,7 +79,10 @@ async def explore(
     records: str,
     tokens: int,
 ) -> Findings:
-    """`records` is the folder of decision records, and `tokens` the room for all that is found."""
+    """Let the scout read and search for a few turns, and return its findings.
+
+    `records` is the folder of decision records, and `tokens` is the room for all that is found.
+    """
     texts = await step(repository.records, records) if records else {}
     shown, unread = decisions.for_agents(texts, min(tokens // 3, 8_000))
     missing = f"The agents did not see the oldest {counted(unread, 'decision record')}." if unread else ""

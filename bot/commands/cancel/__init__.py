@@ -8,10 +8,11 @@ from bot.text.markers import CancelMarker, LoopMarker, RunMarker
 
 
 class Arguments(Value):
-    pass
+    """The arguments of `/cancel`, which takes none."""
 
 
 async def run(ctx: Context, arguments: Arguments) -> Result:
+    """Reply with the marker that stops the runs on this issue, and link to the latest one in progress."""
     if ctx.thread is None:
         raise UsageError("Say where, with `--repo OWNER/NAME --issue N`. To stop a run in a terminal, press Ctrl+C.")
     running, has_loop = [], False

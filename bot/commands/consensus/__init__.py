@@ -11,6 +11,8 @@ from bot.text.arguments import Prose
 
 
 class Arguments(Value):
+    """What can be typed after `/consensus`."""
+
     question: Annotated[str, Prose()] = Field(
         default="", max_length=65_536, description="What to ask. Leave it out to ask the issue's title and body."
     )

@@ -1,4 +1,4 @@
-"""Who votes."""
+"""Chooses the voters of a `/consensus`."""
 
 from bot import config
 from bot.agents import panels
@@ -22,6 +22,7 @@ _OWN = [
 
 
 def seats(arguments: Arguments, configured: config.Consensus) -> list[Seat]:
+    """Return the voters' seats: those that flags name, or else the config's, or else the built-in ones."""
     named = configured.seats
     if arguments.personas is not None:
         named = panels.named(panels.listed(arguments.personas), [*_OWN, *(named or ())], "persona")

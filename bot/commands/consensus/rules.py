@@ -22,6 +22,8 @@ _OPPOSITES = ({"yes", "no"}, {"true", "false"})
 
 
 class Ballot(Value):
+    """One agent's vote, with its reason and its checked citations."""
+
     number: int
     persona: str
     model: str
@@ -31,25 +33,32 @@ class Ballot(Value):
     sees_a_trade_off: bool = False
     citations: tuple[Citation, ...] = ()
     dropped: str | None = None
-    """Why it does not count."""
+    """The reason why the vote does not count, or None if it counts."""
     overlooked: str | None = None
     """The words of its reason that raise a point which the majority missed."""
 
 
 class TallyRow(Value):
+    """One answer, and the numbers of the ballots that gave it."""
+
     answer: str
     votes: tuple[int, ...]
 
 
 class Tally(Value):
+    """The count of a vote: the ballots for each answer, how far they agree, and the winner if there is one."""
+
     rows: tuple[TallyRow, ...]
-    """The largest first."""
+    """One row for each answer, with the most votes first."""
     confidence: Confidence
     winner: str | None
 
 
 def options(question: str) -> dict[str, str]:
-    """The options that a question lists, by each way to name them. A digit is no label, as it may be the answer."""
+    """Return the options that a question lists, keyed by each way in which an answer may name them.
+
+    A letter alone names its option. A digit alone does not, as it may be the answer itself.
+    """
     tail, pair = _AFTER_COLON.search(question), _EITHER.search(question)
     alternatives = (
         re.split(r",? or |, ", tail[1].strip()) if tail and " or " in tail[1] else pair.groups() if pair else []
@@ -57,21 +66,29 @@ def options(question: str) -> dict[str, str]:
     found = (_ITEM.findall(question), _INLINE.findall(question), [("", text) for text in alternatives])
     listed = next((items for items in found if len(items) > 1), [])
     labelled = {
-        normalise(form.format(label, text)).lower(): text
-        for label, text in listed
-        for form in ("{}", "{}) {}", "{}: {}")[not label.isalpha() : 3 * bool(label)]
+        normalise(form.format(label, text)).lower(): text for label, text in listed for form in _label_forms(label)
     }
     spellings = Counter(normalise(text) for _, text in listed)  # `string` and `String` may be the two options
     worded = {normalise(text): text for _, text in listed if spellings[normalise(text)] == 1}
     return labelled | worded | {f"={text.strip('`')}": text for _, text in listed}
 
 
+def _label_forms(label: str) -> tuple[str, ...]:
+    """Return the formats, to be filled with a label and its option's text, in which an answer may use this label."""
+    if not label:
+        return ()
+    with_text = ("{}) {}", "{}: {}")
+    return ("{}", *with_text) if label.isalpha() else with_text
+
+
 def option_of(answer: str, listed: dict[str, str]) -> str | None:
+    """Return the listed option that an answer names, or None if it names none."""
     keys = (f"={answer.rstrip('.').strip('`')}", normalise(answer), normalise(answer).lower())
     return next((listed[key] for key in keys if key in listed), None)
 
 
 def by_wording(ballots: Sequence[Ballot], listed: dict[str, str]) -> list[list[Ballot]]:
+    """Group the ballots that name the same option, or whose answers are equal once normalised."""
     groups: dict[str, list[Ballot]] = {}
     for ballot in ballots:
         option = option_of(ballot.answer, listed)
@@ -80,7 +97,10 @@ def by_wording(ballots: Sequence[Ballot], listed: dict[str, str]) -> list[list[B
 
 
 def are_distinct(ballots: Sequence[Ballot], listed: dict[str, str]) -> bool:
-    """Whether answers that are worded differently must mean different things: each is an option, or yes or no."""
+    """Return whether answers that are worded differently must mean different things.
+
+    That is so if each is a listed option, or if all are yes or no, or true or false.
+    """
     answers = {normalise(ballot.answer) for ballot in ballots}
     return all(option_of(ballot.answer, listed) for ballot in ballots) or any(answers <= pair for pair in _OPPOSITES)
 
@@ -88,7 +108,10 @@ def are_distinct(ballots: Sequence[Ballot], listed: dict[str, str]) -> bool:
 def regrouped(
     groups: Sequence[Sequence[Ballot]], proposed: Sequence[Sequence[int]], listed: dict[str, str]
 ) -> list[list[Ballot]] | None:
-    """A model's groups, if they hold each vote once, part no equal answers, and join none that plainly differ."""
+    """Return the ballots in the groups that a model proposed, or None if those groups are unsound.
+
+    They must hold each vote once, part no equal answers, and join none that plainly differ.
+    """
     by_number = {ballot.number: ballot for group in groups for ballot in group}
     if Counter(number for group in proposed for number in group) != Counter(by_number.keys()):
         return None
@@ -106,6 +129,7 @@ def _differ(group: Sequence[Ballot], listed: dict[str, str]) -> bool:
 
 
 def tally(groups: Iterable[Sequence[Ballot]], listed: dict[str, str]) -> Tally:
+    """Count groups of equal answers, and grade their agreement. A winner needs a quorum and over half the votes."""
     unordered = (TallyRow(answer=_label(g, listed), votes=tuple(sorted(b.number for b in g))) for g in groups)
     rows = tuple(sorted(unordered, key=lambda row: (-len(row.votes), row.answer)))
     counted, most = sum(len(row.votes) for row in rows), max((len(row.votes) for row in rows), default=0)
@@ -121,14 +145,18 @@ def tally(groups: Iterable[Sequence[Ballot]], listed: dict[str, str]) -> Tally:
 
 
 def _label(group: Sequence[Ballot], listed: dict[str, str]) -> str:
-    """The option, or else a voter's own words: the commonest, and then the shortest."""
+    """Return a group's name: its listed option, or else a voter's own words, the commonest and then the shortest."""
     chosen = sorted(filter(None, (option_of(ballot.answer, listed) for ballot in group)))
     said = Counter(chosen or [ballot.answer for ballot in group])
     return min(said, key=lambda answer: (-said[answer], len(answer), answer))
 
 
 def flagged(ballots: Sequence[Ballot], count: Tally, claims: Iterable[tuple[int, str]]) -> list[Ballot]:
-    """A claim holds if it quotes an outlier's reason, in words that none of the majority used."""
+    """Return the ballots, with `overlooked` set on each outlier that raised a point which the majority missed.
+
+    Each claim is a ballot's number and a quote. It holds if it quotes an outlier's reason, in words that none of the
+    majority used.
+    """
     majority = count.rows[0].votes if count.winner else ()
     said = " ".join(_folded(ballot.reason) for ballot in ballots if ballot.number in majority)
     reasons = {b.number: _folded(b.reason) for b in ballots if majority and b.number not in majority and not b.dropped}

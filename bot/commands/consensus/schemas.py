@@ -9,7 +9,7 @@ from bot.domain import Reply, Text
 
 
 def _is_given(answer: str) -> str:
-    """Not `Text`, as an answer such as `===` holds no words."""
+    """Return the answer stripped, and reject an empty one. `Text` would not do, as it rejects an answer like `===`."""
     if not answer.strip(" .…\n"):
         raise ValueError("it is empty")
     return answer.strip()

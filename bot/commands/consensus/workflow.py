@@ -24,6 +24,7 @@ R = TypeVar("R", bound=Reply)
 
 
 async def consensus(ctx: Context, arguments: Arguments) -> Result:
+    """Hold a vote on a question. If the first four voters agree, the rest are asked only with `--all`."""
     seats = panel.seats(arguments, ctx.config.consensus)
     agents = ctx.agents.seat(seats, picked=bool(arguments.models))
     window = min(agent.model.window for agent in agents)
@@ -49,11 +50,12 @@ async def consensus(ctx: Context, arguments: Arguments) -> Result:
             vote.notes.append(f"Not every agent was asked. {error}")
     poll = await vote.count(len(seats), are_strong=all(agent.model.is_strong for agent in agents))
     ok = poll.confidence != "too-few"
-    return Result(render.comment(poll), poll.model_dump(mode="json"), summary=render.summary(poll) * ok, ok=ok)
+    summary = render.summary(poll) if ok else ""
+    return Result(render.comment(poll), poll.model_dump(mode="json"), summary=summary, ok=ok)
 
 
 def _without_votes(thread: Thread) -> Thread:
-    """No voter sees another's answer, even from an earlier vote."""
+    """Return the thread without the replies of earlier votes, so that no voter sees another's answer."""
     marked = ((comment, RunMarker.read(comment.body)) for comment in thread.comments)
     return thread.but(comments=tuple(c for c, run in marked if not (run and run.command == CONSENSUS.name)))
 
@@ -77,6 +79,7 @@ class _Vote:
         return rules.by_wording(self.valid, self.options)
 
     async def ask(self, seats: Sequence[Seat], agents: Sequence[Agent]) -> None:
+        """Ask these voters in parallel, and add a ballot for each."""
         await self.ctx.progress(f"Asking {counted(len(seats), 'more agent' if self.ballots else 'agent')}")
         can_cite = self.grounds.can_cite
         tasks = [prompt(__package__, "vote", seat=seat, can_cite=can_cite) for seat in seats]
@@ -100,6 +103,7 @@ class _Vote:
         )
 
     async def count(self, seats: int, *, are_strong: bool) -> render.Poll:
+        """Group and count the ballots, and return the vote's record. `seats` is the size of the whole panel."""
         groups, claims = await self._grouped()
         tally = rules.tally(groups or self.by_wording, self.options)
         missing = {normalise(ballot.missing): ballot.missing for ballot in self.valid if ballot.missing}
@@ -119,7 +123,11 @@ class _Vote:
         )
 
     async def _grouped(self) -> tuple[list[list[Ballot]] | None, list[tuple[int, str]]]:
-        """At most one call: for the groups, where code cannot tell them, and for what the outliers alone have seen."""
+        """Return a model's groups of equal answers, and its claims of points that only the outliers have seen.
+
+        It makes at most one call, and asks for groups only where code cannot tell them. The groups are None if there
+        are no sound ones from a model.
+        """
         tally = rules.tally(self.by_wording, self.options)
         if tally.confidence in ("unanimous", "too-few"):
             return None, []
@@ -134,7 +142,8 @@ class _Vote:
         if (answer := await self._ask_clerk(Grouping, unchecked)) is None:
             return None, []
         groups = rules.regrouped(self.by_wording, [group.votes for group in answer.groups], self.options)
-        self.notes += [f"{unchecked}, as the model's grouping lost, repeated or mixed up votes."] * (groups is None)
+        if groups is None:
+            self.notes.append(f"{unchecked}, as the model's grouping lost, repeated or mixed up votes.")
         return groups, [(point.vote, point.quote) for point in answer.overlooked]
 
     async def _ask_clerk(self, schema: type[R], otherwise: str) -> R | None:

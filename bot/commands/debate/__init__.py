@@ -11,6 +11,8 @@ from bot.text.arguments import Prose
 
 
 class Arguments(Value):
+    """What can be typed after `/debate`."""
+
     question: Annotated[str, Prose()] = Field(
         default="", max_length=65_536, description="What to decide. Leave it out to debate the issue's title and body."
     )

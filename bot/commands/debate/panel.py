@@ -1,4 +1,4 @@
-"""Who debates."""
+"""Chooses the debaters of a `/debate`, and what each argues for."""
 
 from bot import config
 from bot.agents import panels
@@ -13,6 +13,7 @@ _OWN = [Seat(name=stance.name, stance=stance.charge) for stance in STANCES]
 
 
 def seats(arguments: Arguments, configured: config.Debate) -> list[Seat]:
+    """Return the debaters' seats: those that flags name, or else the config's, or else the built-in three."""
     chosen = configured.seats or _OWN
     if arguments.stances is not None:
         chosen = panels.named(panels.listed(arguments.stances), [*_OWN, *chosen], "stance")
@@ -26,7 +27,10 @@ def seats(arguments: Arguments, configured: config.Debate) -> list[Seat]:
 
 
 def stances(seated: list[Seat]) -> list[Stance]:
-    """A seat with no stance argues as the built-in one of its name does, or else for what it finds best."""
+    """Return a lettered stance for each seat.
+
+    A seat with no stance argues as the built-in one of its name does, or else for what it finds best.
+    """
     own = {seat.name.lower(): seat.stance for seat in _OWN}
     return [
         Stance(

@@ -13,21 +13,26 @@ _reply = partial(templates.reply, "bot.commands.debate")
 
 
 def comment(debate: DebateRecord, *, stopped: str = "") -> str:
+    """Return the reply that reports a debate, in Markdown. `stopped` is the reason why it ended early, if it did."""
     return _reply("result", debate=debate, headline=headline(debate.question), stopped=stopped)
 
 
 def summary(debate: DebateRecord) -> str:
+    """Return the debate's question and recommendation in one sentence."""
     return f"A debate on “{headline(debate.question)}” recommended: {debate.recommendation}"
 
 
 def too_few(debate: DebateRecord) -> str:
+    """Return the error message for a debate in which fewer than two debaters answered."""
     causes = "; ".join(dict.fromkeys(absence.cause for absence in debate.absences))
     return f"A debate needs two debaters, and too few answered: {causes}."
 
 
 def marker(debate: DebateRecord) -> DebateMarker:
+    """Return the hidden marker that holds a short form of the ruling, for `/decide` and later debates to read."""
+
     def brief(text: str, characters: int = 600) -> str:
-        return redact(text)[:characters] + "…" * (len(text) > characters)
+        return redact(text)[:characters] + ("…" if len(text) > characters else "")
 
     reasons = [debate.arguments[point.argument_id] for point in debate.surviving_arguments]
     ruling = Ruling(

@@ -17,6 +17,8 @@ _LONGEST_CHOICE = 6
 
 
 class Stance(Value):
+    """What one debater is told to argue for, with the letter that starts the ids of its arguments."""
+
     letter: str
     name: str
     charge: str
@@ -31,6 +33,8 @@ STANCES = (
 
 
 class Debater(Value):
+    """One side of a debate: its opening position, and what became of that in the rebuttals."""
+
     letter: str
     stance: str
     choice: str
@@ -44,7 +48,7 @@ class Debater(Value):
     concessions: tuple[Point, ...] = ()
     model: str = ""
     citations: dict[str, tuple[Citation, ...]] = Field(default_factory=dict)
-    """By argument."""
+    """The checked citations of each argument, by the argument's id, such as `A1`."""
     sees_a_matter_of_fact: bool = False
 
 
@@ -59,12 +63,16 @@ class Earlier(Value):
 
 
 class Absence(Value):
+    """An agent that gave no usable reply in a round, and why."""
+
     who: str
     round: str
     cause: str
 
 
 class DebateRecord(Value):
+    """Everything that a debate has produced so far. Each round returns a copy with more filled in."""
+
     question: str
     settled: bool = False
     recommendation: str | None = None
@@ -90,10 +98,12 @@ class DebateRecord(Value):
 
     @property
     def unfounded(self) -> set[str]:
+        """The ids of the arguments that cite code which is not there."""
         return {id_ for id_, cited in self.citations.items() if not all(citation.verified for citation in cited)}
 
     @property
     def arguments(self) -> dict[str, str]:
+        """The text of every debater's arguments, by id."""
         return {id_: text for debater in self.debaters for id_, text in debater.arguments.items()}
 
     @property
@@ -105,28 +115,36 @@ class DebateRecord(Value):
         return any(debater.outcome == "moved" for debater in self.debaters)
 
     def missing(self, who: str, round_: str, cause: str) -> "DebateRecord":
+        """Return the record with a note that an agent gave no usable reply in a round."""
         return self.but(absences=(*self.absences, Absence(who=who, round=round_, cause=cause)))
 
 
 def unanimous(debate: DebateRecord) -> bool:
-    """A long "choice" is a weak model repeating the question, and three of those agree on nothing."""
+    """Return whether all the debaters opened with the same short choice, and none cited code that is not there.
+
+    A long "choice" is a weak model repeating the question, and three of those agree on nothing.
+    """
     choices = {normalise(debater.choice) for debater in debate.debaters}
     return len(choices) == 1 and len(choices.pop().split()) <= _LONGEST_CHOICE and not debate.unfounded
 
 
 def unanimous_in_other_words(defences: Sequence[Defence], debate: DebateRecord) -> bool:
-    """Only a model can tell that "PG" is "PostgreSQL". Believe it if all say so, and none found a thing to rebut."""
+    """Return whether every debater says that all chose the same, and none found a thing to rebut.
+
+    Only a model can tell that "PG" is "PostgreSQL", so it is believed, but only on those terms.
+    """
     return len(defences) == len(debate.debaters) and all(d.all_chose_the_same and not d.rebuttals for d in defences)
 
 
 def settle(debate: DebateRecord) -> DebateRecord:
+    """Return the record of a debate in which all agree, with the first debater's position as the recommendation."""
     return debate.but(settled=True, recommendation=debate.debaters[0].position)
 
 
 def seat(
     debate: DebateRecord, stance: Stance, opening: Opening, cited: Sequence[tuple[int, Citation]] = (), model: str = ""
 ) -> DebateRecord:
-    """`cited` has each citation after the number of its argument."""
+    """Return the record with a debater added from its opening. `cited` pairs an argument's number with a citation."""
     texts = (opening.first_argument, opening.second_argument, opening.third_argument)
     debater = Debater(
         letter=stance.letter,
@@ -150,12 +168,13 @@ def seat(
 
 
 def rotated(debate: DebateRecord, letter: str) -> list[Debater]:
-    """The positions as one defender sees them, with its own last, so that no position is always read first."""
+    """Return the debaters as one defender sees them, with itself last, so that no position is always read first."""
     after = [debater.letter for debater in debate.debaters].index(letter) + 1
     return [*debate.debaters[after:], *debate.debaters[:after]]
 
 
 def defend(debate: DebateRecord, letter: str, defence: Defence) -> DebateRecord:
+    """Return the record with a debater's defence applied. Points that name no opponent's argument are dropped."""
     *others, own = rotated(debate, letter)
     ids = [id_ for other in others for id_ in other.arguments]
     rebuttals, concessions = _valid(defence.rebuttals, ids), _valid(defence.concessions, ids)
@@ -172,16 +191,21 @@ def defend(debate: DebateRecord, letter: str, defence: Defence) -> DebateRecord:
 
 
 def leave_undefended(debate: DebateRecord, letter: str, cause: str) -> DebateRecord:
+    """Return the record with a debater marked as having given no usable defence."""
     own = rotated(debate, letter)[-1]
     return _with(debate, own.but(outcome="undefended")).missing(own.stance, "rebuttals", cause)
 
 
 def is_a_matter_of_fact(debate: DebateRecord) -> bool:
+    """Return whether most debaters see the question as one of fact, which suits `/consensus` better."""
     return 2 * sum(debater.sees_a_matter_of_fact for debater in debate.debaters) > len(debate.debaters)
 
 
 def conclude(debate: DebateRecord, synthesis: Synthesis, records: Collection[str] = ()) -> DebateRecord:
-    """A survivor must be an argument that was made and cites nothing false, and a known cost one that was conceded."""
+    """Return the record with the chair's recommendation, and those of its points that the debate bears out.
+
+    A surviving argument must be one that was made and cites nothing false, and a known cost one that was conceded.
+    """
     if isinstance(synthesis, InformedSynthesis):
         earlier = debate.earlier and debate.earlier.but(what_changed=synthesis.what_changed.strip())
         debate = debate.but(earlier=earlier, conflicts=decisions.real(synthesis.conflicts, records))
@@ -199,7 +223,10 @@ def conclude(debate: DebateRecord, synthesis: Synthesis, records: Collection[str
 
 
 def _moved(own: Debater, others: Sequence[Debater], defence: Defence) -> bool:
-    """Saying so is not enough, and going over to another's choice counts even if the model says that it held."""
+    """Return whether a debater really changed its position.
+
+    Saying so is not enough, and going over to another's choice counts even if the model says that it held.
+    """
     choice = normalise(defence.choice)
     if choice == normalise(own.choice):
         return defence.moved and normalise(defence.position) != normalise(own.position)

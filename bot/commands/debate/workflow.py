@@ -15,11 +15,12 @@ from bot.errors import ModelError, OverBudget
 from bot.text.context import clip
 
 MAX_CALLS = 14
-"""For three debaters, and beside the scout's. Each one more or fewer is four calls."""
+"""The most model calls for three debaters, not counting the scout's. Each debater more or fewer is four calls."""
 MAX_CONTEXT_TOKENS = questions.MAX_CONTEXT_TOKENS
 
 
 async def debate(ctx: Context, asked: str | Arguments) -> Result:
+    """Run a debate and report its recommendation, or the rounds so far if a later one fails or passes the budget."""
     rounds, record = await _prepare(ctx, Arguments(question=asked) if isinstance(asked, str) else asked)
     record = await rounds.positions(record)
     try:
@@ -88,10 +89,11 @@ class _Rounds:
     last_call: int
 
     def spare(self, *, needed: int) -> int:
-        """The calls that are free for repairs, once those `needed` to finish are set aside."""
+        """Return how many calls are free for repairs, once those `needed` to finish are set aside."""
         return self.last_call - self.ctx.agents.calls - needed
 
     async def positions(self, record: DebateRecord) -> DebateRecord:
+        """Ask each debater for its opening position, and check what it cites."""
         count, can_cite = len(self.stances), self.grounds.can_cite
         await self.ctx.progress(f"Round 1: {panel.IN_WORDS[count]} agents take their positions")
         tasks = [render.prompt("position", stance=stance, can_cite=can_cite) for stance in self.stances]
@@ -114,6 +116,7 @@ class _Rounds:
         return all(agent.model.is_strong for agent in self.agents.values())
 
     async def rebuttals(self, opened: DebateRecord) -> DebateRecord:
+        """Have fresh agents defend each position, and ask again if nobody concedes and there are calls to spare."""
         await self.ctx.progress("Round 2: fresh agents rebut and concede")
         letters = [debater.letter for debater in opened.debaters]
         answers = await self._defences(opened, letters, again=False)
@@ -132,6 +135,7 @@ class _Rounds:
         return record
 
     async def convergence(self, record: DebateRecord) -> DebateRecord:
+        """Ask a mediator what the debaters agree on, and where they still differ."""
         await self.ctx.progress("Round 3: a position moved, so one agent maps what is agreed")
         task = render.prompt("convergence", debate=record)
         [answer] = await self.ctx.agents.ask_each(Convergence, self.brief, [task], retries=self.spare(needed=2))
@@ -140,6 +144,7 @@ class _Rounds:
         return record.but(convergence=answer)
 
     async def synthesis(self, record: DebateRecord) -> DebateRecord:
+        """Ask the chair for the recommendation."""
         await self.ctx.progress("Writing the recommendation")
         records = self.grounds.found.records
         task = render.prompt("synthesis", debate=record, records=records)

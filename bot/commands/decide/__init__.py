@@ -7,6 +7,8 @@ from bot.domain import Access, Value
 
 
 class Arguments(Value):
+    """What can be typed after `/decide`."""
+
     note: str = Field(
         default="", max_length=10_000, description="What the team adds, or decided instead. It is quoted in the record."
     )

@@ -21,6 +21,7 @@ from bot.text.templates import prompt, reply
 _TITLE_CHARACTERS = 100
 
 
+# A model's account of the decision, asked for when there is a note, or the debate's ruling is incomplete.
 class Minute(BaseModel):
     follows_the_recommendation: bool
     decision: Text
@@ -29,6 +30,7 @@ class Minute(BaseModel):
 
 
 async def decide(ctx: Context, note: str) -> Result:
+    """Write the thread's latest debate as a decision record, and propose it in a pull request."""
     if ctx.thread is None:
         raise UsageError("Say which thread has the debate, with `--repo OWNER/NAME --issue N`.")
     repo, thread = ctx.github, ctx.thread
@@ -76,7 +78,10 @@ async def decide(ctx: Context, note: str) -> Result:
 
 
 async def _ruling(ctx: Context, thread: Thread, held: debates.EarlierDebate, note: str) -> tuple[Ruling, str]:
-    """And the debate's recommendation, if the note went against it. A model writes only what the debate lacks."""
+    """Return the ruling to record, and the debate's recommendation if the note overruled it, or else "".
+
+    A model writes only what the debate lacks.
+    """
     known = held.ruling or Ruling(question=held.asked or thread.issue.title, recommendation=held.recommendation)
     if known.reverse_when and not note:
         return known, ""
@@ -92,7 +97,11 @@ async def _ruling(ctx: Context, thread: Thread, held: debates.EarlierDebate, not
 
 
 async def _name(ctx: Context, branch: str, start: str, today: date) -> decisions.Name:
-    """After the records on the default branch, and those that other open pull requests of Wardmote's would add."""
+    """Return the new record's name, keeping the one that its branch already has if that is still free.
+
+    Otherwise it comes after the records on the default branch, and those that other open pull requests of Wardmote's
+    would add.
+    """
     repo, folder = ctx.github, ctx.config.decide.folder
     taken = await ctx.step(repo.names_in, folder, start)
     for other in await ctx.step(repo.proposals.all_open):

@@ -1,4 +1,4 @@
-"""`/help`: the commands, from their declarations."""
+"""`/help`: lists or explains the commands, from their declarations."""
 
 from pydantic import Field
 
@@ -9,10 +9,13 @@ from bot.text.templates import reply
 
 
 class Arguments(Value):
+    """What can be typed after `/help`."""
+
     command: str = Field(default="", description="The command to explain. Leave it out to list them all.")
 
 
 async def run(ctx: Context, arguments: Arguments) -> Result:
+    """List every command, or explain the one that is named."""
     name = next(iter(arguments.command.split()), "").strip("/`").lower()
     commands = [command for command in ctx.commands if name in ("", command.name)]
     if not commands:

@@ -13,6 +13,8 @@ LABEL = "prd"
 
 
 class Arguments(Value):
+    """What can be typed after `/split-prd`, and whether the `prd` label started the run."""
+
     what: str = Field(
         default="",
         description="A PRD's path or URL (by default, this issue), `apply`, `revise FEEDBACK` or `undo`.",
@@ -25,10 +27,12 @@ class Arguments(Value):
 
 
 class Nothing(Value):
-    pass
+    """The arguments of `/status`, which takes none."""
 
 
 class SliceChanged(Value):
+    """The arguments of the run that follows the closing or reopening of a filed issue."""
+
     issue: int
 
 
@@ -51,6 +55,7 @@ async def run_status(ctx: Context, arguments: Nothing) -> Result:
 
 
 def on_label(event: IssueEvent) -> Trigger | None:
+    """Return a trigger that splits an issue when a person gives it the `prd` label."""
     if LABEL not in event.labels or event.by_bot:
         return None
     # A label that a template set may be on a draft.
@@ -60,7 +65,10 @@ def on_label(event: IssueEvent) -> Trigger | None:
 
 
 def on_close(event: IssueEvent) -> Trigger | None:
-    """The marker only says where to look. The run believes nothing from the event, so it needs nobody's permission."""
+    """Return a trigger that advances a PRD's backlog when one of its issues is closed or reopened.
+
+    The marker only says where to look. The run believes nothing from the event, so it needs nobody's permission.
+    """
     marker = IssueMarker.read(event.body) if event.action in ("closed", "reopened") else None
     if marker is None or marker.retired or not 0 < marker.parent < event.number:
         return None

@@ -34,6 +34,8 @@ class Pending(Value):
 
 @dataclass(frozen=True)
 class Filed:
+    """An issue that was filed for a PRD, with its marker and the state that the marker holds."""
+
     issue: Issue
     marker: IssueMarker
     state: State
@@ -41,11 +43,12 @@ class Filed:
 
     @property
     def is_edited(self) -> bool:
+        """Whether the title or body differs from what Wardmote wrote."""
         return fingerprint(self.issue.title, self.issue.body) != self.marker.written
 
     @property
     def touched(self) -> str:
-        """How people have touched it, or nothing."""
+        """The first sign that people have touched the issue, such as "assigned", or "" if there is none."""
         signs = {
             "closed": not self.issue.is_open,
             "assigned": self.issue.assigned,
@@ -62,10 +65,12 @@ class Filed:
 
 @dataclass
 class Backlog:
+    """The issues that are filed for one PRD: its slices by key, and the final QA issue."""
+
     slices: dict[str, Filed] = field(default_factory=dict)
     qa: Filed | None = None
     qa_issues: int = 0
-    """How many there have been, as work that comes after a closed one gets a new one."""
+    """The number of QA issues that there have been, as work that comes after a closed one gets a new one."""
 
     def __iter__(self) -> Iterator[Filed]:
         return iter([*self.slices.values(), *filter(None, [self.qa])])
@@ -75,15 +80,18 @@ class Backlog:
 
     @property
     def plan(self) -> Plan:
+        """The plan as it was filed, put together from the issues' markers."""
         rest = (self.qa and self.qa.state.rest) or Plan()
         return rest.but(slices=tuple(filed.state.slice for filed in self.slices.values()))
 
     @property
     def locked(self) -> set[str]:
+        """The keys of the slices that people have touched, which a new plan must leave as they are."""
         return {key for key, filed in self.slices.items() if filed.touched}
 
     @property
     def numbers(self) -> dict[str, int]:
+        """The issue number of each slice, by key."""
         return {key: filed.issue.number for key, filed in self.slices.items()}
 
     def get(self, key: str) -> Filed | None:
@@ -94,6 +102,7 @@ class Backlog:
         self.qa = None if filed is self.qa else self.qa
 
     def add(self, issue: Issue) -> None:
+        """Add or update an issue, unless its marker is missing, damaged, retired or a copy of another's."""
         marker = IssueMarker.read(issue.body)
         state = unpack(State, marker.state) if marker and not marker.retired else None
         if not (marker and state):
@@ -106,15 +115,17 @@ class Backlog:
             self.qa, self.qa_issues = Filed(issue, marker, state), int(marker.key.partition(":")[2])
 
     def is_ready(self, state: State) -> bool:
+        """Return whether no open slice blocks the issue with this state. Every slice blocks the QA issue."""
         keys = state.blocked_by if state.slice else self.slices
         return not any(self.slices[key].issue.is_open for key in keys if key in self.slices)
 
     def contradicts(self, plan: Plan) -> list[Filed]:
-        """The slices that people have touched, and that this plan would change or drop."""
+        """Return the slices that people have touched, and that this plan would change or drop."""
         return [self.slices[key] for key in sorted(self.locked) if plan.by_key.get(key) != self.slices[key].state.slice]
 
 
 def gather(issues: Iterable[Issue]) -> Backlog:
+    """Return the backlog that these issues' markers describe."""
     backlog = Backlog()
     for issue in issues:
         backlog.add(issue)
@@ -122,4 +133,5 @@ def gather(issues: Iterable[Issue]) -> Backlog:
 
 
 def fingerprint(title: str, body: str) -> str:
+    """Return a digest of an issue's title and body, without its marker, to tell later whether it was edited."""
     return digest(title.strip(), tidy(unmarked(body)).strip())

@@ -20,6 +20,7 @@ LABELS = (
 
 
 async def file(store: BacklogStore, prd: Prd, plan: Plan) -> FilingOutcome:
+    """Create, update and close issues until the backlog matches the plan, and return what was done."""
     filing = _Filing(store, prd, resuming=store.was_interrupted)
     ctx, backlog = store.ctx, store.backlog
     await store.save(Pending(status="filing", plan=plan))
@@ -59,13 +60,14 @@ async def retire(store: BacklogStore, filed: Filed) -> None:
 
 
 async def free_orphans(store: BacklogStore) -> None:
-    """A slice that was kept may have lost its last blocker."""
+    """Update the `ready` label of each kept slice that has lost a blocker, as that may have been its last."""
     for filed in store.backlog.slices.values():
         if not store.backlog.slices.keys() >= set(filed.state.blocked_by):
             await mark_ready(store, filed)
 
 
 async def mark_ready(store: BacklogStore, filed: Filed) -> None:
+    """Add the `ready` label if the issue is open and nothing blocks it, and otherwise remove the label."""
     ctx, ready = store.ctx, filed.issue.is_open and store.backlog.is_ready(filed.state)
     if ready != (READY in filed.issue.labels):
         await ctx.step(
@@ -82,6 +84,7 @@ class _Filing:
     _blocking: Counter[str] = field(default_factory=Counter)
 
     async def put(self, key: str, draft: IssueDraft) -> None:
+        """Create or update the issue with this key, and link it to its parent and its blockers."""
         backlog = self.store.backlog
         old = backlog.get(key)
         if old is None:

@@ -20,37 +20,49 @@ class PrdSource(Value):
 
 @dataclass(frozen=True)
 class Prd:
+    """A product requirements document, cut into passages."""
+
     source: PrdSource
     passages: Mapping[str, Passage]
-    """Those that the plan must account for, by id, in order."""
+    """The passages that the plan must account for, by id, in order."""
     filler: int = 0
     url: str = ""
 
     @cached_property
     def places(self) -> dict[str, tuple[str, ...]]:
-        """The passages under each heading and lead-in. Moving one below "Out of scope" changes what it means."""
+        """The ids of the passages under each heading and lead-in, keyed by a digest of that place.
+
+        The place matters, as moving a passage below "Out of scope" changes what it means.
+        """
         paths = {passage.section: passage.section.split(" > ") for passage in self.passages.values()}
         has_title = len({path[0] for path in paths.values()}) == 1 and len(paths) > 1
         places = defaultdict(list)
         for passage in self.passages.values():
-            places[digest(paths[passage.section][has_title:], passage.lead)[:6]].append(passage.id)
+            path = paths[passage.section]
+            headings = path[1:] if has_title else path
+            places[digest(headings, passage.lead)[:6]].append(passage.id)
         return {place: tuple(ids) for place, ids in places.items()}
 
     @cached_property
     def digest(self) -> str:
+        """A digest of the passages and their places, which tells whether the PRD has changed."""
         return digest(sorted((place, sorted(ids)) for place, ids in self.places.items()))
 
     def link(self, passage: Passage) -> str:
+        """Return the URL of a passage's lines if the PRD is a file, or else the PRD's own URL, which may be empty."""
         return f"{self.url}?plain=1#L{passage.line}-L{passage.end_line}" if self.url and self.source.path else self.url
 
     def pick(self, ids: Collection[str]) -> list[Passage]:
+        """Return the passages with these ids, in the PRD's order. Unknown ids are ignored."""
         return sorted((self.passages[id_] for id_ in set(ids) if id_ in self.passages), key=lambda p: (p.line, p.id))
 
 
 class Plan(Value):
+    """The division of a PRD into slices, with the passages that are set aside and the checks for the final QA."""
+
     source: PrdSource = PrdSource()
     digest: str = ""
-    """Of the PRD that it was made for, as are the `places`."""
+    """The digest of the PRD that the plan was made for. `places` is from that version too."""
     places: dict[str, tuple[str, ...]] = {}  # noqa: RUF012
     slices: tuple[Slice, ...] = ()
     set_aside: tuple[SetAside, ...] = ()
@@ -62,10 +74,11 @@ class Plan(Value):
 
     @property
     def built(self) -> set[str]:
+        """The ids of the passages that some slice builds."""
         return {id_ for slice_ in self.slices for id_ in slice_.passages}
 
     def aside(self, *dispositions: Disposition) -> set[str]:
-        """The passages set aside as one of these, or as anything."""
+        """Return the ids of the passages that are set aside with one of these dispositions, or any if none is given."""
         groups = [group for group in self.set_aside if not dispositions or group.disposition in dispositions]
         return {id_ for group in groups for id_ in group.passages}
 
@@ -84,11 +97,12 @@ class Guard:
     """What an amendment may not do to the slices that are already filed."""
 
     locked: Collection[str] = field(default_factory=tuple)
-    """People have touched these, so they stay as they are."""
+    """The keys of the slices that people have touched, which stay as they are."""
     unaffected: Collection[str] = field(default_factory=tuple)
-    """The edit to the PRD did not reach these, so they are neither removed nor merely reworded."""
+    """The keys of the slices that the PRD's edit did not reach, which are neither removed nor merely reworded."""
 
     def allows(self, old: Slice, new: Slice | None) -> bool:
+        """Return whether an amendment may replace the `old` slice with `new`, or remove it if `new` is None."""
         if old.key in self.locked:
             return False
         if old.key not in self.unaffected:
@@ -99,6 +113,7 @@ class Guard:
 
 
 def drift(plan: Plan, prd: Prd) -> Drift:
+    """Return the passages that were added to the PRD, moved or removed since the plan was made."""
     before, after = ({id_: place for place, ids in side.places.items() for id_ in ids} for side in (plan, prd))
     accounted = plan.built | plan.aside()
     return Drift(
@@ -109,7 +124,7 @@ def drift(plan: Plan, prd: Prd) -> Drift:
 
 
 def rebase(plan: Plan, prd: Prd, locked: Collection[str]) -> Plan:
-    """The plan for this version of the PRD, without the passages that are gone."""
+    """Return the plan for this version of the PRD, without the passages that are gone. Locked slices keep theirs."""
 
     def kept(ids: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(id_ for id_ in ids if id_ in prd.passages)
@@ -128,7 +143,10 @@ def rebase(plan: Plan, prd: Prd, locked: Collection[str]) -> Plan:
 
 
 def amend(plan: Plan, amendment: Amendment, prd: Prd, guard: Guard) -> Plan:
-    """A slice replaces the one with its key, and the latest word on a passage stands."""
+    """Return the plan with an amendment applied, as far as the guard allows.
+
+    A slice replaces the one with its key, and the latest word on a passage stands.
+    """
     slices = plan.by_key
     for key in amendment.remove_slices:
         if key in slices and guard.allows(slices[key], None):
@@ -151,7 +169,10 @@ def amend(plan: Plan, amendment: Amendment, prd: Prd, guard: Guard) -> Plan:
 
 
 def _tidy(slice_: Slice) -> Slice:
-    """In doubt, HITL: a slice that names a decision waits for a person, whatever it calls itself."""
+    """Return the slice with its title on one line, and with no blanks or repeats in its lists.
+
+    A slice that names a decision becomes HITL, whatever it calls itself: in doubt, it waits for a person.
+    """
     lists = {part: tuple(dict.fromkeys(filter(None, value))) for part, value in slice_ if isinstance(value, tuple)}
     return slice_.but(title=" ".join(slice_.title.split()), kind="hitl" if slice_.decision else slice_.kind, **lists)
 

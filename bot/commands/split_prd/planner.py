@@ -22,6 +22,8 @@ THREAD_TOKENS = 12_000
 
 @dataclass(frozen=True)
 class ProposedPlan:
+    """A plan, with the faults that repairs left in it and the notes for the reply."""
+
     plan: Plan
     faults: list[Fault] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -46,7 +48,7 @@ async def propose(ctx: Context, prd: Prd, earlier: Plan, backlog: Backlog, feedb
 
 
 async def _brief(ctx: Context, prd: Prd, feedback: str) -> tuple[str, list[str]]:
-    """What the planner and the critic are both told, and notes on what is missing from it."""
+    """Return what the planner and the critic are both told, and notes on its gaps and on conflicts with decisions."""
     listing = render.prompt("prd", prd=prd)
     window = ctx.agents.model.window
     if estimate_tokens(listing) > window * 0.55:
@@ -62,7 +64,10 @@ async def _brief(ctx: Context, prd: Prd, feedback: str) -> tuple[str, list[str]]
 
 
 async def _maintainers_words(ctx: Context, thread: Thread, tokens: int) -> Excerpt:
-    """Anyone can comment on a PRD, but only maintainers and the bot's earlier results steer its plan."""
+    """Return an excerpt of the thread with only the comments of maintainers and the bot.
+
+    Anyone can comment on a PRD, but only maintainers and the bot's earlier results steer its plan.
+    """
     heard = set(thread.bots)
     for author in sorted({comment.author for comment in thread.comments} - heard):
         if await ctx.step(ctx.github.access, author) >= Access.WRITE:
@@ -80,6 +85,7 @@ class _Planner:
     reviewed: Plan
 
     async def draft(self, passages: list[Passage], affected: list[str], *, asked: bool) -> None:
+        """Have the model plan these passages, a part at a time. A part whose reply is cut off is halved."""
         waiting = rules.parts(passages, min(REPLY_TOKENS, self.ctx.agents.model.max_output))
         if not waiting and (affected or asked):
             waiting = [[]]
@@ -98,7 +104,7 @@ class _Planner:
                 done += 1
 
     async def settle(self, suspect: set[str]) -> list[Fault]:
-        """Check, review and repair. Gives the faults that remain."""
+        """Check, review and repair the plan, and return the faults that remain."""
         for repairs in range(REPAIRS + 1):
             if len(self.plan.slices) > rules.MAX_SLICES:
                 return [Fault(kind="too_many", subject="", message=f"The plan has {len(self.plan.slices)} slices")]
@@ -127,7 +133,10 @@ class _Planner:
         return None
 
     async def _review(self, suspect: set[str]) -> list[Fault]:
-        """A fresh critic sees what is new since the last review, and what that review challenged."""
+        """Return a fresh critic's objections to what is new since the last review, and to the `suspect` subjects.
+
+        Those are what the last review challenged or, at first, the passages that have moved in the PRD.
+        """
         still_there = self.plan.by_key.keys() | (self.plan.aside() - self.plan.built)
         subjects = rules.unreviewed(self.plan, self.reviewed) | (suspect & still_there)
         if not subjects:

@@ -24,6 +24,8 @@ reply = partial(templates.reply, "bot.commands.split_prd")
 
 @dataclass(frozen=True)
 class IssueDraft:
+    """An issue as it is to be filed, with the state that its marker will hold."""
+
     title: str
     body: str
     kind: str
@@ -32,7 +34,7 @@ class IssueDraft:
 
 @dataclass
 class FilingOutcome:
-    """What filing did."""
+    """The issues that filing created, updated and closed, and whether any links could not be made."""
 
     created: list[int] = field(default_factory=list)
     updated: list[int] = field(default_factory=list)
@@ -43,6 +45,8 @@ class FilingOutcome:
 
 @dataclass
 class SplitReport:
+    """What a run of `/split-prd` came to, from which its reply and its JSON are made."""
+
     state: Literal["planned", "faulty", "waiting", "filed", "unchanged"]
     prd: Prd
     plan: Plan
@@ -53,14 +57,16 @@ class SplitReport:
     drift: Drift | None = None
     outcome: FilingOutcome = field(default_factory=FilingOutcome)
     parent: Issue | None = None
-    """Set in a terminal, whose user must be told where the plan is kept."""
+    """The PRD's issue. It is set only in a terminal, whose user must be told where the plan is kept."""
 
 
 def names(backlog: Backlog) -> dict[str, str]:
+    """Return a reference such as `#12` for each filed slice, by key."""
     return {key: f"#{number}" for key, number in backlog.numbers.items()}
 
 
 def slice_issue(slice_: Slice, plan: Plan, prd: Prd, named: Mapping[str, str], parent: int | None) -> IssueDraft:
+    """Return the draft of a slice's issue. `named` says how to refer to each other slice, by key."""
     non_goals = sorted(plan.aside("out_of_scope", "deferred").intersection(slice_.non_goals))
     constraints = sorted(plan.aside("constraint"))
     blockers = [named[key] for key in slice_.blocked_by if key in named]
@@ -79,6 +85,7 @@ def slice_issue(slice_: Slice, plan: Plan, prd: Prd, named: Mapping[str, str], p
 
 
 def qa_issue(plan: Plan, prd: Prd, named: Mapping[str, str], parent: Issue | None) -> IssueDraft:
+    """Return the draft of the final QA issue, whose marker holds all of the plan but its slices."""
     last, constraints = rules.last_slices(plan), sorted(plan.aside("constraint"))
     everything = [named[slice_.key] for slice_ in rules.in_order(plan)]
     state = State(
@@ -90,7 +97,7 @@ def qa_issue(plan: Plan, prd: Prd, named: Mapping[str, str], parent: Issue | Non
 
 
 def qa_additions(old: State, new: State, prd: Prd) -> str:
-    """What to add below a QA issue that people have edited, so that a new check or constraint still reaches it."""
+    """Return the text to add below a QA issue that people have edited, so that new checks and constraints reach it."""
     before, plan = old.rest or Plan(), new.rest or Plan()
     checks = [check for check in plan.qa_checks if check not in before.qa_checks]
     constraints = prd.pick(plan.aside("constraint") - before.aside("constraint"))
@@ -100,6 +107,7 @@ def qa_additions(old: State, new: State, prd: Prd) -> str:
 
 
 def files(plan: Plan, prd: Prd) -> dict[str, str]:
+    """Return the plan's issues as Markdown files, by file name, for `--out`."""
     ordered = rules.in_order(plan)
     paths = {slice_.key: f"{position:02}-{slice_.key}.md" for position, slice_ in enumerate(ordered, 1)}
     named = {key: f"[{key}]({path})" for key, path in paths.items()}
@@ -109,6 +117,7 @@ def files(plan: Plan, prd: Prd) -> dict[str, str]:
 
 
 def comment(report: SplitReport) -> str:
+    """Return the reply that shows the plan and what became of it, in Markdown."""
     ordered, backlog = rules.in_order(report.plan), report.backlog
     named = {slice_.key: str(position) for position, slice_ in enumerate(ordered, 1)}
     if report.state in ("filed", "unchanged"):
@@ -133,6 +142,7 @@ def comment(report: SplitReport) -> str:
 
 
 def data(report: SplitReport) -> dict[str, Any]:
+    """Return the report as data for JSON output, with a ledger of where each passage went."""
     plan, numbers = report.plan, report.backlog.numbers
     aside = {id_: group.disposition for group in plan.set_aside for id_ in group.passages}
     builders: dict[str, list[str]] = {}
@@ -154,13 +164,14 @@ def data(report: SplitReport) -> dict[str, Any]:
 
 
 def progress(backlog: Backlog, pending: Pending | None) -> str:
+    """Return the text of the PRD's progress comment."""
     issues = [filed.issue for filed in backlog]
     ready = [filed.issue for filed in backlog if filed.issue.is_open and backlog.is_ready(filed.state)]
     return reply("progress", issues=issues, ready=ready, status=pending.status if pending else None)
 
 
 def _fate(slice_: Slice, report: SplitReport) -> str:
-    """What this plan does to a slice, when there was a backlog before it."""
+    """Return a few words on what this plan does to a slice, for a reply where there was a backlog before it."""
     filed = report.backlog.slices.get(slice_.key)
     if filed is None or filed.issue.number in report.outcome.created:
         return "new"
@@ -171,7 +182,7 @@ def _fate(slice_: Slice, report: SplitReport) -> str:
 
 
 def _fitted(template: str, state: State, quoted: Mapping[str, Sequence[Passage]], **values: Any) -> str:
-    """The body with as many quotes as fit beside its marker. The template says how many were left out."""
+    """Return an issue's body with as many quotes as fit beside its marker. The template says how many are left out."""
     room = MAX_BYTES - len(pack(state)) - 500
     most = max(map(len, quoted.values()))
     while size(body := reply(template, most=most, **quoted, **values)) > room and most:
@@ -180,6 +191,7 @@ def _fitted(template: str, state: State, quoted: Mapping[str, Sequence[Passage]]
 
 
 def graph(slices: Sequence[Slice], named: Mapping[str, str], last: Sequence[str]) -> str:
+    """Return a Mermaid flowchart of which slice blocks which, ending in the final QA."""
     nodes = {slice_.key: f"s{position}" for position, slice_ in enumerate(slices, 1)}
     lines = ["flowchart TD"]
     for slice_ in slices:

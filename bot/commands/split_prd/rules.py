@@ -25,14 +25,16 @@ _VACUOUS_COMMAND = re.compile(r"true|:|exit 0|echo\b[^|&;]*|.*\|\|\s*(true|:|exi
 
 
 class Fault(Value):
+    """One thing that stops a plan from being filed, found by code or by the critic."""
+
     kind: str
     subject: str
-    """A passage's id, a slice's key, or nothing for the whole plan."""
+    """What is at fault: a passage's id, a slice's key, or "" for the whole plan."""
     message: str
 
 
 def faults(plan: Plan, prd: Prd, locked: Collection[str] = ()) -> list[Fault]:
-    """Everything that stops this plan from being filed."""
+    """Return every fault that code can find in a plan. Any one of them stops the plan from being filed."""
     open_slices = [slice_ for slice_ in plan.slices if slice_.key not in locked]
     return [
         *_ledger(plan, prd, open_slices),
@@ -88,7 +90,7 @@ def _whole(plan: Plan) -> Iterator[Fault]:
 
 
 def objections(review: Review, under_review: Collection[str]) -> list[Fault]:
-    """The critic can only object to what it was asked about."""
+    """Return the critic's objections as faults, without those about anything that it was not asked to review."""
     raised = [
         *(("misfiled", item.passage, item.explanation) for item in review.misfiled),
         *(("slicing", item.key, item.explanation) for item in review.bad_slices),
@@ -101,7 +103,7 @@ def objections(review: Review, under_review: Collection[str]) -> list[Fault]:
 
 
 def unreviewed(plan: Plan, reviewed: Plan) -> set[str]:
-    """The slices and the unbuilt passages that are not as they were in a plan that has been reviewed."""
+    """Return the keys of slices, and the ids of unbuilt passages, that are not as they were in a reviewed plan."""
     before = reviewed.by_key
     keys = {slice_.key for slice_ in plan.slices if before.get(slice_.key) != slice_}
     kinds: tuple[Disposition, ...] = ("background", "deferred", "out_of_scope")
@@ -110,7 +112,7 @@ def unreviewed(plan: Plan, reviewed: Plan) -> set[str]:
 
 
 def in_order(plan: Plan) -> list[Slice]:
-    """Blockers first, and otherwise as the planner listed them. Slices in a cycle come last."""
+    """Return the slices with blockers first, and otherwise as the planner listed them. Those in a cycle come last."""
     waiting, done = plan.by_key, []
     while waiting:
         free = (slice_ for slice_ in waiting.values() if not waiting.keys() & set(slice_.blocked_by))
@@ -119,13 +121,13 @@ def in_order(plan: Plan) -> list[Slice]:
 
 
 def last_slices(plan: Plan) -> tuple[str, ...]:
-    """Those that nothing depends on. Waiting for them is waiting for all."""
+    """Return the keys of the slices that nothing depends on. Waiting for them is waiting for all."""
     needed = {key for slice_ in plan.slices for key in slice_.blocked_by}
     return tuple(slice_.key for slice_ in in_order(plan) if slice_.key not in needed)
 
 
 def parts(passages: Sequence[Passage], reply_tokens: int) -> list[list[Passage]]:
-    """Runs of passages that one reply can plan. A reply is taken to be three times as long as its passages."""
+    """Divide the passages into runs that one reply can plan, taking a reply to be three times as long as its run."""
     runs: list[list[Passage]] = []
     used = reply_tokens
     for passage in passages:
@@ -139,13 +141,15 @@ def parts(passages: Sequence[Passage], reply_tokens: int) -> list[list[Passage]]
 
 
 class Division(Value):
+    """A stretch of a PRD that could be split on its own, and the number of slices that start in it."""
+
     first: Passage
     last: Passage
     slices: int
 
 
 def divide(plan: Plan, prd: Prd) -> list[Division]:
-    """Stretches of the PRD that each need about 50 slices at most, cut between sections where that is possible."""
+    """Divide the PRD into stretches that each need about 50 slices at most, between sections where possible."""
     starts = Counter(picked[0].id for slice_ in plan.slices if (picked := prd.pick(slice_.passages)))
     divisions: list[Division] = []
     for passage in prd.passages.values():

@@ -18,7 +18,7 @@ def _blank_if_none(text: str) -> str:
 
 
 def _lower(value: object) -> object:
-    """Some models change the case of an enum's value."""
+    """Return a string in lower case, and anything else as it is. Some models change the case of an enum's value."""
     return value.lower() if isinstance(value, str) else value
 
 

@@ -17,7 +17,7 @@ MAX_PASSAGES = 3_000
 
 
 async def locate(ctx: Context, typed: str, parent: Issue | None) -> PrdSource:
-    """What the user named: a path, or a blob URL, however they wrapped it."""
+    """Return the source that the user typed: a path or a blob URL, which may be in quotes or a Markdown link."""
     link = re.fullmatch(r"\[.*\]\((.+)\)", typed)
     typed = (link[1] if link else typed).strip("`<>\"' ")
     if not re.match("https?://", typed):
@@ -33,6 +33,7 @@ async def locate(ctx: Context, typed: str, parent: Issue | None) -> PrdSource:
 
 
 async def load(ctx: Context, source: PrdSource, parent: Issue | None) -> Prd:
+    """Read the PRD from the issue's body, the checkout or GitHub, and cut it into passages."""
     url = ""
     if not source.path:
         if parent is None:
@@ -53,6 +54,7 @@ class _Files:
 
     @step_named("read_prd")
     async def read_prd(self, source: PrdSource) -> tuple[str, str]:
+        """Return the commit at which the PRD's file was read, and its text."""
         commit = await self._repo.commit(source.ref)
         data = await self._repo.file(source.path, commit) if commit else None
         if commit is None or data is None:
@@ -70,6 +72,7 @@ def _decoded(data: bytes, name: str) -> str:
 
 
 def checked(text: str, source: PrdSource, url: str) -> Prd:
+    """Cut a text into a PRD's passages, with secrets redacted. Raise UsageError if there are none, or too many."""
     passages = cut(text)
     real = {passage.id: passage.but(text=redact(passage.text)) for passage in passages if not passage.filler}
     if not real:

@@ -24,6 +24,7 @@ _COLOURS: dict[SliceStanding, str] = {
 
 
 async def status(ctx: Context) -> Result:
+    """Report where each of a PRD's issues stands, with a graph of what blocks what."""
     if ctx.thread is None:
         raise UsageError("Say which PRD, with `--repo OWNER/NAME --issue N`.")
     backlog = gather(await vouched(ctx, ctx.thread.issue.number))

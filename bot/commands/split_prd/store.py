@@ -14,6 +14,8 @@ _KEY = "backlog"
 
 @dataclass
 class BacklogStore:
+    """A PRD's backlog and pending plan, as GitHub holds them in its issues and its progress comment."""
+
     ctx: Context
     parent: Issue
     backlog: Backlog
@@ -22,26 +24,31 @@ class BacklogStore:
 
     @classmethod
     async def open(cls, ctx: Context, thread: Thread) -> "BacklogStore":
+        """Read the backlog and any pending plan of the PRD in this thread."""
         return cls(ctx, thread.issue, gather(await vouched(ctx, thread.issue.number)), *_kept(thread))
 
     @property
     def was_interrupted(self) -> bool:
-        """If so, an issue that looks finished may still lack its links."""
+        """Whether filing was left unfinished, in which case an issue that looks finished may still lack its links."""
         return self.pending is not None and (self.pending.status == "filing" or self.pending.interrupted)
 
     async def show_progress(self) -> None:
-        """In Actions this can run beside a command on the PRD, so the plan that it keeps is read at the last moment."""
+        """Rewrite the progress comment, keeping any pending plan that it holds.
+
+        In Actions this can run beside a command on the PRD, so that plan is read at the last moment.
+        """
         self.pending, self._comment = _kept(await self.ctx.step(self.ctx.github.thread, self.parent.number))
         await self.save(self.pending)
 
     async def refresh(self) -> None:
-        """Look again, and also for pull requests, before deciding which issues may be changed."""
+        """Read the issues again, and look for their pull requests, before deciding which may be changed."""
         ctx, self.backlog = self.ctx, gather(await vouched(self.ctx, self.parent.number))
         for key, filed in self.backlog.slices.items():
             if not filed.touched and await ctx.step(ctx.github.issues.has_pull_request, filed.issue.number):
                 self.backlog.slices[key] = replace(filed, has_pull_request=True)
 
     async def save(self, pending: Pending | None) -> None:
+        """Write the progress comment with this pending plan, or with none. A large plan takes further comments."""
         pending = self.pending = pending.but(interrupted=self.was_interrupted) if pending else None
         first, *more = [str(piece) + "\n" for piece in chunk(pending)] if pending else [""]
         put, number = self.ctx.github.comments.put, self.parent.number
@@ -54,7 +61,7 @@ class BacklogStore:
 
 
 def _kept(thread: Thread) -> tuple[Pending | None, int | None]:
-    """The pending plan, and the id of the comment that holds it."""
+    """Return the pending plan, and the id of the progress comment that holds it. Either may be None."""
     comments: dict[int, Comment] = {}
     for comment in thread.comments:
         marker = RunMarker.believed(comment, thread.bots)
@@ -66,7 +73,7 @@ def _kept(thread: Thread) -> tuple[Pending | None, int | None]:
 
 
 async def vouched(ctx: Context, parent: int) -> list[Issue]:
-    """The issues filed for a parent, without those whose marker an outsider wrote."""
+    """Return the issues filed for a parent, without those whose marker an outsider wrote."""
     issues = await ctx.step(ctx.github.issues.marked, parent)
     authors = sorted({issue.author for issue in issues})
     believed = {author for author in authors if await ctx.step(ctx.github.vouches, author)}

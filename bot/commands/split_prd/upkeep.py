@@ -8,7 +8,10 @@ from bot.errors import UsageError
 
 
 async def advance(ctx: Context, number: int) -> Result:
-    """Issue `number` closed or reopened. It says nothing in the thread, beyond the progress comment."""
+    """Update the `ready` labels and the progress comment after issue `number` is closed or reopened.
+
+    The PRD's issue is closed once its final QA has passed. Nothing is said in the thread, beyond the progress comment.
+    """
     store = await BacklogStore.open(ctx, ctx.thread) if ctx.thread else None
     changed = next((filed for filed in store.backlog if filed.issue.number == number), None) if store else None
     if store is None or changed is None:
@@ -24,6 +27,7 @@ async def advance(ctx: Context, number: int) -> Result:
 
 
 async def undo(store: BacklogStore) -> Result:
+    """Close the filed issues that nobody has touched, and discard any pending plan."""
     if not store.backlog and not store.pending:
         raise UsageError("Nothing has been planned or filed for this issue, so there is nothing to undo.")
     await store.refresh()

@@ -18,6 +18,7 @@ _VERB = re.compile(r"(apply|undo|revise)(?:[:,.!]?\s+|[:.!]?$)", re.IGNORECASE)
 
 
 async def split_prd(ctx: Context, arguments: Arguments) -> Result:
+    """Split a PRD, or carry out `apply`, `revise` or `undo` if the arguments start with one of those."""
     if ctx.thread and ctx.thread.issue.is_pull_request:
         raise UsageError("Slices belong to an issue. Open one for the PRD, and type `/split-prd PATH_OR_URL` there.")
     if arguments.out and ctx.checkout:
@@ -136,7 +137,10 @@ def _reason_to_wait(ctx: Context, arguments: Arguments, plan: Plan, earlier: Pla
 
 
 async def _check_untouched(store: BacklogStore, plan: Plan) -> None:
-    """Planning and approval take time, in which people go on working."""
+    """Raise UsageError if the plan would change an issue that people have touched.
+
+    The issues are read again, as planning and approval take time, in which people go on working.
+    """
     if store.backlog:
         await store.refresh()
     if clashes := store.backlog.contradicts(plan):
@@ -172,7 +176,10 @@ def _home_marker(where: PrdSource) -> IssueMarker:
 
 
 async def _find_home(ctx: Context, prd: Prd) -> BacklogStore | None:
-    """A file that is split from a terminal gets an issue of its own, which later splits find again."""
+    """Return the store of the issue that an earlier split of this file made, or None if there is none.
+
+    A file that is split from a terminal gets an issue of its own, which later splits find again.
+    """
     for issue in await vouched(ctx, 0):
         if IssueMarker.read(issue.body) == _home_marker(prd.source):
             return await BacklogStore.open(ctx, await ctx.step(ctx.github.thread, issue.number))

@@ -14,7 +14,11 @@ from bot.text.markers import IssueMarker
 
 
 def _scope(typed: str) -> str:
-    """People add a word of thanks. Whatever could be a wish for a dry run, or for all issues, is not guessed at."""
+    """Return "all" if the typed text asks for every open issue, or "" for this one.
+
+    Other words are ignored, as people add a word of thanks. Whatever could be a wish for a dry run, or for all issues,
+    is not guessed at, and raises UsageError.
+    """
     line = typed.partition("\n")[0].lower()
     if re.search(r"(?i)dry.?run|[-–—]limit", typed):
         raise UsageError("Put the flags at the end of the command's own line: `/triage all --dry-run`.")
@@ -26,6 +30,8 @@ def _scope(typed: str) -> str:
 
 
 class Arguments(Value):
+    """What can be typed after `/triage`."""
+
     all: Annotated[Literal["", "all"], BeforeValidator(_scope)] = Field(
         default="", description="`all` takes every open issue, and not only this one."
     )
@@ -35,11 +41,14 @@ class Arguments(Value):
 
 
 class NewIssue(Value):
+    """The arguments of the run that labels an issue as it is opened."""
+
     number: int
     author: str
 
 
 async def run(ctx: Context, arguments: Arguments) -> Result:
+    """Triage the mailbox, this issue or the open issues, as the arguments say."""
     from bot.commands.triage import workflow
 
     limit, issue = arguments.limit or ctx.config.triage.limit, ctx.invocation.issue
@@ -53,6 +62,7 @@ async def run(ctx: Context, arguments: Arguments) -> Result:
 
 
 async def run_on_new_issue(ctx: Context, new: NewIssue) -> Result:
+    """Label a new issue, if the config says so. An outsider's issue is held to the cap for outsiders."""
     from bot.commands.triage import workflow
 
     if not ctx.config.triage.new_issues:
@@ -63,14 +73,17 @@ async def run_on_new_issue(ctx: Context, new: NewIssue) -> Result:
 
 
 async def run_on_schedule(ctx: Context, _: Value) -> Result:
+    """Label the open issues, if the config asks for that every day."""
     return await run(ctx, Arguments()) if ctx.config.triage.schedule else Result("")
 
 
 async def run_mail_on_schedule(ctx: Context, _: Value) -> Result:
+    """Label the mailbox, if the config asks for that every day."""
     return await run(ctx, Arguments(mail=True)) if ctx.config.triage.mail.schedule else Result("")
 
 
 def on_open(event: IssueEvent) -> Trigger | None:
+    """Return a trigger for an issue that has just been opened, unless Wardmote filed it."""
     if event.action != "opened" or (event.by_bot and IssueMarker.read(event.body)):
         return None
     return Trigger(f"opened-{event.number}", None, None, {"number": event.number, "author": event.sender})

@@ -12,12 +12,14 @@ from bot.text.templates import prompt
 ItemKind = Literal["issue", "email"]
 
 
+# A model's label for one item, and its reason.
 class Sorting(BaseModel):
     reason: str
     label: str
 
 
 async def choose(agents: Agents, taxonomy: Taxonomy, kind: ItemKind, texts: Sequence[str]) -> list[Sorting | Failure]:
+    """Ask the model for each text's label, in parallel, and return the answers in the same order."""
     label: Any = Annotated[
         Literal[tuple(taxonomy.labels)], BeforeValidator(lambda name: taxonomy.spelt(str(name)) or name)
     ]

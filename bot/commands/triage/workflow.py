@@ -21,6 +21,7 @@ _REASON_CHARACTERS = 300
 
 
 async def of_issue(ctx: Context, number: int, *, dry_run: bool) -> Result:
+    """Label one issue, or say why it is left as it is."""
     inbox = IssueInbox(ctx.github, ctx.config.triage)
     exemption = await ctx.step(inbox.exemption, number)
     backlog = Untriaged(next=(), size=0) if exemption else Untriaged(next=(number,), size=1)
@@ -33,11 +34,13 @@ async def of_issue(ctx: Context, number: int, *, dry_run: bool) -> Result:
 
 
 async def of_issues(ctx: Context, limit: int, *, dry_run: bool) -> Result:
+    """Label the newest open issues that have none of the taxonomy's labels, up to `limit`."""
     inbox = IssueInbox(ctx.github, ctx.config.triage)
     return _result(await _triage(ctx, inbox, await ctx.step(inbox.backlog, limit), "issue", ctx.config.triage, dry_run))
 
 
 async def of_mail(ctx: Context, limit: int, *, dry_run: bool) -> Result:
+    """Label up to `limit` emails. The report leaves out their content unless the output is private."""
     if ctx.mail is None or ctx.invocation.issue:
         raise UsageError("A report on email is never posted to an issue. Leave out `--issue`.")
     # The program may be run in a job of any repository. Only the Action knows whose summary and log it writes to.
@@ -57,7 +60,10 @@ def _result(report: TriageReport) -> Result:
 async def _triage(
     ctx: Context, inbox: Inbox, backlog: Untriaged, kind: labeller.ItemKind, taxonomy: Taxonomy, dry_run: bool
 ) -> TriageReport:
-    """In batches, each labelled before the next is read, so that whatever stops a run loses little."""
+    """Label the backlog's items, and return the report.
+
+    Each batch is labelled before the next is read, so that whatever stops a run loses little.
+    """
     report = TriageReport(kind, taxonomy, dry_run, left=backlog.size)
     if not backlog.next:
         return report
@@ -77,31 +83,38 @@ async def _triage(
 
 
 async def _sort(ctx: Context, inbox: Inbox, batch: list[int], kind: labeller.ItemKind, report: TriageReport) -> int:
-    """Gives how many the model's API or the inbox turned away."""
+    """Label one batch, add its rows to the report, and return how many the model's API or the inbox turned away."""
     tokens, items, refusals = min(_ITEM_TOKENS, ctx.agents.model.window // 4), [], 0
     for number in batch:
         with _reporting_failure(report, TriageRow(number)):
             item = await ctx.step(inbox.read, number, tokens)
-            items += [item] if item else []
-            report.left -= item is None
+            if item is None:
+                report.left -= 1
+            else:
+                items.append(item)
     answers = await labeller.choose(ctx.agents, report.taxonomy, kind, [item.text for item in items])
     for item, answer in zip(items, answers, strict=True):
         row, left = TriageRow(item.id, item.title, item.sender, item.url), report.left
         if isinstance(answer, Failure):
             report.rows.append(replace(row, reason=answer.cause))
-            refusals += answer.is_lasting
+            if answer.is_lasting:
+                refusals += 1
             continue
         with _reporting_failure(report, row):
             if report.dry_run or await ctx.step(inbox.add_label, item.id, answer.label):
                 report.rows.append(replace(row, label=answer.label, reason=answer.reason[:_REASON_CHARACTERS]))
             report.left -= 1
-        refusals += report.left == left
+        if report.left == left:
+            refusals += 1
     return refusals
 
 
 @contextmanager
 def _reporting_failure(report: TriageReport, row: TriageRow) -> Iterator[None]:
-    """One item's trouble must not keep the others waiting, in this run or in every later one."""
+    """Record an error from GitHub or the mailbox as this item's failure, and go on. An outage is still raised.
+
+    One item's trouble must not keep the others waiting, in this run or in every later one.
+    """
     try:
         yield
     except (Outage, Disconnected):
