@@ -16,10 +16,12 @@ if TYPE_CHECKING:
     from bot.config import Done
 
 SETTLE_SECONDS = 2
-"""A push brings several events. Those that arrive within this time share one evaluation."""
+"""How long an evaluation waits to start, so that the several events of one push share it."""
 
 
 class Arguments(Value):
+    """The arguments of `/done` and `wardmote done`."""
+
     what: Annotated[str, Only("comment")] = Field(
         default="", description="Nothing, to evaluate again; `sign-off`; or `waive ID REASON`."
     )
@@ -38,16 +40,21 @@ class Arguments(Value):
 
 
 class ProofOrder(Value):
+    """The commits of a red-green proof: a pull request's head, and where it left its base."""
+
     head: Sha
     fork: Sha
 
 
 class ProofJobInput(Value):
+    """The input of the job that runs a red-green proof."""
+
     order: Json[ProofOrder]
 
 
 # Each workflow is imported only when it runs, which keeps `--help` quick.
 async def run(ctx: Context, arguments: Arguments) -> Result:
+    """Answer `/done` in a comment, or check the local branch in a terminal."""
     if not ctx.is_terminal:
         from bot.commands.done.requests import answer
 
@@ -58,19 +65,24 @@ async def run(ctx: Context, arguments: Arguments) -> Result:
 
 
 async def run_check(ctx: Context, occasion: CheckPull) -> Result:
+    """Evaluate a pull request, and post its check."""
     from bot.commands.done.check import check
 
     return await check(ctx, occasion)
 
 
 async def run_proof(ctx: Context, given: ProofJobInput) -> Result:
+    """Run the red-green proof that this job was started for."""
     from bot.commands.done.proving import work
 
     return await work(ctx, given.order)
 
 
 def inspect(changes: Sequence[Change], config: "Done") -> Inspection:
-    """For the registry to hand to `/ship`, which may not import this command."""
+    """Apply the rules that need only a change's files.
+
+    The registry hands this function to `/ship`, which may not import this command.
+    """
     from bot.commands.done.rules import inspection
     from bot.commands.done.snapshot import File
 
@@ -78,12 +90,14 @@ def inspect(changes: Sequence[Change], config: "Done") -> Inspection:
 
 
 async def withdraw_check(ctx: Context, error: WardmoteError) -> tuple[Invocation, ...]:
+    """Mark the check as undetermined after an evaluation has failed, and return any retry."""
     from bot.commands.done.check import withdraw
 
     return await withdraw(ctx, CheckPull.model_validate(ctx.invocation.arguments), error)
 
 
 async def find_pulls(ctx: Context, occasion: CheckPull) -> Result:
+    """Request an evaluation of each open pull request that the event's issue or commit concerns."""
     if ctx.invocation.issue:
         numbers = await ctx.step(ctx.github.history.open_pulls_about, ctx.invocation.issue)
     else:
@@ -100,24 +114,30 @@ def _occasion(event: PullEvent) -> dict[str, object]:
 
 
 def on_pull(event: PullEvent, cause: str) -> Iterator[Trigger]:
+    """Yield a trigger to evaluate each pull request that the event names, unless it is an unrelated comment."""
     # Editing or deleting a comment can void the waiver or the sign-off in it.
     if event.kind != "comment" or any("/done" in text.lower() for text in event.texts):
         yield from (Trigger(cause, number, None, _occasion(event), SETTLE_SECONDS) for number in event.pulls)
 
 
 def on_commit_or_issue(event: PullEvent, cause: str) -> Iterator[Trigger]:
+    """Yield a trigger to look for pull requests, if the event names none but could change a verdict."""
     matters = any(map(criteria.may_hold, event.texts)) if event.kind == "comment" else event.label in (None, HITL)
     if matters and not event.pulls:
         yield Trigger(cause, event.issue, None, _occasion(event), SETTLE_SECONDS)
 
 
 def on_proof_ordered(event: JobEvent) -> Trigger | None:
+    """Return a trigger to run the proof, if the event is the start of a proof job."""
     is_ours = event.kind == "prove" and event.order is not None
     return Trigger(event.cause, event.issue, None, {"order": event.order}) if is_ours else None
 
 
 def on_proof_ended(event: JobEvent) -> Trigger | None:
-    """The App hears that the run has ended. In Actions, its last job tells the check."""
+    """Return a trigger to evaluate the pull request again, if the event is about a proof job.
+
+    The App hears from GitHub that the run has ended. In Actions, the run's last job tells the check.
+    """
     return Trigger(event.cause, event.issue, None, {"proof_ended": event.order_id}) if event.kind == "prove" else None
 
 

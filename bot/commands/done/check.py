@@ -26,6 +26,7 @@ _MOST_EVIDENCE = 4
 
 
 async def check(ctx: Context, occasion: CheckPull) -> Result:
+    """Evaluate a pull request and post its check, with a follow-up if it must be looked at again."""
     post = await CheckPoster.open(ctx, occasion)
     if post is None or _is_old_news(ctx, occasion, post):
         return Result("")
@@ -45,7 +46,11 @@ async def check(ctx: Context, occasion: CheckPull) -> Result:
 
 
 async def withdraw(ctx: Context, occasion: CheckPull, error: WardmoteError) -> tuple[Invocation, ...]:
-    """An earlier green must not stand for something that could not be evaluated. The App tries GitHub again later."""
+    """Mark the check as undetermined after an error, and return any retry.
+
+    An earlier green must not stand for something that could not be evaluated. Only the App retries, and only after an
+    error from GitHub.
+    """
     gap = Gap(message=str(error))
     unknown = rules.Evaluation(
         verdict="undetermined", criteria=(), findings=(), undetermined=(gap.message,), notes=(), gaps=(gap,)
@@ -60,9 +65,10 @@ async def withdraw(ctx: Context, occasion: CheckPull, error: WardmoteError) -> t
 
 
 def _is_old_news(ctx: Context, occasion: CheckPull, post: CheckPoster) -> bool:
-    """Most events say that one more job has started or passed, which cannot change the verdict.
+    """Return whether the event cannot change the verdict, so that the App may skip the evaluation.
 
-    In Actions, one job stands in for all the events that came while it waited, so it must look at everything.
+    Most events only say that one more CI job has started or passed. In Actions nothing is skipped, as one job stands in
+    for all the events that came while it waited.
     """
     if not (ctx.is_app and post.state.ci):
         return False
@@ -129,7 +135,10 @@ async def _judged(
     files: list[File],
     commits: Sequence[str],
 ) -> list[Criterion]:
-    """The model is asked about each criterion once for each diff, so asking again cannot fish for a "met"."""
+    """Return the criteria with their judgements, reusing those that the check remembers.
+
+    The model is asked about each criterion once for each diff, so asking again cannot fish for a "met".
+    """
     if not (questions := [criterion for criterion in listed if not evidence.is_about_ci(criterion)]):
         return listed
     diff = await asyncio.to_thread(lambda: digest([file.patch_id for file in files]))
@@ -169,6 +178,6 @@ async def _ask(
 
 
 def _brief(criterion: Criterion) -> Criterion:
-    reason = criterion.reason[:_REASON_CHARACTERS] + "…" * (len(criterion.reason) > _REASON_CHARACTERS)
+    reason = criterion.reason[:_REASON_CHARACTERS] + ("…" if len(criterion.reason) > _REASON_CHARACTERS else "")
     found = tuple(cited.but(quote=cited.quote.strip()[:120]) for cited in criterion.evidence[:_MOST_EVIDENCE])
     return criterion.but(reason=reason, evidence=found)

@@ -25,6 +25,8 @@ _MOST_REVERTED = 3
 
 @dataclass
 class Links:
+    """The issues that a pull request closes, and the names of those that are unreadable or no longer linked."""
+
     issues: list[LinkedIssue] = field(default_factory=list)
     unreadable: list[str] = field(default_factory=list)
     unlinked: list[str] = field(default_factory=list)
@@ -32,7 +34,10 @@ class Links:
 
 
 async def linked(ctx: Context, pull: Pull, history: PullHistory, people: People) -> Links:
-    """GitHub knows the links of the sidebar, but reports no keyword unless the base is the default branch."""
+    """Return the issues that a pull request closes, or once did, by its description and by GitHub's own links.
+
+    Both are read, as GitHub knows the sidebar's links but reports no keyword unless the base is the default branch.
+    """
     current = list(dict.fromkeys([*links.closed_by(pull.body, pull.repo_url), *history.closes]))
     if len(current) > MAX_ISSUES:
         raise UsageError(f"This closes {len(current)} issues, and the limit is {MAX_ISSUES}. Divide the work.")
@@ -68,7 +73,10 @@ async def _with_its_past(ctx: Context, repo: Repo, issue: Issue, pull: Pull, peo
 
 
 async def _may_show(ctx: Context, repo: Repo, pull: Pull) -> bool:
-    """The App may see more than the author does, and the check quotes the issue to all who see the pull request."""
+    """Return whether an issue of `repo` may be quoted on this pull request.
+
+    The App may see more than the author does, and the check quotes the issue to all who see the pull request.
+    """
     if repo is ctx.github or await ctx.step(repo.visibility) == "public":
         return True
     is_private_here = await ctx.step(ctx.github.visibility) == "private"
@@ -78,7 +86,10 @@ async def _may_show(ctx: Context, repo: Repo, pull: Pull) -> bool:
 async def _maintainers_comments(
     ctx: Context, repo: Repo, number: int, pull: Pull, people: People
 ) -> list[tuple[str, str | None]]:
-    """Those that hold criteria, or did: each as it is, and as it was when the pull request was opened."""
+    """Return the maintainers' comments on an issue that hold criteria, or did.
+
+    Each is a pair: its text now, and its text when the pull request was opened.
+    """
     comments, opened = await ctx.step(repo.comments.on, number), pull.created_at
     edited = [c.node_id for c in comments if c.created_at <= opened <= c.updated_at and not c.author.endswith("[bot]")]
     edits = await ctx.step(repo.history.of_comments, edited) if edited else {}
@@ -92,7 +103,10 @@ async def _maintainers_comments(
 
 
 def _text_at(time: str, current: str, revisions: Sequence[Revision]) -> str | None:
-    """For a text that is younger than that, its first version."""
+    """Return a text as it was at `time`, or None if that version was deleted from its history.
+
+    For a text that was written after `time`, return its first version.
+    """
     then = [revision for revision in revisions if revision.at <= time] or revisions[:1]
     return current if not then or then[-1] is revisions[-1] else then[-1].text
 
@@ -100,6 +114,7 @@ def _text_at(time: str, current: str, revisions: Sequence[Revision]) -> str | No
 async def exemptions(
     ctx: Context, pull: Pull, history: PullHistory, comparison: Comparison, people: People
 ) -> frozenset[Exemption]:
+    """Return the exemptions that apply to a pull request, each of which spares it some rules."""
     labellers = [event.by for event in history.labelled if event.label == "refactor" and "refactor" in pull.labels]
     holds: dict[Exemption, bool] = {
         "refactor": bool(labellers) and await people.can_write(labellers[-1]),
@@ -140,6 +155,7 @@ def _undoes(changes: Sequence[Change], merged: Sequence[Change]) -> bool:
 
 
 async def skills(source: skill_files.SkillFiles, files: Sequence[File], config: Done) -> dict[str, Files]:
+    """Return the files of each skill that the change touches, by the skill's folder."""
     folders = touched(files) if config.rules.skills != "off" else {}
     if len(folders) > skill_files.MAX_SKILLS:
         raise UsageError(f"This touches more than {skill_files.MAX_SKILLS} skills. Divide the work.")

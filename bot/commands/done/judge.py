@@ -18,6 +18,7 @@ PART_TOKENS = 60_000
 _AT_ONCE = 8
 
 
+# The model's answer about one criterion. No docstring, as pydantic would send it to the model.
 class Judgement(BaseModel):
     evidence: list[Evidence]
     explanation: str
@@ -25,7 +26,10 @@ class Judgement(BaseModel):
 
 
 async def judge(ctx: Context, criteria: Sequence[Criterion], files: Sequence[File]) -> list[Criterion]:
-    """Each criterion gets a call of its own for each part of the diff, and carries its evidence to the next part."""
+    """Have the model judge each criterion against the diff, and return the criteria with their statuses.
+
+    Each criterion gets a call of its own for each part of the diff, and carries its evidence to the next part.
+    """
     judged = {criterion.id: criterion for criterion in criteria}
     by_path = {file.path: file for file in files}
     parts = await asyncio.to_thread(evidence.diff_parts, files, min(PART_TOKENS, ctx.agents.model.window // 2))

@@ -18,13 +18,15 @@ _WAIVE = re.compile(r"(?is)waive\s+[`*]*([a-z]\w+)[`*]*(?:[\s:,.—–-]+(.*))?"
 
 @dataclass(frozen=True)
 class ConsentRequest:
+    """A sign-off or a waiver, as someone typed it after `/done`."""
+
     id: str = ""
-    """What to waive. Empty for a sign-off."""
+    """The id of what to waive. Empty for a sign-off."""
     reason: str = ""
 
 
 def request(text: str) -> ConsentRequest | None:
-    """What follows `/done`."""
+    """Parse the text after `/done` as a waiver or a sign-off. Return None if it is neither."""
     if waiver := _WAIVE.fullmatch(text):
         return ConsentRequest(waiver[1].upper(), (waiver[2] or "").strip())
     return ConsentRequest() if _SIGN_OFF.match(text) else None
@@ -32,19 +34,23 @@ def request(text: str) -> ConsentRequest | None:
 
 @dataclass
 class People:
+    """The people around one pull request: who may consent to it, and who has."""
+
     ctx: Context
     pull: Pull
     revisions: Sequence[Revision]
-    """Of the description, so that editing it cannot hide who asked for the work."""
+    """The versions of the description, so that editing it cannot hide who asked for the work."""
     _access: dict[str, Access] = field(default_factory=dict)
 
     async def can_write(self, login: str) -> bool:
+        """Return whether this login is a person with write access. A bot never counts."""
         if login not in self._access:
             is_bot = login.endswith("[bot]")
             self._access[login] = Access.NONE if is_bot else await self.ctx.step(self.ctx.github.access, login)
         return self._access[login] >= Access.WRITE
 
     def is_author(self, login: str) -> bool:
+        """Return whether this login opened the pull request, or asked Wardmote for it."""
         bodies = [self.pull.body, *(revision.text or "" for revision in self.revisions)]
         askers = [marker.asked_by for marker in map(PullMarker.read, bodies) if marker]
         if self.pull.author.endswith("[bot]") and any(revision.text is None for revision in self.revisions):
@@ -52,9 +58,11 @@ class People:
         return login.lower() in map(str.lower, [self.pull.author, *askers])
 
     async def may_consent(self, login: str) -> bool:
+        """Return whether this login may approve, sign off or waive."""
         return (self.ctx.config.done.allow_self_approval or not self.is_author(login)) and await self.can_write(login)
 
     async def approvals(self, commit: str) -> list[Consent]:
+        """Return the approving reviews of this commit from people who may consent."""
         return [
             Consent(by=review.by, url=review.url, covers=commit)
             for review in await self.ctx.step(self.ctx.github.pulls.approvals, self.pull.number)
@@ -62,7 +70,10 @@ class People:
         ]
 
     async def consents_in_comments(self) -> list[Consent]:
-        """Each is read from its author's comment, and is void if anyone else edited that or its receipt."""
+        """Return the sign-offs and waivers that were given in comments, and still hold.
+
+        Each is read from its author's comment, and is void if anyone else edited that or its receipt.
+        """
         comments = await self.ctx.step(self.ctx.github.comments.on, self.pull.number)
         own, by_id = await self.ctx.step(self.ctx.github.login), {comment.id: comment for comment in comments}
         claims = [

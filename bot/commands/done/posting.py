@@ -27,23 +27,26 @@ _NO_STATUS = (
 
 
 class Overtaken(Exception):
-    """Another evaluation has posted since this one began."""
+    """The signal that another evaluation has posted since this one began."""
 
 
 @step_named("clock")
 async def clock() -> str:
+    """Return the current time in UTC. Call it as a step, so that a resumed run sees the same time."""
     return datetime.now(UTC).strftime(TIME_FORMAT)
 
 
 @dataclass
 class CheckPoster:
+    """One evaluation's handle on the check run and the comment of a pull request."""
+
     ctx: Context
     occasion: CheckPull
     pull: Pull
     head: str
     """The commit whose changes are judged."""
     commit: str
-    """The one that gets the check, and whose CI counts. In a merge queue, it is not the head."""
+    """The commit that gets the check, and whose CI counts. In a merge queue, it is not the head."""
     runs: tuple[CheckRun, ...]
     ci: tuple[Reported, ...]
     state: CheckMarker
@@ -54,7 +57,11 @@ class CheckPoster:
 
     @classmethod
     async def open(cls, ctx: Context, occasion: CheckPull, *, with_ci: bool = True) -> Self | None:
-        """None if there is no open pull request to evaluate."""
+        """Read the pull request and its checks, and return a poster for them.
+
+        Return None if the pull request is not open, or is not in the merge queue at the commit that a queue's event
+        named.
+        """
         pull = await ctx.step(ctx.github.pulls.get, ctx.invocation.issue or 0)
         if pull is None or not pull.is_open:
             return None
@@ -79,10 +86,12 @@ class CheckPoster:
 
     @property
     def is_ahead_of_api(self) -> bool:
+        """Whether the event named a head that GitHub's API does not report yet."""
         return self.head != self.pull.head
 
     @property
     def is_after_a_newer_push(self) -> bool:
+        """Whether this is the first try for an event whose commit is no longer the one to check."""
         return not self.occasion.tries and self.occasion.commit not in (None, self.commit)
 
     @property
@@ -104,10 +113,11 @@ class CheckPoster:
         return age.total_seconds() < settings.ci_start_seconds
 
     def later(self, occasion: CheckPull, seconds: float) -> tuple[Invocation]:
+        """Return a follow-up that evaluates this pull request again after `seconds`."""
         return (self.ctx.invocation.follow_up(occasion, self.pull.number, seconds),)
 
     async def judgements(self, wanted: set[str], commits: Sequence[str]) -> dict[str, Criterion]:
-        """Those on this commit, and those of the last evaluated one that still apply."""
+        """Return the judgements stored on this commit, and any `wanted` ones from the last evaluated commit."""
         known = self.state.judgements
         earlier = [commit for commit in dict.fromkeys([self.head, *commits]) if commit != self.commit]
         for commit in earlier[:_EARLIER_COMMITS] if wanted - known.keys() else ():
@@ -116,11 +126,15 @@ class CheckPoster:
         return known
 
     async def announce(self, title: str) -> None:
-        """This ends an earlier green, and shows that a result can be posted, before anything is spent."""
+        """Show the check as in progress, under this title.
+
+        This ends an earlier green, and shows that a result can be posted, before anything is spent.
+        """
         self.state = self.state.but(verdict="pending", ci="")
         await self._put(render.working(title, self.state))
 
     async def publish(self, result: Evaluation, *, ci: str = "", found_at: Mapping[str, str] = {}) -> Result:
+        """Post the evaluation as the check run, and create or update the comment where one is needed."""
         self.state = self.state.but(verdict=result.verdict, ci=ci, ids=render.ids(result))
         if result.verdict == "done" and (twins := await self._twins_not_done()):
             gap = Gap(message=f"#{twins[0]} has the same commit, so the two share this check, and it is not done.")
@@ -136,7 +150,10 @@ class CheckPoster:
         return Result(summary, result.model_dump(mode="json") | {"check_url": run.url}, ok=not self.status_failed)
 
     async def _twins_not_done(self) -> list[int]:
-        """Or a second pull request from the same branch, which closes nothing, could turn the first one green."""
+        """Return the numbers of other open pull requests that share this commit's check and are not done.
+
+        Without this, a second pull request from the same branch, which closes nothing, could turn the first one green.
+        """
         twins = []
         for number in dict.fromkeys(run.key.pull for run in self.runs if run.key.pull != self.pull.number):
             state, other = _state(self.runs, number), await self.ctx.step(self.ctx.github.pulls.get, number)
@@ -164,7 +181,10 @@ class CheckPoster:
             self.status_note, self.status_failed = f"**The commit status may show an older result.** {error}", True
 
     async def _cancel_if_hidden(self) -> None:
-        """In Actions, GitHub may be hiding an unfinished run from before a `/done`, so no result goes into it."""
+        """Cancel an unfinished check run from before the latest `/done`, so that no result goes into it.
+
+        This applies only in Actions, where GitHub may be hiding such a run.
+        """
         if self.ctx.is_app or not self.runs or self.runs[0].is_complete or self.runs[0].key.pull != self.pull.number:
             return
         shown = CheckMarker.read(self.runs[0].text)

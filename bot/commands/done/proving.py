@@ -25,11 +25,14 @@ from bot.text.markers import digest, pack, unpack
 
 @dataclass(frozen=True)
 class Prover:
+    """A runner of the red-green proof in one workspace."""
+
     workspace: Workspace
     config: Config
 
     @step_named("prove")
     async def prove(self, edits: Sequence[Edit] = ()) -> Proof:
+        """Run the tests without the change and with it. `edits` are applied on top of the workspace's commit."""
         if not self.config.verify.test:
             raise SettingsError("There is no test command. Set `verify.test` in `.github/wardmote.yml`.")
         files = [File(change) for change in await self.workspace.changes(edits)]
@@ -37,6 +40,7 @@ class Prover:
 
 
 async def work(ctx: Context, order: ProofOrder) -> Result:
+    """Run the proof that a job was ordered to run, and return it as the job's result."""
     proof = await _here(ctx, order)
     return Result(proof.markdown, proof.model_dump(mode="json"))
 
@@ -49,7 +53,10 @@ async def _here(ctx: Context, order: ProofOrder) -> Proof:
 
 
 async def of_pull(ctx: Context, occasion: CheckPull, post: CheckPoster, fork: str) -> Proving:
-    """Once for each commit. `/done` tries again where no proof came of it."""
+    """Return the proof of a pull request, `AWAITED` until a job reports it, or a gap if it could not be run.
+
+    The proof runs once for each commit. `/done` tries again where no proof came of it.
+    """
     order, state = ProofOrder(head=post.head, fork=fork), post.state
     key = digest(post.head, fork, ctx.config.verify.model_dump())
     if state.proved == key and (known := unpack(Proof, state.proof)):

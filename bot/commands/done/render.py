@@ -28,11 +28,13 @@ _CONCLUSIONS = {
 
 @dataclass(frozen=True)
 class View:
+    """An evaluation, with what the templates of the check and the comment need to show it."""
+
     result: Evaluation
     pull: Pull
     head: str
     found_at: Mapping[str, str]
-    """For a file that the head no longer has, a commit that has it."""
+    """The commit to link to for each file that the head no longer has, by path."""
     is_advisory: bool
 
     @property
@@ -64,16 +66,20 @@ class View:
 
     @property
     def is_by_a_workflow(self) -> bool:
-        """GitHub starts no CI unaided for a pull request that a workflow's own token opened."""
+        """Whether a workflow's own token opened the pull request, in which case GitHub starts no CI unaided."""
         return self.pull.author == ACTIONS_BOT
 
     def link(self, place: Finding | Evidence) -> Trusted:
+        """Return a Markdown link to the file and line of a finding or a quote."""
         path = place.path or ""
         url = f"{self.pull.repo_url}/blob/{self.found_at.get(path, self.head)}/{quote(path)}"
         label = f"{path}:{place.line}" if place.line else path
-        return reply(__package__, "link", label=label, url=Trusted(url + f"#L{place.line}" * bool(place.line)))
+        if place.line:
+            url += f"#L{place.line}"
+        return reply(__package__, "link", label=label, url=Trusted(url))
 
     def id_of(self, item: Finding | Gap) -> str:
+        """Return the id by which a finding or a gap can be waived, or "" if it has none."""
         return _id_of(item, self.result)
 
 
@@ -83,23 +89,27 @@ def _id_of(item: Finding | Gap, result: Evaluation) -> str:
 
 
 def ids(result: Evaluation) -> dict[str, str]:
-    """What can be waived, by the id that the check shows for it."""
+    """Return the digest of each thing that can be waived, by the id that the check shows for it."""
     items: list[Finding | Gap] = [*result.findings[:MOST_SHOWN], *result.gaps[:MOST_SHOWN]]
     unsettled = {c.id: c.covers for c in result.criteria if c.status not in ("met", "waived")}
     return unsettled | {_id_of(item, result): item.covers for item in items if item.covers}
 
 
 def working(title: str, state: CheckMarker) -> dict[str, Any]:
+    """Return the fields of a check run that shows an evaluation in progress."""
     output = {"title": title, "summary": "This takes a moment.", "text": str(state)}
     return {"status": "in_progress", "output": output}
 
 
 def check_run(view: View, state: CheckMarker) -> dict[str, Any]:
+    """Return the fields of the check run that shows an evaluation's result."""
     summary, *rest = split(reply(__package__, "check", view=view, most=MOST_SHOWN), _FIELD_BYTES)
     text = str(state)
     if rest:
         more, *left_out = split("\n".join(rest), _FIELD_BYTES - size(text))
-        text += f"\n\n{more}" + "\n\n*The rest is more than a check can hold.*" * bool(left_out)
+        text += f"\n\n{more}"
+        if left_out:
+            text += "\n\n*The rest is more than a check can hold.*"
     output: dict[str, Any] = {"title": view.title, "summary": summary, "text": text}
     if view.result.verdict == "pending":
         return {"status": "in_progress", "output": output}
@@ -125,6 +135,7 @@ def _annotation(view: View, finding: Finding) -> dict[str, Any]:
 
 
 def comment(view: View, check_url: str) -> str:
+    """Return the text of the comment that says what to do next, cut to fit one comment."""
     return split(reply(__package__, "comment", view=view, most=_MOST_IN_COMMENT, check_url=Trusted(check_url)), 60_000)[
         0
     ]

@@ -10,6 +10,7 @@ from bot.text.templates import reply
 
 
 async def answer(ctx: Context, text: str) -> Result:
+    """Answer `/done`: record any sign-off or waiver in `text`, and request a new evaluation."""
     invocation = ctx.invocation
     pull = await ctx.step(ctx.github.pulls.get, invocation.issue) if invocation.issue else None
     if pull is None or not pull.is_open:
@@ -43,7 +44,10 @@ async def _check_standing(ctx: Context, pull: Pull) -> None:
 
 
 async def _covered(ctx: Context, pull: Pull, asked: ConsentRequest) -> str:
-    """What the person was looking at, which a push since their comment would have replaced."""
+    """Return what a consent covers: the head commit for a sign-off, or the digest of what is waived.
+
+    It must be what the person was looking at, so the request is refused if a push may have followed their comment.
+    """
     runs = [run for run in await ctx.step(ctx.github.checks.own, pull.head) if run.key.pull == pull.number]
     shown = CheckMarker.read(runs[0].text) if runs else None
     if min(pull.updated_at, shown.since if shown else pull.updated_at) > ctx.invocation.at:

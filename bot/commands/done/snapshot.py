@@ -32,13 +32,15 @@ _OTHER_SOURCE = re.compile(r"\.(c|cc|cpp|h|hpp|cs|rb|php|kt|swift|scala|ex|exs|d
 
 
 class Finding(Value):
+    """A fault that a rule found, which either blocks the change or warns about it."""
+
     kind: str
     severity: Severity
     path: str | None = None
     line: int | None = None
     message: str
     covers: str = Field(default="", exclude=True)
-    """A digest of what it is about. A waiver is tied to this, and so lapses when that changes."""
+    """A digest of what the finding is about. A waiver is tied to this, and so lapses when that changes."""
 
 
 class Gap(Value):
@@ -46,14 +48,15 @@ class Gap(Value):
 
     message: str
     covers: str = ""
-    """Empty if it cannot be waived as such."""
+    """A digest of what the gap is about, which a waiver is tied to. Empty if the gap itself cannot be waived."""
 
 
 AWAITED: Final = "awaited"
 Proving = Proof | Gap | Literal["awaited"] | None
-"""None where no proof is needed."""
+"""The state of the red-green proof: its result, why there is none, `AWAITED`, or None if no proof is needed."""
 
 
+# A quote from the change that a judgement rests on. No docstring, as pydantic would send it to the model.
 class Evidence(Value):
     path: str
     line: int
@@ -61,6 +64,8 @@ class Evidence(Value):
 
 
 class Criterion(Value):
+    """An acceptance criterion of a linked issue, and how it was judged."""
+
     id: str
     text: str
     status: CriterionStatus = "undetermined"
@@ -69,6 +74,7 @@ class Criterion(Value):
 
     @property
     def covers(self) -> str:
+        """A digest of the criterion's text, which a waiver is tied to."""
         return digest("criterion", self.text)
 
 
@@ -82,6 +88,8 @@ class Check(Value):
 
 @dataclass
 class File:
+    """A changed file, with what the rules need to know about it."""
+
     change: Change
 
     @property
@@ -103,28 +111,36 @@ class File:
 
     @cached_property
     def is_test(self) -> bool:
+        """Whether the old or the new path is that of a test, or of a file that supports tests."""
         return any(_TEST_SUPPORT.search(path) for path in (self.path, self.change.old_path))
 
     @cached_property
     def is_generated(self) -> bool:
-        """Judged by how it was before, so that adding the header exempts nothing."""
+        """Whether the file is generated or vendored.
+
+        This goes by how the file was before the change, so that adding a "generated" header exempts nothing.
+        """
         text = self.change.before or self.change.after or ""
         return bool(_GENERATED_PATH.search(self.change.old_path) or _GENERATED_HEADER.search(text[:400]))
 
     @property
     def is_covered(self) -> bool:
+        """Whether the file is in a language that Wardmote can parse."""
         return any(syntax.language_of(path) for path in (self.path, self.change.old_path))
 
     @property
     def is_source(self) -> bool:
+        """Whether the file is code that was not generated, even in a language that Wardmote cannot parse."""
         return (self.is_covered or bool(_OTHER_SOURCE.search(self.path))) and not self.is_generated
 
     @cached_property
     def before(self) -> syntax.Facts:
+        """The syntax facts of the file before the change."""
         return self._facts(self.change.old_path, self.change.before)
 
     @cached_property
     def after(self) -> syntax.Facts:
+        """The syntax facts of the file after the change."""
         return self._facts(self.path, self.change.after)
 
     def _facts(self, path: str, text: str | None) -> syntax.Facts:
@@ -133,15 +149,17 @@ class File:
 
 
 class LinkedIssue(Value):
+    """An issue that the change closes, and that supplies its criteria."""
+
     name: str
-    """Such as `#12`."""
+    """What messages call the issue, such as `#12`."""
     texts: tuple[str, ...]
-    """Its title and body, then its maintainers' comments."""
+    """The issue's title and body as one text, then its maintainers' comments about criteria."""
     texts_at_opening: tuple[str, ...] | None = None
-    """When the pull request was opened. None if that was deleted from its history."""
+    """The `texts` as they were when the pull request was opened. None if one was deleted from its edit history."""
     is_hitl: bool = False
     hitl_removed_by: tuple[str, ...] = ()
-    """Since the pull request was opened."""
+    """The logins of those who have taken the `hitl` label off since the pull request was opened."""
 
 
 class Consent(Value):
@@ -150,13 +168,13 @@ class Consent(Value):
     by: str
     url: str
     covers: str
-    """A commit, or what a finding is about."""
+    """The commit that was approved or signed off, or the digest of what was waived."""
     reason: str = ""
 
 
 @dataclass(frozen=True)
 class PullRequest:
-    """What a pull request has, and a local branch has not."""
+    """The facts that a pull request has, and a local branch has not."""
 
     commit: str
     ci: Sequence[Reported] = ()
@@ -164,32 +182,35 @@ class PullRequest:
     """Whether the commit is so new that more CI may still appear."""
     is_draft: bool = False
     is_whole: bool = True
-    """False for a change that is too large to read."""
+    """Whether the change's files were read. False if it is too large to read."""
     issues: Sequence[LinkedIssue] = ()
     unreadable: Sequence[str] = ()
     unlinked: Sequence[str] = ()
-    """Issues that it closed at first, and no longer does."""
+    """The issues that the pull request once closed, and no longer does."""
     unlinked_hitl: Sequence[str] = ()
-    """Those of them that are labelled `hitl`."""
+    """The issues in `unlinked` that are labelled `hitl`."""
     has_wiped_description: bool = False
     consents: Sequence[Consent] = ()
     approvers: frozenset[str] = frozenset()
-    """Of those who took `hitl` off an issue, the ones who could have approved the work."""
+    """The people who took `hitl` off an issue, and who could have approved the work."""
     exemptions: frozenset[Exemption] = frozenset()
 
     def consent_to(self, covered: str) -> Consent | None:
+        """Return the first consent that covers this commit or digest, or None."""
         return next((consent for consent in self.consents if covered and consent.covers == covered), None)
 
 
 @dataclass(frozen=True)
 class Snapshot:
+    """Everything that the rules may know about one change."""
+
     files: Sequence[File]
     criteria: Sequence[Criterion] = ()
     has_issue: bool = False
     is_hitl: bool = False
     checks: Sequence[Check] | None = None
-    """None if they were not run."""
+    """The results of the local typecheck and tests, or None if they were not run."""
     pull: PullRequest | None = None
     proof: Proving = None
     skills: Mapping[str, Files] = field(default_factory=dict)
-    """Those that the change touches, by folder."""
+    """The files of each skill that the change touches, by the skill's folder."""

@@ -14,6 +14,8 @@ class _Judgements(Value):
 
 
 class CheckMarker(Marker):
+    """The state that one evaluation leaves for the next, hidden in the text of the check run."""
+
     kind = "check"
 
     since: str
@@ -22,24 +24,28 @@ class CheckMarker(Marker):
     ci: str = ""
     """A digest of how CI stood. Empty unless the evaluation was complete."""
     ids: dict[str, str] = Field(default_factory=dict)
-    """What each id that the check shows covers."""
+    """The digest that a waiver would cover, for each id that the check shows."""
     judged: str = ""
-    """Packed."""
+    """The model's judgements of the criteria, packed. `judgements` unpacks them."""
     pressed: str = ""
-    """The last `/done`, or press of the re-run button."""
+    """A digest that identifies the last `/done`, or press of the re-run button."""
     ordered: str = ""
     """The id of the job that is to prove red-green."""
     proved: str = ""
     """A digest of what `proof` is about."""
     proof: str = ""
-    """Packed."""
+    """The result of the red-green proof, packed."""
 
     @property
     def judgements(self) -> dict[str, Criterion]:
+        """The remembered judgements, each keyed by a digest of the diff and the criterion's text."""
         return (unpack(_Judgements, self.judged) or _Judgements()).by_question
 
     def remembering(self, judgements: dict[str, Criterion]) -> "CheckMarker":
-        """As many as fit. Their keys stand for their text."""
+        """Return a copy that stores as many of these judgements as fit, dropping the last ones first.
+
+        A criterion's id and text are not stored, as its key stands for the text.
+        """
         kept = [(key, criterion.but(id="", text="")) for key, criterion in judgements.items()]
         while len(packed := pack(_Judgements(by_question=dict(kept)))) > _MOST_PACKED:
             kept.pop()
@@ -47,11 +53,14 @@ class CheckMarker(Marker):
 
 
 class ReceiptMarker(Marker):
-    """Ties a person's comment to what it covered when they wrote it. Without that comment it means nothing."""
+    """A record that ties a waiver or sign-off to what it covered when it was written.
+
+    It means nothing without the person's own comment.
+    """
 
     kind = "receipt"
 
     comment: int
     id: str = ""
-    """What was waived. Empty for a sign-off."""
+    """The id of what was waived. Empty for a sign-off."""
     covers: str

@@ -24,6 +24,7 @@ MAX_CRITERIA = linked.MAX_CRITERIA
 
 
 async def done(ctx: Context, arguments: Arguments) -> Result:
+    """Check the local branch against the definition of done, and return the verdict."""
     if ctx.checkout is None or not arguments.base:
         raise UsageError("Name the branch that this work will be merged into: `wardmote done --base main`.")
     checkout = ctx.checkout

@@ -16,10 +16,12 @@ if TYPE_CHECKING:
     from bot.config import Done
 
 Inspect = Callable[[Sequence[Change], "Done"], Inspection]
-"""The definition of done, as far as it can be told from the files."""
+"""A function that applies the definition of done, as far as it can be told from the files."""
 
 
 class Arguments(FollowUp):
+    """The arguments of `/ship` and `wardmote ship`."""
+
     command = "ship"
 
     what: str = Field(
@@ -31,26 +33,31 @@ class Arguments(FollowUp):
         default=False, description="Run the agent's commands as you, with your files and network."
     )
     loop: Annotated[int | None, Only("trigger")] = None
-    """The PRD whose loop this is part of."""
+    """The number of the PRD whose `/ship all` loop started this run."""
     cost_usd: Annotated[float | None, Only("trigger")] = None
-    """What that loop has left."""
+    """The dollars that the loop has left to spend."""
 
 
 class ShipJobInput(Value):
+    """The input of a job's commands: the packed assignment for `ship-work`, or the order's id for `ship-collect`."""
+
     order: str
 
 
 def on_order(event: JobEvent) -> Trigger | None:
+    """Return a trigger to do the work, if the event is the start of a `/ship` job."""
     is_ours = event.kind == "ship" and event.order is not None
     return Trigger(event.cause, event.issue, None, {"order": event.order}) if is_ours else None
 
 
 def on_job_end(event: JobEvent) -> Trigger | None:
+    """Return a trigger to collect the work, if the event is the end of a `/ship` job."""
     is_ours = event.kind == "ship" and event.order is None
     return Trigger(event.cause, event.issue, None, {"order": event.order_id}) if is_ours else None
 
 
 def on_close(event: IssueEvent) -> Trigger | None:
+    """Return a trigger for a PRD's loop to go on, if the event closed one of its slices."""
     marker = IssueMarker.read(event.body) if event.action == "closed" else None
     if marker is None or marker.retired or not 0 < marker.parent < event.number:
         return None
@@ -59,18 +66,22 @@ def on_close(event: IssueEvent) -> Trigger | None:
 
 # Each workflow is imported only when it runs, which keeps `--help` quick.
 async def run_next(ctx: Context, finished: NextSlice) -> Result:
+    """Start a loop's next slice, or say why there is none."""
     from bot.commands.ship.loop import go_on
 
     return await go_on(ctx, finished)
 
 
 async def tell_loop(ctx: Context, error: WardmoteError) -> tuple[Invocation, ...]:
+    """Return the follow-up that tells a loop of its slice's failure, if this run is part of one."""
     from bot.commands.ship.workflow import after_failure
 
     return after_failure(ctx, error)
 
 
 def declare(inspect: Inspect) -> tuple[Command[Any], ...]:
+    """Return `/ship` and its internal commands, which check their work with `inspect`."""
+
     async def run(ctx: Context, arguments: Arguments) -> Result:
         from bot.commands.ship.workflow import ship
 

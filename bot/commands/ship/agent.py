@@ -20,6 +20,7 @@ _EDITOR = "str_replace_based_edit_tool"
 _MOST_CALLS_A_TURN = 12
 
 
+# The inputs of the agent's tools. The docstrings below are sent to the model, as the tools' descriptions.
 class Bash(BaseModel):
     command: str = Field(default="true", max_length=30_000)  # the kernel takes 128 KB in one argument
 
@@ -62,6 +63,8 @@ def _tools() -> tuple[dict[str, Any], ...]:
 
 @dataclass
 class CodingAgent:
+    """A model that works on one task through the harness's tools."""
+
     ctx: Context
     harness: Harness
     work: Work = field(default_factory=lambda: Work(exit="steps"))
@@ -70,6 +73,7 @@ class CodingAgent:
     _is_over: bool = False
 
     async def run(self, task: str) -> Work:
+        """Let the model work until it is done, gives up, fails or reaches a cap, and return its work."""
         talk = Conversation(
             system=prompt(__package__, "system"), tools=_tools(), messages=({"role": "user", "content": task},)
         )
@@ -85,9 +89,9 @@ class CodingAgent:
             except WardmoteError as error:  # what was paid for is kept
                 return self.work.but(exit="error", detail=str(error))
             remark = "" if turn.calls else self._failed(("The agent stopped without handing its work in.",))
-            talk = talk.after(
-                turn, results, remark or f"{most - self.work.steps} turns are left." * (most - self.work.steps <= 5)
-            )
+            if not remark and most - self.work.steps <= 5:
+                remark = f"{most - self.work.steps} turns are left."
+            talk = talk.after(turn, results, remark)
             if not self._is_over and turn.usage.prompt + turn.usage.output > 0.8 * self.ctx.agents.model.window:
                 self._end("context")
         return self.work

@@ -19,6 +19,7 @@ _MOST_BRANCHES = 20
 
 
 async def assign(ctx: Context, arguments: Arguments) -> Assignment:
+    """Return the assignment for an issue, a revision or a task, or raise if an agent may not take it."""
     said = redact(arguments.what.strip())
     if ctx.thread is None:
         assignment = await _for_task(ctx, said)
@@ -50,10 +51,13 @@ async def _check_ready(ctx: Context, issue: Issue, said: str) -> None:
 
 
 async def _for_issue(ctx: Context, number: int) -> Assignment:
-    """One branch for an issue, and another only when it is reopened after a merge."""
+    """Return the assignment for an issue, unless a pull request is already open for it.
+
+    An issue has one branch, and gets another only when it is reopened after a merge.
+    """
     proposals = ctx.github.proposals
     for count in range(1, _MOST_BRANCHES):
-        branch = f"wardmote/issue-{number}" + f"-{count}" * (count > 1)
+        branch = f"wardmote/issue-{number}-{count}" if count > 1 else f"wardmote/issue-{number}"
         pulls = await ctx.step(proposals.of_branch, branch)
         if waiting := next((pull for pull in pulls if pull.is_open), None):
             raise UsageError(f"#{waiting.number} is open for this. To revise it, comment `/ship FEEDBACK` there.")

@@ -15,7 +15,7 @@ _FEEDBACK_TOKENS = 16_000
 
 
 async def briefing(ctx: Context, assignment: Assignment, guide: str) -> tuple[str, list[str]]:
-    """With notes on what did not fit."""
+    """Return the agent's task as a prompt, and notes on what did not fit into it."""
     heard = _Heard(ctx)
     issue = prd = pull = ""
     notes: list[str] = []
@@ -31,13 +31,17 @@ async def briefing(ctx: Context, assignment: Assignment, guide: str) -> tuple[st
         remarks += [remark for remark in reviews if await heard.counts(remark.by)]
         remarks += await ctx.step(ctx.github.feedback.failures, assignment.start)
     feedback = redact("\n\n".join(f"{remark.by} {remark.place}\n{remark.text}" for remark in remarks))
-    notes += ["The agent did not see all of the reviews."] * (clip(feedback, _FEEDBACK_TOKENS) != feedback)
+    if clip(feedback, _FEEDBACK_TOKENS) != feedback:
+        notes.append("The agent did not see all of the reviews.")
     parts = {"issue": issue, "prd": prd, "pull": pull, "feedback": clip(feedback, _FEEDBACK_TOKENS), "guide": guide}
     return prompt(__package__, "task", assignment=assignment, config=ctx.config, **parts), notes
 
 
 class _Heard:
-    """Anyone can comment, but only maintainers and Wardmote's own results steer an agent that writes code."""
+    """A filter for what the agent may read in a thread.
+
+    Anyone can comment, but only maintainers and Wardmote's own results steer an agent that writes code.
+    """
 
     def __init__(self, ctx: Context) -> None:
         self._ctx = ctx

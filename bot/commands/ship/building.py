@@ -9,6 +9,7 @@ from bot.commands.ship.records import Assignment, Work
 
 
 async def build(ctx: Context, assignment: Assignment, inspect: Inspect, *, sandboxed: bool = True) -> Work:
+    """Set up a workspace, brief an agent, and return its work."""
     ctx.agents.require_tools()
     await ctx.progress("Setting the sandbox up" if sandboxed else "Setting the workspace up")
     async with ctx.workspaces.workspace(

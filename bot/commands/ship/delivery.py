@@ -55,7 +55,10 @@ async def deliver(ctx: Context, assignment: Assignment, work: Work, *, no_sandbo
 
 
 def _loops_end(assignment: Assignment, work: Work) -> str:
-    """An exit that is no fault of this issue's, and that the next one would meet too."""
+    """Return why the loop must stop after this work, or "" if it may go on.
+
+    It stops on an exit that is no fault of this issue's, and that the next one would meet too.
+    """
     if work.exit == "budget" and assignment.has_loops_last_dollars:
         return "It has reached its cost cap, set by `ship.loop_cost_usd`."
     return work.detail if work.exit in ("model", "error") else ""
@@ -80,6 +83,7 @@ async def _publish(
 def tell_loop(
     ctx: Context, loop: int | None, stop: str, no_sandbox: bool = False, *, is_built: bool = False
 ) -> tuple[Invocation, ...]:
+    """Return the follow-up that tells the loop on PRD `loop` how this slice ended, or none if there is no loop."""
     cost = ctx.agents.budget.spend.cost_usd
     finished = NextSlice(issue=ctx.invocation.issue, cost_usd=cost, stop=stop, no_sandbox=no_sandbox, is_built=is_built)
     return (ctx.invocation.follow_up(finished, loop),) if loop else ()

@@ -12,6 +12,7 @@ _MOST_BYTES = 2_000_000
 _VIEW_CHARACTERS = 24_000
 
 
+# The input of the agent's editor tool.
 class Editing(BaseModel):
     command: Literal["view", "create", "str_replace", "insert"]
     path: str
@@ -24,6 +25,7 @@ class Editing(BaseModel):
 
 
 def edit(sandbox: Sandbox, asked: Editing) -> str:
+    """Carry out an editor command, and return its output or its refusal as text for the agent."""
     inside = str(sandbox.repo if sandbox.is_off else sandbox.at)
     relative = "." if asked.path == inside else asked.path.removeprefix(f"{inside}/")
     path = files.within(sandbox.repo, relative)
@@ -31,7 +33,8 @@ def edit(sandbox: Sandbox, asked: Editing) -> str:
         return "That is outside the repository. Give a path from its root."
     try:
         if asked.command == "view" and path.is_dir():
-            return "\n".join(sorted(entry.name + "/" * entry.is_dir() for entry in path.iterdir()))[:_VIEW_CHARACTERS]
+            names = sorted(f"{entry.name}/" if entry.is_dir() else entry.name for entry in path.iterdir())
+            return "\n".join(names)[:_VIEW_CHARACTERS]
         if asked.command == "create" and (path.is_file() or not path.exists()):
             path.parent.mkdir(parents=True, exist_ok=True)
             return _saved(path, asked.file_text)
@@ -51,7 +54,9 @@ def _on_text(path: Path, text: str, asked: Editing) -> str:
         first, last = asked.view_range or (1, -1)
         numbered = [f"{number}\t{line}" for number, line in enumerate(lines, 1)]
         shown = "\n".join(numbered[max(first, 1) - 1 : last if last > 0 else None])
-        return shown[:_VIEW_CHARACTERS] + "\n[There is more. Use view_range.]" * (len(shown) > _VIEW_CHARACTERS)
+        if len(shown) > _VIEW_CHARACTERS:
+            return shown[:_VIEW_CHARACTERS] + "\n[There is more. Use view_range.]"
+        return shown
     if asked.command == "insert":
         lines.insert(max(asked.insert_line, 0), asked.insert_text.removesuffix("\n"))
         return _saved(path, "\n".join(lines).replace("\n", ending))

@@ -21,7 +21,10 @@ from bot.text.templates import reply
 
 
 def open_orders(ctx: Context) -> dict[str, tuple[Order, Assignment]]:
-    """Only the App gives them, so none is believed from a workflow."""
+    """Return the thread's orders that have not been closed, each with its assignment, by id.
+
+    Only the App gives orders, so none is believed from a workflow.
+    """
     orders = {}
     for comment in ctx.thread.comments if ctx.thread else ():
         marker = OrderMarker.believed(comment, ctx.thread.bots - {"github-actions[bot]"}) if ctx.thread else None
@@ -36,6 +39,7 @@ def open_orders(ctx: Context) -> dict[str, tuple[Order, Assignment]]:
 
 
 async def order(ctx: Context, assignment: Assignment) -> Result:
+    """Start a job on the repository's runners to build the assignment, unless one is already at work."""
     jobs, home = ctx.github.jobs, await ctx.step(ctx.github.home)
     for earlier, _ in list(open_orders(ctx).values())[-1:]:
         job = await ctx.step(jobs.find, earlier, home.branch)
@@ -53,6 +57,7 @@ async def order(ctx: Context, assignment: Assignment) -> Result:
 
 
 async def work(ctx: Context, packed: str, inspect: Inspect) -> Result:
+    """Build a packed assignment inside a job, and return the work as the job's result."""
     if (assignment := unpack(Assignment, packed)) is None:
         raise UsageError("This workflow is for Wardmote to start. Comment `/ship` on an issue.")
     ctx.agents.budget.lower(assignment.limits)
@@ -61,6 +66,7 @@ async def work(ctx: Context, packed: str, inspect: Inspect) -> Result:
 
 
 async def collect(ctx: Context, id_: str, inspect: Inspect) -> Result:
+    """Read the report of an order's job, check its work again, and deliver it."""
     if (known := open_orders(ctx).get(id_)) is None:
         return Result("")
     given, assignment = known
@@ -86,7 +92,10 @@ async def collect(ctx: Context, id_: str, inspect: Inspect) -> Result:
 
 
 async def _faults(ctx: Context, assignment: Assignment, made: Work, inspect: Inspect) -> list[str]:
-    """The App takes the job's word for how the tests ran, as only the job ran them, and for nothing else."""
+    """Return what the App finds wrong with work that a job calls done.
+
+    The App takes the job's word for how the tests ran, as only the job ran them, and for nothing else.
+    """
 
     @step_named("inspected")
     async def inspected(edited: bool) -> Inspection:
@@ -104,4 +113,7 @@ async def _faults(ctx: Context, assignment: Assignment, made: Work, inspect: Ins
     proof = made.proof
     is_green = proof is not None and not proof.faults and proof.green is not None and proof.green.passed
     is_proved = is_green and (not inspection.needs_red or bool(proof and proof.red_kind))
-    return [*rules.faults(made.edits, inspection, tolerated), *["The job's report holds no proof."] * (not is_proved)]
+    faults = rules.faults(made.edits, inspection, tolerated)
+    if not is_proved:
+        faults.append("The job's report holds no proof.")
+    return faults

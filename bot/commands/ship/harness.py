@@ -21,17 +21,23 @@ _GUIDE_TOKENS = 10_000
 
 
 class Acted(Value):
+    """The outcome of a shell command or an edit: the text for the agent, and the work so far."""
+
     text: str
     edits: tuple[Edit, ...] | None = None
-    """None if they are as they were."""
+    """All the edits so far, or None if they stay as they were."""
 
 
 class RedRun(Value):
+    """The outcome of running the new tests on the old code: whether one failed, and the text for the agent."""
+
     is_seen: bool
     text: str
 
 
 class AttemptVerdict(Value):
+    """The verdict on work that the agent has handed in. It is done if there are no faults."""
+
     faults: tuple[str, ...]
     warnings: tuple[str, ...] = ()
     proof: Proof | None = None
@@ -39,6 +45,8 @@ class AttemptVerdict(Value):
 
 @dataclass(frozen=True)
 class Harness:
+    """The implementation of the agent's tools, in one workspace."""
+
     workspace: Workspace
     config: Config
     inspect: Inspect
@@ -46,22 +54,28 @@ class Harness:
 
     @step_named("guide")
     async def guide(self) -> str:
-        """This also sets the workspace up, so that a fault in that costs no model call."""
+        """Return the text of the repository's `AGENTS.md` and `CLAUDE.md`, cut to fit the prompt.
+
+        This also sets the workspace up, so that a fault in that costs no model call.
+        """
         sandbox = await self.workspace.drafting(())
         texts = dict.fromkeys(files.read(sandbox.repo, name, 1_000_000) for name in _GUIDES)
         return redact(clip("\n\n".join(text.decode(errors="replace") for text in texts if text), _GUIDE_TOKENS))
 
     @step_named("bash")
     async def bash(self, command: str, edits: tuple[Edit, ...]) -> Acted:
+        """Run a shell command on the work so far."""
         run = await (await self.workspace.drafting(edits)).run(command)
         return await self._acted(run.output + ("" if run.passed else f"\n[It failed{run.why}.]"), edits)
 
     @step_named("edit")
     async def edit(self, asked: editor.Editing, edits: tuple[Edit, ...]) -> Acted:
+        """Run an editor command on the work so far."""
         return await self._acted(editor.edit(await self.workspace.drafting(edits), asked), edits)
 
     @step_named("red")
     async def red(self, edits: tuple[Edit, ...]) -> RedRun:
+        """Run the new tests on the old code, and report whether one fails."""
         inspection = await self._inspected(edits)
         if not inspection.has_tests:
             return RedRun(is_seen=False, text="No test was added or changed.")
@@ -72,6 +86,7 @@ class Harness:
 
     @step_named("verify")
     async def verify(self, edits: tuple[Edit, ...], saw_red: bool) -> AttemptVerdict:
+        """Check handed-in work against the done rules, then run its red-green proof."""
         inspection = await self._inspected(edits)
         if not edits and (self.is_revision or self.workspace.start == self.workspace.fork):
             return AttemptVerdict(faults=("Nothing was changed.",))
@@ -87,7 +102,10 @@ class Harness:
         return AttemptVerdict(faults=found.faults, warnings=tuple(warnings), proof=found)
 
     async def _is_proved_alone(self, edits: tuple[Edit, ...]) -> bool:
-        """Only a warning, as a reviewer often asks for a change that must keep the behaviour."""
+        """Return whether this revision by itself changes no logic, or has a test that fails without it.
+
+        Failing this is only a warning, as a reviewer often asks for a change that must keep the behaviour.
+        """
         start = self.workspace.start
         own = await asyncio.to_thread(self.inspect, await self.workspace.changes(edits, start), self.config.done)
         if not (own.needs_red and own.has_tests):

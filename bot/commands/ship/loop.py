@@ -21,6 +21,7 @@ class _Loop:
 
 
 async def start(ctx: Context, *, no_sandbox: bool) -> Result:
+    """Start a loop over a PRD's slices, in place of any that is running."""
     invocation, thread = ctx.invocation, ctx.thread
     if thread is None or not await _slices(ctx):
         raise UsageError("`/ship all` works on a PRD, once `/split-prd` has filed its slices.")
@@ -37,15 +38,16 @@ async def start(ctx: Context, *, no_sandbox: bool) -> Result:
 
 
 async def go_on(ctx: Context, finished: NextSlice) -> Result:
+    """Record how the last slice ended, then start the next one, wait or stop."""
     comments = await ctx.step(ctx.github.comments.on, ctx.invocation.issue or 0)
     if (loop := await _running(ctx, comments)) is None:
         return Result("")
     state, stop = loop.state, await _cancellation(ctx, comments, loop.state)
     if finished.issue and finished.issue in state.started:
-        built = (*state.built, *[finished.issue] * finished.is_built)
+        built = (*state.built, finished.issue) if finished.is_built else state.built
         state = state.but(spent_usd=state.spent_usd + (finished.cost_usd or 0), built=built)
         unknown = "The model's price is unknown, so its cost cap cannot hold. Set `WARDMOTE_PRICES`."
-        stop = stop or finished.stop or unknown * (finished.cost_usd is None)
+        stop = stop or finished.stop or (unknown if finished.cost_usd is None else "")
     slices = await _slices(ctx)
     # A job that died reports nothing, so closing its slice must also let the loop go on.
     if state.current == finished.issue or not any(i.number == state.current and i.is_open for i in slices):
@@ -70,7 +72,10 @@ async def go_on(ctx: Context, finished: NextSlice) -> Result:
 
 
 async def _running(ctx: Context, comments: tuple[Comment, ...]) -> _Loop | None:
-    """The latest comment of the latest loop decides, as one that a terminal began goes on in a comment of the bot's."""
+    """Return the loop that is running on this PRD, or None.
+
+    The latest comment of the latest loop decides, as one that a terminal began goes on in a comment of the bot's.
+    """
     for comment in reversed(comments):
         run, state = RunMarker.read(comment.body), LoopMarker.read(comment.body)
         if run and state and run.key.startswith(_KEY) and await ctx.step(ctx.github.vouches, comment.author):

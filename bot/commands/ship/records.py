@@ -11,23 +11,27 @@ Exit = Literal["done", "attempts", "gave-up", "steps", "context", "budget", "mod
 
 
 class Assignment(Value):
+    """The work that an agent is given: its issue, its branch and commits, and who asked for it."""
+
     issue: int | None
     pull: int | None = None
-    """The one that is being revised."""
+    """The number of the pull request that is being revised, if any."""
     branch: str
     base: str
     start: Sha
     fork: Sha
-    """Where the branch left the base. The same as `start` for a new one."""
+    """The commit at which the branch left the base. The same as `start` for a new branch."""
     said: str = ""
     by: str = ""
     loop: int | None = None
     has_loops_last_dollars: bool = False
-    """Whether its cost cap is what the loop has left, and not the run's own."""
+    """Whether the run's cost cap is what the loop has left, and not the run's own."""
     limits: Limits = Limits()
 
 
 class Work(Value):
+    """The outcome of an agent's run: its edits, its account of them, and why it ended."""
+
     exit: Exit
     detail: str = ""
     edits: tuple[Edit, ...] = ()
@@ -50,4 +54,4 @@ class OrderMarker(Marker):
     id: str
     at: str = ""
     assignment: str = ""
-    """Packed. Empty in the reply that closes the order."""
+    """The `Assignment`, packed. Empty in the reply that closes the order."""

@@ -11,18 +11,26 @@ ATTEMPTS = 3
 
 
 def is_protected(path: str) -> bool:
-    """The gate's config is not the agent's to change, and GitHub refuses a push that changes a workflow."""
+    """Return whether the agent may not change this path: Wardmote's config, or a workflow.
+
+    The gate's config is not the agent's to change, and GitHub refuses a push that changes a workflow.
+    """
     return path.lower() in (config.PATH, ".github") or f"{path.lower()}/".startswith(".github/workflows/")
 
 
 def faults(edits: Sequence[Edit], inspection: Inspection, tolerated: Collection[str]) -> list[str]:
-    """`tolerated` are those that a pull request had before this revision, on which its check decides."""
+    """Return what is wrong with the work: edits to protected paths, and the inspection's faults.
+
+    `tolerated` faults are left out. The pull request had them before this revision, and its check decides on them.
+    """
     forbidden = [f"`{edit.path}` may not be changed." for edit in edits if is_protected(edit.path)]
     return [*forbidden, *(fault for fault in inspection.faults if fault not in tolerated)]
 
 
 @dataclass(frozen=True)
 class LoopDecision:
+    """The next move of a loop: start a slice, wait for merges, or stop for a reason."""
+
     start: int | None = None
     waits_for: tuple[int, ...] = ()
     """The slices whose pull requests must be merged."""
@@ -30,6 +38,7 @@ class LoopDecision:
 
 
 def next_move(loop: LoopMarker, slices: Sequence[Issue], in_review: Collection[int]) -> LoopDecision:
+    """Decide whether the loop starts a slice, waits or stops."""
     open_ = [issue for issue in slices if issue.is_open]
     afk = [issue for issue in open_ if "afk" in issue.labels and HITL not in issue.labels]
     unbuilt = [issue for issue in afk if issue.number not in (*in_review, *loop.started) and not issue.assigned]

@@ -9,6 +9,7 @@ from bot.errors import UsageError, WardmoteError
 
 
 async def ship(ctx: Context, arguments: Arguments, inspect: Inspect) -> Result:
+    """Build an issue or a task and deliver it, order it from a job, or start a loop for `/ship all`."""
     no_sandbox = arguments.no_sandbox and ctx.is_terminal
     if arguments.what.lower().strip(" .!`\n") == "all":
         return await loop.start(ctx, no_sandbox=no_sandbox)
@@ -23,7 +24,10 @@ async def ship(ctx: Context, arguments: Arguments, inspect: Inspect) -> Result:
 
 
 def after_failure(ctx: Context, error: WardmoteError) -> tuple[Invocation, ...]:
-    """A loop passes over a slice that was declined. Anything else would befall the next one too."""
+    """Return the follow-up that tells a loop of its slice's failure, if this run is part of one.
+
+    The loop passes over a slice that was declined. Any other error stops it, as that would befall the next slice too.
+    """
     given = ctx.invocation.arguments if isinstance(ctx.invocation.arguments, dict) else {}
     ordered = handoff.open_orders(ctx).get(given.get("order", ""))
     stop = "" if isinstance(error, UsageError) else f"#{ctx.invocation.issue} did not finish. {error}"

@@ -15,11 +15,15 @@ MAX_REQUEST = 20_000
 
 
 class Scope(StrEnum):
+    """The place on disk where a skill is written: the checkout, or the user's home folder."""
+
     PROJECT = "project"
     USER = "user"
 
 
 class SkillRequest(Value):
+    """The arguments of `/skill` and `wardmote skill write`."""
+
     description: Annotated[str, Prose()] = Field(
         default="", max_length=MAX_REQUEST, description="What the skill is to do, or what to change in one."
     )
@@ -30,10 +34,14 @@ class SkillRequest(Value):
 
 
 class Call(Value):
+    """The arguments of `wardmote skill run`."""
+
     skill: str = Field(default="", max_length=MAX_REQUEST, description="The skill's name, and then any input for it.")
 
 
 class Conversion(SkillRequest):
+    """The arguments of `/mcp-to-skill`."""
+
     description: Annotated[str, Prose()] = Field(
         default="", max_length=MAX_REQUEST, description="The workflow, where no transcript shows it."
     )
@@ -49,6 +57,7 @@ class Conversion(SkillRequest):
 
 
 async def run_typed(ctx: Context, request: SkillRequest) -> Result:
+    """Answer `/skill` in a comment: list, run or write a skill, as its text asks."""
     if re.fullmatch(r"(?i)lint( +\S+)?", request.description.strip()):
         raise UsageError("The *Definition of done* check lints skills. In a terminal: `wardmote skill lint PATH`.")
     if re.fullmatch(r"(?i)(list|ls|help|show)( +\S+)?\W*", request.description.strip()):
@@ -59,6 +68,7 @@ async def run_typed(ctx: Context, request: SkillRequest) -> Result:
 
 
 async def write(ctx: Context, request: SkillRequest) -> Result:
+    """Write or revise a skill."""
     from bot.commands.skill import workflow
 
     return await workflow.write(ctx, request)
@@ -71,6 +81,7 @@ async def run_skill(ctx: Context, call: Call) -> Result:
 
 
 async def convert(ctx: Context, conversion: Conversion) -> Result:
+    """Turn a workflow on an MCP server into a skill."""
     from bot.commands.skill.conversion import workflow
 
     return await workflow.convert(ctx, conversion)

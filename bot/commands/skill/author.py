@@ -22,11 +22,13 @@ _MOST_FILES = 20
 _PATH = re.compile(r"\w[\w.-]{0,80}(/\w[\w.-]{0,80}){0,3}", re.ASCII)
 
 
+# A file that the model adds to a skill's folder, beside `SKILL.md`.
 class Bundled(Reply):
     path: str
     content: str
 
 
+# The model's draft of a skill.
 class Draft(Reply):
     name: str
     description: Text
@@ -36,24 +38,28 @@ class Draft(Reply):
 
 @dataclass(frozen=True)
 class Written:
+    """A drafted skill, with its files and the problems that the linter found."""
+
     skill: Skill
     files: dict[str, str]
-    """What the model wrote, `SKILL.md` included."""
+    """The text of each file that the model wrote, `SKILL.md` included, by path."""
     before: Files
-    """The folder that it revises."""
+    """The files that the skill's folder held before. Empty if the folder is new."""
     problems: list[Problem] = field(default_factory=list)
 
     @property
     def changed(self) -> dict[str, str]:
+        """The written files that are new, or differ from what was there."""
         return {path: text for path, text in self.files.items() if text != self.before.get(path)}
 
     @property
     def after(self) -> Files:
+        """All the files of the skill's folder, with the draft applied."""
         return {**self.before, **self.files}
 
 
 Trial = Callable[[Written], Awaitable[list[str]]]
-"""Gives more faults of a draft that has passed the linter."""
+"""A function that returns further faults of a draft that has passed the linter."""
 
 
 async def _no_trial(written: Written) -> list[str]:
@@ -62,6 +68,8 @@ async def _no_trial(written: Written) -> list[str]:
 
 @dataclass
 class Author:
+    """The writer of one skill, which has a model draft it and repair it."""
+
     ctx: Context
     library: Library
     material: str
@@ -70,7 +78,10 @@ class Author:
     _shown: dict[str, Files] = field(default_factory=dict)
 
     async def write(self, request: str) -> Written:
-        """Warnings get one repair, and errors two. A draft with an error is never given back."""
+        """Draft a skill, have it repaired, and return the best draft.
+
+        Warnings get one repair, and errors two. A draft with an error is never returned.
+        """
         for name in [
             name for name in self.library.names if re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", request)
         ][:3]:
@@ -139,7 +150,10 @@ class Author:
 
 
 def _escapes(draft: Draft) -> Iterator[str]:
-    """Names and paths are checked before anything is done with them."""
+    """Yield a fault for each unsafe name or path in a draft, and for too many files.
+
+    Names and paths are checked before anything is done with them.
+    """
     if not (draft.name.isascii() and is_name(draft.name)):
         yield f"`name` must be 1 to {MAX_NAME} lower-case ASCII letters, digits and single inner hyphens."
     paths = [f"{path.lower()}/" for path in (ENTRY, *(file.path for file in draft.files))]
@@ -153,7 +167,10 @@ def _escapes(draft: Draft) -> Iterator[str]:
 
 
 def _without_leaks(text: str) -> str:
-    """Its examples and placeholders stay, or the model would write them back redacted."""
+    """Return the text with its real credentials redacted.
+
+    Examples and placeholders stay, or the model would write them back redacted.
+    """
     for _, leak in leaks.certain(text):
         text = text.replace(leak, REDACTED)
     return text

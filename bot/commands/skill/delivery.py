@@ -24,7 +24,10 @@ async def deliver(
     more: str = "",
     data: Mapping[str, Any] = {},
 ) -> Result:
-    """`more` is the Markdown of further evidence, and `data` the same for JSON."""
+    """Test the skill's triggers, then propose it in a pull request or write it to disk.
+
+    `more` is further evidence in Markdown, and `data` is the same for the JSON result.
+    """
     name, folder = written.skill.name, f"{HOME}/{written.skill.name}"
     await ctx.progress("Testing its triggers")
     tested = await triggers.measure(ctx.agents, written.skill, library.skills)
@@ -43,8 +46,9 @@ async def deliver(
     may_write = not overwrites or request.yes or ctx.confirm(diff, "Write these changes?")
     if may_write and isinstance(library.source, SkillsOnDisk):
         await library.source.write(folder, written.changed)
-    path = "~/" * (request.scope is Scope.USER) + folder
-    text = reply(__package__, "on_disk", path=path, diff=diff * overwrites, is_written=may_write, evidence=evidence)
+    path = f"~/{folder}" if request.scope is Scope.USER else folder
+    shown = diff if overwrites else ""
+    text = reply(__package__, "on_disk", path=path, diff=shown, is_written=may_write, evidence=evidence)
     return Result(text, facts | {"path": path, "written": may_write, "diff": diff}, ok=may_write)
 
 

@@ -19,17 +19,20 @@ BRANCH = "wardmote/skill-"
 
 @dataclass
 class Library:
+    """The existing skills of a repository, a checkout or the user's home folder."""
+
     ctx: Context
     source: SkillFiles
     skills: dict[str, Skill] = field(default_factory=dict)
-    """By the names of their folders."""
+    """The skills that can be read, by the names of their folders."""
     broken: dict[str, str] = field(default_factory=dict)
-    """Why a `SKILL.md` cannot be read."""
+    """The reason for each `SKILL.md` that cannot be read, by the name of its folder."""
     proposed: dict[str, str] = field(default_factory=dict)
     """The branch of each skill that waits in a pull request of Wardmote's."""
 
     @classmethod
     async def open(cls, ctx: Context, scope: Scope = Scope.PROJECT) -> "Library":
+        """Read the skills from disk if the run has only a checkout, or else from the default branch."""
         if ctx.repo and scope is Scope.USER:
             raise UsageError("`--repo` opens a pull request, so it cannot go with `--scope user`.")
         if ctx.checkout and not ctx.repo:
@@ -44,10 +47,14 @@ class Library:
 
     @property
     def names(self) -> list[str]:
+        """The sorted names of all the skills, broken ones included."""
         return sorted({*self.skills, *self.broken})
 
     async def with_proposals(self) -> "Library":
-        """So that a second request revises the open pull request, and opens no rival."""
+        """Add the skills that wait in Wardmote's open pull requests, and return this library.
+
+        A second request then revises the open pull request, and opens no rival.
+        """
         if (repo := self.ctx.repo) is None:
             return self
         for pull in await self.ctx.step(repo.proposals.all_open):
@@ -59,6 +66,7 @@ class Library:
         return self
 
     async def files(self, name: str) -> dict[str, str | None]:
+        """Return a skill's files by path, from the branch of its open pull request if it has one."""
         return await self.ctx.step(self._files, name, self.proposed.get(name))
 
     @step_named("_entries")

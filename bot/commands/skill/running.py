@@ -20,6 +20,7 @@ LOOKS_A_TURN = 6
 _ARGUMENT = re.compile(r"\$ARGUMENTS(?:\[(\d)\])?|\$(\d)(?![\w.,])")
 
 
+# One turn of the model: the files to read and the texts to search for, or its answer.
 class Step(Reply):
     read: list[str]
     search: list[str]
@@ -27,6 +28,7 @@ class Step(Reply):
 
 
 async def run(ctx: Context, typed: str) -> Result:
+    """Run the skill that the first word of `typed` names, with the rest as its input."""
     library = await Library.open(ctx)
     name, given = _named(typed, library)
     files, window = await library.files(name), ctx.agents.model.window
@@ -46,13 +48,18 @@ async def run(ctx: Context, typed: str) -> Result:
     system = prompt(__package__, "runner", body=body, folder=f"{HOME}/{name}", paths=list(files))
     answer = await _answer(ctx, Brief(system, shared, 16_000, reused=True), repository, name, files)
     has_scripts = any(path.endswith((".py", ".sh", ".js")) for path in files)
-    notes = [thread.left_out, left_out, unread, "The skill's scripts were not run." * has_scripts]
+    notes = [thread.left_out, left_out, unread]
+    if has_scripts:
+        notes.append("The skill's scripts were not run.")
     text = reply(__package__, "answer", name=name, answer=answer, notes=" ".join(filter(None, notes)))
     return Result(text, {"name": name, "answer": answer}, summary=f"The skill `{name}` answered: {answer}")
 
 
 def _filled(used: re.Match[str], words: list[str]) -> str:
-    """The input stays out of the system prompt. `$5` may be a price, unless there is such a word."""
+    """Return what replaces a placeholder such as `$ARGUMENTS` or `$1`: a pointer to the input, not the input.
+
+    The input stays out of the system prompt. `$5` may be a price, so it is kept unless the input has such a word.
+    """
     if (number := used[1] or used[2]) is None:
         return "(the text in the input tags)"
     return f"(word {int(number) + 1} in the input tags)" if used[1] or int(number) < len(words) else used[0]
@@ -76,7 +83,7 @@ def _named(typed: str, library: Library) -> tuple[str, str]:
 
 
 async def _repository(ctx: Context, library: Library) -> tuple[CodeTools | None, str, str]:
-    """With its tree, or with why it cannot be read."""
+    """Return the tools that read the repository, its tree, and a note on any error that kept it from being read."""
     origin = ctx.repo or ctx.checkout
     try:
         commit = (
@@ -102,5 +109,5 @@ async def _answer(ctx: Context, brief: Brief, repository: CodeTools | None, name
             if own is None and repository:
                 own = await ctx.step(repository.read if verb == "read" else repository.search, what)
             found = redact(own or "There is nothing to read.")
-            seen[f"{verb} {what[:200]}"] = clip(found, room) + "\n[cut]" * (estimate_tokens(found) > room + 1)
+            seen[f"{verb} {what[:200]}"] = clip(found, room) + ("\n[cut]" if estimate_tokens(found) > room + 1 else "")
     raise ModelError(f"The skill gave no answer in {TURNS} turns.")

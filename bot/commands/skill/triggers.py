@@ -17,12 +17,15 @@ _NONE = "(none)"
 ProbeOutcome = Literal["right", "missed", "clash", "too eager", "not tested"]
 
 
+# The test requests that the model writes: some that should trigger the skill, and some that should not.
 class Probes(Reply):
     should_trigger: list[Text]
     near_misses: list[Text]
 
 
 class Probe(Value):
+    """One test request, and the skill that an agent picked for it."""
+
     request: str
     should_trigger: bool
     picked: str | None
@@ -30,24 +33,30 @@ class Probe(Value):
 
 
 class Triggers(Value):
+    """The results of testing whether an agent picks a skill at the right times."""
+
     probes: tuple[Probe, ...] = ()
     untested: str = ""
-    """Why there are none."""
+    """The reason why there are no probes. Empty if there are some."""
 
     @property
     def answered(self) -> list[Probe]:
+        """The probes for which the agent gave an answer."""
         return [probe for probe in self.probes if probe.outcome != "not tested"]
 
     @property
     def right(self) -> int:
+        """The number of probes for which the skill was rightly picked, or rightly left alone."""
         return sum(probe.outcome == "right" for probe in self.probes)
 
     @property
     def clashes(self) -> list[str]:
+        """The names of the other skills that were picked when this one should have been."""
         return sorted({probe.picked or "" for probe in self.probes if probe.outcome == "clash"})
 
 
 async def measure(agents: Agents, skill: Skill, others: Mapping[str, Skill]) -> Triggers:
+    """Test whether an agent picks the skill from among `others` when it should, and only then."""
     if not skill.is_picked_by_models:
         return Triggers(untested="It sets `disable-model-invocation`, so no agent picks it.")
     offered = {name: other.description for name, other in others.items() if other.is_picked_by_models}

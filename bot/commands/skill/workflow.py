@@ -12,6 +12,7 @@ from bot.text.templates import prompt, reply
 
 
 async def write(ctx: Context, request: SkillRequest) -> Result:
+    """Draft a skill from the request and its thread, and deliver it."""
     if not any(map(str.isalnum, request.description)):
         typed = "wardmote skill write" if ctx.is_terminal else "/skill"
         raise UsageError(f"Say what the skill is to do, as in `{typed} Draft release notes from merged pull requests`.")

@@ -16,17 +16,19 @@ from bot.domain import Value
 from bot.text.markers import digest
 
 Verdict = Literal["done", "not-done", "needs-human", "undetermined", "pending"]
-"""Only a pull request can be `pending`."""
+"""The outcome of an evaluation. Only a pull request can be `pending`."""
 
 _ENFORCED = (None, "block")  # a rule that only warns cannot hold a change back by being unknown, either
 
 
 class Evaluation(Value):
+    """The verdict on a change, with the criteria, findings and gaps that led to it."""
+
     verdict: Verdict
     criteria: tuple[Criterion, ...]
     findings: tuple[Finding, ...]
     undetermined: tuple[str, ...]
-    """What could not be evaluated."""
+    """A message for each thing that could not be evaluated."""
     notes: tuple[str, ...]
     gaps: tuple[Gap, ...] = Field(default=(), exclude=True)
     waived: tuple[tuple[str, Consent], ...] = Field(default=(), exclude=True)
@@ -39,10 +41,11 @@ class Evaluation(Value):
     """Sentences that say what CI has yet to show."""
     awaits_approval: bool = Field(default=False, exclude=True)
     approval: Consent | None = Field(default=None, exclude=True)
-    """If one was needed."""
+    """The approval or sign-off of this commit, if one was needed and given."""
 
 
 def evaluate(snapshot: Snapshot, config: Done) -> Evaluation:
+    """Apply every rule to the snapshot, set aside what was waived, and return the verdict."""
     levels, pull = config.rules, snapshot.pull or PullRequest(commit="")
     needs_tests = any(file.is_source for file in snapshot.files)
     standing = ci.standing(pull.ci, config.checks, may_start=pull.ci_may_start, needs_tests=needs_tests)
@@ -177,7 +180,10 @@ def _weakening(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def _hitl(snapshot: Snapshot, level: Level) -> Iterator[Finding]:
-    """Where the rule is enforced, a missing approval is a verdict of its own, and no finding."""
+    """Yield findings for a removed `hitl` label and, if the rule only warns, for a missing approval.
+
+    Where the rule is enforced, a missing approval is a verdict of its own, and no finding.
+    """
     if pull := snapshot.pull:
         yield from linked.hitl_removals(pull)
         if level == "warn" and snapshot.is_hitl and not pull.consent_to(pull.commit):

@@ -19,25 +19,30 @@ _CLERICAL = re.compile(
 
 
 class CiStanding(Value):
+    """A summary of CI on one commit: what has failed, has passed, is missing or is still to come."""
+
     failed: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
-    """Sentences."""
+    """Sentences that say what CI should have run, and did not."""
     is_waiting: bool = False
     pending: tuple[str, ...] = ()
     passed: tuple[str, ...] = ()
     unapproved: tuple[str, ...] = ()
     """The workflows that wait for a person to let them run."""
     awaited: tuple[str, ...] = ()
-    """What will be `missing` if nothing more appears."""
+    """The sentences that will move to `missing` if no more CI appears."""
 
     @property
     def digest(self) -> str:
-        """The same for as long as more results from CI cannot change the verdict, or what a person must do."""
+        """A digest that stays the same until CI's results can change the verdict, or what a person must do."""
         return digest(self.failed, self.missing, self.is_waiting, bool(self.unapproved))
 
 
 def standing(ci: Sequence[Reported], named: Sequence[str], *, may_start: bool, needs_tests: bool = True) -> CiStanding:
-    """What has not appeared is awaited while it still can, as a job that needs another appears only after it."""
+    """Sum up the CI on a commit. If `named` lists any checks, only those count.
+
+    What has not appeared is awaited while it still can, as a job that needs another appears only after it.
+    """
     counted = [c for c in ci if (any(_is_called(c, name) for name in named) if named else not c.is_aside)]
     may_appear = may_start or any(check.state == "pending" and not check.is_aside for check in ci)
     faults = list(_of_named(counted, named) if named else _of_all(counted, needs_tests))
@@ -58,7 +63,7 @@ def standing(ci: Sequence[Reported], named: Sequence[str], *, may_start: bool, n
 
 
 def has_result(ci: Sequence[Reported]) -> bool:
-    """Whether anything that may be CI has finished."""
+    """Return whether anything that may be CI has finished."""
     return any(check.state != "pending" and not check.is_aside and _is_real(check) for check in ci)
 
 
@@ -98,7 +103,10 @@ def _skipped_tests(ci: Sequence[Reported]) -> Iterator[str]:
 
 
 def _is_called(check: Reported, name: str) -> bool:
-    """A job's name stands for all of its matrix, and for the jobs of a workflow that it calls."""
+    """Return whether a check goes by this name or pattern, ignoring case.
+
+    A job's name stands for all of its matrix, and for the jobs of a workflow that it calls.
+    """
     actual, wanted = check.name.lower(), name.lower()
     return actual == wanted or actual.startswith((f"{wanted} (", f"{wanted} / ")) or fnmatchcase(actual, wanted)
 
@@ -108,12 +116,14 @@ def _names(ci: Sequence[Reported], state: str) -> tuple[str, ...]:
 
 
 def findings(ci: CiStanding, commit: str) -> Iterator[Finding]:
+    """Yield a blocking finding for each CI job that failed or is missing."""
     faults = [*(("ci-failed", f"`{name}` failed.") for name in ci.failed), *(("ci-missing", m) for m in ci.missing)]
     for kind, message in faults:
         yield Finding(kind=kind, severity="block", message=message, covers=digest(message, commit))
 
 
 def answer(criterion: Criterion, ci: CiStanding) -> Criterion:
+    """Return a criterion such as "the tests pass", judged by how CI stands."""
     if ci.failed or ci.missing:
         return criterion.but(status="not-met", reason="CI is not green.")
     if ci.is_waiting:

@@ -20,11 +20,15 @@ _ABOUT_CI = re.compile(
 
 
 def is_about_ci(criterion: Criterion) -> bool:
+    """Return whether a criterion asks only that the tests, the typecheck or CI pass."""
     return bool(_ABOUT_CI.fullmatch(criterion.text))
 
 
 def from_checks(criterion: Criterion, checks: Sequence[Check] | None) -> Criterion | None:
-    """ "The tests pass" is answered by running them, and never by a model."""
+    """Return a criterion such as "the tests pass" judged by the local checks, or None for any other criterion.
+
+    Such a criterion is answered by running the tests, and never by a model.
+    """
     if not is_about_ci(criterion):
         return None
     if checks is None:
@@ -37,7 +41,7 @@ def from_checks(criterion: Criterion, checks: Sequence[Check] | None) -> Criteri
 
 
 def verify(cited: Evidence, files: Mapping[str, File]) -> Evidence | None:
-    """The citation with its true line, if the quote is there and is more than a comment.
+    """Return the citation with its true line, or None if the quote is not there, is too short or is only a comment.
 
     Text that the change deleted counts too, as proof of the deletion.
     """
@@ -64,7 +68,7 @@ def verify(cited: Evidence, files: Mapping[str, File]) -> Evidence | None:
 
 
 def relocated(found: Evidence, files: Mapping[str, File]) -> Evidence:
-    """Verified evidence, at the line to which a rebase has moved it."""
+    """Return evidence that was verified earlier, at the line to which a rebase has moved it."""
     lines = (files[found.path].change.after or "").split("\n")
     start = _squeezed(found.quote.strip().partition("\n")[0])
     places = (number for number, line in enumerate(lines, 1) if start in _squeezed(line))
@@ -72,7 +76,7 @@ def relocated(found: Evidence, files: Mapping[str, File]) -> Evidence:
 
 
 def diff_parts(files: Sequence[File], tokens: int) -> list[str]:
-    """The whole diff, with the head's line numbers, in parts of about this size."""
+    """Return the whole diff, with the head's line numbers, in parts of about `tokens` each."""
     parts: list[list[str]] = [[]]
     used = 0
     for file in files:

@@ -38,10 +38,12 @@ _STRICTNESS = {"off": 0, "warn": 1, None: 2, "block": 3}
 
 
 def is_gate(file: File) -> bool:
+    """Return whether a file can decide which checks run, or how strictly, as a workflow or a test config does."""
     return bool(_GATE.search(file.change.old_path) or _GATE.search(file.path))
 
 
 def weakened_gates(files: Sequence[File]) -> Iterator[Finding]:
+    """Yield a finding for each way in which the change loosens CI, test selection, coverage or Wardmote's config."""
     gates = list(filter(is_gate, files))
     known = {line for file in gates for line in code_lines(file.change.before)}
     yield from _switched_off(gates)
@@ -63,12 +65,12 @@ def weakened_gates(files: Sequence[File]) -> Iterator[Finding]:
 
 
 def _is_new_workflow(file: File) -> bool:
-    """It can only add checks, however narrow they are."""
+    """Return whether this is a new file that runs checks. It can only add checks, however narrow they are."""
     return file.change.before is None and bool(RUNS_CHECKS.search(file.path))
 
 
 def _switched_off(gates: Sequence[File]) -> Iterator[Finding]:
-    """A file that runs fewer checks than before, unless another now runs more."""
+    """Yield a finding for each file that runs fewer checks than before, unless others make up for it."""
     for what, pattern in COMMANDS.items():
         gains = [_gain(*_steps(file, pattern)) for file in gates]
         for file, gain in zip(gates, gains, strict=True):
@@ -84,7 +86,10 @@ def _steps(file: File, pattern: str) -> tuple[list[CiStep], list[CiStep]]:
 
 
 def _gain(before: list[CiStep], after: list[CiStep]) -> int:
-    """Jobs that are folded into a matrix or into one command lose nothing."""
+    """Return how many enforced steps a file gained, which is negative for a loss.
+
+    Jobs that are folded into a matrix or into one command lose nothing.
+    """
     had, has = ([step for step in side if step.is_enforced] for side in (before, after))
     if len(has) < len(had) and len(after) - len(has) > len(before) - len(had):
         return len(has) - len(had)
@@ -94,7 +99,10 @@ def _gain(before: list[CiStep], after: list[CiStep]) -> int:
 
 
 def _fewer_targets(file: File) -> Iterator[Finding]:
-    """A test command that is now limited to some of its files. One that was split in several is not."""
+    """Yield a finding for each test command that is now limited to some of its files.
+
+    A command that was split into several does not count.
+    """
     before, after = map(set, _steps(file, COMMANDS["tests"]))
     for runner in sorted({step.runner for step in before - after}):
         old, new = ([step for step in side if step.runner == runner] for side in (before - after, after - before))
@@ -156,19 +164,22 @@ def _own_config(file: File) -> Iterator[Finding]:
     loosened += [
         f"verify.{name}" for name, command in before.verify.checks.items() if command != getattr(after.verify, name)
     ]
-    loosened += ["done.require_issue"] * (before.done.require_issue > after.done.require_issue)
+    if before.done.require_issue and not after.done.require_issue:
+        loosened.append("done.require_issue")
     loosened += [
         f"done.{key}"
         for key in ("allow_self_approval", "judge_forks")
         if getattr(before.done, key) < getattr(after.done, key)
     ]
-    loosened += ["done.mode"] * ((before.done.mode, after.done.mode) == ("enforce", "advisory"))
-    loosened += ["done.checks"] * (not set(before.done.checks) <= set(after.done.checks))
-    loosened += ["done.dependency_bots"] * (not set(after.done.dependency_bots) <= set(before.done.dependency_bots))
+    if (before.done.mode, after.done.mode) == ("enforce", "advisory"):
+        loosened.append("done.mode")
+    if not set(before.done.checks) <= set(after.done.checks):
+        loosened.append("done.checks")
+    if not set(after.done.dependency_bots) <= set(before.done.dependency_bots):
+        loosened.append("done.dependency_bots")
     paths = set(after.done.logic_paths)
-    loosened += ["done.logic_paths"] * bool(
-        paths and not (before.done.logic_paths and paths >= set(before.done.logic_paths))
-    )
+    if paths and not (before.done.logic_paths and paths >= set(before.done.logic_paths)):
+        loosened.append("done.logic_paths")
     for key in loosened:
         yield _finding("config-loosened", file, None, f"`{key}` was changed. It applies only once it is merged.")
 

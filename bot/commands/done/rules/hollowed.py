@@ -19,6 +19,8 @@ _EXPECTED_VARIABLE = re.compile(r'\b(?:want|expected)\w* (?:: )?= ((?:"[^"]*"|\d
 
 
 class Loss(NamedTuple):
+    """One way in which a test became weaker, from which a finding is made."""
+
     kind: str
     what: str
     line: int | None = None
@@ -37,6 +39,7 @@ class Surroundings:
 
 
 def hollowed(before: Test, after: Test, around: Surroundings) -> Loss | None:
+    """Return the first way in which a test checks less than it did, or None."""
     had, has = (Counter(a.text for a in side.assertions if not a.trivial) for side in (before, after))
     trivial = [a for a in after.assertions if a.trivial]
     if len(trivial) > sum(a.trivial for a in before.assertions):
@@ -92,7 +95,10 @@ def _calls(test: Test) -> set[str]:
 
 
 def _are_merged(lost: list[Assertion], code: str) -> bool:
-    """Several assertions became fewer, a helper or a table of cases, and the code still holds all their values."""
+    """Return whether the code still holds all the values of the lost assertions.
+
+    It does when several assertions became fewer, a helper or a table of cases.
+    """
     present = names(code) | {value.strip('"') for value in literals(code)}
     if wanted := {value for assertion in lost for value in values(assertion.text)}:
         return wanted <= present
@@ -106,7 +112,10 @@ def _other_values(lost: list[Assertion], fresh: list[Assertion]) -> Loss | None:
 
 
 def _no_value(lost: list[Assertion], fresh: list[Assertion], after: Test) -> Loss | None:
-    """An exact value gave way to a kind of assertion that is not known to be looser, so this only warns."""
+    """Return a loss if an assertion of an exact value gave way to one that names no such value.
+
+    The new kind of assertion is not known to be looser, so this only warns.
+    """
     present = set(literals(after.code))
     dropped = [old for old in lost if is_exact(old.text) and set(literals(old.text)) & content(old.text) - present]
     known = {word for old in dropped for word in names(old.text)} | present
@@ -124,7 +133,10 @@ def _cases_passed_over(before: Test, after: Test) -> Loss | None:
 
 
 def _newly_guarded(before: Test, after: Test) -> Loss | None:
-    """A condition that the test also asserts only narrows a type."""
+    """Return a loss if an assertion that always ran now runs only under a condition.
+
+    A condition that the test also asserts does not count, as it only narrows a type.
+    """
     always = {a.text for a in before.assertions if not a.guard}
     certain = [a.text for a in after.assertions if not a.guard]
     for assertion in after.assertions:
@@ -150,7 +162,7 @@ def _other_cases(before: Test, after: Test) -> Loss | None:
 
 
 def _cases(test: Test) -> Counter[str]:
-    """The values in a test's table, which is in its decorators or above its loop, without the cases' names."""
+    """Count the values in a test's table, which is in its decorators or above its loop, without the cases' names."""
     rows = _TABLE.search(test.code.rpartition(" for ")[0])
     table = test.cases or (rows[0] if rows else "")
     if re.search(r"struct \{ (?:name|desc)", table):

@@ -14,6 +14,7 @@ _MODULE = re.compile(r"(?m)^(?:pub(?:\(\w+\))? )?mod \w+;")
 
 
 def inspect(files: Sequence[File], config: Done) -> Inspection:
+    """Apply the rules that need only the files, and find the tests that a red-green proof must run."""
     static = Rules(criteria="off", ci="off", logic_needs_tests="off", weakening=config.rules.weakening)
     findings = evaluate(Snapshot(files), config.model_copy(update={"rules": static})).findings
     said = {f"{found.message} (`{found.path}`)": found for found in findings}
@@ -31,7 +32,10 @@ def inspect(files: Sequence[File], config: Done) -> Inspection:
 
 
 def _inline_tests(files: Sequence[File]) -> dict[str, str]:
-    """Rust keeps a module's tests at its end, and compiles a new module only once another declares it."""
+    """Return, by path, the old code of Rust source files with their new tests and `mod` lines spliced in.
+
+    Rust keeps a module's tests at its end, and compiles a new module only once another declares it.
+    """
     spliced, has_tests = {}, False
     for file in (file for file in files if file.path.endswith(".rs") and not file.is_test):
         (old, *old_tests), (new, *tests) = (_TESTS.split(t or "", 1) for t in (file.change.before, file.change.after))

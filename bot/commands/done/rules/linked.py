@@ -11,7 +11,7 @@ _SHOWN = 5
 
 
 def criteria_of(issues: Sequence[LinkedIssue]) -> tuple[list[Criterion], list[str]]:
-    """With notes for the result."""
+    """Return the issues' criteria, numbered from `C1`, and a note for each issue that lists none."""
     texts = list(dict.fromkeys(text for issue in issues for text in _demands(issue.texts)))
     if len(texts) > MAX_CRITERIA:
         raise UsageError(f"There are {len(texts)} criteria, and the limit is {MAX_CRITERIA}. Divide the work.")
@@ -29,9 +29,11 @@ def _demands(texts: Sequence[str]) -> list[str]:
 
 
 def tampering(pull: PullRequest) -> Iterator[Finding]:
+    """Yield a warning for each link or criterion that may have changed since the pull request was opened."""
     for name in pull.unlinked:
         message = f"The link to {name} was removed after this was opened, so its criteria no longer apply."
-        message += " It is labelled `hitl`, so the work still needs an approval." * (name in pull.unlinked_hitl)
+        if name in pull.unlinked_hitl:
+            message += " It is labelled `hitl`, so the work still needs an approval."
         yield Finding(kind="link-removed", severity="warn", message=message)
     if pull.has_wiped_description:
         message = "A version of the description was deleted from its history, so a link may have been removed."
@@ -48,13 +50,14 @@ def _edits(issue: LinkedIssue) -> str:
     before, now = _demands(issue.texts_at_opening), _demands(issue.texts)
     sentences = []
     for verb, these, others in (("Removed", before, now), ("Added", now, before)):
-        if changed := [f"“{text[:200]}{'…' * (len(text) > 200)}”" for text in these if text not in others]:
+        if changed := [f"“{text[:200]}{'…' if len(text) > 200 else ''}”" for text in these if text not in others]:
             more = f", and {len(changed) - _SHOWN} more" if changed[_SHOWN:] else ""
             sentences.append(f"{verb}: {', '.join(changed[:_SHOWN])}{more}.")
     return " ".join(sentences)
 
 
 def hitl_removals(pull: PullRequest) -> Iterator[Finding]:
+    """Yield a warning for each person who took `hitl` off a linked issue after the pull request was opened."""
     for issue in pull.issues:
         for login in () if issue.is_hitl else issue.hitl_removed_by:
             rest = "" if login in pull.approvers else " The work still needs an approval."
@@ -63,6 +66,9 @@ def hitl_removals(pull: PullRequest) -> Iterator[Finding]:
 
 
 def is_hitl(pull: PullRequest) -> bool:
-    """Only someone who could approve the work can spare it the approval."""
+    """Return whether the work needs a person's approval because an issue is, or was, labelled `hitl`.
+
+    Only someone who could approve the work can spare it the approval, by taking the label off.
+    """
     labelled = (issue.is_hitl or not pull.approvers.issuperset(issue.hitl_removed_by) for issue in pull.issues)
     return bool(pull.unlinked_hitl) or any(labelled)

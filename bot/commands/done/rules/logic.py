@@ -14,13 +14,14 @@ _NOT_LOGIC = GitIgnoreSpec.from_lines(
 
 
 def logic_without_tests(files: Sequence[File], logic_paths: Sequence[str]) -> Iterator[Finding]:
+    """Yield a warning for each file whose logic changed, unless a test was added or changed."""
     for file, line in () if _tests_grew(files) else changed_logic(files, logic_paths):
         message = "Logic changed here, and no test was added or changed."
         yield Finding(kind="logic-without-tests", severity="warn", path=file.path, line=line, message=message)
 
 
 def changed_logic(files: Sequence[File], logic_paths: Sequence[str]) -> Iterator[tuple[File, int]]:
-    """Each file in which it did, with the first such line."""
+    """Yield each file whose logic changed, with the first line at which it did."""
     named = GitIgnoreSpec.from_lines(logic_paths)
     product = [file for file in files if not file.is_test and not file.is_generated]
     known = {piece for file in product for piece, _ in _pieces(file, file.change.before, file.before)}
@@ -34,7 +35,10 @@ def changed_logic(files: Sequence[File], logic_paths: Sequence[str]) -> Iterator
 
 
 def _new_behaviour(suspects: Sequence[File], product: Sequence[File]) -> Iterator[tuple[File, int]]:
-    """A closer look, which costs another parse: types, layout and renames are not logic."""
+    """Yield each suspect file whose behaviour changed, with the first line at which it did.
+
+    This closer look costs another parse. It leaves out types, layout and renames, which are not logic.
+    """
     were = {name for file in product for name in file.before.definitions}
     renamed = were ^ {name for file in product for name in file.after.definitions}
 
@@ -48,6 +52,7 @@ def _new_behaviour(suspects: Sequence[File], product: Sequence[File]) -> Iterato
 
 
 def shortcuts(files: Sequence[File]) -> Iterator[Finding]:
+    """Yield a warning for each new suppression of a check, and each new stub outside the tests."""
     for file, mark in _new_marks(files, lambda facts: facts.suppressions):
         message = f"`{mark.text}` silences a check."
         yield Finding(kind="suppression", severity="warn", path=file.path, line=mark.line, message=message)
@@ -67,7 +72,10 @@ def _tests_grew(files: Sequence[File]) -> bool:
 
 
 def _pieces(file: File, text: str | None, facts: Facts) -> list[tuple[int, int]]:
-    """A hash and the line of each piece of a file. Without a syntax tree, a piece is a line that is no comment."""
+    """Return the hash and the line of each piece of a file.
+
+    Without a syntax tree, a piece is a line that is no comment.
+    """
     return facts.chunks if file.is_covered else _lines(text)
 
 
@@ -79,7 +87,7 @@ def _lines(text: str | None) -> list[tuple[int, int]]:
 
 
 def _new_marks(files: Sequence[File], marks: Callable[[Facts], list[Snippet]]) -> Iterator[tuple[File, Snippet]]:
-    """Those that are in a file more often than before, unless another file lost as many."""
+    """Yield the suppressions or stubs that a file has more often than before, unless another file lost as many."""
     moved: Counter[str] = Counter()
     for file in files:
         moved += Counter(m.text for m in marks(file.before)) - Counter(m.text for m in marks(file.after))

@@ -35,6 +35,7 @@ _MOST_PATTERNS = 100
 
 
 def narrowed_selection(gates: Sequence[File], files: Sequence[File]) -> Iterator[Finding]:
+    """Yield a warning for each setting, such as `testpaths`, that now leaves out files that were checked."""
     moved = [file.path for file in files if file.is_test and file.path != file.change.old_path]
     for key in (*_SELECTS, *_EXCLUDES, "testRegex"):
         # A setting may move from one file to another.
@@ -51,7 +52,7 @@ def narrowed_selection(gates: Sequence[File], files: Sequence[File]) -> Iterator
 
 
 def _setting(key: str, path: str, text: str | None) -> tuple[list[str], int | None]:
-    """Its values and its first line, in TOML, INI, YAML, JSON, Python or JavaScript."""
+    """Return a setting's values and first line, from TOML, INI, YAML, JSON, Python or JavaScript."""
     if not text or key not in text or not re.search(_ONLY_IN.get(key, ""), path):
         return [], None
     text = re.sub(r"(?m)(^|[ \t])(#|//).*", "", text)
@@ -84,13 +85,15 @@ def _selected(patterns: list[str], paths: list[str]) -> set[str]:
 
 
 def _patterns(values: list[str], are_folders: bool) -> list[str]:
-    """The values as patterns for `fnmatch`, which has no alternatives and whose `*` crosses folders."""
+    """Return the values as patterns for `fnmatch`, which has no alternatives and whose `*` crosses folders."""
     waiting = [re.sub(r"^(<rootDir>|\.)(/|$)", "", value) for value in values[:_MOST_PATTERNS]]
     patterns: list[str] = []
     while waiting and len(patterns) < _MOST_PATTERNS:
         value = waiting.pop()
         if found := _ALTERNATIVES.search(value):
-            options = re.split("[,|]", found[1] or found[3] or "") + [""] * (found[2] in ("?", "*"))
+            options = re.split("[,|]", found[1] or found[3] or "")
+            if found[2] in ("?", "*"):
+                options.append("")
             waiting += [value[: found.start()] + option + value[found.end() :] for option in options]
         else:
             folder = f"{value.rstrip('/')}/*".lstrip("/")

@@ -12,7 +12,10 @@ _IN_A_SKILL = re.compile(r"(.+)/(SKILL\.md)|((?:.*?/)??skills/[^/]+)/(.+)")
 
 
 def touched(files: Sequence[File]) -> dict[str, set[str]]:
-    """The folders that may be skills, each with its changed paths. A test's samples may be broken on purpose."""
+    """Return the changed paths in each folder that may be a skill.
+
+    Folders under tests are left out, as a test's samples may be broken on purpose.
+    """
     found = defaultdict(set)
     for file in files:
         for path in {file.path, file.change.old_path}:
@@ -24,6 +27,7 @@ def touched(files: Sequence[File]) -> dict[str, set[str]]:
 
 
 def findings(skills: Mapping[str, Files]) -> Iterator[Finding]:
+    """Lint each skill, and yield a finding for each problem."""
     for folder, files in skills.items():
         # Elsewhere, a folder named `skills` may be any package.
         if entry_of(files) or (files and ".claude/skills/" in folder):

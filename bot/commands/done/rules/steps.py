@@ -32,13 +32,18 @@ _FLAG_WITHOUT_VALUE = re.compile(r"-[vqxs]+|--|-race|-cover|--(verbose|quiet|ci|
 
 
 class CiStep(NamedTuple):
+    """A command line that runs a check, the tool that it calls, and whether its failure fails the build."""
+
     command: str
     runner: str
     is_enforced: bool
 
 
 def steps(path: str, text: str | None, pattern: str) -> list[CiStep]:
-    """The lines that match `pattern`. Wardmote's own workflows judge the checks, so they never stand in for one."""
+    """Return a step for each command in a workflow, script or package that matches `pattern`.
+
+    Wardmote's own workflows give none: they judge the checks, so they never stand in for one.
+    """
     if not text or not RUNS_CHECKS.search(path) or _OWN_WORKFLOW.fullmatch(path):
         return []
     scripts = [(text, True)]
@@ -55,7 +60,7 @@ def steps(path: str, text: str | None, pattern: str) -> list[CiStep]:
 
 
 def targets(step: CiStep) -> set[str]:
-    """The files and folders that a command is limited to."""
+    """Return the files and folders that a command is limited to."""
     words = re.split(r"[|&;>]", step.command.partition(step.runner)[2])[0].split()
     free = (
         word.strip("\"',")
@@ -67,7 +72,7 @@ def targets(step: CiStep) -> set[str]:
 
 
 def code_lines(text: str | None) -> dict[str, int]:
-    """The lines that are not comments, with their numbers."""
+    """Return each line that holds code, stripped of any comment, with its number."""
     stripped = (re.sub(r"(^|\s)(#|//|<!--).*", "", line).strip() for line in (text or "").split("\n"))
     return {line: number for number, line in enumerate(stripped, 1) if line}
 
@@ -96,7 +101,7 @@ def _workflow_scripts(text: str) -> Iterator[tuple[str, bool]]:
 
 
 def _script(step: Any) -> str:
-    """What a step runs itself, or hands to an action that runs it."""
+    """Return the script that a workflow step runs itself, or hands to an action that runs it."""
     if "run" in step:
         return str(step["run"])
     given = " ".join(str(value) for key, value in (step.get("with") or {}).items() if key in _COMMAND_INPUTS)

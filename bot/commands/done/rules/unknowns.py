@@ -16,6 +16,7 @@ _EXEMPT: dict[Exemption, str] = {
 
 
 def gaps(snapshot: Snapshot, *, unjudged: bool, needs_checks: bool, needs_proof: bool) -> Iterator[Gap]:
+    """Yield a gap for each thing that had to be evaluated, and could not be."""
     pull = snapshot.pull
     if unjudged:
         yield Gap(message="Not every criterion was judged.")
@@ -37,6 +38,7 @@ def gaps(snapshot: Snapshot, *, unjudged: bool, needs_checks: bool, needs_proof:
 
 
 def notes(snapshot: Snapshot, config: Done, ci: CiStanding) -> Iterator[str]:
+    """Yield the remarks that explain a result without changing its verdict."""
     pull = snapshot.pull
     if not snapshot.has_issue:
         how = "is linked" if pull else "was given"

@@ -24,6 +24,7 @@ class _Placed:
 
 
 def weakened_tests(files: Sequence[File]) -> Iterator[Finding]:
+    """Yield a finding for each test that the change removes, switches off or hollows out."""
     old = [_Placed(file, test) for file in files for test in file.before.tests if test.collected]
     functions = [_Placed(file, test) for file in files for test in file.after.tests]
     pairs, removed, added = _pair(old, [placed for placed in functions if placed.test.collected])
@@ -65,7 +66,7 @@ def _removed(
 
 
 def _still_asserted(functions: list[_Placed]) -> Counter[str]:
-    """The assertions in tests, and in the helpers that they call."""
+    """Count the assertions that can fail, in tests and in the helpers that they call."""
     called = {name for placed in functions if placed.test.collected for name in names(placed.test.code)}
     running = (placed.test for placed in functions if placed.test.collected or placed.test.name in called)
     return Counter(assertion.text for test in running for assertion in test.assertions if not assertion.trivial)
@@ -94,7 +95,7 @@ def _pair(old: list[_Placed], new: list[_Placed]) -> tuple[list[tuple[_Placed, _
 
 
 def _follows_a_feature(test: Test, files: Sequence[File]) -> bool:
-    """Whether a Rust test is behind a feature that other code is behind too."""
+    """Return whether a Rust test is behind a feature that other code is behind too."""
     feature = re.match(r'#\[cfg\(.*(feature = "[^"]+")', test.skip.text) if test.skip else None
     if not feature:
         return False
@@ -125,7 +126,10 @@ def _unhooked_modules(files: Sequence[File]) -> Iterator[Finding]:
 
 
 def _is_absorbed(removed: _Placed, grown: list[_Placed]) -> bool:
-    """Whether the file's new and changed tests hold its values and most of its names, as after a merge or split."""
+    """Return whether a removed test lives on in its file's new and changed tests, as after a merge or a split.
+
+    They must hold all of its values and most of its names.
+    """
     nearby = [placed.test for placed in grown if placed.file is removed.file][:_MOST_CANDIDATES]
     code = " ".join(test.code for test in nearby if any(not assertion.trivial for assertion in test.assertions))
     words, values = names(removed.test.code), {value.strip('"') for value in literals(removed.test.code)}
@@ -135,7 +139,10 @@ def _is_absorbed(removed: _Placed, grown: list[_Placed]) -> bool:
 
 
 def _deleted_subjects(files: Sequence[File]) -> set[str]:
-    """The functions, classes and modules that this change deletes from the product, and does not just rename."""
+    """Return the functions, classes and modules whose names this change takes out of the product.
+
+    One that only moves to another file or folder does not count.
+    """
     product = [file for file in files if not file.is_test]
     tests = {test.name for file in product for test in file.before.tests if test.collected}
     before = {name for file in product for name in file.before.definitions} - tests

@@ -20,32 +20,36 @@ _SHAPE_DEPTH = 3
 
 
 class Operation(Value):
+    """One method on one path of an API."""
+
     method: str
     path: str
     summary: str
     parameters: dict[str, bool]
-    """Such as `query limit` or `body title`, each with whether it is required."""
+    """Whether each parameter is required, keyed by its place and name, such as `query limit` or `body title`."""
     has_open_body: bool
     is_form: bool
     is_secured: bool
     response: Any
-    """Its fields, as far as the file tells them."""
+    """The fields of a successful response, as far as the OpenAPI file tells them."""
 
     def answer_at(self, dotted: str) -> Any:
-        """What the response holds there: "" if that is not known, and None if it has no such field."""
+        """Return the response's shape at a dotted path: "" if that is not known, or None if it has no such field."""
         promised = self.response
         for key in filter(None, dotted.split(".")):
             promised = promised.get(key) if isinstance(promised, dict) else promised and ""
         return promised
 
     def __str__(self) -> str:
-        parameters = ", ".join(name + " (required)" * needed for name, needed in self.parameters.items())
-        form = "; the body is a URL-encoded form" * self.is_form
+        parameters = ", ".join(f"{name} (required)" if needed else name for name, needed in self.parameters.items())
+        form = "; the body is a URL-encoded form" if self.is_form else ""
         returns = f"\n  returns: {json.dumps(self.response, ensure_ascii=False)}" if self.response else ""
         return f"{self.method} {self.path}: {self.summary}\n  takes: {parameters or 'nothing'}{form}{returns}"
 
 
 class Api(Value):
+    """The API behind an MCP server, as its OpenAPI file or the user's notes describe it."""
+
     base_url: str = ""
     security: tuple[str, ...] = ()
     """Each way to send a credential, such as `header authorization bearer` or `query api_key`."""
@@ -53,17 +57,18 @@ class Api(Value):
     notes: str = ""
 
     def find(self, method: str, path: str) -> Operation | None:
+        """Return the operation with this method and path, whatever its placeholders are called, or None."""
         return next((o for o in self.operations if (o.method, shape(o.path)) == (method, shape(path))), None)
 
     def notes_mention(self, path: str) -> bool:
-        """Notes may have an example's value where the path has a placeholder."""
+        """Return whether the notes mention this path. They may have an example's value where it has a placeholder."""
         parts = re.split(r"\{[^{}]*\}", path.rstrip("/"))
         return bool(parts[0].strip("/")) and bool(
             re.search(r"[^\s/]+".join(map(re.escape, parts)) + r"/?(?![\w/{<:-])", self.notes)
         )
 
     def most_like(self, text: str, tokens: int) -> list[Operation]:
-        """As many operations as fit, those first that share most words with the text."""
+        """Return as many operations as fit in `tokens`, those first that share most words with the text."""
         wanted, shown = _words(text), []
         for operation in sorted(self.operations, key=lambda o: -len(wanted & _words(f"{o.path} {o.summary}"))):
             if (tokens := tokens - estimate_tokens(str(operation))) < 0:
@@ -77,6 +82,7 @@ class Api(Value):
 
 
 def shape(path: str) -> str:
+    """Return a path without its placeholders' names or a trailing slash, so that `/a/{id}/` becomes `/a/{}`."""
     return re.sub(r"\{[^{}]*\}", "{}", path).rstrip("/")
 
 
@@ -85,7 +91,7 @@ def _words(text: str) -> set[str]:
 
 
 class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
-    """OpenAPI is JSON in other clothes, so it has no dates, and `=` means nothing."""
+    """A YAML loader that leaves dates and `=` as strings, as OpenAPI has only the types of JSON."""
 
 
 for _tag in ("timestamp", "value"):
@@ -93,6 +99,7 @@ for _tag in ("timestamp", "value"):
 
 
 def read(text: str, name: str) -> Api:
+    """Parse an OpenAPI or Swagger file, in JSON or YAML. `name` is for error messages."""
     try:
         document = load(text, name) if text.lstrip().startswith("{") else yaml.load(text, _Loader)
         if {"openapi", "swagger"} & document.keys() and (operations := tuple(_Spec(document).operations())):
@@ -107,7 +114,8 @@ def read(text: str, name: str) -> Api:
 
 
 def _base_url(document: dict[str, Any]) -> str:
-    swaggers = f"https://{document.get('host')}" * ("host" in document) + document.get("basePath", "")
+    origin = f"https://{document['host']}" if "host" in document else ""
+    swaggers = origin + document.get("basePath", "")
     server = (document.get("servers") or [{"url": swaggers}])[0]
     defaults = {name: str(variable["default"]) for name, variable in (server.get("variables") or {}).items()}
     return re.sub(r"\{([^{}]*)\}", lambda variable: defaults.get(variable[1], variable[1]), server["url"])

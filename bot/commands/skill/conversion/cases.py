@@ -16,8 +16,13 @@ _SHOWN = 400
 
 
 class ReplayCase(Value):
+    """One run of the script: its flags, the API's answers, and the result that the tool gave."""
+
     kind: Literal["recorded", "altered", "refused"]
-    """An `altered` answer must change the output, or the script has it by heart. A `refused` one must fail it."""
+    """How the API answers: as `recorded`, with `altered` values, or with a 404 if `refused`.
+
+    An altered answer must change the output, or the script has it by heart. A refusal must make the script fail.
+    """
     tool: str
     line: int
     flags: tuple[str, ...]
@@ -39,10 +44,12 @@ class Observed(Value):
 
 
 def flag(argument: str) -> str:
+    """Return the script's command-line flag for a tool's argument."""
     return "--" + argument.replace("_", "-")
 
 
 def cases(mapped: Mapped, uses: Sequence[Use], api: Api, recording: Sequence[Exchange]) -> Iterator[ReplayCase]:
+    """Yield the replay cases for one tool, made from its successful calls in the transcript."""
     recorded = {
         json.dumps(use.arguments, sort_keys=True): use
         for use in reversed(uses)
@@ -80,7 +87,10 @@ def cases(mapped: Mapped, uses: Sequence[Use], api: Api, recording: Sequence[Exc
 
 
 def _fits(result: Any, promised: Any) -> bool:
-    """A tool that reshapes the API's answer gives no way to rebuild it."""
+    """Return whether a tool's result fits the shape that the API promises.
+
+    A tool that reshapes the API's answer gives no way to rebuild it.
+    """
     if isinstance(promised, list):
         return all(_fits(item, promised[0]) for item in (result if isinstance(result, list) else [result]))
     if isinstance(promised, dict) and result is not None:
@@ -89,6 +99,7 @@ def _fits(result: Any, promised: Any) -> bool:
 
 
 def fault(case: ReplayCase, seen: Observed) -> str | None:
+    """Return what the script did wrong in a case, or None if it passed."""
     called = f"`{' '.join([case.tool, *case.flags])[:200]}` (line {case.line} of the transcript)"
     if seen.status is None:
         return f"{called} did not end in time."
@@ -105,7 +116,8 @@ def fault(case: ReplayCase, seen: Observed) -> str | None:
     if seen.strays or not seen.answered:
         wanted = f" It should be `{_line(case.exchanges[0])}`." if len(case.exchanges) == 1 else ""
         sent = f"`{seen.strays[0][:_SHOWN]}`, which was not recorded" if seen.strays else "no request"
-        return f"{called} sent {sent}.{wanted} {seen.errors[-_SHOWN:] * (not seen.strays)}".strip()
+        errors = "" if seen.strays else seen.errors[-_SHOWN:]
+        return f"{called} sent {sent}.{wanted} {errors}".strip()
     if seen.status:
         return f"{called} failed: {seen.errors[-_SHOWN:]}"
     if case.ways_to_sign and not any(f"{way} " in f"{used} " for way in case.ways_to_sign for used in seen.signed):
@@ -115,12 +127,15 @@ def fault(case: ReplayCase, seen: Observed) -> str | None:
 
 
 def _is_same(output: str, expected: Any) -> bool:
-    """A list of one reaches the transcript as its only item."""
+    """Return whether the script printed the expected result.
+
+    A list that holds only that result counts too, as a list of one reaches the transcript as its only item.
+    """
     return json.dumps(parsed(output), sort_keys=True) in (json.dumps(e, sort_keys=True) for e in (expected, [expected]))
 
 
 def _exchange(call: ApiCall, arguments: dict[str, Any], result: Any, api: Api) -> Exchange:
-    """The request that the mapping promises, answered with what the tool returned."""
+    """Return the request that the mapping promises, answered with what the tool returned."""
     values: dict[str, dict[str, Any]] = {"path": {}, "query": {}, "header": {}, "body": {}}
     for parameter in call.parameters:
         if parameter.argument in arguments:
@@ -165,4 +180,5 @@ def _word(value: Any) -> str:
 def _line(exchange: Exchange) -> str:
     query = "&".join(f"{name}={value}" for name, value in exchange.query)
     body = f" {json.dumps(exchange.body)}" if exchange.body else ""
-    return f"{exchange.method} {exchange.path}{'?' * bool(query)}{query}{body}"[:_SHOWN]
+    target = f"{exchange.path}?{query}" if query else exchange.path
+    return f"{exchange.method} {target}{body}"[:_SHOWN]

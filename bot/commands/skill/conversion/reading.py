@@ -21,6 +21,8 @@ _UNANSWERED = object()
 
 
 class Tool(Value):
+    """A tool as an MCP server lists it."""
+
     name: str
     description: str | None = ""
     input_schema: dict[str, Any] = Field(validation_alias=AliasChoices("input_schema", "inputSchema"))
@@ -33,12 +35,14 @@ class Use(Value):
     tool: str
     arguments: dict[str, Any]
     result: Any = None
-    """Parsed, if it is JSON."""
+    """What the tool returned, parsed if it is JSON."""
     succeeded: bool = False
     line: int
 
 
 class Exchange(Value):
+    """One HTTP request to the API, and its response."""
+
     method: str
     path: str
     query: tuple[tuple[str, str], ...] = ()
@@ -50,22 +54,26 @@ class Exchange(Value):
 
 @dataclass
 class Transcript:
+    """The user's prompts and the MCP tool calls of a Claude Code session."""
+
     prompts: list[str] = field(default_factory=list)
     uses: list[Use] = field(default_factory=list)
 
 
 def spelt_by_claude(name: str) -> str:
+    """Return a tool's name as Claude Code spells it, with `_` for each character that is not allowed."""
     return re.sub(r"[^A-Za-z0-9_-]", "_", name)
 
 
 def parsed(text: str) -> Any:
-    """As JSON if it is that, or else as it is."""
+    """Return the text parsed as JSON, or unchanged if it is not JSON."""
     with suppress(ValueError, RecursionError):
         return json.loads(text)
     return text
 
 
 def load(text: str, name: str) -> Any:
+    """Parse a file's JSON, or raise a `UsageError` that names the file."""
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
@@ -75,7 +83,7 @@ def load(text: str, name: str) -> Any:
 
 
 def tools(text: str, name: str) -> list[Tool]:
-    """From the whole JSON-RPC answer, its result, or the bare list."""
+    """Parse a server's answer to `tools/list`: the whole JSON-RPC answer, its result, or the bare list."""
     streamed = re.search(r"(?m)^data: ?(\{.*)", text)  # as curl saves an answer
     data = load(streamed[1] if streamed else text, name)
     for key in ("result", "tools"):
@@ -92,6 +100,7 @@ def tools(text: str, name: str) -> list[Tool]:
 
 
 def transcript(text: str, name: str) -> Transcript:
+    """Parse a Claude Code transcript, in JSONL, into its prompts and its answered MCP tool calls."""
     prompts: list[str] = []
     uses: dict[str, Use] = {}
     is_claudes = False
@@ -143,7 +152,7 @@ def _note(role: str, block: dict[str, Any], line: int, prompts: list[str], uses:
 
 
 def recording(text: str, name: str) -> list[Exchange]:
-    """From a HAR file, without its headers and the credentials in its queries."""
+    """Parse a HAR file into exchanges, without its headers and the credentials in its queries."""
     try:
         return [_exchange(entry["request"], entry["response"]) for entry in load(text, name)["log"]["entries"]]
     except (LookupError, TypeError, AttributeError, ValueError):

@@ -19,12 +19,16 @@ SCRIPT = "scripts/api.py"
 
 
 class ReplayVerdict(Value):
+    """The faults that a replay found in the script, or why the script could not be run."""
+
     faults: tuple[str, ...] = ()
     untested: str = ""
 
 
 @dataclass
 class Replay:
+    """A test of drafted scripts against the recorded calls, in the sandbox."""
+
     ctx: Context
     found: ToolMap
     base_path: str
@@ -33,6 +37,7 @@ class Replay:
     """Why the script could not be run."""
 
     async def trial(self, written: Written) -> list[str]:
+        """Return the faults of a draft's script, for the author to repair."""
         script = written.files.get(SCRIPT)
         if script is None or SCRIPT not in written.skill.body:
             return [f"`files` must hold `{SCRIPT}`, and the body must say how to run it."]
@@ -45,6 +50,7 @@ class Replay:
 
     @step_named("run_script")
     async def run_script(self, script: str) -> ReplayVerdict:
+        """Run the script on every case in the sandbox, and judge what it did."""
         plan = self.found.model_dump(exclude={"tools"}) | {"script": SCRIPT, "base_path": self.base_path}
         plan["cases"] = [case.model_dump(mode="json", include={"tool", "flags", "exchanges"}) for case in self.cases]
         given = {

@@ -13,6 +13,7 @@ from bot.text.leaks import is_secret_name
 _VARIABLE = re.compile(r"(?!(?:PATH|HOME|LANG)$|PYTHON|LD_)[A-Z][A-Z0-9_]{1,60}")
 
 
+# A parameter of an API call, and the tool's argument or the constant that gives its value.
 class Parameter(Reply):
     name: str
     place: Literal["path", "query", "header", "body"]
@@ -20,6 +21,7 @@ class Parameter(Reply):
     constant: str
 
 
+# One request to the API, and where in its response the tool's result is.
 class ApiCall(Reply):
     method: Literal["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"]
     path: str
@@ -27,12 +29,14 @@ class ApiCall(Reply):
     result_at: str
 
 
+# The API calls that do the work of one tool, or why there are none.
 class Mapped(Reply):
     tool: str
     calls: list[ApiCall]
     why_not: str
 
 
+# The model's mapping of the tools to the API, with the environment variables that the script reads.
 class ToolMap(Reply):
     base_url_variable: str
     secret_variables: list[str]
@@ -40,6 +44,7 @@ class ToolMap(Reply):
 
 
 def of_one_server(uses: Sequence[Use], tools: Mapping[str, Tool], named: str) -> list[Use]:
+    """Return the calls to the `named` server or, without a name, to the only one on which these tools were used."""
     servers = sorted({use.server for use in uses})
     fitting = (
         [name for name in servers if name == named] if named else sorted({u.server for u in uses if u.tool in tools})
@@ -54,6 +59,7 @@ def of_one_server(uses: Sequence[Use], tools: Mapping[str, Tool], named: str) ->
 
 
 def variable_faults(found: ToolMap) -> list[str]:
+    """Return a fault for each environment variable whose name is malformed or reserved."""
     names = (found.base_url_variable, *found.secret_variables)
     return [
         f"`{name[:60]}` is no name for a variable of the script's own."
@@ -63,6 +69,7 @@ def variable_faults(found: ToolMap) -> list[str]:
 
 
 def faults(mapped: Mapped, tools: Mapping[str, Tool], api: Api) -> list[str]:
+    """Return each way in which a tool's mapping disagrees with the tool's arguments or with the API."""
     if mapped.tool not in tools:
         return ["the server lists no such tool"]
     arguments = tools[mapped.tool].input_schema.get("properties") or {}

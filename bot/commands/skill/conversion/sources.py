@@ -20,6 +20,8 @@ MAX_NOTES_BYTES = 100_000
 
 @dataclass(frozen=True)
 class Sources:
+    """The parsed inputs of a conversion, and the scrubber that takes their secrets out."""
+
     server: str
     prompts: list[str]
     uses: list[Use]
@@ -30,11 +32,15 @@ class Sources:
 
     @property
     def used(self) -> list[str]:
+        """The names of the tools that the transcript calls, in order of first use."""
         return list(dict.fromkeys(use.tool for use in self.uses))
 
 
 async def gather(ctx: Context, asked: Conversion) -> Sources:
-    """No step, as a step's record would keep the secrets."""
+    """Read and parse the files that the user named, and take the secrets out.
+
+    This is not a step, as a step's record would keep the secrets.
+    """
     missing = {
         "the workflow (`--transcript FILE`, or a description)": asked.transcript or asked.description.strip(),
         f"the tools (`--tools FILE`{' or `--server`' if ctx.is_terminal else ''})": asked.tools or asked.server,
@@ -71,7 +77,7 @@ def _read(asked: Conversion, texts: dict[str, str], notes: str) -> Sources:
 
 
 async def _text(ctx: Context, name: str, most: int) -> str:
-    """From the user's disk, or else from the default branch."""
+    """Return the text of a file from the user's disk, or from the default branch if there is no checkout."""
     if not name:
         return ""
     data: bytes | None = None

@@ -18,10 +18,13 @@ _MOST_OUTPUT = 1_000_000
 
 
 class ReplayHandler(BaseHTTPRequestHandler):
+    """A stand-in for the API, which answers from the current case's exchanges and notes what it was sent."""
+
     waiting: ClassVar[list[dict[str, Any]]] = []
     seen: ClassVar[dict[str, Any]] = {}
 
     def answer(self) -> None:
+        """Answer a request with the waiting exchange that matches it, or else with a 404."""
         url, raw = urlsplit(self.path), self.rfile.read(int(self.headers.get("content-length", 0))).decode()
         body: Any = dict(parse_qsl(raw))
         with suppress(ValueError):
@@ -42,9 +45,8 @@ class ReplayHandler(BaseHTTPRequestHandler):
             places = [*headers, *(f"query {name} {value}" for name, value in pairs), self._basic_credentials()]
             self.seen["signed"] = [place.lower() for place in places if SECRET in place]
         else:
-            self.seen["strays"].append(
-                f"{self.command} {self.path} {raw}".strip() + " (as a form)" * bool(sent["is_form"])
-            )
+            stray = f"{self.command} {self.path} {raw}".strip()
+            self.seen["strays"].append(f"{stray} (as a form)" if sent["is_form"] else stray)
         response = found["response"] if found else {"message": "Not Found"}
         data = (response if isinstance(response, str) else json.dumps(response)).encode()
         self.send_response(found["status"] if found else 404)
@@ -56,6 +58,7 @@ class ReplayHandler(BaseHTTPRequestHandler):
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = do_HEAD = answer
 
     def log_message(self, format: str, *args: Any) -> None:
+        """Log nothing, where the base class would write each request to standard error."""
         pass
 
     def _basic_credentials(self) -> str:
@@ -74,6 +77,7 @@ def _plain(exchange: dict[str, Any]) -> dict[str, Any]:
 
 
 def main() -> None:
+    """Run the script on each case in `plan.json`, and write what it did to `report.json`."""
     plan = json.loads(Path("plan.json").read_bytes())
     Path("plan.json").unlink()  # it holds the answers
     server = HTTPServer(("127.0.0.1", 0), ReplayHandler)

@@ -25,6 +25,7 @@ _RESULT_TOKENS = 500
 
 
 async def convert(ctx: Context, asked: Conversion) -> Result:
+    """Turn a workflow on an MCP server into a skill whose script calls the API, and deliver it."""
     sources = await gather(ctx, asked)
     library = await (await Library.open(ctx, asked.scope)).with_proposals()
     await ctx.progress("Mapping the tools to the API")
@@ -57,17 +58,19 @@ async def convert(ctx: Context, asked: Conversion) -> Result:
 
 
 def _material(sources: Sources, window: int) -> tuple[str, int]:
-    """And how many of the API's operations did not fit."""
+    """Return the sources as part of a prompt, and how many of the API's operations did not fit."""
     tools = [tool for tool in sources.tools.values() if tool.name in sources.used or not sources.used]
     shown = Counter[str]()
     calls = []
     for use in sources.uses:
-        shown[use.tool] += use.succeeded
-        if use.succeeded and shown[use.tool] <= _EXAMPLES:
+        if not use.succeeded:
+            continue
+        shown[use.tool] += 1
+        if shown[use.tool] <= _EXAMPLES:
             result = json.dumps(use.result, ensure_ascii=False)
             cut = clip(result, _RESULT_TOKENS)
             calls.append(
-                f"{use.tool} {clip(json.dumps(use.arguments), _RESULT_TOKENS)}\n-> {cut}{'…' * (cut != result)}"
+                f"{use.tool} {clip(json.dumps(use.arguments), _RESULT_TOKENS)}\n-> {cut}{'…' if cut != result else ''}"
             )
     described = "\n".join(tool.model_dump_json() for tool in tools)
     operations = sources.api.most_like(" ".join(f"{tool.name} {tool.description}" for tool in tools), window // 6)
@@ -83,7 +86,7 @@ def _material(sources: Sources, window: int) -> tuple[str, int]:
 
 
 async def _map(ctx: Context, sources: Sources, material: str) -> tuple[ToolMap, dict[str, str]]:
-    """The tools whose mapping code has checked, and why each of the others has none."""
+    """Have the model map the tools to the API. Return the mappings that code accepts, and why other tools have none."""
     brief = Brief(prompt(__package__, "system"), material, reply_tokens=16_000, reused=True)
     last, complaints = "", list[str]()
     for _ in range(2):
@@ -122,7 +125,10 @@ def _row(tool: Mapped, matched: int, untested: str, sources: Sources) -> dict[st
 
 
 async def _tokens(ctx: Context, sources: Sources, written: Written) -> dict[str, Any]:
-    """What every request carries: the server's tools before, and the skill's name and description after."""
+    """Count the tokens that every request carries, before the conversion and after it.
+
+    Before, those are the server's tools. After, they are the skill's name and description, and its body when in use.
+    """
     tools = [
         {
             "name": spelt_by_claude(f"mcp__{sources.server or 'server'}__{tool.name}")[:128],
