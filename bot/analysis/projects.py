@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from bot.config import Verify
 
 Read = Callable[[str], str | None]
-"""A file's text, or None if there is no such file."""
+"""A function that returns a file's text, or None if there is no such file."""
 
 _BY_FILE = {
     "go.mod": Verify(setup="go mod download", typecheck="go vet ./...", test="go test ./..."),
@@ -33,11 +33,14 @@ FILES = (
     ),
     *_BY_FILE,
 )
-"""All that `suggest` reads."""
+"""The names of all the files that `suggest` reads."""
 
 
 def suggest(read: Read) -> Verify:
-    """What the project declares comes before what its language usually has."""
+    """Guess the commands that set up, typecheck and test a project.
+
+    What the project declares comes before what its language usually has.
+    """
     guesses = [
         *_make(read),
         *_node(read),

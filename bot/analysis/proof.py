@@ -1,4 +1,4 @@
-"""Red, then green: what two runs of the tests prove."""
+"""Judges what two runs of the tests prove: that new tests fail without a change (red), and pass with it (green)."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -28,28 +28,36 @@ _NONE_RAN = re.compile(
 
 
 class ReportedTest(Value):
+    """One test's result in a JUnit XML report."""
+
     group: str
     name: str
     outcome: CaseOutcome
 
 
 class Suite(Value):
+    """One run of a project's tests."""
+
     run: CommandRun
     cases: tuple[ReportedTest, ...] = ()
-    """Empty without JUnit XML."""
+    """The result of each test. It is empty without JUnit XML."""
 
 
 class ProofRow(Value):
+    """One test's outcome without the change, and with it."""
+
     name: str
     before: CaseOutcome
     after: CaseOutcome
 
 
 class Proof(Value):
+    """The verdict on a change's tests, and the runs behind it: `red` without the change, and `green` with it."""
+
     faults: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     tests: tuple[ProofRow, ...] = ()
-    """The new and changed ones, where there is JUnit XML."""
+    """The new and changed tests, where there is JUnit XML."""
     red: CommandRun | None = None
     red_kind: CaseOutcome | None = None
     green: CommandRun | None = None
@@ -61,6 +69,7 @@ class Proof(Value):
 
 
 def failure_kind(said: str, details: str = "", *, is_error: bool = False) -> CaseOutcome:
+    """Tell from a failure's message whether an assertion failed, code raised, or the test could not be set up."""
     if _SETUP.search(said) or (is_error and re.search(r"(?i)setup|collection|teardown", said)):
         return "setup"
     # Runners that give the exception's name give it first. The details also hold the test's source.
@@ -69,6 +78,7 @@ def failure_kind(said: str, details: str = "", *, is_error: bool = False) -> Cas
 
 
 def ran_nothing(output: str) -> bool:
+    """Return whether a test runner's output says that no test ran."""
     return bool(_NONE_RAN.search(output)) and not _SOME_RAN.search(output)
 
 
@@ -80,18 +90,23 @@ def judge(
     *,
     was_broken: bool = False,
 ) -> Proof:
+    """Judge whether the checks pass with a change and, where logic changed, whether a new test fails without it.
+
+    `was_broken` says that the base's own tests fail, and that no report tells their failures from the new tests'.
+    """
     rows = _rows(inspection.new_tests, before, after) if before else []
     kind = red_kind(inspection.new_tests, before, rows) if before else None
     faults = [*_not_green(after, typecheck), *_not_red(inspection, before, kind)]
-    faults += [
-        "The base's own tests fail, and without JUnit XML that cannot be told from a new test's failure."
-    ] * was_broken
-    warnings = [
-        "On the base, the new tests only fail to import, compile or set up, which says little of what they assert."
-    ]
+    if was_broken:
+        faults.append("The base's own tests fail, and without JUnit XML that cannot be told from a new test's failure.")
+    warnings = []
+    if kind == "setup":
+        warnings.append(
+            "On the base, the new tests only fail to import, compile or set up, which says little of what they assert."
+        )
     return Proof(
         faults=tuple(faults),
-        warnings=tuple(warnings * (kind == "setup")),
+        warnings=tuple(warnings),
         tests=tuple(rows[:_MOST_ROWS]),
         red=_brief(before.run) if before else None,
         red_kind=kind,
@@ -101,7 +116,7 @@ def judge(
 
 
 def red_kind(new_tests: Sequence[str], before: Suite, rows: Sequence[ProofRow] = ()) -> CaseOutcome | None:
-    """How the new tests fail on the base, at best. None if none does."""
+    """Return the most telling way in which a new test fails on the base, or None if none fails."""
     if before.run.passed or before.run.ended_by:
         return "exception" if before.run.ended_by else None  # a test of a hang never reports
     outcomes = {row.before for row in rows if row.after == "passed"}
@@ -112,7 +127,10 @@ def red_kind(new_tests: Sequence[str], before: Suite, rows: Sequence[ProofRow] =
 
 
 def _rows(new_tests: Sequence[str], before: Suite, after: Suite) -> list[ProofRow]:
-    """Where no name is known, as for a table of cases, those that turned from red to green stand in."""
+    """Return the outcomes of the new tests, before and after the change.
+
+    Where no name is known, as for a table of cases, the tests that were red before stand in.
+    """
     was = {(case.group, case.name): case.outcome for case in before.cases}
     is_broken = not before.run.passed and (not was or any(outcome in _RED for outcome in was.values()))
     absent: CaseOutcome = "setup" if is_broken else "skipped"
@@ -125,7 +143,10 @@ def _rows(new_tests: Sequence[str], before: Suite, after: Suite) -> list[ProofRo
 
 
 def _is_among(case: ReportedTest, names: Sequence[str]) -> bool:
-    """A report adds a test's parameters after its name, and its suites before."""
+    """Return whether a reported test has one of these names.
+
+    A report adds a test's parameters after its name, and its suites before.
+    """
     bare = re.sub(r"\[.*|\(.*\)$", "", case.name)
     return any(
         name in (case.name, bare, bare.partition("/")[0]) or bare.endswith((f" {name}", f"::{name}", f".{name}"))

@@ -21,13 +21,17 @@ ModelName = Annotated[str, AfterValidator(check_model_name)]
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
 
 
+# The base of every part of the config: strict, frozen, and with no unknown keys.
 class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
     def _empty_means_default(cls, data: Any) -> Any:
-        """A key whose lines are all commented out reads as null."""
+        """Drop the known keys that are null, so that they get their defaults.
+
+        A key whose lines are all commented out reads as null.
+        """
         if not isinstance(data, dict):
             return data
         return {key: value for key, value in data.items() if value is not None or key not in cls.model_fields}

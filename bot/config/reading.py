@@ -19,7 +19,10 @@ MAX_BYTES = 64_000
 
 
 class _Loader(yaml.SafeLoader):
-    """PyYAML lets the last of two equal keys win, which would silently drop a cap."""
+    """A YAML loader that refuses a key which is set twice.
+
+    PyYAML lets the last of two equal keys win, which would silently drop a cap.
+    """
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
@@ -41,19 +44,21 @@ def parse(source: bytes, defaults: bytes = b"", defaults_from: str = "") -> Conf
 
 
 def responder(source: bytes) -> str:
-    """That key alone, so that a mistake in another does not change who reports it."""
+    """Read only a config's `responder` key, so that a mistake in another key does not change who reports it."""
     data = _load(source, PATH)
     return _validated({"responder": data.get("responder")} if isinstance(data, dict) else data, PATH).responder
 
 
 def json_schema() -> dict[str, Any]:
+    """Return the published JSON schema of the config file."""
     schema: dict[str, Any] = Config.model_json_schema() | {"title": PATH}
     for section in (schema, *schema["$defs"].values()):
         for name, field in section["properties"].items():
             kept = {key: field.pop(key) for key in ("description", "default") if key in field}
             choices = field.get("anyOf") or [{key: value for key, value in field.items() if key != "title"}]
-            # An empty key means its default, and YAML 1.1 reads a bare `off` as false.
-            more = [{"type": "null"}, *[{"const": False}] * ("off" in choices[0].get("enum", ()))]
+            more: list[dict[str, Any]] = [{"type": "null"}]  # an empty key means its default
+            if "off" in choices[0].get("enum", ()):
+                more.append({"const": False})  # YAML 1.1 reads a bare `off` as false
             section["properties"][name] = kept | {"anyOf": choices + [one for one in more if one not in choices]}
     return {"$schema": "https://json-schema.org/draft/2020-12/schema"} | schema
 
@@ -83,7 +88,7 @@ def _validated(data: Any, name: str) -> Config:
 
 
 def _merged(beneath: Any, own: Any) -> Any:
-    """Key by key. A list or a taxonomy is replaced whole."""
+    """Lay a repository's own config over the defaults, key by key. A list or a taxonomy is replaced whole."""
     if not (isinstance(beneath, dict) and isinstance(own, dict)):
         return beneath if own is None else own
     if own.get("labels"):
@@ -92,7 +97,7 @@ def _merged(beneath: Any, own: Any) -> Any:
 
 
 def keys(section: type[Section] = Config, prefix: str = "") -> dict[str, str]:
-    """Every dotted key, with its description."""
+    """Return every dotted key of the config, with its description."""
     found: dict[str, str] = {}
     for name, field in section.model_fields.items():
         if isinstance(field.annotation, type) and issubclass(field.annotation, Section):

@@ -64,6 +64,7 @@ class Verify(Section):
 
     @property
     def checks(self) -> dict[str, str]:
+        """The typecheck and test commands that are set, by name."""
         return {name: command for name, command in (("typecheck", self.typecheck), ("test", self.test)) if command}
 
 

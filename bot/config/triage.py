@@ -65,10 +65,11 @@ class Taxonomy(Section):
         return self
 
     def spelt(self, name: str) -> str | None:
-        """The label of this name in any letter case, as the taxonomy spells it."""
+        """Return the label of this name in any letter case, as the taxonomy spells it, or None if it has none."""
         return next((label for label in self.labels if label.lower() == name.lower()), None)
 
     def calls_for_action(self, label: str) -> bool:
+        """Return whether a label is among `needs_action` or, if that is not set, is the fallback."""
         names = [self.fallback] if self.needs_action is None else self.needs_action
         return label in map(self.spelt, names)
 

@@ -22,13 +22,16 @@ class HostKind(Enum):
     """Where a run takes place."""
 
     APP = "app"
-    """A service that many repositories share. Only it can run something later, or remember what it has spent."""
+    """The GitHub App, a service that many repositories share.
+
+    Only it can run something later, or remember what it has spent.
+    """
     ACTION = "action"
     TERMINAL = "terminal"
 
 
 def is_check_name(context: str) -> bool:
-    """Whether a commit status is Wardmote's own result. GitHub ignores the case of a status's name."""
+    """Return whether a commit status has the name of Wardmote's check. GitHub ignores the case of such names."""
     return context.lower() == CHECK_NAME.lower()
 
 
@@ -39,7 +42,7 @@ def _says_something(text: str) -> str:
 
 
 Text = Annotated[str, AfterValidator(_says_something)]
-"""A field that a model must really fill in."""
+"""A string that must hold a letter or a digit, for a field that a model must really fill in."""
 
 
 class Value(BaseModel):

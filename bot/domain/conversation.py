@@ -6,12 +6,16 @@ from bot.domain.base import Value
 
 
 class Access(IntEnum):
+    """What a person may do in a repository. Each level includes those below it."""
+
     NONE = 0
     READ = 1
     WRITE = 2
 
 
 class Comment(Value):
+    """A comment on an issue or pull request."""
+
     id: int
     author: str
     body: str
@@ -22,6 +26,8 @@ class Comment(Value):
 
 
 class Issue(Value):
+    """An issue, or a pull request as GitHub's issues API shows it."""
+
     id: int
     number: int
     title: str
@@ -32,7 +38,7 @@ class Issue(Value):
     is_open: bool = True
     not_planned: bool = False
     labels: tuple[str, ...] = ()
-    """In lower case, as GitHub ignores their case."""
+    """The names of its labels, in lower case, as GitHub ignores their case."""
     assigned: bool = False
     comments: int = 0
     has_parent: bool = False
@@ -46,7 +52,7 @@ class IssueEvent(Value):
     number: int
     body: str
     labels: tuple[str, ...]
-    """Those that this event put on the issue, in lower case."""
+    """The labels that this event put on the issue, in lower case."""
     while_opening: bool
     """Whether it was part of opening the issue, as a template's labels are."""
     sender: str

@@ -9,9 +9,9 @@ class Provider:
 
     prefix: str
     placeholder: str
-    """What stands for the rest of a name in a message."""
+    """The word that stands for the rest of a model's name in a message, such as `NAME`."""
     pattern: str = r":\w[\w./:@+-]{0,200}"
-    """What may follow the prefix."""
+    """The pattern for what may follow the prefix in a model's name."""
     is_on_premises: bool = False
     """Whether it may keep text inside the company, so that its work is never moved to another provider."""
     sells_claude: bool = False

@@ -6,15 +6,20 @@ from bot.domain.base import Value
 
 
 class IssueRef(Value):
+    """A reference to an issue or pull request in any repository."""
+
     repo: str
-    """In lower case, as GitHub ignores its case."""
+    """The repository's `owner/name`, in lower case, as GitHub ignores its case."""
     number: int
 
     def seen_from(self, repo: str) -> str:
+        """Return the reference as it is written in `repo`: `#7` for one of its own, or else `owner/name#7`."""
         return f"{'' if self.repo == repo.lower() else self.repo}#{self.number}"
 
 
 class Pull(Value):
+    """A pull request, as it was when it was fetched."""
+
     number: int
     body: str
     author: str
@@ -25,13 +30,13 @@ class Pull(Value):
     is_merged: bool
     labels: tuple[str, ...]
     head: str
-    """A commit."""
+    """The id of its head commit."""
     base: str
-    """A branch."""
+    """The name of the branch that it merges into."""
     base_commit: str = ""
-    """Where that branch is or, once this is merged, where it was before."""
+    """The commit that the base branch is at or, once this is merged, was at before."""
     branch: str = ""
-    """The head's."""
+    """The name of its head branch."""
     changed_files: int
     has_comments: bool = True
     created_at: str
@@ -52,21 +57,21 @@ class PullEvent(Value):
     """Whether the commit is one that a merge queue made."""
     issue: int | None = None
     label: str | None = None
-    """The one that was put on the issue or taken off, in lower case."""
+    """The label that was put on the issue or taken off, in lower case."""
     texts: tuple[str, ...] = ()
-    """A comment, as it is and as it was."""
+    """The text of a comment, as it is and as it was."""
     at: str = ""
 
 
 class JobEvent(Value):
-    """The workflow to which Wardmote hands its work: either this is one of its jobs, or one of its runs has ended."""
+    """An event of the workflow to which Wardmote hands its work: one of its jobs runs, or one of its runs ended."""
 
     kind: str
     issue: int
     order_id: str
     cause: str
     order: str | None = None
-    """In a job, what it was given."""
+    """The order that the job was given. It is None in the event of a run that ended."""
 
 
 class Reported(Value):
@@ -76,8 +81,8 @@ class Reported(Value):
     state: Literal["passed", "failed", "skipped", "pending"]
     is_workflow: bool = False
     workflow: str = ""
-    """The one that a job belongs to."""
+    """The name of the workflow that a job belongs to."""
     is_aside: bool = False
-    """Started by a review, or by GitHub itself, as its code scanning is."""
+    """Whether it was started by a review, or by GitHub itself, as its code scanning is."""
     needs_approval: bool = False
-    """A pending workflow that will not run until a person lets it."""
+    """Whether it is a pending workflow that will not run until a person lets it."""

@@ -17,6 +17,7 @@ class Usage(Value):
 
     @property
     def prompt(self) -> int:
+        """The number of input tokens, cached or not."""
         return self.input + self.cache_write + self.cache_read
 
     def __add__(self, other: Self) -> Self:
@@ -39,7 +40,7 @@ class Spend(Value):
     model: str | None = None
     calls: int = 0
     interrupted: int = 0
-    """Calls that were ended early. They may be billed, but their tokens are not known."""
+    """The number of calls that were ended early. They may be billed, but their tokens are not known."""
     tokens: Usage = Usage()
     cost_usd: float | None = 0.0
     fallbacks: tuple[Fallback, ...] = Field(default=(), exclude_if=lambda fallbacks: not fallbacks)

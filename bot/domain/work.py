@@ -33,25 +33,27 @@ class Change(Value):
     after: str | None = None
     unread: Literal["", "binary", "too large"] = ""
     hunks: tuple[Hunk, ...] | None = None
-    """Where the two sides differ. None stands for one hunk, from their first difference to their last."""
+    """The places where the two sides differ. None stands for one hunk, from their first difference to their last."""
 
 
 class Edit(Value):
-    """A file as it is to be."""
+    """A file to write or to delete."""
 
     path: Annotated[str, AfterValidator(_stays_inside)]
     content: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9+/]*={0,2}$")] | None
-    """In base64. None deletes it."""
+    """The file's new bytes, in base64. None deletes the file."""
     mode: Literal["100644", "100755", "120000"] = "100644"
 
     @classmethod
     def of(cls, path: str, data: bytes | None, mode: str = "100644") -> Self:
+        """Return the edit that writes `data` to a file, or that deletes the file if `data` is None."""
         if data is None:
             return cls(path=path, content=None)
         return cls.model_validate({"path": path, "content": base64.b64encode(data).decode(), "mode": mode})
 
     @property
     def data(self) -> bytes | None:
+        """The file's new bytes, or None if it is deleted."""
         return None if self.content is None else base64.b64decode(self.content)
 
 
@@ -61,15 +63,17 @@ class CommandRun(Value):
     command: str
     passed: bool
     output: str
-    """Its start and its end."""
+    """The command's output, or only its start and its end if it is long."""
     ended_by: str = ""
-    """The limit that stopped it."""
+    """The limit that stopped the command, in words. It is empty if none did."""
 
     @property
     def why(self) -> str:
+        """A clause that names the limit which stopped the command, to end a sentence with, or an empty string."""
         return f", as {self.ended_by}" if self.ended_by else ""
 
     def fenced(self, characters: int) -> str:
+        """Return the last `characters` of the output, in a code block that the output cannot close."""
         end = self.output[-characters:].strip()
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", end))])
         return f"{fence}\n{end}\n{fence}"
@@ -79,15 +83,15 @@ class Inspection(Value):
     """What the definition of done sees in a change without running it."""
 
     faults: tuple[str, ...] = ()
-    """What blocks, and any loosening of the gates."""
+    """The findings that block the change, and any loosening of the gates."""
     warnings: tuple[str, ...] = ()
     needs_red: bool = False
-    """Whether logic changed."""
+    """Whether logic changed, so that a new test must fail without the change."""
     test_files: tuple[str, ...] = ()
     inline_tests: dict[str, str] = Field(default_factory=dict)
-    """Each source file that holds its own tests, as it was but with its new ones."""
+    """The text of each source file that holds its own tests, with its old code and its new tests."""
     new_tests: tuple[str, ...] = ()
-    """The names of those that were added or changed, where the language is covered."""
+    """The names of the tests that were added or changed, where the language is covered."""
 
     @property
     def has_tests(self) -> bool:

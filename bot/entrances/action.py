@@ -18,10 +18,11 @@ if TYPE_CHECKING:
     from bot.runner import Outcome
 
 _JOB_MINUTES = {"at-once": 10, "checks": 45, "triage": 45, "mail": 45, "work": 60, "in-turn": 300, "all": 360}
-"""The time limit that waits for GitHub assume where a job does not state its own, as GitHub tells no step."""
+"""The time limit to assume for each lane's job where it does not state its own, as GitHub tells no step."""
 
 
 def act(lane: str) -> int:
+    """Run this lane's commands for the job's event, write the summary and outputs, and return the exit code."""
     invocations = [i for i in _invocations() if _is_in(lane, BY_NAME[i.command].lane)]
     # A job that only answers commands may have no permission to write checks, and must not fail for that.
     answers_commands = lane == "all" and _required("GITHUB_EVENT_NAME") in ("issues", "issue_comment")
@@ -56,7 +57,10 @@ def _is_in(asked: str, lane: str) -> bool:
 
 
 def _main(outcomes: list["Outcome"]) -> "Outcome | None":
-    """Whose outputs the job has: the first that failed, or else the last, of those asked for if any has a result."""
+    """Return the outcome that gives the job its outputs: the first that failed, or else the last.
+
+    Among those that did not fail, one with a result is preferred, and then one that a person asked for.
+    """
     failed = [outcome for outcome in outcomes if outcome.failed]
     telling = [outcome for outcome in reversed(outcomes) if outcome.result != {}]
     asked = [outcome for outcome in reversed(outcomes) if not _is_quiet(outcome)]

@@ -23,6 +23,8 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 
 
 class LaneOption(StrEnum):
+    """The values of `wardmote action --lane`."""
+
     ALL = "all"
     IN_TURN = "in-turn"
     AT_ONCE = "at-once"
@@ -42,7 +44,7 @@ def _print_version(wanted: bool) -> None:
 def wardmote(
     _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
-    """A GitHub bot in which the model proposes and code checks."""
+    """A GitHub bot in which the model proposes and code checks."""  # noqa: D401 (this is the --help text)
 
 
 def _subcommand(command: Command[Any]) -> Callable[..., None]:

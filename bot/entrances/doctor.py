@@ -39,6 +39,8 @@ _OLDEST_GIT = (2, 33)
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """The result of one check of the set-up."""
+
     check: str
     status: Literal["ok", "warning", "failed", "skipped"]
     message: str
@@ -52,11 +54,13 @@ class _Warning(Exception):
     pass
 
 
+# The reply that the model check asks for.
 class Ping(BaseModel):
     ready: bool
 
 
 def examine(repo: str | None, *, as_json: bool) -> int:
+    """Run every check, print the results, and return the exit code: 1 if any failed."""
     if repo and not re.fullmatch(r"[\w-]+/[\w.-]+", repo):
         raise UsageError("`--repo` takes the form OWNER/NAME.")
     # With hardly a pause between retries, what is down is reported at once.
@@ -66,7 +70,7 @@ def examine(repo: str | None, *, as_json: bool) -> int:
         print(json.dumps([asdict(finding) for finding in findings], indent=2))
     else:
         print("\n".join(f"{found.status:<8} {found.check:<15} {found.message}" for found in findings))
-    return int(any(finding.status == "failed" for finding in findings))
+    return 1 if any(finding.status == "failed" for finding in findings) else 0
 
 
 class _Doctor:
@@ -75,7 +79,7 @@ class _Doctor:
         self._name = name
         self._is_app = credentials.are_in(settings)
         self._granted: dict[str, Any] = {}
-        """What the App has, and what the repository's installation has accepted."""
+        """The permissions and events that the App has, and those that the repository's installation has accepted."""
         self._repo: Repo | None = None
         self._config = Config()
 

@@ -13,6 +13,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 
 def read(path: Path) -> str:
+    """Return a PRD file's text. Raise `UsageError` if it is unreadable, too large or not UTF-8."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -24,6 +25,7 @@ def read(path: Path) -> str:
 
 
 def show(path: Path, *, as_json: bool) -> None:
+    """Print the passages of a PRD file."""
     passages = cut(read(path))
     if as_json:
         rows = [passage.model_dump(include={"id", "text", "section", "line"}) for passage in passages]

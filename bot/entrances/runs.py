@@ -1,4 +1,4 @@
-"""The App's runs as an operator sees them, for `wardmote runs` and the admin transaction."""
+"""The App's runs as an operator sees them, for `wardmote runs` and the admin page."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -16,6 +16,8 @@ _FAILED = ("failed", "misconfigured")
 
 @dataclass(frozen=True)
 class AppRun:
+    """A stored run of the App, with the invocation that asked for it."""
+
     stored: StoredRun
     invocation: Invocation
 
@@ -29,20 +31,24 @@ class AppRun:
 
     @property
     def where(self) -> str:
-        return f"{self.invocation.repo}" + f"#{self.invocation.issue}" * bool(self.invocation.issue)
+        """The run's repository and, if it has one, its issue: `owner/name#7`."""
+        repo, issue = self.invocation.repo, self.invocation.issue
+        return f"{repo}#{issue}" if issue else f"{repo}"
 
     @property
     def seconds(self) -> float:
+        """The time from when the run was stored to its end, or to now if it has not ended."""
         return ((self.stored.ended or datetime.now(UTC)) - self.stored.created).total_seconds()
 
     def facts(self) -> dict[str, Any]:
+        """Return the run as `wardmote runs --json` prints it."""
         asked = self.invocation.model_dump(include={"command", "repo", "issue", "actor"})
         return {"id": self.id, **asked, **self.stored.model_dump(mode="json", exclude={"key", "job"})}
 
 
 @dataclass
 class Stage:
-    """A round. Times are in seconds since the run was stored."""
+    """One stage of a run, such as a debate's round. Times are in seconds since the run was stored."""
 
     name: str
     start: float
@@ -52,6 +58,7 @@ class Stage:
 
 
 def newest(history: RunHistory, limit: int, repo: str | None = None, status: str | None = None) -> list[AppRun]:
+    """Return the newest runs that match. The status `failed` also matches runs that were misconfigured."""
     if status and status not in STATUSES:
         raise UsageError(f"No run has that status. {did_you_mean(status, STATUSES)}")
     wanted = _FAILED if status == "failed" else (status,) if status else STATUSES
@@ -60,7 +67,10 @@ def newest(history: RunHistory, limit: int, repo: str | None = None, status: str
 
 
 def find(history: RunHistory, typed: str) -> AppRun:
-    """Its last attempt. Runs that an earlier release stored have no name, and must be looked through."""
+    """Return the last attempt of the run with this id, or raise `UsageError`.
+
+    Runs that an earlier release stored have no name, and must be looked through.
+    """
     id_ = typed.strip("` ").lower()
     candidates = (AppRun.of(stored) for name in (id_, None) for stored in history.newest(name=name))
     if run := next((run for run in candidates if run.id == id_), None):
@@ -69,6 +79,7 @@ def find(history: RunHistory, typed: str) -> AppRun:
 
 
 def timeline(history: RunHistory, run: AppRun) -> list[Stage]:
+    """Return a run's stages, from its wait in the queue on, each with its model calls and errors."""
     steps, origin = history.steps(run.stored), run.stored.created.timestamp()
     # SQLite keeps a run's own times in whole seconds, and its steps' exactly.
     end = max(step.ended for step in steps) - origin if steps and run.stored.ended else run.seconds
@@ -92,6 +103,7 @@ def _errors(step: StoredStep) -> Iterator[str]:
 
 
 def retry(history: RunHistory, run: AppRun) -> None:
+    """Put a failed run into the queue again. Raise `UsageError` for any other run."""
     if run.stored.status not in _FAILED:
         raise UsageError(f"Only a run that failed can be retried, and this one is `{run.stored.status}`.")
     history.database.run_once(lambda transaction: transaction.drop(stop_mark(run.id)))
@@ -99,7 +111,10 @@ def retry(history: RunHistory, run: AppRun) -> None:
 
 
 def cancel(history: RunHistory, run: AppRun) -> None:
-    """The run ends itself, so that it leaves no comment saying that it works, and no check running."""
+    """Ask a run to stop. Raise `UsageError` if it has ended.
+
+    The run ends itself, so that it leaves no comment saying that it works, and no check running.
+    """
     if run.stored.ended:
         raise UsageError(f"That run has ended, as `{run.stored.status}`.")
     history.database.run_once(lambda transaction: transaction.put(stop_mark(run.id), transaction.now()))

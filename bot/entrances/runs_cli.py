@@ -52,7 +52,7 @@ def show(id_: Id, as_json: AsJson = False) -> None:
         return
     lines = [_line(run), *filter(None, [run.stored.url, run.stored.error]), ""]
     for stage in stages:
-        calls = f" ({len(stage.calls)} to the model)" * bool(stage.calls)
+        calls = f" ({len(stage.calls)} to the model)" if stage.calls else ""
         lines += [f"{stage.start:7.1f} s  {stage.name}{calls}", *(f"{'':11}! {error}" for error in stage.errors)]
     print("".join(character for character in "\n".join(lines) if character.isprintable() or character == "\n"))
 

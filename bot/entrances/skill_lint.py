@@ -13,6 +13,7 @@ from bot.text.templates import counted
 
 
 def show(paths: list[Path], *, as_json: bool) -> int:
+    """Lint the skills at these paths, print their problems, and return the exit code."""
     folders = dict.fromkeys(folder for path in paths for folder in _skills(path))
     found = {
         folder: lint(
@@ -38,7 +39,7 @@ def show(paths: list[Path], *, as_json: bool) -> int:
 
 
 def _skills(path: Path) -> list[Path]:
-    """The skill that a file belongs to, or all that are in or below a folder."""
+    """Return the folder of the skill that a file belongs to, or of every skill in or below a folder."""
     if not path.exists():
         raise UsageError(f"There is no `{path}`.")
     if path.is_file():

@@ -45,6 +45,7 @@ def run_in_terminal(
     model: str | None,
     as_json: bool,
 ) -> int:
+    """Run a command and its follow-ups, print their answers, and return the exit code."""
     checkout, later = Checkout(Path.cwd()), []
     try:
         settings = Settings.load()
@@ -104,6 +105,7 @@ def _invocation(command: str, arguments: dict[str, Any], repo: str | None, issue
 
 
 def token(settings: Settings) -> str:
+    """Return the user's GitHub token, from the environment or else from the `gh` program."""
     found = os.environ.get("GH_TOKEN") or os.environ.get("GITHUB_TOKEN")
     if not found and (gh := shutil.which("gh")):
         host = (urlsplit(settings.github_api_url).hostname or "").removeprefix("api.")
@@ -139,7 +141,10 @@ def _print_status(outcome: runner.Outcome) -> None:
 
 
 def print_markdown(markdown: str) -> None:
-    """Rendered for a person, and as it is for a pipe. A model's text cannot send escape codes to the terminal."""
+    """Print Markdown, rendered for a person and as it is for a pipe.
+
+    Control characters are dropped, so that a model's text cannot send escape codes to the terminal.
+    """
     if sys.stdout.isatty():
         Console().print(Markdown(_plain(markdown)))
     else:
@@ -147,7 +152,7 @@ def print_markdown(markdown: str) -> None:
 
 
 def _plain(markdown: str) -> str:
-    """Without the HTML that folds a comment, which a terminal would hide along with its contents."""
+    """Return the Markdown without the HTML that folds a comment, which a terminal would hide with its contents."""
     unfolded = re.sub(r"(?m)^<details><summary>(.*)</summary>$", r"### \1", markdown)
     unfolded = re.sub(r"<kbd>([a-z ]+)</kbd>", r"**\1**", unfolded)
     return _CONTROL.sub("", re.sub(r"(?m)^</details>$|^<sub>|</sub>$|^> \[!NOTE\]\n", "", unfolded))

@@ -44,7 +44,10 @@ _LABEL_LEVEL = 7
 
 
 def extract(body: str) -> list[str]:
-    """In order, each once. A ticked box is only a claim, so ticks are dropped."""
+    """Return the acceptance criteria in an issue's text, in order and each once.
+
+    A ticked box is only a claim, so ticks are dropped.
+    """
     lines: list[str] = []
     level = 0
     for rank, text in _entries(BLOCKS.parse(_as_markdown(body))):
@@ -64,13 +67,14 @@ def extract(body: str) -> list[str]:
 
 
 def may_hold(body: str) -> bool:
-    """A quick look, for text that mostly has none."""
+    """Return whether a text may hold acceptance criteria. It is a quick look, as most texts have none."""
     text = body.lower()
     is_possible = not text.isascii() or any(stem in text for stem in _STEMS) or _AC.search(text)
     return bool(is_possible and _MENTION.search(text))
 
 
 def without_comments(body: str) -> str:
+    """Return the text without its HTML comments."""
     return _COMMENT.sub("", tidy(body))
 
 
@@ -87,7 +91,7 @@ def _as_markdown(body: str) -> str:
 
 
 def _entries(tokens: list[Token]) -> Iterator[tuple[int, str]]:
-    """Each heading with its level, each line of prose with 0, and each list item, row or scenario line with -1."""
+    """Yield a rank and a text: a heading's level, 0 for a line of prose, or -1 for an item, row or scenario line."""
     items = 0
     row: list[str] | None = None
     for position, token in enumerate(tokens):
@@ -107,13 +111,13 @@ def _entries(tokens: list[Token]) -> Iterator[tuple[int, str]]:
 
 
 def _prose(paragraph: str) -> Iterator[tuple[int, str]]:
-    """A line that starts in lower case continues the one above it."""
+    """Yield a paragraph's lines with rank 0. A line that starts in lower case continues the one above it."""
     for line in re.split(r"(?<=[:：*])\n|\n(?![a-z])", paragraph):
         yield 0, " ".join(line.split())
 
 
 def _joined(lines: list[str]) -> list[str]:
-    """Given, When and Then are one criterion."""
+    """Join the Given, When and Then lines of each scenario into one criterion."""
     joined: list[str] = []
     for line in lines:
         step, before = _STEP.match(_BOX.sub("", line)), _BOX.sub("", joined[-1]) if joined else ""

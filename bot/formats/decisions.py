@@ -23,6 +23,7 @@ _DECISION = re.compile(r"(?im)^#+ *(decision|status)\b.*\n(?:(?!#).*\n?)*")
 _SHORTEST_TOKENS = 120
 
 
+# An earlier decision record that a model says is contradicted, and how.
 class Conflict(Value):
     path: str
     how: Text
@@ -38,6 +39,7 @@ class Name:
 
     @classmethod
     def read(cls, path: str) -> "Name | None":
+        """Parse the name at the end of a path. Return None if it has no number, or is a template's."""
         last = path.rpartition("/")[2]
         match = _NAME.fullmatch(last if "." in last else f"{last}.md")  # a record can be a folder
         name = cls(match["prefix"], match["number"], match["gap"] or "-") if match else None
@@ -45,20 +47,25 @@ class Name:
 
     @property
     def rank(self) -> int:
+        """The record's number or date as an integer, to sort by."""
         return int(self.number.replace("-", ""))
 
     def titled(self, title: str) -> str:
+        """Return the whole file name for a record with this title."""
         return f"{self.prefix}{self.number}{self.gap}{_slug(title, '_' if self.gap == '_' else '-')}.md"
 
 
 def in_order(paths: Iterable[str]) -> list[str]:
-    """The records among a folder's files, oldest first, after those that have no number."""
+    """Return the records among a folder's files, oldest first, after those that have no number."""
     texts = [path for path in paths if _TEXT.search(path) and not _NO_RECORD.search(path.rpartition("/")[2])]
     return sorted(texts, key=lambda path: ((Name.read(path) or Name()).rank, path))
 
 
 def next_name(paths: Iterable[str], today: date) -> Name:
-    """In the commonest style, numbered or dated. A stray such as `k8s.md` or `2024-roadmap.md` does not set it."""
+    """Return the next record's name, in the folder's commonest style, numbered or dated.
+
+    A stray such as `k8s.md` or `2024-roadmap.md` does not set the style.
+    """
     names = sorted(filter(None, map(Name.read, paths)), key=lambda name: name.rank)
     prefixes = Counter(name.prefix for name in names)
     latest, *later = [name for name in names if name.prefix == max(prefixes, key=lambda p: (prefixes[p], not p))] or [
@@ -77,7 +84,10 @@ def _slug(title: str, gap: str) -> str:
 
 
 def for_agents(records: Mapping[str, str], tokens: int) -> tuple[str, int]:
-    """As many as fit, each cut down to its title, status and decision if need be; and how many did not."""
+    """Return as many records as fit in `tokens`, as one text, and how many did not fit.
+
+    Each is cut down to its title, status and decision if need be.
+    """
     shown = list(records.items())[: tokens // _SHORTEST_TOKENS]
     share = tokens // max(1, len(shown))
     texts = (f"=== {path}\n{text if estimate_tokens(text) <= share else _gist(text)}" for path, text in shown)
@@ -85,10 +95,14 @@ def for_agents(records: Mapping[str, str], tokens: int) -> tuple[str, int]:
 
 
 def _gist(text: str) -> str:
-    """The title and the status come first, so that no cut hides that a record is superseded."""
+    """Return a record's title, status and decision.
+
+    The title and the status come first, so that no cut hides that a record is superseded.
+    """
     parts = [match[0].strip() for match in _DECISION.finditer(text)]
     return "\n".join([*_STATUS.findall(text)[:3], *(parts or [text])])
 
 
 def real(conflicts: Sequence[Conflict], paths: Collection[str]) -> tuple[Conflict, ...]:
+    """Return the conflicts that name one of these records, one for each record."""
     return tuple({conflict.path: conflict for conflict in conflicts if conflict.path in paths}.values())

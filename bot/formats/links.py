@@ -23,7 +23,10 @@ _HTML = re.compile(r"(?s)<!--.*?(?:-->|\Z)|<(pre|code)\b.*?(?:</\1>|\Z)|<[^<>]*>
 
 
 def closed_by(body: str, repo_url: str) -> list[IssueRef]:
-    """Each issue needs a keyword of its own, outside code and HTML comments."""
+    """Return the issues that a description says it closes.
+
+    Each issue needs a keyword of its own, outside code and HTML comments.
+    """
     return _references(_CLOSES, body, repo_url)
 
 
@@ -50,7 +53,7 @@ def _shown(block: Token) -> str:
 
 
 def _inline(tokens: list[Token]) -> Iterator[str]:
-    """The words, with a link's address before its text."""
+    """Yield the words of inline tokens, with a link's address before its text."""
     for token in tokens:
         if token.type == "text":
             yield token.content

@@ -31,6 +31,8 @@ _CHARSETS = {
 
 @dataclass(frozen=True)
 class Part:
+    """One MIME part of a message, as the IMAP server describes it."""
+
     section: str
     kind: str
     charset: str
@@ -45,13 +47,15 @@ class Part:
 
 @dataclass(frozen=True)
 class Letter:
+    """An email as plain text. `text` holds its main headers, and then its body."""
+
     subject: str
     sender: str
     text: str
 
 
 def parts(structure: Sequence[Any], path: tuple[int, ...] = ()) -> Iterator[Part]:
-    """The leaves of a BODYSTRUCTURE, and those of the messages that it forwards."""
+    """Yield the leaves of a BODYSTRUCTURE, and those of the messages that it forwards."""
     if not _is_multipart(structure):
         yield (leaf := _leaf(structure, ".".join(map(str, path := path or (1,)))))
         if leaf.kind == _FORWARDED:
@@ -71,6 +75,7 @@ def _is_multipart(structure: Sequence[Any]) -> bool:
 
 
 def letter(headers: bytes, texts: Sequence[tuple[Part, bytes]], attachments: Sequence[Part]) -> Letter:
+    """Build an email's text from its headers, its fetched text parts and the names of its attachments."""
     message = message_from_bytes(headers, policy=_POLICY)
     fields = {name: _line(message[name]) for name in HEADERS if message[name]}
     if attachments:
@@ -136,11 +141,13 @@ class _Visible(HTMLParser):
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         self._is_unseen = tag in _UNSEEN
-        self._pieces.append("\n" * (tag in _BLOCKS))
+        if tag in _BLOCKS:
+            self._pieces.append("\n")
 
     def handle_endtag(self, tag: str) -> None:
         self._is_unseen = False
-        self._pieces.append("\n" * (tag in _BLOCKS))
+        if tag in _BLOCKS:
+            self._pieces.append("\n")
 
     def handle_data(self, data: str) -> None:
         self._pieces.append("" if self._is_unseen else re.sub(r"\s+", " ", data))
@@ -155,5 +162,8 @@ def _line(value: object) -> str:
 
 
 def _spaced(text: str) -> str:
-    """Without the invisible padding of newsletters, and the lone surrogates that some charsets can yield."""
+    """Return the text with single spaces, and without invisible padding or lone surrogates.
+
+    Newsletters are full of such padding, and some charsets can yield surrogates.
+    """
     return " ".join(re.sub("[\x00\u034f\u00ad\u200b\u200c\ufeff\ud800-\udfff]", "", text).split())

@@ -24,19 +24,23 @@ _VALUE = re.compile(r"""["“„]([^"“”]+)["”“]|['‘]([^'‘’]+)['’
 
 @dataclass(frozen=True)
 class Only:
+    """A mark on an argument that is offered in one place alone: a comment, a terminal or a trigger."""
+
     where: Where
 
 
 @dataclass(frozen=True)
 class Prose:
-    """Marks a text that may well be about a flag, so that only a near miss of the command's own is a mistake."""
+    """A mark on a text that may well be about a flag, so that only a near miss of the command's own is a mistake."""
 
 
 def flag(name: str) -> str:
+    """Return the flag for a field's name, such as `--dry-run` for `dry_run`."""
     return "--" + name.replace("_", "-")
 
 
 def offered(model: type[BaseModel], where: Where) -> dict[str, FieldInfo]:
+    """Return the fields of an argument model that can be given in this place."""
     return {
         name: field
         for name, field in model.model_fields.items()
@@ -45,11 +49,13 @@ def offered(model: type[BaseModel], where: Where) -> dict[str, FieldInfo]:
 
 
 def text_field(model: type[BaseModel]) -> str | None:
+    """Return the name of the field that takes a command's text, or None if a comment can give it none."""
     first = next(iter(model.model_fields), None)
     return first if first in offered(model, "comment") else None
 
 
 def parse(model: type[A], typed: str | dict[str, Any]) -> A:
+    """Return a command's arguments, from the text after it or from a dict. A mistake raises `UsageError`."""
     try:
         return model.model_validate(typed if isinstance(typed, dict) else _values(model, typed))
     except ValidationError as error:
@@ -63,7 +69,10 @@ def takes_value(field: FieldInfo) -> bool:
 
 
 def _values(model: type[BaseModel], typed: str) -> dict[str, Any]:
-    """Flags are at either end of the first line. A command without flags takes every word as text."""
+    """Return the flags and the text that were typed, by field name.
+
+    Flags are at either end of the first line. A command without flags takes every word as text.
+    """
     fields = offered(model, "comment")
     names = list(fields)
     flags = {flag(name): name for name in names[1:]}
@@ -94,7 +103,7 @@ def _near(word: str, flags: Iterable[str]) -> bool:
 def _flag_at_end(
     words: list[str], at_start: bool, valued: list[str], *, is_sure: bool
 ) -> tuple[str, str | bool, list[str]] | None:
-    """The flag at the start or the end of the words, its value, and the other words."""
+    """Return the flag at the start or the end of the words, its value and the other words, or None if it has none."""
     places = [place for place, word in enumerate(words) if _FLAG.fullmatch(word.removesuffix("."))]
     if not places or (at_start and places[0]):
         return None

@@ -30,12 +30,14 @@ _MAIL_TRAILER = re.compile(
 
 @dataclass(frozen=True)
 class Typed:
+    """A slash command in a comment: its name, and the text after it."""
+
     name: str
     text: str
 
 
 def find(body: str, names: Collection[str]) -> list[Typed]:
-    """The known commands that start a line, each with the text up to the next one."""
+    """Return the known commands that start a line, each with the text up to the next one."""
     if not any(match[1].lower() in names for match in map(_COMMAND.match, tidy(body).split("\n")) if match):
         return []  # as for most comments, which are then never parsed
     lines, visible = _own_words(body)
@@ -52,7 +54,7 @@ def find(body: str, names: Collection[str]) -> list[Typed]:
 
 
 def near_miss(body: str, names: Collection[str]) -> str | None:
-    """The command that was probably meant by a comment in which `find` sees none."""
+    """Return the command that was probably meant by a comment in which `find` sees none, if there is one."""
     if (match := _BACKTICKED.fullmatch(tidy(body).strip())) and match[1].lower() in names:
         return match[1].lower()
     if not any(_meant(line, names) for line in tidy(body).split("\n")):
@@ -83,7 +85,7 @@ def _resembles(typed: str, name: str) -> bool:
 
 
 def _own_words(body: str) -> tuple[list[str], list[str]]:
-    """The lines above any mail trailer: as typed, and with code, quotes and hidden text masked."""
+    """Return the lines above any mail trailer, twice: as typed, and with code, quotes and hidden text masked."""
     lines = tidy(body).split("\n")
     masked = _without_code(lines)
     if (end := _start_of_trailer("\n".join(masked))) is not None:

@@ -11,22 +11,28 @@ from bot.text.templates import counted, tagged
 
 @dataclass(frozen=True)
 class Excerpt:
+    """As much of a thread as fits in a prompt."""
+
     text: str = ""
     left_out: str = ""
-    """A sentence for the reply, if anything did not fit."""
+    """A sentence for the reply that says what did not fit. It is empty if everything did."""
 
 
 def estimate_tokens(text: str) -> int:
-    """Errs high for English and code, and is about right for scripts that take three bytes a character."""
+    """Estimate a text's tokens from its size in bytes.
+
+    It errs high for English and code, and is about right for scripts that take three bytes a character.
+    """
     return len(text.encode()) // 3 + 1
 
 
 def clip(text: str, tokens: int) -> str:
+    """Return the start of the text, up to about this many tokens."""
     return text.encode()[: tokens * 3].decode(errors="ignore")
 
 
 def remarks(thread: Thread) -> list[str]:
-    """What people said, and the bot's earlier results in brief, oldest first."""
+    """Return what people said in a thread, and the bot's earlier results in brief, oldest first."""
     said = []
     for comment in thread.comments:
         marker = RunMarker.believed(comment, thread.bots)
@@ -36,7 +42,7 @@ def remarks(thread: Thread) -> list[str]:
 
 
 def excerpt(thread: Thread, tokens: int, *, with_body: bool = True) -> Excerpt:
-    """The issue, then as many of the latest comments as fit."""
+    """Return the issue, and then as many of its latest comments as fit in `tokens`."""
     issue = thread.issue
     body = redact(tidy(issue.body).strip()) if with_body else ""
     kept = clip(body, tokens // 2)

@@ -33,7 +33,10 @@ def is_secret_name(name: str) -> bool:
 
 
 def _is_random(text: str, least: float = 0.28) -> bool:
-    """By how often the kind of character changes. A capital that starts a word is no change."""
+    """Return whether a text looks random, by how often the kind of character changes.
+
+    A capital that starts a word is no change.
+    """
     kinds = [
         "a" if c.islower() else "A" if c.isupper() else "0" if c.isdigit() else "!" for c in text if c not in "-_./"
     ]
@@ -42,7 +45,7 @@ def _is_random(text: str, least: float = 0.28) -> bool:
 
 
 def certain(text: str) -> Iterator[tuple[int, str]]:
-    """What can hardly be anything but a real credential, and where it is."""
+    """Yield the position and the text of whatever can hardly be anything but a real credential."""
     for match in SHAPES.finditer(text):
         is_real = len(match[0]) > 120 or (not match[0].startswith("-----") and _is_random(match[0][-20:], 0.15))
         if is_real and (len(match[0]) > 120 or not _PLACEHOLDER.search(match[0])):
@@ -68,7 +71,10 @@ def _suspects(text: str) -> Iterator[str]:
 
 
 class Scrubber:
-    """Hides whatever any of the texts calls a credential, wherever else it turns up. To hide too much costs little."""
+    """A filter that hides whatever any of the texts calls a credential, wherever else it turns up.
+
+    To hide too much costs little.
+    """
 
     def __init__(self, texts: Iterable[str]) -> None:
         unescaped = (re.sub(r'\\+(["nt])', lambda e: '"' if e[1] == '"' else " ", text) for text in texts)

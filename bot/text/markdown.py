@@ -15,11 +15,12 @@ CODE_BLOCKS = ("fence", "code_block")
 
 
 def tidy(text: str) -> str:
-    """The text with the line ends that the parser counts, and no byte order mark."""
+    """Return the text with the line ends that the parser counts, and no byte order mark."""
     return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
 
 
 def lines_of(token: Token) -> range:
+    """Return the numbers of the lines that a token spans, counted from 0."""
     return range(*token.map) if token.map else range(0)
 
 

@@ -25,6 +25,8 @@ _LINE = re.compile(r"<!-- wardmote:([a-z-]+):(\d{1,4}) (\{.*\}) -->\s*")
 
 
 class Marker(Value):
+    """State that is kept in a post as a hidden HTML comment. `str()` gives that comment."""
+
     kind: ClassVar[str]
     version: ClassVar[int] = 1
 
@@ -34,12 +36,12 @@ class Marker(Value):
 
     @classmethod
     def believed(cls, post: Comment | Issue, authors: Collection[str]) -> Self | None:
-        """The post's marker, if one of these wrote the post."""
+        """Return the post's marker of this kind, if one of these authors wrote the post."""
         return cls.read(post.body) if post.author in authors else None
 
     @classmethod
     def read(cls, body: str) -> Self | None:
-        """The marker of this kind, where it is a block of its own. A copy in a quote or in code is not one."""
+        """Return the marker of this kind, where it is a block of its own. A copy in a quote or in code is not one."""
         prefix = f"<!-- wardmote:{cls.kind}:{cls.version} "
         if prefix not in body:
             return None
@@ -59,13 +61,13 @@ def _escape(match: re.Match[str]) -> str:
 
 
 class RunMarker(Marker):
-    """Says which run a comment of the bot's belongs to."""
+    """A marker that says which run a comment of the bot's belongs to."""
 
     kind = "run"
 
     key: str
     status: Status | None = None
-    """None while the run is going."""
+    """The status that the run ended with, or None while it is going."""
     part: int = 1
     summary: str = ""
     """The result in a few lines, for later commands to take as context."""
@@ -77,7 +79,7 @@ class RunMarker(Marker):
 
 
 class CancelMarker(Marker):
-    """Stops every run on its issue that was asked for before it."""
+    """A marker that stops every run on its issue that was asked for before it."""
 
     kind = "cancel"
 
@@ -86,42 +88,47 @@ class CancelMarker(Marker):
     comment: int | None = None
 
     def covers(self, at: str, comment: int | None) -> bool:
-        """GitHub's times are in whole seconds, so comment ids break a tie."""
+        """Return whether this stops a run that was asked for at that time, by that comment.
+
+        GitHub's times are in whole seconds, so comment ids break a tie.
+        """
         return at < self.at or (at == self.at and (not self.comment or (comment or 0) < self.comment))
 
 
 class IssueMarker(Marker):
-    """Identifies an issue that Wardmote filed."""
+    """A marker that identifies an issue which Wardmote filed."""
 
     kind = "issue"
 
     parent: int
     """The number of the issue that it was filed for, or 0."""
     key: str
-    """Unique among the parent's issues that are not retired."""
+    """A name for the issue, unique among the parent's issues that are not retired."""
     retired: bool = False
     written: str = ""
     """A digest of the title and body as Wardmote wrote them, to tell whether a person has edited them."""
     state: str = ""
-    """Packed."""
+    """The state that the filing command keeps with the issue, encoded by `pack`."""
 
     def on(self, body: str) -> str:
-        """The body with this marker in place of its old one."""
+        """Return the body with this marker in place of its old one."""
         return f"{self}\n{unmarked(body)}"
 
 
 class PullMarker(Marker):
-    """Identifies a pull request that Wardmote opened."""
+    """A marker that identifies a pull request which Wardmote opened."""
 
     kind = "pull"
 
     asked_by: str
-    """Who counts as its author."""
+    """The person who asked for it, and who counts as its author."""
     files: tuple[str, ...] = ()
-    """The names that it has taken, which another must not take too."""
+    """The paths that it has taken, which another pull request must not take too."""
 
 
 class Ruling(Value):
+    """What a debate recommended, with its reasons and its costs."""
+
     question: str
     recommendation: str
     reasons: tuple[str, ...] = ()
@@ -136,7 +143,7 @@ class DebateMarker(Marker):
     kind = "debate"
 
     ruling: str
-    """Packed."""
+    """The debate's `Ruling`, encoded by `pack`."""
 
 
 class LoopMarker(Marker):
@@ -170,31 +177,35 @@ class CheckId(Value):
 
     pull: int
     digest: str
-    """Of all that the check run says."""
+    """A digest of all that the check run says."""
 
     def __str__(self) -> str:
         return f"wardmote:{self.pull}:{self.digest}"
 
     @classmethod
     def read(cls, external_id: str | None) -> Self | None:
+        """Parse a check run's `external_id`. Return None if it is not in Wardmote's form."""
         match = re.fullmatch(r"wardmote:(\d{1,9}):(\w+)", external_id or "")
         return cls(pull=int(match[1]), digest=match[2]) if match else None
 
 
 def unmarked(body: str) -> str:
+    """Return an issue's body without its issue marker."""
     return re.sub(r"(?m)^<!-- wardmote:issue:\d+ .* -->\s*", "", body, count=1)
 
 
 def digest(*parts: object) -> str:
+    """Return a short, stable hash of values that JSON can hold."""
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
 
 def pack(value: Value) -> str:
+    """Return a value as compressed JSON in base64, to keep in a marker."""
     return base64.b64encode(zlib.compress(value.model_dump_json(exclude_defaults=True).encode())).decode()
 
 
 def unpack(kind: type[V], packed: str) -> V | None:
-    """None if it is damaged."""
+    """Return the value that `pack` encoded, or None if it is damaged."""
     try:
         return kind.model_validate_json(zlib.decompressobj().decompress(base64.b64decode(packed), _MAX_UNPACKED))
     except (ValueError, zlib.error):
@@ -202,13 +213,14 @@ def unpack(kind: type[V], packed: str) -> V | None:
 
 
 def chunk(value: Value) -> list[ChunkMarker]:
+    """Pack a value, and cut it into markers that each fit in one comment."""
     packed = pack(value)
     pieces = (packed[start : start + _CHUNK] for start in range(0, len(packed), _CHUNK))
     return [ChunkMarker(digest=digest(packed), place=place, data=data) for place, data in enumerate(pieces)]
 
 
 def join(kind: type[V], first: ChunkMarker, chunks: Iterable[ChunkMarker]) -> V | None:
-    """The value that starts with `first`, or None unless all of it is among `chunks`."""
+    """Return the value that starts with `first`, or None unless all of it is among `chunks`."""
     pieces = {piece.place: piece.data for piece in chunks if piece.digest == first.digest}
     packed = "".join(pieces[place] for place in sorted(pieces))
     return unpack(kind, packed) if digest(packed) == first.digest else None

@@ -6,7 +6,7 @@ from bot.text.markdown import BLOCKS_WITHOUT_HTML, CODE_BLOCKS, GITHUB, code_spa
 from bot.text.secrets import redact
 
 JOINER = "\u2060"
-"""Shows as nothing, and stops GitHub from seeing a mention, a reference or a command."""
+"""A character that shows as nothing, and stops GitHub from seeing a mention, a reference or a command."""
 
 _AT = r"@|&#0*64;|&#x0*40;|&commat;"
 _MENTION = re.compile(rf"(?<![a-z0-9])({_AT})(?=[a-z0-9&\\])", re.IGNORECASE)
@@ -22,13 +22,13 @@ _BLOCK_START = re.compile(r"(?=#{1,6}(?: |$)|>|~~~|[-+*] |[-=_* ]+$|\d{1,9}[.)] 
 
 
 def defuse(text: str) -> str:
-    """Any Markdown, made safe to post as blocks of its own. Code is left as it is, except for secrets."""
+    """Make any Markdown safe to post as blocks of its own. Code is left as it is, except for secrets."""
     text = redact(tidy(text)).strip()
     return _checked(_blocks(text), text)
 
 
 def defuse_line(text: str) -> str:
-    """Any text, made safe to post as part of one line."""
+    """Make any text safe to post as part of one line."""
     text = " ".join(redact(text).split())
     if _BLOCK_START.match(text):
         text = JOINER + text
@@ -36,7 +36,7 @@ def defuse_line(text: str) -> str:
 
 
 def defuse_plain(text: str) -> str:
-    """For a title or a commit message, which is not Markdown, but in which GitHub still pings and closes."""
+    """Make a title or a commit message safe. It is not Markdown, but GitHub still pings and closes from it."""
     return _CLOSING.sub(_join, _MENTION.sub(_join, redact(tidy(text)).replace("\0", "").strip()))
 
 
@@ -63,7 +63,8 @@ def _paragraph(text: str) -> str:
     for is_code, piece in code_spans(_COMMAND.sub(_join, text)):
         # GitHub's autolinker would take the backtick into a URL that touches it, and the code would come alive.
         last_word = pieces[-1].rpartition(" ")[2].rpartition("\n")[2].lower()
-        pieces.append(" " * ("://" in last_word or "www." in last_word) + piece if is_code else _prose(piece))
+        gap = " " if "://" in last_word or "www." in last_word else ""
+        pieces.append(gap + piece if is_code else _prose(piece))
     return "".join(pieces)
 
 
@@ -76,12 +77,15 @@ def _prose(text: str) -> str:
 
 
 def _checked(defused: str, original: str) -> str:
-    """Parse the result. Where something only looked like code (a table can cut a span in two), spare nothing."""
+    """Return the defused text or, if it is still live, the original defused with its code too.
+
+    That happens where something only looked like code: a table can cut a span in two.
+    """
     return _prose(_COMMAND.sub(_join, original)) if is_live(defused) else defused
 
 
 def is_live(text: str) -> bool:
-    """Whether the text, once rendered, holds HTML, an image, a mention or a closing keyword."""
+    """Return whether the text, once rendered, holds HTML, an image, a mention or a closing keyword."""
     if not re.search(r"[<@#&/]|!\[|gh-", text, re.IGNORECASE):
         return False
     for block in GITHUB.parse(text):

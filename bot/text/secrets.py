@@ -33,11 +33,15 @@ def redact(text: str, known: Iterable[str] = ()) -> str:
 
 
 def redact_lines(text: str) -> str:
-    """For a file whose lines will be numbered or shown apart, which would hide a key that spans several."""
+    """Remove whatever has the shape of a credential, and keep every line's number.
+
+    Use it on a whole file before its lines are numbered or shown apart, which would hide a key that spans several.
+    """
     return SHAPES.sub(lambda secret: REDACTED + "\n" * secret[0].count("\n"), text)
 
 
 def redact_json(value: Any, known: Iterable[str] = ()) -> Any:
+    """Return a JSON value with credentials removed from its strings. Keys are left as they are."""
     if isinstance(value, dict):
         return {key: redact_json(item, known) for key, item in value.items()}
     if isinstance(value, list):

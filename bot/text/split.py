@@ -8,7 +8,10 @@ from bot.text.markdown import BLOCKS, lines_of
 from bot.text.safe import defuse_line
 
 MAX_BYTES = 65_536
-"""GitHub states its limits in characters and enforces some in bytes. Bytes are safe for both."""
+"""The size limit of one comment.
+
+GitHub states its limits in characters and enforces some in bytes. Bytes are safe for both.
+"""
 
 _FOLD = "<details><summary>Continued</summary>\n\n"
 _UNFOLD = "\n\n</details>"
@@ -26,11 +29,15 @@ class _Line:
 
 
 def size(text: str) -> int:
+    """Return the text's length in UTF-8 bytes."""
     return len(text.encode())
 
 
 def split(text: str, limit: int = MAX_BYTES) -> list[str]:
-    """Parts of at most `limit` UTF-8 bytes. A fence, table or `<details>` that is cut goes on in the next part."""
+    """Cut Markdown into parts of at most `limit` UTF-8 bytes.
+
+    A fence, table or `<details>` that is cut goes on in the next part.
+    """
     if size(text) <= limit:
         return [text]
     lines = [piece for line in _lines(text, limit // 8) for piece in _shorten(line, limit // 2)]
@@ -45,7 +52,10 @@ def split(text: str, limit: int = MAX_BYTES) -> list[str]:
 
 
 def _end_of_part(lines: list[_Line], start: int, limit: int) -> int:
-    """As late as fits, and between two blocks if that fills at least half of the part."""
+    """Return the index of the first line after the part that begins at `start`.
+
+    The part ends as late as fits, and between two blocks if that fills at least half of it.
+    """
     used = size(lines[start].reopen)
     between_blocks = None
     for index in range(start, len(lines)):
@@ -82,7 +92,10 @@ def _lines(text: str, longest_opening: int) -> Iterator[_Line]:
 
 
 def _fence_ends(first_line: str, markup: str, info: str) -> tuple[str, str]:
-    """A fence inside a list is reopened inside empty items of the same depth, as its lines keep their indent."""
+    """Return the lines that reopen and close a fence where it is cut.
+
+    A fence inside a list is reopened inside empty items of the same depth, as its lines keep their indent.
+    """
     prefix = re.sub("[^>]", " ", first_line[: first_line.index(markup)])
     containers = prefix if ">" in prefix else "- " * (len(prefix) // 2) + " " * (len(prefix) % 2)
     return f"{containers}{markup}{info[:40]}\n", f"\n{prefix}{markup}"

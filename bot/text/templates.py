@@ -25,12 +25,13 @@ def prompt(package: str, name: str, /, **values: Any) -> str:
 
 
 def tagged(text: str, tag: str) -> str:
-    """Text between two tags that it cannot close."""
+    """Return the text between two tags that it cannot close."""
     inert = re.sub(rf"<(?=\s{{0,9}}/?\s{{0,9}}{tag}\b)", "&lt;", text, flags=re.IGNORECASE)
     return f"<{tag}>\n{inert.strip()}\n</{tag}>"
 
 
 def counted(number: int, noun: str) -> str:
+    """Return a number with its noun, such as `1 file` or `1,200 files`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
@@ -38,7 +39,8 @@ def _line(value: object) -> str:
     if isinstance(value, Trusted):
         return value
     text = str(value)
-    return " " * text.startswith(" ") + defuse_line(text)
+    space = " " if text.startswith(" ") else ""
+    return space + defuse_line(text)
 
 
 def _cell(value: object) -> Trusted:
@@ -50,7 +52,7 @@ def _block(text: str) -> Trusted:
 
 
 def _span(text: str) -> Trusted:
-    """Inline code that the text cannot close."""
+    """Return the text as inline code that it cannot close."""
     line = " ".join(text.split())
     ticks = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
     return Trusted(defuse_line(f"{ticks} {line} {ticks}" if "`" in line else f"`{line}`"))
@@ -61,20 +63,23 @@ def _quote(text: str) -> Trusted:
 
 
 def _code(text: str) -> Trusted:
-    """A fenced block that the text cannot close."""
+    """Return the text as a fenced block that it cannot close."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return Trusted(defuse(f"{fence}\n{text.strip()}\n{fence}"))
 
 
 def _item(text: str) -> Trusted:
-    """The end of a `- ` list item. Text of several lines goes below it, where its code stays code."""
+    """Return the text as the end of a `- ` list item. Several lines go below the item, where code stays code."""
     if "\n" not in text.strip():
         return Trusted(defuse_line(text))
     return Trusted("\n\n" + _nested(text, "  ", after="- item\n\n") + "\n")
 
 
 def _nested(text: str, prefix: str, *, after: str) -> str:
-    """A prefix shortens the tab after it, so code that was only indented by one may need spaces to stay code."""
+    """Defuse the text, and put a prefix before its lines.
+
+    A prefix shortens the tab after it, so code that was only indented by one may need spaces to stay code.
+    """
     nested = indent(defuse(text), prefix, lambda line: bool(line.strip() or prefix.strip()))
     return _nested(text.expandtabs(4), prefix, after=after) if "\t" in text and is_live(after + nested) else nested
 

@@ -17,11 +17,13 @@ class Header:
     body: SgNode | None
     is_test: bool
     notes: list[SgNode]
-    """Its own decorators or annotations, and those of what encloses it."""
+    """The function's own decorators or annotations, and those of what encloses it."""
 
 
 @dataclass(frozen=True)
 class Language:
+    """The syntax rules that find one language's tests, assertions, skips, stubs and suppressions."""
+
     grammar: str
     test_file: str
     comments: tuple[str, ...]
@@ -31,13 +33,13 @@ class Language:
     header: Callable[[SgNode], Header]
     assertion: Rule
     skip: Rule
-    """A statement that skips the test that it is in."""
+    """The rule for a statement that skips the test that it is in."""
     skip_note: str
     stub: Rule
     suppression: Rule | None = None
-    """Besides comments."""
+    """The rule for code, other than a comment, that silences a check."""
     variable: Rule | None = None
-    """One that counts as a definition."""
+    """The rule for a variable that counts as a definition."""
     suffixes: tuple[str, ...] = ()
     test_support: str = ""
     """A pattern for the paths that only tests use, beyond the folders and names that all languages share."""
@@ -45,9 +47,9 @@ class Language:
     suppression_comment: str = ""
     """A pattern for the words that start a comment which silences a check."""
     is_inline_test: Callable[[SgNode], bool] | None = None
-    """Where tests can be in any file, tells whether a top-level item is one."""
+    """A function that tells whether a top-level item is a test, where tests can be in any file."""
     inert: tuple[Rule, ...] = ()
-    """What cannot change how code runs, such as types."""
+    """The rules for what cannot change how code runs, such as types."""
     binders: str = ""
     """The kinds of node in which a name can be declared."""
     optional_block: str = ""
@@ -55,6 +57,7 @@ class Language:
 
 
 def kinds(names: str, regex: str | None = None) -> Rule:
+    """Return a rule for nodes of any of these space-separated kinds, whose text matches `regex` if one is given."""
     # ast-grep compiles a rule for each file, which takes many times as long with Unicode classes.
     plain = (regex or "").replace(r"\w", "[[:word:]]").replace(r"\s", "[[:space:]]")
     return {"any": [{"kind": kind} for kind in names.split()], **({"regex": plain} if plain else {})}
@@ -70,6 +73,7 @@ def name_of(node: SgNode) -> str:
 
 
 def enclosing(node: SgNode, *wanted: str) -> list[SgNode]:
+    """Return the node's ancestors of the wanted kinds, innermost first."""
     return [ancestor for ancestor in node.ancestors() if ancestor.kind() in wanted]
 
 

@@ -17,6 +17,8 @@ def _header(function: SgNode) -> Header:
 
 
 def rust_attributes(item: SgNode) -> Iterator[SgNode]:
+    """Return the `#[...]` attributes above an item, nearest first."""
+
     def above() -> Iterator[SgNode]:
         node = item.prev()
         while node:
@@ -28,6 +30,7 @@ def rust_attributes(item: SgNode) -> Iterator[SgNode]:
 
 
 def is_for_tests(item: SgNode) -> bool:
+    """Return whether an item has an attribute that mentions `test`, such as `#[cfg(test)]`."""
     return any("test" in note.text() for note in rust_attributes(item))
 
 

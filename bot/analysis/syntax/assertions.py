@@ -44,6 +44,7 @@ _CATCHES_ALL = re.compile(
 
 
 def assertion(node: SgNode) -> Assertion:
+    """Read an assertion from its syntax node, and judge whether it is trivial or weak."""
     # Walking up the tree is what takes the time, so it is done once.
     enclosing = [outer for outer in node.ancestors() if outer.kind() in _CONTROL]
     text = _claim(node, enclosing)
@@ -54,7 +55,7 @@ def assertion(node: SgNode) -> Assertion:
 
 @lru_cache(maxsize=2048)
 def _judged(claim: str) -> tuple[bool, bool]:
-    """Whether its words alone make it trivial, and whether weak."""
+    """Return whether an assertion's words alone make it trivial, and whether they make it weak."""
     frame = _FRAME.match(claim)
     operands = claim[frame.end() :] if frame else ""
     is_constant = (
@@ -68,12 +69,12 @@ def _judged(claim: str) -> tuple[bool, bool]:
 
 
 def expected_failures(notes: list[SgNode]) -> list[Assertion]:
-    """An annotation that demands a failure asserts as much as a call does."""
+    """Return an assertion for each annotation that demands a failure, which asserts as much as a call does."""
     return [assertion(note) for note in notes if _DECLARED_FAILURE.match(note.text())]
 
 
 def _claims_nothing(node: SgNode, claim: str) -> bool:
-    """A tuple is always true, and a subject without a matcher is never compared."""
+    """Return whether an assertion is of a tuple, which is always true, or has a subject and no matcher."""
     if claim.startswith("assert (") and node.kind() == "assert_statement":
         return node.children()[1].kind() == "tuple"
     callee = node.field("function") or node.field("name")
@@ -85,7 +86,9 @@ def _claims_nothing(node: SgNode, claim: str) -> bool:
 
 def _guard(enclosing: list[SgNode], claim: str) -> str:
     branches = [outer for outer in enclosing if outer.kind().startswith("if_")]
-    for branch in branches[claim.startswith("if ") :]:
+    if claim.startswith("if "):  # in Go, the innermost condition is the claim itself
+        branches = branches[1:]
+    for branch in branches:
         condition = branch.field("condition")
         if condition and not branch.field("alternative") and "assert" not in condition.text():
             return canonical(condition.text())
@@ -117,7 +120,7 @@ def _without_message(call: SgNode) -> str:
 
 
 def _is_swallowed(node: SgNode) -> bool:
-    """Whether it stands in a `try` whose handler drops its failure, or under a condition that is never true."""
+    """Return whether an assertion is in a block that drops its failure, or under a condition that is never true."""
     inner = node
     for outer in node.ancestors():
         if outer.kind() == "try_statement" and inner == outer.field("body"):

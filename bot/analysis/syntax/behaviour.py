@@ -21,7 +21,7 @@ _WORD = re.compile(r'"(?:[^"\\]|\\.)*+"|(?<!\. )\b\w+|(?<=\. )(\w+)')
 
 
 def behaviour(path: str, text: str, renamed: Set[str]) -> list[tuple[int, int]]:
-    """A hash and the line of each top-level piece and class member. The names in `renamed` do not count."""
+    """Return a hash and the line of each top-level piece and class member. The names in `renamed` do not count."""
     language = language_of(path)
     assert language is not None
     root = SgRoot(text, language.grammar).root()
@@ -59,7 +59,7 @@ def _optional_brackets(root: SgNode, block: str) -> Iterator[SgNode]:
 
 
 def _is_bound(name: SgNode) -> bool:
-    """Whether a function declares the name here, as opposed to reading it."""
+    """Return whether a function declares the name here, as opposed to reading it."""
     parent = name.parent()
     assert parent is not None
     if parent.kind() == "expression_list":

@@ -41,7 +41,7 @@ _POSITION = re.compile(r"(?<=[\w)\]] )\[ \S+ \]|\. get \( \S+ \)")
 
 
 def is_exact(claim: str) -> bool:
-    """Whether it allows one value only, and that is more than a yes or a no."""
+    """Return whether an assertion allows one value only, and that value is more than a yes or a no."""
     form = shape(claim)
     if _YES_OR_NO.search(claim) or _ONLY_ITS_KIND.search(form) or re.search(r"^if len \(.*\) ! = 0$", claim):
         return False
@@ -51,18 +51,21 @@ def is_exact(claim: str) -> bool:
 
 
 def content(claim: str) -> set[str]:
-    """The names and values that it is about, whichever library words it."""
+    """Return the names and values that an assertion is about, whichever library words it."""
     bare = re.sub(r"\b(?:assert|require) \. \w+", "", claim)
     return {word for word in (*names(bare), *literals(bare)) if not _VOCABULARY.fullmatch(word)} - {"0"}
 
 
 def values(claim: str) -> set[str]:
-    """What a merged assertion must still spell out. A whole collection implies its size and its positions."""
+    """Return the literals of an assertion that must still be spelt out once it is merged into another.
+
+    A whole collection implies its size and its positions, so those do not count.
+    """
     return set() if _SIZE.search(claim) else {value.strip('"') for value in literals(_POSITION.sub("", claim))}
 
 
 def loosens(old: Assertion, new: Assertion) -> bool:
-    """Whether `new` is about the same thing as `old`, and passes for more."""
+    """Return whether `new` is about the same thing as `old`, and passes for more."""
     was, now = content(old.text), content(new.text)
     if new.text.startswith(f"{old.text} & &" if old.text.startswith("if ") else _with_alternative(old.text)):
         return True
@@ -82,7 +85,10 @@ def loosens(old: Assertion, new: Assertion) -> bool:
 
 
 def expects_otherwise(old: Assertion, new: Assertion) -> bool:
-    """The same question has another answer. Where the input changed along with the result, it is another case."""
+    """Return whether `new` asks the same question as `old`, and expects another answer.
+
+    Where the input changed along with the result, it is another case.
+    """
     if _is_less_precise(new.text, old.text):
         return False
     if not old.weak and _fails_otherwise(old.text, new.text):
@@ -103,7 +109,7 @@ def expects_otherwise(old: Assertion, new: Assertion) -> bool:
 
 
 def _fails_otherwise(old: str, new: str) -> bool:
-    """It expected an error, and now expects another or none."""
+    """Return whether `old` expected an error, and `new` expects another or none."""
     if _SUCCESS.search(old) or not (_FAILURE.search(shape(old)) or re.search(r"\. Error\w* \(", old)):
         return False
     if _SUCCESS.search(new):
@@ -117,7 +123,7 @@ def _allows_more_errors(was: set[str], now: set[str]) -> bool:
 
 
 def _is_only_true(old: str, new: str) -> bool:
-    """Whether `new` merely evaluates one side of what `old` compared."""
+    """Return whether `new` merely evaluates one side of what `old` compared."""
     found = _TRUTH.fullmatch(new)
     return bool(found and not _EQUALITY.search(new) and f" {found[1] or found[2]} " in f"{old} ")
 
@@ -142,7 +148,7 @@ def _is_range(claim: str) -> bool:
 
 
 def _is_shortened(old: str, new: str) -> bool:
-    """Whether only the end was cut off, which is where the message or the type of an error is named."""
+    """Return whether `new` is `old` without its end, which is where an error's message or type is named."""
     return old.replace("RaisesRegex", "Raises").startswith(new.rstrip(" )")) and len(new) < len(old)
 
 

@@ -10,7 +10,7 @@ _LITERAL = re.compile(r'"(?:[^"\\]|\\.)*+"|\b\d[\w.]*|\b(?:[Tt]rue|[Ff]alse|None
 
 @lru_cache(maxsize=2048)  # most of a file is the same before and after a change
 def canonical(code: str) -> str:
-    """Code without what a formatter changes: spacing, the kind of quote, commas and semicolons."""
+    """Return the code without what a formatter changes: spacing, the kind of quote, commas and semicolons."""
     return " ".join([token if token[0] != "'" else _double_quoted(token) for token in _TOKEN.findall(code)])
 
 
@@ -19,6 +19,7 @@ def _double_quoted(string: str) -> str:
 
 
 def shape(canonical_code: str) -> str:
+    """Return the code with each literal replaced by `·`."""
     return _LITERAL.sub("·", canonical_code)
 
 
@@ -27,24 +28,29 @@ def literals(canonical_code: str) -> list[str]:
 
 
 def names(canonical_code: str) -> set[str]:
+    """Return the identifiers and keywords in the code, outside its literals."""
     return set(re.findall(r"[^\W\d]\w*", shape(canonical_code)))
 
 
 @dataclass(frozen=True, slots=True)
 class Snippet:
+    """A short piece of source, and its line."""
+
     text: str
     line: int
 
 
 @dataclass(frozen=True, slots=True)
 class Assertion:
+    """One assertion in a source file, and how much it says."""
+
     text: str
-    """Canonical, and without a message for failure where the language sets that apart."""
+    """The assertion as canonical code, without its failure message where the language sets that apart."""
     line: int
     trivial: bool
-    """It cannot fail."""
+    """Whether it can never fail."""
     weak: bool
-    """It only says that there is a value."""
+    """Whether it says little more than that there is a value."""
     guard: str = ""
     """The condition without which it does not run."""
 
@@ -58,7 +64,7 @@ class Test:
     name: str
     line: int
     code: str
-    """Canonical: its body, and any cases that it is run over."""
+    """The test's body, and any cases that it is run over, as canonical code."""
     collected: bool
     skip: Snippet | None = None
     skip_is_conditional: bool = False
@@ -66,11 +72,13 @@ class Test:
     must_panic: bool = False
     assertions: list[Assertion] = field(default_factory=list)
     cases: str = ""
-    """Canonical: the decorators or annotations that list its cases."""
+    """The decorators or annotations that list the test's cases, as canonical code."""
 
 
 @dataclass(slots=True)
 class Facts:
+    """What one version of a source file holds: its tests, assertions, definitions, suppressions and stubs."""
+
     tests: list[Test] = field(default_factory=list)
     assertions: list[Assertion] = field(default_factory=list)
     helpers: dict[str, list[Assertion]] = field(default_factory=dict)

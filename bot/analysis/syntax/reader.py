@@ -29,11 +29,15 @@ _ABSTRACT = re.compile(r"abstract|overload|\bABC|Protocol")
 
 
 def language_of(path: str) -> Language | None:
+    """Return the language that a file's suffix names, or None if it is not covered."""
     return BY_SUFFIX.get(path.rpartition(".")[2].lower())
 
 
 def read(path: str, text: str, *, with_tests: bool) -> Facts:
-    """The facts of a file in a covered language. Rust keeps tests in any file, so it is always read for them."""
+    """Return the facts of a file in a covered language.
+
+    Its tests are read only `with_tests`, except in Rust, which keeps tests in any file.
+    """
     language = language_of(path)
     assert language is not None
     root = SgRoot(text, language.grammar).root()
@@ -47,7 +51,7 @@ def read(path: str, text: str, *, with_tests: bool) -> Facts:
     facts.stubs = [_mark(node) for node in comments if _marks_a_placeholder(node, language)]
     ignored = next((_mark(node) for node in comments if node.text().startswith("//go:build")), None)
     if comments:  # from here on, no comment can be mistaken for code, and every line keeps its number
-        blanks = [node.replace('""' * (node.kind() == "string") + "\n" * node.text().count("\n")) for node in comments]
+        blanks = [node.replace(_blank(node)) for node in comments]
         root = SgRoot("\n" * root.range().start.line + root.commit_edits(blanks), language.grammar).root()
     facts.suppressions += map(_mark, find(root, language.suppression)) if language.suppression else []
     if "implemented" in (lowered := text.lower()) or "todo" in lowered:
@@ -62,6 +66,12 @@ def read(path: str, text: str, *, with_tests: bool) -> Facts:
         _read_tests(facts, root, language, bool(re.search(language.test_file, path)), ignored or _file_skip(root))
         facts.helpers = _helpers(definitions, facts)
     return facts
+
+
+def _blank(comment: SgNode) -> str:
+    """Return what stands in for a comment or a docstring: its line breaks, after an empty string for a docstring."""
+    breaks = "\n" * comment.text().count("\n")
+    return '""' + breaks if comment.kind() == "string" else breaks
 
 
 def _read_tests(facts: Facts, root: SgNode, language: Language, in_test_file: bool, file_skip: Snippet | None) -> None:
@@ -106,7 +116,11 @@ def _skip(
 
 
 def _early_return(body: SgNode | None) -> tuple[Snippet | None, bool]:
-    """A `return` in the test's own block, with statements after it. One under a condition counts until an assertion."""
+    """Find a `return` that cuts a test short, and say whether it is conditional.
+
+    It must be in the test's own block, with statements after it. One under a condition counts only if no assertion
+    comes before it.
+    """
     if not body or "return" not in body.text():
         return None, False
     block = body.field("body") or body
@@ -147,6 +161,7 @@ def _logic(node: SgNode, language: Language) -> str:
 
 
 def prose(language: Language) -> Rule:
+    """Return the rule that matches a language's comments and docstrings."""
     rules: list[Rule] = [{"kind": kind} for kind in language.comments]
     if language.docstring:
         rules.append(language.docstring)
@@ -154,7 +169,7 @@ def prose(language: Language) -> Rule:
 
 
 def _marks_a_placeholder(comment: SgNode, language: Language) -> bool:
-    """Whether it puts off the work of a function that does nothing, or only returns a constant."""
+    """Return whether a comment puts off the work of a function that does nothing, or only returns a constant."""
     if not _LEFT_FOR_LATER.search(comment.text()):
         return False
     function = next((node for node in comment.ancestors() if re.search("function|method", node.kind())), None)
@@ -165,7 +180,10 @@ def _marks_a_placeholder(comment: SgNode, language: Language) -> bool:
 
 
 def _is_abstract(stub: SgNode) -> bool:
-    """In Python, a base class raises NotImplementedError on purpose."""
+    """Return whether a stub is in an abstract or base class, or is an abstract method or an overload.
+
+    In Python, these raise NotImplementedError on purpose.
+    """
     owners = [node for node in stub.ancestors() if node.kind() in ("decorated_definition", "class_definition")]
     return any(
         _ABSTRACT.search(owner.text().partition(":")[0]) or "class Base" in owner.text()[:10] for owner in owners

@@ -35,6 +35,7 @@ _ENTERPRISE_STEP = (
 def set_up(
     here: Path, typed_source: str | None, *, with_workflows: bool, enterprise_server: bool | None = None
 ) -> None:
+    """Write the workflows and a config into the clone that holds `here`, and print the next steps."""
     root = Checkout(here).root
     if not (root / ".git").exists():
         raise UsageError("Run this in a clone of the repository that is to use Wardmote.")
@@ -61,7 +62,10 @@ def set_up(
 
 
 def _triage(root: Path, with_workflows: bool) -> config.Triage | None:
-    """What a workflow must triage with nobody asking. The App sees to issues by itself."""
+    """Return the triage settings if a workflow must triage with nobody asking, or else None.
+
+    The App sees to issues by itself.
+    """
     try:
         triage = config.parse((_read(root / config.PATH) or "").encode()).triage
     except SettingsError as error:
@@ -80,6 +84,7 @@ def rendered(
     *,
     enterprise_server: bool = False,
 ) -> dict[str, str]:
+    """Return the text of each workflow and of the config, by path."""
     # Workflows have braces of their own.
     templates = Environment(
         "<%", "%>", "<<", ">>", loader=PackageLoader(__name__, "files"), undefined=StrictUndefined, trim_blocks=True
@@ -118,7 +123,7 @@ def _read(path: Path) -> str | None:
 
 
 def _ci_workflows(root: Path) -> Iterator[str]:
-    """The names of those that can run on a pull request's commit."""
+    """Yield the names of the repository's own workflows that can run on a pull request's commit."""
     for path in sorted((root / _FOLDER).glob("*.y*ml")):
         try:
             workflow = yaml.load(path.read_bytes(), yaml.BaseLoader)  # which leaves `on` a word

@@ -31,6 +31,7 @@ _DATABASE_PATIENCE_SECONDS = 30
 
 
 def serve(host: str, port: int) -> None:
+    """Run the App until it is stopped. Without credentials, serve the set-up page first."""
     settings = credentials.with_stored(Settings.load())
     with location.claimed(settings) as own:
         logs.configure(settings)
@@ -63,6 +64,8 @@ def serve(host: str, port: int) -> None:
 
 
 class Service:
+    """One process of the App: its HTTP routes, its worker and its database."""
+
     def __init__(self, settings: Settings) -> None:
         if settings.webhook_secret is None:
             raise SettingsError("Set `WARDMOTE_WEBHOOK_SECRET`. Without it, anyone could send Wardmote commands.")
@@ -82,6 +85,7 @@ class Service:
         return self.database
 
     def api(self) -> FastAPI:
+        """Return the web application with all its routes. The worker and the chores run for as long as it does."""
         api = FastAPI(lifespan=self._lifespan, openapi_url=None)
         api.router.routes.append(Route("/webhook", self._webhook, methods=["POST"]))
         api.add_route("/healthz", _alive)
@@ -94,7 +98,10 @@ class Service:
         return api
 
     def asgi(self) -> ASGIApp:
-        """Most deliveries need no work, and would spend most of their time in the framework."""
+        """Return the application to serve, which hands deliveries straight to the webhook and the rest to `api`.
+
+        Most deliveries need no work, and would spend most of their time in the framework.
+        """
         api = self.api()
 
         async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:

@@ -23,7 +23,7 @@ _CHARTED = 5
 
 
 class Admin:
-    """Its handlers block, so the framework runs them in threads."""
+    """The handlers of the admin pages. They block, so the framework runs them in threads."""
 
     def __init__(self, token: str, database: Database) -> None:
         self._token = token.encode()
@@ -34,6 +34,8 @@ class Admin:
         return RunHistory(self._database)
 
     def overview(self, request: Request) -> Response:
+        """Return the page of the newest runs, the latest failures and the spend."""
+
         def render() -> Response:
             repo, status = request.query_params.get("repo", "").strip(), request.query_params.get("status", "")
             found = runs.newest(self._history, 50, repo or None, status or None)
@@ -45,6 +47,8 @@ class Admin:
         return self._guarded(request, render)
 
     def run(self, request: Request) -> Response:
+        """Return the page of one run, with its timeline."""
+
         def render() -> Response:
             run = runs.find(self._history, request.path_params["id"])
             stages = runs.timeline(self._history, run)
@@ -69,16 +73,15 @@ class Admin:
             return page("message", 503, title="No database", text="The database does not answer.")
 
     def _spend(self) -> dict[str, Any]:
-        """A bar for each day, stacked by the repositories that spent most."""
+        """Return the data of the spend chart: a bar for each day, stacked by the repositories that spent most."""
         days = [datetime.now(UTC).date() - timedelta(days=back) for back in reversed(range(_DAYS))]
         spent = self._database.run_once(lambda transaction: spending.by_day_and_repo(transaction, days[0]))
         totals: dict[str, float] = defaultdict(float)
         for (_, repo), usd in spent.items():
             totals[repo] += usd
         largest = sorted(totals, key=totals.__getitem__, reverse=True)[:_CHARTED]
-        bars = {
-            day.isoformat(): dict.fromkeys([*largest, *["all others"] * (len(totals) > _CHARTED)], 0.0) for day in days
-        }
+        charted = [*largest, "all others"] if len(totals) > _CHARTED else largest
+        bars = {day.isoformat(): dict.fromkeys(charted, 0.0) for day in days}
         for (day, repo), usd in spent.items():
             if day in bars:
                 bars[day][repo if repo in largest else "all others"] += usd

@@ -27,22 +27,26 @@ _BETWEEN_REPOSITORIES = 10  # seconds, so that a large installation keeps most o
 
 @dataclass
 class Chores:
+    """The App's periodic tasks: redelivery, pruning and the daily round."""
+
     settings: Settings
     app: App
     database: Database
 
     async def keep_up(self) -> None:
+        """Do each chore that is turned on whenever it is due, until cancelled."""
         await asyncio.sleep(1)  # until the port is open
         if self.settings.redeliver_seconds:
             await self.database(lambda transaction: transaction.drop("chore/redeliver"))
         schedule = {
             self.redeliver: self.settings.redeliver_seconds,
             self.prune: _HOUR,
-            self.daily_round: _HOUR * self.settings.daily_round,
+            self.daily_round: _HOUR if self.settings.daily_round else 0,
         }
         await asyncio.gather(*(self._every(seconds, chore) for chore, seconds in schedule.items() if seconds))
 
     async def redeliver(self) -> None:
+        """Ask GitHub to send again the deliveries that have failed since the last sweep."""
         now, swept = await self.database(lambda transaction: (transaction.now(), transaction.get("swept") or 0))
         failed, is_shut = await registration.failed_deliveries(
             self.app, max(swept - _OVERLAP, now - _REDELIVERY_WINDOW)
@@ -59,6 +63,7 @@ class Chores:
             log.warning("asked for redelivery", failed=len(failed))
 
     async def prune(self) -> None:
+        """Delete the runs, spending records and marks that are older than `keep_days`."""
         before = datetime.now(UTC) - timedelta(days=self.settings.keep_days)
 
         def forget(transaction: Transaction) -> None:
@@ -73,7 +78,10 @@ class Chores:
             log.info("pruned", runs=pruned)
 
     async def daily_round(self) -> None:
-        """Tried each hour until it is complete. A day's runs have keys of their own, so none starts twice."""
+        """Queue today's scheduled runs for every repository.
+
+        It is tried each hour until it is complete. A day's runs have keys of their own, so none starts twice.
+        """
         today = float(datetime.now(UTC).toordinal())
         if await self.database(lambda transaction: transaction.get("round")) == today:
             return

@@ -26,6 +26,7 @@ DATABASE = Gauge("wardmote_database_up", "Whether the database answers.")
 
 
 def count(outcome: Outcome) -> None:
+    """Add a run that has ended to the metrics."""
     RUNS.labels(outcome.command, outcome.status).inc()
     DURATIONS.labels(outcome.command).observe(outcome.seconds)
     COST.labels(outcome.command).inc(max(0, outcome.spend.cost_usd or 0))
@@ -34,6 +35,7 @@ def count(outcome: Outcome) -> None:
 
 
 async def page(held_back: Mapping[str, int], *, is_ready: bool) -> Response:
+    """Update the gauges, and return the response for `/metrics`."""
     DATABASE.set(is_ready)
     with suppress(TimeoutError):
         async with asyncio.timeout(3):

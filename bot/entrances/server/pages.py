@@ -10,6 +10,7 @@ from bot.reporting import dollars
 
 
 def page(template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
+    """Render an HTML template as a response, with headers that forbid scripts, framing and caching."""
     headers = {
         "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'",
         "Referrer-Policy": "no-referrer",

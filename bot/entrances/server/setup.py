@@ -23,7 +23,7 @@ from bot.settings import Settings
 
 
 def set_up(settings: Settings, host: str, port: int) -> AppCredentials | None:
-    """Serves until the App exists. None if it was stopped first."""
+    """Serve the set-up page until the App exists. Return its credentials, or None if the server was stopped first."""
     flow = _Flow(settings, host, port)
     shown = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     print(
@@ -71,7 +71,8 @@ class _Flow:
         asked = manifest() | {"name": name, "url": address, "hook_attributes": {"url": f"{address}/webhook"}}
         # The browser comes back the way that it came, which may be a tunnel.
         asked["redirect_url"] = f"{address if urlsplit(address).netloc == request.url.netloc else here}/setup/done"
-        target = f"{values['web']}{f'/organizations/{owner}' * bool(owner)}/settings/apps/new?state={self._state}"
+        account = f"/organizations/{owner}" if owner else ""
+        target = f"{values['web']}{account}/settings/apps/new?state={self._state}"
         return page("create", asked=asked, manifest=json.dumps(asked), target=target, **values)
 
     async def _finish(self, request: Request) -> Response:

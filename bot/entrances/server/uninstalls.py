@@ -49,7 +49,10 @@ def removed_by(event: str, payload: dict[str, Any]) -> list[str]:
 
 @dataclass
 class Uninstalls:
-    """Only one worker hears of an uninstall, so it leaves a mark in the database, which each worker sweeps by."""
+    """The sweeper that removes the clones of uninstalled repositories from this worker.
+
+    Only one worker hears of an uninstall, so it leaves a mark in the database, which each worker sweeps by.
+    """
 
     database: Database
     clones: Clones

@@ -29,6 +29,8 @@ class _Refusal(Exception):
 
 
 class Webhook:
+    """The ASGI handler that verifies a delivery, stores its runs, and then answers."""
+
     def __init__(self, settings: Settings, secret: str, worker: Worker) -> None:
         self._settings = settings
         self._secret = secret.encode()

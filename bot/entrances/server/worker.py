@@ -35,6 +35,7 @@ _MOST_EARLY_REACTIONS = 10
 
 
 def job_for(invocation: Invocation) -> Job:
+    """Return the queue's job for an invocation, with the lane that it waits in and the key that finds duplicates."""
     command, place = BY_NAME[invocation.command], invocation.place
     lane = {"in-turn": place, "checks": f"{place}checks/", "triage": f"{invocation.repo}#triage/"}.get(command.lane)
     start = lane or place
@@ -51,6 +52,8 @@ def job_for(invocation: Invocation) -> Job:
 
 
 class Worker:
+    """This process's end of the queue. It stores invocations, and runs a limited number at a time."""
+
     def __init__(self, settings: Settings, app: App, database: Database) -> None:
         self._settings = settings
         self._app = app
@@ -70,6 +73,7 @@ class Worker:
 
     @property
     def held_back(self) -> dict[str, int]:
+        """The number of runs, by queue, that this worker has taken and has no place for yet."""
         return {queue: limiter.waiting for queue, limiter in self._limiters.items()}
 
     def start_no_more(self) -> None:
@@ -77,7 +81,10 @@ class Worker:
             limiter.close()
 
     async def accept(self, invocation: Invocation) -> bool:
-        """False if it was known. A write that is given up on keeps its place, so an outage ties up few threads."""
+        """Store an invocation in the queue. Return False if it was already known.
+
+        A write that is given up on keeps its place, so an outage ties up few threads.
+        """
         await self._writers.acquire()
         storing = self._in_background(engine.submit(job := job_for(invocation)))
         storing.add_done_callback(lambda _: self._writers.release())
@@ -86,6 +93,7 @@ class Worker:
         return is_new
 
     async def work(self, payload: Record, step: Steps) -> Record:
+        """Run a stored invocation once it has a place, queue its follow-ups, and return its outcome as JSON data."""
         invocation = Invocation.model_validate(payload)
         queue = job_for(invocation).queue
         if invocation.comment and not self._limiters[queue].has_room(invocation.repo or ""):

@@ -19,6 +19,8 @@ _ANCHOR_LINK = re.compile(r"\[([^\[\]]+)\]\(#[^()]*\)")
 
 
 class Passage(Value):
+    """One list item, table row, paragraph or scenario of a PRD."""
+
     id: str
     text: str
     section: str
@@ -26,12 +28,13 @@ class Passage(Value):
     line: int
     end_line: int
     lead: str = ""
-    """What it needs to be understood: its table's header, its parent item, or the line that introduces it."""
+    """The context that explains it: its table's header, its parent item, or the line that introduces it."""
     filler: bool = False
-    """It can hold no requirement."""
+    """Whether it is text that can hold no requirement, such as markup or a placeholder."""
 
 
 def decode(data: bytes, name: str) -> str:
+    """Return a PRD file's text. Raise a `UsageError` that names the file if it is not UTF-8 text."""
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -43,6 +46,7 @@ def decode(data: bytes, name: str) -> str:
 
 
 def cut(text: str) -> list[Passage]:
+    """Cut a PRD into its passages, in order. Raise `UsageError` if it is too large."""
     if len(text) > MAX_BYTES or len(text.encode(errors="surrogatepass")) > MAX_BYTES:
         raise UsageError(TOO_LARGE)
     found = blocks(text)
@@ -91,7 +95,7 @@ def _add_leads(found: list[Block]) -> None:
 
 
 def _outline(found: list[Block]) -> Iterator[tuple[Block, str, bool]]:
-    """Each block that is a passage, with its section and whether it is filler."""
+    """Yield each block that is a passage, with its section and whether it is filler."""
     titles = [block.words for block in found if block.kind == "heading"]
     known, plain = set(titles), len(titles) <= 1
     fillers = [_is_filler(block, known) for block in found]
@@ -124,7 +128,7 @@ def _is_filler(block: Block, titles: set[str]) -> bool:
 
 
 def _stands_alone(found: list[Block], fillers: list[bool], at: int) -> bool:
-    """Whether a heading must be a passage, because no passage under it would carry what it says."""
+    """Return whether a heading must be a passage, because no passage under it would carry what it says."""
     heading = found[at]
     if len(heading.words) > _CONTEXT_LIMIT:
         return True
@@ -144,7 +148,7 @@ def _stands_alone(found: list[Block], fillers: list[bool], at: int) -> bool:
 
 
 def _is_plain_heading(found: list[Block], at: int) -> bool:
-    """A guess, so such a line also stays a passage."""
+    """Guess whether a line without markup is a heading. As it is only a guess, the line also stays a passage."""
     block = found[at]
     if len(block.words) > 40 or block.depth or at + 1 == len(found) or not block.words[:1].isalpha():
         return False

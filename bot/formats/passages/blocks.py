@@ -35,6 +35,8 @@ _METADATA = ("name", "about", "title", "labels", "assignees", "author", "date", 
 
 @dataclass(slots=True)
 class Block:
+    """A heading, statement, list item, table row, or piece of code or markup, with the lines that it spans."""
+
     kind: Kind
     words: str
     line: int
@@ -47,6 +49,7 @@ class Block:
 
 
 def blocks(text: str) -> list[Block]:
+    """Return a PRD's blocks, in order."""
     return _Scanner(tidy(text).split("\n")).scan()
 
 
@@ -71,7 +74,10 @@ def _shown(marker: re.Match[str]) -> str:
 
 
 class _Scanner:
-    """Each reader takes the line at `at`, and returns the next line to read, or 0 if the line is not its kind."""
+    """A single pass over a PRD's lines, which collects its blocks.
+
+    Each reader method takes the line at `at`, and returns the next line to read, or 0 if the line is not its kind.
+    """
 
     def __init__(self, lines: list[str]) -> None:
         self.lines = lines
@@ -125,7 +131,10 @@ class _Scanner:
             self.hanging.append(indent > self.open.depth)
 
     def _is_mid_sentence(self, block: Block, marker: str, indent: int) -> bool:
-        """Wrapping can bring a dash, or the `30.` that ends a sentence, to the start of a line."""
+        """Return whether what looks like a list marker only continues the sentence above.
+
+        Wrapping can bring a dash, or the `30.` that ends a sentence, to the start of a line.
+        """
         if (block.kind == "item" and indent <= block.depth) or not self.run[-1][-1:].islower():
             return False
         return len(self.run[-1]) > 50 and bool(re.fullmatch(r"(?:(?:[2-9]|\d\d+)[.)]|—)\s*", marker))
@@ -142,7 +151,8 @@ class _Scanner:
         for start, end in statements(run, hanging, item=block.kind == "item"):
             words, first, last = unwrap(run[start:end]), block.line + start, block.line + end - 1
             if start:
-                self._keep(Block("prose", words, first, last, block.depth + hanging[start]))
+                depth = block.depth + 1 if hanging[start] else block.depth
+                self._keep(Block("prose", words, first, last, depth))
             else:
                 self._keep(Block(block.kind, words, first, last, block.depth, block.marker))
 
@@ -202,7 +212,7 @@ class _Scanner:
         return self._add(Block("markup", line, at + 1, at + 1))
 
     def _comment(self, at: int, line: str) -> int:
-        """A comment left open is read as text, or it would hide the requirements after it."""
+        """Read an HTML comment. One left open is read as text, or it would hide the requirements after it."""
         if not line.startswith("<!--"):
             return 0
         parts, end = [line], at

@@ -15,6 +15,7 @@ _NUMBERING = re.compile(r"(?:^|(?<= > ))\d[\d.\\)]* ")
 
 
 def ids(words: Sequence[str], places: Sequence[Place]) -> list[str]:
+    """Return a distinct id for each passage, from its words. Passages with the same words are told apart by place."""
     keys = [_canonical(text) for text in words]
     copies: dict[str, list[int]] = defaultdict(list)
     counts = Counter(keys)
@@ -38,7 +39,7 @@ def _canonical(text: str) -> str:
 
 
 def _salts(places: set[Place]) -> dict[Place, str]:
-    """The least context that tells copies apart.
+    """Return, for each place, the least context that tells its copy of a passage from the others.
 
     No copy keeps the plain id: if a goal did, deleting it would hand that id to the non-goal with the same words.
     """
@@ -59,7 +60,7 @@ def _contexts(section: str, lead: str) -> tuple[str, str, str]:
 
 
 def _distinct(keys: list[str]) -> list[str]:
-    """Both sides of a hash collision move, so that neither can inherit the other's id."""
+    """Hash each key to an id of its own. Both sides of a collision move, so that neither inherits the other's id."""
     names = [_name(key) for key in keys]
     counts = Counter(names)
     for at in [at for at, name in enumerate(names) if counts[name] > 1]:

@@ -23,22 +23,26 @@ def ends_sentence(line: str) -> bool:
 
 
 def is_field(line: str) -> bool:
-    """Whether a line opens with its own label, such as `**Status:**` or `FR-2:`."""
+    """Return whether a line opens with its own label, such as `**Status:**` or `FR-2:`."""
     return bool(_FIELD.match(line))
 
 
 def unwrap(lines: Sequence[str]) -> str:
+    """Join wrapped lines into one, with no space at a break inside Chinese or Japanese text."""
     text = "\n".join(lines)
     return " ".join((text if text.isascii() else _FALSE_BREAK.sub("", text)).split())
 
 
 def without_optional_spaces(text: str) -> str:
-    """Chinese and Japanese wrap anywhere, so a space beside them may be a former line end."""
+    """Remove the spaces beside Chinese and Japanese text.
+
+    Those scripts wrap anywhere, so such a space may be a former line end.
+    """
     return _FALSE_SPACE.sub("", text)
 
 
 def statements(lines: Sequence[str], hanging: Sequence[bool], *, item: bool) -> Iterator[tuple[int, int]]:
-    """The bounds of each statement in a run of lines. `hanging` marks those indented under the first."""
+    """Yield the bounds of each statement in a run of lines. `hanging` marks the lines indented under the first."""
     margin = _margin(lines, item=item)
     start = 0
     first = previous = step(lines[0])
@@ -73,7 +77,7 @@ def _runs_on(line: str, following: str, margin: int, *, opening: bool) -> bool:
 
 
 def _margin(lines: Sequence[str], *, item: bool) -> int:
-    """The column at which the lines were wrapped, or 0 if they were not."""
+    """Return the column at which the lines were wrapped, or 0 if they were not."""
     if _breaks_sentences(lines) or _is_a_block(lines, item=item):
         return min(max(map(_width, lines)), _USUAL_MARGIN)
     return 0
@@ -91,7 +95,7 @@ def _breaks_sentences(lines: Sequence[str]) -> bool:
 
 
 def _is_a_block(lines: Sequence[str], *, item: bool) -> bool:
-    """Whether the lengths of the lines show wrapping where capitals cannot."""
+    """Return whether the lengths of the lines show wrapping where capitals cannot."""
     unfinished = [line for line in lines[:-1] if not ends_sentence(line)]
     if not unfinished or lines[-1].endswith((":", "：")) or not (item or ends_sentence(lines[-1])):
         return False

@@ -50,12 +50,12 @@ _STEP = re.compile(
 
 
 def step(line: str) -> str:
-    """The part that a line plays in a scenario: `title`, `given`, `when`, `then`, or nothing."""
+    """Return the part that a line plays in a scenario: `title`, `given`, `when`, `then`, or an empty string."""
     return (found.lastgroup or "") if (found := _STEP.match(line)) else ""
 
 
 def continues_scenario(first: str, previous: str, following: str) -> bool:
-    """Whether a scenario goes on, given the steps of its first, its last and its next line."""
+    """Return whether a scenario goes on, given the steps of its first, its last and its next line."""
     if following == "given":
         return previous == "title"
     if following == "when":
@@ -64,16 +64,17 @@ def continues_scenario(first: str, previous: str, following: str) -> bool:
 
 
 def is_label(text: str) -> bool:
-    """Whether a text only names a usual part of a PRD."""
+    """Return whether a text only names a usual part of a PRD."""
     return len(text) <= 80 and _LABEL_WORDS.issuperset(_WORD.findall(text.lower()))
 
 
 def is_demand(text: str) -> bool:
+    """Return whether a text reads as a requirement, by a word such as "must" or an id such as `FR-2`."""
     return "?" not in text and bool(_DEMAND.search(text))
 
 
 def is_filler(text: str) -> bool:
-    """Whether a text is only comments, placeholders and their labels."""
+    """Return whether a text is only comments, placeholders and their labels."""
     if "<!--" in text:
         text = _COMMENT.sub("", text)
     if not any(map(str.isalnum, text)) or _BLANK.fullmatch(text):
@@ -87,7 +88,10 @@ def is_filler(text: str) -> bool:
 
 
 def _is_placeholder(slot: str, *, alone: bool) -> bool:
-    """Brackets also hold real things, such as `[Save]`, `[30 days]` or a template filled in between them."""
+    """Return whether a slot, such as `[Your name]`, is a blank that is still to be filled in.
+
+    Brackets also hold real things, such as `[Save]`, `[30 days]` or a template filled in between them.
+    """
     if _PROMPT.match(slot) or slot.startswith("{{"):
         return True
     words = _WORD.findall(slot)

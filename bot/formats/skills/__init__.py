@@ -27,6 +27,8 @@ _LOOSE = re.compile(r"(?m)^(argument-hint: +)(\[.*\].*)$")
 
 
 class Malformed(UsageError):
+    """A `SKILL.md` whose frontmatter cannot be read, with the line of the mistake."""
+
     def __init__(self, message: str, line: int = 1) -> None:
         super().__init__(message)
         self.line = line
@@ -34,13 +36,15 @@ class Malformed(UsageError):
 
 @dataclass(frozen=True)
 class Skill:
+    """A parsed `SKILL.md`. `str()` gives the text to write to the file."""
+
     name: str
     description: str
     body: str
     others: Mapping[str, str] = field(default_factory=dict)
     """The other keys of the frontmatter, each with its lines as they were typed."""
     lines: Mapping[str, int] = field(default_factory=dict)
-    """Where each key is, and under "" the body."""
+    """The line number of each key, and under "" that of the body."""
     cut_short: bool = False
     """Whether a `#` in the description starts a YAML comment."""
 
@@ -54,21 +58,26 @@ class Skill:
 
 
 def quoted(text: str) -> str:
-    """As a YAML string. Some readers end the frontmatter at the first `---`, wherever it is."""
+    """Return the text as a quoted YAML string on one line.
+
+    Any `---` is escaped, as some readers end the frontmatter at the first one, wherever it is.
+    """
     plain = json.dumps("".join(filter(str.isprintable, " ".join(text.split()))), ensure_ascii=False)
     return re.sub("-(?=--)", lambda _: r"\u002d", plain)
 
 
 def entry_of(files: Files) -> str | None:
+    """Return the path of a skill's `SKILL.md`, in any letter case, or None if it has none."""
     return ENTRY if ENTRY in files else next((path for path in files if path.lower() == ENTRY.lower()), None)
 
 
 def read(text: str) -> Skill:
+    """Parse a `SKILL.md`. Raise `Malformed` if its frontmatter cannot be read."""
     lines = tidy(text).split("\n")
     fences = [number for number, line in enumerate(lines) if line.rstrip() == "---"]
     if not fences or fences[0]:
         is_below = len(fences) > 1 and any(line.startswith("name:") for line in lines[fences[0] : fences[1]])
-        above = " Remove what is above it, blank lines too." * is_below
+        above = " Remove what is above it, blank lines too." if is_below else ""
         raise Malformed(f"The first line must be `---`, which opens the frontmatter.{above}")
     if len(fences) < 2:
         raise Malformed("The frontmatter is never closed. End it with a line `---`.")
@@ -97,7 +106,10 @@ def read(text: str) -> Skill:
 
 
 def other_keys(text: str) -> Mapping[str, str]:
-    """Also from a file that only its description keeps from being read, which is what a revision mends."""
+    """Return the frontmatter's keys other than the name and description, as typed, or none if it is unreadable.
+
+    A broken description is passed over, as that is what a revision mends.
+    """
     with suppress(Malformed):
         return read(re.sub(r"(?m)^description:.*\n([ \t].*\n|\n)*", "", tidy(text), count=1)).others
     return {}

@@ -31,21 +31,24 @@ _CONSTRAINTS = re.compile(r"(?im)^[#*_ ]*(constraints|rules|guardrails|limits)\b
 
 
 class Problem(Value):
+    """An error or a warning about one line of a skill's files."""
+
     severity: Literal["error", "warning"]
     rule: str
     path: str
-    """Inside the skill's folder."""
+    """The file's path inside the skill's folder."""
     line: int
     message: str
 
 
 def lint(folder: str, files: Files) -> list[Problem]:
-    """`folder` is the name of the skill's own folder."""
+    """Return a skill's problems, errors first. `folder` is the name of the skill's own folder."""
     problems = [*_entry(folder, files), *(problem for path in files for problem in _bundled(path, files))]
     return sorted(dict.fromkeys(problems), key=lambda problem: (problem.severity, problem.path, problem.line))
 
 
 def is_name(name: str) -> bool:
+    """Return whether the format allows this name for a skill."""
     return len(name) <= MAX_NAME and name == name.lower() and all(map(str.isalnum, name.split("-")))
 
 
@@ -109,7 +112,10 @@ def _triggers(skill: Skill) -> Iterator[Problem]:
 
 
 def _cases(sentence: str) -> int:
-    """Where "when" is repeated, a comma or an "or" between two of them is no new case."""
+    """Count the cases that a "Use when" sentence lists.
+
+    Where "when" is repeated, a comma or an "or" between two of them is no new case.
+    """
     parts = re.split(r"(?i)\bwhen(?:ever)?\b", sentence)
     return sum(bool(re.search(r"\w|…", part)) for part in (parts if parts[1:] else re.split(r"[,;]|\bor\b", sentence)))
 
@@ -158,11 +164,15 @@ def _bundled(path: str, files: Files) -> Iterator[Problem]:
 
 
 def _links(path: str, text: str, files: Files) -> Iterator[Problem]:
-    """A link out of the folder cannot be checked here, and breaks when the skill is installed alone."""
+    """Yield a problem for each link to a missing file, or out of the skill's folder.
+
+    A link out of the folder cannot be checked here, and breaks when the skill is installed alone.
+    """
     for block in GITHUB.parse(text):
         line = lines_of(block).start + 1
         for token in block.children or ():
-            line += token.type in ("softbreak", "hardbreak")
+            if token.type in ("softbreak", "hardbreak"):
+                line += 1
             target = unquote(re.split("[#?]", str(token.attrs.get("href") or token.attrs.get("src") or ""))[0])
             target = re.sub(r"^(\$\{CLAUDE_SKILL_DIR\}|\{baseDir\})/", "", target)
             if target.lower() in ("", "url", "link", "href", "path", "...") or re.match(
