@@ -25,13 +25,14 @@ if TYPE_CHECKING:
 A = TypeVar("A", bound=Value)
 
 IS_ON_A_FILED_ISSUE = "contains(github.event.issue.body, '<!-- wardmote:issue:')"
-"""Part of a `workflow_if`, for a command that answers events on the issues that Wardmote has filed."""
+"""A condition for `workflow_if`, for a command that answers events on the issues that Wardmote has filed."""
 
 Lane = Literal["in-turn", "at-once", "checks", "work", "triage", "mail"]
-"""Commands take turns on an issue, except those that must not wait. Checks take turns only with each other.
+"""The group of runs with which a command takes turns.
 
-`work` is what runs a repository's code in a job of its own. `triage` is what nobody typed, and takes turns across a
-repository. `mail` runs only in a job that names it, as only that job has the mailbox's secrets.
+Commands take turns on an issue, except those that must not wait. Checks take turns only with each other. `work` is what
+runs a repository's code in a job of its own. `triage` is what nobody typed, and takes turns across a repository. `mail`
+runs only in a job that names it, as only that job has the mailbox's secrets.
 """
 
 
@@ -40,21 +41,21 @@ class Invocation(Value):
 
     command: str
     arguments: str | dict[str, Any] = ""
-    """As typed after the command, or already parsed."""
+    """The arguments, as typed after the command or already parsed."""
     cause: str
-    """Names what asked for it, such as `comment-123`. One cause runs a command once."""
+    """The name of what asked for the run, such as `comment-123`. One cause runs a command once."""
     at: str
-    """When that happened, as GitHub writes times."""
+    """The time at which the run was asked for, as GitHub writes times."""
     repo: RepoName | None = None
     issue: int | None = None
     actor: str | None = None
-    """Whose permission counts. None in a terminal, where the token is the authority, and for upkeep."""
+    """The login whose permission counts. None in a terminal, where the token is the authority, and for upkeep."""
     comment: int | None = None
     installation: int | None = None
     hint: str | None = None
-    """Why a comment that looked like this command does not run it. The run only says so."""
+    """The reason why a comment that looked like this command does not run it. The run only replies with this."""
     delay: float = 0
-    """Seconds that the App waits first. The Action and the terminal never wait."""
+    """The seconds that the App waits before it starts the run. The Action and the terminal never wait."""
     is_follow_up: bool = False
     """Whether another run asked for it. The host of that run then runs this too, whoever else is installed."""
 
@@ -68,15 +69,17 @@ class Invocation(Value):
 
     @property
     def key(self) -> str:
-        """Unique on its issue."""
+        """The name of this request, which is unique on its issue."""
         return f"{self.cause}/{self.command}"
 
     @property
     def place(self) -> str:
+        """The repository and the issue, as a prefix that makes `key` unique everywhere."""
         return f"{self.repo}#{self.issue}/"
 
     @property
     def run_id(self) -> str:
+        """The short id by which replies and logs name the run."""
         return hashlib.sha256((self.place + self.key).encode()).hexdigest()[:10]
 
     def follow_up(self, arguments: FollowUp, issue: int | None, delay: float = 0) -> "Invocation":
@@ -100,17 +103,19 @@ async def _no_cap() -> None:
 
 @dataclass(frozen=True)
 class Result:
+    """What a command's workflow returns: its reply, its data, and what to run next."""
+
     markdown: str
-    """Empty for a run that has nothing to say."""
+    """The text of the reply, which is empty for a run that has nothing to say."""
     data: Mapping[str, Any] = field(default_factory=dict)
-    """For `--json` and the Action's outputs."""
+    """The result as data, for `--json` and the Action's outputs."""
     summary: str = ""
     """What later commands in the thread are told of this result."""
     ok: bool = True
     marker: "Marker | None" = None
-    """State to keep in the reply."""
+    """The state to keep in the reply."""
     follow_ups: tuple[Invocation, ...] = ()
-    """What to run once the reply is posted."""
+    """The commands to run once the reply is posted."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,12 +127,15 @@ class Context:
     config: "Config"
     commands: tuple["Command[Any]", ...]
     step: "Steps"
-    """Every call to GitHub goes through this: `await ctx.step(ctx.github.issues.get, 7)`."""
+    """The runner of steps. Every call to GitHub goes through it: `await ctx.step(ctx.github.issues.get, 7)`."""
     agents: "Agents"
     progress: Callable[[str], Awaitable[None]]
-    """Tell the user what the run is starting on."""
+    """A function that tells the user which stage the run is starting on."""
     check_cancelled: Callable[[], Awaitable[None]]
-    """Model calls do this by themselves. A long stretch of writes makes it a step now and then."""
+    """A function that raises Cancelled if someone has stopped the run.
+
+    Model calls check by themselves. A long stretch of writes runs this as a step now and then.
+    """
     repo: "Repo | None"
     thread: Thread | None
     is_rerun: bool
@@ -135,16 +143,17 @@ class Context:
     checkout: "Checkout | None"
     """The user's own files. Only a terminal has them."""
     workspaces: "Workspaces"
-    """Where the repository's code can be run."""
+    """The maker of workspaces, in which the repository's code can be run."""
     cap_for_outsiders: Callable[[], Awaitable[None]] = _no_cap
-    """Call this before spending on something that nobody with write access asked for."""
+    """A function that lowers the cost cap. Call it before spending on what nobody with write access asked for."""
     mail: "MailAccount | None" = None
-    """Never in the App, whose operator's mailbox is no repository's business."""
+    """The operator's mailbox. None in the App, whose operator's mail is no repository's business."""
     confirm: Callable[[str, str], bool] = lambda shown, question: False
-    """Shows a text and asks a question, where a person sits at a terminal."""
+    """A function that shows a text and asks a yes-or-no question. With nobody at a terminal, the answer is no."""
 
     @property
     def github(self) -> "Repo":
+        """The repository on GitHub. Reading this raises UsageError if the run has none."""
         if self.repo is None:
             raise UsageError("This acts on GitHub. Add `--repo OWNER/NAME`.")
         return self.repo
@@ -182,39 +191,44 @@ class Trigger:
 
 @dataclass(frozen=True)
 class Command(Generic[A]):
+    """The declaration of a command: its name, its arguments, who may run it, what starts it, and its workflow."""
+
     name: str
     summary: str
     examples: tuple[str, ...]
     arguments: type[A]
-    """Its first field takes the free text, and the others are flags. See `bot.text.arguments`."""
+    """The model of its arguments. The first field takes the free text, and the others are flags.
+
+    See `bot.text.arguments`.
+    """
     permission: Access
     run: Callable[[Context, A], Awaitable[Result]]
     lane: Lane = "in-turn"
     reads_config: bool = True
-    """False for a command that must work while the config is broken."""
+    """Whether the runner reads the config first. False for a command that must work while the config is broken."""
     on_issue: Callable[[IssueEvent], Trigger | None] | None = None
     offered_in: tuple[Where, ...] = ("comment", "terminal")
     json_is_result: bool = False
     """Whether `--json` prints the result's data alone, without the run's outcome around it."""
     on_pull: Callable[[PullEvent, str], Iterable[Trigger]] | None = None
-    """Gets the event, and its name for a cause."""
+    """The handler of pull request events. It is given the event, and the event's name to use as a cause."""
     takes_issue: str = ""
     """The field whose text, in a terminal, may start with an issue's number in place of `--issue`."""
     on_job: Callable[[JobEvent], Trigger | None] | None = None
     quiet: bool = False
-    """For upkeep that is no part of a conversation: the runner reads no thread for it, and posts nothing.
+    """Whether it is upkeep that is no part of a conversation: the runner reads no thread for it, and posts nothing.
 
     In the App, a quiet run that is still waiting stands in for later ones with the same arguments.
     """
     on_failure: Callable[[Context, WardmoteError], Awaitable[tuple[Invocation, ...]]] | None = None
-    """Withdraws what the run may have left standing, whatever stopped it, and gives follow-ups."""
+    """A function that withdraws what a run may have left standing, whatever stopped it, and returns follow-ups."""
     on_schedule: bool = False
     waits_out_outages: bool = True
     """Whether a run in the App waits for GitHub to come back, so that nothing that it has paid for is lost."""
     prefix: str = ""
     """What a comment must hold after a slash to start a job in Actions. By default, the name's first three letters."""
     workflow_if: str = ""
-    """In Actions, an expression that holds for every event that `on_issue` answers."""
+    """An Actions expression that holds for every event that `on_issue` answers."""
     runs_code: bool = False
     """Whether it, or what it starts, needs the sandbox. In Actions, its job then installs one."""
 
@@ -225,7 +239,13 @@ class Command(Generic[A]):
     @property
     def parameters(self) -> dict[str, str]:
         """What a comment can hold after the command, with descriptions."""
-        return {
-            (flag(name) + " …" * takes_value(field) if position else name.upper()): field.description or ""
-            for position, (name, field) in enumerate(offered(self.arguments, "comment").items())
-        }
+        described = {}
+        for position, (name, info) in enumerate(offered(self.arguments, "comment").items()):
+            if position == 0:
+                word = name.upper()
+            elif takes_value(info):
+                word = f"{flag(name)} …"
+            else:
+                word = flag(name)
+            described[word] = info.description or ""
+        return described

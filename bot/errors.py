@@ -74,7 +74,7 @@ class Disconnected(MailError):
 
 
 def did_you_mean(typed: str, known: Iterable[str]) -> str:
-    """A sentence that offers the closest known word, or all of them."""
+    """Return a sentence that offers the closest known word, or all of them if none is close."""
     words = sorted(known)
     if close := get_close_matches(typed.lower(), words, n=1):
         return f"Did you mean `{close[0]}`?"

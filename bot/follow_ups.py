@@ -20,11 +20,11 @@ class CheckPull(FollowUp):
     """The head that the event named, or a merge queue's commit."""
     is_queued: bool = False
     only_ci: bool = False
-    """Nothing but CI can have changed."""
+    """Whether nothing but CI can have changed."""
     anew: bool = False
-    """The re-run button was pressed, which must be answered with a new check run."""
+    """Whether the re-run button was pressed, which must be answered with a new check run."""
     asked: bool = False
-    """By someone with write access."""
+    """Whether someone with write access asked for the check."""
     tries: int = 0
     proof_ended: str = ""
     """The id of a job whose proof is in, or never will be."""
@@ -39,5 +39,5 @@ class NextSlice(FollowUp):
     cost_usd: float | None = 0
     stop: str = ""
     is_built: bool = False
-    """It is done, but a person has to open its pull request."""
+    """Whether the slice is done, but a person has to open its pull request."""
     no_sandbox: bool = False

@@ -30,9 +30,9 @@ class OpenedPull:
     """A pull request that a command has opened, or brought up to date."""
 
     pull: Proposal | None
-    """None where a setting forbids the account to open one."""
+    """The pull request, or None where a setting forbids the account to open one."""
     url: str
-    """Its address, or else that of the page on which a person can open it."""
+    """The pull request's address, or else that of the page on which a person can open it."""
     follow_ups: tuple[Invocation, ...]
 
 

@@ -19,6 +19,8 @@ _SUMMARY_CHARACTERS = 1_000
 
 @dataclass
 class Reporter:
+    """The writer of one run's progress and answer on its issue. It also notices when the run is cancelled."""
+
     invocation: Invocation
     step: Steps
     repo: Repo | None
@@ -30,7 +32,10 @@ class Reporter:
     _edit: asyncio.Task[None] | None = None
 
     def already_answered(self, thread: Thread) -> bool:
-        """Whether the thread holds this run's final reply. This is how the Action, with no database, runs it once."""
+        """Return whether the thread holds this run's final reply, and remember the run's comment if it has one.
+
+        This is how the Action, which has no database, runs a command only once.
+        """
         for comment in thread.comments:
             marker = RunMarker.believed(comment, thread.bots)
             if marker and (marker.key, marker.part) == (self.invocation.key, 1):
@@ -43,6 +48,7 @@ class Reporter:
         return self._comment is not None
 
     async def progress(self, stage: str) -> None:
+        """Tell the user that the run is starting on this stage."""
         self.on_progress(stage)
         self._stages.append(stage)
         await self.step(self.begin_stage, stage)
@@ -51,7 +57,10 @@ class Reporter:
 
     @step_named("begin_stage")
     async def begin_stage(self, stage: str) -> str:
-        """A step, so that the timeline has it and a replay cannot write over an answer. No round waits for it."""
+        """Start editing the progress comment in the background, so that no round waits for it, and return the stage.
+
+        This is a step, so that the timeline has the stage and a replay cannot write over an answer.
+        """
         if self._stages[1:] and self._comment:
             await self._edited()
             self._edit = asyncio.create_task(self._show(self._progress_text()))
@@ -74,7 +83,7 @@ class Reporter:
         return reply("bot", "progress", command=asked.command, stages=self._stages, run_id=asked.run_id)
 
     async def finish(self, status: Status, result: Result) -> str | None:
-        """Post the answer, and give its address."""
+        """Post the answer, in several comments if it is long, and return its address if it was posted."""
         await self._edited()
         # An outsider who keeps trying is told once on each issue, and cannot use up the bot's rate limit.
         key = f"refused/{self.invocation.actor}" if status == "refused" else self.invocation.key
@@ -90,11 +99,13 @@ class Reporter:
         return comment.url if comment else None
 
     async def stop_if_told(self) -> None:
+        """Raise Cancelled if the App's operator has stopped the run."""
         if self.is_stopped and await self.is_stopped():
             raise Cancelled("The App's operator stopped it.")
 
     @step_named("check_cancelled")
     async def check_cancelled(self) -> None:
+        """Raise Cancelled if the App's operator, or a `/cancel` on the issue, has stopped the run."""
         await self.stop_if_told()
         if self.repo and self.invocation.issue:
             with suppress(GitHubError):  # an outage is no reason to throw away a round
@@ -110,7 +121,10 @@ class Reporter:
 
     @step_named("stop_if_allowed")
     async def stop_if_allowed(self, cancellations: list[tuple[str, CancelMarker]]) -> None:
-        """Raise Cancelled if one of these counts. `wardmote cancel` posts as a person, who needs write access."""
+        """Raise Cancelled if Wardmote, or a person with write access, posted one of these cancellations.
+
+        People count too, as `wardmote cancel` posts as a person.
+        """
         for author, marker in cancellations:
             if self.repo and await self.repo.vouches(author):
                 raise Cancelled(f"`{marker.by or author}` stopped it.")
@@ -126,15 +140,18 @@ class Reporter:
 
 
 def stopped(invocation: Invocation, error: WardmoteError) -> Result:
+    """Return the result that tells the user which error stopped the run."""
     text = reply("bot", "stopped", command=invocation.command, status=error.status, message=str(error))
     return Result(text, ok=False)
 
 
 def footer(invocation: Invocation, spend: Spend, seconds: float) -> str:
+    """Return the footer of a reply, with the run's spend, time and id."""
     return reply("bot", "footer", spend=spend, cost=dollars(spend.cost_usd), seconds=seconds, run_id=invocation.run_id)
 
 
 def dollars(amount: float | None) -> str:
+    """Format a cost for a reply, with four decimal places if it is under a cent."""
     if amount is None:
         return "cost unknown"
     return f"${max(amount, 0.0001):.4f}" if 0 < amount < 0.01 else f"${amount:.2f}"

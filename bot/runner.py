@@ -48,20 +48,22 @@ class Host:
     checkout: Checkout | None = None
     """The files of a terminal's user."""
     purse: Purse | None = None
-    """What the repository may still spend today. Only a service can tell."""
+    """The daily caps on what the repository may spend. Only the App, which has a database, can keep them."""
     is_stopped: Callable[[], Awaitable[bool]] | None = None
-    """Asks whether the App's operator has stopped the run."""
+    """A function that returns whether the App's operator has stopped the run."""
     cache: TTLCache = field(default_factory=lambda: TTLCache(0))
     clones: Clones | None = None
-    """Without them, each run has clones of its own."""
+    """The clones that runs share. Without them, each run has clones of its own."""
     confirm: Callable[[str, str], bool] = lambda shown, question: False
     deadline: float = math.inf
-    """When an Actions job must stop calling models, on the monotonic clock, to reply before its time limit."""
+    """The monotonic time at which an Actions job must stop calling models, to reply before its time limit."""
     github_deadline: float = math.inf
-    """When it must also stop waiting for GitHub."""
+    """The monotonic time at which an Actions job must also stop waiting for GitHub."""
 
 
 class Outcome(Value):
+    """The record of how a run ended: its status, its reply and its spend."""
+
     command: str
     run_id: str
     status: Status
@@ -80,6 +82,7 @@ class Outcome(Value):
 
 
 async def run(invocation: Invocation, host: Host) -> Outcome:
+    """Run one invocation, post its reply, and return the outcome. Follow-ups are left to the caller."""
     with structlog.contextvars.bound_contextvars(run=invocation.run_id, command=invocation.command):
         outcome = await _Run(invocation, host).execute()
         # An error may quote a model or a user, so the log has only its first line.
@@ -89,7 +92,7 @@ async def run(invocation: Invocation, host: Host) -> Outcome:
 
 
 async def run_all(invocations: list[Invocation], host: Host) -> list[Outcome]:
-    """With their follow-ups, for a host that has no queue."""
+    """Run the invocations in order, each with its follow-ups, for a host that has no queue."""
     outcomes = []
     for invocation in invocations:
         outcomes.append(await run(invocation, host))
@@ -152,7 +155,7 @@ class _Run:
         return await self._report(outcome.but(seconds=await self.step(now) - started), result)
 
     async def is_ours(self) -> bool:
-        """Where both the App and the Action are installed, one of them leaves the event to the other."""
+        """Return whether this host should answer. Where both the App and the Action are installed, only one does."""
         is_ordered = self.invocation.is_follow_up or self.command.lane in ("work", "mail")
         if is_ordered or self.host.kind is HostKind.TERMINAL:
             return True
@@ -161,13 +164,17 @@ class _Run:
 
     @step_named("begin")
     async def begin(self) -> bool:
-        """One step for all that comes before the reaction, as the user is waiting for it."""
+        """Return whether this host should answer, and if so check the actor's permission and react to the comment.
+
+        All that comes before the reaction is one step, as the user is waiting for it.
+        """
         if is_ours := await self.is_ours():
             await self.reporter.stop_if_told()
             await self.admit()
         return is_ours
 
     async def admit(self) -> None:
+        """Raise Refused if the actor lacks the access that the command needs, and otherwise react to the comment."""
         actor, needed = self.invocation.actor, self.command.permission
         if self.repo and actor and await self.repo.access(actor) < needed:
             raise Refused(

@@ -26,7 +26,7 @@ PREFIX = "WARDMOTE_"
 
 
 class Price(BaseModel):
-    """US dollars for a million tokens. Cache prices default to 1.25x and 0.1x of `input`."""
+    """A model's price, in US dollars for a million tokens. Cache prices default to 1.25x and 0.1x of `input`."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -52,6 +52,8 @@ Key = Annotated[SecretStr | None, BeforeValidator(_stripped)]
 
 
 class Settings(BaseSettings):
+    """The operator's settings. A field is read from `WARDMOTE_` and its name, unless it names another variable."""
+
     # Actions passes an input that was left out as an empty variable.
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
 
@@ -116,6 +118,7 @@ class Settings(BaseSettings):
 
     @classmethod
     def load(cls) -> Self:
+        """Read the settings from the environment, or raise SettingsError naming the variables that are wrong."""
         try:
             return cls()
         except ValidationError as error:
@@ -134,6 +137,7 @@ class Settings(BaseSettings):
         return url.removesuffix("/api/v3") if url.endswith("/api/v3") else url.replace("://api.", "://", 1)
 
     def serves(self, repo: str) -> bool:
+        """Return whether the owner of this repository is an allowed account. With none listed, all are."""
         accounts = self.allowed_accounts.lower().replace(",", " ").replace("@", "").split()
         return not accounts or repo.partition("/")[0].lower() in accounts
 

@@ -19,7 +19,7 @@ _WORKFLOWS = {"checks": "wardmote-done.yml", "triage": "wardmote-triage.yml"}
 
 @dataclass
 class Configuration:
-    """One run's view. It reads the files at most once."""
+    """The config as one run sees it. Its files are read at most once."""
 
     files: Repo | Checkout | None
     cache: TTLCache
@@ -28,6 +28,7 @@ class Configuration:
 
     @step_named("read_config")
     async def read_config(self) -> Config:
+        """Return the repository's config, laid over that of its organisation's `.github` repository."""
         if self._read is None:
             repo = self.files if isinstance(self.files, Repo) else None
             home = f"{repo.name.partition('/')[0]}/.github" if repo else ""
@@ -40,7 +41,10 @@ class Configuration:
         return self._read
 
     async def responder(self, lane: str, *, is_app: bool) -> str:
-        """Both go by the same facts, so just one answers. A workflow that is running need not ask whether it exists."""
+        """Return which host answers the commands of this lane: `app` or `action`.
+
+        Both go by the same facts, so just one answers. A workflow that is running need not ask whether it exists.
+        """
         if not isinstance(repo := self.files, Repo):
             return "action"
         workflow = _WORKFLOWS.get(lane, "wardmote.yml")
@@ -54,7 +58,7 @@ class Configuration:
         return await self.cache.get((repo.name, workflow), decide)
 
     async def _responder_key(self) -> str:
-        """From the repository's own file alone, as the Action may not see the organisation's."""
+        """Return `responder` from the repository's own file alone, as the Action may not see the organisation's."""
         return config.responder(await self._own())
 
     async def _own(self) -> bytes:

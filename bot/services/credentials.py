@@ -12,6 +12,8 @@ from bot.settings import Settings
 
 
 class AppCredentials(Value):
+    """The App's id, name and secrets, as `app.json` stores them."""
+
     version: int = 1
     app_id: str
     app_slug: str
@@ -20,21 +22,24 @@ class AppCredentials(Value):
     github_api_url: str
 
     def added_to(self, settings: Settings) -> Settings:
-        """What the environment sets comes first."""
+        """Return the settings with these credentials filled in. What the environment sets comes first."""
         secrets = {"private_key": SecretStr(self.private_key), "webhook_secret": SecretStr(self.webhook_secret)}
         stored = self.model_dump(exclude={"version"}) | secrets
         return settings.model_copy(update={key: stored[key] for key in stored.keys() - settings.model_fields_set})
 
 
 def path(settings: Settings) -> Path:
+    """Return the path of the file that stores the credentials."""
     return settings.home / "app.json"
 
 
 def are_in(settings: Settings) -> bool:
+    """Return whether the settings hold any of an App's credentials."""
     return bool(settings.app_id or settings.private_key or settings.webhook_secret)
 
 
 def with_stored(settings: Settings) -> Settings:
+    """Return the settings with any stored credentials added, unless they already name an App."""
     try:
         return (
             settings
@@ -50,6 +55,7 @@ def with_stored(settings: Settings) -> Settings:
 
 
 def store(settings: Settings, credentials: AppCredentials) -> None:
+    """Write the credentials atomically, to a file that only its owner can read."""
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=settings.home, delete=False) as file:  # its mode is 600
         file.write(credentials.model_dump_json(indent=2))
         file.flush()

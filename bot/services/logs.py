@@ -17,6 +17,7 @@ class _Library(logging.Handler):
 
 
 def include_libraries() -> None:
+    """Send what libraries log through `logging` to Wardmote's own log."""
     for name, level in {"": logging.WARNING, "dbos": logging.WARNING, "uvicorn": logging.INFO}.items():
         library = logging.getLogger(name)
         library.handlers, library.propagate = [_Library()], False
@@ -24,6 +25,7 @@ def include_libraries() -> None:
 
 
 def configure(settings: Settings, level: int = logging.INFO) -> None:
+    """Set up the log to write JSON lines to standard error, with the settings' secrets removed."""
     structlog.configure(
         processors=[
             structlog.contextvars.merge_contextvars,

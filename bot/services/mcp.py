@@ -10,7 +10,10 @@ _SECONDS = 60
 
 
 async def list_tools(server: str) -> list[dict[str, Any]]:
-    """`server` is a URL, or a command that is run without a shell, and with none of the user's secret variables."""
+    """Return the definitions of an MCP server's tools.
+
+    `server` is a URL, or a command that is run without a shell, and with none of the user's secret variables.
+    """
     try:
         from mcp import Client, MCPError, StdioServerParameters
     except ModuleNotFoundError:

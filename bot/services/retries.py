@@ -24,13 +24,13 @@ class RetryAfter(Exception):
 
 @dataclass(frozen=True)
 class RetryPolicy:
-    """How often to try, and how long to pause in between. After the last try, its own error is raised."""
+    """A rule for how often to try, and how long to pause in between. After the last try, its own error is raised."""
 
     first_seconds: float = 1.0
     """The first pause. The longest is sixty times as long."""
     tries: float = 7
     deadline: float = math.inf
-    """When an Actions job must stop waiting for GitHub, on the monotonic clock."""
+    """The monotonic time at which an Actions job must stop waiting for GitHub."""
 
     async def run(self, attempt: Callable[[], Awaitable[T]], *, on: Failures) -> T:
         """Return the result of the first attempt that raises none of these failures."""

@@ -18,17 +18,23 @@ _NOT_BUNDLED = {".git", "__pycache__", "node_modules", ".venv"}
 
 
 class SkillFiles(Protocol):
-    async def names_in(self, folder: str) -> list[str]: ...
+    """A source of skills' files: a commit, or a folder on disk."""
+
+    async def names_in(self, folder: str) -> list[str]:
+        """Return the names of the folders directly inside a folder."""
 
     async def paths_under(self, folder: str) -> list[str]:
-        """From that folder on. It may stop once it has more than `MAX_FILES`."""
+        """Return the paths of the files under a folder, relative to it. It may stop once past `MAX_FILES`."""
 
     async def read_all(self, paths: Collection[str]) -> dict[str, bytes]:
-        """Return those of these files that exist. One that is too large is only as long as shows that."""
+        """Return the contents of those of these files that exist.
+
+        For one that is too large, return just enough bytes to show that it is past `MAX_FILE_BYTES`.
+        """
 
 
 async def entries(source: SkillFiles) -> dict[str, str]:
-    """The `SKILL.md` of each skill, by the name of its folder."""
+    """Return the `SKILL.md` of each skill, by the name of its folder."""
     names = await source.names_in(HOME)
     if len(names) > MAX_SKILLS:
         raise UsageError(f"`{HOME}` holds more than {MAX_SKILLS} skills.")
@@ -38,7 +44,10 @@ async def entries(source: SkillFiles) -> dict[str, str]:
 
 
 async def files(source: SkillFiles, folder: str, only: Collection[str] | None = None) -> dict[str, str | None]:
-    """A skill's files. With `only`, no others but `SKILL.md` are read."""
+    """Return the text of each of a skill's files by its path, or None for one that is binary, too large or unread.
+
+    With `only`, just those files and `SKILL.md` are read.
+    """
     paths = sorted(await source.paths_under(folder))
     if len(paths) > MAX_FILES:
         raise UsageError(f"The skill `{folder}` has more than {MAX_FILES} files.")
@@ -78,6 +87,8 @@ class CommittedSkills:
 
 @dataclass(frozen=True)
 class SkillsOnDisk:
+    """The skills in a folder on the user's own disk."""
+
     root: Path
 
     async def names_in(self, folder: str) -> list[str]:
@@ -91,6 +102,7 @@ class SkillsOnDisk:
         return {path: data for path in paths if (data := await self.file(path)) is not None}
 
     async def file(self, path: str) -> bytes | None:
+        """Return a file's contents, cut just past the size limit, or None if there is no such file."""
         try:
             with (self.root / path).open("rb") as file:
                 return file.read(MAX_FILE_BYTES + 1)
@@ -100,7 +112,7 @@ class SkillsOnDisk:
             raise UsageError(f"`{path}` cannot be read: {error.strerror}.") from None
 
     async def write(self, folder: str, texts: dict[str, str]) -> None:
-        """The folder may be a link, but no link inside it may lead a file out."""
+        """Write files into a skill's folder. The folder may be a link, but no link inside it may lead a file out."""
         top = (self.root / folder).resolve()
         if outside := [path for path in texts if not (top / path).resolve().is_relative_to(top)]:
             raise UsageError(f"`{folder}/{outside[0]}` leads out of the skill's folder, so nothing was written.")
@@ -113,7 +125,7 @@ class SkillsOnDisk:
 
 
 def walk(top: Path) -> Iterator[Path]:
-    """Every file, apart from what tools leave behind."""
+    """Yield every file under a folder, apart from what tools leave behind."""
     for folder, folders, names in os.walk(top):
         folders[:] = sorted(set(folders) - _NOT_BUNDLED)
         yield from (path for name in sorted(names) if (path := Path(folder, name)).is_file())

@@ -43,32 +43,36 @@ _MARK = sa.select(MARKS.c.at).where(MARKS.c.name == sa.bindparam("name"))
 
 
 class Transaction:
-    """One transaction."""
+    """One database transaction, with methods for marks: named numbers, mostly times, that workers share."""
 
     def __init__(self, connection: sa.Connection) -> None:
         self.connection = connection
         self._is_shared = connection.dialect.name == "postgresql"
 
     def now(self) -> float:
-        """By the database's clock, which all workers share."""
+        """Return the time by the database's clock, which all workers share."""
         clock = sa.select(sa.extract("epoch", sa.func.clock_timestamp()))
         return float(self.connection.scalar(clock) or 0) if self._is_shared else time.time()
 
     def get(self, name: str) -> float | None:
+        """Return a mark's value, or None if there is no such mark."""
         at: float | None = self.connection.scalar(_MARK, {"name": name})
         return at
 
     def hold(self, name: str) -> float:
-        """The mark, or 0. No other transaction can hold it until this one ends."""
+        """Lock a mark and return its value, which is 0 if it is new. No other transaction can hold it meanwhile."""
         return self._upsert(name, 0, MARKS.c.at)
 
     def put(self, name: str, at: float) -> None:
+        """Set a mark's value."""
         self._upsert(name, at, at)
 
     def drop(self, name: str) -> None:
+        """Delete a mark."""
         self.connection.execute(MARKS.delete().where(MARKS.c.name == name))
 
     def under(self, prefix: str) -> dict[str, float]:
+        """Return the marks whose names start with this prefix, by the rest of their names."""
         rows = self.connection.execute(MARKS.select().where(MARKS.c.name.startswith(prefix)))
         return {name.removeprefix(prefix): at for name, at in rows}
 
@@ -79,6 +83,8 @@ class Transaction:
 
 
 class Database:
+    """The App's database, in SQLite or PostgreSQL. Call it with a function to run that in a transaction."""
+
     def __init__(self, settings: Settings) -> None:
         self.engine = location.connect(settings)
         self.is_shared = location.file(settings) is None
@@ -97,17 +103,23 @@ class Database:
         return self
 
     def has_runs(self) -> bool:
+        """Return whether DBOS's table of runs exists, which shows that an App has used this database."""
         return sa.inspect(self.engine).has_table("workflow_status", "dbos" if self.is_shared else None)
 
     def run_once(self, work: Callable[[Transaction], T]) -> T:
+        """Run the work in one transaction, blocking and with no retry, and return its result."""
         with self.engine.begin() as connection:
             return work(Transaction(connection))
 
     async def __call__(self, work: Callable[[Transaction], T]) -> T:
-        """Waits out an outage, as DBOS does. A commit's answer can be lost, so the work must be safe to repeat."""
+        """Run the work in a transaction and return its result, waiting out any outage as DBOS does.
+
+        A commit's answer can be lost, so the work must be safe to repeat.
+        """
         return await _UNTIL_IT_ANSWERS.run(lambda: asyncio.to_thread(self.run_once, work), on=Unreachable)
 
     async def answer_within(self, seconds: float) -> bool:
+        """Return whether the database answers a query within this many seconds."""
         try:
             async with asyncio.timeout(seconds):
                 await asyncio.to_thread(self.run_once, lambda transaction: transaction.get("format"))

@@ -35,7 +35,7 @@ _woken: dict[str, float] = defaultdict(float)
 _BURSTS = asyncio.Lock()
 
 Handler = Callable[[Record, Steps], Awaitable[Record]]
-"""Runs a job's payload. A true `failed` in its result lets the same job be submitted again."""
+"""A function that runs a job's payload. A true `failed` in its result lets the same job be submitted again."""
 
 
 @asynccontextmanager
@@ -89,7 +89,7 @@ async def running(settings: Settings, handler: Handler, database: Database | Non
 
 
 async def submit(job: Job) -> bool:
-    """Store the job. False if it is already waiting, running or done."""
+    """Store the job and return True, or return False if it is already waiting, running or done."""
     async with _BURSTS if job.burst else nullcontext():
         if job.burst and await DBOS.list_workflows_async(
             workflow_id_prefix=job.burst, status=WAITING, limit=1, load_input=False
@@ -99,18 +99,21 @@ async def submit(job: Job) -> bool:
 
 
 async def aside(work: Coroutine[Any, Any, T]) -> T:
-    """Use the queue from inside a run. In the run's own context, DBOS would take that for its next step."""
+    """Await work that uses the queue from inside a run. In the run's own context, DBOS would take it for a step."""
     return await asyncio.create_task(work, context=contextvars.Context())
 
 
 async def unfinished() -> Counter[tuple[str, bool]]:
-    """By queue, and by whether a worker has taken them."""
+    """Count the unfinished runs, by queue and by whether a worker has taken them."""
     listed = await DBOS.list_workflows_async(status=UNFINISHED, load_input=False, load_output=False)
     return Counter((workflow.queue_name or "", workflow.status not in WAITING) for workflow in listed)
 
 
 async def prune(before: datetime) -> int:
-    """Forget the runs that ended earlier. A delivery of theirs would run again, so GitHub must be past sending it."""
+    """Delete the runs that ended before this time, and return how many there were.
+
+    A delivery of theirs would run again, so GitHub must be past sending it.
+    """
     ended, pruned = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"], 0
     while old := await DBOS.list_workflows_async(
         status=ended, completed_before=before.isoformat(), limit=200, load_input=False, load_output=False
@@ -132,7 +135,7 @@ async def _submit(job: Job) -> bool:
 
 
 async def is_waiting(job: Job) -> bool:
-    """Whether an earlier job of its lane is unfinished."""
+    """Return whether an earlier job of this job's lane is unfinished."""
     if job.lane is None:
         return False
     first = await DBOS.list_workflows_async(

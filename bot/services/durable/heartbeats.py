@@ -18,20 +18,26 @@ _FORGET_SECONDS = 120  # a worker that was only paused may claim one more run be
 
 @dataclass
 class Heartbeats:
+    """One worker's heartbeat, and its watch on the heartbeats of the others."""
+
     database: Database
     me: str
     silence: float
-    """How long a worker may be silent."""
+    """The seconds for which a worker may be silent before its runs are taken over."""
     take_over: Callable[[list[str]], int]
     _listening_since: float = 0
     _last_beat: float = 0
 
     def announce(self) -> None:
+        """Record this worker's first heartbeat, so that the others know of it."""
         self.database.run_once(self._beat)
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        """In a thread, as a busy event loop must not look like a death."""
+        """Send heartbeats, and take over the runs of silent workers, until the block ends.
+
+        This happens in a thread, as a busy event loop must not look like a dead worker.
+        """
         stop = threading.Event()
         threading.Thread(target=self._watch, args=(stop,), name="heartbeats", daemon=True).start()
         try:
@@ -54,7 +60,10 @@ class Heartbeats:
                 log.warning("no heartbeat", error=type(error).__name__)
 
     def _beat(self, transaction: Transaction) -> dict[str, float]:
-        """Gives the dead. One that has left has a negative time. After an outage, all get time to be heard again."""
+        """Record a heartbeat, and return the time of the last one from each worker that is silent or has left.
+
+        One that has left has a negative time. After an outage, all get time to be heard again.
+        """
         transaction.put(_PREFIX + self.me, now := transaction.now())
         if now - self._last_beat > self.silence / 2:
             self._listening_since = now
@@ -66,5 +75,6 @@ class Heartbeats:
 
 
 def alive(transaction: Transaction, silence: float) -> list[str]:
+    """Return the ids of the workers that have sent a heartbeat in the last `silence` seconds."""
     now = transaction.now()
     return [worker for worker, at in transaction.under(_PREFIX).items() if at > now - silence]

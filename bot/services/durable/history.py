@@ -35,6 +35,8 @@ class StoredRun(Value):
 
 
 class StoredStep(Value):
+    """One recorded step of a run, with its result or its error."""
+
     name: str
     started: float
     ended: float
@@ -43,6 +45,8 @@ class StoredStep(Value):
 
 
 class RunHistory:
+    """The runs in the database, which an operator can list, inspect and start again."""
+
     def __init__(self, database: Database) -> None:
         if not database.has_runs():
             raise SettingsError("No App has used this database yet. Check `WARDMOTE_DATABASE_URL`.")
@@ -55,7 +59,10 @@ class RunHistory:
         )
 
     def newest(self, prefix: str | None = None, name: str | None = None) -> Iterator[StoredRun]:
-        """Of the last few thousand that match, as far as the caller reads."""
+        """Yield the runs with this key prefix and name, newest first.
+
+        Only the last few thousand that match are searched, and only as far as the caller reads.
+        """
         for offset in range(0, _SEARCHED, _PAGE):
             page = self._client.list_workflows(
                 name=jobs.WORKFLOW, workflow_id_prefix=prefix, user=name, sort_desc=True, limit=_PAGE, offset=offset
@@ -80,6 +87,7 @@ class RunHistory:
         ]
 
     def again(self, run: StoredRun) -> None:
+        """Queue a new attempt at the run's job, with no delay."""
         job = run.job.but(delay=0)
         try:
             self._client.enqueue(job.options(run.attempt + 1), job.model_dump(mode="json"), run.attempt + 1)
@@ -87,16 +95,17 @@ class RunHistory:
             raise UsageError("It has just been started again.") from None
 
     def hurry(self, run: StoredRun) -> None:
-        """End any delay that it is waiting out."""
+        """End any delay that the run is waiting out."""
         self._client.set_workflow_delay(run.key, delay_seconds=0)
 
 
 def stop_mark(name: str) -> str:
+    """Return the name of the database mark that tells the run with this id to stop."""
     return f"stop/{name}"
 
 
 def _headline(output: Record) -> str | None:
-    """A run can fail with a reply of its own, whose first line of text says how."""
+    """Return the first line of text in a failed run's reply, which says how it failed, or None for any other run."""
     lines = (line for line in output.get("markdown", "").split("\n") if line.strip() and not line.startswith("#"))
     return next(lines, "").replace("**", "") if output.get("failed") else None
 

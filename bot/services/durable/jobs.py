@@ -17,24 +17,27 @@ UNFINISHED = ["PENDING", *WAITING]
 
 
 class Job(Value):
+    """A piece of work for the App's queue, with the rules for when it may start."""
+
     key: str
-    """What caused it. One key gives one run, unless that run failed."""
+    """The name of what caused the job. One key gives one run, unless that run failed."""
     lane: str | None
-    """Jobs of one lane run one at a time, in order. Their keys start with it."""
+    """The name of a group of jobs that run one at a time, in order. Their keys start with it."""
     payload: Record
     is_check: bool = False
-    """Checks have workers of their own, so that no long command delays them."""
+    """Whether the job is a check. Checks have workers of their own, so that no long command delays them."""
     burst: str | None = None
-    """A job that is still waiting stands in for later ones of its burst. Their keys start with it."""
+    """The name of a group of jobs in which one that is waiting stands in for later ones. Their keys start with it."""
     delay: float = 0
     name: str = ""
-    """What people know it by."""
+    """The name by which people know the job."""
 
     @property
     def queue(self) -> str:
         return CHECKS if self.is_check else IN_TURN if self.lane else AT_ONCE
 
     def options(self, attempt: int) -> EnqueueOptions:
+        """Return the options with which DBOS queues this attempt at the job."""
         options: EnqueueOptions = {
             "workflow_name": WORKFLOW,
             "queue_name": self.queue,

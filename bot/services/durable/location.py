@@ -14,6 +14,7 @@ from bot.settings import Settings
 
 
 def url(settings: Settings) -> sa.URL:
+    """Return the database's URL, which by default names a SQLite file in the data folder."""
     if settings.database_url is None:
         return sa.URL.create("sqlite", database=str(settings.home.resolve() / "wardmote.sqlite"))
     try:
@@ -30,12 +31,15 @@ def url(settings: Settings) -> sa.URL:
 
 
 def file(settings: Settings) -> Path | None:
-    """None for PostgreSQL."""
+    """Return the path of the SQLite file, or None for PostgreSQL."""
     return Path(found.database or "") if (found := url(settings)).get_backend_name() == "sqlite" else None
 
 
 def connect(settings: Settings) -> sa.Engine:
-    """Errors leave a statement's values out, as those hold what users and models wrote."""
+    """Return an engine for the database.
+
+    Its errors leave a statement's values out, as those hold what users and models wrote.
+    """
     if path := file(settings):
         try:
             path.touch(0o600)
@@ -58,7 +62,7 @@ def connect(settings: Settings) -> sa.Engine:
 
 
 def lock(path: Path) -> FileLock | None:
-    """None if another process holds it."""
+    """Take the lock file at this path and return the lock, or return None if another process holds it."""
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         held = FileLock(path)
@@ -72,7 +76,10 @@ def lock(path: Path) -> FileLock | None:
 
 @contextmanager
 def claimed(settings: Settings) -> Iterator[Settings]:
-    """With a data folder of this process's own. On SQLite, a second process would run the first's steps again."""
+    """Lock a data folder for this process alone, and yield the settings with that folder as their `home`.
+
+    A SQLite file is locked too, as a second process would run the first's steps again.
+    """
     with ExitStack() as stack:
         path = file(settings)
         for number in count(1):

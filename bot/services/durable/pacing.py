@@ -10,7 +10,10 @@ _LINES: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
 
 class FairPacer(Pacer):
-    """Each `line` database one write at a time, so a long one keeps another waiting for only one turn."""
+    """A pacer that an installation's writers share, across workers.
+
+    Each `line` of writes reserves one turn at a time, so a long line keeps another waiting for only one turn.
+    """
 
     def __init__(self, own: Pacer, database: Database, installation: int, line: str) -> None:
         super().__init__(own.seconds)

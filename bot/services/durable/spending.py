@@ -24,6 +24,8 @@ _SETTLE = sa.text("update wardmote_spend set usd = :usd where key = :key")
 
 @dataclass
 class DailyPurse:
+    """The `Purse` of one repository, which keeps its spend for each day in the database."""
+
     database: Database
     settings: Settings
     installation: int
@@ -36,9 +38,8 @@ class DailyPurse:
                 transaction.hold(f"spend/{self.installation}")
             row = {"key": key, "installation": self.installation, "repo": self.repo.lower()}
             row["day"] = datetime.fromtimestamp(transaction.now(), UTC).date().isoformat()
-            spent = zip(
-                _CAPS[: 2 + self.is_for_outsider], transaction.connection.execute(_SPENT, row).one(), strict=False
-            )
+            caps = _CAPS if self.is_for_outsider else _CAPS[:2]
+            spent = zip(caps, transaction.connection.execute(_SPENT, row).one(), strict=False)
             room, cap = min((getattr(self.settings, cap) - (usd or 0), cap) for cap, usd in spent)
             if room < least:
                 raise OverDailyCap(
@@ -55,6 +56,7 @@ class DailyPurse:
 
 
 def by_day_and_repo(transaction: Transaction, since: date) -> dict[tuple[str, str], float]:
+    """Return the US dollars spent or reserved from this day on, by day and repository."""
     sums = sa.select(SPEND.c.day, SPEND.c.repo, sa.func.sum(SPEND.c.usd)).where(SPEND.c.day >= since.isoformat())
     return {
         (day, repo): usd for day, repo, usd in transaction.connection.execute(sums.group_by(SPEND.c.day, SPEND.c.repo))
@@ -62,4 +64,5 @@ def by_day_and_repo(transaction: Transaction, since: date) -> dict[tuple[str, st
 
 
 def forget(transaction: Transaction, before: date) -> None:
+    """Delete the records of what was spent before this day."""
     transaction.connection.execute(SPEND.delete().where(SPEND.c.day < before.isoformat()))

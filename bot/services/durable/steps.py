@@ -21,18 +21,21 @@ F = TypeVar("F", bound=Callable[..., Awaitable[Any]])
 Record = dict[str, Any]
 StepBody = Callable[[], Coroutine[Any, Any, Record]]
 Recorder = Callable[[str, StepBody], Awaitable[Record]]
-"""Gives the record stored at the run's next position, or runs the function and stores that."""
+"""A function that returns the record stored at the run's next position, or runs the step and stores its record."""
 
 
 _OUTAGE_TRIES = 60  # each outlasts a minute of errors, and is followed by a pause of up to a minute
 
 
 class Diverged(BaseException):
-    """The records were made by other code or settings. Not an Exception, so that no handler in the run sees it."""
+    """A sign that a resumed run's records were made by other code or settings.
+
+    It is not an Exception, so that no handler in the run sees it.
+    """
 
 
 async def unrecorded(name: str, run: StepBody) -> Record:
-    """The recorder of the Action and the terminal, which keep no database."""
+    """Run a step and store nothing. This is the recorder of the Action and the terminal, which keep no database."""
     return await run()
 
 
@@ -55,7 +58,7 @@ def name_of(function: Callable[..., Any]) -> str:
 
 
 class Steps:
-    """Runs functions as steps of one run. With `outage_tries`, a step is tried that many more times in an outage."""
+    """The runner of one run's steps. With `outage_tries`, a step is tried that many more times in an outage."""
 
     def __init__(
         self, recorder: Recorder = unrecorded, outage_tries: int = 0, retry: RetryPolicy | None = None

@@ -19,10 +19,12 @@ _RENEW_AFTER_SECONDS = 50 * 60  # of a token's sixty minutes, by our own clock, 
 
 
 class Account(TokenSource, Protocol):
+    """An identity on GitHub, with its token, its login and the pacer of its writes."""
+
     pacer: Pacer
 
     async def login(self) -> str:
-        """The name under which its comments appear."""
+        """Return the name under which the account's comments appear."""
 
 
 @dataclass
@@ -52,6 +54,8 @@ class Token:
 
 
 class App:
+    """The GitHub App itself, which signs in with its private key and gets tokens for its installations."""
+
     def __init__(self, settings: Settings, clock: Callable[[], float] = time.time) -> None:
         if not settings.app_id or not settings.private_key:
             raise SettingsError("Set `WARDMOTE_APP_ID` and `WARDMOTE_PRIVATE_KEY` to the App's id and its PEM key.")
@@ -80,11 +84,14 @@ class App:
         return f"{self._slug}[bot]"
 
     def installation(self, number: int) -> "Installation":
+        """Return the installation with this id. It is the same object each time, so runs share its token and pacer."""
         return self._installations.setdefault(number, Installation(self, number, Pacer(self.settings.write_seconds)))
 
 
 @dataclass
 class Installation:
+    """The account of one installation of the App, whose token is renewed before it expires."""
+
     app: App
     id: int
     pacer: Pacer

@@ -23,6 +23,8 @@ _STATES: dict[str | None, Literal["passed", "skipped", "pending"]] = {
 
 
 class CheckRun(Value):
+    """One run of Wardmote's own check."""
+
     id: int
     key: CheckId
     is_complete: bool
@@ -34,14 +36,16 @@ class CheckRun(Value):
 
 
 class CommitChecks(Value):
-    """All that stands on one commit."""
+    """All the checks on one commit: Wardmote's own, and CI's."""
 
     own: tuple[CheckRun, ...]
-    """Newest first. Pull requests that share a commit share its check."""
+    """Wardmote's own check runs, newest first. Pull requests that share a commit share its check."""
     ci: tuple[Reported, ...]
 
 
 class Checks:
+    """The check runs of one repository."""
+
     def __init__(self, http: Http, repo_path: str, login: Callable[[], Awaitable[str]], workflow_ref: str) -> None:
         self._http = http
         self._path = repo_path
@@ -50,6 +54,7 @@ class Checks:
 
     @step_named("read")
     async def read(self, commit: str) -> CommitChecks:
+        """Return Wardmote's own check runs on a commit, with all that CI has reported on it."""
         runs = await self._runs(commit)
         own = await self._own(runs)
         others = [run for run in runs if not _key(run)]
@@ -63,13 +68,15 @@ class Checks:
 
     @step_named("own")
     async def own(self, commit: str) -> tuple[CheckRun, ...]:
+        """Return Wardmote's own check runs on a commit, newest first."""
         return await self._own(await self._runs(commit, check_name=CHECK_NAME))
 
     @step_named("put")
     async def put(self, commit: str, key: CheckId, fields: dict[str, Any], seen: CheckRun | None) -> CheckRun | None:
-        """Make the commit's newest check say this. None, and nothing written, if it is no longer the one `seen`.
+        """Make the commit's newest check run say this, and return it.
 
-        Annotations cannot be taken back, and a finished run cannot be reopened, so a new result is a new run.
+        Return None, with nothing written, if the newest is no longer the one `seen`. Annotations cannot be taken back,
+        and a finished run cannot be reopened, so a new result is a new run.
         """
         annotations = fields["output"].get("annotations", [])
 
@@ -118,14 +125,20 @@ class Checks:
         return sorted(await self._http.pages(path, under="check_runs", filter="all", **query), key=lambda r: r["id"])
 
     async def _own(self, runs: list[Any]) -> tuple[CheckRun, ...]:
-        """Of this very account: any workflow can write as `github-actions`, and must not feed the App a judgement."""
+        """Return those of these runs that are Wardmote's check and that this very account wrote, newest first.
+
+        Any workflow can write as `github-actions`, and must not feed the App a judgement.
+        """
         login = await self._login()
         return tuple(
             _check_run(run, key) for run in reversed(runs) if f"{_app(run)}[bot]" == login and (key := _key(run))
         )
 
     def _jobs_and_workflows(self, runs: list[Any], workflows: list[Any]) -> list[Reported]:
-        """A workflow tells of jobs that it has yet to start, and of failing to start any."""
+        """Return the latest result of each job and each workflow, apart from Wardmote's own.
+
+        Workflows are included because they tell of jobs that they have yet to start, and of failing to start any.
+        """
         by_suite: dict[int | None, dict[str, Any]] = {w.get("check_suite_id", 0): w for w in workflows}
         jobs = [(run, by_suite.get((run["check_suite"] or {}).get("id")) or {}) for run in runs]
         attempts = [

@@ -11,6 +11,8 @@ from bot.text.markers import RunMarker
 
 
 class Comments:
+    """The comments on one repository's issues and pull requests."""
+
     def __init__(self, http: Http, repo_path: str, bots: Callable[[], Awaitable[frozenset[str]]]) -> None:
         self._http = http
         self._path = f"{repo_path}/issues"
@@ -18,11 +20,12 @@ class Comments:
 
     @step_named("on")
     async def on(self, number: int, *, since: str | None = None) -> tuple[Comment, ...]:
+        """Return an issue's comments, or only those written or edited `since` a time."""
         query: dict[str, Any] = {"since": since} if since else {}
         return tuple(map(_comment, await self._http.pages(f"{self._path}/{number}/comments", **query)))
 
     async def react(self, comment_id: int) -> None:
-        """A reaction is a courtesy, so a deleted comment or a locked thread is no reason to fail."""
+        """React to a comment with eyes. It is a courtesy, so a deleted comment or a locked thread is no failure."""
         path = f"{self._path}/comments/{comment_id}/reactions"
         await self._http.request("POST", path, {"content": "eyes"}, accept=(403, 404))
 
@@ -40,7 +43,7 @@ class Comments:
 
     @step_named("keep")
     async def keep(self, number: int, marker: RunMarker, text: str, *, create: bool) -> Comment | None:
-        """Like `put`, but start no such comment unless told to."""
+        """Update the comment with this marker, as `put` does. If there is none, post one only with `create`."""
         return await (self.put(number, marker, text) if create else self._rewrite(number, marker, f"{marker}\n{text}"))
 
     async def _rewrite(self, number: int, marker: RunMarker, body: str) -> Comment | None:

@@ -15,19 +15,23 @@ _END_CHARACTERS = 6_000
 
 
 class Remark(Value):
+    """One thing that a reviewer or a failed check has said."""
+
     by: str
     text: str
     place: str = ""
 
 
 class Feedback:
+    """The reviews and the CI failures of one repository's pull requests."""
+
     def __init__(self, http: Http, repo_path: str) -> None:
         self._http = http
         self._path = repo_path
 
     @step_named("reviews")
     async def reviews(self, number: int) -> list[Remark]:
-        """Without the comments on lines that have changed since."""
+        """Return what reviewers have written, without dismissed reviews or comments on lines that changed since."""
         reviews = await self._http.pages(f"{self._path}/pulls/{number}/reviews")
         comments = await self._http.pages(f"{self._path}/pulls/{number}/comments")
         return [
@@ -41,6 +45,7 @@ class Feedback:
 
     @step_named("failures")
     async def failures(self, commit: str) -> list[Remark]:
+        """Return what the first few failed checks on a commit said, with the end of the log for an Actions job."""
         runs = await self._http.pages(f"{self._path}/commits/{commit}/check-runs", under="check_runs")
         latest = {run["name"]: run for run in sorted(runs, key=lambda run: run["id"])}
         found = []
@@ -51,7 +56,7 @@ class Feedback:
         return found
 
     async def _log(self, job: int) -> str:
-        """What led up to its last error, as the rest is cleaning up."""
+        """Return the part of a job's log that led up to its last error, as the rest is cleaning up."""
         log = io.BytesIO()
         with suppress(GitHubError):  # it has expired, or is too long
             await self._http.download(f"{self._path}/actions/jobs/{job}/logs", log, _MOST_LOG_BYTES)

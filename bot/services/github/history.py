@@ -45,35 +45,45 @@ _OF_COMMENTS = f"query Comments($ids: [ID!]!) {{ nodes(ids: $ids) {{ ... on Issu
 
 
 class Revision(Value):
+    """One version of the text of an issue, a pull request or a comment."""
+
     at: str
     by: str
     text: str | None
-    """None if someone deleted it from the history."""
+    """The whole text, or None if someone deleted it from the history."""
 
 
 class Labelling(Value):
+    """An event in which someone added or removed a label."""
+
     label: str
     by: str
     at: str
 
 
 class IssueHistory(Value):
+    """The versions of an issue's text, and the labels that were taken off it."""
+
     revisions: tuple[Revision, ...]
-    """Oldest first, with the original. Empty for a text that was never edited."""
+    """The versions of the text, oldest first, with the original. A text that was never edited has none."""
     unlabelled: tuple[Labelling, ...]
 
 
 class PullHistory(Value):
+    """The versions of a pull request's text, the labels that it was given, its linked issues and its recent heads."""
+
     revisions: tuple[Revision, ...]
     labelled: tuple[Labelling, ...]
     closes: tuple[IssueRef, ...]
     unlinked: tuple[IssueRef, ...]
-    """In the sidebar."""
+    """The issues that someone has unlinked from it in the sidebar."""
     commits: tuple[str, ...]
-    """A few that were its head, or may have been, the likeliest first."""
+    """A few commits that were its head, or may have been, the likeliest first."""
 
 
 class EditHistory:
+    """The history of one repository's issues, pull requests and comments."""
+
     def __init__(self, http: Http, repo: str) -> None:
         self._http = http
         self._repo = repo
@@ -99,7 +109,7 @@ class EditHistory:
 
     @step_named("of_comments")
     async def of_comments(self, node_ids: list[str]) -> dict[str, tuple[Revision, ...]]:
-        """A comment that was deleted meanwhile is left out."""
+        """Return the versions of each comment, by its node id. A comment that was deleted meanwhile is left out."""
         found: dict[str, tuple[Revision, ...]] = {}
         for start in range(0, len(node_ids), 100):
             data = await self._http.graphql(_OF_COMMENTS, ids=node_ids[start : start + 100])
@@ -108,7 +118,7 @@ class EditHistory:
 
     @step_named("open_pulls_about")
     async def open_pulls_about(self, number: int) -> list[int]:
-        """Those of this repository that mention an issue, or were linked to it."""
+        """Return the numbers of this repository's open pull requests that mention an issue, or were linked to it."""
         issue = await self._item(_MENTIONS, number)
         mentions = (event["source"] for event in _nodes(issue["timelineItems"]))
         pulls = filter(None, [*_nodes(issue["closedByPullRequestsReferences"]), *mentions])
@@ -131,8 +141,11 @@ def _ref(node: Any) -> IssueRef:
 
 
 def _login(actor: Any) -> str:
-    """As the REST API spells it."""
-    return actor["login"] + "[bot]" * (actor["__typename"] == "Bot") if actor else "ghost"
+    """Return an actor's login as the REST API spells it."""
+    if not actor:
+        return "ghost"
+    login: str = actor["login"]
+    return f"{login}[bot]" if actor["__typename"] == "Bot" else login
 
 
 def _revisions(node: Any) -> tuple[Revision, ...]:

@@ -26,10 +26,12 @@ _LONGEST_WAIT_SECONDS = 3_700  # the primary limit resets within an hour
 
 
 class TokenSource(Protocol):
+    """A supplier of the token with which requests are sent."""
+
     async def token(self) -> str: ...
 
     def renew(self) -> bool:
-        """Forget a token that GitHub rejected. False if there is no way to get another."""
+        """Forget a token that GitHub rejected, and return whether there is a way to get another."""
 
 
 class Unclear(GitHubError):
@@ -38,6 +40,8 @@ class Unclear(GitHubError):
 
 @dataclass(frozen=True)
 class Response:
+    """GitHub's answer to one request."""
+
     status: int
     headers: Mapping[str, str]
     text: str
@@ -53,22 +57,24 @@ class _RateLimited(RetryAfter):
 
 
 class Pacer:
-    """Lets a few writes through at once, then one each interval. One is shared by all users of a token."""
+    """A rate limiter that lets a few writes through at once, then one each interval. A token's users share one."""
 
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
         self._next = 0.0
 
     def slot(self, next_free: float, now: float) -> float:
+        """Return the time of the next write's turn. It may be in the past, which is what allows a burst."""
         return max(next_free, now - (_BURST - 1) * self.seconds)
 
     def reserve(self, now: float) -> float:
-        """Book a write, and say how long it must wait."""
+        """Reserve a turn for a write, and return how many seconds it must wait."""
         slot = self.slot(self._next, now)
         self._next = slot + self.seconds
         return max(0.0, slot - now)
 
     async def turn(self) -> None:
+        """Wait until the next write may be sent."""
         await asyncio.sleep(self.reserve(time.monotonic()))
 
 
@@ -99,7 +105,10 @@ class Http:
         return await self.persist(lambda: self.once(verb, path, body, query=query, accept=accept))
 
     async def find_or_create(self, find: Callable[[], Awaitable[T | None]], create: Callable[[], Awaitable[T]]) -> T:
-        """GitHub has no idempotency keys, so look before every try at creating something."""
+        """Return what `find` finds, or else what `create` creates.
+
+        GitHub has no idempotency keys, so this looks before every try at creating something.
+        """
 
         async def attempt() -> T:
             found = await find()
@@ -108,7 +117,10 @@ class Http:
         return await self.persist(attempt)
 
     async def download(self, path: str, into: IO[bytes], max_bytes: int) -> None:
-        """Archives come by a redirect to another host, to which `requests` does not pass the token on."""
+        """Download an archive or a log into a file, or raise GitHubError if that fails or passes `max_bytes`.
+
+        It comes by a redirect to another host, to which `requests` does not pass the token on.
+        """
 
         def fetch(token: str) -> None:
             headers = {"Authorization": f"Bearer {token}", "X-GitHub-Api-Version": _VERSION, "User-Agent": "wardmote"}
@@ -124,7 +136,7 @@ class Http:
             raise GitHubError(f"It could not be downloaded ({type(error).__name__}).") from error
 
     async def graphql(self, query: str, **variables: Any) -> Any:
-        """The data of a query, which only reads. What does not exist, or cannot be seen, is null."""
+        """Return the data of a GraphQL query, which must only read. What does not exist, or cannot be seen, is null."""
         body = {"query": query, "variables": variables}
         answer = (await self.request("POST", self._requester.graphql_url, body)).json()
         faults = [fault for fault in answer.get("errors", []) if fault.get("type") != "NOT_FOUND"]
@@ -135,7 +147,10 @@ class Http:
     async def pages(
         self, path: str, enough: Callable[[Any], bool] = lambda last: False, *, under: str | None = None, **query: Any
     ) -> list[Any]:
-        """Every item of a list, which may be `under` a key, or its pages up to one whose last item is `enough`."""
+        """Return the items of a paged list, which may be `under` a key of each answer.
+
+        It stops early after a page whose last item is `enough`.
+        """
         items: list[Any] = []
         response = await self.request("GET", path, query={"per_page": 100, **query})
         while True:
@@ -168,7 +183,10 @@ class Http:
         raise failure(f"GitHub answered {response.status} to `{verb} {urlsplit(path).path}`: {_message(response)}")
 
     async def persist(self, attempt: Callable[[], Awaitable[T]]) -> T:
-        """Try again after an unclear failure. An attempt that writes must first look whether it already has."""
+        """Return an attempt's result, trying again after an unclear failure, and raise Outage if that goes on.
+
+        An attempt that writes must first look whether it already has.
+        """
         try:
             return await self._retry.run(attempt, on=Unclear)
         except Unclear as error:
@@ -203,7 +221,7 @@ class Http:
 
 
 def limit_wait(response: Response, attempt: int, now: float) -> float | None:
-    """How long GitHub wants us to wait, or None if this is no rate limit."""
+    """Return how many seconds GitHub wants us to wait, or None if this response is no rate limit."""
     if response.status not in (403, 429):
         return None
     if "retry-after" in response.headers:

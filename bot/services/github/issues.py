@@ -12,19 +12,23 @@ from bot.text.markers import IssueMarker
 
 
 class Label(Value):
+    """The definition of a label in a repository."""
+
     name: str
     color: str
     description: str
 
 
 class Issues:
+    """The issues of one repository."""
+
     def __init__(self, http: Http, repo_path: str, bots: Callable[[], Awaitable[frozenset[str]]]) -> None:
         self._http = http
         self._repo_path = repo_path
         self._path = f"{repo_path}/issues"
         self._bots = bots
         self._listed: dict[int, list[Issue]] = {}
-        """What this process has itself seen filed for each parent, so that each new issue needs no new listing."""
+        """The issues that this process has seen filed for each parent, so that each new one needs no new listing."""
 
     @step_named("get")
     async def get(self, number: int) -> Issue | None:
@@ -32,14 +36,17 @@ class Issues:
         return _issue(response.json()) if response.status == 200 else None
 
     async def all_open(self) -> list[Issue]:
-        """Newest first, and without pull requests."""
+        """Return the open issues, newest first and without pull requests."""
         listed = await self._http.pages(self._path, state="open", sort="created", direction="desc")
         # An issue that is opened meanwhile pushes another onto the next page too.
         return list({data["number"]: _issue(data) for data in listed if "pull_request" not in data}.values())
 
     @step_named("marked")
     async def marked(self, parent: int) -> list[Issue]:
-        """The issues whose marker names this parent, oldest first, whoever wrote them. Search would lag behind."""
+        """Return the issues whose marker names this parent, oldest first, whoever wrote them.
+
+        They come from a listing, as search would lag behind.
+        """
         listed = await self._http.pages(
             self._path, lambda last: last["number"] <= parent, state="all", sort="created", direction="desc"
         )
@@ -92,7 +99,7 @@ class Issues:
 
     @step_named("has_pull_request")
     async def has_pull_request(self, number: int) -> bool:
-        """Whether a pull request mentions the issue, or was linked to it in the sidebar."""
+        """Return whether a pull request mentions the issue, or was linked to it in the sidebar."""
         return any(
             event.get("event") == "connected" or "pull_request" in (event.get("source") or {}).get("issue", {})
             for event in await self._http.pages(f"{self._path}/{number}/timeline")
@@ -108,7 +115,7 @@ class Issues:
 
     @step_named("define_labels")
     async def define_labels(self, labels: tuple[Label, ...]) -> None:
-        """Create those that the repository lacks."""
+        """Create those of these labels that the repository lacks."""
         known = {label["name"].lower() for label in await self._http.pages(f"{self._repo_path}/labels")}
         for label in labels:
             if label.name.lower() not in known:
@@ -116,7 +123,7 @@ class Issues:
 
 
 def author_of(data: Any) -> str:
-    """GitHub gives no user for an account that was deleted."""
+    """Return the login of an item's author, or `ghost`, as GitHub gives no user for an account that was deleted."""
     return str((data["user"] or {}).get("login", "ghost"))
 
 

@@ -18,26 +18,33 @@ _MOST_RUNS = 300
 
 
 class Order(Value):
+    """A piece of work for the repository's own runners, with what is needed to find its workflow run."""
+
     kind: str
     issue: int
     id: str
     since: str
-    """A time before it was given."""
+    """A time before the order was given, from which its run is searched for."""
 
     @property
     def title(self) -> str:
-        """A dispatch returns no id, so the run is found by this."""
+        """The title of the workflow run. A dispatch returns no id, so the run is found by this."""
         return f"Wardmote {self.kind} {self.issue} {self.id}"
 
 
 class WorkflowRun(Value):
+    """The run of an Actions workflow that carries out an order."""
+
     id: int
     url: str
     is_over: bool
 
 
 class JobReport(Value):
-    """It comes from a machine where the repository's code has run, so it is checked like any other input."""
+    """A job's report of its result and its spend.
+
+    It comes from a machine where the repository's code has run, so it is checked like any other input.
+    """
 
     error: str | None = None
     result: dict[str, Any] | None = None
@@ -45,6 +52,8 @@ class JobReport(Value):
 
 
 class Jobs:
+    """The Actions jobs that Wardmote starts in one repository."""
+
     def __init__(self, http: Http, repo_path: str, login: Callable[[], Awaitable[str]]) -> None:
         self._http = http
         self._path = f"{repo_path}/actions"
@@ -52,13 +61,13 @@ class Jobs:
         self._login = login
 
     async def is_active(self, workflow: str) -> bool | None:
-        """None if the account may not ask."""
+        """Return whether a workflow exists and is enabled, or None if the account may not ask."""
         response = await self._http.request("GET", f"{self._path}/workflows/{workflow}", accept=(403, 404))
         return None if response.status == 403 else bool(response.json().get("state") == "active")
 
     @step_named("find")
     async def find(self, order: Order, branch: str) -> WorkflowRun | None:
-        """Only a run that Wardmote itself started, from the default branch."""
+        """Return an order's run, or None. Only one that Wardmote itself started, from the default branch, counts."""
         query: dict[str, Any] = {"event": "workflow_dispatch", "created": f">={order.since[:10]}", "per_page": 100}
         wanted = (order.title, await self._login(), branch)
         for page in range(1, _MOST_RUNS // 100 + 1):
@@ -75,6 +84,8 @@ class Jobs:
 
     @step_named("start")
     async def start(self, order: Order, branch: str, given: str) -> None:
+        """Dispatch the work workflow with `given` as its input, unless the order already has a run."""
+
         async def dispatch() -> bool:
             body = {"ref": branch, "inputs": {"title": order.title, "order": given, "since": order.since}}
             response = await self._http.once("POST", f"{self._workflow}/dispatches", body, accept=(403, 404, 422))
@@ -95,6 +106,7 @@ class Jobs:
 
     @step_named("report")
     async def report(self, job: WorkflowRun) -> JobReport | None:
+        """Return the report that a run left as an artifact, or None if there is none or it has expired."""
         listed = await self._http.pages(f"{self._path}/runs/{job.id}/artifacts", under="artifacts", name=_ARTIFACT)
         if not (ids := [artifact["id"] for artifact in listed if not artifact["expired"]]):
             return None

@@ -11,10 +11,12 @@ from bot.services.github.http import Http, Response
 from bot.services.github.issues import author_of
 
 _TRAILER = "Wardmote-Tree: "
-"""Names the commit's own tree, so that it stops matching when a person amends the commit."""
+"""The trailer that marks a commit as Wardmote's. It names the commit's tree, so a person's amendment breaks it."""
 
 
 class Proposal(Value):
+    """A pull request, with just what is needed to propose changes in it."""
+
     number: int
     url: str
     branch: str
@@ -25,6 +27,8 @@ class Proposal(Value):
 
 
 class Proposals:
+    """The branches and pull requests through which Wardmote proposes changes to one repository."""
+
     def __init__(self, http: Http, repo: str) -> None:
         self._http = http
         self._owner = repo.partition("/")[0]
@@ -36,12 +40,13 @@ class Proposals:
 
     @step_named("of_branch")
     async def of_branch(self, branch: str) -> list[Proposal]:
+        """Return the pull requests, open or closed, whose head is this branch."""
         listed = await self._http.pages(f"{self._path}/pulls", state="all", head=f"{self._owner}:{branch}")
         return [_proposal(data) for data in listed]
 
     @step_named("paths")
     async def paths(self, branch: str, base: str) -> list[str]:
-        """What the branch has added, if there is such a branch."""
+        """Return the paths of the files that a branch has added since `base`. A missing branch has added none."""
         path = f"{self._path}/compare/{quote(base)}...{quote(branch)}"
         files = (await self._http.request("GET", path, accept=(404,))).json().get("files", [])
         return [file["filename"] for file in files if file["status"] == "added"]
@@ -64,17 +69,22 @@ class Proposals:
 
     @step_named("tip")
     async def tip(self, branch: str) -> str | None:
+        """Return the commit that a branch is at, or None if there is no such branch."""
         found = await self._http.request("GET", f"{self._path}/git/ref/heads/{quote(branch)}", accept=(404,))
         return str(found.json()["object"]["sha"]) if found.status == 200 else None
 
     @step_named("fork_point")
     async def fork_point(self, base: str, commit: str) -> str:
+        """Return the merge base of `base` and a commit."""
         compared = await self._http.request("GET", f"{self._path}/compare/{quote(base)}...{commit}")
         return str(compared.json()["merge_base_commit"]["sha"])
 
     @step_named("commit")
     async def commit(self, branch: str, start: str, edits: Sequence[Edit], message: str) -> str | None:
-        """Commit on top of `start`, where the branch must be or begin. None if someone has moved it on since."""
+        """Commit the edits on top of `start`, where the branch must be or begin, and return the new commit.
+
+        Return None if someone has moved the branch on since.
+        """
 
         async def attempt() -> str | None:
             tree = await self._tree((await self._commit(start))["tree"]["sha"], edits)
@@ -87,7 +97,10 @@ class Proposals:
 
     @step_named("open")
     async def open(self, branch: str, base: str, title: str, body: str) -> Proposal | None:
-        """The branch's open pull request, made to say this. None where a setting forbids the account to open one."""
+        """Open a pull request for the branch, or bring its open one up to date, and return it.
+
+        Return None where a setting forbids the account to open one.
+        """
 
         async def attempt() -> Proposal | None:
             known = next((proposal for proposal in await self.of_branch(branch) if proposal.is_open), None)
@@ -108,7 +121,10 @@ class Proposals:
         return str((await self._write("POST", "git/trees", {"base_tree": base, "tree": entries})).json()["sha"])
 
     async def _content(self, edit: Edit) -> dict[str, Any]:
-        """Text can go in the tree's own request."""
+        """Return the fields of a tree entry that give an edit's content.
+
+        Text can go in the tree's own request. Anything else is uploaded as a blob first.
+        """
         if edit.data is None:
             return {"sha": None}
         if edit.data and edit.data.decode(errors="replace").encode() == edit.data and b"\0" not in edit.data:

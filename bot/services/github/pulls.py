@@ -9,12 +9,16 @@ from bot.services.github.issues import author_of
 
 
 class Approval(Value):
+    """An approving review, with the commit that it approved."""
+
     by: str
     commit: str
     url: str
 
 
 class Pulls:
+    """The pull requests of one repository."""
+
     def __init__(self, http: Http, repo_path: str) -> None:
         self._http = http
         self._repo_path = repo_path
@@ -48,20 +52,26 @@ class Pulls:
 
     @step_named("open_at")
     async def open_at(self, commit: str) -> list[int]:
-        """By listing, as the route that gives a commit's pull requests knows nothing of forks."""
+        """Return the numbers of the open pull requests whose head is this commit.
+
+        It lists them all, as the route that gives a commit's pull requests knows nothing of forks.
+        """
         listed = await self._http.pages(self._path, state="open")
         return [pull["number"] for pull in listed if pull["head"]["sha"] == commit]
 
     @step_named("is_queued_at")
     async def is_queued_at(self, pull: Pull, commit: str) -> bool:
-        """Anyone can give a branch of theirs a queue's name, but that is in a fork, or is a pull request's head."""
+        """Return whether this commit is the merge queue's commit for the pull request.
+
+        Anyone can give a branch of theirs a queue's name, but that is in a fork, or is a pull request's head.
+        """
         prefix = quote(f"heads/gh-readonly-queue/{pull.base}/pr-{pull.number}-")
         refs = (await self._http.request("GET", f"{self._repo_path}/git/matching-refs/{prefix}")).json()
         return any(ref["object"]["sha"] == commit for ref in refs) and not await self.open_at(commit)
 
     @step_named("approvals")
     async def approvals(self, number: int) -> list[Approval]:
-        """The approving reviews that their authors have not taken back, and that nobody has dismissed."""
+        """Return the approving reviews that their authors have not taken back, and that nobody has dismissed."""
         reviews = await self._http.pages(f"{self._path}/{number}/reviews")
         last = {author_of(review): review for review in reviews if review["state"] not in ("COMMENTED", "PENDING")}
         return [

@@ -16,7 +16,7 @@ _HOPELESS = (400, 413)  # the payload itself was refused
 
 
 async def convert(settings: Settings, code: str) -> Any:
-    """The new App, with its credentials. A code works once, so the request is never repeated."""
+    """Exchange a manifest's code for the new App and its credentials. A code works once, so this is never retried."""
     http = Http(settings.github_api_url, Token(settings, ""), Pacer(0))
     return (await http.once("POST", f"/app-manifests/{quote(code, safe='')}/conversions")).json()
 
@@ -26,9 +26,9 @@ async def set_webhook_secret(app: App, secret: str) -> None:
 
 
 async def failed_deliveries(app: App, since: float) -> tuple[list[tuple[int, float]], bool]:
-    """The id and time of each that no attempt has got through, oldest first, and whether the way in still seems shut.
+    """Return the deliveries that no attempt has got through, and whether the webhook still seems out of reach.
 
-    GitHub's own filter misses timeouts.
+    Each is an id and a time, oldest first. They are picked out here, as GitHub's own filter misses timeouts.
     """
     listed = await app.http.pages("/app/hook/deliveries", lambda last: _time(last) < since)
     settled = {one["guid"] for one in listed if 200 <= one["status_code"] < 300 or one["status_code"] in _HOPELESS}
@@ -38,11 +38,12 @@ async def failed_deliveries(app: App, since: float) -> tuple[list[tuple[int, flo
 
 
 async def redeliver(app: App, delivery: int) -> None:
+    """Ask GitHub to send a webhook delivery again. One that is too old is passed over."""
     await app.http.request("POST", f"/app/hook/deliveries/{delivery}/attempts", accept=(400, 404, 422))  # too old
 
 
 async def repositories(app: App) -> AsyncIterator[tuple[int, list[str]]]:
-    """Each installation, with those of its repositories in which issues can change."""
+    """Yield the id of each installation that is served, with those of its repositories in which issues can change."""
     for installation in await app.http.pages("/app/installations"):
         if installation.get("suspended_at") or not app.settings.serves(
             (installation["account"] or {}).get("login", "")

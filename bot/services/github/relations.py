@@ -11,12 +11,15 @@ MAX_LINKS = 50
 
 
 class Relations:
+    """The sub-issue and blocked-by links between one repository's issues."""
+
     def __init__(self, http: Http, repo_path: str) -> None:
         self._http = http
         self._path = f"{repo_path}/issues"
 
     @step_named("attach")
     async def attach(self, parent: int, child: int, child_id: int) -> bool:
+        """Make an issue a sub-issue of `parent`, and return whether it now is one."""
         path = f"{self._path}/{parent}/sub_issues"
         response = await self._http.request("POST", path, {"sub_issue_id": child_id}, accept=(404, 422))
         if response.status != 422:
@@ -27,17 +30,20 @@ class Relations:
 
     @step_named("detach")
     async def detach(self, parent: int, child_id: int) -> None:
+        """Remove an issue from the sub-issues of `parent`, if it is among them."""
         path = f"{self._path}/{parent}/sub_issue"
         await self._http.request("DELETE", path, {"sub_issue_id": child_id}, accept=(400, 404))
 
     @step_named("block")
     async def block(self, number: int, blocker_id: int) -> bool:
+        """Mark an issue as blocked by another, and return whether that link now exists."""
         path = f"{self._path}/{number}/dependencies/blocked_by"
         response = await self._http.request("POST", path, {"issue_id": blocker_id}, accept=(404, 422))
         return response.status < 300 or "already been taken" in response.text
 
     @step_named("open_blockers")
     async def open_blockers(self, number: int) -> list[int]:
+        """Return the numbers of the open issues that block this one."""
         path = f"{self._path}/{number}/dependencies/blocked_by"
         response = await self._http.request("GET", path, query={"per_page": 100}, accept=(404,))
         return (

@@ -30,13 +30,17 @@ _ACCESS = {"admin": Access.WRITE, "write": Access.WRITE, "read": Access.READ}
 
 
 class RepoInfo(Value):
+    """A repository's addresses and its default branch."""
+
     url: str
     branch: str
-    """The default one."""
+    """The default branch."""
     clone_url: str = ""
 
 
 class Repo:
+    """The client for one repository, with an attribute for each of its resources, such as `issues` and `pulls`."""
+
     def __init__(
         self,
         settings: Settings,
@@ -70,7 +74,7 @@ class Repo:
         self.reader = GitReader(self.remote)
 
     def other(self, name: str) -> "Repo":
-        """Another repository, as far as the same account can see it."""
+        """Return the client for another repository, which sees as much of it as the same account can."""
         return (
             self
             if name.lower() == self.name.lower()
@@ -79,6 +83,7 @@ class Repo:
 
     @step_named("home")
     async def home(self) -> RepoInfo:
+        """Return the repository's addresses and its default branch."""
         data = (await self._http.request("GET", self._path)).json()
         return RepoInfo(url=data["html_url"], branch=data["default_branch"], clone_url=data["clone_url"])
 
@@ -102,7 +107,7 @@ class Repo:
         return "private" if is_private else "public"
 
     async def required_checks(self) -> set[str]:
-        """On the default branch, by a ruleset or by branch protection."""
+        """Return the names of the checks that a ruleset or branch protection requires on the default branch."""
         branch = quote((await self.home()).branch)
         rules = await self._http.request(
             "GET", f"{self._path}/rules/branches/{branch}", query={"per_page": 100}, accept=(403, 404)
@@ -123,26 +128,34 @@ class Repo:
 
     @step_named("login")
     async def login(self) -> str:
+        """Return the login under which Wardmote acts."""
         return await self._account.login()
 
     async def bots(self) -> frozenset[str]:
-        """The accounts whose markers are believed."""
+        """Return the logins of the accounts whose markers are believed."""
         return frozenset({await self._account.login(), self._app or ACTIONS_BOT, ACTIONS_BOT})
 
     @step_named("access")
     async def access(self, login: str) -> Access:
-        """Asked of the collaborator API, as `author_association` knows nothing of teams or private members."""
+        """Return a user's access to the repository.
+
+        It asks the collaborator API, as `author_association` knows nothing of teams or private members.
+        """
         path = f"{self._path}/collaborators/{quote(login, safe='')}/permission"
         response = await self._http.request("GET", path, accept=(404,))
         return _ACCESS.get(response.json().get("permission"), Access.NONE)
 
     @step_named("vouches")
     async def vouches(self, login: str) -> bool:
-        """Whether this is Wardmote, or a person with write access, as whom it acts from a terminal."""
+        """Return whether this login is Wardmote's, or that of a person with write access.
+
+        Such a person counts because Wardmote acts as them from a terminal.
+        """
         return login in await self.bots() or await self.access(login) >= Access.WRITE
 
     @step_named("thread")
     async def thread(self, number: int) -> Thread:
+        """Return an issue with its comments, or raise UsageError if it cannot be found."""
         issue = await self.issues.get(number)
         if issue is None:
             raise UsageError(f"`{self.name}` has no issue {number}, or the token cannot see it.")
@@ -150,7 +163,10 @@ class Repo:
 
     @step_named("commit")
     async def commit(self, ref: str | None = None) -> str | None:
-        """The commit that a ref, or else the default branch, is at. None if there is no such ref, or no commit yet."""
+        """Return the commit that a ref, or else the default branch, is at.
+
+        Return None if there is no such ref, or no commit yet.
+        """
         query = {"per_page": 1} | ({"sha": ref} if ref else {})
         response = await self._http.request("GET", f"{self._path}/commits", query=query, accept=(404, 409))
         return response.json()[0]["sha"] if response.status == 200 else None

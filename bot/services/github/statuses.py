@@ -18,6 +18,8 @@ _STATES = {None: "pending", "success": "success", "neutral": "success"}
 
 
 class Statuses:
+    """The commit statuses of one repository."""
+
     def __init__(self, http: Http, repo_path: str, checks: Checks) -> None:
         self._http = http
         self._path = repo_path
@@ -27,7 +29,7 @@ class Statuses:
     async def mirror(self, commit: str, run: CheckRun) -> bool:
         """Make the status say what the commit's newest check run says.
 
-        False if the token may not write statuses. That is an error only where one with an older result stays up.
+        Return False if the token may not write statuses. That is an error only where one with an older result stays up.
         """
         listed = await self._http.pages(f"{self._path}/commits/{commit}/status", under="statuses")
         shown: dict[str, Any] = next((status for status in listed if is_check_name(status["context"])), {})

@@ -6,13 +6,17 @@ from bot.domain import Value
 
 
 class Untriaged(Value):
+    """The items of an inbox that have none of the taxonomy's labels."""
+
     next: tuple[int, ...]
-    """The newest items that have none of the labels."""
+    """The ids of the newest such items."""
     size: int
-    """How many have none."""
+    """The number of such items in all."""
 
 
 class Item(Value):
+    """One issue or email to triage."""
+
     id: int
     title: str
     text: str
@@ -22,12 +26,13 @@ class Item(Value):
 
 
 class Inbox(Protocol):
-    """It is opened with a taxonomy's labels. Each method is a step."""
+    """A place where items wait for triage. It is opened with a taxonomy's labels, and each method is a step."""
 
-    async def backlog(self, limit: int) -> Untriaged: ...
+    async def backlog(self, limit: int) -> Untriaged:
+        """Return the newest `limit` items that have none of the labels, and how many there are in all."""
 
     async def read(self, item: int, tokens: int) -> Item | None:
-        """None if it has gone, or has got one of the labels."""
+        """Return an item, cut to about `tokens` tokens, or None if it has gone or has got one of the labels."""
 
     async def add_label(self, item: int, label: str) -> bool:
-        """False if it has gone, or has got another of the labels."""
+        """Label an item and return True, or return False if it has gone or has got another of the labels."""

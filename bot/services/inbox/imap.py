@@ -21,6 +21,8 @@ _DROPS = (IMAPClientAbortError, OSError)
 
 
 class Connection:
+    """A connection to the operator's mail folder, which is opened on first use."""
+
     def __init__(self, settings: Settings, *, read_only: bool) -> None:
         secret = settings.mail_token or settings.mail_password
         if not (settings.mail_host and settings.mail_user and secret):
@@ -37,11 +39,11 @@ class Connection:
         self._client: ImapClient = None
 
     async def run(self, work: Callable[[ImapClient], T]) -> T:
-        """The work must be safe to repeat."""
+        """Call `work` with the IMAP client, in a thread. It is tried again after a drop, so must be safe to repeat."""
         return await asyncio.to_thread(self._run, work)
 
     def close(self) -> None:
-        """Not by CLOSE, which would expunge the messages that someone has marked as deleted."""
+        """Log out without sending CLOSE, which would expunge the messages that someone has marked as deleted."""
         client, self._client = self._client, None
         if client:
             with suppress(IMAPClientError, OSError):

@@ -14,6 +14,8 @@ _DESCRIPTION_CHARACTERS = 100  # GitHub refuses a longer one
 
 
 class IssueInbox:
+    """The `Inbox` of a repository's open issues."""
+
     def __init__(self, repo: Repo, taxonomy: Taxonomy) -> None:
         self._repo = repo
         self._taxonomy = taxonomy
@@ -29,7 +31,7 @@ class IssueInbox:
 
     @step_named("exemption")
     async def exemption(self, item: int) -> str:
-        """Why this issue is not triaged, if it is not."""
+        """Return the reason why this issue is not to be triaged, or an empty string if there is none."""
         issue = await self._repo.issues.get(item)
         self._listed = {item: issue} if issue else {}
         return await self._exemption(issue)

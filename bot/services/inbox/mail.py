@@ -13,14 +13,18 @@ from bot.settings import Settings
 
 @dataclass(frozen=True)
 class MailAccount:
+    """The operator's mail account, which can be opened as an inbox."""
+
     settings: Settings
 
     @property
     def output_is_logged(self) -> bool:
+        """Whether what the run prints goes to an Actions log, which other people may read."""
         return self.settings.in_actions
 
     @asynccontextmanager
     async def open(self, taxonomy: Taxonomy, *, read_only: bool) -> AsyncIterator[Inbox]:
+        """Yield the mail folder as an inbox with this taxonomy's labels, and log out afterwards."""
         try:
             from bot.services.inbox.imap import Connection
             from bot.services.inbox.mailbox import Mailbox

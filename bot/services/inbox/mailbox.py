@@ -22,6 +22,8 @@ _GMAILS_OWN = re.compile(r"inbox|sent|drafts?|spam|trash|starred|important|unrea
 
 
 class Mailbox:
+    """The `Inbox` of an IMAP folder, whose items are messages by their UIDs."""
+
     def __init__(self, connection: Connection, taxonomy: Taxonomy) -> None:
         self._connection = connection
         self._taxonomy = taxonomy
@@ -78,7 +80,7 @@ class Mailbox:
             )
 
     def _labels(self, client: ImapClient, uid: int) -> list[str] | None:
-        """None if the message has gone."""
+        """Return the taxonomy's labels that a message has, or None if the message has gone."""
         if _is_gmail(client):
             names = client.get_gmail_labels([uid]).get(uid)
         else:
@@ -93,7 +95,7 @@ class Mailbox:
         return label in (labels or ())
 
     def _fetch(self, client: ImapClient, uid: int) -> mail.Letter | None:
-        """Only the headers, and the start of the text. PEEK leaves the message unread."""
+        """Return a message's headers and the start of its text, or None if it has gone. PEEK leaves it unread."""
         structure = client.fetch([uid], ["BODYSTRUCTURE"]).get(uid, {}).get(b"BODYSTRUCTURE")
         if structure is None:
             return None
@@ -114,5 +116,5 @@ def _is_gmail(client: ImapClient) -> bool:
 
 
 def _decoded(flags: list[bytes | int]) -> list[str]:
-    """IMAPClient reads a keyword such as `2026` as a number."""
+    """Return the flags as text. IMAPClient reads a keyword such as `2026` as a number."""
     return [flag.decode(errors="replace") if isinstance(flag, bytes) else str(flag) for flag in flags]

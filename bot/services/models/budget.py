@@ -25,14 +25,17 @@ class Purse(Protocol):
     is_for_outsider: bool
 
     async def reserve(self, key: str, most: float, least: float) -> float:
-        """Set aside as much as there is room for, and give that. Raises OverDailyCap if it is under `least`."""
+        """Set aside as much of `most` as there is room for, and return that. Raise OverDailyCap if under `least`."""
 
-    async def settle(self, key: str, spent: float) -> None: ...
+    async def settle(self, key: str, spent: float) -> None:
+        """Replace what was set aside under this key with what was really spent."""
 
 
 class Budget:
+    """One run's caps on cost, calls, tokens and time, and its spend so far."""
+
     def __init__(self, settings: Settings, limits: Limits, purse: Purse | None = None) -> None:
-        """A repository's `limits` can lower the operator's caps, and never raise them."""
+        """Set the caps and start the clock. A repository's `limits` can lower the operator's caps, never raise them."""
         self._settings = settings
         self._purse = purse
         self._caps: dict[str, tuple[float, str]] = {}
@@ -56,11 +59,11 @@ class Budget:
 
     @property
     def caps(self) -> Limits:
-        """To pass to a job that works for this run."""
+        """The run's caps, in the form that is passed to a job which works for this run."""
         return Limits.model_validate({name: cap for name, (cap, _) in self._caps.items()})
 
     def lower(self, limits: Limits) -> None:
-        """To the caps that a job was passed."""
+        """Lower the caps to those that the App passed to this job."""
         for name, cap in limits:
             if cap is not None and cap < self._caps[name][0]:
                 self._caps[name] = (cap, "the App")
@@ -73,7 +76,10 @@ class Budget:
             self._caps["minutes"] = (self._settings.job_minutes, "timeout-minutes")
 
     async def paying(self, model: str, prompt: int, longest: int, call: Callable[[], Awaitable[C]]) -> C:
-        """A call that never reports back stays booked at the most that it can have cost."""
+        """Make a model call, with its worst cost set aside from the daily caps until its real cost is known.
+
+        A call that never reports back stays counted at the most that it can have cost.
+        """
         worst = self._worst_cost([model], [prompt], longest)
         if not (self._purse and worst):
             return await call()
@@ -86,27 +92,29 @@ class Budget:
 
     @step_named("reserve_for_job")
     async def reserve_for_job(self, key: str) -> Limits:
-        """The caps to pass to a job, whose cost is set aside until it reports."""
+        """Return the caps to pass to a job, and set its cost aside until it reports."""
         most = self._caps["cost_usd"][0]
         granted = await self._purse.reserve(key, most, min(most, _SMALLEST_JOB_USD)) if self._purse else most
         return self.caps.model_copy(update={"cost_usd": granted})
 
     @step_named("settle_job")
     async def settle_job(self, key: str, spent: float | None) -> None:
+        """Replace what was set aside for a job with what it spent, if that is known."""
         if self._purse and spent is not None:
             await self._purse.settle(key, max(0, spent))
 
     def book(self, spent: Spend) -> None:
-        """What a job spent for this run, which has spent nothing itself."""
+        """Record a job's spend as that of this run, which has spent nothing itself."""
         self.spend = spent
 
     def lower_cost(self, cost_usd: float, source: str) -> None:
+        """Lower the cost cap to this amount, unless it is lower already. Errors name `source` as what set it."""
         self._caps["cost_usd"] = min(self._caps["cost_usd"], (max(0, round(cost_usd, 4)), source))
 
     def allow(self, model: str | Sequence[str], prompts: list[int], wanted: int) -> int:
-        """How long the replies to these prompts may each be, so that even the longest stay within the caps.
+        """Return how many tokens each reply to these prompts may have, so that even the longest stay within the caps.
 
-        `model` is one for all the prompts, or one for each.
+        `model` is one for all the prompts, or one for each. Raise OverBudget if the caps leave too little room.
         """
         models = [model] * len(prompts) if isinstance(model, str) else model
         if self.spend.calls + len(prompts) > self._caps["calls"][0]:
@@ -122,6 +130,7 @@ class Budget:
         return int(min(wanted, room[tightest]))
 
     def charge(self, model: str, usage: Usage, served_by: str = "") -> None:
+        """Add one call's tokens and cost to the run's spend."""
         before, price = self.spend, cost(model, usage, self._settings)
         total = None if price is None or before.cost_usd is None else before.cost_usd + price
         self._known_cost += price or 0
@@ -129,6 +138,7 @@ class Budget:
         self.spend = before.but(model=used, calls=before.calls + 1, tokens=before.tokens + usage, cost_usd=total)
 
     def charge_interrupted(self, model: str) -> None:
+        """Count a call that was interrupted before it reported its usage."""
         self.spend = self.spend.but(model=self._with(model), interrupted=self.spend.interrupted + 1)
 
     def note_fallback(self, fallback: Fallback) -> None:
@@ -136,6 +146,7 @@ class Budget:
             self.spend = self.spend.but(fallbacks=(*self.spend.fallbacks, fallback))
 
     def over(self, cap: str) -> OverBudget:
+        """Return the error which says that going on would pass this cap."""
         value, source = self._caps[cap]
         amount = f"${value:g}" if cap == "cost_usd" else f"{value:,.10g} {cap}"
         return OverBudget(f"Going on would pass this run's cap of {amount}, set by `{source}`.")

@@ -32,7 +32,7 @@ FALLBACKS = {
 """The model to ask when one refuses, unless the config names another."""
 
 _LONG_PROMPT = {"claude-haiku-5-5": (100_000, 5)}
-"""Past this many prompt tokens, the whole request costs this many times as much."""
+"""The prompt tokens past which a model's whole request costs more, and how many times as much it then costs."""
 
 
 def is_local(name: str) -> bool:
@@ -44,6 +44,7 @@ def provider_of(name: str) -> str:
 
 
 def open_model(name: str, settings: Settings) -> Model:
+    """Return the model with this name, or raise SettingsError if the name is wrong or its provider is not set up."""
     try:
         check_model_name(name)
     except ValueError as error:
@@ -59,7 +60,7 @@ def open_model(name: str, settings: Settings) -> Model:
 
 
 def list_name(name: str) -> str:
-    """A cloud's id, or a dated one, as Anthropic's price list has it. Any other name, as it is."""
+    """Return the name that Anthropic's price list has for a cloud's id or a dated one, and any other name as it is."""
     provider = provider_named(name)
     start = ".*?" if provider and provider.sells_claude else r"(?=.*-\d{8}$)"
     found = re.match(start + r"(claude-[a-z]+-\d+(?:-\d\b)?)", name)
@@ -67,7 +68,7 @@ def list_name(name: str) -> str:
 
 
 def cost(name: str, usage: Usage, settings: Settings) -> float | None:
-    """US dollars for one call, or None if the price is unknown."""
+    """Return the cost of one call in US dollars, or None if the price is unknown."""
     if is_local(name):
         return 0.0
     listed = list_name(name)

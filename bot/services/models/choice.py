@@ -14,22 +14,32 @@ from bot.settings import Settings
 
 @dataclass(frozen=True)
 class ModelChooser:
+    """The rules by which a run's models are chosen from the operator's settings and the repository's config."""
+
     settings: Settings
     config: config.Config
     host: HostKind
-    """The App's machine and cloud accounts are not the repository's to use, and a terminal's are its user's own."""
+    """The kind of host, which decides what a repository or a user may choose.
+
+    The App's machine and cloud accounts are not the repository's to use, and a terminal's are its user's own.
+    """
 
     @property
     def has_default(self) -> bool:
+        """Whether the operator or the config names a default model."""
         return bool(self.settings.model or self.config.model)
 
     def default(self) -> Model:
+        """Return the operator's model, or else the config's, or else Wardmote's own default."""
         if self.config.model and not self.settings.model:
             return self.for_seat(self.config.model, picked=False)
         return catalogue.open_model(self.settings.model or catalogue.DEFAULT, self.settings)
 
     def cheap(self, name: str | None) -> Model:
-        """For work that needs little thought. It never moves work to Anthropic that would have run elsewhere."""
+        """Return a model for work that needs little thought, preferring `name` if one is given.
+
+        It never moves work to Anthropic that would have run elsewhere.
+        """
         if self.host is HostKind.TERMINAL and self.settings.model:
             return self.default()
         if name:
@@ -40,6 +50,7 @@ class ModelChooser:
         return self.default()
 
     def for_seat(self, name: str, *, picked: bool) -> Model:
+        """Return the named model if it is allowed. It is `picked` if a user named it, and not the config."""
         if picked and self.host is HostKind.TERMINAL:
             return catalogue.open_model(name, self.settings)
         if picked and name not in self._configured:

@@ -20,6 +20,8 @@ _VERTEX_POLICY = "constraints/vertexai.allowedPartnerModelFeatures"
 
 
 class Claude:
+    """A Claude model, which can give structured replies, use tools and count tokens."""
+
     def __init__(
         self,
         name: str,
@@ -29,7 +31,10 @@ class Claude:
         cloud: Client | None = None,
         sign_in_errors: tuple[type[Exception], ...] = (),
     ) -> None:
-        """A cloud's own library finds its credentials, and fails with one of `sign_in_errors`."""
+        """Use Anthropic's own API, or else the client `cloud`.
+
+        A cloud's own library finds its credentials, and fails with one of `sign_in_errors`.
+        """
         self.name = name
         self.window = 200_000  # the smallest among current models
         self.max_output = 64_000
@@ -101,6 +106,7 @@ def _client(api_key: str, base_url: str) -> anthropic.AsyncAnthropic:
 
 @cache
 def bedrock(name: str, region: str, base_url: str | None) -> Claude:
+    """Return a Claude model on Amazon Bedrock."""
     from botocore.exceptions import BotoCoreError, ClientError
 
     client = anthropic.AsyncAnthropicBedrock(aws_region=region, base_url=base_url, max_retries=3)
@@ -109,6 +115,7 @@ def bedrock(name: str, region: str, base_url: str | None) -> Claude:
 
 @cache
 def vertex(name: str, region: str, project: str, base_url: str | None, token: str | None) -> Claude:
+    """Return a Claude model on Vertex AI."""
     from google.auth.exceptions import GoogleAuthError
 
     client = anthropic.AsyncAnthropicVertex(
@@ -132,7 +139,7 @@ def _with_breakpoints(messages: Sequence[dict[str, Any]]) -> list[dict[str, Any]
 
 
 def _as_sent(block: anthropic.BaseModel) -> dict[str, Any]:
-    """As the SDK would put it into a request. A step must store it as JSON."""
+    """Return a block as the SDK would put it into a request. A step must store it as JSON."""
     return block.model_dump(mode="json", exclude_unset=True, by_alias=True, exclude={"parsed_output"})
 
 
@@ -158,7 +165,10 @@ def _finished(message: Message | None) -> Completion:
 
 
 def _failed(error: anthropic.APIError, message: Message | None, credentials: str) -> Completion:
-    """The SDK has already retried a request that was turned away. It never retries a stream that broke."""
+    """Return the completion that describes an API error, and says whether to try again.
+
+    The SDK has already retried a request that was turned away. It never retries a stream that broke.
+    """
     if not isinstance(error, anthropic.APIStatusError):
         problem = "the connection to the Claude API " + ("dropped during the reply" if message else "failed")
         return Completion(usage=_usage(message), problem=problem, worth_retrying=message is not None)

@@ -17,6 +17,8 @@ _SMALL_WINDOW = 8_192
 
 
 class Compatible:
+    """A model on a server that speaks OpenAI's chat completions."""
+
     def __init__(self, name: str, api_key: str, base_url: str, window: int) -> None:
         self.name = name
         self.window = window
@@ -68,7 +70,7 @@ def _finished(answer: ChatCompletion, prompt: str) -> Completion:
 
 
 def _strict(schema: Any) -> Any:
-    """Strict mode wants every object closed, every property required, and no defaults."""
+    """Return the schema as strict mode wants it: every object closed, every property required, and no defaults."""
     if isinstance(schema, list):
         return [_strict(item) for item in schema]
     if not isinstance(schema, dict):

@@ -8,9 +8,11 @@ from bot.domain import Usage, Value
 
 
 class Request(Value):
+    """A prompt for a model, with the schema of the JSON that it must reply with."""
+
     system: str
     shared: str
-    """What the calls of one round have in common. It goes first, so that it can be cached."""
+    """The text that the calls of one round have in common. It goes first, so that it can be cached."""
     task: str
     reply_schema: dict[str, Any]
     max_tokens: int
@@ -33,6 +35,8 @@ class Completion(Value):
 
 
 class Model(Protocol):
+    """A language model that answers a request with JSON."""
+
     name: str
     window: int
     """The most tokens in a prompt and its reply together."""
@@ -45,6 +49,8 @@ class Model(Protocol):
 
 
 class ToolCall(Value):
+    """A model's request to use one tool."""
+
     id: str
     name: str
     input: dict[str, Any]
@@ -59,17 +65,22 @@ class Conversation(Value):
     max_tokens: int = 16_000
 
     def after(self, turn: "Turn", results: Sequence[str], remark: str = "") -> "Conversation":
+        """Return the conversation with the model's turn added, and then its tool calls' results and any remark."""
         answers = [
             {"type": "tool_result", "tool_use_id": call.id, "content": result or "(nothing)"}
             for call, result in zip(turn.calls, results, strict=True)
         ]
-        ours = {"role": "user", "content": answers + [{"type": "text", "text": remark}] * bool(remark)}
+        if remark:
+            answers.append({"type": "text", "text": remark})
+        ours = {"role": "user", "content": answers}
         return self.but(messages=(*self.messages, {"role": "assistant", "content": list(turn.content)}, ours))
 
 
 class Turn(Completion):
+    """A model's reply in a conversation, with the tools that it calls."""
+
     content: tuple[dict[str, Any], ...] = ()
-    """To be sent back as it is."""
+    """The reply's blocks, which must be sent back as they are."""
     calls: tuple[ToolCall, ...] = ()
 
 
@@ -77,14 +88,18 @@ class Turn(Completion):
 class Coder(Protocol):
     """A model that can also use the bash and editor tools."""
 
-    async def converse(self, talk: Conversation) -> Turn: ...
+    async def converse(self, talk: Conversation) -> Turn:
+        """Return the model's next turn in the conversation."""
 
 
 @runtime_checkable
 class Counts(Protocol):
+    """A model whose API can count a prompt's tokens."""
+
     async def count_tokens(self, system: str, tools: list[dict[str, Any]]) -> int | None:
-        """Of a request with these and one word, or None if the API does not say."""
+        """Count the tokens of a one-word request with this system prompt and tools. Return None if the API fails."""
 
 
 def cut_off(usage: Usage) -> Completion:
+    """Return the completion of a reply that was cut off at its token limit."""
     return Completion(usage=usage, problem="the reply was cut off at its token limit", cut_off=True)

@@ -21,6 +21,8 @@ _ONE_SENTENCE = r"^[\p{Lu}\p{Lo}]([^.?\x00-\x1f\"\\]|\.[a-z0-9])+\.?$"
 
 
 class Local:
+    """The embedded model, loaded from a folder or from Hugging Face."""
+
     def __init__(self, source: str) -> None:
         """Load the weights, downloading them if need be. No other Python thread runs while they load."""
         self.name = f"local:{source}"
@@ -69,7 +71,10 @@ class Local:
 
 
 def bounded(schema: Any, *, terse: bool) -> Any:
-    """The schema with an end to every string and list, since small models ramble. Terse is one sentence a string."""
+    """Return the schema with a limit on every string and list, since small models ramble.
+
+    With `terse`, each string is one sentence.
+    """
     if isinstance(schema, list):
         return [bounded(item, terse=terse) for item in schema]
     if not isinstance(schema, dict):

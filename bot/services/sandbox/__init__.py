@@ -25,10 +25,12 @@ _HOW = (
 
 @dataclass(frozen=True)
 class Sandbox:
+    """A folder in which commands run, cut off from the rest of the machine unless `is_off` is set."""
+
     folder: Path
-    """It holds `repo` and `home`, which are all that can be written."""
+    """The folder that holds `repo` and `home`, which are all that can be written."""
     at: Path
-    """Where `repo` appears. For a checkout that is its own path, to which an editable install points."""
+    """The path at which `repo` appears inside. A checkout keeps its own path, to which an editable install points."""
     limits: SandboxLimits = field(default_factory=SandboxLimits)
     toolchain: mounts.Toolchain = field(default_factory=mounts.Toolchain)
     is_off: bool = False
@@ -43,15 +45,18 @@ class Sandbox:
 
     @property
     def inner_home(self) -> str:
+        """The home folder's path as a command sees it."""
         return str(self.home) if self.is_off else HOME
 
     async def check(self) -> None:
+        """Raise SettingsError, with advice, if the sandbox cannot start on this machine."""
         if not self.is_off and shutil.which("bwrap") is None:
             raise SettingsError(f"There is no sandbox here, so no code was run. {_HOW}")
         if not (run := await self.run("true")).passed:
             raise SettingsError(f"The sandbox does not start: {run.output.strip()[:300]}\n\n{_HOW}")
 
     async def run(self, command: str, *, network: bool = False, variables: Mapping[str, str] = {}) -> CommandRun:
+        """Run a bash command in `repo`, within the limits, and return whether it passed, with its output."""
         environment = {
             "HOME": self.inner_home,
             "LANG": "C.UTF-8",
@@ -89,7 +94,7 @@ class Sandbox:
         shown = [part for path in self.toolchain.folders for part in ("--ro-bind-try", path, path)]
         inside = [part for path in self.toolchain.in_checkout for part in ("--ro-bind-try", path, path)]
         return [
-            *(shutil.which("bwrap") or "bwrap", *_ISOLATION, *["--share-net"] * network),
+            *(shutil.which("bwrap") or "bwrap", *_ISOLATION, *(["--share-net"] if network else [])),
             *("--proc", "/proc", "--dev", "/dev", "--size", str(self.limits.memory_bytes), "--tmpfs", "/tmp"),
             *("--size", str(self.limits.memory_bytes // 4), "--tmpfs", "/dev/shm", "--remount-ro", "/dev"),
             *mounts.system(),

@@ -18,6 +18,8 @@ _MOST_FILE_KIB = 4 << 20
 
 @dataclass(frozen=True)
 class SandboxLimits:
+    """The most time, memory, processes and output that one command may use."""
+
     seconds: float = 600
     memory_bytes: int = 4 << 30
     processes: int = 512
@@ -25,12 +27,18 @@ class SandboxLimits:
 
     @property
     def ulimit(self) -> str:
-        """The kernel's limits act at once, but on each process alone, count threads, and do not hold root back."""
+        """The shell command that sets the kernel's own limits.
+
+        Those act at once, but are not enough: they apply to each process alone, count threads, and do not hold root
+        back.
+        """
         return f"ulimit -c 0 -d {self.memory_bytes >> 10} -f {_MOST_FILE_KIB} -u {self.processes * 8} 2> /dev/null"
 
 
 @dataclass
 class Watchdog:
+    """A watch on one running command, which collects its output and notices when it passes a limit."""
+
     process: asyncio.subprocess.Process
     limits: SandboxLimits
     _head: bytes = b""
@@ -38,6 +46,7 @@ class Watchdog:
     _size: int = 0
 
     async def until_it_ends(self, command: str, pipe: IO[bytes]) -> CommandRun:
+        """Wait until the command ends or passes a limit, and return its result. The caller must then kill it."""
         stream, deadline, ended_by = asyncio.StreamReader(), time.monotonic() + self.limits.seconds, ""
         transport, _ = await asyncio.get_running_loop().connect_read_pipe(
             lambda: asyncio.StreamReaderProtocol(stream), pipe
@@ -52,7 +61,8 @@ class Watchdog:
             reading.cancel()
             transport.close()
         skipped = self._size - len(self._head) - len(self._tail)
-        output = self._head + f"\n[{skipped:,} bytes left out]\n".encode() * bool(skipped) + self._tail
+        gap = f"\n[{skipped:,} bytes left out]\n".encode() if skipped else b""
+        output = self._head + gap + self._tail
         passed = self.process.returncode == 0 and not ended_by
         return CommandRun(command=command, passed=passed, output=output.decode(errors="replace"), ended_by=ended_by)
 

@@ -23,16 +23,19 @@ _HOMES = {"RUSTUP_HOME": ".rustup", "JAVA_HOME": None, "GOROOT": None}
 
 @dataclass(frozen=True)
 class Toolchain:
+    """The programs of this machine that a sandbox can use, with the folders and variables that they need."""
+
     path: tuple[str, ...] = ("/usr/local/bin", "/usr/bin", "/bin")
     folders: tuple[str, ...] = ()
     in_checkout: tuple[str, ...] = ()
-    """Such as its `.venv`. They are mounted over the workspace."""
+    """The checkout's folders of installed dependencies, such as `.venv`. They are mounted over the workspace."""
     variables: Mapping[str, str] = field(default_factory=dict)
     network: Mapping[str, str] = field(default_factory=dict)
-    """For setting up: this machine's proxies, mirrors and certificates."""
+    """The variables for this machine's proxies, mirrors and certificates, which only setting up is given."""
 
 
 def system() -> Iterator[str]:
+    """Yield the bubblewrap arguments that mount the system's programs and a few parts of `/etc`, read-only."""
     yield from ("--ro-bind", "/usr", "/usr")
     for path in map(Path, _TOP):
         yield from ("--symlink", str(path.readlink())) if path.is_symlink() else ("--ro-bind-try", str(path))
@@ -42,7 +45,10 @@ def system() -> Iterator[str]:
 
 
 def toolchain(environment: Mapping[str, str], checkout: Path | None, *, borrows_from_checkout: bool) -> Toolchain:
-    """A project with no setup command `borrows_from_checkout` the dependencies that its user installed there."""
+    """Return the toolchain on this environment's PATH.
+
+    A project with no setup command `borrows_from_checkout` the dependencies that its user installed there.
+    """
     path = [Path(entry) for entry in environment.get("PATH", "").split(os.pathsep) if entry.startswith("/")]
     home = Path(environment.get("HOME", "/"))
     homes = {name: environment.get(name) or (usual and str(home / usual)) for name, usual in _HOMES.items()}
@@ -65,7 +71,7 @@ def toolchain(environment: Mapping[str, str], checkout: Path | None, *, borrows_
 
 
 def _network(environment: Mapping[str, str]) -> dict[str, str]:
-    """Without any address that could hold a credential."""
+    """Return the variables for proxies, mirrors and certificates, without any address that could hold a credential."""
     routes = {k: v for k, v in environment.items() if k.upper() in _ROUTES and not re.search("[@?]", v)}
     return routes | {name: environment[name] for name in _CERTIFICATES if Path(environment.get(name, "/")).is_file()}
 
@@ -75,12 +81,15 @@ def _is_system(path: Path) -> bool:
 
 
 def _is_installed(path: Path) -> bool:
-    """As against a `bin` or `lib` of the project's own, which the workspace has in its own version."""
+    """Return whether a folder holds installed dependencies.
+
+    A `bin` or `lib` of the project's own does not count, as the workspace has its own version of that.
+    """
     return "node_modules" in path.parts or (path.parent / "pyvenv.cfg").exists()
 
 
 def _around(folder: Path, *, follow: bool = True) -> Iterator[Path]:
-    """A folder of programs, with what they need beside them, and with the folders that its links lead to."""
+    """Yield a folder of programs, what they need beside them, and the folders that its links lead to."""
     if _is_system(folder) or not folder.is_dir():
         return
     yield folder

@@ -35,6 +35,8 @@ def clear(settings: Settings) -> None:
 
 @dataclass(frozen=True)
 class Workspaces:
+    """The maker of a run's workspaces: temporary folders in which code runs in a sandbox."""
+
     settings: Settings
     repo: Repo | None
     checkout: Checkout | None
@@ -42,10 +44,14 @@ class Workspaces:
 
     @property
     def runs_here(self) -> bool:
+        """Whether code may run on this machine. The App runs none unless its operator allows it."""
         return self.settings.run_code or self.host is not HostKind.APP
 
     async def run_python(self, texts: Mapping[str, str], program: str, report: str) -> tuple[CommandRun, bytes]:
-        """Run one of these files on Wardmote's own interpreter, with no network, and give the report that it leaves."""
+        """Run `program`, one of the files in `texts`, and return the result with the `report` file that it leaves.
+
+        It runs on Wardmote's own interpreter, with no network.
+        """
         python = Path(sys.executable)
         toolchain = mounts.toolchain({"PATH": str(python.parent)}, None, borrows_from_checkout=False)
         async with self._folder() as folder:

@@ -9,6 +9,7 @@ from bot.domain import LINK, Edit
 
 
 def remove(path: Path) -> None:
+    """Delete a file, a link or a whole folder, even a read-only one, if it exists."""
     if path.is_symlink() or not path.is_dir():
         path.unlink(missing_ok=True)
         return
@@ -21,6 +22,7 @@ def remove(path: Path) -> None:
 
 
 def apply(root: Path, edits: Iterable[Edit]) -> None:
+    """Make these edits under `root`. A link or a file in the way of a new file is removed, and never followed."""
     for edit in sorted(edits, key=lambda edit: edit.data is not None):
         path = root / edit.path
         blocking = next(
@@ -40,7 +42,7 @@ def apply(root: Path, edits: Iterable[Edit]) -> None:
 
 
 def within(root: Path, relative: str) -> Path | None:
-    """The real path, unless that is outside."""
+    """Return the real path of `relative`, or None if that is outside `root`."""
     try:
         path = (root / relative).resolve()
     except (OSError, RuntimeError, ValueError):
@@ -49,6 +51,9 @@ def within(root: Path, relative: str) -> Path | None:
 
 
 def read(root: Path, relative: str, most: int) -> bytes | None:
-    """None unless it is a plain file inside, of at most this size. Reading a pipe would never end."""
+    """Return the contents of a plain file inside `root`, of at most `most` bytes, or else None.
+
+    The file must be a plain one, as reading a pipe would never end.
+    """
     path = within(root, relative)
     return path.read_bytes() if path and path.is_file() and path.stat().st_size <= most else None

@@ -20,7 +20,7 @@ _MOST_REPORT_BYTES = 50_000_000
 
 
 async def red(workspace: Workspace, edits: Sequence[Edit], inspection: Inspection, since: str | None = None) -> Suite:
-    """The change's tests, with all else as it was before."""
+    """Run the change's tests, with all else as it was before the change, and return their results."""
     undone = [edit for edit in await workspace.undoing(edits, since) if edit.path not in inspection.test_files]
     spliced = [Edit.of(path, text.encode()) for path, text in inspection.inline_tests.items()]
     async with workspace.trial(edits, undone, spliced) as sandbox:
@@ -28,6 +28,7 @@ async def red(workspace: Workspace, edits: Sequence[Edit], inspection: Inspectio
 
 
 async def prove(workspace: Workspace, edits: Sequence[Edit], inspection: Inspection) -> Proof:
+    """Run the type check and the tests with the change, and the tests without it if need be, and judge the results."""
     verify = workspace.verify
     async with workspace.trial(edits) as sandbox:
         typecheck = await sandbox.run(verify.typecheck) if verify.typecheck else None

@@ -23,7 +23,10 @@ _LITTER = "__pycache__/ *.pyc .pytest_cache/ .mypy_cache/ .ruff_cache/ .hypothes
 
 
 class ScratchRepo:
-    """Turns commits into folders, and folders into edits. It borrows the objects of a clone, and writes none there."""
+    """A git repository that turns commits into folders, and folders into edits.
+
+    It borrows the objects of a clone, and writes none there.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.git = Git.isolated(folder)

@@ -16,7 +16,10 @@ from bot.services.workspaces.scratch import MAX_UNDONE, ScratchRepo
 
 @dataclass
 class Workspace:
-    """Nothing is fetched until it is needed, so a resumed run that only replays its steps pays for none of it."""
+    """A commit's files, set up in a sandbox so that they can be changed and tested.
+
+    Nothing is fetched until it is needed, so a resumed run that only replays its steps pays for none of it.
+    """
 
     scratch: ScratchRepo
     draft: Sandbox
@@ -24,12 +27,13 @@ class Workspace:
     start: str
     fork: str
     fetch: Callable[[], Awaitable[None]]
-    """Makes `start` and `fork` readable in the scratch repository."""
+    """A function that makes `start` and `fork` readable in the scratch repository."""
     _baseline: str = ""
     """The tree once it is set up, so that what setting up leaves behind is nobody's change."""
     _drafted: tuple[Edit, ...] = ()
 
     async def prepare(self) -> None:
+        """Fetch and unpack the commit, run `verify.setup`, and keep a clean copy, unless that is done already."""
         if self._baseline:
             return
         for folder in (self.draft.repo, self.draft.home):
@@ -43,7 +47,7 @@ class Workspace:
         await _copy(self.draft.folder, self._beside("clean"))
 
     async def drafting(self, edits: tuple[Edit, ...]) -> Sandbox:
-        """The agent's own sandbox. After a crash, its work so far is put back."""
+        """Return the agent's own sandbox, with these edits in it. After a crash, this puts its work so far back."""
         await self.prepare()
         if edits != self._drafted:
             files.apply(self.draft.repo, edits)
@@ -51,22 +55,26 @@ class Workspace:
         return self.draft
 
     async def drafted(self) -> tuple[Edit, ...]:
+        """Return the edits that have been made in the agent's sandbox since it was set up."""
         self._drafted = await self.scratch.edits(self._baseline, await self.scratch.snapshot(self.draft.repo))
         return self._drafted
 
     async def changes(self, edits: Sequence[Edit], since: str | None = None) -> list[Change]:
-        """All that the branch would change."""
+        """Return all that the branch would change with these edits, since it began or since the commit `since`."""
         await self.prepare()
         return await self.scratch.changes(since or self.fork, await self.scratch.tree(self.start, edits))
 
     async def undoing(self, edits: Sequence[Edit], to: str | None = None) -> tuple[Edit, ...]:
-        """The edits that, after these, lead back to where the branch began."""
+        """Return the edits that, after these, lead back to where the branch began, or to the commit `to`."""
         await self.prepare()
         return await self.scratch.edits(await self.scratch.tree(self.start, edits), to or self.fork, most=MAX_UNDONE)
 
     @asynccontextmanager
     async def trial(self, *layers: Sequence[Edit]) -> AsyncIterator[Sandbox]:
-        """With these edits and nothing else, so that no ignored file or installed program can sway the result."""
+        """Yield a fresh copy of the sandbox with these layers of edits applied, and put the draft back afterwards.
+
+        The copy has no other change, so that no ignored file or installed program can sway the result.
+        """
         await self.prepare()
         # Without a sandbox, paths are real, and what `verify.setup` installed knows only the draft's.
         folder, parked = self.draft.folder, self._beside("parked")
