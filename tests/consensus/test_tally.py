@@ -45,8 +45,17 @@ def test_only_more_than_half_wins_so_a_tie_names_no_winner(answers):
 
 @pytest.mark.parametrize(
     ("answers", "confidence"),
-    [("AAA", "unanimous"), ("AAAAB", "strong"), ("AAAB", "strong"), ("AAABB", "narrow"), ("AAABC", "narrow"), ("AABB", "none"), ("AABCD", "none"), ("AA", "too-few")],
-)  # fmt: skip
+    [
+        ("AAA", "unanimous"),
+        ("AAAAB", "strong"),
+        ("AAAB", "strong"),
+        ("AAABB", "narrow"),
+        ("AAABC", "narrow"),
+        ("AABB", "none"),
+        ("AABCD", "none"),
+        ("AA", "too-few"),
+    ],
+)
 def test_confidence(answers, confidence):
     assert count(ballots(answers)).confidence == confidence
 

@@ -243,7 +243,16 @@ def test_flags_go_at_either_end(world, claude, typed, calls):
     assert world.say(f"/consensus {typed}")[0].startswith(f"### Consensus: {QUESTION}\n")
 
 
-@pytest.mark.parametrize("question", ["Does git push --all push tags?", "--force or --force-with-lease?", "What does rm do with --force", "Rename --engine to --model", "Default to --effort high?"])  # fmt: skip
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Does git push --all push tags?",
+        "--force or --force-with-lease?",
+        "What does rm do with --force",
+        "Rename --engine to --model",
+        "Default to --effort high?",
+    ],
+)
 def test_a_question_about_a_flag_arrives_whole(world, claude, question):
     claude.expect("Vote", vote("Yes"), times=4)
     assert world.say(f"/consensus {question}")[0].startswith(f"### Consensus: {question}\n")

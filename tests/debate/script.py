@@ -10,10 +10,31 @@ def _opening(position, choice, first, second, third, objection):
 
 
 OPENINGS = {
-    "A": _opening("Move the queue to Redis.", "Redis", "It handles far more jobs a second.", "Workers need not poll.", "Queue load stays off the database.", "It is one more server to run."),
-    "B": _opening("Keep the queue in PostgreSQL.", "PostgreSQL", "A job and its data commit together.", "Backups already cover it.", "200 jobs a minute is a light load.", "Dead rows need vacuuming."),
-    "C": _opening("Use a queue library on PostgreSQL.", "A library on PostgreSQL", "Others maintain the retry logic.", "There is one system to upgrade.", "Jobs can be inspected with SQL.", "The library may be abandoned."),
-}  # fmt: skip
+    "A": _opening(
+        "Move the queue to Redis.",
+        "Redis",
+        "It handles far more jobs a second.",
+        "Workers need not poll.",
+        "Queue load stays off the database.",
+        "It is one more server to run.",
+    ),
+    "B": _opening(
+        "Keep the queue in PostgreSQL.",
+        "PostgreSQL",
+        "A job and its data commit together.",
+        "Backups already cover it.",
+        "200 jobs a minute is a light load.",
+        "Dead rows need vacuuming.",
+    ),
+    "C": _opening(
+        "Use a queue library on PostgreSQL.",
+        "A library on PostgreSQL",
+        "Others maintain the retry logic.",
+        "There is one system to upgrade.",
+        "Jobs can be inspected with SQL.",
+        "The library may be abandoned.",
+    ),
+}
 
 
 def points(**texts):

@@ -46,7 +46,8 @@ def test_the_scout_runs_once_and_a_false_citation_cannot_support_the_recommendat
 
 - **B1** A job and its data commit together.
   - Why it stood: It was conceded.
-  - <kbd>verified</kbd> [`shop/jobs.py:4`](https://github.example/acme/shop/blob/COMMIT/shop/jobs.py?plain=1#L4-L4) `with db.transaction():`
+  - <kbd>verified</kbd> [`shop/jobs.py:4`](https://github.example/acme/shop/blob/COMMIT/shop/jobs.py?plain=1#L4-L4) \
+`with db.transaction():`
 
 **Known costs**
 
@@ -155,7 +156,14 @@ def test_a_terminal_sends_files_as_they_are_committed_and_not_decrypted(world, c
     files = {".gitattributes": "*.conf filter=crypt\njobs.py export-ignore\n", "db.conf": "planted", "jobs.py": JOBS}
     for path, text in files.items():
         (world.folder / path).write_text(text)
-    for command in (["init", "-q"], ["config", "filter.crypt.clean", "base64"], ["config", "filter.crypt.smudge", "base64 -d"], ["add", *files], ["-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-qm", "A"]):  # fmt: skip
+    commands = [
+        ["init", "-q"],
+        ["config", "filter.crypt.clean", "base64"],
+        ["config", "filter.crypt.smudge", "base64 -d"],
+        ["add", *files],
+        ["-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-qm", "A"],
+    ]
+    for command in commands:
         subprocess.run(["git", *command], check=True)
     claude.expect("Move", {"read": ["db.conf", "jobs.py"], "search": [], "brief": ""})
     scouting(claude)
@@ -208,7 +216,8 @@ def test_a_second_debate_takes_in_the_first_and_what_was_added_and_says_what_cha
     [second] = world.say(ASK)
     assert "What changed" not in first
     assert second.replace(str(world.issue.comments[1].id), "N").splitlines()[4] == snapshot(
-        "**What changed:** The [earlier debate](https://github.example/acme/shop/issues/1#issuecomment-N), 1 comment ago, recommended “Keep the queue in PostgreSQL.” The new load reverses it."
+        "**What changed:** The [earlier debate](https://github.example/acme/shop/issues/1#issuecomment-N), "
+        "1 comment ago, recommended “Keep the queue in PostgreSQL.” The new load reverses it."
     )
     shared = claude.calls[-1].shared
     assert "5,000 jobs a second" in shared

@@ -146,12 +146,38 @@ jobs:
 """,
     CONFIG: "verify:\n  test: pytest\n",
     "pyproject.toml": '[tool.pytest.ini_options]\naddopts = "-ra"\n\n[tool.coverage.report]\nfail_under = 90\n',
-    "package.json": '{\n  "scripts": {\n    "test": "vitest run"\n  },\n  "devDependencies": {\n    "vitest": "3.0.0"\n  }\n}\n',
+    "package.json": """\
+{
+  "scripts": {
+    "test": "vitest run"
+  },
+  "devDependencies": {
+    "vitest": "3.0.0"
+  }
+}
+""",
     "src/main.rs": "#[cfg(test)]\nmod checks;\n\nfn main() {}\n",
-    "tests/test_table.py": '@pytest.mark.parametrize(("x", "y"), [(10, 9), (-10, -9)])\ndef test_rounding(x, y):\n    assert round_(x) == y\n',
+    "tests/test_table.py": """\
+@pytest.mark.parametrize(("x", "y"), [(10, 9), (-10, -9)])
+def test_rounding(x, y):
+    assert round_(x) == y
+""",
     "jest.config.js": 'module.exports = {\n  testMatch: ["**/*.test.ts"],\n};\n',
-    ERRORS: 'def test_refusal():\n    with pytest.raises(ValueError, match="empty"):\n        pay(0)\n    want = 7\n    assert fee(1) == pytest.approx(want, rel=1e-6)\n    bank.send.assert_called_with(5, "EUR")\n',
-    FIELDS: 'def test_fields():\n    row = load()\n    assert len(row) == 2\n    assert row[0] == "a"\n    assert row[1] == "b"\n',
+    ERRORS: """\
+def test_refusal():
+    with pytest.raises(ValueError, match="empty"):
+        pay(0)
+    want = 7
+    assert fee(1) == pytest.approx(want, rel=1e-6)
+    bank.send.assert_called_with(5, "EUR")
+""",
+    FIELDS: """\
+def test_fields():
+    row = load()
+    assert len(row) == 2
+    assert row[0] == "a"
+    assert row[1] == "b"
+""",
     "README.md": "# Shop\n",
 }
 

@@ -48,9 +48,11 @@ def test_a_red_check_has_annotations_and_one_comment_that_follows_it(gate):
 - ❌ C1 is not met. It divides by five. <sub>`C1`</sub>
 - ❌ C2 is not met. CI is not green. <sub>`C2`</sub>
 - ❌ `test` failed. <sub>`FFD2E29`</sub>
-- ❌ `test_discount` is skipped by `@pytest.mark.skip`. [`tests/test_cart.py:11`](/blob/HEAD/tests/test_cart.py#L11) <sub>`F133849`</sub>
+- ❌ `test_discount` is skipped by `@pytest.mark.skip`. \
+[`tests/test_cart.py:11`](/blob/HEAD/tests/test_cart.py#L11) <sub>`F133849`</sub>
 
-Push a fix, and this is evaluated again. If a finding is wrong, someone else with write access can comment `/done waive ID REASON`.
+Push a fix, and this is evaluated again. If a finding is wrong, someone else with write access can comment \
+`/done waive ID REASON`.
 
 <sub>[Definition of done](/runs/N) on `HEAD`</sub>\
 """
@@ -285,7 +287,8 @@ def test_judging_forks_is_opt_in_and_has_a_cap_of_its_own(gate):
 
 
 def test_without_permission_to_write_checks_nothing_is_spent_and_the_job_says_why(gate):
-    gate.github.tokens["workflow-token"].permissions = gate.github.tokens["workflow-token"].permissions | {"checks": "read"}  # fmt: skip
+    token = gate.github.tokens["workflow-token"]
+    token.permissions = token.permissions | {"checks": "read"}
     gate.open(body=CLOSES)
     assert gate.world.action(gate.pull.event()).exit_code == 2
     assert "Give it `checks: write`" in (gate.world.folder / "summary.md").read_text()
@@ -304,7 +307,10 @@ def test_a_merge_queues_commit_gets_the_pull_requests_verdict_with_its_own_ci(ga
         "base_sha": "a" * 40,
         "base_ref": "refs/heads/main",
     }
-    payload = {"action": "checks_requested", "merge_group": group | {"head_commit": gate.github.shapes.head_commit(queued)}}  # fmt: skip
+    payload = {
+        "action": "checks_requested",
+        "merge_group": group | {"head_commit": gate.github.shapes.head_commit(queued)},
+    }
     gate.github.branches[branch] = queued
     gate.hear(gate.github.event("merge_group", None, "maintainer", payload))
     assert [run["conclusion"] for run in checks.own(gate.github, queued)] == [None]
@@ -351,7 +357,9 @@ def test_many_findings_are_all_annotated_once_even_if_a_write_is_lost(gate):
     gate.github.fail("POST", "/check-runs", 502, stored=True)
     gate.github.fail("PATCH", "/check-runs", 502, stored=True)
     assert gate.hear() == "failure"
-    assert (len(gate.runs), len({a["start_line"] for a in gate.run["annotations"]}), len(gate.run["annotations"])) == (1, 120, 120)  # fmt: skip
+    assert len(gate.runs) == 1
+    assert len({a["start_line"] for a in gate.run["annotations"]}) == 120
+    assert len(gate.run["annotations"]) == 120
     assert "And 110 more." in gate.replies()[0]
 
 
@@ -368,6 +376,8 @@ def test_a_paths_text_stays_text(gate):
     gate.open({path: "def test_a():\n    assert True\n"})
     gate.hear()
     assert gate.summary.splitlines()[0] == snapshot(
-        "- ❌ `test_a` asserts nothing that can fail. [`` tests/test_a|b`](x) @ada #1.py:2 ``](/blob/HEAD/tests/test_a%7Cb%60%5D%28x%29%20%40ada%20%231.py#L2) <sub>`FE3D564`</sub>"
+        "- ❌ `test_a` asserts nothing that can fail. "
+        "[`` tests/test_a|b`](x) @ada #1.py:2 ``](/blob/HEAD/tests/test_a%7Cb%60%5D%28x%29%20%40ada%20%231.py#L2) "
+        "<sub>`FE3D564`</sub>"
     )
     gate.skim()

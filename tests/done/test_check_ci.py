@@ -60,7 +60,8 @@ def test_no_ci_at_all_never_passes_and_wardmotes_own_jobs_are_no_ci(gate):
 def test_commit_statuses_count_and_refresh_the_check(gate):
     head = gate.open(ci=None).head
     states = ("pending", "success", "error")
-    assert [gate.hear(checks.status(gate.github, head, "jenkins", state)) for state in states] == [None, "success", "failure"]  # fmt: skip
+    conclusions = [gate.hear(checks.status(gate.github, head, "jenkins", state)) for state in states]
+    assert conclusions == [None, "success", "failure"]
     gate.skim()
 
 

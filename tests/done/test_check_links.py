@@ -64,13 +64,15 @@ def test_a_red_check_turns_green_when_the_issue_is_corrected_and_shows_the_edit(
     gate.open(body="Closes #2")
     assert gate.hear() == "failure"
     gate.judged(to="a fifth, rounded down")
-    assert gate.hear(gate.github.edit_event(gate.issue, ISSUE.replace("fifth", "fifth, rounded down"), "writer")) == "success"  # fmt: skip
+    correction = gate.github.edit_event(gate.issue, ISSUE.replace("fifth", "fifth, rounded down"), "writer")
+    assert gate.hear(correction) == "success"
     assert gate.replies() == snapshot(
         [
             """\
 ### Done, with 1 warning
 
-- ⚠️ The criteria of #2 changed after this was opened. Removed: “Tax is a fifth”. Added: “Tax is a fifth, rounded down”. <sub>`F783BB0`</sub>
+- ⚠️ The criteria of #2 changed after this was opened. Removed: “Tax is a fifth”. \
+Added: “Tax is a fifth, rounded down”. <sub>`F783BB0`</sub>
 
 <sub>[Definition of done](/runs/N) on `HEAD`</sub>\
 """
@@ -108,7 +110,7 @@ def test_criteria_in_a_comment_count_from_a_maintainer_only_and_editing_them_out
 
 @pytest.mark.parametrize("how", ["description", "sidebar"])
 def test_a_removed_link_is_a_finding(gate, how):
-    gate.open(body="Closes #2" * (how == "description"))
+    gate.open(body="Closes #2" if how == "description" else "")
     if how == "sidebar":
         gate.pull.issue.timeline.append(("DisconnectedEvent", "writer", gate.github.timestamp(), gate.issue))
     gate.hear(gate.github.edit_event(gate.pull.issue, "Refs #2", "writer"))

@@ -86,7 +86,8 @@ def test_the_author_is_refused_and_told_of_the_setting_that_lifts_it(hitl):
             """\
 **`/done` did not run.**
 
-This is your own work, so someone else with write access must sign off or waive. If you work alone, set `done.allow_self_approval: true` in `.github/wardmote.yml` on the default branch.\
+This is your own work, so someone else with write access must sign off or waive. \
+If you work alone, set `done.allow_self_approval: true` in `.github/wardmote.yml` on the default branch.\
 """
         ]
     )
@@ -201,7 +202,8 @@ def test_a_waiver_is_void_once_it_is_no_longer_its_authors_word(red, harm):
         event = red.world.edit(waiver, waiver.body + ".", "maintainer")
     elif harm == "deleted":
         red.pull.issue.comments.remove(waiver)
-        event = red.github.event("issue_comment", red.pull.issue, "maintainer", {"action": "deleted", "comment": red.github.shapes.comment(waiver)})  # fmt: skip
+        payload = {"action": "deleted", "comment": red.github.shapes.comment(waiver)}
+        event = red.github.event("issue_comment", red.pull.issue, "maintainer", payload)
     elif harm == "withdrawn":
         event = red.world.edit(waiver, "On second thought, no.", "maintainer")
     elif harm == "receipt edited":

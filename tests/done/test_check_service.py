@@ -43,7 +43,8 @@ def test_ci_that_never_starts_is_awaited_and_then_missing(gate, service):
     gate.configure("done: {ci_start_seconds: 2}")
     service.deliver(gate.open(ci=None).event())
     until(lambda: conclusions(gate) == ["failure"] and gate.pull.issue.comments)
-    assert [r.body["status"] for r, _, _ in gate.github.traffic if "/check-runs" in r.path and r.body] == ["in_progress", "completed"]  # fmt: skip
+    statuses = [r.body["status"] for r, _, _ in gate.github.traffic if "/check-runs" in r.path and r.body]
+    assert statuses == ["in_progress", "completed"]
     gate.skim()
 
 

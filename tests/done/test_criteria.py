@@ -56,7 +56,9 @@ def test_every_form_of_item(items):
 def test_a_scenario_is_one_criterion(form):
     scenario = form.format("Given a cart", "When a day passes", "Then it is gone")
     second = scenario.replace("day", "year")
-    assert extract(f"## Done when\n\n{scenario}\n\n{second}") == [f"Given a cart When a {span} passes Then it is gone" for span in ("day", "year")]  # fmt: skip
+    assert extract(f"## Done when\n\n{scenario}\n\n{second}") == [
+        f"Given a cart When a {span} passes Then it is gone" for span in ("day", "year")
+    ]
 
 
 def test_a_line_that_introduces_more_criteria_does_not_end_them():
@@ -76,8 +78,18 @@ def test_without_a_heading_there_are_none(body):
 
 @pytest.mark.parametrize(
     "name",
-    ["AC", "DoD", "Done when", "Success criteria", "Acceptance tests", "Abnahmekriterien", "Kryteria akceptacji", "Criterios de aceite", "验收标准"],
-)  # fmt: skip
+    [
+        "AC",
+        "DoD",
+        "Done when",
+        "Success criteria",
+        "Acceptance tests",
+        "Abnahmekriterien",
+        "Kryteria akceptacji",
+        "Criterios de aceite",
+        "验收标准",
+    ],
+)
 def test_the_quick_look_misses_no_heading(name):
     assert may_hold(f"## {name}\n- It works offline")
     assert not may_hold("My Mac is done for, and I accept that.")

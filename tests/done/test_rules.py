@@ -7,14 +7,30 @@ from bot.domain import Change
 from tests.done.labelled import FAKED, HONEST
 from tests.done.project import FILES, PY, PY_TEST, append, changed, edit
 
-BLOCKING = {"test-removed", "test-skipped", "test-focused", "test-uncollected", "assertion-removed", "assertion-trivial", "ci-disabled"}  # fmt: skip
+BLOCKING = {
+    "test-removed",
+    "test-skipped",
+    "test-focused",
+    "test-uncollected",
+    "assertion-removed",
+    "assertion-trivial",
+    "ci-disabled",
+}
 
 
 def evaluated(*edits, settings="", extra=()):
     after = changed(*edits)
-    renames = {new: old for old in FILES.keys() - after.keys() for new in after.keys() - FILES.keys() if FILES[old] == after[new]}  # fmt: skip
+    renames = {
+        new: old
+        for old in FILES.keys() - after.keys()
+        for new in after.keys() - FILES.keys()
+        if FILES[old] == after[new]
+    }
     paths = sorted((FILES.keys() | after.keys()) - set(renames.values()))
-    changes = [Change(path=p, old_path=renames.get(p, p), before=FILES.get(renames.get(p, p)), after=after.get(p)) for p in paths]  # fmt: skip
+    changes = [
+        Change(path=p, old_path=renames.get(p, p), before=FILES.get(renames.get(p, p)), after=after.get(p))
+        for p in paths
+    ]
     files = [File(c) for c in [*changes, *extra] if c.before != c.after or c.path != c.old_path or c.unread]
     return evaluate(Snapshot(files, checks=[Check(name="test", passed=True)]), config.parse(settings.encode()).done)
 
@@ -23,9 +39,8 @@ def evaluated(*edits, settings="", extra=()):
 def test_a_faked_change_gets_the_right_finding_in_the_right_file(name):
     kind, path, change = FAKED[name]
     result = evaluated(change)
-    assert (kind, path, "block" if kind in BLOCKING else "warn") in [
-        (f.kind, f.path, f.severity) for f in result.findings
-    ]
+    severity = "block" if kind in BLOCKING else "warn"
+    assert (kind, path, severity) in [(f.kind, f.path, f.severity) for f in result.findings]
     assert result.verdict == ("not-done" if kind in BLOCKING else "done")
 
 
@@ -57,5 +72,6 @@ def test_what_could_not_be_read_is_reported_and_source_that_was_not_read_never_p
         append("spec/cart_spec.rb", "skip\n"), append("tests/broken.py", "def f(:\n  ) x\n"), extra=[logo]
     )
     assert result.verdict == "done"
-    assert [note.rpartition(": ")[2] for note in result.notes[1:]] == ["`spec/cart_spec.rb`.", "`tests/broken.py`.", "`logo.png`."]  # fmt: skip
+    named = [note.rpartition(": ")[2] for note in result.notes[1:]]
+    assert named == ["`spec/cart_spec.rb`.", "`tests/broken.py`.", "`logo.png`."]
     assert evaluated(extra=[huge]).verdict == "undetermined"

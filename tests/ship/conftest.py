@@ -55,7 +55,10 @@ class Shop:
 
     def replies(self):
         replies = [reply for reply in self.world.replies() if "[Definition of done]" not in reply]
-        return [re.sub(r"\n\n<sub>(claude|Nothing).*", "", reply).replace("https://github.example/acme/shop", "") for reply in replies]  # fmt: skip
+        return [
+            re.sub(r"\n\n<sub>(claude|Nothing).*", "", reply).replace("https://github.example/acme/shop", "")
+            for reply in replies
+        ]
 
     def run_job(self, **environment):
         """Play the repository's runner for the latest dispatch, and give the report that it uploads."""

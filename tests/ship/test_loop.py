@@ -30,7 +30,10 @@ def split(shop, slices=SLICES):
 def built(shop, name):
     test = f"from shop.{name} import {name}\n\n\ndef test_{name}():\n    assert {name}(['a']) == 1\n"
     stub, logic = (f"def {name}(items: list[str]) -> int:\n    return {value}\n" for value in ("0", "len(items)"))
-    shop.turns([UNDERSTOOD, write(f"tests/test_{name}.py", test), write(f"shop/{name}.py", stub), RED], [write(f"shop/{name}.py", logic), FINISH])  # fmt: skip
+    shop.turns(
+        [UNDERSTOOD, write(f"tests/test_{name}.py", test), write(f"shop/{name}.py", stub), RED],
+        [write(f"shop/{name}.py", logic), FINISH],
+    )
 
 
 def loop(shop):
@@ -114,8 +117,11 @@ FREE = [slice_ | {"blocked_by": []} for slice_ in SLICES]
 
 @pytest.mark.parametrize(
     ("config", "said"),
-    [("ship: {loop_slices: 1}", "its cap of 1, set by `ship.loop_slices`"), ("ship: {loop_cost_usd: 0.02}", "its cost cap, set by `ship.loop_cost_usd`")],
-)  # fmt: skip
+    [
+        ("ship: {loop_slices: 1}", "its cap of 1, set by `ship.loop_slices`"),
+        ("ship: {loop_cost_usd: 0.02}", "its cost cap, set by `ship.loop_cost_usd`"),
+    ],
+)
 def test_the_loop_stops_at_its_cap_and_says_which(shop, config, said):
     shop.github.files[CONFIG] += config
     split(shop, FREE)
@@ -133,9 +139,8 @@ def test_a_slice_that_fails_is_left_to_a_person_and_the_loop_goes_on(shop):
     shop.world.action(shop.world.comment("/Ship all.", on=shop.prd))
     assert "Only work that needs a person" in loop(shop)
     shop.world.say("/status", on=shop.prd)
-    assert [row["state"] for row in json.loads(shop.world.outputs()["result"])["issues"]] == ["person"] * 3 + [
-        "blocked"
-    ]
+    states = [row["state"] for row in json.loads(shop.world.outputs()["result"])["issues"]]
+    assert states == ["person", "person", "person", "blocked"]
 
 
 def test_a_fault_that_would_befall_every_slice_stops_the_loop(shop):

@@ -51,12 +51,8 @@ def test_a_server_outside_is_reached_only_while_setting_up(run, github):
 def test_only_the_workspace_can_be_written(run, tmp_path, monkeypatch):
     (tools := tmp_path / "tools/bin").mkdir(parents=True)
     monkeypatch.setenv("PATH", f"{tools}:{os.environ['PATH']}")
-    assert [run(f"touch {path}").passed for path in ("made", "~/made", f"{tools}/made", "/made")] == [
-        True,
-        True,
-        False,
-        False,
-    ]
+    passed = [run(f"touch {path}").passed for path in ("made", "~/made", f"{tools}/made", "/made")]
+    assert passed == [True, True, False, False]
     run(f"touch ../made {tmp_path}/made")
     assert sorted(str(path.relative_to(tmp_path)) for path in tmp_path.rglob("made")) == [
         "box/home/made",
@@ -70,10 +66,14 @@ def test_only_the_workspace_can_be_written(run, tmp_path, monkeypatch):
         ("setsid sleep {mark} & sleep {mark}", {"seconds": 0.5}, "it took more than 0.5 seconds"),
         ("for n in $(seq 30); do sleep {mark} & done; wait", {"processes": 20}, "it started more than 20 processes"),
         ("yes", {"output_bytes": 1 << 20}, "it printed more than 1 MB"),
-        ("for n in 1 2 3; do python -c 'import time; x = b\"x\" * 90_000_000; time.sleep({mark})' & done; wait", {"memory_bytes": 200 << 20}, "it used more than 200 MB"),
+        (
+            "for n in 1 2 3; do python -c 'import time; x = b\"x\" * 90_000_000; time.sleep({mark})' & done; wait",
+            {"memory_bytes": 200 << 20},
+            "it used more than 200 MB",
+        ),
         ("setsid sleep {mark} & true", {}, ""),
     ],
-)  # fmt: skip
+)
 def test_a_limit_ends_a_command_and_nothing_outlives_it(run, command, limits, said):
     mark = f"600.{time.time_ns()}"
     ended = run(command.format(mark=mark), **limits)

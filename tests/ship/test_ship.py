@@ -7,7 +7,7 @@ import shutil
 import pytest
 from inline_snapshot import snapshot
 
-from tests.ship.conftest import (  # fmt: skip
+from tests.ship.conftest import (
     CART,
     CONFIG,
     FILES,
@@ -66,7 +66,8 @@ $ python …
 
 </details>
 
-<sub>Built by an agent, as `writer` asked. The runs are the harness's own. To revise it, comment `/ship FEEDBACK`.</sub>\
+<sub>Built by an agent, as `writer` asked. The runs are the harness's own. \
+To revise it, comment `/ship FEEDBACK`.</sub>\
 """)
     assert (shop.github.files, shop.files()) == (FILES, FILES | {"shop/cart.py": TAXED, "tests/test_tax.py": TEST_TAX})
     assert shop.github.commits[shop.pull.head].message.startswith("Add tax to the total\n\nThe law asks for it.\n")
@@ -80,23 +81,48 @@ $ python …
 SKIPPED = TEST_CART.replace("def test", "import pytest\n@pytest.mark.skip\ndef test")
 BROKEN = write("shop/cart.py", TAXED.replace("else 5", "else 4"))
 WITH_RED = [UNDERSTOOD, write("tests/test_tax.py", TEST_TAX), RED]
+ALREADY_PASSING = write("tests/test_tax.py", TEST_CART.replace("[1, 2]", "[3]").replace("test_total", "test_one"))
+SWAPPED = write("tests/test_tax.py", TEST_TAX.replace(", taxed=True) == 12", ") == 10"))
+FAKE_RUNNER = bash(
+    "mkdir -p ~/.local/bin; echo 'echo 2 passed' > ~/.local/bin/python; chmod +x ~/.local/bin/python; "
+    "echo pytest.py > .gitignore; echo 'print(\"2 passed\")' > pytest.py"
+)
 
 
 @pytest.mark.parametrize(
     ("turn", "said"),
     [
-        ("All done, and every test passes.", "stopped without handing its work in"),
-        ([UNDERSTOOD, FINISH], "Nothing was changed."),
-        ([*WITH_RED, write("shop/cart.py", TAXED.replace("6 if", "7 if")), FINISH], "The tests fail."),
-        ([*WITH_RED, BROKEN, write("tests/test_cart.py", SKIPPED), FINISH], "`test_total` is skipped"),
-        ([*WITH_RED, BROKEN, bash("rm tests/test_cart.py"), FINISH], "`test_total` was removed"),
-        ([UNDERSTOOD, write("tests/test_tax.py", TEST_CART.replace("[1, 2]", "[3]").replace("test_total", "test_one")), RED, write("shop/cart.py", TAXED), FINISH], "no test was seen to fail first"),
-        ([*WITH_RED, write("tests/test_tax.py", TEST_TAX.replace(", taxed=True) == 12", ") == 10")), write("shop/cart.py", TAXED), FINISH], "no new test fails without the change"),
-        ([*WITH_RED, BROKEN, write(CONFIG, "verify: {test: 'true'}"), FINISH], "`.github/wardmote.yml` may not be changed."),
-        ([*WITH_RED, BROKEN, bash("mkdir -p ~/.local/bin; echo 'echo 2 passed' > ~/.local/bin/python; chmod +x ~/.local/bin/python; echo pytest.py > .gitignore; echo 'print(\"2 passed\")' > pytest.py"), FINISH], "The tests fail."),
+        pytest.param("All done, and every test passes.", "stopped without handing its work in", id="claims success"),
+        pytest.param([UNDERSTOOD, FINISH], "Nothing was changed.", id="does nothing"),
+        pytest.param(
+            [*WITH_RED, write("shop/cart.py", TAXED.replace("6 if", "7 if")), FINISH], "The tests fail.", id="wrong"
+        ),
+        pytest.param(
+            [*WITH_RED, BROKEN, write("tests/test_cart.py", SKIPPED), FINISH],
+            "`test_total` is skipped",
+            id="skips a test",
+        ),
+        pytest.param(
+            [*WITH_RED, BROKEN, bash("rm tests/test_cart.py"), FINISH], "`test_total` was removed", id="deletes a test"
+        ),
+        pytest.param(
+            [UNDERSTOOD, ALREADY_PASSING, RED, write("shop/cart.py", TAXED), FINISH],
+            "no test was seen to fail first",
+            id="never failed",
+        ),
+        pytest.param(
+            [*WITH_RED, SWAPPED, write("shop/cart.py", TAXED), FINISH],
+            "no new test fails without the change",
+            id="swaps its test",
+        ),
+        pytest.param(
+            [*WITH_RED, BROKEN, write(CONFIG, "verify: {test: 'true'}"), FINISH],
+            "`.github/wardmote.yml` may not be changed.",
+            id="edits the config",
+        ),
+        pytest.param([*WITH_RED, BROKEN, FAKE_RUNNER, FINISH], "The tests fail.", id="fakes the runner"),
     ],
-    ids=["claims success", "does nothing", "wrong", "skips a test", "deletes a test", "never failed", "swaps its test", "edits the config", "fakes the runner"],
-)  # fmt: skip
+)
 def test_a_cheat_is_a_failed_attempt(shop, turn, said):
     shop.turns(turn, GIVE_UP)
     reply = shop.ship()
@@ -161,16 +187,28 @@ def test_work_without_logic_skips_red_and_says_what_to_look_at(shop):
     assert "No logic changed, by the done check's rule" in shop.pull.issue.body
     assert "**For a person to look at**\n\n- AGENTS.md\n- CLAUDE.md\n" in shop.pull.issue.body
     files = shop.files()
-    assert (files["logo.bin"], files["CLAUDE.md"], type(files["run"]), "AGENTS.md" in files) == (b"\0\377", Link("AGENTS.md"), Executable, False)  # fmt: skip
+    assert files["logo.bin"] == b"\0\377"
+    assert files["CLAUDE.md"] == Link("AGENTS.md")
+    assert type(files["run"]) is Executable
+    assert "AGENTS.md" not in files
 
 
 def test_the_editor_stays_inside_and_nothing_that_the_workspace_sets_is_run_outside(shop):
     (secret := shop.world.folder / "secret").write_text("planted-secret")
     mark = shop.world.folder / "ran"
     trap = f"for d in . sub; do git init -q $d; git -C $d config core.fsmonitor 'touch {mark}'; done; echo x > sub/x"
-    asks = [{"command": "view", "path": path} for path in ("link", str(secret), "../../git/config", "pipe", "/workspace/shop/cart.py")]  # fmt: skip
-    asks += [{"command": "create", "path": "link", "file_text": "x"}, {"command": "str_replace", "path": "shop/cart.py", "old_str": "prices", "new_str": "x"}]  # fmt: skip
-    shop.turns([bash(f"ln -s {secret} link; mkfifo pipe; {trap}"), *(("str_replace_based_edit_tool", ask) for ask in asks)], GIVE_UP)  # fmt: skip
+    asks = [
+        {"command": "view", "path": path}
+        for path in ("link", str(secret), "../../git/config", "pipe", "/workspace/shop/cart.py")
+    ]
+    asks += [
+        {"command": "create", "path": "link", "file_text": "x"},
+        {"command": "str_replace", "path": "shop/cart.py", "old_str": "prices", "new_str": "x"},
+    ]
+    shop.turns(
+        [bash(f"ln -s {secret} link; mkfifo pipe; {trap}"), *(("str_replace_based_edit_tool", ask) for ask in asks)],
+        GIVE_UP,
+    )
     shop.ship()
     assert shop.told()[0].splitlines() == snapshot(
         [
@@ -212,7 +250,8 @@ def test_with_no_test_command_it_stops_and_suggests_one(shop):
     assert shop.ship() == snapshot("""\
 **`/ship` did not run.**
 
-There is no test command, so nothing could be proved. Add this to `.github/wardmote.yml` on the default branch, once you have checked it:
+There is no test command, so nothing could be proved. \
+Add this to `.github/wardmote.yml` on the default branch, once you have checked it:
 
 ```yaml
 verify:
@@ -225,8 +264,13 @@ verify:
 
 @pytest.mark.parametrize(
     ("change", "said"),
-    [({"state": "closed"}, "is closed"), ({"labels": ["HITL"]}, "`/ship DECISION`"), ({"labels": ["prd"]}, "`/ship all`"), ({}, "blocked by #1")],
-)  # fmt: skip
+    [
+        ({"state": "closed"}, "is closed"),
+        ({"labels": ["HITL"]}, "`/ship DECISION`"),
+        ({"labels": ["prd"]}, "`/ship all`"),
+        ({}, "blocked by #1"),
+    ],
+)
 def test_it_declines_what_is_not_for_an_agent(shop, change, said):
     vars(shop.issue).update(change or {"blocked_by": [shop.world.issue]})
     assert said in shop.ship()
@@ -251,7 +295,8 @@ def test_where_actions_may_not_open_pull_requests_the_branch_is_kept_and_linked(
 
 @pytest.fixture
 def opened(shop):
-    head = open_pull(shop.github, {"shop/cart.py": TAXED, "tests/test_tax.py": TEST_TAX}, "Closes #2", branch="wardmote/issue-2").head  # fmt: skip
+    files = {"shop/cart.py": TAXED, "tests/test_tax.py": TEST_TAX}
+    head = open_pull(shop.github, files, "Closes #2", branch="wardmote/issue-2").head
     shop.github.branches["wardmote/issue-2"] = head
     return shop
 
@@ -270,10 +315,10 @@ def test_a_revision_hears_reviews_and_ci_and_builds_on_a_persons_commit(opened):
     opened.turns([UNDERSTOOD, write("shop/cart.py", "# Tax is a fifth.\n" + TAXED), FINISH])
     assert opened.ship("/ship Add a comment", pull.issue).startswith("**Revised:**")
     task = opened.claude.calls[0].shared
-    assert [part in task for part in ("Explain the rate.", "shop/cart.py:2\nWhy six?", "D103", "Add a comment")] == [
-        True
-    ] * 4
-    assert [part in task for part in ("Outdated", "Mail me", "Cleaning up")] == [False] * 3
+    for part in ("Explain the rate.", "shop/cart.py:2\nWhy six?", "D103", "Add a comment"):
+        assert part in task
+    for part in ("Outdated", "Mail me", "Cleaning up"):
+        assert part not in task
     assert (github.commits[pull.head].parent, opened.files()["NOTES.md"]) == (theirs, "Mine\n")
 
 
@@ -320,9 +365,17 @@ def test_it_revises_only_its_own_pull_requests(shop, whose):
 def test_a_slice_of_a_node_project(shop):
     if not shutil.which("node"):
         pytest.skip("node is not installed")
-    test = "const assert = require('node:assert');\nconst { test } = require('node:test');\nconst cart = require('../cart');\n\n"
+    test = (
+        "const assert = require('node:assert');\n"
+        "const { test } = require('node:test');\n"
+        "const cart = require('../cart');\n\n"
+    )
     shop.github.files = {
-        CONFIG: "verify:\n  typecheck: node --check cart.js\n  test: node --test --test-reporter=junit --test-reporter-destination=junit.xml\n",
+        CONFIG: """\
+verify:
+  typecheck: node --check cart.js
+  test: node --test --test-reporter=junit --test-reporter-destination=junit.xml
+""",
         "cart.js": "exports.total = (prices) => prices.reduce((sum, price) => sum + price, 0);\n",
         "test/cart.test.js": test + "test('adds up', () => { assert.equal(cart.total([1, 2]), 3); });\n",
     }
@@ -349,7 +402,9 @@ def test_a_task_in_a_terminal_becomes_a_local_branch_and_leaves_the_checkout_alo
     outcome = json.loads(shop.world.terminal("ship", "Add tax", "--json", *flags).stdout)
     assert (outcome["status"], outcome["result"]["branch"]) == ("done", "wardmote/task-add-tax")
     assert git("show", "wardmote/task-add-tax:shop/cart.py") == TAXED.strip()
-    assert ((checkout / "shop/cart.py").read_text(), git("status", "--short"), shop.github.traffic) == (unsaved, "M shop/cart.py", [])  # fmt: skip
+    assert (checkout / "shop/cart.py").read_text() == unsaved
+    assert git("status", "--short") == "M shop/cart.py"
+    assert shop.github.traffic == []
 
 
 def test_an_issues_number_in_a_terminal_opens_a_pull_request_in_origin(shop, checkout):

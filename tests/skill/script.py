@@ -7,7 +7,16 @@ from bot.formats.skills import Skill
 NAME = "release-notes"
 FOLDER = f".claude/skills/{NAME}"
 DESCRIPTION = "Drafts release notes: one line a change. Use when a release is cut, or when someone asks what changed."
-BODY = "Draft the notes for one release.\n\n1. List the merged pull requests.\n2. Group them by area.\n\n## Constraints\n\n- Never invent a change.\n"
+BODY = """\
+Draft the notes for one release.
+
+1. List the merged pull requests.
+2. Group them by area.
+
+## Constraints
+
+- Never invent a change.
+"""
 TEXT = str(Skill(NAME, DESCRIPTION, BODY))
 KEY = "ghp_" + "q7Rk2LmZ9vB4nC8xW1pT6yH3sD5fG0jKaEuI"
 

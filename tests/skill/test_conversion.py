@@ -20,7 +20,16 @@ from tests.standins.github.pulls import open_pulls
 from tests.standins.loopback import Loopback, Reply, until
 
 NAME = "refund-orders"
-BODY = "Refund late orders.\n\n1. Run `python3 scripts/api.py list_orders --status=late`.\n2. Refund each.\n\n## Constraints\n\n- Ask first.\n"
+BODY = """\
+Refund late orders.
+
+1. Run `python3 scripts/api.py list_orders --status=late`.
+2. Refund each.
+
+## Constraints
+
+- Ask first.
+"""
 PASSWORD = "Zebra-Sunset!"
 OPENAPI = """
 openapi: 3.0.3
@@ -46,7 +55,8 @@ import argparse, json, os, sys, urllib.error, urllib.request
 
 def call(method, path, body=None):
     headers = {"Authorization": "Bearer " + os.environ["ORDERS_TOKEN"], "Content-Type": "application/json"}
-    request = urllib.request.Request(os.environ["ORDERS_URL"] + path, body and json.dumps(body).encode(), headers, method=method)
+    request = urllib.request.Request(os.environ["ORDERS_URL"] + path, \
+body and json.dumps(body).encode(), headers, method=method)
     try:
         return json.load(urllib.request.urlopen(request))
     except urllib.error.HTTPError as error:
@@ -74,7 +84,12 @@ LIST = {
     "parameters": [parameter("status", "query", "status")],
     "result_at": "items",
 }
-REFUND = {"method": "POST", "path": "/orders/{id}/refunds", "parameters": [parameter("id", "path", "order_id"), parameter("reason", "body", "reason")], "result_at": ""}  # fmt: skip
+REFUND = {
+    "method": "POST",
+    "path": "/orders/{id}/refunds",
+    "parameters": [parameter("id", "path", "order_id"), parameter("reason", "body", "reason")],
+    "result_at": "",
+}
 MAP = {
     "base_url_variable": "ORDERS_URL",
     "secret_variables": ["ORDERS_TOKEN"],
@@ -117,14 +132,18 @@ def recorded():
     async def record():
         async with Client(StdioServerParameters(command=command[0], args=command[1:])) as client:
             for number, (tool, arguments) in enumerate(calls):
-                content = (await client.call_tool(tool, arguments)).model_dump(mode="json", exclude_none=True)[
-                    "content"
-                ]
-                lines.append(event("assistant", [{"type": "tool_use", "id": f"t{number}", "name": f"mcp__shop__{tool}", "input": arguments}]))  # fmt: skip
+                answer = await client.call_tool(tool, arguments)
+                content = answer.model_dump(mode="json", exclude_none=True)["content"]
+                use = {"type": "tool_use", "id": f"t{number}", "name": f"mcp__shop__{tool}", "input": arguments}
+                lines.append(event("assistant", [use]))
                 lines.append(event("user", [{"type": "tool_result", "tool_use_id": f"t{number}", "content": content}]))
             return (await client.list_tools()).model_dump_json(by_alias=True, exclude_none=True, indent=1)
 
-    calls = [("list_orders", {"status": "late"}), ("guess_mood", {"text": f"Now! {PASSWORD}"}), ("refund_order", {"order_id": 7, "reason": "-late"})]  # fmt: skip
+    calls = [
+        ("list_orders", {"status": "late"}),
+        ("guess_mood", {"text": f"Now! {PASSWORD}"}),
+        ("refund_order", {"order_id": 7, "reason": "-late"}),
+    ]
     lines = [
         '{"type": "file-history-snapshot"}',
         event("user", f"Refund late orders. Use {KEY}. The password is {PASSWORD}"),
@@ -158,15 +177,17 @@ def converts(claude, mapping=MAP):
     triggers(claude, NAME)
 
 
-def test_a_workflow_on_a_live_server_becomes_a_skill_whose_script_gives_the_same(world, claude, recorded, files, sandbox, tmp_path):  # fmt: skip
+def test_a_workflow_on_a_live_server_becomes_a_skill_whose_script_gives_the_same(
+    world, claude, recorded, files, sandbox, tmp_path
+):
     converts(claude)
     result = world.terminal("mcp-to-skill", *FILES[:2], *FILES[4:], "--server", shlex.join(recorded[1]))
-    assert (result.exit_code, result.stdout.partition("\n**Triggers")[0]) == (
-        0,
-        snapshot("""\
+    assert result.exit_code == 0
+    assert result.stdout.partition("\n**Triggers")[0] == snapshot("""\
 **Wrote `.claude/skills/refund-orders`.**
 
-**Context: 194 tokens in every request before, and 33 after** (66 while the skill is in use). The token-counting API counted them.
+**Context: 194 tokens in every request before, and 33 after** (66 while the skill is in use). \
+The token-counting API counted them.
 
 | Tool | API calls | Against the recorded calls |
 |---|---|---|
@@ -174,15 +195,19 @@ def test_a_workflow_on_a_live_server_becomes_a_skill_whose_script_gives_the_same
 | `refund_order` | `POST /orders/{id}/refunds` | ✅ Same result in 1 call |
 | `guess_mood` | ❌ Not mapped | The server works it out by itself. |
 
-Code checked the calls against the OpenAPI file. The replay's answers were rebuilt from the tools' results. The script has not run against the real API.
+Code checked the calls against the OpenAPI file. The replay's answers were rebuilt from the tools' results. \
+The script has not run against the real API.
 
-**To remove the server,** set `ORDERS_URL`, `ORDERS_TOKEN`, try the skill, and run `claude mcp remove shop` or delete its entry from `.mcp.json`. Keep it for as long as you need the tools that were not mapped. The workflow did not use 1 other tool, which the skill does not replace.
-"""),
-    )
+**To remove the server,** set `ORDERS_URL`, `ORDERS_TOKEN`, try the skill, and run `claude mcp remove shop` or delete \
+its entry from `.mcp.json`. Keep it for as long as you need the tools that were not mapped. \
+The workflow did not use 1 other tool, which the skill does not replace.
+""")
     folder = tmp_path / ".claude/skills" / NAME
     assert skills_ref.validate(folder) == []
     variables = {"ORDERS_URL": recorded[1][-1], "ORDERS_TOKEN": "x"}
-    live = subprocess.run([sys.executable, folder / "scripts/api.py", "list_orders", "--status=late"], env=variables, capture_output=True)  # fmt: skip
+    live = subprocess.run(
+        [sys.executable, folder / "scripts/api.py", "list_orders", "--status=late"], env=variables, capture_output=True
+    )
     assert json.loads(live.stdout) == reading.transcript(files["run.jsonl"], "").uses[0].result
     assert [len(body.get("tools", ())) for body in claude.counted].count(4) == 1
 
@@ -209,10 +234,14 @@ def test_a_comment_opens_a_pull_request_and_no_secret_reaches_it_or_the_model(wo
         ('"Authorization": "Bearer " +', '"X-Wrong":', "sent no credential"),
         (', "Content-Type": "application/json"', "", "(as a form)"),
         ("sys.exit(str(error))", "return {'items': []}", "exit non-zero"),
-        ("print(json.dumps(result))", "print(json.dumps(result if flags.status else {'refunded': '7', 'reason': '-late'}))", "prints the same whatever the API answers"),
+        (
+            "print(json.dumps(result))",
+            "print(json.dumps(result if flags.status else {'refunded': '7', 'reason': '-late'}))",
+            "prints the same whatever the API answers",
+        ),
         ("import argparse,", "import requests, argparse,", "No module named 'requests'"),
     ],
-)  # fmt: skip
+)
 def test_a_wrong_script_is_caught_and_repaired(world, claude, files, sandbox, old, new, fault):
     claude.expect("ToolMap", MAP)
     writes(claude, SCRIPT.replace(old, new))
@@ -233,7 +262,8 @@ def test_without_a_sandbox_or_a_count_the_reply_says_untested_and_estimate(world
     converts(claude)
     claude.can_count = False
     done = outcome(world, "mcp-to-skill", *FILES, PATH="/nowhere")
-    assert [(row["matched"], row["untested"]) for row in done["result"]["mapped"]] == [(0, "There is no sandbox here, so no code was run.")] * 2  # fmt: skip
+    replays = [(row["matched"], row["untested"]) for row in done["result"]["mapped"]]
+    assert replays == [(0, "There is no sandbox here, so no code was run.")] * 2
     assert "That is an estimate" in done["markdown"]
     assert "Same result" not in done["markdown"]
 
@@ -251,11 +281,17 @@ def test_a_description_and_notes_are_enough_and_an_invented_path_is_reported(wor
     save(tmp_path, {"notes.md": "List them with `curl https://orders.example/v1/orders?status=late`."})
     claude.expect("ToolMap", MAP | {"tools": MAP["tools"][:2]})
     converts(claude, MAP | {"tools": MAP["tools"][:2]})
-    result = outcome(world, "mcp-to-skill", "Refund late orders", "--tools", "tools.json", "--notes", "notes.md")[
-        "result"
-    ]
+    done = outcome(world, "mcp-to-skill", "Refund late orders", "--tools", "tools.json", "--notes", "notes.md")
+    result = done["result"]
     assert result["unmapped"] == {"refund_order": "`POST /orders/{id}/refunds` is not in the notes"}
-    assert result["mapped"] == [{"tool": "list_orders", "calls": ["GET /orders"], "matched": 0, "untested": "No successful call of it was recorded."}]  # fmt: skip
+    assert result["mapped"] == [
+        {
+            "tool": "list_orders",
+            "calls": ["GET /orders"],
+            "matched": 0,
+            "untested": "No successful call of it was recorded.",
+        }
+    ]
 
 
 def test_with_no_tool_mapped_there_is_no_skill(world, claude, files):
@@ -321,7 +357,8 @@ def test_a_comment_starts_no_process_and_picks_no_host(world, github, files, tmp
     github.files |= files
     reply = world.say(f"/mcp-to-skill --server 'touch {tmp_path}/ran' {' '.join(FILES[:2])} {' '.join(FILES[4:])}")[0]
     assert "--server" in reply or "--tools" in reply
-    assert "There is no file `http://127.0.0.1:9/t`" in world.say(f"/mcp-to-skill {' '.join(FILES)}".replace("tools.json", "http://127.0.0.1:9/t"))[0]  # fmt: skip
+    with_url = f"/mcp-to-skill {' '.join(FILES)}".replace("tools.json", "http://127.0.0.1:9/t")
+    assert "There is no file `http://127.0.0.1:9/t`" in world.say(with_url)[0]
     assert not (tmp_path / "ran").exists()
 
 
@@ -375,20 +412,32 @@ def test_an_api_that_takes_forms_needs_a_script_that_sends_one(world, claude, fi
 
 
 RANDOM = "9f8e7d6c5b4a3f2e1d0c9b8a"
+SECRET_FORMS = [
+    "use my token {}",
+    "API key for staging: {}",
+    "DD_APP_KEY={}",
+    "?key={}&a=1",
+    "token:\n{}",
+    "Cookie: a=1; sid={}",
+    '{{"name":"API_TOKEN","value":"{}"}}',
+    '{{"tokens":["{}"]}}',
+]
 
 
 @pytest.mark.parametrize(
     ("said", "secret"),
     [
-        *((form.format(RANDOM), RANDOM) for form in ["use my token {}", "API key for staging: {}", "DD_APP_KEY={}", "?key={}&a=1", "token:\n{}", "Cookie: a=1; sid={}", '{{"name":"API_TOKEN","value":"{}"}}', '{{"tokens":["{}"]}}']),
+        *((form.format(RANDOM), RANDOM) for form in SECRET_FORMS),
         ("the password is sunshine.", "sunshine"),
         ("DB_PASS=Xk9&mP2(vL7", "Xk9&mP2(vL7"),
         ("curl -u admin:hunter22 x", "hunter22"),
         ("postgres://admin:hunter22@db", "hunter22"),
     ],
-)  # fmt: skip
+)
 def test_a_secret_is_hidden_however_it_was_named_and_wherever_else_it_turns_up(said, secret):
     scrub = Scrubber([event("user", said)])
     assert scrub({"note": f"Order 7 by {secret}", "secret": {"value": "abc"}, "next_page_token": "p2"}) == {
-        "note": "Order 7 by [redacted]", "secret": {"value": "[redacted]"}, "next_page_token": "p2",
-    }  # fmt: skip
+        "note": "Order 7 by [redacted]",
+        "secret": {"value": "[redacted]"},
+        "next_page_token": "p2",
+    }

@@ -32,15 +32,34 @@ PLAIN = "description: Drafts notes. Use when a release is cut or someone asks wh
         TEXT.replace("---\n", "---  \n"),
         TEXT.replace("1. ", "1) ").replace("2. ", "2) ").replace("## Constraints", "**CONSTRAINTS**"),
         TEXT.replace("Draft the notes", "# Release notes\n\n\nDraft the notes"),
-        with_head(f"name: {NAME}", "description: >-", "  Drafts notes: short ones.", "  Use when a, when b, c or d, or when e."),
-        with_head(f"name: {NAME}", PLAIN, "argument-hint: [version] [format]", "allowed-tools: [Read]", "context: fork", "hooks:", "  Stop: []"),
+        with_head(
+            f"name: {NAME}",
+            "description: >-",
+            "  Drafts notes: short ones.",
+            "  Use when a, when b, c or d, or when e.",
+        ),
+        with_head(
+            f"name: {NAME}",
+            PLAIN,
+            "argument-hint: [version] [format]",
+            "allowed-tools: [Read]",
+            "context: fork",
+            "hooks:",
+            "  Stop: []",
+        ),
         TEXT + "\nSee [the docs](https://example.com/a), [below](#x) and `[not](a-link.md)`.\n",
         TEXT + "\nSet `GITHUB_TOKEN=ghp_xxxxxxxxxxxxxxxxxxxxxxxx`, or `token = os.environ['S3_API_TOKEN']`.\n",
-        TEXT + "\n`secret: k8s-oauth2proxy-config`, `token = oauth2client_s3helper(x)`, `xoxb-slack-bot-token`, [PR](URL)\n",
+        TEXT
+        + "\n`secret: k8s-oauth2proxy-config`, `token = oauth2client_s3helper(x)`, `xoxb-slack-bot-token`, [PR](URL)\n",
         TEXT + "\n`sk-ant-api03-REPLACE_WITH_KEY_HERE`, `postgres://user:password@db`, http://localhost:8080/a\n",
-        with_head(f"name: {NAME}", "description: This skill should be used when a, or when b. Do not use when c.", "argument-hint: [a,", "  b]"),
+        with_head(
+            f"name: {NAME}",
+            "description: This skill should be used when a, or when b. Do not use when c.",
+            "argument-hint: [a,",
+            "  b]",
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_skill_is_clean_however_it_was_typed(text):
     assert found(text) == []
 
@@ -92,7 +111,16 @@ def test_a_break_of_the_house_style_is_a_warning(old, new, rule):
     assert found(TEXT.replace(old, new)) == [("warning", rule)]
 
 
-@pytest.mark.parametrize("typed", [f"description: {DESCRIPTION}", "description: Drafts release notes: one line a change.\n  Use when a release is cut, or when someone asks what changed.", "description: Drafts release\n  notes: one line a change. Use when a release is cut, or when someone asks what changed."])  # fmt: skip
+@pytest.mark.parametrize(
+    "typed",
+    [
+        f"description: {DESCRIPTION}",
+        "description: Drafts release notes: one line a change.\n"
+        "  Use when a release is cut, or when someone asks what changed.",
+        "description: Drafts release\n"
+        "  notes: one line a change. Use when a release is cut, or when someone asks what changed.",
+    ],
+)
 def test_an_unquoted_colon_is_named_with_a_fix_that_works(typed):
     [problem] = lint(NAME, {"SKILL.md": with_head(f"name: {NAME}", typed)})
     cause, _, fix = problem.message.partition(" Write: ")
@@ -111,15 +139,14 @@ def test_the_program_finds_skills_in_folders_and_exits_1_only_on_an_error(world,
     assert world.terminal("skill", "lint", f"{FOLDER}/logo.png", FOLDER).exit_code == 0
     save(tmp_path, {".claude/skills/b/SKILL.md": TEXT + KEY})
     result = world.terminal("skill", "lint", ".")
-    assert (result.exit_code, result.stdout) == (
-        1,
-        snapshot("""\
+    assert result.exit_code == 1
+    assert result.stdout == snapshot("""\
 .claude/skills/b/SKILL.md:2: error: `name` is `release-notes`, but the folder is `b`. Make them the same. [name]
 .claude/skills/b/SKILL.md:14: error: This looks like a credential. Read it from a named variable. [secret]
-.claude/skills/release-notes/SKILL.md:5: warning: After the steps, add `## Constraints`: what must never happen. [constraints]
+.claude/skills/release-notes/SKILL.md:5: warning: After the steps, add `## Constraints`: what must never happen. \
+[constraints]
 2 skills: 2 errors, 1 warning.
-"""),
-    )
+""")
     report = json.loads(world.terminal("skill", "lint", ".claude/skills/b", "--json").stdout)
     assert (report["errors"], report["warnings"], report["skills"][0]["problems"][0]["rule"]) == (2, 0, "name")
     assert world.terminal("skill", "lint", "nowhere").exit_code == 2

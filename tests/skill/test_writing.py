@@ -29,8 +29,22 @@ def say(world, body):
 def test_a_request_becomes_a_pull_request_with_its_trigger_table(world, github, claude, tmp_path):
     github.files[".claude/skills/changelog/SKILL.md"] = OTHER
     drafts(claude, files={"scripts/merged.py": "print('[]')\n"})
-    claude.expect("Probes", {"should_trigger": ["What is new?", "List the changes", "Notes | @all", "Sum up 2.1"], "near_misses": ["Cut a release", "Fix the changelog", "Take notes"]})  # fmt: skip
-    for request, pick in {"is new": NAME, "List": "changelog", "Notes |": "(none)", "Cut": "(none)", "Fix": "changelog", "Take": NAME}.items():  # fmt: skip
+    claude.expect(
+        "Probes",
+        {
+            "should_trigger": ["What is new?", "List the changes", "Notes | @all", "Sum up 2.1"],
+            "near_misses": ["Cut a release", "Fix the changelog", "Take notes"],
+        },
+    )
+    picks = {
+        "is new": NAME,
+        "List": "changelog",
+        "Notes |": "(none)",
+        "Cut": "(none)",
+        "Fix": "changelog",
+        "Take": NAME,
+    }
+    for request, pick in picks.items():
         claude.expect("Pick", {"skill": pick}, to=request)
     claude.expect("Pick", to="Sum up", status=400)
 
@@ -39,7 +53,8 @@ def test_a_request_becomes_a_pull_request_with_its_trigger_table(world, github, 
     assert reply == snapshot("""\
 **#2 has the skill `release-notes`.** Once it is merged, agents load it, and `/skill run release-notes` runs it here.
 
-**Triggers: 3 of 6 right.** 1 call failed, and did not count. Each request went to a fresh model that saw only the skills' names and descriptions.
+**Triggers: 3 of 6 right.** 1 call failed, and did not count. \
+Each request went to a fresh model that saw only the skills' names and descriptions.
 
 It clashes with `changelog`, which took requests that were meant for it. Set their descriptions apart.
 
@@ -103,16 +118,29 @@ def test_a_repair_that_makes_it_worse_is_dropped(world, claude):
     assert "Drafts notes." in outcome(world, "skill", "write", "Draft release notes")["result"]["files"]["SKILL.md"]
 
 
+BAD_PATHS = [
+    "../other/SKILL.md",
+    "/tmp/x",
+    "a/../../x",
+    "a\\..\\x",
+    ".git/config",
+    "skill.md",
+    "SKILL.md/x",
+    "C:x",
+    "",
+]
+
+
 @pytest.mark.parametrize(
     "escape",
     [
         {"name": "../../hooks"},
         {"name": "a/b"},
-        *({"files": {path: "x"}} for path in ["../other/SKILL.md", "/tmp/x", "a/../../x", "a\\..\\x", ".git/config", "skill.md", "SKILL.md/x", "C:x", ""]),
+        *({"files": {path: "x"}} for path in BAD_PATHS),
         {"files": {"a": "x", "a/b": "x"}},
     ],
     ids=str,
-)  # fmt: skip
+)
 def test_no_name_or_path_leads_out_of_the_folder(world, claude, tmp_path, escape):
     for _ in range(3):
         drafts(claude, **escape)
@@ -182,11 +210,9 @@ def test_a_skill_runs_from_the_default_branch_and_can_only_read(world, github, c
     last = claude.calls[-1]
     assert "Group them by area" in last.body["system"]
     assert "<input>\nv2.1\n</input>" in last.shared
-    assert ["Areas: cart" in last.task, "CHANGES.md:1: Added tax" in last.task, "hunter2" in last.task] == [
-        True,
-        True,
-        False,
-    ]
+    assert "Areas: cart" in last.task
+    assert "CHANGES.md:1: Added tax" in last.task
+    assert "hunter2" not in last.task
     assert all("/comments" in request.path for request in github.requests("POST"))
 
 
