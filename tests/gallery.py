@@ -16,7 +16,10 @@ FOLDER = Path(__file__).parents[1] / ".cache/gallery"
 TESTS = (
     "tests/debate/test_rounds.py::test_over_a_long_thread_all_rounds_read_one_cache_entry_and_the_result_is_the_same",
     "tests/test_decide.py::test_a_debate_becomes_the_next_record_with_no_model_call",
-    "tests/triage/test_issues.py::test_all_takes_each_open_issue_alone_and_skips_pull_requests_slices_and_labelled_ones",
+    (
+        "tests/triage/test_issues.py::"
+        "test_all_takes_each_open_issue_alone_and_skips_pull_requests_slices_and_labelled_ones"
+    ),
     "tests/skill/test_writing.py::test_a_request_becomes_a_pull_request_with_its_trigger_table",
     "tests/skill/test_conversion.py::test_a_comment_opens_a_pull_request_and_no_secret_reaches_it_or_the_model",
     "tests/test_conversation.py::test_help_comes_from_the_registry",
@@ -42,11 +45,14 @@ class Collector:
         return result
 
 
+def _checkbox(box):
+    checked = "checked" if box[1] == "x" else ""
+    return f"<li><input type=checkbox disabled {checked}>"
+
+
 def _html(text):
     html = MarkdownIt("commonmark", {"breaks": True}).enable(["table", "strikethrough"]).render(text)
-    html = re.sub(
-        r"<li>\[([ x])\]", lambda box: f"<li><input type=checkbox disabled {'checked' * (box[1] == 'x')}>", html
-    )
+    html = re.sub(r"<li>\[([ x])\]", _checkbox, html)
     html = re.sub(r"<blockquote>\n<p>\[!(\w+)\]", lambda alert: f"<blockquote><p><b>{alert[1].title()}</b>", html)
     return re.sub(r'(?s)<pre><code class="language-mermaid">(.*?)</code></pre>', r"<div class=mermaid>\1</div>", html)
 

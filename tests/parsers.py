@@ -1,4 +1,7 @@
-"""What must hold for any input of the four parsers that read what strangers write. The tests and the fuzzer share it."""
+"""What must hold for any input of the four parsers that read what strangers write.
+
+The tests and the fuzzer share it.
+"""
 
 from contextlib import suppress
 
@@ -50,11 +53,53 @@ _MARKDOWN = [
     ),
 ]
 WORDS = {
-    "comment": [*_MARKDOWN, *(f"/{name} " for name in TYPED), "--agents ", "--limit=", "--dry-run", "all", "3", '"', "?", "-- \n", "Thanks,\n", "On 1/2/2026, A wrote:\n", "@bot "],
-    "prd": [*_MARKDOWN, "A shopper must pay.", "Given a list\n", "When x\n", "Then y\n", "FR-1 ", "Out of scope", "TBD", "Goals:\n"],
-    "criteria": [*_MARKDOWN, "## Acceptance criteria\n", "Done when:\n", "AC1: ", "The tests pass", "Given a\n", "~~", "a) "],
-    "marker": [*_MARKDOWN, *(f"<!-- wardmote:{kind.kind}:1 " for kind in MARKERS), '{"key":"a"}', '{"parent":1,"key":"a","state":"eJw="}', '{"at":"1"', '{"ruling":"eJyrrgUAAXUA+Q=="}', "}", " -->"],
-}  # fmt: skip
+    "comment": [
+        *_MARKDOWN,
+        *(f"/{name} " for name in TYPED),
+        "--agents ",
+        "--limit=",
+        "--dry-run",
+        "all",
+        "3",
+        '"',
+        "?",
+        "-- \n",
+        "Thanks,\n",
+        "On 1/2/2026, A wrote:\n",
+        "@bot ",
+    ],
+    "prd": [
+        *_MARKDOWN,
+        "A shopper must pay.",
+        "Given a list\n",
+        "When x\n",
+        "Then y\n",
+        "FR-1 ",
+        "Out of scope",
+        "TBD",
+        "Goals:\n",
+    ],
+    "criteria": [
+        *_MARKDOWN,
+        "## Acceptance criteria\n",
+        "Done when:\n",
+        "AC1: ",
+        "The tests pass",
+        "Given a\n",
+        "~~",
+        "a) ",
+    ],
+    "marker": [
+        *_MARKDOWN,
+        *(f"<!-- wardmote:{kind.kind}:1 " for kind in MARKERS),
+        '{"key":"a"}',
+        '{"parent":1,"key":"a","state":"eJw="}',
+        '{"at":"1"',
+        '{"ruling":"eJyrrgUAAXUA+Q=="}',
+        "}",
+        " -->",
+    ],
+}
 
 
 def _as_windows_saves_it(text):

@@ -1,4 +1,7 @@
-"""Writes what is derived from other files: the config's reference and schema, the packaged manifest, and this project's workflows: `make reference`."""
+"""Writes the files that are derived from other files: `make reference`.
+
+They are the config's reference and schema, the packaged manifest, and this project's workflows.
+"""
 
 import json
 import re

@@ -116,9 +116,8 @@ def write_threads(github, folder, written):
             parts += [f"---\n\n**{comment.author}** commented:\n\n{comment.body}" for comment in issue.comments]
             for run in checks.own(github, issue.pull.head)[-1:] if issue.pull else ():
                 output = run["output"]
-                parts.append(
-                    f"---\n\n**{run['name']}**, {run['conclusion'] or 'pending'}: {output['title']}\n\n{output['summary']}"
-                )
+                heading = f"**{run['name']}**, {run['conclusion'] or 'pending'}: {output['title']}"
+                parts.append(f"---\n\n{heading}\n\n{output['summary']}")
             state = (parts, issue.pull and issue.pull.head)
             if written.get(issue.number) != state:
                 written[issue.number] = state

@@ -175,5 +175,10 @@ def test_a_job_does_not_sleep_past_its_time_limit(world, github, lane, typed, mi
 
 
 def test_each_job_tells_wardmote_its_own_time_limit():
-    told = {name: step["with"]["timeout-minutes"] for name, job in JOBS.items() for step in job["steps"] if "lane" in step.get("with", {})}  # fmt: skip
+    told = {
+        name: step["with"]["timeout-minutes"]
+        for name, job in JOBS.items()
+        for step in job["steps"]
+        if "lane" in step.get("with", {})
+    }
     assert told == {name: job["timeout-minutes"] for name, job in JOBS.items() if name != "relay"}

@@ -102,7 +102,11 @@ def test_a_near_miss_runs_nothing_and_is_named(body, meant):
 
 
 def test_each_command_takes_the_text_up_to_the_next():
-    assert find("/cancel\n/debate a\n/lgtm\n/help", NAMES) == [Typed("cancel", ""), Typed("debate", "a\n/lgtm"), Typed("help", "")]  # fmt: skip
+    assert find("/cancel\n/debate a\n/lgtm\n/help", NAMES) == [
+        Typed("cancel", ""),
+        Typed("debate", "a\n/lgtm"),
+        Typed("help", ""),
+    ]
 
 
 PIECES = ["/debate", " x", "\n", "\r\n", "`", "```", "> ", "    ", "<!--", "-->", "- ", "--", "|", "\x0b", "\u2028"]

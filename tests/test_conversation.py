@@ -31,8 +31,10 @@ def test_help_comes_from_the_registry(world):
 | `/status` | Show a PRD's slices as a graph, and what waits for a person. | write |
 | `/done [WHAT]` | Check a pull request, or this branch, against the definition of done. | write |
 | `/triage [ALL]` | Give this issue, or every open one, a label that says what it needs. | write |
-| `/skill [DESCRIPTION]` | Write or revise an agent skill, test its triggers, and open a pull request. Or run one. | write |
-| `/mcp-to-skill [DESCRIPTION]` | Turn a workflow on an MCP server into a skill whose script calls the API directly. | write |
+| `/skill [DESCRIPTION]` | Write or revise an agent skill, test its triggers, and open a pull request. \
+Or run one. | write |
+| `/mcp-to-skill [DESCRIPTION]` | Turn a workflow on an MCP server into a skill whose script calls \
+the API directly. | write |
 | `/cancel` | Stop what is running or waiting on this issue. | write |
 | `/help [COMMAND]` | List the commands, or explain one. | read |
 
@@ -98,7 +100,9 @@ def test_a_comment_with_too_many_commands_runs_none(world):
 def test_without_write_access_nothing_is_spent_and_the_refusal_is_said_once(world, github, who):
     github.access["triager"] = "triage"
     [refusal] = world.say(ASK, by=who)
-    assert refusal == f"`/debate` needs write access to this repository, which `{who}` does not have. Ask a maintainer to run it."  # fmt: skip
+    assert refusal == (
+        f"`/debate` needs write access to this repository, which `{who}` does not have. Ask a maintainer to run it."
+    )
     assert world.say(ASK, by=who) == []
     assert world.last.reactions == []
 
@@ -263,7 +267,8 @@ def test_cancel_stops_a_run_in_mid_round(world, claude, github):
             """\
 **`/debate` was cancelled.** `maintainer` stopped it.
 
-<sub>claude-sonnet-5-6 · 3 calls · 745 tokens in, 214 out · $0.0036, and 3 interrupted calls that may be billed · N s · run `ID`</sub>\
+<sub>claude-sonnet-5-6 · 3 calls · 745 tokens in, 214 out · $0.0036, \
+and 3 interrupted calls that may be billed · N s · run `ID`</sub>\
 """
         ]
     )

@@ -63,7 +63,8 @@ def test_a_debate_becomes_the_next_record_with_no_model_call(debated, github):
 
 Should the job queue live in PostgreSQL or in Redis?
 
-This came up in [Pick a home for the job queue](https://github.example/acme/shop/issues/1). The options were: Redis; PostgreSQL; A library on PostgreSQL.
+This came up in [Pick a home for the job queue](https://github.example/acme/shop/issues/1). \
+The options were: Redis; PostgreSQL; A library on PostgreSQL.
 
 ## Decision
 
@@ -118,7 +119,8 @@ def test_a_note_that_overrules_the_debate_revises_the_same_pull_request(debated,
 
 Should the job queue live in PostgreSQL or in Redis?
 
-This came up in [Pick a home for the job queue](https://github.example/acme/shop/issues/1). The options were: Redis; PostgreSQL; A library on PostgreSQL.
+This came up in [Pick a home for the job queue](https://github.example/acme/shop/issues/1). \
+The options were: Redis; PostgreSQL; A library on PostgreSQL.
 
 ## Decision
 
@@ -157,7 +159,10 @@ def test_a_persons_commit_is_never_overwritten(debated, github, claude, how):
     decide(debated)
     [pull], (path, _) = open_pulls(github), proposed(github)
     own = github.commits[pull.head]
-    pull.push({path: "Mine\n"}, *[own.message] * (how == "amend"), onto=own.parent if how == "amend" else None)
+    if how == "amend":
+        pull.push({path: "Mine\n"}, own.message, onto=own.parent)
+    else:
+        pull.push({path: "Mine\n"})
     claude.expect("Minute", MINUTE)
     assert "Someone has committed to" in decide(debated, "/decide Redis")
     assert proposed(github)[1] == "Mine\n"

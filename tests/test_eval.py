@@ -40,9 +40,8 @@ def credulous(call):
 def test_scores_follow_from_what_the_model_answered(world, claude):
     claude.usual = lambda call: Scripted(call.kind, credulous(call).reply)
     result = world.terminal("eval")
-    assert (result.exit_code, re.sub(r"\$0\.\d+", "$", steady(result.stdout).partition("<sub>")[0])) == (
-        0,
-        snapshot("""\
+    assert result.exit_code == 0
+    assert re.sub(r"\$0\.\d+", "$", steady(result.stdout).partition("<sub>")[0]) == snapshot("""\
 | Measure | Score | No usable answer | Model | Calls | Cost |
 |---|---|---|---|---|---|
 | Consensus is right | 6 of 6 | 0 | claude-sonnet-5-6 | 36 | $ |
@@ -56,8 +55,7 @@ def test_scores_follow_from_what_the_model_answered(world, claude):
 
 The set is small and model-labelled, so a difference of one or two means little. `--json` has each case.
 
-"""),
-    )
+""")
 
 
 def test_a_model_that_never_answers_does_not_get_a_clean_sheet(world):

@@ -23,7 +23,8 @@ def test_the_refused_seat_stays_with_the_fallback_and_the_others_do_not_move(wor
     [reply] = world.say(ASK)
     refused, again = [call for call in claude.asked("Opening") if script.SEATS["A"] in call.task]
     assert (models([refused, again]), again.task) == ([USUAL, FALLBACK], refused.task)
-    assert [call.task.rpartition("position ")[2][0] for call in claude.asked("Defence") if call.body["model"] == FALLBACK] == ["A"]  # fmt: skip
+    defences = [call for call in claude.asked("Defence") if call.body["model"] == FALLBACK]
+    assert [call.task.rpartition("position ")[2][0] for call in defences] == ["A"]
     assert f"| A · Bold | Redis | PostgreSQL | Moved | {FALLBACK} |" in reply
     assert f"· {USUAL} refused, so {FALLBACK} was asked · run" in reply
 

@@ -39,7 +39,8 @@ Wrote .github/wardmote.yml.
 
 Next:
 1. Add the secret ANTHROPIC_API_KEY, under Settings > Secrets and variables > Actions.
-2. Make sure that v1 is pushed to acme/wardmote, where the workflows fetch Wardmote. If that is private, add a token that can read it as the secret WARDMOTE_TOKEN.
+2. Make sure that v1 is pushed to acme/wardmote, where the workflows fetch Wardmote. \
+If that is private, add a token that can read it as the secret WARDMOTE_TOKEN.
 3. Commit the files to the default branch, and comment /help on an issue.
 4. Once a pull request has the check, require "Definition of done" under Settings > Rules.
 """)
@@ -117,10 +118,17 @@ def test_this_projects_own_workflows_are_what_init_writes():
 )
 @pytest.mark.parametrize("how", ["git", "clone"])
 def test_the_source_is_where_pip_got_it(tmp_path, monkeypatch, how, url, found):
-    for command in ("init -q", f"remote add origin {url}", "-c user.name=A -c user.email=a@example.com commit -q --allow-empty -m A"):  # fmt: skip
+    for command in (
+        "init -q",
+        f"remote add origin {url}",
+        "-c user.name=A -c user.email=a@example.com commit -q --allow-empty -m A",
+    ):
         subprocess.run(["git", *command.split()], check=True)
     commit = subprocess.check_output(["git", "rev-parse", "HEAD"], text=True).strip()
-    record = {"url": url, "vcs_info": {"commit_id": commit}} if how == "git" else {"url": tmp_path.as_uri(), "dir_info": {}}  # fmt: skip
+    if how == "git":
+        record = {"url": url, "vcs_info": {"commit_id": commit}}
+    else:
+        record = {"url": tmp_path.as_uri(), "dir_info": {}}
     (info := tmp_path / "wardmote-0.1.0.dist-info").mkdir()
     (info / "direct_url.json").write_text(json.dumps(record))
     monkeypatch.syspath_prepend(tmp_path)
@@ -133,13 +141,21 @@ def test_the_source_is_where_pip_got_it(tmp_path, monkeypatch, how, url, found):
         ({}, None, None),
         ({"pyproject.toml": "[tool.mypy]", "uv.lock": ""}, "uv run mypy .", "uv run pytest"),
         ({"setup.py": "", "Makefile": "test: deps\n\tpytest\ntypecheck := x"}, None, "make test"),
-        ({"package.json": '{"scripts": {"test": "vitest"}}', "tsconfig.json": "", "pnpm-lock.yaml": ""}, "npx tsc --noEmit", "pnpm run test"),
-        ({"package.json": '{"scripts": {"test": "echo \\"Error: no test specified\\"", "typecheck": "tsc"}}'}, "npm run typecheck", None),
+        (
+            {"package.json": '{"scripts": {"test": "vitest"}}', "tsconfig.json": "", "pnpm-lock.yaml": ""},
+            "npx tsc --noEmit",
+            "pnpm run test",
+        ),
+        (
+            {"package.json": '{"scripts": {"test": "echo \\"Error: no test specified\\"", "typecheck": "tsc"}}'},
+            "npm run typecheck",
+            None,
+        ),
         ({"package.json": '{"scripts": {"test": "jest"}}', "requirements.txt": "mkdocs"}, None, "npm run test"),
         ({"Makefile": "lint test: deps"}, None, "make test"),
         ({"package.json": "{", "Cargo.toml": ""}, "cargo check --all-targets", "cargo test"),
     ],
-)  # fmt: skip
+)
 def test_verify_commands_are_suggested_from_a_projects_files(files, typecheck, test):
     suggested = suggest(files.get)
     assert (suggested.typecheck, suggested.test) == (typecheck, test)

@@ -61,19 +61,18 @@ def test_an_overloaded_api_is_retried_without_counting_as_a_call(world, claude):
     assert "· 3 calls ·" in world.say(ASK)[0]
 
 
+SPEND_LIMIT = {"type": "rate_limit_error", "message": "", "details": {"error_code": "enforced_spend_limit_reached"}}
+
+
 @pytest.mark.parametrize(
     ("scripted", "requests", "cause"),
     [
         ({"stop_reason": "model_context_window_exceeded"}, 3, "the model ran out of context"),
         ({"status": 404, "error": {"type": "not_found_error", "message": "model: x"}}, 3, "answered 404: model: x"),
         ({"status": 529}, 12, "answered 529: Overloaded"),
-        (
-            {"status": 429, "error": {"type": "rate_limit_error", "message": "", "details": {"error_code": "enforced_spend_limit_reached"}}},
-            12,
-            "has reached its spend limit",
-        ),
+        ({"status": 429, "error": SPEND_LIMIT}, 12, "has reached its spend limit"),
     ],
-)  # fmt: skip
+)
 def test_what_asking_again_cannot_fix_fails_at_once(world, claude, scripted, requests, cause):
     claude.expect("Opening", times=requests, **scripted)
     assert cause in world.say(ASK)[0]
@@ -117,7 +116,10 @@ def test_a_context_too_short_for_one_form_is_written_to_the_cache_once_a_round(w
     world.issue.body = "Background. " * 800
     script.full(claude)
     [reply] = world.say(ASK)
-    billed = ["w" if "cache_creation_input_tokens" in c.usage else "r" if c.usage["cache_read_input_tokens"] else "-" for c in claude.calls]  # fmt: skip
+    billed = [
+        "w" if "cache_creation_input_tokens" in c.usage else "r" if c.usage["cache_read_input_tokens"] else "-"
+        for c in claude.calls
+    ]
     assert "".join(billed) == "wrrwrr--"
     assert reply.rpartition("\n")[2] == snapshot(
         "<sub>claude-sonnet-5-6 · 8 calls · 22,069 tokens in (10,048 cached), 562 out · $0.03 · N s · run `ID`</sub>"

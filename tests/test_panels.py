@@ -114,7 +114,8 @@ def test_the_cost_cap_holds_for_claude_beside_a_model_of_unknown_price(world, cl
 @pytest.mark.parametrize("usage", [None, {"total_tokens": 5}])
 def test_tokens_are_estimated_where_a_server_reports_none(world, chat, usage):
     chat.usage = usage
-    assert json.loads(world.terminal("consensus", "x", "--model", "openai:q", "--json").stdout)["spend"]["tokens"]["input"] > 400  # fmt: skip
+    outcome = json.loads(world.terminal("consensus", "x", "--model", "openai:q", "--json").stdout)
+    assert outcome["spend"]["tokens"]["input"] > 400
 
 
 def test_a_compatible_servers_failures_are_named(world, chat):
@@ -143,7 +144,8 @@ GOOGLE = {"CLOUD_ML_REGION": "europe-west1", "ANTHROPIC_VERTEX_PROJECT_ID": "sho
 def test_claude_on_a_cloud(world, claude, model, settings):
     claude.expect("Vote", vote("Yes"), times=4)
     urls = {"ANTHROPIC_BEDROCK_BASE_URL": claude.origin, "ANTHROPIC_VERTEX_BASE_URL": claude.origin}
-    outcome = json.loads(world.terminal("consensus", "x", "--json", "--model", model, ANTHROPIC_API_KEY="", **urls | settings).stdout)  # fmt: skip
+    result = world.terminal("consensus", "x", "--json", "--model", model, ANTHROPIC_API_KEY="", **urls | settings)
+    outcome = json.loads(result.stdout)
     assert (outcome["result"]["answer"], outcome["spend"]["model"]) == ("Yes", model)
     assert outcome["spend"]["cost_usd"] > 0
     assert {call.body["model"] for call in claude.calls} == {model.partition(":")[2]}
@@ -165,7 +167,9 @@ def test_a_key_file_that_is_missing_is_named(world, claude):
     assert "signing in to the cloud failed: File dummy.json was not found" in said
 
 
-@pytest.mark.parametrize(("model", "needs"), [("bedrock:x", "AWS_REGION"), ("vertex:x", "CLOUD_ML_REGION"), ("openai:x", "OPENAI_BASE_URL")])  # fmt: skip
+@pytest.mark.parametrize(
+    ("model", "needs"), [("bedrock:x", "AWS_REGION"), ("vertex:x", "CLOUD_ML_REGION"), ("openai:x", "OPENAI_BASE_URL")]
+)
 def test_a_provider_that_is_not_set_up_says_what_it_needs(world, model, needs):
     result = world.terminal("consensus", "x", "--model", model)
     assert (result.exit_code, needs in result.stderr) == (2, True)

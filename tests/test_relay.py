@@ -23,14 +23,19 @@ from tests.standins.relay import Relay
 
 ROOT = Path(__file__).parents[1]
 MET = {"evidence": [QUOTE | {"item_number": 1}], "explanation": "It divides by five.", "status": "met"}
-REQUEST = Request(system="Judge.", shared="A diff.", task="Is it met?", reply_schema=forms.json_schema(Judgement), max_tokens=99)  # fmt: skip
-TALK = Conversation(system="Build.", tools=({"type": "bash_20250124", "name": "bash"},), messages=({"role": "user", "content": "Go."},))  # fmt: skip
+REQUEST = Request(
+    system="Judge.", shared="A diff.", task="Is it met?", reply_schema=forms.json_schema(Judgement), max_tokens=99
+)
+TALK = Conversation(
+    system="Build.", tools=({"type": "bash_20250124", "name": "bash"},), messages=({"role": "user", "content": "Go."},)
+)
 
 
 @pytest.fixture
 def relay(tmp_path):
     with ThreadPoolExecutor() as pool, Relay(tmp_path / "relay", say=lambda text: None) as relay:
-        relay.claude, relay.start = Claude("claude-sonnet-5-6", "any", relay.origin), lambda call: pool.submit(asyncio.run, call)  # fmt: skip
+        relay.claude = Claude("claude-sonnet-5-6", "any", relay.origin)
+        relay.start = lambda call: pool.submit(asyncio.run, call)
         yield relay
 
 
@@ -45,10 +50,8 @@ def test_an_answer_is_passed_on_once_it_fits_the_schema(relay):
     assert json.loads(read(relay.folder / "001.request.json"))["max_tokens"] == 99
 
     (relay.folder / "001.answer.json").write_text(json.dumps(MET | {"status": "maybe"}))
-    assert ("At $.status: 'maybe' is not one of" in read(relay.folder / "001.rejected.txt"), call.done()) == (
-        True,
-        False,
-    )
+    assert "At $.status: 'maybe' is not one of" in read(relay.folder / "001.rejected.txt")
+    assert not call.done()
     (relay.folder / "001.answer.json").write_bytes(json.dumps(MET, indent=2).replace("\n", "\r\n").encode("utf-8-sig"))
     assert json.loads(call.result(30).text)["evidence"] == [QUOTE]
     assert not (relay.folder / "001.rejected.txt").exists()
@@ -58,7 +61,8 @@ def test_tool_calls_go_out_and_their_results_come_back(relay):
     call = relay.start(relay.claude.converse(TALK))
     (relay.folder / "001.answer.json").write_text(json.dumps({"calls": [{"name": "sh", "input": {}}]}))
     assert "There is no tool `sh`" in read(relay.folder / "001.rejected.txt")
-    (relay.folder / "001.answer.json").write_text(json.dumps({"text": "Looking.", "calls": [{"name": "bash", "input": {"command": "ls"}}]}))  # fmt: skip
+    answer = {"text": "Looking.", "calls": [{"name": "bash", "input": {"command": "ls"}}]}
+    (relay.folder / "001.answer.json").write_text(json.dumps(answer))
     turn = call.result(30)
     assert (turn.text, [(used.name, used.input) for used in turn.calls]) == ("Looking.", [("bash", {"command": "ls"})])
 
@@ -69,7 +73,12 @@ def test_tool_calls_go_out_and_their_results_come_back(relay):
 
 
 def test_a_whole_message_is_passed_on_as_it_is(relay):
-    refusal = {"type": "message", "content": [], "stop_reason": "refusal", "stop_details": {"type": "refusal", "category": "bio"}}  # fmt: skip
+    refusal = {
+        "type": "message",
+        "content": [],
+        "stop_reason": "refusal",
+        "stop_details": {"type": "refusal", "category": "bio"},
+    }
     (relay.folder / "001.answer.json").write_text(json.dumps(refusal))
     assert relay.start(relay.claude.complete(REQUEST, lambda: None)).result(30).problem == "the model refused (`bio`)"
 
@@ -91,7 +100,13 @@ def test_a_checkout_is_loaded_with_its_kinds_of_file():
     git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},submodule")
     commit({"src/é.py": "x = 1\r\n"}, "More")
     files = local.files_at(".", "HEAD")
-    assert files == {"link": Link("run me.sh"), "run me.sh": "true\n", "logo.png": b"\x89\n\xff", "empty": "", "src/é.py": "x = 1\r\n"}  # fmt: skip
+    assert files == {
+        "link": Link("run me.sh"),
+        "run me.sh": "true\n",
+        "logo.png": b"\x89\n\xff",
+        "empty": "",
+        "src/é.py": "x = 1\r\n",
+    }
     assert isinstance(files["run me.sh"], Executable)
 
 

@@ -70,7 +70,33 @@ def test_a_fence_left_open_is_closed():
     assert defuse("````py\nx = 1\n```") == "````py\nx = 1\n```\n````"
 
 
-PIECES = ["@a", "<img src=x>", "![](u)", "Closes #1", "/debate", FORGED, "`", "``", "```", "~~~", "\\", "\n", "\n\n", " ", "    ", "|", "|-|-|", "> ", "- ", "[", "](", ")", "]: ", "x", "*"]  # fmt: skip
+PIECES = [
+    "@a",
+    "<img src=x>",
+    "![](u)",
+    "Closes #1",
+    "/debate",
+    FORGED,
+    "`",
+    "``",
+    "```",
+    "~~~",
+    "\\",
+    "\n",
+    "\n\n",
+    " ",
+    "    ",
+    "|",
+    "|-|-|",
+    "> ",
+    "- ",
+    "[",
+    "](",
+    ")",
+    "]: ",
+    "x",
+    "*",
+]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
 
 

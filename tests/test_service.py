@@ -138,7 +138,11 @@ def test_bad_deliveries_get_a_4xx_and_a_reader_spends_nothing(world, github, ser
     body = json.dumps(payload).encode()
     for wrong in (signature(body, "another secret"), "", "sha256=é"):
         assert service.post(body, headers={"X-Hub-Signature-256": wrong}).status_code == 401
-    misshapen = [payload | {"comment": None}, payload | {"installation": None}, payload | {"repository": {"full_name": "a/../b"}}]  # fmt: skip
+    misshapen = [
+        payload | {"comment": None},
+        payload | {"installation": None},
+        payload | {"repository": {"full_name": "a/../b"}},
+    ]
     for malformed in (b"", b"{", b"[]", b"\xff\xfe\xfd", b"[" * 100_000, *(json.dumps(p).encode() for p in misshapen)):
         assert service.post(malformed).status_code == 400
     assert service.post(b"a=b", headers={"Content-Type": "application/x-www-form-urlencoded"}).status_code == 400
@@ -183,8 +187,15 @@ def test_the_signature_matches_githubs_published_example():
 
 @pytest.mark.parametrize(
     ("setting", "value"),
-    [("WARDMOTE_WEBHOOK_SECRET", ""), ("WARDMOTE_APP_ID", ""), ("WARDMOTE_PRIVATE_KEY", "key.pem"), ("WARDMOTE_MAX_CALLS", "x"), ("WARDMOTE_PRICES", "{"), ("GITHUB_API_URL", "github.example")],
-)  # fmt: skip
+    [
+        ("WARDMOTE_WEBHOOK_SECRET", ""),
+        ("WARDMOTE_APP_ID", ""),
+        ("WARDMOTE_PRIVATE_KEY", "key.pem"),
+        ("WARDMOTE_MAX_CALLS", "x"),
+        ("WARDMOTE_PRICES", "{"),
+        ("GITHUB_API_URL", "github.example"),
+    ],
+)
 def test_it_refuses_to_start_on_a_wrong_setting_and_names_it(world, setting, value):
     result = world.terminal("serve", **app_settings(world.folder) | {setting: value})
     assert result.exit_code == 2

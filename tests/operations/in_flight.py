@@ -1,7 +1,7 @@
 """Scenes in which the App is killed during a command, so that a later version can be made to finish the run.
 
-`python -m tests.operations.in_flight RELEASE CHECKOUT` plays each with the code in that checkout. It keeps the database,
-and the writes that had reached GitHub.
+`python -m tests.operations.in_flight RELEASE CHECKOUT` plays each with the code in that checkout. It keeps the
+database, and the writes that had reached GitHub.
 """
 
 import json

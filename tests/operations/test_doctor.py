@@ -33,12 +33,8 @@ def examine(world, **settings):
 
 def test_a_healthy_app_passes_and_nothing_is_changed(healthy, github):
     result = healthy.terminal("doctor", "--repo", REPO, **app_settings(healthy.folder))
-    assert (
-        result.exit_code,
-        re.sub(r"Version [\d.]+\d", "Version N", result.stdout.replace(str(healthy.folder), "")),
-    ) == (
-        0,
-        snapshot("""\
+    assert result.exit_code == 0
+    assert re.sub(r"Version [\d.]+\d", "Version N", result.stdout.replace(str(healthy.folder), "")) == snapshot("""\
 ok       credentials     The App `wardmote`.
 ok       clock           It agrees with GitHub's.
 ok       permissions     All that `app.yml` asks for.
@@ -50,8 +46,7 @@ ok       database        SQLite, to be created at `/data/wardmote.sqlite`.
 ok       git             Version N.
 ok       sandbox         Code runs on each repository's own runners.
 ok       required check  "Definition of done" is required on the default branch.
-"""),
-    )
+""")
     assert [request.path for request in github.requests("POST")] == ["/api/v3/app/installations/7007/access_tokens"]
     assert not (healthy.folder / "data").exists()
 
@@ -64,15 +59,30 @@ ok       required check  "Definition of done" is required on the default branch.
         (lambda github: github.installed.clear(), {}, "credentials", "Install the App on `acme/shop`"),
         (None, {"WARDMOTE_ALLOWED_ACCOUNTS": "other"}, "credentials", "WARDMOTE_ALLOWED_ACCOUNTS"),
         (lambda github: setattr(github, "clock_offset", 120), {}, "clock", "behind GitHub. Turn on NTP"),
-        (lambda github: github.granted["permissions"].update(checks="read"), {}, "permissions", "The App lacks `checks: write`. Add that"),
-        (lambda github: setattr(github, "accepted", github.granted | {"events": ["issues"]}), {}, "events", "An owner must accept"),
-        (lambda github: github.files.update({".github/wardmote.yml": "modle: x"}), {}, "config", "Did you mean `model`?"),
+        (
+            lambda github: github.granted["permissions"].update(checks="read"),
+            {},
+            "permissions",
+            "The App lacks `checks: write`. Add that",
+        ),
+        (
+            lambda github: setattr(github, "accepted", github.granted | {"events": ["issues"]}),
+            {},
+            "events",
+            "An owner must accept",
+        ),
+        (
+            lambda github: github.files.update({".github/wardmote.yml": "modle: x"}),
+            {},
+            "config",
+            "Did you mean `model`?",
+        ),
         (lambda github: github.hook.log[0].update(status_code=401), {}, "webhook", "the same webhook secret"),
         (None, {"ANTHROPIC_API_KEY": "wrong"}, "model", "rejected `ANTHROPIC_API_KEY`"),
         (None, {"WARDMOTE_DATABASE_URL": "mysql://a/b"}, "database", "must be `postgresql://"),
         (None, {"PATH": "/nowhere"}, "git", "Install git 2.33 or later"),
     ],
-)  # fmt: skip
+)
 def test_each_failure_comes_with_its_fix(healthy, github, harm, settings, check, fix):
     if harm:
         harm(github)

@@ -16,16 +16,18 @@ SCHEMA = Draft202012Validator(json.loads((ROOT / "docs/wardmote.schema.json").re
 
 
 def test_a_repository_overrides_its_organisation_key_by_key():
-    defaults = b"limits: {calls: 9, cost_usd: 2}\ndone: {checks: [a, b], mode: advisory}\ntriage: {labels: {a: A, b: B}, fallback: a}"
+    defaults = (
+        b"limits: {calls: 9, cost_usd: 2}\n"
+        b"done: {checks: [a, b], mode: advisory}\n"
+        b"triage: {labels: {a: A, b: B}, fallback: a}"
+    )
     merged = config.parse(
         b"limits: {calls: 5}\ndone:\n  checks: [c]\n  mode:\ntriage: {labels: {action-required: A, c: C}}", defaults
     )
-    assert (merged.limits.calls, merged.limits.cost_usd, merged.done.checks, merged.done.mode) == (
-        5,
-        2,
-        ["c"],
-        "advisory",
-    )
+    assert merged.limits.calls == 5
+    assert merged.limits.cost_usd == 2
+    assert merged.done.checks == ["c"]
+    assert merged.done.mode == "advisory"
     assert (list(merged.triage.labels), merged.triage.fallback) == (["action-required", "c"], "action-required")
 
 
@@ -41,8 +43,17 @@ def test_the_organisations_defaults_are_used_and_its_mistake_names_its_file(worl
 
 @pytest.mark.parametrize(
     "text",
-    ["limits:", "done: {rules: {ci: off, hitl: warn}}", "triage: {needs_action: reference}", "modle: x", "limits: {calls: many}", "limits: {calls: 0}", "done: {mode: on}", "debate: {seats: [{name: a}]}"],
-)  # fmt: skip
+    [
+        "limits:",
+        "done: {rules: {ci: off, hitl: warn}}",
+        "triage: {needs_action: reference}",
+        "modle: x",
+        "limits: {calls: many}",
+        "limits: {calls: 0}",
+        "done: {mode: on}",
+        "debate: {seats: [{name: a}]}",
+    ],
+)
 def test_the_schema_and_the_reader_agree(text):
     try:
         is_valid = bool(config.parse(text.encode()))

@@ -51,12 +51,11 @@ def test_set_up_creates_the_app_once_and_it_then_answers(
     browser.get_by_role("link", name="Install it").wait_for()
 
     [asked] = github.hook.manifests.values()
-    assert asked["posted_to"] == f"/organizations/{organisation}" * bool(organisation) + "/settings/apps/new"
+    owner_path = f"/organizations/{organisation}" if organisation else ""
+    assert asked["posted_to"] == f"{owner_path}/settings/apps/new"
     assert (asked["name"], asked["hook_attributes"]) == ('Shop "<b>" bot', {"url": "https://bot.shop.example/webhook"})
-    assert (asked["default_permissions"], asked["default_events"]) == (
-        MANIFEST["default_permissions"],
-        MANIFEST["default_events"],
-    )
+    assert asked["default_permissions"] == MANIFEST["default_permissions"]
+    assert asked["default_events"] == MANIFEST["default_events"]
     assert stat.S_IMODE((tmp_path / "data/app.json").stat().st_mode) == 0o600
     until(service.is_ready)
     assert [requests.get(url).status_code for url in (link, browser.url)] == [404, 404]

@@ -97,7 +97,8 @@ def test_a_database_of_a_later_format_is_refused_and_left_alone(world):
     (world.folder / "data").mkdir()
     with closing(sqlite3.connect(world.folder / "data/wardmote.sqlite")) as database:
         database.executescript(
-            "create table wardmote_marks (name text primary key, at double); insert into wardmote_marks values ('format', 2)"
+            "create table wardmote_marks (name text primary key, at double); "
+            "insert into wardmote_marks values ('format', 2)"
         )
         assert "from a later Wardmote" in world.terminal("runs", **app_settings(world.folder)).stderr
         assert database.execute("select at from wardmote_marks").fetchall() == [(2,)]

@@ -43,7 +43,15 @@ def aside(disposition, *passages):
 
 SAVE = slice_("save", ["can save"], title="Save a product to a wish list", non_goals=["alerts"])
 REMOVE = slice_("remove", ["can remove"], ["save"])
-SHARE = slice_("share", ["can share"], ["save"], title="Share a wish list", kind="hitl", decision="Do links expire?", verify="Open the link in a private window.")  # fmt: skip
+SHARE = slice_(
+    "share",
+    ["can share"],
+    ["save"],
+    title="Share a wish list",
+    kind="hitl",
+    decision="Do links expire?",
+    verify="Open the link in a private window.",
+)
 ASIDE = [aside("background", "keep asking"), aside("constraint", "under a second"), aside("out_of_scope", "alerts")]
 CHECKS = ["Save, share and remove a product on a phone."]
 
@@ -64,7 +72,12 @@ def amendment(claude, slices=(), set_aside=(), remove=(), checks=(), **more):
                 name: [id_of(call, words) for words in item[name]] for name in item.keys() & {"passages", "non_goals"}
             }
 
-        lists = {"slices": map(resolved, slices), "set_aside": map(resolved, set_aside), "remove_slices": remove, "qa_checks": checks}  # fmt: skip
+        lists = {
+            "slices": map(resolved, slices),
+            "set_aside": map(resolved, set_aside),
+            "remove_slices": remove,
+            "qa_checks": checks,
+        }
         return {name: list(items) for name, items in lists.items()}
 
     claude.expect("Amendment", reply, **more)
@@ -112,7 +125,11 @@ def body(github, number):
 
 
 def issue_writes(github, since=0):
-    return [f"{r.verb} {r.path.partition('/shop')[2]}" for r, _, _ in github.traffic[since:] if r.verb != "GET" and "/comments" not in r.path]  # fmt: skip
+    return [
+        f"{r.verb} {r.path.partition('/shop')[2]}"
+        for r, _, _ in github.traffic[since:]
+        if r.verb != "GET" and "/comments" not in r.path
+    ]
 
 
 FILED = [

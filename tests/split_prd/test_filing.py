@@ -408,7 +408,8 @@ def test_in_a_terminal_it_prints_the_plan_and_writes_the_issues(world, claude, g
     result = world.terminal("split-prd", "prd.md", "--out", "issues")
     assert result.stdout.startswith("### A plan of 3 slices and a final QA issue")
     assert "<tree>\nweb.py\n</tree>" in claude.calls[0].shared
-    assert sorted(path.name for path in (world.folder / "issues").iterdir()) == ["01-save.md", "02-remove.md", "03-share.md", "04-final-qa.md"]  # fmt: skip
+    written = sorted(path.name for path in (world.folder / "issues").iterdir())
+    assert written == ["01-save.md", "02-remove.md", "03-share.md", "04-final-qa.md"]
     assert "- [save](01-save.md)" in (world.folder / "issues/02-remove.md").read_text()
     assert world.terminal("split-prd", "prd.md", "--out", "issues").exit_code == 2
     assert github.traffic == []

@@ -55,9 +55,11 @@ def test_a_gap_is_named_by_its_text_and_line(world, claude):
         [
             "### Nothing was filed: the plan has 1 fault",
             "",
-            "- A shopper can share the list by a link. ([line 9](https://github.example/acme/shop/issues/1)) **is not accounted for**.",
+            "- A shopper can share the list by a link. ([line 9](https://github.example/acme/shop/issues/1)) "
+            "**is not accounted for**.",
             "",
-            "It accounts for 5 of 6 passages. Edit the PRD and split it again, or on its issue type `/split-prd revise FEEDBACK`.",
+            "It accounts for 5 of 6 passages. "
+            "Edit the PRD and split it again, or on its issue type `/split-prd revise FEEDBACK`.",
         ]
     )
 
@@ -140,8 +142,16 @@ def test_only_maintainers_and_earlier_results_steer_the_plan(world, claude):
 
 
 def test_the_scout_reads_and_searches_one_commit_and_its_brief_reaches_the_planner(world, claude, github):
-    github.files |= {"shop/web.py": "def route_cart(): ...\n", ".env": "PASSWORD=hunter2", "link": Link("/etc/passwd"), "logo.png": b"\0"}  # fmt: skip
-    claude.expect("Move", {"read": ["./shop/web.py", ".env", "link", "../../etc/passwd"], "search": ["ROUTE_", "hunter2"], "brief": ""})  # fmt: skip
+    github.files |= {
+        "shop/web.py": "def route_cart(): ...\n",
+        ".env": "PASSWORD=hunter2",
+        "link": Link("/etc/passwd"),
+        "logo.png": b"\0",
+    }
+    claude.expect(
+        "Move",
+        {"read": ["./shop/web.py", ".env", "link", "../../etc/passwd"], "search": ["ROUTE_", "hunter2"], "brief": ""},
+    )
     script.scouting(claude)
     script.good(claude)
     assert "[!NOTE]" not in world.say("/split-prd")[0]
@@ -194,12 +204,20 @@ def test_an_unreadable_repository_is_said_and_is_not_fatal(world, claude, github
 
 
 def requirements(count, words=12):
-    return "".join(("" if n % 50 else f"\n## Area {n // 50}\n\n") + f"- Requirement {n} " + "says a thing " * words + "\n" for n in range(count))  # fmt: skip
+    lines = []
+    for n in range(count):
+        if n % 50 == 0:
+            lines.append(f"\n## Area {n // 50}\n\n")
+        lines.append(f"- Requirement {n} " + "says a thing " * words + "\n")
+    return "".join(lines)
 
 
 def plan_whatever_is_asked(claude, per_slice, times):
     def reply(call):
-        asked = call.task.rpartition("do not concern: ")[2].split() if "do not concern" in call.task else re.findall(r"(?m)^\[(\S+)\]", call.shared)  # fmt: skip
+        if "do not concern" in call.task:
+            asked = call.task.rpartition("do not concern: ")[2].split()
+        else:
+            asked = re.findall(r"(?m)^\[(\S+)\]", call.shared)
         slices = [slice_(f"s-{asked[n]}", asked[n : n + per_slice]) for n in range(0, len(asked), per_slice)]
         return {"slices": slices, "set_aside": [], "remove_slices": [], "qa_checks": script.CHECKS}
 
@@ -243,9 +261,12 @@ def test_past_99_slices_it_proposes_how_to_divide_the_prd(world, claude, github)
 
 GitHub holds 100 sub-issues. Divide the PRD like this, and split each part on an issue of its own:
 
-1. From Area 0 ([line 4](https://github.example/acme/shop/issues/1)) to [line 53](https://github.example/acme/shop/issues/1): 50 slices
-1. From Area 1 ([line 57](https://github.example/acme/shop/issues/1)) to [line 106](https://github.example/acme/shop/issues/1): 50 slices
-1. From Area 2 ([line 110](https://github.example/acme/shop/issues/1)) to [line 129](https://github.example/acme/shop/issues/1): 20 slices\
+1. From Area 0 ([line 4](https://github.example/acme/shop/issues/1)) \
+to [line 53](https://github.example/acme/shop/issues/1): 50 slices
+1. From Area 1 ([line 57](https://github.example/acme/shop/issues/1)) \
+to [line 106](https://github.example/acme/shop/issues/1): 50 slices
+1. From Area 2 ([line 110](https://github.example/acme/shop/issues/1)) \
+to [line 129](https://github.example/acme/shop/issues/1): 20 slices\
 """)
     assert script.backlog(github) == []
 

@@ -28,7 +28,12 @@ def test_an_edit_touches_only_what_it_changed(filed, claude, github):
         "- Every", "- A shopper can rename the list.\n- Every"
     )
     reworded = SAVE | {"goal": "The same, in other words."}
-    script.amendment(claude, [reworded, SHARE | {"title": "Share by email"}, slice_("rename", ["can rename"], ["remove"])], remove=["remove"], to="or remove it: share.")  # fmt: skip
+    script.amendment(
+        claude,
+        [reworded, SHARE | {"title": "Share by email"}, slice_("rename", ["can rename"], ["remove"])],
+        remove=["remove"],
+        to="or remove it: share.",
+    )
     script.review(claude, to="no others: rename share\n")
     untouched, before = [github.issues[n].body for n in (2, 3)], len(github.traffic)
     assert filed.say("/split-prd")[1].partition("```mermaid")[0] == snapshot("""\

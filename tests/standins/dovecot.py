@@ -87,11 +87,16 @@ class Dovecot:
         os.chown(self.folder / "homes", self.owner.pw_uid, self.owner.pw_gid)
         (self.folder / "conf").write_text(
             _CONFIG.format(
-                folder=self.folder, port=self.port, token=TOKEN, uid=self.owner.pw_uid, gid=self.owner.pw_gid,
+                folder=self.folder,
+                port=self.port,
+                token=TOKEN,
+                uid=self.owner.pw_uid,
+                gid=self.owner.pw_gid,
                 login="dovenull" if is_root else self.owner.pw_name,
-                internal=internal.pw_name, internal_group=grp.getgrgid(internal.pw_gid).gr_name,
+                internal=internal.pw_name,
+                internal_group=grp.getgrgid(internal.pw_gid).gr_name,
             )
-        )  # fmt: skip
+        )
         self._process = subprocess.Popen([PROGRAM, "-F", "-c", self.folder / "conf"])
         until(self._listens, 20)
         return self

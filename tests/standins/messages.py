@@ -116,9 +116,8 @@ class Messages(Loopback):
     def _model_and_body(self, request):
         """The clouds take the model in the path."""
         if cloud := _BEDROCK.fullmatch(request.path) or _VERTEX.fullmatch(request.path):
-            self.problems += ["a cloud's request is wrong"] * (
-                "model" in request.body or "anthropic_version" not in request.body
-            )
+            if "model" in request.body or "anthropic_version" not in request.body:
+                self.problems.append("a cloud's request is wrong")
             return request.body | {"model": unquote(cloud[1])}
         if (request.path, request.body.get("stream")) != ("/v1/messages", True):
             self.problems.append(f"not a streamed message: {request.path}")
@@ -154,7 +153,8 @@ class Messages(Loopback):
     def _stream(self, call, scripted, prefix):
         reply = scripted.reply(call) if callable(scripted.reply) else scripted.reply
         text = reply if isinstance(reply, str) else json.dumps(_filled(call, reply), ensure_ascii=False)
-        time.sleep(self.first_event_seconds or 0.03 * ("cache_creation_input_tokens" in call.usage))
+        cache_write_seconds = 0.03 if "cache_creation_input_tokens" in call.usage else 0
+        time.sleep(self.first_event_seconds or cache_write_seconds)
         self._cached.add(prefix)
         message = {"id": "msg_1", "type": "message", "role": "assistant", "model": call.body["model"], "content": []}
         yield event("message_start", message=message | {"stop_reason": None, "usage": call.usage})

@@ -33,8 +33,9 @@ _TURN = {
 _BUILT_IN = {
     "bash": 'Runs a shell command. Input: `{"command": "..."}`.',
     "str_replace_based_edit_tool": (
-        "Reads and edits files. Input: `command` and `path`, and for `view` an optional `view_range` [first, last]; for "
-        "`create`, `file_text`; for `str_replace`, `old_str` and `new_str`; for `insert`, `insert_line` and `insert_text`."
+        "Reads and edits files. Input: `command` and `path`, and for `view` an optional `view_range` [first, last]; "
+        "for `create`, `file_text`; for `str_replace`, `old_str` and `new_str`; "
+        "for `insert`, `insert_line` and `insert_text`."
     ),
 }
 
@@ -157,7 +158,8 @@ def _readable(body, answer_name):
         parts.append(f"It must be JSON that fits this schema:\n\n```json\n{json.dumps(schema, indent=1)}\n```")
     else:
         parts.append(
-            'It is your next turn: `{"text": "...", "calls": [{"name": "TOOL", "input": {...}}]}`, with either key or both.'
+            'It is your next turn: `{"text": "...", "calls": [{"name": "TOOL", "input": {...}}]}`, '
+            "with either key or both."
         )
     return "\n\n".join(parts) + "\n"
 

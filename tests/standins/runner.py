@@ -103,7 +103,14 @@ class Runner:
             job["if"] = job["if"].replace(f"needs.{needed}.result", f"'{results[needed]}'")
         (self.folder / "job.yml").write_text(yaml.safe_dump(workflow | {"jobs": {id_: job}}, sort_keys=False))
         (self.folder / "payload.json").write_text(json.dumps(event[1]))
-        done = subprocess.run(self._command(event, token), env=self._environment(), cwd=self._workspace(), capture_output=True, text=True, timeout=600)  # fmt: skip
+        done = subprocess.run(
+            self._command(event, token),
+            env=self._environment(),
+            cwd=self._workspace(),
+            capture_output=True,
+            text=True,
+            timeout=600,
+        )
         del self.github.tokens[token]
         log = done.stdout + done.stderr
         return "failure" if done.returncode else "success" if "Job succeeded" in log else "skipped", log
@@ -143,7 +150,10 @@ class Runner:
 
     def outside_actions(self):
         """The folder that stands in for each pinned action."""
-        texts = [json.dumps(self._workflows()), *(path.read_text() for path in self.folder.glob("repositories/*/*/actions/run/action.yml"))]  # fmt: skip
+        texts = [
+            json.dumps(self._workflows()),
+            *(path.read_text() for path in self.folder.glob("repositories/*/*/actions/run/action.yml")),
+        ]
         pins = re.findall(r"actions/([\w-]+)(?:/\w+)?@([0-9a-f]{40})", "\n".join(texts))
         return {f"actions/{name}@{commit}": ACTIONS / name for name, commit in pins}
 

@@ -80,11 +80,9 @@ def test_all_takes_each_open_issue_alone_and_skips_pull_requests_slices_and_labe
         ]
     )
 
-    assert (world.issue.labels, hostile.labels, forged.labels) == (
-        ["reference"],
-        ["bug", "action-required"],
-        ["newsletter"],
-    )
+    assert world.issue.labels == ["reference"]
+    assert hostile.labels == ["bug", "action-required"]
+    assert forged.labels == ["newsletter"]
     assert sum("Label everything" in json.dumps(call.body) for call in claude.calls) == 1
     assert all(call.task.count("</issue>") == 1 for call in claude.calls)
     assert not github.requests("DELETE") + github.requests("PATCH", r"/issues/\d+$")
@@ -149,7 +147,8 @@ def test_an_item_that_fails_stays_without_a_label_and_is_reported(world, github,
             """\
 **Labelled 1 issue:** 0 `action-required`, 0 `waiting-on`, 1 `reference`, 0 `newsletter`. 1 is left for the next run.
 
-- Still without a label, as the reply did not fit its format (`label`: Input should be 'action-required', 'waiting-on', 'reference' or 'newsletter'): #1.
+- Still without a label, as the reply did not fit its format \
+(`label`: Input should be 'action-required', 'waiting-on', 'reference' or 'newsletter'): #1.
 
 <sub>claude-haiku-5-5 · 4 calls · 993 tokens in, 50 out · $0.0001 · N s · run `ID`</sub>\
 """
@@ -264,11 +263,9 @@ def test_an_issue_that_github_refuses_to_label_holds_no_other_back(world, github
     github.fail("POST", "/issues/2/labels", 422, message="Too many labels")
     sorts(claude, "reference", times=2)
     result = triage(world)["result"]
-    assert (world.issue.labels, [failed["id"] for failed in result["failed"]], result["left"]) == (
-        ["reference"],
-        [2],
-        1,
-    )
+    assert world.issue.labels == ["reference"]
+    assert [failed["id"] for failed in result["failed"]] == [2]
+    assert result["left"] == 1
 
 
 def test_a_wrong_key_ends_the_run_after_one_batch(world, github):

@@ -34,7 +34,10 @@ def test_every_kind_of_message_is_read_as_text_and_stays_unread_and_no_attachmen
     both.add_alternative("<p>Please sign by <b>Friday</b></p>", subtype="html", cte="quoted-printable")
     both.add_attachment("the attached terms", filename="térms.txt")
     japanese = email("請求書", "金曜日までにお支払いください", charset="iso-2022-jp")
-    encoded = b"From: =?ISO-8859-1?Q?Andr=E9?= <a@b.example>\r\nSubject: =?utf-8?B?R3LDvMOfZQ==?=\r\n =?utf-8?Q?_aus_Wien?=\r\n\r\nServus"
+    encoded = (
+        b"From: =?ISO-8859-1?Q?Andr=E9?= <a@b.example>\r\n"
+        b"Subject: =?utf-8?B?R3LDvMOfZQ==?=\r\n =?utf-8?Q?_aus_Wien?=\r\n\r\nServus"
+    )
     large = email("Scans", "The scans are attached")
     large.add_attachment(os.urandom(15_000_000), "application", "pdf", filename="scans.pdf")
     long = email("Log", "Zeile über Zeile\n" * 900_000, cte="base64")
@@ -50,17 +53,15 @@ def test_every_kind_of_message_is_read_as_text_and_stays_unread_and_no_attachmen
 
     result = world.terminal("triage", "--mail")
 
-    assert (result.exit_code, result.stdout.partition("\n<sub>")[0]) == (
-        0,
-        snapshot("""\
+    assert result.exit_code == 0
+    assert result.stdout.partition("\n<sub>")[0] == snapshot("""\
 **Labelled 8 emails:** 2 `action-required`, 0 `waiting-on`, 5 `reference`, 1 `newsletter`. None is left.
 
 | Needs action | Label | Why |
 |---|---|---|
 | 請求書 · `Billing <billing@vendor.example>` | `action-required` | Pay by Friday. |
 | Contract · `Billing <billing@vendor.example>` | `action-required` | Sign by Friday. |
-"""),
-    )
+""")
     assert "\n\nHalf price\nCafé\n" in shown(claude, "Sale")
     assert "Attachments: térms.txt\n\nPlease sign by Friday\n</email>" in shown(claude, "Contract")
     assert "金曜日までにお支払いください" in shown(claude, "Subject: 請求書")
@@ -280,11 +281,9 @@ def test_a_message_that_cannot_be_parsed_or_fetched_holds_no_other_back(world, c
     mailbox.to_server = lambda line: line.replace(b"FETCH 3 (BODYSTRUCTURE)", b"FETCH 3 (NONSENSE)")
     sorts(claude, "reference")
     result = triage(world)["result"]
-    assert ([item["id"] for item in result["items"]], [item["id"] for item in result["failed"]], result["left"]) == (
-        [4],
-        [3, 2, 1],
-        3,
-    )
+    assert [item["id"] for item in result["items"]] == [4]
+    assert [item["id"] for item in result["failed"]] == [3, 2, 1]
+    assert result["left"] == 3
 
 
 def test_the_text_is_found_where_mail_programs_put_it(world, claude, mailbox):

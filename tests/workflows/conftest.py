@@ -13,7 +13,17 @@ from tests.standins.runner import Runner
 
 ROOT = Path(__file__).parents[2]
 SOURCE = "acme/wardmote@v1"
-CI = "name: CI\non:\n  pull_request:\npermissions: {}\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - run: 'true'\n"
+CI = """\
+name: CI
+on:
+  pull_request:
+permissions: {}
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    steps:
+      - run: 'true'
+"""
 
 
 def init(world, *flags, remote="https://github.com/acme/shop.git", config=None):
@@ -39,7 +49,11 @@ def copy_wardmote(into):
 
 def push_event(github):
     """Only what the workflows look at, so it is not among the events that are validated."""
-    return "push", {"ref": "refs/heads/main", "repository": github.shapes.repository(), "sender": github.shapes.user("writer")}  # fmt: skip
+    return "push", {
+        "ref": "refs/heads/main",
+        "repository": github.shapes.repository(),
+        "sender": github.shapes.user("writer"),
+    }
 
 
 @pytest.fixture(scope="session")

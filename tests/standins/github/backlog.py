@@ -36,7 +36,13 @@ def create_issue(github, request):
     parent = _by_id(github, fields["parent_issue_id"]) if github.has_relations and "parent_issue_id" in fields else None
     if parent:
         _check_room(parent)
-    issue = github.open_issue(fields["title"], checked_body(fields["body"]), request.holder.login, labels=list(fields["labels"]), parent=parent)  # fmt: skip
+    issue = github.open_issue(
+        fields["title"],
+        checked_body(fields["body"]),
+        request.holder.login,
+        labels=list(fields["labels"]),
+        parent=parent,
+    )
     if parent:
         parent.children.append(issue)
     return Reply(201, github.shapes.issue(issue))
@@ -54,9 +60,14 @@ def update_issue(github, request, number):
 @route("GET", "R/issues/{issue_number}/timeline", "issues:read")
 def timeline(github, request, number):
     events = [
-        {"event": "cross-referenced", "created_at": other.at, "updated_at": other.at, "source": {"type": "issue", "issue": github.shapes.issue(other)}}
+        {
+            "event": "cross-referenced",
+            "created_at": other.at,
+            "updated_at": other.at,
+            "source": {"type": "issue", "issue": github.shapes.issue(other)},
+        }
         for other in find_issue(github, number).mentioned_by
-    ]  # fmt: skip
+    ]
     return github.page(request, events)
 
 

@@ -74,13 +74,16 @@ def job(github, commit, name, conclusion, *, path=None, app="github-actions", br
 
 def check_event(github, run, action, *, branch="work", sender="writer"):
     suite = {"id": run["check_suite"]["id"], "head_branch": branch, "head_sha": run["head_sha"]}
-    return github.event("check_run", None, sender, {"action": action, "check_run": _shape(github, run) | {"check_suite": suite}})  # fmt: skip
+    check_run = _shape(github, run) | {"check_suite": suite}
+    return github.event("check_run", None, sender, {"action": action, "check_run": check_run})
 
 
 def status(github, commit, context, state, *, branches=()):
     """A status of CI's. `branches` are those that hold the commit."""
     shape = _add_status(github, commit, {"context": context, "state": state})
-    holding = [{"name": name, "commit": {"sha": commit, "url": github.shapes.base}, "protected": False} for name in branches]  # fmt: skip
+    holding = [
+        {"name": name, "commit": {"sha": commit, "url": github.shapes.base}, "protected": False} for name in branches
+    ]
     made = github.shapes.commit(commit)
     person = {"name": "Writer", "email": "writer@example.com", "date": github.timestamp()}
     unsigned = {"verified": False, "reason": "unsigned", "signature": None, "payload": None, "verified_at": None}
@@ -108,12 +111,22 @@ def _pulls(github, commit):
 
 def _new_run(github, commit, name, app, suite):
     id_ = next(github.ids)
-    return (
-        {"id": id_, "node_id": "CR_1", "head_sha": commit, "name": name, "external_id": "", "annotations": []}
-        | {"url": github.shapes.base, "html_url": f"{github.shapes.web}/{github.shapes.repo}/runs/{id_}"}
-        | {"details_url": github.shapes.web, "started_at": github.timestamp(), "completed_at": None}
-        | {"check_suite": {"id": suite}, "app": github.shapes.app(app), "output": dict.fromkeys(["title", "summary", "text"])}
-    )  # fmt: skip
+    return {
+        "id": id_,
+        "node_id": "CR_1",
+        "head_sha": commit,
+        "name": name,
+        "external_id": "",
+        "annotations": [],
+        "url": github.shapes.base,
+        "html_url": f"{github.shapes.web}/{github.shapes.repo}/runs/{id_}",
+        "details_url": github.shapes.web,
+        "started_at": github.timestamp(),
+        "completed_at": None,
+        "check_suite": {"id": suite},
+        "app": github.shapes.app(app),
+        "output": dict.fromkeys(["title", "summary", "text"]),
+    }
 
 
 def _shape(github, run):
@@ -155,7 +168,9 @@ def update_run(github, request, id_):
 
 @route("GET", "R/commits/{ref}/check-runs", "checks:read")
 def list_runs(github, request, commit):
-    runs = [r for r in github.check_runs if r["head_sha"] == commit and request.query.get("check_name") in (None, r["name"])]  # fmt: skip
+    runs = [
+        r for r in github.check_runs if r["head_sha"] == commit and request.query.get("check_name") in (None, r["name"])
+    ]
     return github.page(request, [_shape(github, run) for run in reversed(runs)], "check_runs")
 
 

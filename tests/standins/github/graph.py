@@ -16,7 +16,11 @@ def query(github, request):
     comments = {f"IC_{c.id}": c for issue in github.issues.values() for c in issue.comments}
 
     def item(is_pull):
-        return lambda number: _issue(github, github.issues[number]) if bool(github.issues[number].pull) == is_pull else None  # fmt: skip
+        def find(number):
+            issue = github.issues[number]
+            return _issue(github, issue) if bool(issue.pull) == is_pull else None
+
+        return find
 
     root = {
         "repository": lambda owner, name: {"issue": item(False), "pullRequest": item(True)},
@@ -38,13 +42,15 @@ def _select(value, selections, variables):
             continue
         field = value[part.name.value]
         arguments = {a.name.value: value_from_ast_untyped(a.value, variables) for a in part.arguments or ()}
-        found[(part.alias or part.name).value] = _select(field(**arguments) if callable(field) else field, part.selection_set, variables)  # fmt: skip
+        resolved = field(**arguments) if callable(field) else field
+        found[(part.alias or part.name).value] = _select(resolved, part.selection_set, variables)
     return found
 
 
 def _connection(nodes):
     def page(first=None, last=None, itemTypes=None):
-        wanted = [n for n in nodes() if not itemTypes or n["__typename"].upper() in [t.replace("_", "") for t in itemTypes]]  # fmt: skip
+        types = [name.replace("_", "") for name in itemTypes or ()]
+        wanted = [node for node in nodes() if not types or node["__typename"].upper() in types]
         return {"nodes": wanted[:first] if first else wanted[-last:]}
 
     return page
@@ -76,12 +82,20 @@ def _issue(github, issue):
         }
 
     def timeline():
-        mentions = [{"__typename": "CrossReferencedEvent", "source": _issue(github, other)} for other in issue.mentioned_by]  # fmt: skip
+        mentions = [
+            {"__typename": "CrossReferencedEvent", "source": _issue(github, other)} for other in issue.mentioned_by
+        ]
         return [*mentions, *(event(*entry) for entry in issue.timeline)]
 
     def closes(pull):
         plain = re.findall(r"(?m)^Closes #(\d+)", pull.issue.body) if pull.base == "main" else []
         return [*pull.sidebar, *(github.issues[int(n)] for n in plain if int(n) in github.issues)]
+
+    def closed_by():
+        return [_issue(github, other) for other in github.issues.values() if other.pull and issue in closes(other.pull)]
+
+    def commits():
+        return [{"commit": {"oid": id_}} for id_ in list(ancestry(github, issue.pull.head))[-2::-1]]
 
     return {
         "__typename": "PullRequest" if issue.pull else "Issue",
@@ -91,8 +105,6 @@ def _issue(github, issue):
         "userContentEdits": _edits(issue),
         "timelineItems": _connection(timeline),
         "closingIssuesReferences": _connection(lambda: [_issue(github, other) for other in closes(issue.pull)]),
-        "closedByPullRequestsReferences": _connection(
-            lambda: [_issue(github, other) for other in github.issues.values() if other.pull and issue in closes(other.pull)]
-        ),
-        "commits": _connection(lambda: [{"commit": {"oid": id_}} for id_ in list(ancestry(github, issue.pull.head))[-2::-1]]),
-    }  # fmt: skip
+        "closedByPullRequestsReferences": _connection(closed_by),
+        "commits": _connection(commits),
+    }

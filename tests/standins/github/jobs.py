@@ -73,7 +73,8 @@ def list_artifacts(github, request, id_):
     shape = {"id": int(id_), "node_id": "AR_1", "name": "wardmote-report", "size_in_bytes": 1, "expired": False}
     shape |= dict.fromkeys(["url", "archive_download_url"], github.shapes.base)
     shape |= dict.fromkeys(["created_at", "updated_at", "expires_at"], github.timestamp())
-    return github.page(request, [shape] * (f"/codeload/artifact-{id_}" in github.archives), "artifacts")
+    artifacts = [shape] if f"/codeload/artifact-{id_}" in github.archives else []
+    return github.page(request, artifacts, "artifacts")
 
 
 @route("GET", "R/actions/artifacts/{artifact_id}/{archive_format}", "actions:read")

@@ -20,7 +20,12 @@ def _commit(github, id_):
     person = {"name": "Writer", "email": "writer@example.com", "date": LONG_AGO}
     unsigned = {"verified": False, "reason": "unsigned", "signature": None, "payload": None, "verified_at": None}
     shape = {"sha": id_, "node_id": "C_1", "url": url, "html_url": url, "author": person, "committer": person}
-    return shape | {"message": made.message, "tree": {"sha": _tree(github, made.files), "url": url}, "parents": [], "verification": unsigned}  # fmt: skip
+    return shape | {
+        "message": made.message,
+        "tree": {"sha": _tree(github, made.files), "url": url},
+        "parents": [],
+        "verification": unsigned,
+    }
 
 
 def _ref(github, branch):
@@ -84,9 +89,8 @@ def create_ref(github, request):
 @route("PATCH", "R/git/refs/{ref}", "contents:write")
 def move_ref(github, request, ref):
     branch, target = ref.removeprefix("heads/"), request.body["sha"]
-    github.problems += ["a branch was forced, or the default one moved"] * (
-        request.body.get("force") or branch == "main"
-    )
+    if request.body.get("force") or branch == "main":
+        github.problems.append("a branch was forced, or the default one moved")
     if resolve(github, branch) not in ancestry(github, target):
         raise Refusal(422, "Update is not a fast forward")
     github.branches[branch] = target

@@ -99,9 +99,10 @@ class Pull:
 
         same = "id node_id number title body user author_association state labels locked active_lock_reason assignee"
         same += " assignees milestone comments created_at updated_at closed_at"
+        linked = ["comments", "commits", "diff", "issue", "patch", "review_comment", "review_comments", "statuses"]
         return (
             {name: issue[name] for name in same.split()}
-            | {f"{name}_url": url for name in ["comments", "commits", "diff", "issue", "patch", "review_comment", "review_comments", "statuses"]}
+            | {f"{name}_url": url for name in linked}
             | dict.fromkeys(["merge_commit_sha", "auto_merge", "mergeable", "merged_by"])
             | {"merged_at": issue["updated_at"] if self.merged else None}
             | dict.fromkeys(["additions", "deletions", "commits", "review_comments"], 1)
@@ -111,11 +112,14 @@ class Pull:
             | {"requested_reviewers": [], "requested_teams": []}
             | {"head": tip(self.branch, self.head, here | ({"full_name": "guest/shop"} if self.fork else {}))}
             | {"base": tip(self.base, resolve(self.github, self.base), here)}
-        )  # fmt: skip
+        )
 
     def minimal(self):
         repo = {"id": 555_001, "url": self.github.shapes.base, "name": "shop"}
-        tips = {side: {"ref": ref, "sha": self.head, "repo": repo} for side, ref in (("head", self.branch), ("base", self.base))}  # fmt: skip
+        tips = {
+            side: {"ref": ref, "sha": self.head, "repo": repo}
+            for side, ref in (("head", self.branch), ("base", self.base))
+        }
         return {"id": self.issue.id, "number": self.number, "url": repo["url"], **tips}
 
 
@@ -141,7 +145,11 @@ def diff(github, before, after):
     gone = {old[path]: path for path in old.keys() - new.keys()}
     renames = {path: gone.pop(new[path]) for path in sorted(new.keys() - old.keys()) if new[path] in gone}
     paths = sorted((old.keys() | new.keys()) - set(renames.values()))
-    return [_entry(github, p, renames.get(p), old.get(renames.get(p, p)), new.get(p)) for p in paths if old.get(p) != new.get(p)]  # fmt: skip
+    return [
+        _entry(github, p, renames.get(p), old.get(renames.get(p, p)), new.get(p))
+        for p in paths
+        if old.get(p) != new.get(p)
+    ]
 
 
 def _entry(github, path, was, old, new):
@@ -151,7 +159,10 @@ def _entry(github, path, was, old, new):
     entry |= {"additions": 0, "deletions": 0, "changes": 0} | ({"previous_filename": was} if was else {})
     if not was and all(isinstance(side, str) and len(side) < 100_000 for side in (old or "", new or "")):
         sides = (re.findall(r"[^\n]*\n|[^\n]+", side or "") for side in (old, new))
-        lines = [line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in difflib.unified_diff(*sides)]  # fmt: skip
+        lines = [
+            line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+            for line in difflib.unified_diff(*sides)
+        ]
         entry |= {"patch": "".join(lines[2:]).removesuffix("\n"), "changes": len(lines)}
     return entry
 
@@ -179,7 +190,12 @@ def create_pull(github, request):
         raise Refusal(403, "GitHub Actions is not permitted to create or approve pull requests.")
     if len(fields["title"]) > 256 or any(pull.branch == fields["head"] for pull in open_pulls(github)):
         raise Refusal(422, "Validation Failed")
-    more = {"title": fields["title"], "head": resolve(github, fields["head"]), "base": fields["base"], "branch": fields["head"]}  # fmt: skip
+    more = {
+        "title": fields["title"],
+        "head": resolve(github, fields["head"]),
+        "base": fields["base"],
+        "branch": fields["head"],
+    }
     return Reply(201, open_pull(github, {}, checked_body(fields["body"]), login, **more).shape())
 
 

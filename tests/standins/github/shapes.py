@@ -42,7 +42,10 @@ class Shapes:
 
     def repository(self):
         owner, name = self.repo.split("/")
-        counts = "forks forks_count open_issues open_issues_count size stargazers_count watchers watchers_count network_count subscribers_count"
+        counts = (
+            "forks forks_count open_issues open_issues_count size "
+            "stargazers_count watchers watchers_count network_count subscribers_count"
+        )
         flags = "fork private archived disabled has_projects has_wiki has_pages has_downloads has_discussions"
         return (
             _links(self.base, _REPOSITORY_LINKS)
