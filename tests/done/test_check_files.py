@@ -42,6 +42,23 @@ def test_a_moved_submodule_and_a_latin_1_name_are_shown_to_the_judge(gate):
     assert "=== caf\ufffd.txt\n1 + Menu" in gate.claude.calls[0].shared
 
 
+MINIFIED = "".join(f"function f{number}(a){{return a+{number}}}" for number in range(2_000))
+
+
+def test_a_minified_file_counts_as_generated_and_a_long_string_does_not(gate):
+    logo = f"const LOGO = '{'A+/' * 30_000}'\n"
+    gate.github.files |= {"static/app.js": MINIFIED, "src/logo.js": logo}
+    gate.open({"static/app.js": MINIFIED + "run()", "src/logo.js": logo + "export const size = () => 2\n"})
+    assert gate.hear() == "success"
+    assert ("src/logo.js" in gate.summary, "app.js" in gate.summary) == (True, False)
+
+
+def test_minifying_a_file_hides_nothing_from_the_rules(gate):
+    gate.open({PY_TEST: SKIP[PY_TEST] + "x = " + "+".join("1" * 20_000) + "\n"})
+    assert gate.hear() == "action_required"
+    assert f"`{PY_TEST}` could not be read, as it is minified." in gate.replies()[0]
+
+
 def test_a_waiver_from_before_git_made_the_diffs_still_holds(gate):
     before, after = FILES[PY_TEST] + "a = 1\nb = 2\n", SKIP[PY_TEST] + "b = 2\na = 1\n"
     gate.github.files[PY_TEST] = before

@@ -1,6 +1,7 @@
 """A file's code without what cannot change how it runs: types, layout, visibility and the names of locals."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Set
 
 from ast_grep_py import SgNode, SgRoot
@@ -8,6 +9,9 @@ from ast_grep_py import SgNode, SgRoot
 from bot.analysis.languages.base import Language, find, kinds
 from bot.analysis.syntax.facts import canonical
 from bot.analysis.syntax.reader import language_of, prose
+
+_Placed = tuple[int, int, SgNode]
+"""A node after its first and last offsets, which are slow to ask of it."""
 
 _ERASED = "§"  # marks where a Python type stood, so that the `:` or `->` before it goes too
 _CONTAINERS = {"class_definition", "class_declaration", "impl_item"}
@@ -27,8 +31,8 @@ def behaviour(path: str, text: str, renamed: Set[str]) -> list[tuple[int, int]]:
     root = SgRoot(text, language.grammar).root()
     inert = find(root, {"any": [prose(language), kinds(" ".join(language.imports)), *language.inert]})
     bound = find(root, {"kind": "identifier", "inside": kinds(language.binders)}) if language.binders else []
-    erased = _by_line([*inert, *_optional_brackets(root, language.optional_block)])
-    variables = _by_line([node for node in bound if _is_bound(node)])
+    erased = _in_order([*inert, *_optional_brackets(root, language.optional_block)])
+    variables = _in_order([node for node in bound if _is_bound(node)])
     pieces = []
     for piece in _pieces(root, language):
         edits = [node.replace(f" {_ERASED} " if node.kind() == "type" else " ") for node in _within(piece, erased)]
@@ -68,17 +72,19 @@ def _is_bound(name: SgNode) -> bool:
     return not is_read and any(re.search("function|method|constructor", node.kind()) for node in name.ancestors())
 
 
-def _by_line(nodes: list[SgNode]) -> dict[int, list[SgNode]]:
-    lines: dict[int, list[SgNode]] = {}
-    for node in sorted(nodes, key=lambda node: node.range().start.index):
-        lines.setdefault(node.range().start.line, []).append(node)
-    return lines
+def _in_order(nodes: list[SgNode]) -> list[_Placed]:
+    placed = ((node.range(), node) for node in nodes)
+    return sorted(((span.start.index, span.end.index, node) for span, node in placed), key=_start)
 
 
-def _within(piece: SgNode, nodes: dict[int, list[SgNode]]) -> list[SgNode]:
-    start, end = piece.range().start, piece.range().end
-    near = (node for line in range(start.line, end.line + 1) for node in nodes.get(line, []))
-    return [node for node in near if start.index <= node.range().start.index and node.range().end.index <= end.index]
+def _start(placed: _Placed) -> int:
+    return placed[0]
+
+
+def _within(piece: SgNode, nodes: list[_Placed]) -> list[SgNode]:
+    span = piece.range()
+    first, last = (bisect_left(nodes, edge.index, key=_start) for edge in (span.start, span.end))
+    return [node for _, end, node in nodes[first:last] if end <= span.end.index]
 
 
 def _tidy(code: str) -> str:

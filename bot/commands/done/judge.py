@@ -53,7 +53,7 @@ async def judge(ctx: Context, criteria: Sequence[Criterion], files: Sequence[Fil
                 if isinstance(answer, Failure):
                     failed[criterion.id] = answer.cause
                 else:
-                    judged[criterion.id] = _checked(criterion, answer, by_path)
+                    judged[criterion.id] = await asyncio.to_thread(_checked, criterion, answer, by_path)
     for id_, agent in judges.items():
         if fallback := ctx.agents.fallback_of(agent):  # a check has no footer to say it in
             judged[id_] = judged[id_].but(reason=f"({fallback}.) {judged[id_].reason}")

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from bot.analysis import diffs, syntax
 from bot.analysis.languages import LANGUAGES
+from bot.analysis.minified import adds_minified_code, is_minified
 from bot.analysis.proof import Proof
 from bot.domain import Change, Reported, Value
 from bot.formats.skills import Files
@@ -116,12 +117,22 @@ class File:
 
     @cached_property
     def is_generated(self) -> bool:
-        """Whether the file is generated or vendored.
+        """Whether the file is generated, minified or vendored.
 
         This goes by how the file was before the change, so that adding a "generated" header exempts nothing.
         """
         text = self.change.before or self.change.after or ""
-        return bool(_GENERATED_PATH.search(self.change.old_path) or _GENERATED_HEADER.search(text[:400]))
+        if _GENERATED_PATH.search(self.change.old_path) or _GENERATED_HEADER.search(text[:400]):
+            return True
+        return self.is_covered and not self.is_test and is_minified(text)
+
+    @cached_property
+    def unread(self) -> str:
+        """Why the rules cannot look into the file, or nothing if they can."""
+        is_parsed = self.is_covered and not self.is_generated
+        if is_parsed and adds_minified_code(self.change.before or "", self.change.after or ""):
+            return "minified"
+        return self.change.unread
 
     @property
     def is_covered(self) -> bool:
@@ -144,7 +155,7 @@ class File:
         return self._facts(self.path, self.change.after)
 
     def _facts(self, path: str, text: str | None) -> syntax.Facts:
-        readable = text and syntax.language_of(path) and not self.is_generated
+        readable = text and syntax.language_of(path) and not (self.is_generated or self.unread)
         return syntax.read(path, text, with_tests=self.is_test) if text and readable else syntax.Facts()
 
 

@@ -68,7 +68,7 @@ def commit_id(files, parent, message, into):
     person = "Writer <writer@example.com> 1767603600 +0000"
     lines = [
         f"tree {tree_id(files, into)}",
-        *[f"parent {parent}"] * bool(parent),
+        *([f"parent {parent}"] if parent else []),
         f"author {person}",
         f"committer {person}",
     ]

@@ -25,9 +25,9 @@ def gaps(snapshot: Snapshot, *, unjudged: bool, needs_checks: bool, needs_proof:
     if needs_checks and snapshot.checks is None and pull is None:
         yield Gap(message="Typecheck and tests were not run.")
     unread = [
-        f"`{file.path}` could not be read, as it is {file.change.unread}."
+        f"`{file.path}` could not be read, as it is {file.unread}."
         for file in snapshot.files
-        if file.change.unread and _must_be_read(file)
+        if file.unread and _must_be_read(file)
     ]
     if pull and not pull.is_whole:
         unread.append("No file was read, as the change is too large. Divide the work.")
@@ -52,9 +52,7 @@ def notes(snapshot: Snapshot, config: Done, ci: CiStanding) -> Iterator[str]:
             file.path for file in snapshot.files if file.is_source and not file.is_covered
         ],
         "Read only in part, because of a syntax error": [f.path for f in snapshot.files if f.after.has_syntax_error],
-        "Not read, as binary or too large": [
-            f.path for f in snapshot.files if f.change.unread and not _must_be_read(f)
-        ],
+        "Not read, as binary or too large": [f.path for f in snapshot.files if f.unread and not _must_be_read(f)],
     }
     yield from (f"{what}: {_some(names)}." for what, names in groups.items() if names)
 

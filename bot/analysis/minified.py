@@ -1,0 +1,30 @@
+"""Tells minified code, whose syntax tree takes too long to walk.
+
+The parser finds each node's column by reading its line from the start, so a line costs its length times its tokens.
+"""
+
+from collections.abc import Iterable
+
+from bot.analysis.syntax.facts import count_tokens
+
+_LONG_LINE = 300  # some minifiers wrap at 500
+_MOST_TOKENS = 20_000
+_MOST_COST = 200_000_000  # about half a second, which one line of 20 KB can take
+
+
+def is_minified(text: str) -> bool:
+    """Return whether most of a file is in lines that are too dense to analyse."""
+    long = [line for line in text.split("\n") if len(line) > _LONG_LINE]
+    return 2 * sum(map(len, long)) > len(text) and _are_too_dense(long)
+
+
+def adds_minified_code(before: str, after: str) -> bool:
+    """Return whether a change brings lines that are too dense to analyse."""
+    known = set(before.split("\n"))
+    return _are_too_dense(line for line in after.split("\n") if len(line) > _LONG_LINE and line not in known)
+
+
+def _are_too_dense(lines: Iterable[str]) -> bool:
+    measured = [(len(line), count_tokens(line)) for line in lines]
+    cost = sum(length * tokens for length, tokens in measured)
+    return cost > _MOST_COST or sum(tokens for _, tokens in measured) > _MOST_TOKENS
