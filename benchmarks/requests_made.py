@@ -29,7 +29,7 @@ LEAST = {
         "pull request": 1,
         "its links and edits": 1,
         "where it left its base": 1,
-        "one download, with its address": 3,
+        "the address, the trees and then the files": 1 + 2 + 2,
     }
     | {
         "the issue and its edits": 2,

@@ -1,19 +1,15 @@
 """A changed file's two texts, and its diff as lines."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from itertools import count, repeat
 
 from bot.domain import Change, Hunk
 
 MAX_FILE_BYTES = 1_000_000
 
 
-class DiffLine(NamedTuple):
-    """A line of a diff. A removed one has the number of the new file's line that follows it."""
-
-    number: int
-    sign: Literal[" ", "-", "+"]
-    text: str
+DiffLine = tuple[int, str, str]
+"""A line's number in the new file, its sign and its text. A removed line has the number of the one that follows it."""
 
 
 def changed(old: str, new: str, before: bytes | None, after: bytes | None) -> Change:
@@ -50,21 +46,24 @@ def blocks(change: Change, context: int) -> Iterator[list[DiffLine]]:
     """Yield the diff in blocks of neighbouring hunks, with this many unchanged lines around each."""
     before, after = sides(change)
 
-    def kept(start: int, end: int) -> list[DiffLine]:
-        return [DiffLine(number, " ", text) for number, text in enumerate(after[start:end], start + 1)]
-
     block: list[DiffLine] = []
+
+    def add(sign: str, start: int, end: int) -> None:
+        block.extend(zip(count(start + 1), repeat(sign), after[start:end]))
+
     end = 0
     for hunk in hunks_of(change):
         if block and hunk.start - end > 2 * context:
-            yield block + kept(end, end + context)
+            add(" ", end, end + context)
+            yield block
             block = []
-        block += kept(end if block else max(0, hunk.start - context), hunk.start)
-        block += [DiffLine(hunk.start + 1, "-", text) for text in before[hunk.old_start : hunk.old_end]]
-        block += [line._replace(sign="+") for line in kept(hunk.start, hunk.end)]
+        add(" ", end if block else max(0, hunk.start - context), hunk.start)
+        block.extend(zip(repeat(hunk.start + 1), repeat("-"), before[hunk.old_start : hunk.old_end]))
+        add("+", hunk.start, hunk.end)
         end = hunk.end
     if block:
-        yield block + kept(end, end + context)
+        add(" ", end, end + context)
+        yield block
 
 
 def with_line_numbers(change: Change) -> str:
@@ -83,7 +82,7 @@ def with_line_numbers(change: Change) -> str:
 def edited_lines(change: Change) -> tuple[list[str], list[str]]:
     """Return the lines that a change removes, and those that it adds, whatever their order and place."""
     lines = [line for block in blocks(change, 0) for line in block]
-    removed, added = (sorted(line.text for line in lines if line.sign == sign) for sign in "-+")
+    removed, added = (sorted(text for _, sign, text in lines if sign == wanted) for wanted in "-+")
     return removed, added
 
 

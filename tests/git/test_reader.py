@@ -127,5 +127,5 @@ def test_hunks_lead_from_one_side_to_the_other_whether_or_not_git_found_them(pai
     plain = [Change(path="a", old_path="a", before=before, after=after) for before, after in pairs]
     for change in [*plain, *asyncio.run(with_hunks(plain))]:
         lines = [line for block in diffs.blocks(change, 1_000) for line in block]
-        before, after = ([line.text for line in lines if line.sign != other] for other in "+-")
+        before, after = ([text for _, sign, text in lines if sign != other] for other in "+-")
         assert (before, after) == (([], []) if change.before == change.after else diffs.sides(change))

@@ -102,7 +102,7 @@ class File:
         """A digest that is the same for the same edit, wherever in the file a rebase has moved it."""
         if not (self.change.before and self.change.after):  # there is nothing to align
             return self.first_patch_id or ""
-        lines = [line.sign + line.text for block in diffs.blocks(self.change, 3) for line in block]
+        lines = [sign + text for block in diffs.blocks(self.change, 3) for _, sign, text in block]
         return digest(self.change.old_path, self.path, self.change.unread, lines and ["--- \n", "+++ \n", *lines])
 
     @cached_property

@@ -82,11 +82,12 @@ def diff_parts(files: Sequence[File], tokens: int) -> list[str]:
     for file in files:
         header = f"=== {file.path}" + (f" (was {file.change.old_path})" if file.change.old_path != file.path else "")
         for line in [header, *_diff(file)]:
-            if used + estimate_tokens(line) > tokens and used:
+            size = estimate_tokens(line)
+            if used + size > tokens and used:
                 parts.append([header])
                 used = 0
             parts[-1].append(line)
-            used += estimate_tokens(line)
+            used += size
     return [redact("\n".join(part)) for part in parts]
 
 
