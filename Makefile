@@ -35,7 +35,7 @@ test-workflows: .venv/dev .cache/parser/parse.cjs
 relay: .venv/dev
 	@$(BIN)/python -m tests.relay serve $(or $(CHECKOUT),.) $(if $(REF),--ref $(REF)) $(if $(CONFIG),--config $(CONFIG))
 
-# Needs wrk and npm.
+# Needs wrk, npm and 2 GB of disk.
 bench: .venv/dev .cache/probot/node_modules
 	$(BIN)/python -m benchmarks
 
@@ -65,7 +65,7 @@ lint: .venv/dev .venv/local
 lint-actions: .venv/dev
 	actionlint -ignore 'unexpected key "queue" for "concurrency" section'
 	shellcheck actions/run/*.sh .ci/run
-	$(BIN)/zizmor --offline .github/workflows actions
+	$(BIN)/zizmor --offline .github/workflows .github/dependabot.yml actions
 
 # Needs npm. Once these files are there, every test also validates its GitHub traffic.
 openapi: $(OPENAPI)

@@ -1,5 +1,8 @@
 import re
+import subprocess
+import sys
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pytest
 
@@ -9,7 +12,10 @@ from bot.settings import PREFIX, Settings
 from tests import reference
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [
+    *(ROOT / f"{name}.md" for name in ("README", "CONTRIBUTING", "AGENTS", "SECURITY")),
+    *sorted((ROOT / "docs").glob("*.md")),
+]
 REFERENCE = (ROOT / "docs/configuration.md").read_text()
 
 
@@ -35,3 +41,10 @@ def test_the_readme_names_every_command():
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_python_apis_names_exist_and_its_example_runs():
+    page = (ROOT / "docs/python-api.md").read_text()
+    assert all(map(callable, map(resolve_name, re.findall(r"`(bot\.[\w.]+)`", page))))
+    example = re.search(r"(?s)```python\n(.*?)```", page)[1]
+    assert "/debate" in subprocess.run([sys.executable, "-c", example], capture_output=True, text=True).stdout

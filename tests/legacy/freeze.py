@@ -1,6 +1,7 @@
 """Lists the public names of the `bot` package that is on the path, with their parameters.
 
-`released.txt` is its output in a checkout of the last release. A later release adds a file, and changes none.
+`released.txt` is its output in a checkout of 7d0eb7c. At a later release, append the lines of the names that
+`docs/python-api.md` has gained, and change none.
 """
 
 import ast

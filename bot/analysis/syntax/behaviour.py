@@ -29,7 +29,7 @@ def behaviour(path: str, text: str, renamed: Set[str]) -> list[tuple[int, int]]:
     language = language_of(path)
     assert language is not None
     root = SgRoot(text, language.grammar).root()
-    inert = find(root, {"any": [prose(language), kinds(" ".join(language.imports)), *language.inert]})
+    inert = find(root, {"any": [prose(language), *map(kinds, language.imports), *language.inert]})
     bound = find(root, {"kind": "identifier", "inside": kinds(language.binders)}) if language.binders else []
     erased = _in_order([*inert, *_optional_brackets(root, language.optional_block)])
     variables = _in_order([node for node in bound if _is_bound(node)])
