@@ -3,9 +3,7 @@
 import hashlib
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
-
-from pydantic import model_validator
+from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar
 
 from bot.domain import Access, HostKind, IssueEvent, JobEvent, PullEvent, RepoName, Thread, Value
 from bot.errors import UsageError, WardmoteError
@@ -59,13 +57,10 @@ class Invocation(Value):
     is_follow_up: bool = False
     """Whether another run asked for it. The host of that run then runs this too, whoever else is installed."""
 
-    @model_validator(mode="before")
     @classmethod
-    def _migrate(cls, stored: Any) -> Any:
-        """Read a follow-up as database format 1 first stored it, which only its cause marks as one."""
-        if isinstance(stored, dict) and "is_follow_up" not in stored:
-            return stored | {"is_follow_up": str(stored.get("cause")).startswith("after-")}
-        return stored
+    def from_stored(cls, payload: dict[str, Any]) -> Self:
+        """Return a job's invocation. Release 0.1.0 stored a follow-up with only its cause to mark it as one."""
+        return cls.model_validate({"is_follow_up": str(payload.get("cause")).startswith("after-")} | payload)
 
     @property
     def key(self) -> str:

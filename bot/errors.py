@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 Status = Literal["done", "failed", "misconfigured", "invalid", "refused", "cancelled", "skipped"]
 
@@ -11,6 +11,11 @@ class WardmoteError(Exception):
     """The run failed, for the reason given."""
 
     status: ClassVar[Status] = "failed"
+
+    @classmethod
+    def saying(cls, message: str) -> Self:
+        """Return an error of this type with exactly this message, whatever its constructor takes."""
+        return cls.__new__(cls, message)
 
 
 class UsageError(WardmoteError):

@@ -52,4 +52,4 @@ async def open_pull_request(
     body = f"{marker}\n{split(description, _DESCRIPTION_BYTES)[0]}"
     if pull := await ctx.step(ctx.github.proposals.open, commit.branch, base, commit.title, body):
         return OpenedPull(pull, pull.url, ctx.check_of(pull.number))
-    return OpenedPull(None, f"{(await ctx.step(ctx.github.home)).url}/compare/{commit.branch}?expand=1", ())
+    return OpenedPull(None, f"{(await ctx.step(ctx.github.info)).url}/compare/{commit.branch}?expand=1", ())

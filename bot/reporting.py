@@ -17,6 +17,11 @@ from bot.text.templates import reply
 _SUMMARY_CHARACTERS = 1_000
 
 
+async def never_stopped() -> bool:
+    """Return False, for a host that has no operator to stop a run."""
+    return False
+
+
 @dataclass
 class Reporter:
     """The writer of one run's progress and answer on its issue. It also notices when the run is cancelled."""
@@ -28,7 +33,7 @@ class Reporter:
     _stages: list[str] = field(default_factory=list)
     _comment: int | None = None
     is_mute: bool = False
-    is_stopped: Callable[[], Awaitable[bool]] | None = None
+    is_stopped: Callable[[], Awaitable[bool]] = never_stopped
     _edit: asyncio.Task[None] | None = None
 
     def already_answered(self, thread: Thread) -> bool:
@@ -100,7 +105,7 @@ class Reporter:
 
     async def stop_if_told(self) -> None:
         """Raise Cancelled if the App's operator has stopped the run."""
-        if self.is_stopped and await self.is_stopped():
+        if await self.is_stopped():
             raise Cancelled("The App's operator stopped it.")
 
     @step_named("check_cancelled")

@@ -49,7 +49,7 @@ class Host:
     """The files of a terminal's user."""
     purse: Purse | None = None
     """The daily caps on what the repository may spend. Only the App, which has a database, can keep them."""
-    is_stopped: Callable[[], Awaitable[bool]] | None = None
+    is_stopped: Callable[[], Awaitable[bool]] = reporting.never_stopped
     """A function that returns whether the App's operator has stopped the run."""
     cache: TTLCache = field(default_factory=lambda: TTLCache(0))
     clones: Clones | None = None
@@ -215,7 +215,7 @@ class _Run:
             self.host.purse.is_for_outsider = True
 
     def _context(self) -> Context:
-        choice = ModelChooser(self.host.settings, self.config, self.host.kind)
+        choice = ModelChooser(self.host.settings, self.config, host=self.host.kind)
         agents = Agents(
             choice.default,
             self.budget,
@@ -237,7 +237,7 @@ class _Run:
             thread=self.thread,
             is_rerun=self.reporter.has_comment,
             checkout=self.host.checkout,
-            workspaces=Workspaces(self.host.settings, self.repo, self.host.checkout, self.host.kind),
+            workspaces=Workspaces(self.host.settings, self.repo, self.host.checkout, host=self.host.kind),
             cap_for_outsiders=self._cap_for_outsiders,
             confirm=self.host.confirm,
             mail=None if self.is_app else MailAccount(self.host.settings),
@@ -262,6 +262,6 @@ class _Run:
         if isinstance(error, asyncio.CancelledError):
             return WardmoteError("It was interrupted.")
         if isinstance(error, WardmoteError):
-            return type(error)(redact(str(error), self.host.settings.secrets))
+            return error.saying(redact(str(error), self.host.settings.secrets))
         log.error("unexpected error", exc_info=error)
         return WardmoteError(f"Wardmote hit a bug. Its log has the details, under run `{self.invocation.run_id}`.")

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from bot.registry import COMMANDS
+
 ROOT = Path(__file__).parents[1]
 ENTRIES = {
     "bot/registry.py": (
@@ -54,6 +56,12 @@ from bot.entrances.init import rendered
 print(rendered(None, [], Verify())[".github/workflows/wardmote.yml"])
 """
     assert "contains(github.event.comment.body, '/sho')" in python(program)
+
+
+def test_every_command_that_answers_an_issues_event_in_the_main_workflow_says_when():
+    answering = [command for command in COMMANDS if command.on_issue and command.lane in ("in-turn", "at-once")]
+    assert answering
+    assert [command.name for command in answering if not command.workflow_if] == []
 
 
 def test_the_check_reads_the_new_language(python):

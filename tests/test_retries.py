@@ -57,7 +57,7 @@ def test_a_failing_token_request_is_never_repeated_without_a_pause(github, monke
     monkeypatch.delenv("WARDMOTE_RETRY_SECONDS")
     github.fail("POST", "access_tokens", 502, times=20)
     repo = Repo(Settings(), REPO, App(Settings()).installation(INSTALLATION))
-    assert asyncio.run(Steps().patient()(repo.home)).branch == "main"
+    assert asyncio.run(Steps().patient()(repo.info)).branch == "main"
     assert len([pause for pause in pauses if pause >= 1]) == 20
 
 

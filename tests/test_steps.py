@@ -5,9 +5,10 @@ import asyncio
 import pytest
 from pydantic import ValidationError
 
+from bot import errors
 from bot.command import Invocation
 from bot.domain import Usage
-from bot.errors import GitHubError, TooLarge
+from bot.errors import GitHubError, TooLarge, WardmoteError
 from bot.follow_ups import CheckPull
 from bot.services.durable.steps import Diverged, Steps, step_named
 from bot.services.github.http import Unclear
@@ -51,10 +52,27 @@ def test_an_error_whose_type_is_gone_comes_back_as_the_nearest_that_is_left():
 
     with pytest.raises(Unclear):
         asyncio.run(Steps(recording := Recording())(failing))
-    recording.record["error"] = "SinceRemoved"
+    recording.record["types"][0] = "bot.services.github.http:SinceRemoved"
     with pytest.raises(GitHubError) as raised:
         asyncio.run(Steps(recording)(failing))
     assert raised.type is GitHubError
+
+
+def test_a_programs_own_errors_keep_their_words_and_take_no_type_of_ours():
+    class Cancelled(WardmoteError):
+        def __init__(self, used, limit):
+            super().__init__(f"{used} of {limit}")
+
+    async def failing(is_ours: bool) -> None:
+        raise errors.Cancelled("Stopped") if is_ours else Cancelled(3, 2)
+
+    with pytest.raises(Cancelled, match=r"^3 of 2$"):
+        asyncio.run(Steps()(failing, False))
+    with pytest.raises(errors.Cancelled):
+        asyncio.run(Steps(recording := Recording())(failing, True))
+    del recording.record["types"]  # as release 0.1.0 stored it
+    with pytest.raises(errors.Cancelled):
+        asyncio.run(Steps(recording)(failing, True))
 
 
 def test_a_stored_result_that_no_longer_fits_its_type_starts_the_run_over():
@@ -89,4 +107,4 @@ def test_a_follow_up_is_known_by_its_flag_and_one_that_a_release_stored_by_its_c
     follow_up = typed.follow_up(CheckPull(asked=True), 3)
     assert (follow_up.command, follow_up.arguments) == ("check-pull", {"asked": True})
     assert (typed.is_follow_up, follow_up.but(cause="another").is_follow_up) == (False, True)
-    assert Invocation.model_validate(follow_up.model_dump(exclude={"is_follow_up"})).is_follow_up
+    assert Invocation.from_stored(follow_up.model_dump(exclude={"is_follow_up"})).is_follow_up

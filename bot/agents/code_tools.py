@@ -12,7 +12,7 @@ from bot.agents import citations
 from bot.agents.citations import Citation, Cited
 from bot.formats import decisions
 from bot.services.durable.steps import step_named
-from bot.services.git.reader import GitReader
+from bot.services.git.reader import MEDIA, GitReader
 from bot.text.secrets import redact, redact_lines
 
 MAX_FILE_BYTES = 300_000
@@ -28,11 +28,8 @@ _SECRET_FILE = re.compile(
     re.IGNORECASE,
 )
 _VENDORED = re.compile(r"(^|/)(node_modules|vendor|third_party|\.venv)/")
-_BINARY = re.compile(
-    r"\.(png|jpe?g|gif|webp|avif|ico|bmp|pdf|woff2?|ttf|otf|eot|mp[34]|webm|wav|ogg|zip|t?gz|bz2|xz|jar|whl"
-    r"|bin|exe|dll|so|dylib|wasm|class|pyc|mo|db|sqlite3?)$",
-    re.IGNORECASE,
-)
+# These are only kept out of listings. Whether a file can be read goes by its bytes.
+_BINARY = (*MEDIA, ".bmp", ".eot", ".whl", ".exe", ".dll", ".so", ".wasm", ".class", ".pyc", ".mo", ".lockb")
 
 
 class Origin(Protocol):
@@ -54,14 +51,14 @@ class CodeTools:
     async def tree(self) -> str:
         """Return every path, or as many levels as fit, with deeper folders counted."""
         sizes = await self._reader.small_files(self._commit)
-        return await asyncio.to_thread(lambda: _outline(sorted(_readable(sizes, sizes))))
+        return await asyncio.to_thread(lambda: _outline(_listed(_readable(sizes, sizes))))
 
     @step_named("read")
     async def read(self, path: str) -> str:
         """Return a file's start, or a folder's paths."""
         path = path.strip().removeprefix("./").strip("/")
         if (text := (await self._texts([path])).get(path)) is None:
-            return _first(sorted(await self._under(path)), _TREE_LINES) or "There is no such text file."
+            return _first(_listed(await self._under(path)), _TREE_LINES) or "There is no such text file."
         text = redact(text)
         rest = len(text) - _READ_CHARACTERS
         return text[:_READ_CHARACTERS] + (f"\n[{rest:,} more characters]" if rest > 0 else "")
@@ -139,8 +136,12 @@ def holds_secrets(path: str) -> bool:
 def _readable(paths: Iterable[str], sizes: Mapping[str, int]) -> Iterator[str]:
     for path in paths:
         is_small = path in sizes and sizes[path] <= MAX_FILE_BYTES
-        if is_small and not (holds_secrets(path) or _VENDORED.search(path) or _BINARY.search(path)):
+        if is_small and not (holds_secrets(path) or _VENDORED.search(path)):
             yield path
+
+
+def _listed(paths: Iterable[str]) -> list[str]:
+    return sorted(path for path in paths if not path.lower().endswith(_BINARY))
 
 
 def _outline(paths: Sequence[str]) -> str:

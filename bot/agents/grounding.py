@@ -114,7 +114,7 @@ class Survey:
         grounds.repository = CodeTools(origin, grounds.commit)
         tree = await self.step(grounds.repository.tree)
         if self.repo:
-            url = issue.url.rsplit("/", 2)[0] if issue else (await self.step(self.repo.home)).url
+            url = issue.url.rsplit("/", 2)[0] if issue else (await self.step(self.repo.info)).url
             grounds.blob_url = f"{url}/blob/{grounds.commit}"
         return "" if all(line.startswith(".github/wardmote") for line in tree.splitlines()) else tree
 

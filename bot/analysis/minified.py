@@ -3,13 +3,14 @@
 The parser finds each node's column by reading its line from the start, so a line costs its length times its tokens.
 """
 
+import re
 from collections.abc import Iterable
 
-from bot.analysis.syntax.facts import count_tokens
-
 _LONG_LINE = 300  # some minifiers wrap at 500
+# Strings and numbers match without the group, so that a long table of data is not taken for code.
+_TOKEN = re.compile(r"""["](?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|\d\w*|(\w+|[;{/])""")
 _MOST_TOKENS = 20_000
-_MOST_COST = 200_000_000  # about half a second, which one line of 20 KB can take
+_MOST_COST = 200_000_000  # about half a second, which one line of 25 KB can take
 
 
 def is_minified(text: str) -> bool:
@@ -25,6 +26,6 @@ def adds_minified_code(before: str, after: str) -> bool:
 
 
 def _are_too_dense(lines: Iterable[str]) -> bool:
-    measured = [(len(line), count_tokens(line)) for line in lines]
+    measured = [(len(line), sum(map(bool, _TOKEN.findall(line)))) for line in lines]
     cost = sum(length * tokens for length, tokens in measured)
     return cost > _MOST_COST or sum(tokens for _, tokens in measured) > _MOST_TOKENS

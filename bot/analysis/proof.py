@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from bot.domain import CommandRun, Inspection, Value
+from bot.domain import Inspection, ShellRun, Value
 from bot.text.templates import Trusted, reply
 
 CaseOutcome = Literal["passed", "skipped", "assertion", "exception", "setup"]
@@ -38,7 +38,7 @@ class ReportedTest(Value):
 class Suite(Value):
     """One run of a project's tests."""
 
-    run: CommandRun
+    run: ShellRun
     cases: tuple[ReportedTest, ...] = ()
     """The result of each test. It is empty without JUnit XML."""
 
@@ -58,10 +58,10 @@ class Proof(Value):
     warnings: tuple[str, ...] = ()
     tests: tuple[ProofRow, ...] = ()
     """The new and changed tests, where there is JUnit XML."""
-    red: CommandRun | None = None
+    red: ShellRun | None = None
     red_kind: CaseOutcome | None = None
-    green: CommandRun | None = None
-    typecheck: CommandRun | None = None
+    green: ShellRun | None = None
+    typecheck: ShellRun | None = None
 
     @property
     def markdown(self) -> Trusted:
@@ -86,7 +86,7 @@ def judge(
     inspection: Inspection,
     before: Suite | None,
     after: Suite,
-    typecheck: CommandRun | None,
+    typecheck: ShellRun | None,
     *,
     was_broken: bool = False,
 ) -> Proof:
@@ -154,7 +154,7 @@ def _is_among(case: ReportedTest, names: Sequence[str]) -> bool:
     )
 
 
-def _not_green(after: Suite, typecheck: CommandRun | None) -> Iterator[str]:
+def _not_green(after: Suite, typecheck: ShellRun | None) -> Iterator[str]:
     if typecheck and not typecheck.passed:
         yield f"The typecheck fails{typecheck.why}."
     outcomes = {case.outcome for case in after.cases}
@@ -173,5 +173,5 @@ def _not_red(inspection: Inspection, before: Suite | None, kind: CaseOutcome | N
         yield "Logic changed, and no new test fails without the change."
 
 
-def _brief(run: CommandRun) -> CommandRun:
+def _brief(run: ShellRun) -> ShellRun:
     return run.but(output=run.output[-_OUTPUT_CHARACTERS:])

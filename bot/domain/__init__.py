@@ -18,7 +18,7 @@ from bot.domain.base import (
 from bot.domain.conversation import Access, Comment, Issue, IssueEvent, Thread
 from bot.domain.pulls import IssueRef, JobEvent, Pull, PullEvent, Reported
 from bot.domain.spend import Fallback, Spend, Usage
-from bot.domain.work import Change, CommandRun, Edit, Hunk, Inspection
+from bot.domain.work import Change, Edit, Hunk, Inspection, ShellRun
 
 __all__ = [
     "ACTIONS_BOT",
@@ -29,7 +29,6 @@ __all__ = [
     "WORK_WORKFLOW",
     "Access",
     "Change",
-    "CommandRun",
     "Comment",
     "Edit",
     "Fallback",
@@ -46,6 +45,7 @@ __all__ = [
     "RepoName",
     "Reported",
     "Sha",
+    "ShellRun",
     "Spend",
     "Text",
     "Thread",

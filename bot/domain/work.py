@@ -34,6 +34,8 @@ class Change(Value):
     unread: Literal["", "binary", "too large"] = ""
     hunks: tuple[Hunk, ...] | None = None
     """The places where the two sides differ. None stands for one hunk, from their first difference to their last."""
+    is_submodule: bool = False
+    """Whether both sides, as far as they exist, only name a submodule's commit."""
 
 
 class Edit(Value):
@@ -57,7 +59,7 @@ class Edit(Value):
         return None if self.content is None else base64.b64decode(self.content)
 
 
-class CommandRun(Value):
+class ShellRun(Value):
     """A command that was run in a sandbox."""
 
     command: str

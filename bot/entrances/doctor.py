@@ -110,7 +110,7 @@ class _Doctor:
                     "There is no App. `wardmote serve` creates one. For the Action, add `--repo OWNER/NAME`."
                 )
             repo = Repo(self._settings, self._name, Token(self._settings, token(self._settings)))
-            await repo.home()
+            await repo.info()
             self._repo = repo
             return f"A token of `{await repo.login()}`, and no App."
         app = App(self._settings)
@@ -197,7 +197,7 @@ class _Doctor:
 
     async def model(self) -> str:
         host = HostKind.APP if self._is_app else HostKind.ACTION
-        model = ModelChooser(self._settings, self._config, host).default()
+        model = ModelChooser(self._settings, self._config, host=host).default()
         request = Request(
             system="Reply in JSON.",
             shared="A test.",
@@ -238,7 +238,7 @@ class _Doctor:
                 raise _Warning(f"`/ship` needs `{WORK_WORKFLOW}`. Run `wardmote init --app` there, and commit it.")
             return "Code runs on each repository's own runners."
         try:
-            await Workspaces(self._settings, None, None, HostKind.TERMINAL).run_python(
+            await Workspaces(self._settings, None, None, host=HostKind.TERMINAL).run_python(
                 {"none.py": ""}, "none.py", "none"
             )
         except SettingsError as error:

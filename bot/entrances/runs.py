@@ -23,7 +23,7 @@ class AppRun:
 
     @classmethod
     def of(cls, stored: StoredRun) -> "AppRun":
-        return cls(stored, Invocation.model_validate(stored.job.payload))
+        return cls(stored, Invocation.from_stored(stored.job.payload))
 
     @property
     def id(self) -> str:

@@ -11,6 +11,7 @@ from bot.agents import scout as scouting
 from bot.agents.asking import Agents
 from bot.errors import WardmoteError
 from bot.services.durable.steps import Steps
+from bot.services.git.objects import is_commit_id
 
 MAX_ARCHIVE_BYTES = 200 << 20
 MAX_TEXT_BYTES = 100 << 20
@@ -28,7 +29,8 @@ class Repository(code_tools.CodeTools):
     """The tools of an agent, over any origin."""
 
     def __init__(self, origin: Origin, commit: str) -> None:
-        super().__init__(_with_reader(origin), commit)
+        named = SimpleNamespace(reader=_ArchiveReader(origin))  # a clone knows no branch
+        super().__init__(_with_reader(origin) if is_commit_id(commit) else named, commit)
 
 
 async def scout(

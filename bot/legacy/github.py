@@ -18,7 +18,8 @@ diffs = property(_diffs)
 
 async def listing(self: Repo, folder: str, commit: str) -> dict[str, bool]:
     """Return each name in a folder, with whether it is a folder too."""
-    paths = await self.reader.files(await self.commit(commit) or commit, [folder] if folder else [])
+    found = await self.commit(commit)
+    paths = await self.reader.files(found, [folder] if folder else []) if found else {}
     parts = (path.removeprefix(f"{folder}/").partition("/") for path in paths if path != folder)
     return {name: bool(slash) for name, slash, _ in parts}
 
@@ -30,7 +31,7 @@ async def is_private(self: Repo) -> bool:
 
 async def is_known_private(self: Repo) -> bool:
     """Return whether GitHub says that the repository is private."""
-    return await self.visibility() == "private"
+    return (await self._http.request("GET", self._path)).json().get("private") is True
 
 
 async def token(self: Repo) -> str:

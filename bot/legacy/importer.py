@@ -1,4 +1,4 @@
-"""Applies the table of moves as modules are imported. No adapter is loaded until a released name needs it."""
+"""Applies the table of moves as modules are imported. An adapter is loaded only when a released name needs it."""
 
 import inspect
 import sys
@@ -39,7 +39,8 @@ class _MovedLoader:
 
     def exec_module(self, module: ModuleType) -> None:
         name, home = module.__name__, import_module(MODULES[module.__name__])
-        public = sorted({*NAMES.get(name, ()), *(own for own in vars(home) if not own.startswith("_"))})
+        public = _public_names(name, home)
+        module.__path__.extend(getattr(home, "__path__", ()))  # where its templates are
         vars(module).update(__getattr__=partial(_find, name), __dir__=lambda: public, __all__=public)
         for own in NAMES.get(name, ()):
             if f"{name}.{own}" in MODULES:  # a function with its module's name, which must win as it did before
@@ -54,6 +55,8 @@ class _AmendingLoader(SourceFileLoader):
         super().exec_module(module)
         if self.name in NAMES or self.name in _PARENTS:
             vars(module)["__getattr__"] = partial(_find, self.name)
+        if self.name in NAMES:
+            vars(module)["__all__"] = _public_names(self.name, module)
         for name, members in self._own(MEMBERS).items():
             for old, new in members.items():
                 setattr(vars(module)[name], old, _Member(new))
@@ -65,6 +68,12 @@ class _AmendingLoader(SourceFileLoader):
     def _own(self, table: dict[str, Any]) -> dict[str, Any]:
         prefix = f"{self.name}:"
         return {name.removeprefix(prefix): entry for name, entry in table.items() if name.startswith(prefix)}
+
+
+def _public_names(released: str, home: ModuleType) -> list[str]:
+    """Return what `import *` gives from a released module: today's public names, and the old ones."""
+    own = vars(home).get("__all__") or [name for name in vars(home) if not name.startswith("_")]
+    return sorted({*NAMES.get(released, ()), *own})
 
 
 def _find(module: str, name: str) -> Any:
@@ -84,8 +93,16 @@ class _Member:
     def __init__(self, new: str) -> None:
         self._new = new
 
+    def __set__(self, instance: object, value: object) -> None:
+        if ":" in self._new:
+            vars(instance)[self._new] = value
+        else:
+            setattr(instance, self._new, value)
+
     def __get__(self, instance: object, owner: type) -> Any:
         if ":" in self._new:
+            if instance is not None and self._new in vars(instance):
+                return vars(instance)[self._new]
             return resolve_name(self._new).__get__(instance, owner)
         return getattr(owner, self._new, self) if instance is None else getattr(instance, self._new)
 
@@ -113,13 +130,15 @@ def _taking_old_names(renamed: dict[str, str], function: Callable[..., Any]) -> 
 
 
 def _taking_old_arguments(adapter: str, constructor: Callable[..., None]) -> Callable[..., None]:
-    signature = inspect.signature(constructor)
+    signature, fields_from = inspect.signature(constructor), resolve_name(adapter)
 
     def construct(self: object, /, *args: Any, **kwargs: Any) -> None:
         try:
             signature.bind(self, *args, **kwargs)
         except TypeError:
-            args, kwargs = (), resolve_name(adapter)(*args, **kwargs)
+            args, kwargs = (), fields_from(*args, **kwargs)
         constructor(self, *args, **kwargs)
 
+    own = inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY)
+    vars(construct)["__signature__"] = inspect.Signature([own, *inspect.signature(fields_from).parameters.values()])
     return construct

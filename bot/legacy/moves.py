@@ -60,7 +60,7 @@ NAMES = {
     "bot.commands.done.posting": {"Post": "CheckPoster"},
     "bot.commands.done.rules.ci": {"Standing": "CiStanding"},
     "bot.commands.done.rules.steps": {"Step": "CiStep"},
-    "bot.commands.done.snapshot": {"Status": "CriterionStatus"},
+    "bot.commands.done.snapshot": {"Status": "CriterionStatus", "Check": "VerifyRun"},
     "bot.commands.ship": {"Given": "ShipJobInput", "Finished": "bot.follow_ups:NextSlice"},
     "bot.commands.ship.agent": {"Agent": "CodingAgent"},
     "bot.commands.ship.harness": {"Red": "RedRun", "Verdict": "AttemptVerdict"},
@@ -70,6 +70,7 @@ NAMES = {
     "bot.commands.skill.conversion.cases": {"Case": "ReplayCase", "Seen": "Observed"},
     "bot.commands.skill.conversion.replay": {"Verdict": "ReplayVerdict"},
     "bot.commands.skill.conversion.stage": {"Replay": "ReplayHandler"},
+    "bot.commands.skill.running": {"Step": "SkillMove"},
     "bot.commands.skill.triggers": {"Outcome": "ProbeOutcome"},
     "bot.commands.split_prd": {"Change": "SliceChanged"},
     "bot.commands.split_prd.plan": {"Source": "PrdSource"},
@@ -80,8 +81,8 @@ NAMES = {
     "bot.commands.split_prd.store": {"Store": "BacklogStore"},
     "bot.commands.triage.labeller": {"Kind": "ItemKind"},
     "bot.commands.triage.render": {"Row": "TriageRow", "Report": "TriageReport"},
-    "bot.domain": {"Run": "CommandRun"},
-    "bot.domain.work": {"Run": "CommandRun"},
+    "bot.domain": {"Run": "ShellRun"},
+    "bot.domain.work": {"Run": "ShellRun"},
     "bot.entrances.cli": {"Lane": "LaneOption"},
     "bot.entrances.doctor": {"Finding": "Diagnosis"},
     "bot.entrances.init.source": {"Source": "InstallSource"},
@@ -116,7 +117,7 @@ NAMES = {
     "bot.services.inbox.imap": {"Client": "ImapClient"},
     "bot.services.inbox.mail": {"Mail": "MailAccount"},
     "bot.services.models.catalogue": {"DEFAULT_LOCAL": "bot.services.models.providers.local:DEFAULT_LOCAL"},
-    "bot.services.models.choice": {"Choice": "bot.legacy.runs:Choice"},
+    "bot.services.models.choice": {"Choice": "ModelChooser"},
     "bot.services.models.interface": {"Talk": "Conversation"},
     "bot.services.models.wave": {"Wave": "CallBatch"},
     "bot.services.recent": {"Recent": "TTLCache"},
@@ -126,8 +127,9 @@ NAMES = {
         "MAX_TEXT_BYTES": "bot.legacy.archives:MAX_TEXT_BYTES",
         "Origin": "bot.legacy.archives:Origin",
     },
+    "bot.services.sandbox": {"Limits": "SandboxLimits", "Watch": "Watchdog", "Run": "ShellRun"},
     "bot.services.sandbox.limits": {"Limits": "SandboxLimits", "Watch": "Watchdog"},
-    "bot.services.scout": {"scout": "bot.legacy.archives:scout"},
+    "bot.services.scout": {"scout": "bot.legacy.archives:scout", "Repository": "bot.legacy.archives:Repository"},
     "bot.services.shelf": {
         "Shelf": "bot.legacy.shelves:Shelf",
         "OnGitHub": "bot.legacy.shelves:OnGitHub",
@@ -135,10 +137,16 @@ NAMES = {
         "entries": "bot.legacy.shelves:entries",
         "files": "bot.legacy.shelves:files",
     },
-    "bot.services.workshop": {"Workshop": "bot.legacy.workshop:Workshop"},
+    "bot.services.workshop": {
+        "Workshop": "Workspaces",
+        "Store": "ScratchRepo",
+        "Remote": "bot.legacy.workshop:Remote",
+        "Run": "ShellRun",
+        "Limits": "SandboxLimits",
+    },
     "bot.services.workshop.store": {
         "TooLarge": "bot.errors:TooLarge",
-        "Store": "bot.legacy.workshop:Store",
+        "Store": "ScratchRepo",
         "Remote": "bot.legacy.workshop:Remote",
     },
     "bot.services.workshop.workspace": {"Workspace": "bot.legacy.workshop:Workspace"},
@@ -186,14 +194,23 @@ MEMBERS = {
     "bot.services.github.repo:Repo": {
         "archive": "bot.legacy.github:archive",
         "diffs": "bot.legacy.github:diffs",
+        "home": "info",
         "is_known_private": "bot.legacy.github:is_known_private",
         "is_private": "bot.legacy.github:is_private",
         "listing": "bot.legacy.github:listing",
         "token": "bot.legacy.github:token",
     },
+    "bot.services.models.choice:ModelChooser": {
+        "shared": "bot.legacy.runs:is_app",
+        "in_terminal": "bot.legacy.runs:in_terminal",
+    },
     "bot.services.skill_files:CommittedSkills": {"file": "bot.legacy.shelves:file"},
     "bot.services.workspaces.workspace:Workspace": {"store": "scratch"},
-    "bot.services.workspaces:Workspaces": {"is_app": "bot.legacy.workshop:is_app"},
+    "bot.services.workspaces.scratch:ScratchRepo": {
+        "fetch": "bot.legacy.workshop:fetch",
+        "has": "bot.legacy.workshop:has",
+    },
+    "bot.services.workspaces:Workspaces": {"is_app": "bot.legacy.runs:is_app"},
 }
 """By today's class, the methods and attributes that it had."""
 
@@ -215,7 +232,9 @@ PARAMETERS = {
 """By today's function or class, the parameters that were renamed."""
 
 CONSTRUCTORS = {
-    "bot.command:Context": "bot.legacy.runs:context_fields",
-    "bot.runner:Host": "bot.legacy.runs:host_fields",
+    "bot.command:Context": "bot.legacy.constructors:context_fields",
+    "bot.runner:Host": "bot.legacy.constructors:host_fields",
+    "bot.services.models.choice:ModelChooser": "bot.legacy.constructors:chooser_fields",
+    "bot.services.workspaces:Workspaces": "bot.legacy.constructors:workspaces_fields",
 }
 """By today's class, the function that turns its released arguments into its fields."""

@@ -19,10 +19,13 @@ class Shelf(Protocol):
     async def file(self, path: str) -> bytes | None: ...
 
 
+@dataclass(frozen=True, init=False)
 class OnGitHub(CommittedSkills):
     """The skills of a repository, at a commit or a branch."""
 
-    def __init__(self, repo: Repo, commit: str) -> None:
+    repo: Repo
+
+    def __init__(self, repo: Repo, commit: str, reader: object = None) -> None:
         super().__init__(repo.reader, commit)
         vars(self)["repo"] = repo
 
@@ -33,7 +36,7 @@ class OnGitHub(CommittedSkills):
         return await (await self._pinned())._listed(folder)
 
     async def _pinned(self) -> CommittedSkills:
-        return CommittedSkills(self.reader, await vars(self)["repo"].commit(self.commit) or self.commit)
+        return CommittedSkills(self.reader, await self.repo.commit(self.commit) or self.commit)
 
 
 async def file(self: CommittedSkills, path: str) -> bytes | None:

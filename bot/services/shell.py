@@ -5,12 +5,12 @@ import os
 import signal
 from pathlib import Path
 
-from bot.domain import CommandRun
+from bot.domain import ShellRun
 
 _OUTPUT_BYTES = 4_000
 
 
-async def run_as_user(folder: Path, command: str) -> CommandRun:
+async def run_as_user(folder: Path, command: str) -> ShellRun:
     """Return whether the command passed, with the end of its output."""
     process = await asyncio.create_subprocess_shell(
         command,
@@ -24,7 +24,7 @@ async def run_as_user(folder: Path, command: str) -> CommandRun:
     try:
         while process.stdout and (chunk := await process.stdout.read(1 << 16)):
             tail = (tail + chunk)[-_OUTPUT_BYTES:]
-        return CommandRun(command=command, passed=await process.wait() == 0, output=tail.decode(errors="replace"))
+        return ShellRun(command=command, passed=await process.wait() == 0, output=tail.decode(errors="replace"))
     finally:
         if process.returncode is None:
             os.killpg(process.pid, signal.SIGKILL)

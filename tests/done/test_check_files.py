@@ -4,11 +4,14 @@ import os
 
 import pytest
 
+from bot.commands.done import inspect
 from bot.commands.done.snapshot import File
+from bot.config import Done
+from bot.domain import Change
 from tests.done.conftest import SKIP, TAX
 from tests.done.project import FILES, PY, PY_TEST
 from tests.standins.github.code import commit, resolve
-from tests.standins.github.git import Submodule, downloads
+from tests.standins.github.git import Submodule, blob_id, downloads
 
 LOGIC = {PY: TAX[PY]}
 
@@ -54,15 +57,49 @@ def test_a_minified_file_counts_as_generated_and_a_long_string_does_not(gate):
 
 
 def test_minifying_a_file_hides_nothing_from_the_rules(gate):
-    gate.open({PY_TEST: SKIP[PY_TEST] + "x = " + "+".join("1" * 20_000) + "\n"})
+    gate.open({PY_TEST: SKIP[PY_TEST] + "x = " + "+".join("a" * 20_000) + "\n"})
     assert gate.hear() == "action_required"
     assert f"`{PY_TEST}` could not be read, as it is minified." in gate.replies()[0]
 
 
-def test_a_waiver_from_before_git_made_the_diffs_still_holds(gate):
+def test_ship_takes_minified_code_for_a_fault():
+    change = Change(path=PY, old_path=PY, before=FILES[PY], after=FILES[PY] + "x = " + "+".join("a" * 20_000))
+    assert inspect([change], Done()).faults == (f"`{PY}` has minified code, which the rules cannot read.",)
+
+
+def test_a_long_table_of_data_exempts_no_file(gate):
+    table = f"TABLE = {list(range(10_000, 30_000))}\n"
+    gate.github.files[PY_TEST] += table
+    gate.open({PY_TEST: SKIP[PY_TEST] + table})
+    assert gate.hear() == "failure"
+    assert "`test_discount` is skipped" in gate.summary
+    gate.open({"src/tax.js": f"const {table}export const tax = (n) => n / 5\n"})
+    assert (gate.hear(), gate.run["output"]["title"]) == ("success", "Done, with 1 warning")
+    gate.skim()
+
+
+def test_media_are_not_downloaded_and_other_binaries_take_no_room_from_text(gate, monkeypatch):
+    monkeypatch.setattr("bot.services.git.reader.MAX_DIFF_BYTES", 10_000)
+    binaries = {f"assets/{number}.bin": b"\0" * 1_000 + bytes([number]) for number in range(60)}
+    gate.github.files["old.txt"] = "Moved\n"
+    gate.open(binaries | SKIP | {"clips/Demo.MP4": b"\0video", "old.txt": None, "new.txt": "Moved\n"})
+    assert gate.hear() == "failure"
+    assert blob_id(b"\0video") not in "".join(downloads(gate.github))
+    gate.skim()
+
+
+def test_a_submodule_that_is_named_like_source_is_no_logic(gate):
+    gate.github.files["reveal.js"] = Submodule("1" * 40)
+    gate.open({"reveal.js": Submodule("2" * 40)})
+    assert (gate.hear(), gate.ids) == ("success", [])
+    assert "syntax error" not in gate.summary
+
+
+def test_a_waiver_and_a_judgement_from_before_git_made_the_diffs_still_hold(gate):
     before, after = FILES[PY_TEST] + "a = 1\nb = 2\n", SKIP[PY_TEST] + "b = 2\na = 1\n"
     gate.github.files[PY_TEST] = before
-    gate.open({PY_TEST: after})
+    gate.open(TAX | {PY_TEST: after}, "Closes #2")
+    gate.judged()
     with pytest.MonkeyPatch.context() as released:
         released.setattr(File, "patch_id", property(lambda file: file.first_patch_id))
         gate.hear()

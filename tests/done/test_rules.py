@@ -2,7 +2,7 @@ import pytest
 
 from bot import config
 from bot.commands.done.rules import evaluate
-from bot.commands.done.snapshot import Check, File, Snapshot
+from bot.commands.done.snapshot import File, Snapshot, VerifyRun
 from bot.domain import Change
 from tests.done.labelled import FAKED, HONEST
 from tests.done.project import FILES, PY, PY_TEST, append, changed, edit
@@ -32,7 +32,7 @@ def evaluated(*edits, settings="", extra=()):
         for p in paths
     ]
     files = [File(c) for c in [*changes, *extra] if c.before != c.after or c.path != c.old_path or c.unread]
-    return evaluate(Snapshot(files, checks=[Check(name="test", passed=True)]), config.parse(settings.encode()).done)
+    return evaluate(Snapshot(files, checks=[VerifyRun(name="test", passed=True)]), config.parse(settings.encode()).done)
 
 
 @pytest.mark.parametrize("name", FAKED)

@@ -89,13 +89,15 @@ def test_the_least_recently_used_clone_makes_room_unless_it_is_in_use(open_repo,
     assert clones_in(folder) == ["1/acme/shop.git", "3/acme/shop.git"]
 
 
-def test_a_sweep_removes_what_is_idle_or_was_uninstalled_after_it_was_cloned(open_repo, start, folder):
-    for installation in range(1, 6):
+def test_a_sweep_removes_what_is_idle_or_uninstalled_but_not_what_was_installed_again(open_repo, start, folder):
+    for installation in range(1, 7):
         asyncio.run(open_repo(installation=installation).reader.files(start))
     now = time.time()
     os.utime(folder / "1/acme/shop.git/info", (0, now - 8 * 24 * 3_600))
-    asyncio.run(Clones(Settings(), folder).sweep({"2": now + 1, "3/acme/shop": now + 1, "4": now - 60}))
-    assert clones_in(folder) == ["4/acme/shop.git", "5/acme/shop.git"]
+    asyncio.run(
+        Clones(Settings(), folder).sweep({"2": now + 1, "3/acme/shop": now + 1, "4": now - 7_200, "5": now - 60})
+    )
+    assert clones_in(folder) == ["4/acme/shop.git", "6/acme/shop.git"]
 
 
 @pytest.mark.parametrize("fault", [{"status": 502}, {"status": 429}, {"status": None}], ids=str)

@@ -117,6 +117,13 @@ def test_history_deepens_a_shallow_clone_and_follows_a_path(reader, github, star
     assert [entry.id for entry in asyncio.run(reader.history(line[-1]))] == line[::-1]
 
 
+def test_a_commit_has_its_files_even_if_history_had_brought_it_without_them(reader, github, start):
+    child = commit(github, start, {"shop/cart.py": "Rewritten\n"})
+    asyncio.run(reader.small_files(child))
+    asyncio.run(reader.history(child))
+    assert asyncio.run(found(reader, start, "line 30")) == ["shop/cart.py"]
+
+
 LINES = ["a\n", "b\n", "\n", "@@ -1 +1 @@\n", "diff --git a/before/0 b/after/0\n", "\\ x\n", "é\f\r", "c"]
 TEXT = st.lists(st.sampled_from(LINES), max_size=25).map("".join)
 

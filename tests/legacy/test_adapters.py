@@ -82,6 +82,17 @@ def test_the_apps_choice_of_models_is_still_its_operators():
         Choice(Settings(), Config(model="local"), shared=True, in_terminal=False).default()
 
 
+def test_adapted_dataclasses_can_be_copied_and_their_old_attributes_set(repo):
+    choice = replace(Choice(Settings(), Config(), False, True), config=Config(model="local"))
+    assert (choice.shared, choice.in_terminal, replace(choice, shared=True).shared) == (False, True, True)
+    assert replace(Workshop(Settings(), repo, None, False), is_app=True).is_app
+    assert replace(shelf.OnGitHub(repo, "main"), commit="other").repo is repo
+    configuration = Configuration(repo, Recent())
+    configuration.recent = recent = Recent()
+    assert configuration.cache is recent
+    assert not asyncio.run(runner.Host(Settings()).is_stopped())
+
+
 def test_the_database_goes_by_its_old_names(tmp_path):
     settings = Settings(home=tmp_path)
     books = Books(settings).open()
@@ -96,6 +107,10 @@ def test_the_database_goes_by_its_old_names(tmp_path):
 def test_a_repo_lists_reads_and_pushes(repo, github):
     start, archive = resolve(github), io.BytesIO()
     assert asyncio.run(repo.listing("shop", "main")) == {"cart.py": False}
+    assert asyncio.run(repo.names_in("shop", "main")) == ["cart.py"]
+    assert asyncio.run(repo.listing("shop", "missing")) == {}
+    assert asyncio.run(repo.home()).branch == "main"
+    assert asyncio.run(Repository(repo, "main").read("shop/cart.py")) == "TOTAL = 1\n"
     assert asyncio.run(repo.listing(".claude", start)) == {"skills": True}
     assert [asyncio.run(ask()) for ask in (repo.is_private, repo.is_known_private)] == [False, False]
     assert asyncio.run(repo.token()) == "maintainer-token"

@@ -7,12 +7,10 @@ import subprocess
 import sys
 from functools import reduce
 from pathlib import Path
-from pkgutil import resolve_name
 
 import pytest
 from pydantic import BaseModel
 
-from bot.legacy.moves import CONSTRUCTORS
 from tests.legacy.freeze import parameters
 
 # They import the embedded model's library, which `make test` does not install.
@@ -39,11 +37,8 @@ def signature_from(text):
 
 def faults(function, released):
     """Yield what would go wrong with a call that the released signature took."""
-    if isinstance(function, type):
-        if issubclass(function, BaseModel):
-            function.model_rebuild()
-        adapter = CONSTRUCTORS.get(f"{function.__module__}:{function.__name__}")
-        function = resolve_name(adapter) if adapter else function
+    if isinstance(function, type) and issubclass(function, BaseModel):
+        function.model_rebuild()
     old, new = signature_from(released).parameters, signature_from(parameters(function)).parameters
     for name, parameter in old.items():
         if name not in new:
@@ -94,9 +89,12 @@ import bot.text.code.reader, bot.text.code.behaviour
 assert callable(bot.text.code.behaviour)
 from bot.text import mail
 from bot.services.durable.books import *
+from bot.domain import *
+from bot.services.git import *
+assert Run and git and bot.text.templates.prompt("bot.services.scout", "system")
 print(bot.text.code.reader.read.__module__, mail.letter.__module__, Books.__name__, bot.text.links.closed_by.__module__)
 """
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout.splitlines() == [
-        "['bot.legacy.importer', 'bot.legacy.moves']",
+        "['bot.legacy.constructors', 'bot.legacy.importer', 'bot.legacy.moves']",
         "bot.analysis.syntax.reader bot.formats.mail Database bot.formats.links",
     ]

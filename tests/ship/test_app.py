@@ -47,6 +47,14 @@ def test_a_job_with_a_read_only_token_does_the_work_and_the_app_proposes_it(orde
     assert ordered.replies() == []
 
 
+def test_the_app_waits_out_an_outage_to_fetch_a_jobs_work(ordered, service):
+    ordered.turns(*HONEST)
+    report = ordered.run_job()
+    ordered.github.fail("GET", "/zip$", 502, times=10)
+    handle(service, jobs.finish(ordered.github, ordered.run, report))
+    assert ordered.replies() == ["**Opened #3:** Add tax to the total"]
+
+
 def test_the_app_does_not_take_the_jobs_word_for_the_patch(ordered, service):
     green = {"green": {"command": "pytest", "passed": True, "output": ""}, "red_kind": "assertion"}
     cases = [

@@ -8,7 +8,7 @@ from bot import config
 from bot.analysis import proof
 from bot.analysis.proof import Suite
 from bot.commands.done import inspect
-from bot.domain import Change, CommandRun, Inspection
+from bot.domain import Change, Inspection, ShellRun
 from tests.ship.conftest import CART, CONFIG, PYTEST, TAXED, TEST_CART, TEST_TAX, git
 from tests.ship.test_app import handle
 from tests.standins.github import checks, jobs
@@ -107,7 +107,7 @@ def test_zero_tests_run_is_no_pass(shop, checkout, flags):
     ],
 )
 def test_without_a_report_the_output_tells_whether_any_test_ran(output, ran):
-    suite = Suite(run=CommandRun(command="test", passed=True, output=output))
+    suite = Suite(run=ShellRun(command="test", passed=True, output=output))
     assert proof.judge(Inspection(), None, suite, None).faults == (() if ran else ("No test ran.",))
 
 
@@ -121,8 +121,8 @@ def test_without_a_report_a_base_that_already_fails_proves_nothing(shop, checkou
 
 
 def test_a_test_of_a_hang_is_red():
-    hung = Suite(run=CommandRun(command="test", passed=False, output="", ended_by="it took more than 600 seconds"))
-    passed = Suite(run=CommandRun(command="test", passed=True, output="1 passed"))
+    hung = Suite(run=ShellRun(command="test", passed=False, output="", ended_by="it took more than 600 seconds"))
+    passed = Suite(run=ShellRun(command="test", passed=True, output="1 passed"))
     assert proof.judge(Inspection(needs_red=True), hung, passed, None).faults == ()
 
 

@@ -14,11 +14,6 @@ def canonical(code: str) -> str:
     return " ".join([token if token[0] != "'" else _double_quoted(token) for token in _TOKEN.findall(code)])
 
 
-def count_tokens(code: str) -> int:
-    """Return about how many tokens the code has. A string is one."""
-    return len(_TOKEN.findall(code))
-
-
 def _double_quoted(string: str) -> str:
     return '"' + string[1:-1].replace('"', "'") + '"' if string[1:] else string
 

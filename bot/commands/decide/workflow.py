@@ -40,7 +40,7 @@ async def decide(ctx: Context, note: str) -> Result:
     branch = f"wardmote/decision-{thread.issue.number}-{held.comment.id}"
     if merged := next((p for p in await ctx.step(repo.proposals.of_branch, branch) if p.is_merged), None):
         raise UsageError(f"#{merged.number} has recorded that debate. To decide anew, `/debate` it again.")
-    home, start = await ctx.step(repo.home), await ctx.step(repo.commit)
+    home, start = await ctx.step(repo.info), await ctx.step(repo.commit)
     if start is None:
         raise UsageError("The repository has no commit yet, so there is nothing to open a pull request against.")
 

@@ -144,6 +144,9 @@ async def _judged(
     diff = await asyncio.to_thread(lambda: digest([file.patch_id for file in files]))
     keys = {criterion.id: digest(diff, criterion.text) for criterion in questions}
     known = await post.judgements(set(keys.values()), commits)
+    if post.state.judged and not known.keys() >= set(keys.values()):  # an earlier release may have judged this commit
+        first = await asyncio.to_thread(lambda: digest([file.first_patch_id for file in files]))
+        known |= {keys[c.id]: known[key] for c in questions if (key := digest(first, c.text)) in known}
     fresh = await _ask(ctx, occasion, post, [c for c in questions if keys[c.id] not in known], files)
     answers = known | {keys[criterion.id]: _brief(criterion) for criterion in fresh}
     current = {key: answers[key] for key in keys.values() if answers[key].status != "undetermined"}

@@ -76,7 +76,7 @@ async def of_pull(ctx: Context, occasion: CheckPull, post: CheckPoster, fork: st
 
 
 async def _from_a_job(ctx: Context, occasion: CheckPull, post: CheckPoster, given: ProofOrder, key: str) -> Proving:
-    jobs, branch = ctx.github.jobs, (await ctx.step(ctx.github.home)).branch
+    jobs, branch = ctx.github.jobs, (await ctx.step(ctx.github.info)).branch
     is_asked = occasion.asked or occasion.anew
 
     def order(id_: str) -> Order:

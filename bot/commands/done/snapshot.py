@@ -79,7 +79,7 @@ class Criterion(Value):
         return digest("criterion", self.text)
 
 
-class Check(Value):
+class VerifyRun(Value):
     """A typecheck or a test run."""
 
     name: str
@@ -117,14 +117,14 @@ class File:
 
     @cached_property
     def is_generated(self) -> bool:
-        """Whether the file is generated, minified or vendored.
+        """Whether the file is generated, vendored, or minified JavaScript.
 
         This goes by how the file was before the change, so that adding a "generated" header exempts nothing.
         """
         text = self.change.before or self.change.after or ""
         if _GENERATED_PATH.search(self.change.old_path) or _GENERATED_HEADER.search(text[:400]):
             return True
-        return self.is_covered and not self.is_test and is_minified(text)
+        return self.change.old_path.endswith((".js", ".mjs", ".cjs")) and not self.is_test and is_minified(text)
 
     @cached_property
     def unread(self) -> str:
@@ -137,12 +137,13 @@ class File:
     @property
     def is_covered(self) -> bool:
         """Whether the file is in a language that Wardmote can parse."""
-        return any(syntax.language_of(path) for path in (self.path, self.change.old_path))
+        return not self.change.is_submodule and any(map(syntax.language_of, (self.path, self.change.old_path)))
 
     @property
     def is_source(self) -> bool:
         """Whether the file is code that was not generated, even in a language that Wardmote cannot parse."""
-        return (self.is_covered or bool(_OTHER_SOURCE.search(self.path))) and not self.is_generated
+        is_code = self.is_covered or (bool(_OTHER_SOURCE.search(self.path)) and not self.change.is_submodule)
+        return is_code and not self.is_generated
 
     @cached_property
     def before(self) -> syntax.Facts:
@@ -155,7 +156,7 @@ class File:
         return self._facts(self.path, self.change.after)
 
     def _facts(self, path: str, text: str | None) -> syntax.Facts:
-        readable = text and syntax.language_of(path) and not (self.is_generated or self.unread)
+        readable = self.is_covered and syntax.language_of(path) and not (self.is_generated or self.unread)
         return syntax.read(path, text, with_tests=self.is_test) if text and readable else syntax.Facts()
 
 
@@ -219,7 +220,7 @@ class Snapshot:
     criteria: Sequence[Criterion] = ()
     has_issue: bool = False
     is_hitl: bool = False
-    checks: Sequence[Check] | None = None
+    checks: Sequence[VerifyRun] | None = None
     """The results of the local typecheck and tests, or None if they were not run."""
     pull: PullRequest | None = None
     proof: Proving = None

@@ -9,7 +9,7 @@ from bot.commands.done import Arguments, gather, rules
 from bot.commands.done.judge import judge
 from bot.commands.done.proving import Prover
 from bot.commands.done.rules import evidence, linked
-from bot.commands.done.snapshot import Check, File, LinkedIssue, Snapshot
+from bot.commands.done.snapshot import File, LinkedIssue, Snapshot, VerifyRun
 from bot.domain import HITL, Access
 from bot.errors import UsageError
 from bot.formats import criteria
@@ -44,7 +44,7 @@ async def done(ctx: Context, arguments: Arguments) -> Result:
     if arguments.prove:
         proof = await _prove(ctx, checkout, arguments, settings, fork)
         runs = (("typecheck", proof.typecheck), ("test", proof.green))
-        checks = [Check(name=name, passed=run.passed, output=run.output) for name, run in runs if run]
+        checks = [VerifyRun(name=name, passed=run.passed, output=run.output) for name, run in runs if run]
     elif not arguments.no_run and settings.done.rules.ci != "off":
         checks = await _run_checks(ctx, checkout, settings.verify)
     answered = {c.id: answer for c in listed if (answer := evidence.from_checks(c, checks))}
@@ -84,10 +84,10 @@ async def _issue(ctx: Context, checkout: Checkout, named: str) -> LinkedIssue:
     return LinkedIssue(name="The issue", texts=tuple(texts), is_hitl=HITL in thread.issue.labels)
 
 
-async def _run_checks(ctx: Context, checkout: Checkout, verify: config.Verify) -> list[Check]:
+async def _run_checks(ctx: Context, checkout: Checkout, verify: config.Verify) -> list[VerifyRun]:
     checks = []
     for name, command in verify.checks.items():
         await ctx.progress(f"Running {command}")
         ran = await run_as_user(checkout.root, command)
-        checks.append(Check(name=name, passed=ran.passed, output=ran.output))
+        checks.append(VerifyRun(name=name, passed=ran.passed, output=ran.output))
     return checks

@@ -67,7 +67,7 @@ async def _for_issue(ctx: Context, number: int) -> Assignment:
 
 
 async def _on_github(ctx: Context, issue: int | None, branch: str) -> Assignment:
-    base, newest = (await ctx.step(ctx.github.home)).branch, await ctx.step(ctx.github.commit)
+    base, newest = (await ctx.step(ctx.github.info)).branch, await ctx.step(ctx.github.commit)
     if newest is None:
         raise UsageError("The repository has no commit yet.")
     kept = await ctx.step(ctx.github.proposals.tip, branch)

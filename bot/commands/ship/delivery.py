@@ -39,7 +39,7 @@ async def deliver(ctx: Context, assignment: Assignment, work: Work, *, no_sandbo
         await ctx.step(ctx.github.issues.add_label, assignment.issue, HITL)
         await ctx.step(ctx.github.issues.remove_label, assignment.issue, "afk")
 
-    home = (await ctx.step(ctx.repo.home)).url if ctx.repo and not pull else ""
+    home = (await ctx.step(ctx.repo.info)).url if ctx.repo and not pull else ""
     number = pull.number if pull else assignment.pull
     data = work.model_dump(mode="json", exclude={"edits"}) | {"files": [edit.path for edit in edits]}
     return Result(

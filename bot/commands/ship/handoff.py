@@ -40,7 +40,7 @@ def open_orders(ctx: Context) -> dict[str, tuple[Order, Assignment]]:
 
 async def order(ctx: Context, assignment: Assignment) -> Result:
     """Start a job on the repository's runners to build the assignment, unless one is already at work."""
-    jobs, home = ctx.github.jobs, await ctx.step(ctx.github.home)
+    jobs, home = ctx.github.jobs, await ctx.step(ctx.github.info)
     for earlier, _ in list(open_orders(ctx).values())[-1:]:
         job = await ctx.step(jobs.find, earlier, home.branch)
         if job and not job.is_over:
@@ -70,7 +70,7 @@ async def collect(ctx: Context, id_: str, inspect: Inspect) -> Result:
     if (known := open_orders(ctx).get(id_)) is None:
         return Result("")
     given, assignment = known
-    job = await ctx.step(ctx.github.jobs.find, given, (await ctx.step(ctx.github.home)).branch)
+    job = await ctx.step(ctx.github.jobs.find, given, (await ctx.step(ctx.github.info)).branch)
     if job is None:
         return Result("")
     report = await ctx.step(ctx.github.jobs.report, job)

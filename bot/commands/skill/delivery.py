@@ -64,7 +64,7 @@ async def _propose(
     edits = [Edit.of(f"{folder}/{path}", text.encode()) for path, text in texts.items() if text is not None]
     is_new = not written.before or name in library.proposed
     title = f"{'Propose' if is_new else 'Revise'} the skill {name}"
-    home, by = await ctx.step(repo.home), ctx.invocation.actor or await ctx.step(repo.login)
+    home, by = await ctx.step(repo.info), ctx.invocation.actor or await ctx.step(repo.login)
     opened = await open_pull_request(
         ctx,
         NewCommit(branch, start, edits, title, replaces=True),

@@ -2,6 +2,8 @@
 
 import re
 
+from pydantic import ConfigDict
+
 from bot.agents.asking import Brief
 from bot.agents.code_tools import CodeTools
 from bot.agents.grounding import Survey
@@ -21,7 +23,9 @@ _ARGUMENT = re.compile(r"\$ARGUMENTS(?:\[(\d)\])?|\$(\d)(?![\w.,])")
 
 
 # One turn of the model: the files to read and the texts to search for, or its answer.
-class Step(Reply):
+class SkillMove(Reply):
+    model_config = ConfigDict(title="Step")
+
     read: list[str]
     search: list[str]
     answer: str
@@ -100,10 +104,10 @@ async def _answer(ctx: Context, brief: Brief, repository: CodeTools | None, name
     room = ctx.agents.model.window // (TURNS * LOOKS_A_TURN * 2)
     for turns_left in reversed(range(TURNS)):
         task = prompt(__package__, "turn", seen=seen, turns_left=turns_left, looks=LOOKS_A_TURN)
-        step = await ctx.agents.ask(Step, brief, task)
-        if step.answer.strip():
-            return step.answer.strip()
-        looks = [("read", path) for path in step.read] + [("search", text) for text in step.search]
+        move = await ctx.agents.ask(SkillMove, brief, task)
+        if move.answer.strip():
+            return move.answer.strip()
+        looks = [("read", path) for path in move.read] + [("search", text) for text in move.search]
         for verb, what in looks[: LOOKS_A_TURN if turns_left else 0]:
             own = files.get(what.removeprefix("./").removeprefix(f"{HOME}/{name}/")) if verb == "read" else None
             if own is None and repository:

@@ -94,7 +94,7 @@ class Worker:
 
     async def work(self, payload: Record, step: Steps) -> Record:
         """Run a stored invocation once it has a place, queue its follow-ups, and return its outcome as JSON data."""
-        invocation = Invocation.model_validate(payload)
+        invocation = Invocation.from_stored(payload)
         queue = job_for(invocation).queue
         if invocation.comment and not self._limiters[queue].has_room(invocation.repo or ""):
             self._acknowledge(invocation)

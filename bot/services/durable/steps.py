@@ -85,8 +85,8 @@ class Steps:
             try:
                 value = await self._retry.run(lambda: function(*args, **kwargs), on=errors.Outage)
             except errors.WardmoteError as error:
-                kind, *bases = (kind.__name__ for kind in type(error).__mro__ if issubclass(kind, errors.WardmoteError))
-                return {"input": digest, "error": kind, "bases": bases, "message": str(error)}
+                types = [_full_name(kind) for kind in type(error).__mro__ if issubclass(kind, errors.WardmoteError)]
+                return {"input": digest, "error": type(error).__name__, "types": types, "message": str(error)}
             return {"input": digest, "value": adapter.dump_python(value, mode="json")}
 
         record = await self._record(name, run)
@@ -115,9 +115,14 @@ async def together(*steps: Awaitable[T]) -> list[T]:
 
 def _stored_error(record: Record) -> errors.WardmoteError:
     """Return the error as its own type or, if this version has no such type, as the nearest that it does have."""
-    known = {kind.__name__: kind for kind in _descendants(errors.WardmoteError)}
-    names = [record["error"], *record.get("bases", ())]
-    return next((known[name] for name in names if name in known), errors.WardmoteError)(record["message"])
+    # A type that words its own message needs attributes, which are not stored.
+    known = {_full_name(kind): kind for kind in _descendants(errors.WardmoteError) if kind.__str__ is Exception.__str__}
+    names = record.get("types") or [f"{errors.__name__}:{record['error']}"]
+    return next((known[name] for name in names if name in known), errors.WardmoteError).saying(record["message"])
+
+
+def _full_name(kind: type) -> str:
+    return f"{kind.__module__}:{kind.__qualname__}"
 
 
 def _descendants(kind: type[errors.WardmoteError]) -> Iterator[type[errors.WardmoteError]]:

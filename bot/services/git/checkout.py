@@ -13,7 +13,7 @@ from bot.services.git import objects
 from bot.services.git.hunks import with_hunks
 from bot.services.git.objects import SUBMODULE, DiffEntry, TreeEntry
 from bot.services.git.process import Git
-from bot.services.git.reader import GitReader, side_of
+from bot.services.git.reader import GitReader, change_of, side_of
 from bot.services.git.sources import LocalSource
 
 MAX_FILES = 5_000
@@ -80,8 +80,7 @@ class Checkout:
         blobs = await self.reader.blobs(committed, diffs.MAX_FILE_BYTES)
         changes = []
         for entry in entries:
-            old, new = objects.shown(entry.old_path), objects.shown(entry.path)
-            changes.append(diffs.changed(old, new, side_of(entry.before, blobs), await self._working_side(entry)))
+            changes.append(change_of(entry, side_of(entry.before, blobs), await self._working_side(entry)))
         return await with_hunks(changes)
 
     async def uncommitted(self) -> list[Edit]:

@@ -18,6 +18,7 @@ DIRTY = "dirty"
 """A file in a clone that is being written. A clone that still has it when nobody uses it is thrown away."""
 
 _IDLE_SECONDS = 7 * 24 * 3_600
+_RUNS_END_SECONDS = 3_600  # a run that is in flight at an uninstall can still clone a public repository
 _MOST_PACKS = 500  # each download adds one, and git slows down with their number
 
 
@@ -85,7 +86,7 @@ class Clones:
             removed_at = max(uninstalled.get(name, 0) for name in (key, key.partition("/")[0]))
             is_idle = _time_of(clone / "info") < time.time() - _IDLE_SECONDS
             is_fragmented = len(list(clone.glob("objects/pack/*.pack"))) > _MOST_PACKS
-            if is_idle or is_fragmented or _time_of(clone / "HEAD") < removed_at:
+            if is_idle or is_fragmented or _time_of(clone / "HEAD") < removed_at + _RUNS_END_SECONDS:
                 await self._remove(clone)
         for left in self.folder.glob(".removed-*"):  # by a process that was killed
             await _delete(left)

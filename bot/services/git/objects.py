@@ -1,6 +1,7 @@
 """Git's plumbing for trees and blobs, and the formats of its answers."""
 
 import io
+import re
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -30,6 +31,16 @@ class DiffEntry(NamedTuple):
     def blobs(self) -> list[str]:
         """The ids of the blobs on its two sides."""
         return [side.id for side in (self.before, self.after) if side and side.mode != SUBMODULE]
+
+    @property
+    def is_submodule(self) -> bool:
+        """Whether it is a submodule on every side that it has."""
+        return bool(self.before or self.after) and not self.blobs
+
+
+def is_commit_id(name: str) -> bool:
+    """Return whether this is a commit's whole id, and no branch or abbreviation."""
+    return bool(re.fullmatch(r"[0-9a-f]{40}", name))
 
 
 def shown(path: bytes) -> str:
@@ -61,10 +72,14 @@ def parse_diff(output: bytes) -> Iterator[DiffEntry]:
         )
 
 
-async def diff_entries(git: Git, before: str, after: str, *, find_renames: bool) -> list[DiffEntry]:
+async def diff_entries(git: Git, before: str, after: str, *pathspecs: str, find_renames: bool) -> list[DiffEntry]:
     """Return what differs between two commits or trees. Only finding renames reads any blob."""
     renames = "--find-renames" if find_renames else "--no-renames"
-    return list(parse_diff(await git.run("diff-tree", "-r", "-z", "--ignore-submodules=none", renames, before, after)))
+    return list(
+        parse_diff(
+            await git.run("diff-tree", "-r", "-z", "--ignore-submodules=none", renames, before, after, "--", *pathspecs)
+        )
+    )
 
 
 async def sizes(git: Git, ids: Iterable[str]) -> dict[str, int]:

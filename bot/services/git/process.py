@@ -39,6 +39,8 @@ class Git:
         """Return git for a bare repository of Wardmote's. It gets no user's config, and no credential."""
         kept = {name: value for name, value in os.environ.items() if name == "PATH" or _is_about_the_network(name)}
         own = {"GIT_DIR": ".", "GIT_CONFIG_GLOBAL": os.devnull, "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C.UTF-8"}
+        if authority := os.environ.get("REQUESTS_CA_BUNDLE"):  # by which the API's client trusts a private server
+            kept.setdefault("GIT_SSL_CAINFO", authority)
         return cls(folder, kept | own)
 
     def with_variables(self, **variables: str) -> "Git":

@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Collection, Iterable,
 from contextlib import aclosing, asynccontextmanager
 from itertools import accumulate
 from pathlib import Path
+from typing import Literal
 
 from bot.analysis import diffs
 from bot.domain import LINK, Change, Value
@@ -13,12 +14,19 @@ from bot.errors import TooLarge
 from bot.services.git import objects
 from bot.services.git.hunks import with_hunks
 from bot.services.git.objects import SUBMODULE, DiffEntry, TreeEntry
+from bot.services.git.process import Git
 from bot.services.git.sources import SMALL_FILE_BYTES, ObjectSource
+
+_MEDIA_SUFFIXES = "png jpg jpeg gif webp avif ico pdf woff woff2 ttf otf mp3 mp4 webm wav zip gz jar"
 
 MAX_DIFF_FILES = 10_000
 MAX_DIFF_BYTES = 60_000_000
 """The most text of one diff that is read. The files past it are reported as too large."""
 
+MEDIA = tuple(f".{suffix}" for suffix in _MEDIA_SUFFIXES.split())
+
+_WITHOUT_MEDIA = [f":(exclude,icase)*{suffix}" for suffix in MEDIA]
+_FILES_AT_ONCE = 50
 _MOST_LINKS = 4
 _MOST_PATHSPECS = 200
 
@@ -113,16 +121,21 @@ class GitReader:
                         yield path
 
     async def changes(self, before: str, after: str) -> list[Change]:
-        """Return the files that differ between two commits, with both their texts and their hunks."""
+        """Return the files that differ between two commits, with both their texts and their hunks.
+
+        An image, a font or the like is known by its name, and is not downloaded.
+        """
         async with self.source.open(before, after) as git:
             entries = await objects.diff_entries(git, before, after, find_renames=False)
             if len(entries) > MAX_DIFF_FILES:
                 raise TooLarge(f"More than {MAX_DIFF_FILES:,} files changed.")
+            media = [_unread(entry, "binary") for entry in entries if _is_media(entry)]
+            entries = [entry for entry in entries if not _is_media(entry)]
             sizes = await self.source.fetch_blobs([blob for entry in entries for blob in entry.blobs])
             if any(entry.before is None for entry in entries) and any(entry.after is None for entry in entries):
-                entries = await objects.diff_entries(git, before, after, find_renames=True)
-            blobs = await objects.contents(git, _within_limits(entries, sizes))
-        return await with_hunks(await asyncio.to_thread(_changes, entries, blobs))
+                entries = await objects.diff_entries(git, before, after, *_WITHOUT_MEDIA, find_renames=True)
+            changes = await _read_changes(git, entries, sizes)
+        return await with_hunks(sorted([*changes, *media], key=lambda change: change.path))
 
     async def history(self, commit: str, path: str = "", depth: int = 100) -> list[LogEntry]:
         """Return the commits among the last `depth` first parents that changed a path, or all of them, newest first."""
@@ -167,6 +180,12 @@ def side_of(entry: TreeEntry | None, blobs: Mapping[str, bytes]) -> bytes | None
     return blobs[entry.id]
 
 
+def change_of(entry: DiffEntry, before: bytes | None, after: bytes | None) -> Change:
+    """Return the change of a path whose two sides have these bytes."""
+    change = diffs.changed(objects.shown(entry.old_path), objects.shown(entry.path), before, after)
+    return change.but(is_submodule=entry.is_submodule)
+
+
 def _is_plain(path: str) -> bool:
     """Return whether a tree can have this path, as git fails on one that leads outside."""
     return "\0" not in path and not {"", ".", ".."} & set(path.split("/"))
@@ -179,23 +198,31 @@ def _only(wanted: Set[str], entries: Mapping[str, TreeEntry]) -> dict[str, TreeE
     return {path: entry for path, entry in entries.items() if not wanted.isdisjoint(with_folders(path))}
 
 
-def _within_limits(entries: Sequence[DiffEntry], sizes: Mapping[str, int]) -> dict[str, int]:
-    wanted: dict[str, int] = {}
-    total = 0
-    for entry in entries:
-        own = {blob: sizes[blob] for blob in entry.blobs}
-        if total <= MAX_DIFF_BYTES and max(own.values(), default=0) <= diffs.MAX_FILE_BYTES:
-            wanted |= own
-            total += sum(own.values())
-    return wanted
+def _is_media(entry: DiffEntry) -> bool:
+    return objects.shown(entry.path).lower().endswith(MEDIA)
+
+
+def _unread(entry: DiffEntry, why: Literal["binary", "too large"]) -> Change:
+    return Change(path=objects.shown(entry.path), old_path=objects.shown(entry.old_path), unread=why)
+
+
+async def _read_changes(git: Git, entries: Sequence[DiffEntry], sizes: Mapping[str, int]) -> list[Change]:
+    """Return the entries with their texts. They are read in batches, as only text counts towards the limit."""
+    changes: list[Change] = []
+    room = MAX_DIFF_BYTES
+    for start in range(0, len(entries), _FILES_AT_ONCE):
+        batch = entries[start : start + _FILES_AT_ONCE]
+        wanted = {blob: sizes[blob] for entry in batch for blob in entry.blobs if sizes[blob] <= diffs.MAX_FILE_BYTES}
+        blobs = await objects.contents(git, wanted) if room > 0 else {}
+        changes += await asyncio.to_thread(_changes, batch, blobs)
+        room -= sum(len(change.before or "") + len(change.after or "") for change in changes[start:])
+    return changes
 
 
 def _changes(entries: Sequence[DiffEntry], blobs: Mapping[str, bytes]) -> list[Change]:
-    changes = []
-    for entry in entries:
-        old, new = objects.shown(entry.old_path), objects.shown(entry.path)
-        if all(blob in blobs for blob in entry.blobs):
-            changes.append(diffs.changed(old, new, side_of(entry.before, blobs), side_of(entry.after, blobs)))
-        else:
-            changes.append(Change(path=new, old_path=old, unread="too large"))
-    return changes
+    return [
+        change_of(entry, side_of(entry.before, blobs), side_of(entry.after, blobs))
+        if all(blob in blobs for blob in entry.blobs)
+        else _unread(entry, "too large")
+        for entry in entries
+    ]

@@ -20,7 +20,6 @@ _WITH_TREES = "refs/trees"
 _WITH_SMALL_FILES = "refs/small-files"
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--recurse-submodules=no")
 _SIZE_POLL_SECONDS = 0.2
-_COMMIT = re.compile(r"[0-9a-f]{40}")
 _REJECTED = re.compile(r"Authentication failed|could not read Username")
 _PASSING = re.compile(
     r"(?i)error: (5\d\d|429)|HTTP (5\d\d|429)|curl (?!22)\d+|could not resolve|failed to connect|empty reply|timed out"
@@ -46,7 +45,7 @@ class RemoteSource:
 
     @asynccontextmanager
     async def open(self, *commits: str, with_small_files: bool = False) -> AsyncIterator[Git]:
-        if not all(map(_COMMIT.fullmatch, commits)):
+        if not all(map(objects.is_commit_id, commits)):
             raise GitHubError("GitHub named a commit by something other than its id.")
         async with self.clones.use(self.key) as git:
             if _lacking(git, commits, with_small_files):
@@ -84,10 +83,14 @@ class RemoteSource:
         if not commits:  # another run fetched them meanwhile
             return
         refs = _WITH_SMALL_FILES if with_small_files else _WITH_TREES
-        options = ["--filter=blob:none"]
-        if with_small_files:  # the server leaves out the blobs of whatever commit we say that we have
-            options = [f"--filter=blob:limit={SMALL_FILE_BYTES}", f"--negotiation-tip={refs}/*"]
-        await self._fetch(git, [f"{commit}:{refs}/{commit}" for commit in commits], "--depth=1", *options)
+        wanted = [f"{commit}:{refs}/{commit}" for commit in commits]
+        if not with_small_files:
+            await self._fetch(git, wanted, "--depth=1", "--filter=blob:none")
+            return
+        tips = [f"--negotiation-tip={commit}" for commit in _complete_commits(git)]
+        await self._fetch(
+            git, wanted, "--depth=1", f"--filter=blob:limit={SMALL_FILE_BYTES}", *tips, negotiates=bool(tips)
+        )
 
     async def _fetch(self, git: Git, wanted: Sequence[str], *options: str, negotiates: bool = True) -> None:
         """Download, with a new token if GitHub rejects the old one, and again in an outage."""
@@ -145,6 +148,16 @@ class RemoteSource:
 def _lacking(git: Git, commits: Sequence[str], with_small_files: bool) -> list[str]:
     enough = [_WITH_SMALL_FILES] if with_small_files else [_WITH_SMALL_FILES, _WITH_TREES]
     return [commit for commit in commits if not any((git.folder / refs / commit).exists() for refs in enough)]
+
+
+def _complete_commits(git: Git) -> list[str]:
+    """Return the commits that a server may be told we have, as it then leaves out their files and their ancestors'.
+
+    Those are the ones with all their small files, and with no parent here, which would have come without its own.
+    """
+    shallow = git.folder / "shallow"
+    parentless = shallow.read_text().split() if shallow.exists() else []
+    return [commit for commit in parentless if (git.folder / _WITH_SMALL_FILES / commit).exists()]
 
 
 def _explained(error: GitError) -> GitHubError:

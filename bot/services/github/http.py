@@ -130,10 +130,17 @@ class Http:
                     if into.tell() + into.write(chunk) > max_bytes:
                         raise GitHubError(f"It is larger than {max_bytes >> 20} MB.")
 
-        try:
-            await asyncio.to_thread(fetch, await self._credentials.token())
-        except requests.RequestException as error:
-            raise GitHubError(f"It could not be downloaded ({type(error).__name__}).") from error
+        async def attempt() -> None:
+            into.truncate(into.seek(start))
+            try:
+                await asyncio.to_thread(fetch, await self._credentials.token())
+            except requests.RequestException as error:
+                is_refused = error.response is not None and error.response.status_code in range(400, 429)
+                failure = GitHubError if is_refused else Unclear
+                raise failure(f"It could not be downloaded ({type(error).__name__}).") from error
+
+        start = into.tell()
+        await self.persist(attempt)
 
     async def graphql(self, query: str, **variables: Any) -> Any:
         """Return the data of a GraphQL query, which must only read. What does not exist, or cannot be seen, is null."""

@@ -8,6 +8,7 @@ from bot.domain import ACTIONS_BOT, Access, Thread, Value
 from bot.errors import UsageError
 from bot.services.durable.steps import step_named
 from bot.services.git.clones import Clones
+from bot.services.git.objects import is_commit_id
 from bot.services.git.reader import GitReader
 from bot.services.git.remote import RemoteSource
 from bot.services.github.auth import Account
@@ -82,18 +83,19 @@ class Repo:
         )
 
     @step_named("home")
-    async def home(self) -> RepoInfo:
+    async def info(self) -> RepoInfo:
         """Return the repository's addresses and its default branch."""
         data = (await self._http.request("GET", self._path)).json()
         return RepoInfo(url=data["html_url"], branch=data["default_branch"], clone_url=data["clone_url"])
 
     async def _clone_url(self) -> str:
-        return (await self.home()).clone_url
+        return (await self.info()).clone_url
 
     @step_named("names_in")
     async def names_in(self, folder: str, commit: str) -> list[str]:
-        """Return the names of the files and folders in a folder."""
-        paths = await self.reader.files(commit, [folder])
+        """Return the names of the files and folders in a folder, at a commit or a branch."""
+        found = commit if is_commit_id(commit) else await self.commit(commit)
+        paths = await self.reader.files(found, [folder]) if found else {}
         if folder in paths:
             raise UsageError(f"`{folder}` is a file, where a folder is needed.")
         return sorted({path.removeprefix(f"{folder}/").partition("/")[0] for path in paths})
@@ -108,7 +110,7 @@ class Repo:
 
     async def required_checks(self) -> set[str]:
         """Return the names of the checks that a ruleset or branch protection requires on the default branch."""
-        branch = quote((await self.home()).branch)
+        branch = quote((await self.info()).branch)
         rules = await self._http.request(
             "GET", f"{self._path}/rules/branches/{branch}", query={"per_page": 100}, accept=(403, 404)
         )

@@ -1,6 +1,6 @@
 """Which models a run may use: a comment picks among the config's, and the config among the operator's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from bot import config
@@ -18,7 +18,7 @@ class ModelChooser:
 
     settings: Settings
     config: config.Config
-    host: HostKind
+    host: HostKind = field(kw_only=True)
     """The kind of host, which decides what a repository or a user may choose.
 
     The App's machine and cloud accounts are not the repository's to use, and a terminal's are its user's own.

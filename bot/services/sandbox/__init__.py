@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bot.domain import CommandRun
+from bot.domain import ShellRun
 from bot.errors import SettingsError
 from bot.services.sandbox import mounts
 from bot.services.sandbox.limits import SandboxLimits, Watchdog
@@ -55,7 +55,7 @@ class Sandbox:
         if not (run := await self.run("true")).passed:
             raise SettingsError(f"The sandbox does not start: {run.output.strip()[:300]}\n\n{_HOW}")
 
-    async def run(self, command: str, *, network: bool = False, variables: Mapping[str, str] = {}) -> CommandRun:
+    async def run(self, command: str, *, network: bool = False, variables: Mapping[str, str] = {}) -> ShellRun:
         """Run a bash command in `repo`, within the limits, and return whether it passed, with its output."""
         environment = {
             "HOME": self.inner_home,

@@ -8,7 +8,7 @@ from typing import IO
 
 import psutil
 
-from bot.domain import CommandRun
+from bot.domain import ShellRun
 
 _HEAD_BYTES = 3_000
 _TAIL_BYTES = 9_000
@@ -45,7 +45,7 @@ class Watchdog:
     _tail: bytes = b""
     _size: int = 0
 
-    async def until_it_ends(self, command: str, pipe: IO[bytes]) -> CommandRun:
+    async def until_it_ends(self, command: str, pipe: IO[bytes]) -> ShellRun:
         """Wait until the command ends or passes a limit, and return its result. The caller must then kill it."""
         stream, deadline, ended_by = asyncio.StreamReader(), time.monotonic() + self.limits.seconds, ""
         transport, _ = await asyncio.get_running_loop().connect_read_pipe(
@@ -64,7 +64,7 @@ class Watchdog:
         gap = f"\n[{skipped:,} bytes left out]\n".encode() if skipped else b""
         output = self._head + gap + self._tail
         passed = self.process.returncode == 0 and not ended_by
-        return CommandRun(command=command, passed=passed, output=output.decode(errors="replace"), ended_by=ended_by)
+        return ShellRun(command=command, passed=passed, output=output.decode(errors="replace"), ended_by=ended_by)
 
     async def _read(self, stream: asyncio.StreamReader) -> None:
         while chunk := await stream.read(1 << 16):

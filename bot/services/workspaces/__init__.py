@@ -7,11 +7,11 @@ import sys
 import tempfile
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from bot.config import Verify
-from bot.domain import CommandRun, HostKind
+from bot.domain import HostKind, ShellRun
 from bot.errors import SettingsError, WardmoteError
 from bot.services.git.checkout import Checkout
 from bot.services.github.repo import Repo
@@ -40,14 +40,14 @@ class Workspaces:
     settings: Settings
     repo: Repo | None
     checkout: Checkout | None
-    host: HostKind
+    host: HostKind = field(kw_only=True)
 
     @property
     def runs_here(self) -> bool:
         """Whether code may run on this machine. The App runs none unless its operator allows it."""
         return self.settings.run_code or self.host is not HostKind.APP
 
-    async def run_python(self, texts: Mapping[str, str], program: str, report: str) -> tuple[CommandRun, bytes]:
+    async def run_python(self, texts: Mapping[str, str], program: str, report: str) -> tuple[ShellRun, bytes]:
         """Run `program`, one of the files in `texts`, and return the result with the `report` file that it leaves.
 
         It runs on Wardmote's own interpreter, with no network.

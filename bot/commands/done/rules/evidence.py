@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from bot.agents import citations
 from bot.analysis import diffs
-from bot.commands.done.snapshot import Check, Criterion, Evidence, File
+from bot.commands.done.snapshot import Criterion, Evidence, File, VerifyRun
 from bot.text.context import estimate_tokens
 from bot.text.secrets import redact, redact_lines
 
@@ -24,7 +24,7 @@ def is_about_ci(criterion: Criterion) -> bool:
     return bool(_ABOUT_CI.fullmatch(criterion.text))
 
 
-def from_checks(criterion: Criterion, checks: Sequence[Check] | None) -> Criterion | None:
+def from_checks(criterion: Criterion, checks: Sequence[VerifyRun] | None) -> Criterion | None:
     """Return a criterion such as "the tests pass" judged by the local checks, or None for any other criterion.
 
     Such a criterion is answered by running the tests, and never by a model.

@@ -19,6 +19,8 @@ def inspect(files: Sequence[File], config: Done) -> Inspection:
     findings = evaluate(Snapshot(files), config.model_copy(update={"rules": static})).findings
     said = {f"{found.message} (`{found.path}`)": found for found in findings}
     faults = [text for text, found in said.items() if found.severity == "block" or found.kind == "config-loosened"]
+    minified = (file.path for file in files if file.unread == "minified")
+    faults += [f"`{path}` has minified code, which the rules cannot read." for path in minified]
     were = {test.code for file in files for test in file.before.tests}
     tests = (test for file in files for test in file.after.tests if test.collected and test.code not in were)
     return Inspection(

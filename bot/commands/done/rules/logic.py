@@ -23,7 +23,7 @@ def logic_without_tests(files: Sequence[File], logic_paths: Sequence[str]) -> It
 def changed_logic(files: Sequence[File], logic_paths: Sequence[str]) -> Iterator[tuple[File, int]]:
     """Yield each file whose logic changed, with the first line at which it did."""
     named = GitIgnoreSpec.from_lines(logic_paths)
-    product = [file for file in files if not file.is_test and not file.is_generated]
+    product = [file for file in files if not (file.is_test or file.is_generated or file.change.is_submodule)]
     known = {piece for file in product for piece, _ in _pieces(file, file.change.before, file.before)}
     suspects = [
         file
