@@ -23,6 +23,8 @@ from tests.standins.usual import usual
 
 NEEDLE = "def enqueue_once(job)"
 DEBATE = "/debate Should queue {} live in PostgreSQL or in Redis?"
+PACED = {"WARDMOTE_WRITE_SECONDS": "1"}
+"""The default, which the rig turns off."""
 CONFIG = {".github/wardmote.yml": "done: {ci_start_seconds: 0}"}
 
 
@@ -104,6 +106,7 @@ def _megabytes(ready: Rig) -> float:
 
 def _check(ready: Rig, pull: Any, event: tuple[str, Any]) -> tuple[int, float]:
     """Have the check pass, and return its requests, git's among them, and the seconds from its first to its last."""
+    time.sleep(5)  # so that no earlier write holds this check's back
     github = ready.github
     asked, fetched = len(github.traffic), len(github.fetches)
     ready.finish(event)
@@ -120,6 +123,7 @@ def _opened(ready: Rig, before: dict[str, str], after: dict[str, str], body: str
 
 
 def shared_clone() -> Iterator[Row]:
+    """Writes are not paced here, as that would spread the scouts out, and so lower the peak."""
     with rig() as ready:
         _commit(ready, _texts(9_000, 10_000))
         with _sampling(lambda: _megabytes(ready)) as megabytes:
@@ -131,7 +135,7 @@ def shared_clone() -> Iterator[Row]:
 
 
 def large_repository() -> Iterator[Row]:
-    with rig() as ready:
+    with rig(**PACED) as ready:
         start = _commit(ready, _texts(100_000, 10_000))
         edited = ((path, f"{text}One more line.\n") for path, text in list(_texts(999, 10_000)))
         pull = open_pull(ready.github, {}, head=_commit(ready, edited, start))
@@ -166,7 +170,7 @@ def large_diffs() -> Iterator[Row]:
     def pause() -> float:
         return ready.service.get("/healthz").elapsed.total_seconds()
 
-    with rig() as ready:
+    with rig(**PACED) as ready:
         issue = ready.github.open_issue("Prices", "## Acceptance criteria\n\n- [ ] The second price rises\n")
         evidence = [{"path": "data/prices.csv", "line": 2, "quote": "000001,item-000001,02"}]
         ready.claude.usual = lambda call: Scripted(
