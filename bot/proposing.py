@@ -24,6 +24,11 @@ class NewCommit:
     replaces: bool = False
     """Whether it takes the place of all that Wardmote has put on the branch since `start`."""
 
+    @property
+    def message(self) -> str:
+        """The commit's message: its title, and then any reason."""
+        return f"{self.title}\n\n{self.reason}" if self.reason else self.title
+
 
 @dataclass(frozen=True)
 class OpenedPull:
@@ -39,8 +44,7 @@ class OpenedPull:
 async def push(ctx: Context, commit: NewCommit) -> bool:
     """Put the commit on its branch. Return False, with nothing written, if someone has moved that on meanwhile."""
     write = ctx.github.proposals.replace if commit.replaces else ctx.github.proposals.commit
-    message = f"{commit.title}\n\n{commit.reason}" if commit.reason else commit.title
-    return bool(await ctx.step(write, commit.branch, commit.start, commit.edits, message))
+    return bool(await ctx.step(write, commit.branch, commit.start, commit.edits, commit.message))
 
 
 async def open_pull_request(

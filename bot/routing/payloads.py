@@ -41,19 +41,23 @@ class CommentPayload(Payload):
     updated_at: str = ""
 
 
-class _Repository(Payload):
+class RepositoryPayload(Payload):
+    """A repository, as an event names it."""
+
     full_name: RepoName
 
 
-class _Installation(Payload):
+class InstallationPayload(Payload):
+    """An installation of the App, as an event names it."""
+
     id: int
 
 
 class RepoEvent(Payload):
     """An event in a repository, which need not have a sender."""
 
-    repository: _Repository
-    installation: _Installation | None = None
+    repository: RepositoryPayload
+    installation: InstallationPayload | None = None
 
     def invocation(self, **fields: Any) -> Invocation:
         """Return an invocation with these fields, in the event's repository and App installation."""

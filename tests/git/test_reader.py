@@ -107,6 +107,15 @@ def test_a_diff_has_both_sides_renames_and_submodules(reader, github, start):
     ]
 
 
+def test_a_folder_that_is_named_like_media_hides_no_file_from_a_diff_with_renames(reader, github, start):
+    edits = {"shop/cart.py": None, "icons.png/cart.py": CART, "deep/Pack.ZIP/new.py": "x = 1\n"}
+    changes = asyncio.run(reader.changes(start, commit(github, start, edits)))
+    assert [(change.old_path, change.path, change.unread) for change in changes] == [
+        ("deep/Pack.ZIP/new.py", "deep/Pack.ZIP/new.py", ""),
+        ("shop/cart.py", "icons.png/cart.py", ""),
+    ]
+
+
 def test_history_deepens_a_shallow_clone_and_follows_a_path(reader, github, start):
     line = [start]
     for number in range(6):

@@ -28,7 +28,7 @@ async def deliver(ctx: Context, assignment: Assignment, work: Work, *, no_sandbo
     if ctx.repo:
         branch, opened = await _publish(ctx, assignment, work, commit, is_withheld=is_withheld)
     elif edits and ctx.checkout:
-        branch = await ctx.checkout.branch_off(branch, assignment.start, edits, f"{subject}\n\n{reason}")
+        branch = await ctx.checkout.branch_off(branch, assignment.start, edits, commit.message)
     pull = opened.pull if opened else None
     is_displaced = bool(ctx.repo) and branch != assignment.branch and not is_withheld
     facts: dict[str, Any] = {"work": work, "assignment": assignment, "branch": branch, "is_displaced": is_displaced}

@@ -8,9 +8,8 @@ from typing import Any
 import structlog
 from pydantic import ValidationError
 
-from bot.domain import RepoName
 from bot.errors import UsageError
-from bot.routing.payloads import Payload
+from bot.routing.payloads import InstallationPayload, Payload, RepositoryPayload
 from bot.services.durable.database import Database, Transaction
 from bot.services.git.clones import Clones
 
@@ -21,17 +20,9 @@ _SWEEP_SECONDS = 60
 _REMOVALS = (("installation", "deleted"), ("installation", "suspend"), ("installation_repositories", "removed"))
 
 
-class _Installation(Payload):
-    id: int
-
-
-class _Repository(Payload):
-    full_name: RepoName
-
-
 class _Removal(Payload):
-    installation: _Installation
-    repositories_removed: tuple[_Repository, ...] = ()
+    installation: InstallationPayload
+    repositories_removed: tuple[RepositoryPayload, ...] = ()
 
 
 def removed_by(event: str, payload: dict[str, Any]) -> list[str]:

@@ -81,7 +81,7 @@ class GitReader:
         return (await self.read_all(commit, [path], most)).get(path)
 
     async def read_all(self, commit: str, paths: Collection[str], most: int = diffs.MAX_FILE_BYTES) -> dict[str, bytes]:
-        """Return the bytes of those of these files that exist, with one download at most.
+        """Return the bytes of those of these files that exist. Those that a clone lacks are fetched together.
 
         A link is followed within the commit. A file longer than `most` is not read, and stands as `most + 1` spaces.
         """

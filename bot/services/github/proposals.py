@@ -7,6 +7,7 @@ from urllib.parse import quote
 from bot.domain import Edit, Value
 from bot.errors import SettingsError, UsageError
 from bot.services.durable.steps import step_named
+from bot.services.github.commits import Commits
 from bot.services.github.http import Http, Response
 from bot.services.github.issues import author_of
 
@@ -76,8 +77,7 @@ class Proposals:
     @step_named("fork_point")
     async def fork_point(self, base: str, commit: str) -> str:
         """Return the merge base of `base` and a commit."""
-        compared = await self._http.request("GET", f"{self._path}/compare/{quote(base)}...{commit}")
-        return str(compared.json()["merge_base_commit"]["sha"])
+        return (await Commits(self._http, self._path).compare(base, commit)).fork
 
     @step_named("commit")
     async def commit(self, branch: str, start: str, edits: Sequence[Edit], message: str) -> str | None:
