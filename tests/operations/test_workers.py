@@ -65,6 +65,8 @@ def test_the_daily_cap_and_the_pace_of_writes_hold_across_workers(world, github,
     began = time.time()
     for number in range(10):
         workers[number % 2].deliver(world.comment("/triage", on=github.open_issue(f"Issue {number}")))
+        # Or one worker's next look at the queue could take all ten.
+        until(lambda number=number: len(github.requests("GET", "/permission$")) > number)
     until(lambda: sum(worker.runs_ended() for worker in workers) == 7)
     assert len(claude.calls) == 3
     hold.set()
