@@ -138,7 +138,9 @@ class Worker:
             settings=self._settings,
             account=Paced(account, pacer),
             step=step,
-            purse=DailyPurse(self._database, self._settings, account.id, repo),
+            purse=DailyPurse(
+                self._database, self._settings, account.id, repo, command=invocation.command, run=invocation.run_id
+            ),
             is_stopped=is_stopped,
             cache=self._cache,
             clones=self._clones,

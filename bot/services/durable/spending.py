@@ -31,6 +31,9 @@ class DailyPurse:
     installation: int
     repo: str
     is_for_outsider: bool = False
+    command: str = ""
+    run: str = ""
+    """The id of the run that spends."""
 
     async def reserve(self, key: str, most: float, least: float) -> float:
         def take(transaction: Transaction) -> float:
