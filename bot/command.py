@@ -56,6 +56,10 @@ class Invocation(Value):
     """The seconds that the App waits before it starts the run. The Action and the terminal never wait."""
     is_follow_up: bool = False
     """Whether another run asked for it. The host of that run then runs this too, whoever else is installed."""
+    sender: str | None = None
+    """The person whose event caused a run that has no `actor`. If that is an outsider, their cap pays for the run."""
+    comments_before: int = 0
+    """The number of comments that the issue had when the command was typed."""
 
     @classmethod
     def from_stored(cls, payload: dict[str, Any]) -> Self:
@@ -66,6 +70,11 @@ class Invocation(Value):
     def key(self) -> str:
         """The name of this request, which is unique on its issue."""
         return f"{self.cause}/{self.command}"
+
+    @property
+    def typed_at(self) -> str | None:
+        """The time of the comment that asked for the run, by GitHub's clock. No reply to it can be older."""
+        return self.at if self.comment else None
 
     @property
     def place(self) -> str:
@@ -89,6 +98,7 @@ class Invocation(Value):
             installation=self.installation,
             delay=delay,
             is_follow_up=True,
+            sender=self.sender,
         )
 
 
@@ -219,13 +229,15 @@ class Command(Generic[A]):
     """A function that withdraws what a run may have left standing, whatever stopped it, and returns follow-ups."""
     on_schedule: bool = False
     waits_out_outages: bool = True
-    """Whether a run in the App waits for GitHub to come back, so that nothing that it has paid for is lost."""
+    """Whether a run in the App waits for GitHub or the model to come back, so that nothing it has paid for is lost."""
     prefix: str = ""
     """What a comment must hold after a slash to start a job in Actions. By default, the name's first three letters."""
     workflow_if: str = ""
     """An Actions expression that holds for every event that `on_issue` answers."""
     runs_code: bool = False
     """Whether it, or what it starts, needs the sandbox. In Actions, its job then installs one."""
+    reads_thread: bool = True
+    """Whether the runner reads the issue's comments first. False for what anyone may ask for, however long they are."""
 
     @property
     def usage(self) -> str:

@@ -62,6 +62,10 @@ class Outage(GitHubError):
     """GitHub kept failing, or could not be reached."""
 
 
+class Gone(GitHubError):
+    """What was asked for is deleted, or the App is no longer installed where it is."""
+
+
 class GitError(WardmoteError):
     """A git command failed."""
 

@@ -1,13 +1,12 @@
 """A run's side of the conversation: one comment that shows progress, and then the answer."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from bot.command import Invocation, Result
 from bot.domain import Comment, Spend, Thread
-from bot.errors import Cancelled, GitHubError, Status, WardmoteError
+from bot.errors import Cancelled, GitHubError, Gone, Status, WardmoteError
+from bot.progress import Progress
 from bot.services.durable.steps import Steps, step_named
 from bot.services.github.repo import Repo
 from bot.text.markers import CancelMarker, RunMarker
@@ -34,7 +33,12 @@ class Reporter:
     _comment: int | None = None
     is_mute: bool = False
     is_stopped: Callable[[], Awaitable[bool]] = never_stopped
-    _edit: asyncio.Task[None] | None = None
+    _progress: Progress | None = None
+    _has_note: bool = False
+
+    def __post_init__(self) -> None:
+        if self.repo and self.invocation.issue and not self.is_mute:
+            self._progress = Progress(self.invocation, self.repo)
 
     def already_answered(self, thread: Thread) -> bool:
         """Return whether the thread holds this run's final reply, and remember the run's comment if it has one.
@@ -52,45 +56,75 @@ class Reporter:
     def has_comment(self) -> bool:
         return self._comment is not None
 
+    async def react(self) -> None:
+        """React to the comment that asked for the run. If writes are behind, that happens in the background."""
+        if self._progress and self.invocation.comment:
+            await self._progress.react()
+
+    async def caught_up(self) -> None:
+        """Wait until the reaction and the progress are sent."""
+        if self._progress:
+            await self._progress.caught_up()
+
     async def progress(self, stage: str) -> None:
         """Tell the user that the run is starting on this stage."""
         self.on_progress(stage)
         self._stages.append(stage)
         await self.step(self.begin_stage, stage)
-        if len(self._stages) == 1:  # this shows that an answer can be posted, before anything is spent
-            await self._put(RunMarker(key=self.invocation.key), self._progress_text())
+        if len(self._stages) == 1 and self._progress:
+            marker = RunMarker(key=self.invocation.key)
+            comment = await self.step(self.open, self.invocation.issue, marker, self._progress_text(), self._comment)
+            self._comment = comment.id if comment else self._comment
 
     @step_named("begin_stage")
     async def begin_stage(self, stage: str) -> str:
-        """Start editing the progress comment in the background, so that no round waits for it, and return the stage.
+        """Have the progress comment edited in the background, so that no round waits for it, and return the stage.
 
         This is a step, so that the timeline has the stage and a replay cannot write over an answer.
         """
-        if self._stages[1:] and self._comment:
-            await self._edited()
-            self._edit = asyncio.create_task(self._show(self._progress_text()))
+        if self._stages[1:]:
+            self._show(self._progress_text())
         return stage
 
-    async def _show(self, text: str) -> None:
-        if self.repo and self.invocation.issue:
-            with suppress(GitHubError):
-                await self.repo.comments.put(
-                    self.invocation.issue, RunMarker(key=self.invocation.key), text, self._comment
-                )
+    @step_named("put")
+    async def open(self, issue: int | None, marker: RunMarker, text: str, known_id: int | None) -> Comment | None:
+        """Post the first progress, which shows that an answer can be posted, unless writes are behind."""
+        if self._progress is None:
+            return None
+        self._progress.comment = self._progress.comment or known_id
+        return await self._progress.open(text)
 
-    async def _edited(self) -> None:
-        edit, self._edit = self._edit, None
-        if edit:
-            await edit
+    def say(self, note: str) -> None:
+        """Show a note below the stages, or with an empty one, take the last away. Any answer replaces it."""
+        if note:
+            self.on_progress(note)
+        if note or self._has_note:
+            self._show(self._progress_text(note))
+        self._has_note = bool(note)
 
-    def _progress_text(self) -> str:
+    def _show(self, text: str) -> None:
+        if self._progress:
+            self._progress.comment = self._progress.comment or self._comment
+            self._progress.show(text)
+
+    def _progress_text(self, note: str = "") -> str:
         asked = self.invocation
-        return reply("bot", "progress", command=asked.command, stages=self._stages, run_id=asked.run_id)
+        return reply("bot", "progress", command=asked.command, stages=self._stages, run_id=asked.run_id, note=note)
+
+    async def close(self, *, is_answered: bool) -> None:
+        """Stop showing progress."""
+        if self._progress:
+            await self._progress.close(is_answered=is_answered)
+
+    def abandon(self) -> None:
+        """Stop showing progress at once, whatever ended the run."""
+        if self._progress:
+            self._progress.abandon()
 
     async def finish(self, status: Status, result: Result) -> str | None:
         """Post the answer, in several comments if it is long, and return its address if it was posted."""
-        await self._edited()
-        # An outsider who keeps trying is told once on each issue, and cannot use up the bot's rate limit.
+        await self.close(is_answered=True)
+        # An outsider who keeps trying is told once on each page of comments, and cannot use up the bot's rate limit.
         key = f"refused/{self.invocation.actor}" if status == "refused" else self.invocation.key
         marker = RunMarker(key=key, status=status, summary=result.summary[:_SUMMARY_CHARACTERS])
         state = f"{result.marker}\n" if result.marker else ""
@@ -110,13 +144,16 @@ class Reporter:
 
     @step_named("check_cancelled")
     async def check_cancelled(self) -> None:
-        """Raise Cancelled if the App's operator, or a `/cancel` on the issue, has stopped the run."""
+        """Raise Cancelled if the App's operator or a `/cancel` has stopped the run, or nobody could read its answer."""
         await self.stop_if_told()
         if self.repo and self.invocation.issue:
-            with suppress(GitHubError):  # an outage is no reason to throw away a round
-                since = self.invocation.at or None
-                comments = await self.repo.comments.on(self.invocation.issue, since=since)
+            try:
+                comments = await self.repo.comments.on(self.invocation.issue, since=self.invocation.at or None)
                 await self.stop_if_allowed(self.cancellations(comments))
+            except Gone:
+                raise Cancelled("Its issue was deleted, or Wardmote can no longer reach it.") from None
+            except GitHubError:
+                return  # an outage is no reason to throw away a round
 
     def cancellations(self, comments: tuple[Comment, ...]) -> list[tuple[str, CancelMarker]]:
         """Return the markers among these comments that would stop this run, each after the account that posted it."""
@@ -134,12 +171,23 @@ class Reporter:
             if self.repo and await self.repo.vouches(author):
                 raise Cancelled(f"`{marker.by or author}` stopped it.")
 
+    @step_named("put")
+    async def post(self, issue: int, marker: RunMarker, text: str, known_id: int | None) -> Comment | None:
+        """Post one part of the answer. An outsider gets none while the hour's writes are needed for maintainers."""
+        asked, repo = self.invocation, self.repo
+        if repo is None or (asked.actor and await repo.pacer.is_scarce() and not await repo.vouches(asked.actor)):
+            return None
+        if marker.key != asked.key:
+            return await repo.comments.from_number(asked.comments_before).put(issue, marker, text)
+        shown = self._progress.comment if self._progress and marker.part == 1 else None
+        return await repo.comments.since(asked.typed_at).put(issue, marker, text, shown or known_id)
+
     async def _put(self, marker: RunMarker, text: str) -> Comment | None:
         if self.is_mute or not (self.repo and self.invocation.issue):
             return None
         known = self._comment if marker.part == 1 else None
-        comment = await self.step(self.repo.comments.put, self.invocation.issue, marker, text, known)
-        if marker.part == 1:
+        comment = await self.step(self.post, self.invocation.issue, marker, text, known)
+        if comment and marker.part == 1:
             self._comment = comment.id
         return comment
 

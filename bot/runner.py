@@ -35,6 +35,8 @@ from bot.text.secrets import redact, redact_json
 
 log = structlog.get_logger()
 
+_OUTAGE_MINUTES = {HostKind.APP: 30, HostKind.ACTION: 3, HostKind.TERMINAL: 3}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Host:
@@ -50,7 +52,7 @@ class Host:
     purse: Purse | None = None
     """The daily caps on what the repository may spend. Only the App, which has a database, can keep them."""
     is_stopped: Callable[[], Awaitable[bool]] = reporting.never_stopped
-    """A function that returns whether the App's operator has stopped the run."""
+    """A function that returns whether the App's operator has stopped the run. It raises Cancelled for other causes."""
     cache: TTLCache = field(default_factory=lambda: TTLCache(0))
     clones: Clones | None = None
     """The clones that runs share. Without them, each run has clones of its own."""
@@ -84,7 +86,12 @@ class Outcome(Value):
 async def run(invocation: Invocation, host: Host) -> Outcome:
     """Run one invocation, post its reply, and return the outcome. Follow-ups are left to the caller."""
     with structlog.contextvars.bound_contextvars(run=invocation.run_id, command=invocation.command):
-        outcome = await _Run(invocation, host).execute()
+        started = _Run(invocation, host)
+        try:
+            outcome = await started.execute()
+            await started.reporter.close(is_answered=bool(outcome.markdown))
+        finally:
+            started.reporter.abandon()
         # An error may quote a model or a user, so the log has only its first line.
         error = outcome.error and outcome.error.partition("\n")[0][:300]
         log.info("run ended", status=outcome.status, error=error, calls=outcome.spend.calls)
@@ -102,8 +109,10 @@ async def run_all(invocations: list[Invocation], host: Host) -> list[Outcome]:
 
 async def acknowledge(invocation: Invocation, host: Host) -> None:
     """React to a command that has to wait its turn. The run itself reports any failure."""
+    waiting = _Run(invocation, host)
     try:
-        await _Run(invocation, host).begin()
+        await waiting.begin()
+        await waiting.reporter.caught_up()
     except WardmoteError as error:
         log.info("not acknowledged", run=invocation.run_id, error=str(error))
 
@@ -181,15 +190,15 @@ class _Run:
                 f"`/{self.command.name}` needs {needed.name.lower()} access to this repository, "
                 f"which `{actor}` does not have. Ask a maintainer to run it."
             )
-        if self.repo and self.invocation.comment and not self.invocation.hint:
-            await self.repo.comments.react(self.invocation.comment)
+        if not self.invocation.hint:
+            await self.reporter.react()
 
     async def _perform(self) -> Result | None:
         if not await self.step(self.begin):
             return None
         if self.invocation.hint:
             return Result(self.invocation.hint)
-        if self.thread_repo and self.invocation.issue:
+        if self.thread_repo and self.invocation.issue and self.command.reads_thread:
             thread = self.thread = await self.step(self.thread_repo.thread, self.invocation.issue)
             if self.reporter.already_answered(thread):
                 return None
@@ -214,6 +223,16 @@ class _Run:
         if self.host.purse:
             self.host.purse.is_for_outsider = True
 
+    async def _cap_by_sender(self) -> None:
+        if self.repo and self.invocation.sender and not await self.step(self.repo.vouches, self.invocation.sender):
+            await self._cap_for_outsiders()
+
+    def _outage_minutes(self) -> float:
+        """Return how long to wait for a model. A run that will be tried again holds up its lane only briefly."""
+        minutes = self.host.settings.outage_minutes
+        minutes = _OUTAGE_MINUTES[self.host.kind] if minutes is None else minutes
+        return minutes / 30 if self.is_app and not self.command.waits_out_outages else minutes
+
     def _context(self) -> Context:
         choice = ModelChooser(self.host.settings, self.config, host=self.host.kind)
         agents = Agents(
@@ -223,6 +242,10 @@ class _Run:
             check_cancelled=self.reporter.check_cancelled,
             poll_seconds=self.host.settings.cancel_poll_seconds,
             choice=choice,
+            outage_seconds=60 * self._outage_minutes(),
+            retry_seconds=self.host.settings.retry_seconds,
+            say=lambda note: self.reporter.say(redact(note, self.host.settings.secrets)),
+            before_spending=self._cap_by_sender,
         )
         return Context(
             host=self.host.kind,

@@ -113,7 +113,9 @@ class Settings(BaseSettings):
     in_actions: bool = Field(default=False, validation_alias="GITHUB_ACTIONS")
     job_minutes: PositiveFloat | None = None
     write_seconds: NonNegativeFloat = 1.0
+    hourly_writes: int = Field(default=500, ge=0)
     retry_seconds: PositiveFloat = 1.0
+    outage_minutes: NonNegativeFloat | None = None
     cancel_poll_seconds: PositiveFloat = 10.0
 
     @classmethod

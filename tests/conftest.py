@@ -43,6 +43,7 @@ def isolated(request, monkeypatch, tmp_path):
     if not any(map(request.node.get_closest_marker, ("slow", "workflows"))):
         monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("WARDMOTE_RETRY_SECONDS", "0.001")
+    monkeypatch.setenv("WARDMOTE_OUTAGE_MINUTES", "0")
     monkeypatch.chdir(tmp_path)
 
 

@@ -20,7 +20,6 @@ BROKEN = {
     "the reply stopped unfinished (`pause_turn`)": {"stop_reason": "pause_turn"},
     "the reply stopped unfinished (`tool_use`)": {"stop_reason": "tool_use"},
     "the reply stopped unfinished (`stop_sequence`)": {"stop_reason": "stop_sequence"},
-    "the Claude API failed during the reply (`overloaded_error`)": {"fault": "overloaded"},
     "the connection to the Claude API dropped during the reply": {"fault": "dropped"},
     "the reply's stream ended early": {"fault": "closed"},
     "the reply did not fit its format (`choice`": {"reply": OPENINGS["B"] | {"choice": " , "}},
@@ -69,8 +68,8 @@ SPEND_LIMIT = {"type": "rate_limit_error", "message": "", "details": {"error_cod
     [
         ({"stop_reason": "model_context_window_exceeded"}, 3, "the model ran out of context"),
         ({"status": 404, "error": {"type": "not_found_error", "message": "model: x"}}, 3, "answered 404: model: x"),
-        ({"status": 529}, 12, "answered 529: Overloaded"),
-        ({"status": 429, "error": SPEND_LIMIT}, 12, "has reached its spend limit"),
+        ({"status": 529, "headers": {"x-should-retry": "false"}}, 3, "answered 529: Overloaded"),
+        ({"status": 429, "error": SPEND_LIMIT}, 3, "has reached its spend limit"),
     ],
 )
 def test_what_asking_again_cannot_fix_fails_at_once(world, claude, scripted, requests, cause):

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from bot.agents import forms
 from bot.agents.batch import Agent, CallBatch, coder
+from bot.agents.outages import Patience
 from bot.config import Seat
 from bot.domain import Fallback
 from bot.errors import Cancelled, ModelError, OverBudget, OverDailyCap, WardmoteError
@@ -75,7 +76,17 @@ class Agents:
         check_cancelled: Callable[[], Awaitable[None]],
         poll_seconds: float,
         choice: ModelChooser | None = None,
+        outage_seconds: float = 0,
+        retry_seconds: float = 1,
+        say: Callable[[str], None] = lambda note: None,
+        before_spending: Callable[[], Awaitable[None]] | None = None,
     ) -> None:
+        """Wait for models that are out for `outage_seconds` in all, and `say` so.
+
+        `before_spending` is awaited once, ahead of the first call, and may lower the budget.
+        """
+        self._patience = Patience(outage_seconds, retry_seconds, budget, step, self._watch_for_cancel, say)
+        self._before_spending = before_spending
         self._choice = choice
         self._served: dict[str, str] = {}
         self._replaced: dict[Agent, Agent] = {}
@@ -100,6 +111,11 @@ class Agents:
     @property
     def budget(self) -> Budget:
         return self._budget
+
+    @property
+    def outage(self) -> Completion | None:
+        """The last outage that the run gave up on, after which the same run can succeed later."""
+        return self._patience.gave_up_on
 
     def use_cheap_model(self, name: str | None) -> None:
         """Switch the run to the model for work that needs little thought. `name` is the config's choice, if any."""
@@ -126,20 +142,13 @@ class Agents:
 
         An unusable turn is asked for again. It is never returned, as none of its tools may be run.
         """
-        size, wanted = estimate_tokens(talk.model_dump_json()), talk.max_tokens
+        await self._start_spending()
+        wanted = talk.max_tokens
         for tries_left in reversed(range(TRIES)):
-            name = self.model.name
-            await self._step(self._check_cancelled)
-            sized = talk.but(max_tokens=self._budget.allow(name, [size], min(wanted, self.model.max_output)))
-            batch = CallBatch([Agent(self.model)], self._budget, asyncio.create_task(self._watch_for_cancel()))
-            try:
-                turn = await self._step(batch.take_turn, name, sized)
-            except (Cancelled, OverBudget, asyncio.CancelledError) as error:
-                self._note_interruption(name, error)
-                raise
-            finally:
-                batch.cancellation.cancel()
-            self._budget.charge(name, turn.usage)
+            while (turn := await self._take_turn(talk, wanted)).is_outage:
+                if not await self._patience.wait([turn]):
+                    raise ModelError(f"The model gave no usable reply: {self._patience.cause(turn)}.")
+            self._patience.recover()
             if not turn.problem:
                 return turn
             if not (turn.worth_retrying and tries_left):
@@ -188,6 +197,7 @@ class Agents:
 
         A refused task goes to a fallback model even when no retry is left.
         """
+        await self._start_spending()
         agents = panel or [Agent(self.model) for _ in tasks]
         seats = [_Seat[R](self._replaced.get(agent, agent), task) for agent, task in zip(agents, tasks, strict=False)]
         waiting = seats
@@ -200,14 +210,60 @@ class Agents:
                 if len(waiting) == len(seats):
                     raise
                 break  # the others' answers are paid for
-            completions = await self._call_all([seat.agent for seat in waiting], requests)
-            for seat, completion in zip(waiting, completions, strict=True):
-                seat.last, seat.answer = completion, _read(schema, completion)
+            await self._answer(schema, brief, waiting, requests)
             moved = [seat for seat in waiting if tries_left and self._move_to_fallback(seat)]
             failed = [s for s in waiting if isinstance(s.answer, Failure) and s.last and s.last.worth_retrying]
             waiting = moved + failed[: max(0, retries - len(moved))]
             retries -= len(waiting)
         return [seat.answer for seat in seats]
+
+    async def _start_spending(self) -> None:
+        prepare, self._before_spending = self._before_spending, None
+        if prepare:
+            await prepare()
+
+    async def _take_turn(self, talk: Conversation, wanted: int) -> Turn:
+        name, size = self.model.name, estimate_tokens(talk.model_dump_json())
+        await self._step(self._check_cancelled)
+        sized = talk.but(max_tokens=self._budget.allow(name, [size], min(wanted, self.model.max_output)))
+        batch = self._batch([Agent(self.model)])
+        try:
+            turn = await self._step(batch.take_turn, name, sized)
+        except (Cancelled, OverBudget, asyncio.CancelledError) as error:
+            self._note_interruption(name, error)
+            raise
+        finally:
+            batch.cancellation.cancel()
+        if not turn.was_turned_away:
+            self._budget.charge(name, turn.usage)
+        return turn
+
+    async def _answer(self, schema: type[R], brief: Brief, seats: list[_Seat[R]], requests: list[Request]) -> None:
+        """Give each seat its answer or its failure. A call that meets an outage is made again, after a pause."""
+        while True:
+            unanswered: list[tuple[_Seat[R], Completion]] = []
+            completions = await self._call_all([seat.agent for seat in seats], requests)
+            for seat, completion in zip(seats, completions, strict=True):
+                if completion.is_outage:
+                    unanswered.append((seat, completion))
+                else:
+                    seat.last, seat.answer = completion, _read(schema, completion)
+            if not unanswered:
+                self._patience.recover()
+                return
+            if not await self._patience.wait([failure for _, failure in unanswered]):
+                break
+            seats = [seat for seat, _ in unanswered]
+            try:
+                requests = self._requests(schema, brief, seats)
+            except OverBudget:  # tries that broke off have used it up, so the outage is still the cause
+                break
+        for seat, failure in unanswered:
+            seat.last, seat.answer = failure, Failure(self._patience.cause(failure), is_lasting=True)
+
+    def _batch(self, agents: list[Agent]) -> CallBatch:
+        watch = asyncio.create_task(self._watch_for_cancel())
+        return CallBatch(agents, self._budget, watch, retry_seconds=self._patience.retry_seconds)
 
     def _move_to_fallback(self, seat: _Seat[R]) -> bool:
         """Give a refused seat to another model, which gets the task as it first was. A seat moves only once."""
@@ -226,20 +282,21 @@ class Agents:
         return model
 
     async def _call_all(self, agents: list[Agent], requests: list[Request]) -> list[Completion]:
-        if self.calls:
+        if self.calls or self._patience.waited:
             await self._step(self._check_cancelled)
-        batch = CallBatch(agents, self._budget, asyncio.create_task(self._watch_for_cancel()))
+        batch = self._batch(agents)
         entries = [
             (a.cache_group, r.cache and digest(r.system, r.shared, r.reply_schema))
             for a, r in zip(agents, requests, strict=True)
         ]
         for place in (place for place, entry in enumerate(entries) if entry in self._cached):
             batch.began(place).set()  # the last batch wrote it, so nobody need wait
-        self._cached = set(entries)
         try:
-            return await together(*(self._call(batch, request, place) for place, request in enumerate(requests)))
+            answers = await together(*(self._call(batch, request, place) for place, request in enumerate(requests)))
         finally:
             batch.cancellation.cancel()
+        self._cached = {entry for entry, answer in zip(entries, answers, strict=True) if not answer.was_turned_away}
+        return answers
 
     async def _call(self, batch: CallBatch, request: Request, place: int) -> Completion:
         name = batch.agents[place].model.name
@@ -251,7 +308,8 @@ class Agents:
         finally:
             batch.began(place).set()
         self._served[name] = completion.served_by or self._served.get(name, name)
-        self._budget.charge(name, completion.usage, self._served[name])
+        if not completion.was_turned_away:
+            self._budget.charge(name, completion.usage, self._served[name])
         return completion
 
     def _note_interruption(self, name: str, error: BaseException) -> None:

@@ -1,7 +1,7 @@
 """Model calls that run at the same time, against the clock and `/cancel`. Each method is a step."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
@@ -14,6 +14,9 @@ from bot.services.models.interface import Coder, Completion, Conversation, Model
 from bot.text.context import estimate_tokens
 
 T = TypeVar("T")
+C = TypeVar("C", bound=Completion)
+
+_QUICK_PAUSES = (0.5, 1, 2)  # multiples of `WARDMOTE_RETRY_SECONDS`
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +40,7 @@ class CallBatch:
     budget: Budget
     cancellation: asyncio.Task[None]
     _began: dict[object, asyncio.Event] = field(default_factory=dict)
+    retry_seconds: float = 1.0
 
     def began(self, place: int) -> asyncio.Event:
         """Return the event that is set once the agent at `place` need not wait for its prompt cache to be written."""
@@ -51,15 +55,28 @@ class CallBatch:
         agent = self.agents[place]
         if request.cache and any(other.cache_group == agent.cache_group for other in self.agents[:place]):
             await self.began(place).wait()  # a cache entry can be read only once the first reply has begun
-        call = partial(self._in_time, lambda: agent.model.complete(request, self.began(place).set))
+        call = partial(self._call, lambda: agent.model.complete(request, self.began(place).set))
         size = estimate_tokens(request.system + request.shared + request.task)
         return await self.budget.paying(name, size, request.max_tokens, call)
 
     @step_named("take_turn")
     async def take_turn(self, name: str, talk: Conversation) -> Turn:
         """Ask the first agent for the next turn of a conversation with tools."""
-        call = partial(self._in_time, lambda: coder(self.agents[0].model).converse(talk))
+        call = partial(self._call, lambda: coder(self.agents[0].model).converse(talk))
         return await self.budget.paying(name, estimate_tokens(talk.model_dump_json()), talk.max_tokens, call)
+
+    async def _call(self, send: Callable[[], Awaitable[C]]) -> C:
+        """Make a call, and soon again if it is turned away, so that a hiccup does not hold up the whole round."""
+
+        async def insist() -> C:
+            for multiple in _QUICK_PAUSES:
+                completion, pause = await send(), multiple * self.retry_seconds
+                if not completion.was_turned_away or (completion.retry_after or 0) > _QUICK_PAUSES[-1]:
+                    return completion
+                await asyncio.sleep(max(pause, completion.retry_after or 0))
+            return await send()
+
+        return await self._in_time(insist)
 
     async def _in_time(self, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
         if self.budget.seconds_left > 0:

@@ -219,6 +219,7 @@ PARAMETERS = {
     "bot.entrances.server.admin:Admin": {"books": "database"},
     "bot.entrances.server.chores:Chores": {"books": "database"},
     "bot.entrances.server.worker:Worker": {"books": "database"},
+    "bot.reporting:Reporter": {"_edit": "_progress"},
     "bot.services.configuration:Configuration": {"recent": "cache"},
     "bot.services.durable.engine:running": {"books": "database"},
     "bot.services.durable.heartbeats:Heartbeats": {"books": "database"},

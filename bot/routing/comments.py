@@ -16,8 +16,12 @@ MAX_COMMENT_CHARACTERS = 262_144  # four times what GitHub documents, and the mo
 _SLASH = re.compile(r"/(?<![\w/]/)")  # which is not part of a path or a URL
 
 
+class _Thread(Numbered):
+    comments: int = 0
+
+
 class _CommentEvent(Event):
-    issue: Numbered
+    issue: _Thread
     comment: CommentPayload
     changes: dict[str, dict[str, str | None]] | None = None
 
@@ -45,6 +49,7 @@ def _typed(event: _CommentEvent) -> Iterator[Invocation]:
             issue=event.issue.number,
             actor=event.sender.login,  # on an edit, the editor
             comment=event.comment.id,
+            comments_before=event.issue.comments,
         )
 
     typed = commands.find(body, TYPED)

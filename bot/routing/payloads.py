@@ -70,3 +70,8 @@ class Event(RepoEvent):
 
     action: str = ""
     sender: User
+
+    def invocation(self, **fields: Any) -> Invocation:
+        """Return an invocation that also names its sender, unless that is a bot or its permission is checked anyway."""
+        is_named = self.sender.type != "Bot" and not fields.get("actor")
+        return super().invocation(sender=self.sender.login if is_named else None, **fields)

@@ -2,11 +2,23 @@
 
 import logging
 import sys
+from contextlib import suppress
 
 import structlog
 
 from bot.settings import Settings
 from bot.text.secrets import redact_json
+
+
+class _StandardError:
+    """A logger that drops the lines which it cannot write, so that a log on a full disk ends no run."""
+
+    def msg(self, line: str) -> None:
+        with suppress(OSError):
+            sys.stderr.write(line + "\n")
+            sys.stderr.flush()
+
+    debug = info = warning = error = critical = msg
 
 
 class _Library(logging.Handler):
@@ -36,5 +48,5 @@ def configure(settings: Settings, level: int = logging.INFO) -> None:
             structlog.processors.JSONRenderer(),
         ],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.PrintLoggerFactory(sys.stderr),
+        logger_factory=lambda *_: _StandardError(),
     )

@@ -19,6 +19,8 @@ class Request:
     headers: dict
     body: object
     at: float = field(default_factory=time.monotonic)
+    is_free: bool = False
+    """Whether it was answered with 304, which GitHub does not count against the rate limit."""
 
 
 @dataclass

@@ -34,6 +34,8 @@ class Scripted:
     """`overloaded`, `dropped` or `closed`, in mid-stream."""
     status: int = 200
     error: dict = field(default_factory=lambda: {"type": "overloaded_error", "message": "Overloaded"})
+    headers: dict | None = None
+    """Of an error."""
     hold: threading.Event | None = None
     """Keeps the reply from finishing until it is set."""
 
@@ -99,7 +101,7 @@ class Messages(Loopback):
                 self.problems.append(f"no scripted reply for {call.kind}: {call.task[-200:]}")
                 return error(400, {"type": "invalid_request_error", "message": "not scripted"})
             if scripted.status != 200:
-                return error(scripted.status, scripted.error)
+                return error(scripted.status, scripted.error, scripted.headers)
             prefix = json.dumps([body["model"], schema, body["system"], call.shared])
             call.usage = self._usage(call, prefix, marked="cache_control" in shared)
         events = self._turn(call, scripted) if call.kind == "Turn" else self._stream(call, scripted, prefix)

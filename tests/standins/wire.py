@@ -23,5 +23,5 @@ def event(name, **data):
     return f"event: {name}\ndata: {json.dumps({'type': name, **data})}\n\n".encode()
 
 
-def error(status, details):
-    return Reply(status, {"type": "error", "error": details}, {"retry-after-ms": "1"})
+def error(status, details, headers=None):
+    return Reply(status, {"type": "error", "error": details}, headers or {})

@@ -34,4 +34,5 @@ HELP = Command(
     prefix="help",
     lane="at-once",
     reads_config=False,
+    reads_thread=False,
 )

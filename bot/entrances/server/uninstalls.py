@@ -38,6 +38,11 @@ def removed_by(event: str, payload: dict[str, Any]) -> list[str]:
     return [f"{removal.installation.id}/{repo.full_name.lower()}" for repo in removal.repositories_removed]
 
 
+def was_removed(transaction: Transaction, installation: int, repo: str) -> bool:
+    """Return whether an event has lately taken this repository, or its whole installation, from the App."""
+    return any(transaction.get(MARK + name) for name in (str(installation), f"{installation}/{repo.lower()}"))
+
+
 @dataclass
 class Uninstalls:
     """The sweeper that removes the clones of uninstalled repositories from this worker.

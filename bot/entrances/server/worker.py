@@ -12,12 +12,13 @@ from typing import Any, TypeVar
 from bot import runner
 from bot.command import Invocation
 from bot.domain import HostKind
-from bot.entrances.server import metrics
+from bot.entrances.server import metrics, uninstalls
 from bot.entrances.server.uninstalls import Uninstalls
+from bot.errors import Cancelled, GitHubError
 from bot.registry import BY_NAME
 from bot.services.cache import TTLCache
 from bot.services.durable import engine, jobs
-from bot.services.durable.database import Database
+from bot.services.durable.database import Database, Transaction
 from bot.services.durable.history import stop_mark
 from bot.services.durable.jobs import Job
 from bot.services.durable.limiter import FairLimiter
@@ -25,6 +26,7 @@ from bot.services.durable.pacing import FairPacer
 from bot.services.durable.spending import DailyPurse
 from bot.services.durable.steps import Record, Steps
 from bot.services.git.clones import Clones
+from bot.services.github import registration
 from bot.services.github.auth import App, Paced
 from bot.settings import Settings
 from bot.text.markers import digest
@@ -39,7 +41,10 @@ def job_for(invocation: Invocation) -> Job:
     command, place = BY_NAME[invocation.command], invocation.place
     lane = {"in-turn": place, "checks": f"{place}checks/", "triage": f"{invocation.repo}#triage/"}.get(command.lane)
     start = lane or place
-    burst = f"{start}{digest(command.name, invocation.arguments, invocation.delay)}/" if command.quiet else None
+    sender = [invocation.sender] if invocation.sender else []  # whose cap pays, so nobody stands in for another
+    burst = (
+        f"{start}{digest(command.name, invocation.arguments, invocation.delay, *sender)}/" if command.quiet else None
+    )
     return Job(
         key=(burst or start) + invocation.key,
         lane=lane,
@@ -129,10 +134,19 @@ class Worker:
 
     def _host(self, invocation: Invocation, step: Steps) -> runner.Host:
         async def is_stopped() -> bool:
-            return await self._database(lambda transaction: transaction.get(stop_mark(invocation.run_id))) is not None
+            is_told, was_removed = await self._database(marks)
+            with suppress(GitHubError):  # the mark outlasts a new installation, so GitHub has the last word
+                if was_removed and not await registration.is_installed(self._app, repo, account.id):
+                    raise Cancelled("The App was uninstalled from its repository.")
+            return is_told
+
+        def marks(transaction: Transaction) -> tuple[bool, bool]:
+            is_told = transaction.get(stop_mark(invocation.run_id)) is not None
+            return is_told, uninstalls.was_removed(transaction, account.id, repo)
 
         account, repo = self._app.installation(invocation.installation or 0), invocation.repo or ""
-        pacer = FairPacer(account.pacer, self._database, account.id, f"{repo}/{BY_NAME[invocation.command].lane}")
+        line = f"{repo}/{BY_NAME[invocation.command].lane}"
+        pacer = FairPacer(account.pacer, self._database, account.id, line, self._settings.hourly_writes)
         return runner.Host(
             kind=HostKind.APP,
             settings=self._settings,

@@ -10,7 +10,7 @@ import jwt
 from github import Auth
 
 from bot.domain import ACTIONS_BOT
-from bot.errors import SettingsError
+from bot.errors import Gone, SettingsError
 from bot.services.github.http import Http, Pacer, TokenSource
 from bot.services.retries import RetryPolicy
 from bot.settings import Settings
@@ -102,7 +102,10 @@ class Installation:
     async def token(self) -> str:
         async with self._minting:
             if (asked_at := self.app.clock()) >= self._renew_at:
-                minted = await self.app.http.request("POST", f"/app/installations/{self.id}/access_tokens")
+                path = f"/app/installations/{self.id}/access_tokens"
+                minted = await self.app.http.request("POST", path, accept=(403, 404))
+                if minted.status >= 400:
+                    raise Gone(f"GitHub gives no token for installation {self.id}: it is removed or suspended.")
                 self._token, self._renew_at = minted.json()["token"], asked_at + _RENEW_AFTER_SECONDS
         return self._token
 

@@ -1,10 +1,13 @@
 """Comments on issues and pull requests."""
 
+import copy
+import math
 from collections.abc import Awaitable, Callable
 from typing import Any
 
 from bot.domain import Comment
 from bot.services.durable.steps import step_named
+from bot.services.github.etags import PAGE_SIZE
 from bot.services.github.http import Http
 from bot.services.github.issues import author_of
 from bot.text.markers import RunMarker
@@ -17,6 +20,15 @@ class Comments:
         self._http = http
         self._path = f"{repo_path}/issues"
         self._bots = bots
+        self._searched: dict[str, Any] = {}
+
+    def since(self, time: str | None) -> "Comments":
+        """Return a client that looks for a marker only in the comments from this time on, or in all if it is None."""
+        return self._searching({"since": time} if time else {})
+
+    def from_number(self, count: int) -> "Comments":
+        """Return a client that looks for a marker only from the page on that holds an issue's `count`th comment."""
+        return self._searching({"page": math.ceil(count / PAGE_SIZE)} if count > PAGE_SIZE else {})
 
     @step_named("on")
     async def on(self, number: int, *, since: str | None = None) -> tuple[Comment, ...]:
@@ -46,9 +58,14 @@ class Comments:
         """Update the comment with this marker, as `put` does. If there is none, post one only with `create`."""
         return await (self.put(number, marker, text) if create else self._rewrite(number, marker, f"{marker}\n{text}"))
 
+    def _searching(self, query: dict[str, Any]) -> "Comments":
+        client = copy.copy(self)
+        client._searched = query
+        return client
+
     async def _rewrite(self, number: int, marker: RunMarker, body: str) -> Comment | None:
         bots = await self._bots()
-        for comment in await self.on(number):
+        for comment in map(_comment, await self._http.pages(f"{self._path}/{number}/comments", **self._searched)):
             found = RunMarker.believed(comment, bots)
             if found and (found.key, found.part) == (marker.key, marker.part):
                 return comment if comment.body == body else await self._edit(comment.id, body)

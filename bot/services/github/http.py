@@ -1,11 +1,10 @@
 """Requests to GitHub's API: paced, patient with rate limits, and never repeated blindly."""
 
 import asyncio
-import json
+import copy
 import threading
 import time
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
 from itertools import count
 from typing import IO, Any, Protocol, TypeVar
 from urllib.parse import urlsplit
@@ -14,14 +13,19 @@ import requests
 from github import Github
 from requests.utils import parse_header_links
 
-from bot.errors import GitHubError, Outage
+from bot.errors import GitHubError, Gone, Outage
+from bot.services.github.etags import PAGE_SIZE, Answers, Response
+from bot.services.github.pacing import Pacer, creates_content
 from bot.services.retries import RetryAfter, RetryPolicy
+
+__all__ = ["Http", "Pacer", "Response", "TokenSource", "Unclear", "limit_wait"]
 
 T = TypeVar("T")
 
 _VERSION = "2022-11-28"
 _MOST_REDIRECTS = 5
-_BURST = 5
+_ANSWERS = Answers()
+_FAILURES = {404: Gone, 410: Gone}
 _LONGEST_WAIT_SECONDS = 3_700  # the primary limit resets within an hour
 
 
@@ -38,44 +42,10 @@ class Unclear(GitHubError):
     """The request failed in a way that does not say whether GitHub carried it out."""
 
 
-@dataclass(frozen=True)
-class Response:
-    """GitHub's answer to one request."""
-
-    status: int
-    headers: Mapping[str, str]
-    text: str
-
-    def json(self) -> Any:
-        return json.loads(self.text)
-
-
 class _RateLimited(RetryAfter):
     def __init__(self, response: Response, seconds: float) -> None:
         super().__init__("GitHub's rate limit was reached", seconds)
         self.response = response
-
-
-class Pacer:
-    """A rate limiter that lets a few writes through at once, then one each interval. A token's users share one."""
-
-    def __init__(self, seconds: float) -> None:
-        self.seconds = seconds
-        self._next = 0.0
-
-    def slot(self, next_free: float, now: float) -> float:
-        """Return the time of the next write's turn. It may be in the past, which is what allows a burst."""
-        return max(next_free, now - (_BURST - 1) * self.seconds)
-
-    def reserve(self, now: float) -> float:
-        """Reserve a turn for a write, and return how many seconds it must wait."""
-        slot = self.slot(self._next, now)
-        self._next = slot + self.seconds
-        return max(0.0, slot - now)
-
-    async def turn(self) -> None:
-        """Wait until the next write may be sent."""
-        await asyncio.sleep(self.reserve(time.monotonic()))
 
 
 class Http:
@@ -97,6 +67,12 @@ class Http:
             seconds_between_writes=None,
         ).requester
         self._one_at_a_time = threading.Lock()
+
+    def unpaced(self) -> "Http":
+        """Return the same client for a write whose turn has already been taken."""
+        client = copy.copy(self)
+        client._pacer = Pacer(0)
+        return client
 
     async def request(
         self, verb: str, path: str, body: Any = None, *, query: Mapping[str, Any] = {}, accept: tuple[int, ...] = ()
@@ -159,7 +135,7 @@ class Http:
         It stops early after a page whose last item is `enough`.
         """
         items: list[Any] = []
-        response = await self.request("GET", path, query={"per_page": 100, **query})
+        response = await self.request("GET", path, query={"per_page": PAGE_SIZE, **query})
         while True:
             items += response.json()[under] if under else response.json()
             links = {link.get("rel"): link["url"] for link in parse_header_links(response.headers.get("link", ""))}
@@ -186,7 +162,7 @@ class Http:
             response = limited.response
         if response.status < 300 or (response.status in accept and limit_wait(response, 0, 0) is None):
             return response
-        failure = Unclear if response.status >= 500 else GitHubError
+        failure = Unclear if response.status >= 500 else _FAILURES.get(response.status, GitHubError)
         raise failure(f"GitHub answered {response.status} to `{verb} {urlsplit(path).path}`: {_message(response)}")
 
     async def persist(self, attempt: Callable[[], Awaitable[T]]) -> T:
@@ -203,6 +179,8 @@ class Http:
         """Send a request, after its redirects, and once more with a new token if GitHub rejects the old one."""
         renewed = False
         for _ in range(_MOST_REDIRECTS):
+            if creates_content(verb, path):
+                await self._pacer.count_creation()
             if verb != "GET" and path != self._requester.graphql_url:
                 await self._pacer.turn()
             token = await self._credentials.token()
@@ -217,11 +195,19 @@ class Http:
 
     def _send(self, verb: str, path: str, body: Any, query: dict[str, Any], token: str) -> Response:
         headers = {"Accept": "application/vnd.github+json"} | ({"Authorization": f"Bearer {token}"} if token else {})
+        read = (self._api_url, token, path, str(query))
+        if known := _ANSWERS.get(read) if verb == "GET" else None:
+            headers["If-None-Match"] = known.headers["etag"]
         try:
             with self._one_at_a_time:
-                return Response(*self._requester.requestJson(verb, path, query, headers, body))
+                response = Response(*self._requester.requestJson(verb, path, query, headers, body))
         except requests.RequestException as error:
             raise Unclear(f"GitHub could not be reached at {self._api_url} ({type(error).__name__}).") from error
+        if known and response.status == 304:
+            return known
+        if verb == "GET":
+            _ANSWERS.keep(read, response)
+        return response
 
     def _is_ours(self, url: str) -> bool:
         return url.startswith(f"{self._api_url}/")

@@ -42,6 +42,12 @@ async def redeliver(app: App, delivery: int) -> None:
     await app.http.request("POST", f"/app/hook/deliveries/{delivery}/attempts", accept=(400, 404, 422))  # too old
 
 
+async def is_installed(app: App, repo: str, installation: int) -> bool:
+    """Return whether this installation still has the repository, and is not suspended."""
+    found = (await app.http.request("GET", f"/repos/{repo}/installation", accept=(404,))).json()
+    return found.get("id") == installation and not found.get("suspended_at")
+
+
 async def repositories(app: App) -> AsyncIterator[tuple[int, list[str]]]:
     """Yield the id of each installation that is served, with those of its repositories in which issues can change."""
     for installation in await app.http.pages("/app/installations"):

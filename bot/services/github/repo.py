@@ -61,6 +61,9 @@ class Repo:
         self.issues = Issues(self._http, self._path, self.bots)
         self.relations = Relations(self._http, self._path)
         self.comments = Comments(self._http, self._path, self.bots)
+        self.pacer = account.pacer
+        self.unpaced_comments = Comments(self._http.unpaced(), self._path, self.bots)
+        """The client for a reaction or a comment whose turn has already been taken from `pacer`."""
         self.pulls = Pulls(self._http, self._path)
         self.commits = Commits(self._http, self._path)
         self.checks = Checks(self._http, self._path, self.login, settings.workflow_ref)

@@ -1,5 +1,6 @@
 """The caps of one run, and what it has spent."""
 
+import math
 import time
 import uuid
 from collections.abc import Awaitable, Callable, Sequence
@@ -45,13 +46,14 @@ class Budget:
             self._caps[name] = (asked, f"limits.{name}") if lowered else (allowed, f"WARDMOTE_MAX_{name.upper()}")
         # Time that the service was down is not held against a run: a resumed one starts its clock again.
         self._deadline = time.monotonic() + 60 * self._caps["minutes"][0]
+        self._job_deadline = math.inf
         self.spend = Spend()
         self._known_cost = 0.0
         self._models: dict[str, None] = {}
 
     @property
     def seconds_left(self) -> float:
-        return self._deadline - time.monotonic()
+        return min(self._deadline, self._job_deadline) - time.monotonic()
 
     @property
     def calls_left(self) -> int:
@@ -71,9 +73,17 @@ class Budget:
 
     def end_with_job(self, deadline: float) -> None:
         """Make no call, and wait for none, past this time on the monotonic clock."""
-        if self._settings.job_minutes and deadline < self._deadline:
-            self._deadline = deadline
-            self._caps["minutes"] = (self._settings.job_minutes, "timeout-minutes")
+        if self._settings.job_minutes:
+            self._job_deadline = deadline
+            self._blame_job()
+
+    def stop_clock(self, seconds: float) -> bool:
+        """Leave a wait for the model out of the run's minutes. Return False if its job would end during the wait."""
+        if time.monotonic() + seconds >= self._job_deadline:
+            return False
+        self._deadline += seconds
+        self._blame_job()
+        return True
 
     async def paying(self, model: str, prompt: int, longest: int, call: Callable[[], Awaitable[C]]) -> C:
         """Make a model call, with its worst cost set aside from the daily caps until its real cost is known.
@@ -150,6 +160,10 @@ class Budget:
         value, source = self._caps[cap]
         amount = f"${value:g}" if cap == "cost_usd" else f"{value:,.10g} {cap}"
         return OverBudget(f"Going on would pass this run's cap of {amount}, set by `{source}`.")
+
+    def _blame_job(self) -> None:
+        if self._settings.job_minutes and self._job_deadline < self._deadline:
+            self._caps["minutes"] = (self._settings.job_minutes, "timeout-minutes")
 
     def _with(self, model: str) -> str:
         self._models[model] = None

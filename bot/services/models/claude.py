@@ -9,13 +9,14 @@ from anthropic.types import Message, OutputConfigParam, TextBlockParam
 
 from bot.domain import Usage
 from bot.services.durable.steps import step_named
-from bot.services.models import numbering
+from bot.services.models import numbering, outages
 from bot.services.models.interface import Completion, Conversation, Request, ToolCall, Turn, cut_off
 
 Client = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrock | anthropic.AsyncAnthropicVertex
 
 # Anthropic's own fallback leaves these refusals standing, too.
 _FINAL_REFUSALS = ("general_harms", "reasoning_extraction")
+_PASSING_ERRORS = ("overloaded_error", "api_error", "rate_limit_error", "timeout_error")
 _VERTEX_POLICY = "constraints/vertexai.allowedPartnerModelFeatures"
 
 
@@ -73,7 +74,7 @@ class Claude:
         given: dict[str, Any] = {name: value for name, value in (("system", system), ("tools", tools)) if value}
         failures: tuple[type[Exception], ...] = (anthropic.AnthropicError, *self._sign_in_errors)
         try:
-            count = await self._client.messages.count_tokens(
+            count = await self._client.with_options(max_retries=2).messages.count_tokens(
                 model=self.name.split(":", 1)[-1], messages=[{"role": "user", "content": "Hello"}], **given
             )
         except failures:
@@ -101,7 +102,7 @@ class Claude:
 
 @cache
 def _client(api_key: str, base_url: str) -> anthropic.AsyncAnthropic:
-    return anthropic.AsyncAnthropic(api_key=api_key, base_url=base_url, max_retries=3)
+    return anthropic.AsyncAnthropic(api_key=api_key, base_url=base_url, max_retries=0)
 
 
 @cache
@@ -109,7 +110,7 @@ def bedrock(name: str, region: str, base_url: str | None) -> Claude:
     """Return a Claude model on Amazon Bedrock."""
     from botocore.exceptions import BotoCoreError, ClientError
 
-    client = anthropic.AsyncAnthropicBedrock(aws_region=region, base_url=base_url, max_retries=3)
+    client = anthropic.AsyncAnthropicBedrock(aws_region=region, base_url=base_url, max_retries=0)
     return Claude(name, cloud=client, sign_in_errors=(BotoCoreError, ClientError, RuntimeError))
 
 
@@ -119,7 +120,7 @@ def vertex(name: str, region: str, project: str, base_url: str | None, token: st
     from google.auth.exceptions import GoogleAuthError
 
     client = anthropic.AsyncAnthropicVertex(
-        region=region, project_id=project, base_url=base_url, access_token=token, max_retries=3
+        region=region, project_id=project, base_url=base_url, access_token=token, max_retries=0
     )
     return Claude(name, cloud=client, sign_in_errors=(GoogleAuthError, RuntimeError))
 
@@ -167,23 +168,27 @@ def _finished(message: Message | None) -> Completion:
 def _failed(error: anthropic.APIError, message: Message | None, credentials: str) -> Completion:
     """Return the completion that describes an API error, and says whether to try again.
 
-    The SDK has already retried a request that was turned away. It never retries a stream that broke.
+    The SDK's own retries are off, as nobody would see it wait, for however long the API asks.
     """
     if not isinstance(error, anthropic.APIStatusError):
-        problem = "the connection to the Claude API " + ("dropped during the reply" if message else "failed")
-        return Completion(usage=_usage(message), problem=problem, worth_retrying=message is not None)
+        if message:
+            return Completion(
+                usage=_usage(message), problem="the connection to the Claude API dropped during the reply"
+            )
+        return Completion(problem="the connection to the Claude API failed", worth_retrying=False, is_outage=True)
     if error.status_code == 200:
-        return Completion(usage=_usage(message), problem=f"the Claude API failed during the reply (`{error.type}`)")
+        problem, is_outage = f"the Claude API failed during the reply (`{error.type}`)", error.type in _PASSING_ERRORS
+        return Completion(usage=_usage(message), problem=problem, worth_retrying=not is_outage, is_outage=is_outage)
     if "spend_limit" in (error.error_code or ""):
-        problem = "the Claude account has reached its spend limit"
-    elif _VERTEX_POLICY in str(error.body):
+        return Completion(problem="the Claude account has reached its spend limit", worth_retrying=False)
+    if _VERTEX_POLICY in str(error.body):
         problem = f"Vertex AI needs `structured_outputs` allowed in the organisation policy `{_VERTEX_POLICY}`"
     elif error.status_code == 401:
         problem = f"the Claude API rejected {credentials}"
     else:
         said = error.api_message or (error.body.get("message") if isinstance(error.body, dict) else None)  # Bedrock's
         problem = f"the Claude API answered {error.status_code}: {str(said or 'no reason given')[:1000]}"
-    return Completion(problem=problem.rstrip("."), worth_retrying=False)
+    return outages.turned_away(problem, error.status_code, error.response.headers)
 
 
 def _usage(message: Message | None) -> Usage:

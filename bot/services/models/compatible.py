@@ -10,6 +10,7 @@ import openai
 from openai.types.chat import ChatCompletion
 
 from bot.domain import Usage
+from bot.services.models import outages
 from bot.services.models.interface import Completion, Request, cut_off
 from bot.text.context import estimate_tokens
 
@@ -40,9 +41,8 @@ class Compatible:
                 messages=[{"role": "system", "content": request.system}, {"role": "user", "content": prompt}],
                 **options,
             )
-        except openai.APIError as error:  # the SDK has already tried again
-            problem = f"the server at `OPENAI_BASE_URL` failed: {error.message[:500]}"
-            return Completion(problem=problem.rstrip("."), worth_retrying=False)
+        except openai.APIError as error:
+            return _failed(error)
         except ValueError:
             return Completion(problem="the answer from `OPENAI_BASE_URL` was not JSON")
         if not isinstance(answer, ChatCompletion) or not answer.choices:
@@ -53,7 +53,14 @@ class Compatible:
 
 @cache
 def _client(api_key: str, base_url: str) -> openai.AsyncOpenAI:
-    return openai.AsyncOpenAI(api_key=api_key, base_url=base_url, max_retries=3)
+    return openai.AsyncOpenAI(api_key=api_key, base_url=base_url, max_retries=0)
+
+
+def _failed(error: openai.APIError) -> Completion:
+    problem = f"the server at `OPENAI_BASE_URL` failed: {error.message[:500]}".rstrip(".")
+    if isinstance(error, openai.APIStatusError) and error.code != "insufficient_quota":
+        return outages.turned_away(problem, error.status_code, error.response.headers)
+    return Completion(problem=problem, worth_retrying=False, is_outage=isinstance(error, openai.APIConnectionError))
 
 
 def _finished(answer: ChatCompletion, prompt: str) -> Completion:

@@ -32,6 +32,15 @@ class Completion(Value):
     """Whether the model refused, for a reason that another model may not share."""
     served_by: str = ""
     """The model that answered, where a server can put another in place of the one that was asked for."""
+    is_outage: bool = False
+    """Whether the model is overloaded, rate-limited or out of reach, so that the same request can succeed later."""
+    retry_after: float | None = None
+    """The seconds for which the API asked to be left alone."""
+
+    @property
+    def was_turned_away(self) -> bool:
+        """Whether an outage kept the model from reading the request, which then costs nothing."""
+        return self.is_outage and not self.usage.prompt
 
 
 class Model(Protocol):

@@ -1,11 +1,12 @@
 """The stand-in's state, and what every request passes: faults, credentials and permissions."""
 
+import hashlib
 import itertools
 import re
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
@@ -293,9 +294,17 @@ class GitHub(Loopback):
                 except Refusal as refusal:
                     reply = refusal.reply
                 self.traffic.append((request, template, reply))
-                return reply
+                return self._unless_known(request, reply) if verb == "GET" and reply.status == 200 else reply
         self.problems.append(f"unknown route: {request.verb} {request.path}")
         return Refusal(404, "Not Found").reply
+
+    def _unless_known(self, request, reply):
+        """The ETag is of the body alone, and a 304 has no `Link`: the least that a client can count on."""
+        tag = f'W/"{hashlib.sha256(repr(reply.body).encode()).hexdigest()}"'
+        request.is_free = request.headers.get("if-none-match") == tag
+        return (
+            Reply(304, b"", {"ETag": tag}) if request.is_free else replace(reply, headers=reply.headers | {"ETag": tag})
+        )
 
     def _authorise(self, request, needs):
         if request.headers.get("x-github-api-version") != "2022-11-28":
