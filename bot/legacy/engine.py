@@ -5,7 +5,7 @@ import asyncio
 from filelock import FileLock
 
 from bot.errors import SettingsError
-from bot.services.durable import engine, location
+from bot.services.durable import engine, location, queues
 from bot.settings import Settings
 
 
@@ -23,3 +23,11 @@ async def is_reachable() -> bool:
     except TimeoutError:
         return False
     return True
+
+
+def _held_back(self: object) -> dict[str, int]:
+    """Return the runs that a worker has taken and has no place for. It takes only those that it can start."""
+    return dict.fromkeys(queues.NAMES, 0)
+
+
+held_back = property(_held_back)

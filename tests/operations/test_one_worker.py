@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from bot.services.durable.limiter import FairLimiter
+from bot.legacy.limiter import FairLimiter
 from tests.debate import script
 from tests.standins.github import REPO
 from tests.standins.loopback import until

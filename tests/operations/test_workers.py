@@ -74,7 +74,7 @@ def test_the_daily_cap_and_the_pace_of_writes_hold_across_workers(world, github,
     assert all(worker.runs_ended() for worker in workers)
     assert sum("WARDMOTE_MAX_DAILY_REPO_COST_USD" in reply for reply in world.replies()) == 7
     writes = [request for request, _, _ in github.traffic if request.verb != "GET" and "/repos/" in request.path]
-    [(booked_until,)] = rows(workers[0], "select at from wardmote_marks where name like 'pace/%'")
+    [(booked_until,)] = rows(workers[0], "select at from wardmote_marks where name = 'pace/7007'")
     assert booked_until >= began + (len(writes) - 5) * 0.2
     assert rows(workers[0], "select sum(usd) from wardmote_spend")[0][0] < 0.0005
 

@@ -79,7 +79,7 @@ class Service:
         return self._count("operation_outputs where function_name = ?", step)
 
     def stored(self):
-        return self._count("workflow_status")
+        return self._count("workflow_status where name = 'run_v1'")
 
     def _count(self, rows, *values):
         with closing(sqlite3.connect(Path(self.environment["WARDMOTE_HOME"]) / "wardmote.sqlite")) as database:

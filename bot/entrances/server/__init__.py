@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from bot.entrances.server import metrics
 from bot.entrances.server.admin import Admin
 from bot.entrances.server.chores import Chores
+from bot.entrances.server.health import Health
 from bot.entrances.server.metrics import DELIVERIES, RUNS
 from bot.entrances.server.webhook import MAX_BODY_BYTES, Webhook
 from bot.entrances.server.worker import Worker
@@ -75,7 +76,8 @@ class Service:
         self.database = Database(settings)
         self._is_open = False
         self._worker = Worker(settings, self._app, self.database)
-        self._webhook = Webhook(settings, settings.webhook_secret.get_secret_value(), self._worker)
+        self._health = Health(settings, self.database)
+        self._webhook = Webhook(settings, settings.webhook_secret.get_secret_value(), self._worker, self._health)
 
     def open_database(self) -> Database:
         """Return the database, which the first call opens."""
@@ -120,15 +122,13 @@ class Service:
             sweeping.cancel()
             self._worker.start_no_more()
 
-    async def _is_ready(self) -> bool:
-        return await self.database.answer_within(2)
-
     async def _ready(self, request: Request) -> Response:
-        ready = await self._is_ready()
-        return JSONResponse({"status": "ready" if ready else "the database does not answer"}, 200 if ready else 503)
+        problem = await self._health.problem()
+        return JSONResponse({"status": problem or "ready"}, 503 if problem else 200)
 
     async def _metrics(self, request: Request) -> Response:
-        return await metrics.page(self._worker.held_back, is_ready=await self._is_ready())
+        metrics.DISK.set(self._health.free_bytes())
+        return await metrics.page(is_ready=await self._health.problem() is None)
 
 
 async def _alive(request: Request) -> Response:

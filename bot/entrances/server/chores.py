@@ -1,7 +1,6 @@
-"""What the App does by the clock. Whichever worker gets to a chore first does it for all."""
+"""What the App does by the clock. One worker does each chore for all."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -36,14 +35,13 @@ class Chores:
     async def keep_up(self) -> None:
         """Do each chore that is turned on whenever it is due, until cancelled."""
         await asyncio.sleep(1)  # until the port is open
-        if self.settings.redeliver_seconds:
-            await self.database(lambda transaction: transaction.drop("chore/redeliver"))
-        schedule = {
-            self.redeliver: self.settings.redeliver_seconds,
-            self.prune: _HOUR,
-            self.daily_round: _HOUR if self.settings.daily_round else 0,
-        }
-        await asyncio.gather(*(self._every(seconds, chore) for chore, seconds in schedule.items() if seconds))
+        await engine.keep_doing(
+            {
+                self.redeliver: self.settings.redeliver_seconds,
+                self.prune: _HOUR,
+                self.daily_round: _HOUR if self.settings.daily_round else 0,
+            }
+        )
 
     async def redeliver(self) -> None:
         """Ask GitHub to send again the deliveries that have failed since the last sweep."""
@@ -91,17 +89,3 @@ class Chores:
                 for invocation in route("schedule", payload):
                     await engine.submit(job_for(invocation).but(delay=place * _BETWEEN_REPOSITORIES % (20 * _HOUR)))
         await self.database(lambda transaction: transaction.put("round", today))
-
-    async def _every(self, seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
-        def is_due(transaction: Transaction) -> bool:
-            if due := transaction.hold(mark := f"chore/{chore.__name__}") + seconds <= transaction.now():
-                transaction.put(mark, transaction.now())
-            return due
-
-        while True:
-            try:
-                if await self.database(is_due):
-                    await chore()
-            except Exception as error:  # noqa: BLE001
-                log.warning("a chore failed", chore=chore.__name__, error=str(error))
-            await asyncio.sleep(min(seconds / 4, 60))

@@ -21,8 +21,9 @@ DURATIONS = Histogram("wardmote_run_seconds", "From the start of a run to its re
 TOKENS = Counter("wardmote_tokens", "Tokens of the runs that ended.", ["kind"])
 COST = Counter("wardmote_cost_usd", "Cost of the runs that ended, where the price is known.", ["command"])
 QUEUE = Gauge("wardmote_queue", "Unfinished runs of all workers: `waiting`, or `taken` by one.", ["queue", "state"])
-HELD_BACK = Gauge("wardmote_held_back", "Runs that this worker has taken, and has no place for yet.", ["queue"])
-DATABASE = Gauge("wardmote_database_up", "Whether the database answers.")
+HELD_BACK = Gauge("wardmote_held_back", "Runs of all workers that wait only for a place.", ["queue"])
+DATABASE = Gauge("wardmote_database_up", "Whether the database answers, and has room to be written to.")
+DISK = Gauge("wardmote_disk_free_bytes", "Room on the disk of the data folder or the SQLite file, whichever has less.")
 
 
 def count(outcome: Outcome) -> None:
@@ -34,16 +35,16 @@ def count(outcome: Outcome) -> None:
         TOKENS.labels(kind).inc(max(0, tokens))
 
 
-async def page(held_back: Mapping[str, int], *, is_ready: bool) -> Response:
-    """Update the gauges, and return the response for `/metrics`."""
+async def page(held_back: Mapping[str, int] | None = None, *, is_ready: bool) -> Response:
+    """Update the gauges, and return the response for `/metrics`. `held_back` is counted here unless it is given."""
     DATABASE.set(is_ready)
-    with suppress(TimeoutError):
-        async with asyncio.timeout(3):
-            unfinished = await engine.unfinished() if is_ready else None
-        for queue, held in held_back.items():
-            HELD_BACK.labels(queue).set(held)
-            for is_taken in (False, True) if unfinished is not None else ():
-                QUEUE.labels(queue, "taken" if is_taken else "waiting").set(
-                    unfinished[queue, is_taken] if unfinished else 0
-                )
+    if is_ready:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(3):
+                unfinished, held_back = await engine.unfinished(), held_back or await engine.held_back()
+            for queue in held_back:
+                QUEUE.labels(queue, "taken").set(unfinished[queue, True])
+                QUEUE.labels(queue, "waiting").set(unfinished[queue, False])
+    for queue, held in (held_back or {}).items():
+        HELD_BACK.labels(queue).set(held)
     return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)

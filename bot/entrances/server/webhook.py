@@ -6,15 +6,19 @@ import time
 from collections.abc import Mapping
 from urllib.parse import parse_qs
 
+import structlog
 from pydantic_core import from_json, to_json
 from starlette.types import Receive, Scope, Send
 
 from bot.command import Invocation
 from bot.entrances.server import metrics, uninstalls
+from bot.entrances.server.health import NO_ANSWER, Health
 from bot.entrances.server.worker import Worker
 from bot.errors import UsageError
 from bot.routing import route
 from bot.settings import Settings
+
+log = structlog.get_logger()
 
 MAX_BODY_BYTES = 25 * 1024 * 1024  # GitHub sends nothing larger
 _LARGE_BODY_BYTES = 24_000
@@ -31,10 +35,11 @@ class _Refusal(Exception):
 class Webhook:
     """The ASGI handler that verifies a delivery, stores its runs, and then answers."""
 
-    def __init__(self, settings: Settings, secret: str, worker: Worker) -> None:
+    def __init__(self, settings: Settings, secret: str, worker: Worker, health: Health | None = None) -> None:
         self._settings = settings
         self._secret = secret.encode()
         self._worker = worker
+        self._health = health
         self._counters = {status: metrics.DELIVERIES.labels(status) for status in (202, 400, 401, 413, 503)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -88,7 +93,9 @@ class Webhook:
                     await self._worker.uninstalls.note(removed)
                 return [invocation for invocation in invocations if await self._worker.accept(invocation)]
         except TimeoutError:
-            raise _Refusal(503, "The database does not answer. Wardmote will ask for this delivery again.") from None
+            cause = (self._health and await self._health.problem()) or NO_ANSWER
+            log.error("a delivery was not stored", cause=cause)
+            raise _Refusal(503, f"{cause.capitalize()}. Wardmote will ask for this delivery again.") from None
         finally:
             metrics.STORING.observe(time.monotonic() - began)
 

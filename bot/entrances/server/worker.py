@@ -17,11 +17,10 @@ from bot.entrances.server.uninstalls import Uninstalls
 from bot.errors import Cancelled, GitHubError
 from bot.registry import BY_NAME
 from bot.services.cache import TTLCache
-from bot.services.durable import engine, jobs
+from bot.services.durable import engine
 from bot.services.durable.database import Database, Transaction
 from bot.services.durable.history import stop_mark
 from bot.services.durable.jobs import Job
-from bot.services.durable.limiter import FairLimiter
 from bot.services.durable.pacing import FairPacer
 from bot.services.durable.spending import DailyPurse
 from bot.services.durable.steps import Record, Steps
@@ -57,7 +56,7 @@ def job_for(invocation: Invocation) -> Job:
 
 
 class Worker:
-    """This process's end of the queue. It stores invocations, and runs a limited number at a time."""
+    """This process's end of the queue. It stores invocations, and runs those that the queue hands it."""
 
     def __init__(self, settings: Settings, app: App, database: Database) -> None:
         self._settings = settings
@@ -66,24 +65,14 @@ class Worker:
         self._cache = TTLCache()
         self._clones = Clones(settings, settings.home / "clones")
         self.uninstalls = Uninstalls(database, self._clones)
-        few = max(1, settings.concurrent_runs // 4)
-        self._limiters = {
-            jobs.IN_TURN: FairLimiter(settings.concurrent_runs),
-            jobs.AT_ONCE: FairLimiter(few),
-            jobs.CHECKS: FairLimiter(few),
-        }
+        self._is_stopping = False
         self._writers = asyncio.Semaphore(16)
         self._reacting = Counter[str | None]()
         self._background: set[asyncio.Task[Any]] = set()
 
-    @property
-    def held_back(self) -> dict[str, int]:
-        """The number of runs, by queue, that this worker has taken and has no place for yet."""
-        return {queue: limiter.waiting for queue, limiter in self._limiters.items()}
-
     def start_no_more(self) -> None:
-        for limiter in self._limiters.values():
-            limiter.close()
+        """Leave any run that has not begun to the next worker."""
+        self._is_stopping = True
 
     async def accept(self, invocation: Invocation) -> bool:
         """Store an invocation in the queue. Return False if it was already known.
@@ -91,35 +80,33 @@ class Worker:
         A write that is given up on keeps its place, so an outage ties up few threads.
         """
         await self._writers.acquire()
-        storing = self._in_background(engine.submit(job := job_for(invocation)))
+        storing = self._in_background(engine.place(job_for(invocation)))
         storing.add_done_callback(lambda _: self._writers.release())
-        if (is_new := await asyncio.shield(storing)) and invocation.comment:
-            self._acknowledge(invocation, if_behind=job)
-        return is_new
+        placed = await asyncio.shield(storing)
+        if placed and placed.must_wait and invocation.comment:
+            self._acknowledge(invocation)
+        return placed is not None
 
     async def work(self, payload: Record, step: Steps) -> Record:
-        """Run a stored invocation once it has a place, queue its follow-ups, and return its outcome as JSON data."""
+        """Run a stored invocation, queue its follow-ups, and return its outcome as JSON data."""
+        if self._is_stopping:
+            await asyncio.Event().wait()
         invocation = Invocation.from_stored(payload)
-        queue = job_for(invocation).queue
-        if invocation.comment and not self._limiters[queue].has_room(invocation.repo or ""):
-            self._acknowledge(invocation)
-        async with self._limiters[queue].place(invocation.repo or ""):
-            with suppress(ValueError):
-                waited = time.time() - datetime.fromisoformat(invocation.at).timestamp() - invocation.delay
-                metrics.WAITS.labels(queue).observe(max(0, waited))
-            outcome = await runner.run(invocation, self._host(invocation, step))
+        with suppress(ValueError):
+            waited = time.time() - datetime.fromisoformat(invocation.at).timestamp() - invocation.delay
+            metrics.WAITS.labels(job_for(invocation).queue).observe(max(0, waited))
+        outcome = await runner.run(invocation, self._host(invocation, step))
         metrics.count(outcome)
         for follow_up in outcome.follow_ups:
             await engine.aside(engine.submit(job_for(follow_up)))
         return outcome.model_dump(mode="json") | {"failed": outcome.failed}
 
-    def _acknowledge(self, invocation: Invocation, if_behind: Job | None = None) -> None:
+    def _acknowledge(self, invocation: Invocation) -> None:
         """React to a command that has to wait. In a flood, each gets its reaction only when it starts."""
 
         async def react() -> None:
             try:
-                if if_behind is None or await engine.is_waiting(if_behind):
-                    await runner.acknowledge(invocation, self._host(invocation, Steps()))
+                await runner.acknowledge(invocation, self._host(invocation, Steps()))
             finally:
                 self._reacting -= Counter([invocation.repo])
 

@@ -6,36 +6,54 @@ import secrets
 import socket
 import time
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
-from contextlib import ExitStack, asynccontextmanager, nullcontext
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping
+from contextlib import ExitStack, asynccontextmanager, suppress
 from datetime import datetime
+from functools import partial
 from typing import Any, TypeVar
 
 from dbos import DBOS, DBOSPortableJSONSerializer
 from dbos import error as dbos_error
 
-from bot.services.durable import jobs, location
+from bot.services.durable import jobs, location, queues
 from bot.services.durable.database import Database
 from bot.services.durable.heartbeats import Heartbeats
-from bot.services.durable.jobs import UNFINISHED, WAITING, Job
+from bot.services.durable.jobs import UNFINISHED, Job
+from bot.services.durable.queues import Placement, Queues
+from bot.services.durable.schedules import Chore, Schedules
 from bot.services.durable.steps import Diverged, Record, StepBody, Steps
 from bot.settings import Settings
 
-__all__ = ["Handler", "Job", "aside", "is_waiting", "prune", "running", "submit", "unfinished"]
+__all__ = [
+    "Handler",
+    "Job",
+    "aside",
+    "held_back",
+    "is_waiting",
+    "keep_doing",
+    "place",
+    "prune",
+    "running",
+    "submit",
+    "unfinished",
+]
 
 T = TypeVar("T")
 
 _ALONE = "local"
 """The id of a worker that has its database to itself."""
-_MOST_CLAIMED = (
-    5_000  # DBOS knows nothing of repositories, so it hands over all that may start, and a FairLimiter chooses
-)
 _WAKE_SECONDS = 0.2
 _woken: dict[str, float] = defaultdict(float)
-_BURSTS = asyncio.Lock()
 
 Handler = Callable[[Record, Steps], Awaitable[Record]]
 """A function that runs a job's payload. A true `failed` in its result lets the same job be submitted again."""
+
+
+class _Launched:
+    """What belongs to the one DBOS that a process can have. `running` sets it."""
+
+    queues: Queues
+    schedules: Schedules
 
 
 @asynccontextmanager
@@ -63,9 +81,11 @@ async def running(settings: Settings, handler: Handler, database: Database | Non
         try:
             return await handler(job.payload, Steps(_record))
         except Diverged:
-            await aside(_enqueue(job, attempt + 1))
+            with suppress(dbos_error.DBOSWorkflowIDInUseError):
+                await aside(_enqueue(job, attempt + 1))
             return {"started_over": True}
 
+    _Launched.queues, _Launched.schedules = Queues(database, settings.concurrent_runs), Schedules()
     with ExitStack() as stack:
         heartbeats = Heartbeats(database, me, settings.takeover_seconds, lambda dead: len(DBOS.recover_workflows(dead)))
         if database.is_shared:
@@ -74,13 +94,14 @@ async def running(settings: Settings, handler: Handler, database: Database | Non
         DBOS.launch()
         if database.is_shared:
             await asyncio.to_thread(DBOS.recover_workflows, [_ALONE])  # from a release that knew only one worker
-        for queue in (jobs.IN_TURN, jobs.AT_ONCE, jobs.CHECKS):
-            await DBOS.register_queue_async(
-                queue,
-                partition_concurrency=None if queue == jobs.AT_ONCE else 1,
-                worker_concurrency=_MOST_CLAIMED,
-                polling_interval_sec=0.25,
-            )
+        for queue, places in queues.places(settings.concurrent_runs).items():
+            for name, poll_seconds in {queue: 0.25, queue + queues.SPARE: 1}.items():
+                await DBOS.register_queue_async(
+                    name,
+                    partition_concurrency=None if queue == jobs.AT_ONCE else 1,
+                    worker_concurrency=places,
+                    polling_interval_sec=poll_seconds,
+                )
         try:
             yield
         finally:
@@ -90,12 +111,26 @@ async def running(settings: Settings, handler: Handler, database: Database | Non
 
 async def submit(job: Job) -> bool:
     """Store the job and return True, or return False if it is already waiting, running or done."""
-    async with _BURSTS if job.burst else nullcontext():
-        if job.burst and await DBOS.list_workflows_async(
-            workflow_id_prefix=job.burst, status=WAITING, limit=1, load_input=False
-        ):
-            return False
-        return await _submit(job)
+    return await place(job) is not None
+
+
+async def place(job: Job) -> Placement | None:
+    """Store the job and return where, or return None if it is already waiting, running or done."""
+    with suppress(dbos_error.DBOSWorkflowIDInUseError):
+        return await _enqueue(job, 1, joins_burst=True)
+    attempts = await DBOS.list_workflows_async(workflow_id_prefix=f"{job.key}~", load_input=False)
+    failed = all(
+        attempt.status not in UNFINISHED and (attempt.status != "SUCCESS" or (attempt.output or {}).get("failed", True))
+        for attempt in attempts
+    )
+    with suppress(dbos_error.DBOSWorkflowIDInUseError):
+        return await _enqueue(job, len(attempts) + 1, joins_burst=True) if failed else None
+    return None
+
+
+async def keep_doing(periods: Mapping[Chore, float]) -> None:
+    """Have one of the workers do each chore now, and then once in its number of seconds, until cancelled."""
+    await _Launched.schedules.keep(periods)
 
 
 async def aside(work: Coroutine[Any, Any, T]) -> T:
@@ -105,8 +140,12 @@ async def aside(work: Coroutine[Any, Any, T]) -> T:
 
 async def unfinished() -> Counter[tuple[str, bool]]:
     """Count the unfinished runs, by queue and by whether a worker has taken them."""
-    listed = await DBOS.list_workflows_async(status=UNFINISHED, load_input=False, load_output=False)
-    return Counter((workflow.queue_name or "", workflow.status not in WAITING) for workflow in listed)
+    return await _Launched.queues.database(_Launched.queues.unfinished)
+
+
+async def held_back() -> dict[str, int]:
+    """Count, by queue, the runs that wait only for a place on some worker."""
+    return await _Launched.queues.database(_Launched.queues.held_back)
 
 
 async def prune(before: datetime) -> int:
@@ -123,37 +162,25 @@ async def prune(before: datetime) -> int:
     return pruned
 
 
-async def _submit(job: Job) -> bool:
-    if await _enqueue(job, 1):
-        return True
-    attempts = await DBOS.list_workflows_async(workflow_id_prefix=f"{job.key}~", load_input=False)
-    failed = all(
-        attempt.status not in UNFINISHED and (attempt.status != "SUCCESS" or (attempt.output or {}).get("failed", True))
-        for attempt in attempts
-    )
-    return failed and await _enqueue(job, len(attempts) + 1)
-
-
 async def is_waiting(job: Job) -> bool:
     """Return whether an earlier job of this job's lane is unfinished."""
     if job.lane is None:
         return False
+    twins = [job.queue, job.queue + queues.SPARE]
     first = await DBOS.list_workflows_async(
-        workflow_id_prefix=job.lane, queue_name=job.queue, status=UNFINISHED, limit=1, load_input=False
+        workflow_id_prefix=job.lane, queue_name=twins, status=UNFINISHED, limit=1, load_input=False
     )
     return bool(first) and not first[0].workflow_id.startswith(f"{job.key}~")
 
 
-async def _enqueue(job: Job, attempt: int) -> bool:
-    try:
-        await DBOS.enqueue_workflow_with_options_async(job.options(attempt), job.model_dump(mode="json"), attempt)
-    except dbos_error.DBOSWorkflowIDInUseError:
-        return False
+async def _enqueue(job: Job, attempt: int, *, joins_burst: bool = False) -> Placement | None:
+    store = partial(_Launched.queues.store, job=job, attempt=attempt, joins_burst=joins_burst)
+    placed = await _Launched.queues.database(store)
     # Each look at a queue costs more than a job does to store, so a burst is left to the next poll.
-    if time.monotonic() > _woken[job.queue] + _WAKE_SECONDS:
-        _woken[job.queue] = time.monotonic()
-        DBOS.wake_queue(job.queue)
-    return True
+    if placed and not placed.must_wait and time.monotonic() > _woken[placed.queue] + _WAKE_SECONDS:
+        _woken[placed.queue] = time.monotonic()
+        DBOS.wake_queue(placed.queue)
+    return placed
 
 
 async def _record(name: str, run: StepBody) -> Record:

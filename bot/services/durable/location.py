@@ -53,12 +53,20 @@ def connect(settings: Settings) -> sa.Engine:
             url(settings), hide_parameters=True, pool_size=1, max_overflow=0, connect_args=options
         )
         sa.event.listen(engine, "connect", lambda connection, _: connection.execute("pragma foreign_keys=on"))
+        sa.event.listen(engine, "handle_error", _wait_for_room)
         return engine
     try:
         patience = {"connect_timeout": 3, "tcp_user_timeout": 10_000, "keepalives_idle": 5, "keepalives_interval": 2}
         return sa.create_engine(url(settings), hide_parameters=True, pool_pre_ping=True, connect_args=patience)
     except ImportError:
         raise SettingsError('PostgreSQL needs the `postgres` extra: `pip install ".[postgres]"` in a clone.') from None
+
+
+def _wait_for_room(context: sa.engine.ExceptionContext) -> None:
+    """Raise a full disk as an error that DBOS waits out, as it does with PostgreSQL. It would end the run otherwise."""
+    code = getattr(context.original_exception, "sqlite_errorcode", 0)
+    if code & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+        raise sa.exc.TimeoutError(f"the database cannot be written to: {context.original_exception}")
 
 
 def lock(path: Path) -> FileLock | None:
