@@ -8,6 +8,7 @@ import hashlib
 import json
 import os
 import random
+import re
 import sys
 import tempfile
 import time
@@ -17,26 +18,42 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from bot.domain import Edit
 from bot.text.markers import IssueMarker, RunMarker
 from tests.done.conftest import TAX
 from tests.done.project import FILES, PY, PY_TEST
+from tests.ship.conftest import FINISH, PYTEST, RED, UNDERSTOOD, write
 from tests.split_prd.script import PRD
-from tests.standins.github import GitHub, checks
+from tests.standins.github import GitHub, checks, jobs
 from tests.standins.github.pulls import open_pull, open_pulls
 from tests.standins.github.server import Fault
 from tests.standins.loopback import Reply, until
-from tests.standins.messages import KEY, Messages
+from tests.standins.messages import KEY, Messages, Scripted
 from tests.standins.postgres import Postgres
 from tests.standins.service import AMBIENT, Service
 from tests.standins.usual import usual
 
-MIX = {"debate": 5, "consensus": 3, "triage": 4, "help": 3, "split-prd": 1, "skill": 1, "check": 2}
+MIX = {
+    "debate": 5,
+    "consensus": 3,
+    "triage": 4,
+    "help": 3,
+    "split-prd": 1,
+    "skill": 1,
+    "check": 2,
+    "ship": 1,
+    "decide": 1,
+}
 _TYPED = {
     "debate": "/debate Redis or PostgreSQL for queue {n}? --no-code",
     "consensus": "/consensus Is token {n} safe? --no-code",
     "skill": "/skill Write skill-{n}",
 }
 _IN_FLIGHT = 25
+_OUTAGE_SECONDS = 20
+_CONFIG = f"done: {{ci_start_seconds: 0, rules: {{proof: 'off'}}}}\nverify: {{test: {PYTEST}}}"
+_TEST = "from shop import cart\n\n\ndef test_tax():\n    assert cart.total([10], 2) == 12\n"
+_TAXED = FILES[PY].replace("(prices):\n    return sum(prices)", "(prices, tax=0):\n    return sum(prices) + tax")
 
 
 class Chaos:
@@ -52,12 +69,16 @@ class Chaos:
             "GITHUB_API_URL": self.github.api,
             "ANTHROPIC_BASE_URL": self.claude.origin,
             "ANTHROPIC_API_KEY": KEY,
+            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         }
         self._settings = {
             "WARDMOTE_DATABASE_URL": url,
             "WARDMOTE_REDELIVER_SECONDS": "5",
             "WARDMOTE_WRITE_SECONDS": "0.005",
             "WARDMOTE_RETRY_SECONDS": "0.005",
+            "WARDMOTE_HOURLY_WRITES": "0",
+            # One worker runs `/ship`'s agent itself. Three hand it to jobs, whose reports are made up here.
+            "WARDMOTE_RUN_CODE": str(not on_postgres),
         }
         self._settings |= {
             "WARDMOTE_MAX_DAILY_REPO_COST_USD": "10000",
@@ -69,10 +90,9 @@ class Chaos:
             self.workers.append(Service(self.folder / str(number), environment))
             stack.callback(self.workers[-1].kill)
         self.sent, self.tally = [], Counter()
-        self._serials = {}
-        self.github.files |= {path: FILES[path] for path in (PY, PY_TEST)} | {
-            ".github/wardmote.yml": "done: {ci_start_seconds: 0}"
-        }
+        self._serials, self._decided, self._outage_ends = {}, set(), 0
+        self.github.files |= {path: FILES[path] for path in (PY, PY_TEST)}
+        self.github.files |= {".github/wardmote.yml": _CONFIG, jobs.PATH: "on: workflow_dispatch"}
         self.github.hook.send = lambda event: self._faults.choice(self.workers).deliver(event)
         self.claude.usual, self.claude.reply_seconds = self._answer, 0.2
 
@@ -89,6 +109,8 @@ class Chaos:
                 self._kill(for_good=bool(self.postgres) and number == kills_at[kills // 2])
             if self.postgres and number == commands // 3:
                 self._restart_database(event)
+            if number == commands * 2 // 3:
+                self._outage_ends = time.monotonic() + _OUTAGE_SECONDS
             time.sleep(self.random.random() / 5)
             if number % 10 == 9:
                 until(lambda: len(self._unanswered()) < _IN_FLIGHT, 300)
@@ -107,13 +129,20 @@ class Chaos:
             )
             self.tally.update(f"replies {m.status}" for m in (RunMarker.read(c.body) for c in issue.comments) if m)
         filed = Counter((marker.parent, marker.key) for issue in issues if (marker := IssueMarker.read(issue.body)))
-        pulls = Counter(pull.issue.title for pull in open_pulls(self.github) if pull.issue.author.endswith("[bot]"))
+        opened = [pull.issue for pull in open_pulls(self.github) if pull.issue.author.endswith("[bot]")]
+        pulls = Counter((issue.title, issue.body) for issue in opened)
+        proposals = sum(kind in ("skill", "ship", "decide") for kind, _, _ in self.sent)
+        orders = Counter(run["display_title"] for run in jobs.dispatched(self.github))
+        self.tally.update(f"sent: {kind}" for kind, _, _ in self.sent)
         own = [run for kind, _, pull in self.sent if kind == "check" for run in checks.own(self.github, pull.head)]
         self.tally.update(
             {"issues filed": len(filed), "pull requests opened": len(pulls), "model calls": len(self.claude.calls)}
         )
         return {
             "commands lost": [f"{kind} on #{issue.number}" for kind, issue, _ in self._unanswered()],
+            "commands that failed": self._failures(),
+            "pull requests missing or extra": [len(opened) - proposals] if len(opened) != proposals else [],
+            "duplicate jobs": [title for title, count in orders.items() if count > 1],
             "duplicate comments": [key for key, count in comments.items() if count > 1],
             "duplicate issues": [key for key, count in filed.items() if count > 1],
             "duplicate pull requests": [key for key, count in pulls.items() if count > 1],
@@ -133,36 +162,56 @@ class Chaos:
     def _command(self, number, kind):
         github = self.github
         with github.lock:
-            issue = github.open_issue(
-                f"Topic {number}",
-                PRD.replace("Wish lists", f"Wish lists {number}")
-                if kind == "split-prd"
-                else f"- [ ] Tax {number} is a fifth",
-            )
+            issue = self._undecided_debate() if kind == "decide" else None
+            kind = "debate" if kind == "decide" and issue is None else kind
+            issue = issue or github.open_issue(f"Topic {number}", _body(number, kind))
             if kind != "check":
-                self.sent.append(
-                    (
-                        kind,
-                        issue,
-                        comment := github.add_comment(issue, "writer", _TYPED.get(kind, f"/{kind}").format(n=number)),
-                    )
-                )
+                comment = github.add_comment(issue, "writer", _TYPED.get(kind, f"/{kind}").format(n=number))
+                self.sent.append((kind, issue, comment))
                 return github.comment_event(comment)
             pull = open_pull(github, TAX | {"NOTES.md": f"{number}\n"}, f"Closes #{issue.number}")
             checks.job(github, pull.head, "test", "success")
             self.sent.append((kind, pull.issue, pull))
             return pull.event()
 
+    def _undecided_debate(self):
+        for kind, issue, _ in self.sent:
+            if kind == "debate" and issue not in self._decided and "Recommendation" in issue.comments[-1].body:
+                self._decided.add(issue)
+                return issue
+        return None
+
     def _unanswered(self):
         def is_answered(kind, issue, cause):
             if kind == "check":
                 return any(run["status"] == "completed" for run in checks.own(self.github, cause.head))
             markers = (RunMarker.read(comment.body) for comment in issue.comments)
+            if kind == "ship" and self.postgres:  # the first reply only says that a job has the work
+                return any("Opened #" in comment.body for comment in issue.comments) or bool(_failed(issue))
             return any(marker and marker.status and marker.key == f"comment-{cause.id}/{kind}" for marker in markers)
 
         time.sleep(0.2)
         self._supervise()
+        self._finish_jobs()
         return [sent for sent in self.sent if not is_answered(*sent)]
+
+    def _failures(self):
+        replies = [f"{kind}: {text}" for kind, issue, _ in self.sent if kind != "check" for text in _failed(issue)]
+        own = [run for kind, _, pull in self.sent if kind == "check" for run in checks.own(self.github, pull.head)]
+        return replies + [f"check: {run['output']['summary']}" for run in own if run["conclusion"] == "action_required"]
+
+    def _finish_jobs(self):
+        """Play the repository's runners."""
+        edits = [
+            Edit.of(path, text.encode()).model_dump() for path, text in {PY: _TAXED, "tests/test_tax.py": _TEST}.items()
+        ]
+        proof = {"green": {"command": "pytest", "passed": True, "output": ""}, "red_kind": "assertion"}
+        report = json.dumps({"result": {"exit": "done", "title": "Add tax", "edits": edits, "proof": proof}})
+        for run in jobs.dispatched(self.github):
+            if run["status"] != "completed":
+                with self.github.lock:
+                    event = jobs.finish(self.github, run, report)
+                self.github.hook.deliver(event)
 
     def _kill(self, *, for_good):
         worker = self.random.choice(self.workers)
@@ -212,12 +261,20 @@ class Chaos:
 
     def _answer(self, call):
         """Each reply holds its own number in an extra field, which is how the audit finds it in the database."""
+        if time.monotonic() < self._outage_ends:
+            self.tally["model calls turned away in the outage"] += 1
+            return Scripted(call.kind, status=529, headers={"retry-after": "3"})
         fault = self._faults.choices(
             [{}, {"status": 529}, {"fault": "dropped"}, {"fault": "overloaded"}], [94, 3, 1.5, 1.5]
         )[0]
         self.tally["model faults"] += bool(fault)
-        scripted, serial = usual(call, **fault), len(self.claude.calls)
+        serial = len(self.claude.calls)
         self._serials[serial] = hashlib.sha256(json.dumps(call.body).encode()).hexdigest()
+        if call.kind == "Turn":
+            note = f"# serial {serial}\n"
+            red, green = [UNDERSTOOD, write("tests/test_tax.py", _TEST + note), RED], [write(PY, _TAXED + note), FINISH]
+            return Scripted("Turn", green if call.body["messages"][1:] else red, **fault)
+        scripted = usual(call, **fault)
         reply = scripted.reply(call) if callable(scripted.reply) else scripted.reply
         scripted.reply = reply | {"serial": serial}
         return scripted
@@ -227,16 +284,31 @@ class Chaos:
         outputs = self._column("output from {}operation_outputs where function_name = 'call_model'")
         texts = [json.loads(output).get("value", {}).get("text", "") for output in outputs]
         stored = [json.loads(text)["serial"] for text in texts if text]
+        turns = self._column("output from {}operation_outputs where function_name = 'take_turn'")
+        stored += [int(found[1]) for turn in turns if (found := re.search(r"# serial (\d+)", turn))]
         self.tally["model calls checkpointed"] = len(stored)
         last = {request: serial for serial, request in self._serials.items()}
         return [self.claude.calls[serial - 1].kind for serial in stored if last[self._serials[serial]] != serial]
 
     def _unfinished(self):
-        return self._column("workflow_uuid from {}workflow_status where status in ('PENDING', 'ENQUEUED', 'DELAYED')")
+        unfinished = "name = 'run_v1' and status in ('PENDING', 'ENQUEUED', 'DELAYED')"
+        return self._column("workflow_uuid from {}workflow_status where " + unfinished)
 
     def _column(self, query):
         with self._database.connect() as connection:
             return list(connection.scalars(sa.text("select " + query.format("dbos." if self.postgres else ""))))
+
+
+def _body(number, kind):
+    if kind == "split-prd":
+        return PRD.replace("Wish lists", f"Wish lists {number}")
+    return "## Done when\n- The tests pass" if kind == "ship" else f"- [ ] Tax {number} is a fifth"
+
+
+def _failed(issue):
+    """The text of each reply on the issue that ended in anything but `done`."""
+    marked = ((RunMarker.read(comment.body), comment.body) for comment in issue.comments)
+    return [body.partition("\n")[2] for marker, body in marked if marker and marker.status not in (None, "done")]
 
 
 def chaos(commands, kills, seed, *, on_postgres):

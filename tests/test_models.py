@@ -20,8 +20,6 @@ BROKEN = {
     "the reply stopped unfinished (`pause_turn`)": {"stop_reason": "pause_turn"},
     "the reply stopped unfinished (`tool_use`)": {"stop_reason": "tool_use"},
     "the reply stopped unfinished (`stop_sequence`)": {"stop_reason": "stop_sequence"},
-    "the connection to the Claude API dropped during the reply": {"fault": "dropped"},
-    "the reply's stream ended early": {"fault": "closed"},
     "the reply did not fit its format (`choice`": {"reply": OPENINGS["B"] | {"choice": " , "}},
 }
 

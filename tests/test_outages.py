@@ -15,6 +15,11 @@ from tests.standins.messages import Scripted
 from tests.standins.usual import REPLIES
 
 ASK = f"/debate {script.QUESTION}"
+BROKEN = {
+    "overloaded": "the Claude API failed during the reply (`overloaded_error`)",
+    "dropped": "the connection to the Claude API dropped during the reply",
+    "closed": "the reply's stream ended early",
+}
 THROTTLED = {"status": 429, "error": {"type": "rate_limit_error", "message": "Slow down"}}
 
 
@@ -56,8 +61,9 @@ def test_a_run_waits_out_an_outage_says_so_and_is_not_charged_for_it(world, clau
     )
 
 
-def test_only_the_seat_that_met_the_outage_is_asked_again_and_it_is_not_told_of_it(world, claude):
-    claude.expect("Opening", fault="overloaded", to=script.SEATS["A"], times=4)
+@pytest.mark.parametrize("fault", BROKEN)
+def test_a_stream_that_breaks_uses_no_retry_and_only_its_seat_is_asked_again(world, claude, fault):
+    claude.expect("Opening", fault=fault, to=script.SEATS["A"], times=4)
     script.settled(claude)
     assert "· 7 calls ·" in world.say(ASK)[0]
     assert claude.calls[-1].task == next(call.task for call in claude.calls if script.SEATS["A"] in call.task)
@@ -76,13 +82,15 @@ A debate needs two debaters, and too few answered: the Claude API answered 529: 
 """)
 
 
-def test_tries_that_are_billed_are_few(world, claude, pauses):
-    out(claude, fault="overloaded")
+@pytest.mark.parametrize("fault", BROKEN)
+def test_tries_that_are_billed_are_few_and_the_failure_names_the_cause_and_the_spend(world, claude, pauses, fault):
+    out(claude, fault=fault)
     world.action(world.comment(ASK), WARDMOTE_OUTAGE_MINUTES="30")
     [reply] = world.replies()
     assert pauses == [4, 16, 64, 256, 1024, 436]
-    assert "failed during the reply (`overloaded_error`), even after a wait of 30 min" in reply
+    assert f"{BROKEN[fault]}, even after a wait of 30 min" in reply
     assert "· 21 calls ·" in reply
+    assert "· $0.00 ·" not in reply
 
 
 def test_retry_after_is_heeded(world, claude, pauses):

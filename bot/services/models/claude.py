@@ -147,7 +147,7 @@ def _as_sent(block: anthropic.BaseModel) -> dict[str, Any]:
 def _finished(message: Message | None) -> Completion:
     usage = _usage(message)
     if message is None or message.stop_reason is None:
-        return Completion(usage=usage, problem="the reply's stream ended early")
+        return _broken("the reply's stream ended early", message)
     match message.stop_reason:
         case "end_turn":
             return Completion(text="".join(b.text for b in message.content if b.type == "text"), usage=usage)
@@ -171,14 +171,12 @@ def _failed(error: anthropic.APIError, message: Message | None, credentials: str
     The SDK's own retries are off, as nobody would see it wait, for however long the API asks.
     """
     if not isinstance(error, anthropic.APIStatusError):
-        if message:
-            return Completion(
-                usage=_usage(message), problem="the connection to the Claude API dropped during the reply"
-            )
-        return Completion(problem="the connection to the Claude API failed", worth_retrying=False, is_outage=True)
+        how = "dropped during the reply" if message else "failed"
+        return _broken(f"the connection to the Claude API {how}", message)
     if error.status_code == 200:
-        problem, is_outage = f"the Claude API failed during the reply (`{error.type}`)", error.type in _PASSING_ERRORS
-        return Completion(usage=_usage(message), problem=problem, worth_retrying=not is_outage, is_outage=is_outage)
+        problem = f"the Claude API failed during the reply (`{error.type}`)"
+        is_passing = error.type in _PASSING_ERRORS
+        return _broken(problem, message) if is_passing else Completion(usage=_usage(message), problem=problem)
     if "spend_limit" in (error.error_code or ""):
         return Completion(problem="the Claude account has reached its spend limit", worth_retrying=False)
     if _VERTEX_POLICY in str(error.body):
@@ -189,6 +187,11 @@ def _failed(error: anthropic.APIError, message: Message | None, credentials: str
         said = error.api_message or (error.body.get("message") if isinstance(error.body, dict) else None)  # Bedrock's
         problem = f"the Claude API answered {error.status_code}: {str(said or 'no reason given')[:1000]}"
     return outages.turned_away(problem, error.status_code, error.response.headers)
+
+
+def _broken(problem: str, message: Message | None) -> Completion:
+    """Return the completion of a stream that broke. That is no fault of the reply, so it uses none of its retries."""
+    return Completion(usage=_usage(message), problem=problem, worth_retrying=False, is_outage=True)
 
 
 def _usage(message: Message | None) -> Usage:
