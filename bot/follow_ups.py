@@ -28,6 +28,14 @@ class CheckPull(FollowUp):
     tries: int = 0
     proof_ended: str = ""
     """The id of a job whose proof is in, or never will be."""
+    superseded: str = ""
+    """A commit that the event took out of the running: the head before a push, or that of a closed pull request."""
+    commenter: str = ""
+    """Who wrote, edited or deleted the comment that is the occasion. Without write access, they change nothing."""
+    editor: str = ""
+    """Who edited the issue that is the occasion."""
+    outside_edit: int | None = None
+    """The number of that issue, once its editor is known to have no write access."""
 
 
 class NextSlice(FollowUp):

@@ -61,6 +61,12 @@ class PullEvent(Value):
     texts: tuple[str, ...] = ()
     """The text of a comment, as it is and as it was."""
     at: str = ""
+    sender: str = ""
+    """Who edited the issue, or wrote, edited or deleted the comment."""
+    before: str = ""
+    """The head that a push replaced."""
+    closed: int | None = None
+    """The number of the pull request, if the event is that it was closed."""
 
 
 class JobEvent(Value):

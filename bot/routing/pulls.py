@@ -59,6 +59,7 @@ class _Issue(Numbered):
 
 class _PullEvent(Event):
     pull_request: _Pull
+    before: Sha | None = None
 
 
 class _StatusEvent(Event):
@@ -75,10 +76,11 @@ class _IssueEvent(Event):
 
 
 def _of_pull(name: str, payload: dict[str, Any]) -> PullEvent:
-    pull = _PullEvent.model_validate(payload).pull_request
-    # One that closes may have held the check of another with the same commit.
-    pulls = () if payload["action"] == "closed" else (pull.number,)
-    return PullEvent(kind="pull", pulls=pulls, commit=pull.head.sha, at=pull.updated_at)
+    event = _PullEvent.model_validate(payload)
+    pull = event.pull_request
+    happened = PullEvent(kind="pull", commit=pull.head.sha, at=pull.updated_at, before=event.before or "")
+    # One that closes may have held the check of another with the same commit, so it is the commit that is looked at.
+    return happened.but(closed=pull.number) if event.action == "closed" else happened.but(pulls=(pull.number,))
 
 
 def _of_status(name: str, payload: dict[str, Any]) -> PullEvent | None:
@@ -119,12 +121,15 @@ def _of_issue(name: str, payload: dict[str, Any]) -> PullEvent | None:
     is_filing = event.label and (event.issue.body or "").startswith("<!-- wardmote:")
     if event.sender.type == "Bot" and (event.comment or is_filing):
         return None
+    number, sender = event.issue.number, event.sender.login
+    if event.label:
+        return PullEvent(kind="issue", issue=number, label=event.label.name.lower())
     if event.comment is None:
-        return PullEvent(kind="issue", issue=event.issue.number, label=event.label and event.label.name.lower())
+        return PullEvent(kind="issue", issue=number, sender=sender if event.action == "edited" else "")
     texts = (event.comment.body or "", str((event.changes or {}).get("body", {}).get("from") or ""))
     if event.issue.pull_request is None:
-        return PullEvent(kind="comment", issue=event.issue.number, texts=texts)
-    return None if event.action == "created" else PullEvent(kind="comment", pulls=(event.issue.number,), texts=texts)
+        return PullEvent(kind="comment", issue=number, texts=texts, sender=sender)
+    return None if event.action == "created" else PullEvent(kind="comment", pulls=(number,), texts=texts, sender=sender)
 
 
 _PULL_ACTIONS = "opened closed reopened synchronize edited ready_for_review converted_to_draft labeled unlabeled"

@@ -23,7 +23,7 @@ class Arguments(Value):
     """The arguments of `/done` and `wardmote done`."""
 
     what: Annotated[str, Only("comment")] = Field(
-        default="", description="Nothing, to evaluate again; `sign-off`; or `waive ID REASON`."
+        default="", description="Nothing, to evaluate again; `sign-off`; `waive ID REASON`; or `accept ID`."
     )
     base: Annotated[str, Only("terminal")] = Field(
         default="", description="The branch that this work will be merged into. Required."
@@ -98,6 +98,12 @@ async def withdraw_check(ctx: Context, error: WardmoteError) -> tuple[Invocation
 
 async def find_pulls(ctx: Context, occasion: CheckPull) -> Result:
     """Request an evaluation of each open pull request that the event's issue or commit concerns."""
+    sender = occasion.commenter or occasion.editor
+    if sender and not await ctx.step(ctx.github.vouches, sender):
+        if occasion.commenter:
+            return Result("", {"pulls": []})
+        occasion = occasion.but(outside_edit=ctx.invocation.issue)
+    occasion = occasion.but(commenter="", editor="")
     if ctx.invocation.issue:
         numbers = await ctx.step(ctx.github.history.open_pulls_about, ctx.invocation.issue)
     else:
@@ -108,13 +114,21 @@ async def find_pulls(ctx: Context, occasion: CheckPull) -> Result:
 
 def _occasion(event: PullEvent) -> dict[str, object]:
     occasion = CheckPull(
-        commit=event.commit, is_queued=event.is_queued, only_ci=event.kind == "ci", anew=event.kind == "again"
+        commit=event.commit,
+        is_queued=event.is_queued,
+        only_ci=event.kind == "ci",
+        anew=event.kind == "again",
+        superseded=event.before,
+        commenter=event.sender if event.kind == "comment" else "",
+        editor=event.sender if event.kind == "issue" else "",
     )
     return occasion.model_dump(exclude_defaults=True)
 
 
 def on_pull(event: PullEvent, cause: str) -> Iterator[Trigger]:
     """Yield a trigger to evaluate each pull request that the event names, unless it is an unrelated comment."""
+    if event.closed:
+        yield Trigger(cause, event.closed, None, {"superseded": event.commit})
     # Editing or deleting a comment can void the waiver or the sign-off in it.
     if event.kind != "comment" or any("/done" in text.lower() for text in event.texts):
         yield from (Trigger(cause, number, None, _occasion(event), SETTLE_SECONDS) for number in event.pulls)

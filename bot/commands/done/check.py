@@ -9,10 +9,11 @@ from bot.command import Context, Invocation, Result
 from bot.commands.done import gather, proving, rules
 from bot.commands.done.judge import judge
 from bot.commands.done.people import People
-from bot.commands.done.posting import CheckPoster, Overtaken
+from bot.commands.done.posting import CheckPoster, Overtaken, supersede
 from bot.commands.done.rules import ci, evidence, linked
 from bot.commands.done.rules.logic import changed_logic
 from bot.commands.done.snapshot import Criterion, File, Gap, PullRequest, Snapshot
+from bot.domain import Access, Pull
 from bot.errors import GitHubError, TooLarge, WardmoteError
 from bot.follow_ups import CheckPull
 from bot.services.skill_files import CommittedSkills
@@ -27,7 +28,11 @@ _MOST_EVIDENCE = 4
 
 async def check(ctx: Context, occasion: CheckPull) -> Result:
     """Evaluate a pull request and post its check, with a follow-up if it must be looked at again."""
+    if await _is_an_outsiders_noise(ctx, occasion):
+        return Result("")
     post = await CheckPoster.open(ctx, occasion)
+    if occasion.superseded and (post is None or post.head != occasion.superseded):
+        await supersede(ctx, occasion.superseded)
     if post is None or _is_old_news(ctx, occasion, post):
         return Result("")
     again = occasion.but(only_ci=False, tries=occasion.tries + 1)
@@ -64,6 +69,25 @@ async def withdraw(ctx: Context, occasion: CheckPull, error: WardmoteError) -> t
     return (ctx.invocation.follow_up(again, ctx.invocation.issue, _RETRY_SECONDS[occasion.tries]),)
 
 
+async def _is_an_outsiders_noise(ctx: Context, occasion: CheckPull) -> bool:
+    """Return whether someone without write access caused this run, and gave the check nothing new to say.
+
+    Their comments never count. Their edit of an issue is shown once, so further ones cost no evaluation and no write.
+    """
+    if occasion.commenter:
+        return not await ctx.step(ctx.github.vouches, occasion.commenter)
+    if not occasion.outside_edit or occasion.tries:
+        return False
+    post = await CheckPoster.open(ctx, occasion, with_ci=False)
+    if post is None or post.state.issues is None:
+        return post is None
+    shown = post.state.issues.get(f"#{occasion.outside_edit}")
+    if shown in (None, linked.EDITED):
+        return True
+    issue = await ctx.step(ctx.github.issues.get, occasion.outside_edit)
+    return issue is None or shown in await asyncio.to_thread(linked.fingerprints, f"{issue.title}\n\n{issue.body}")
+
+
 def _is_old_news(ctx: Context, occasion: CheckPull, post: CheckPoster) -> bool:
     """Return whether the event cannot change the verdict, so that the App may skip the evaluation.
 
@@ -82,6 +106,9 @@ def _ci_digest(ctx: Context, post: CheckPoster) -> str:
 async def _evaluate(ctx: Context, occasion: CheckPull, post: CheckPoster) -> Result:
     pull, settings = post.pull, ctx.config.done
     history = await ctx.step(ctx.github.history.of_pull, pull.number)
+    for commit in history.pending if ctx.is_action else ():  # a job is not told which head a push replaced
+        if commit != post.head:
+            await supersede(ctx, commit)
     people = People(ctx, pull, history.revisions)
     # These are no steps: they can be read again, and a copy of every diff would swell the database.
     comparison = await ctx.github.commits.compare(pull.base, post.head)
@@ -93,7 +120,8 @@ async def _evaluate(ctx: Context, occasion: CheckPull, post: CheckPoster) -> Res
     exemptions = await gather.exemptions(ctx, pull, history, comparison, people)
     # A dependency bot quotes release notes, whose links are another project's.
     links = gather.Links() if "dependency bot" in exemptions else await gather.linked(ctx, pull, history, people)
-    listed, notes = linked.criteria_of(links.issues if settings.rules.criteria != "off" else [])
+    demanding = links.issues if settings.rules.criteria != "off" else []
+    listed, notes = await asyncio.to_thread(linked.criteria_of, demanding)
     criteria = await _judged(ctx, occasion, post, listed, files, history.commits) if is_whole else listed
 
     consents = await people.consents_in_comments()
@@ -111,6 +139,8 @@ async def _evaluate(ctx: Context, occasion: CheckPull, post: CheckPoster) -> Res
         has_wiped_description=any(revision.text is None for revision in history.revisions),
         approvers=frozenset([login for login in removers if await people.may_consent(login)]),
         exemptions=exemptions,
+        kept_links=links.kept,
+        may_have_lost_links=links.may_be_incomplete,
     )
     is_hitl = linked.is_hitl(facts)
     if is_hitl or any(criterion.status == "needs-human" for criterion in criteria):
@@ -123,6 +153,7 @@ async def _evaluate(ctx: Context, occasion: CheckPull, post: CheckPoster) -> Res
     snapshot = Snapshot(files, criteria, has_issue, is_hitl, pull=replace(facts, consents=consents), proof=proof)
     skills = await gather.skills(CommittedSkills(ctx.github.reader, post.head), files, settings)
     result = await asyncio.to_thread(rules.evaluate, replace(snapshot, skills=skills), settings)
+    post.state = post.state.but(issues={issue.name: linked.fingerprint(issue) for issue in demanding})
     deleted = {file.path: comparison.fork for file in files if file.change.after is None}
     return await post.publish(result.but(notes=(*notes, *result.notes)), ci=_ci_digest(ctx, post), found_at=deleted)
 
@@ -169,15 +200,29 @@ async def _ask(
 
     if not criteria or post.pull.is_draft:
         return unjudged("a draft spends nothing.")
-    if post.pull.is_fork and not (occasion.asked or occasion.is_queued):
+    if not (occasion.asked or occasion.is_queued) and await _is_an_outsiders(ctx, post.pull):
         if not (ctx.is_app or ctx.config.done.judge_forks):
-            return unjudged("this comes from a fork, so a maintainer must comment `/done` first.")
+            source = "a fork" if post.pull.is_fork else "someone without write access"
+            return unjudged(f"this comes from {source}, so a maintainer must comment `/done` first.")
+        await ctx.cap_for_outsiders()
+    if occasion.outside_edit:
         await ctx.cap_for_outsiders()
     await post.announce("Judging the criteria")
     try:
         return await judge(ctx, criteria, files)
     except WardmoteError as error:
         return unjudged(str(error))
+
+
+async def _is_an_outsiders(ctx: Context, pull: Pull) -> bool:
+    """Return whether someone without write access can choose what the model is asked, whoever's event this is.
+
+    That needs no fork: anyone can open a pull request between two of the repository's branches, and link any issue.
+    """
+    if pull.is_fork:
+        return True
+    # This is no step, so that the runs which an earlier release stored still find theirs in place.
+    return not pull.author.endswith("[bot]") and await ctx.github.access(pull.author) < Access.WRITE
 
 
 def _brief(criterion: Criterion) -> Criterion:

@@ -6,17 +6,19 @@ from dataclasses import dataclass, field
 
 from bot.analysis import diffs
 from bot.command import Context
+from bot.commands.done import description
+from bot.commands.done.issues import IssueReader
 from bot.commands.done.people import People
 from bot.commands.done.rules.skills import touched
-from bot.commands.done.snapshot import Exemption, File, LinkedIssue
+from bot.commands.done.snapshot import Acceptance, Exemption, File, LinkedIssue, OutsideEdit
 from bot.config import Done
-from bot.domain import HITL, Access, Change, Issue, Pull
+from bot.domain import HITL, Access, Change, IssueRef, Pull
 from bot.errors import TooLarge, UsageError
-from bot.formats import criteria, links
+from bot.formats import links
 from bot.formats.skills import Files
 from bot.services import skill_files
 from bot.services.github.commits import Comparison
-from bot.services.github.history import PullHistory, Revision
+from bot.services.github.history import PullHistory
 from bot.services.github.repo import Repo
 
 MAX_ISSUES = 20
@@ -31,6 +33,14 @@ class Links:
     unreadable: list[str] = field(default_factory=list)
     unlinked: list[str] = field(default_factory=list)
     unlinked_hitl: list[str] = field(default_factory=list)
+    kept: list[OutsideEdit] = field(default_factory=list)
+    """The removals of links by people without write access. Those issues are still read."""
+    may_be_incomplete: bool = False
+
+    @property
+    def outside_edits(self) -> list[OutsideEdit]:
+        """The edits that a writer can accept."""
+        return [*self.kept, *(issue.edit for issue in self.issues if issue.edit)]
 
 
 async def linked(ctx: Context, pull: Pull, history: PullHistory, people: People) -> Links:
@@ -38,38 +48,42 @@ async def linked(ctx: Context, pull: Pull, history: PullHistory, people: People)
 
     Both are read, as GitHub knows the sidebar's links but reports no keyword unless the base is the default branch.
     """
-    current = list(dict.fromkeys([*links.closed_by(pull.body, pull.repo_url), *history.closes]))
+    described = await description.read(pull, history, people)
+    current = list(dict.fromkeys([*described.closes, *history.closes]))
     if len(current) > MAX_ISSUES:
         raise UsageError(f"This closes {len(current)} issues, and the limit is {MAX_ISSUES}. Divide the work.")
-    earlier = [ref for old in history.revisions for ref in links.closed_by(old.text or "", pull.repo_url)]
-    gone = [ref for ref in dict.fromkeys([*earlier, *history.unlinked]) if ref not in current]
-    found = Links(unlinked=[ref.seen_from(ctx.github.name) for ref in gone])
+    unaccepted = await _unaccepted(ctx, described, current, people)
+    kept = list(unaccepted)[: MAX_ISSUES - len(current)]
+    gone = [ref for ref in dict.fromkeys([*described.removed, *history.unlinked]) if ref not in (*current, *kept)]
+    found = Links(
+        unlinked=[ref.seen_from(ctx.github.name) for ref in gone],
+        kept=[unaccepted[ref] for ref in kept],
+        may_be_incomplete=described.may_hide_links or len(unaccepted) > len(kept),
+    )
     for ref in [ref for ref in gone if ref.repo == ctx.github.name.lower()][:MAX_ISSUES]:
         dropped = await ctx.step(ctx.github.issues.get, ref.number)
         found.unlinked_hitl += [f"#{ref.number}"] if dropped and HITL in dropped.labels else []
-    for ref in current:
+    for ref in [*current, *kept]:
         repo, name = ctx.github.other(ref.repo), ref.seen_from(ctx.github.name)
         issue = await ctx.step(repo.issues.get, ref.number) if await _may_show(ctx, repo, pull) else None
         if issue is None:
             found.unreadable.append(name)
         elif not issue.is_pull_request:
-            found.issues.append(await _with_its_past(ctx, repo, issue, pull, people, name))
+            found.issues.append(await IssueReader(ctx, repo, pull, people, name).read(issue))
     return found
 
 
-async def _with_its_past(ctx: Context, repo: Repo, issue: Issue, pull: Pull, people: People, name: str) -> LinkedIssue:
-    past = await ctx.step(repo.history.of_issue, issue.number)
-    comments = await _maintainers_comments(ctx, repo, issue.number, pull, people) if issue.comments else []
-    then = [_text_at(pull.created_at, issue.body, past.revisions), *(text for _, text in comments)]
-    at_opening = (f"{issue.title}\n\n{then[0]}", *(text or "" for text in then[1:]))
-    removals = (event.by for event in past.unlabelled if event.label == HITL and event.at >= pull.created_at)
-    return LinkedIssue(
-        name=name,
-        texts=(f"{issue.title}\n\n{issue.body}", *(text for text, _ in comments)),
-        texts_at_opening=None if None in then else at_opening,
-        is_hitl=HITL in issue.labels,
-        hitl_removed_by=tuple(dict.fromkeys(removals)),
-    )
+async def _unaccepted(
+    ctx: Context, described: description.Description, current: Sequence[IssueRef], people: People
+) -> dict[IssueRef, OutsideEdit]:
+    """Return the links that someone without write access removed, and whose removal no writer has accepted."""
+    removals = {
+        ref: OutsideEdit(editors=(version.by,), offer=Acceptance(issue=ref.seen_from(ctx.github.name), at=version.at))
+        for ref, version in described.removed.items()
+        if version.by in described.outsiders and ref not in current
+    }
+    accepted = await people.acceptances() if removals else []
+    return {ref: edit for ref, edit in removals.items() if edit.offer not in accepted}
 
 
 async def _may_show(ctx: Context, repo: Repo, pull: Pull) -> bool:
@@ -81,34 +95,6 @@ async def _may_show(ctx: Context, repo: Repo, pull: Pull) -> bool:
         return True
     is_private_here = await ctx.step(ctx.github.visibility) == "private"
     return is_private_here and await ctx.step(repo.access, pull.author) >= Access.READ
-
-
-async def _maintainers_comments(
-    ctx: Context, repo: Repo, number: int, pull: Pull, people: People
-) -> list[tuple[str, str | None]]:
-    """Return the maintainers' comments on an issue that hold criteria, or did.
-
-    Each is a pair: its text now, and its text when the pull request was opened.
-    """
-    comments, opened = await ctx.step(repo.comments.on, number), pull.created_at
-    edited = [c.node_id for c in comments if c.created_at <= opened <= c.updated_at and not c.author.endswith("[bot]")]
-    edits = await ctx.step(repo.history.of_comments, edited) if edited else {}
-    found = []
-    for comment in comments:
-        then = "" if comment.created_at > opened else _text_at(opened, comment.body, edits.get(comment.node_id, ()))
-        matters = any(criteria.may_hold(text) and criteria.extract(text) for text in (comment.body, then or ""))
-        if matters and await people.can_write(comment.author):
-            found.append((comment.body, then))
-    return found
-
-
-def _text_at(time: str, current: str, revisions: Sequence[Revision]) -> str | None:
-    """Return a text as it was at `time`, or None if that version was deleted from its history.
-
-    For a text that was written after `time`, return its first version.
-    """
-    then = [revision for revision in revisions if revision.at <= time] or revisions[:1]
-    return current if not then or then[-1] is revisions[-1] else then[-1].text
 
 
 async def exemptions(

@@ -1,6 +1,7 @@
 """One evaluation's dealings with the check run on its commit, and with the one comment."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Self
@@ -34,6 +35,18 @@ class Overtaken(Exception):
 async def clock() -> str:
     """Return the current time in UTC. Call it as a step, so that a resumed run sees the same time."""
     return datetime.now(UTC).strftime(TIME_FORMAT)
+
+
+async def supersede(ctx: Context, commit: str) -> None:
+    """End the pull request's unfinished check on a commit that will not be evaluated again.
+
+    It is only tidying, so a failure does not hold up the check on the new commit.
+    """
+    conclusion = "neutral" if ctx.config.done.mode == "advisory" else "cancelled"
+    with suppress(WardmoteError):
+        newest = await ctx.step(ctx.github.checks.supersede, commit, ctx.invocation.issue or 0, conclusion)
+        if newest and ctx.is_action:
+            await ctx.step(ctx.github.statuses.mirror, commit, newest)
 
 
 @dataclass

@@ -1,16 +1,21 @@
-"""`/done` in a comment: evaluate again, sign off, or waive."""
+"""`/done` in a comment: evaluate again, sign off, waive, or accept an edit."""
 
-from bot.command import Context, Result
+from bot.command import Context, Invocation, Result
+from bot.commands.done import gather
 from bot.commands.done.people import ConsentRequest, People, request
+from bot.commands.done.rules.linked import MAX_CRITERIA
 from bot.commands.done.state import CheckMarker, ReceiptMarker
 from bot.domain import Pull
 from bot.errors import UsageError
 from bot.follow_ups import CheckPull
+from bot.text.markers import pack
 from bot.text.templates import reply
+
+_MOST_PACKED = 30_000
 
 
 async def answer(ctx: Context, text: str) -> Result:
-    """Answer `/done`: record any sign-off or waiver in `text`, and request a new evaluation."""
+    """Answer `/done`: record any sign-off, waiver or acceptance in `text`, and request a new evaluation."""
     invocation = ctx.invocation
     pull = await ctx.step(ctx.github.pulls.get, invocation.issue) if invocation.issue else None
     if pull is None or not pull.is_open:
@@ -18,9 +23,14 @@ async def answer(ctx: Context, text: str) -> Result:
     evaluation = (invocation.follow_up(CheckPull(asked=True), pull.number),)
     if (asked := request(text)) is None:
         if text.partition("\n")[0].strip(" .!"):
-            raise UsageError("Type `/done` to evaluate again, `/done sign-off`, or `/done waive ID REASON`.")
+            raise UsageError(
+                "Type `/done` to evaluate again, `/done sign-off`, `/done waive ID REASON`, or `/done accept ID`."
+            )
         return Result("Evaluating again." if ctx.is_rerun else "", follow_ups=evaluation)
 
+    _check_authorship(ctx)
+    if asked.accepts:
+        return await _accept(ctx, pull, asked, evaluation)
     await _check_standing(ctx, pull)
     covers = await _covered(ctx, pull, asked)
     return Result(
@@ -31,12 +41,34 @@ async def answer(ctx: Context, text: str) -> Result:
     )
 
 
-async def _check_standing(ctx: Context, pull: Pull) -> None:
+def _check_authorship(ctx: Context) -> None:
     actor, comments = ctx.invocation.actor or "", ctx.thread.comments if ctx.thread else ()
     if not any((comment.id, comment.author) == (ctx.invocation.comment, actor) for comment in comments):
-        raise UsageError("A sign-off or a waiver counts only in a comment of your own. Post it as a new one.")
+        raise UsageError("That counts only in a comment of your own. Post it as a new one.")
+
+
+async def _accept(ctx: Context, pull: Pull, asked: ConsentRequest, evaluation: tuple[Invocation, ...]) -> Result:
+    """Accept the edit with this id. Any later edit has another, so only what the check showed can be accepted."""
     history = await ctx.step(ctx.github.history.of_pull, pull.number)
-    if not await People(ctx, pull, history.revisions).may_consent(actor):
+    links = await gather.linked(ctx, pull, history, People(ctx, pull, history.revisions))
+    offer = next((edit.offer for edit in links.outside_edits if edit.offer.id == asked.id), None)
+    if offer is None:
+        return Result(reply(__package__, "unaccepted", waiting=links.outside_edits), follow_ups=evaluation)
+    if offer.wording and (count := len(offer.wording.listed)) > MAX_CRITERIA:
+        raise UsageError(f"{offer.issue} now has {count} criteria, and the limit is {MAX_CRITERIA}. Divide the work.")
+    if len(packed := pack(offer)) > _MOST_PACKED:
+        raise UsageError(f"{offer.issue} is too long to keep a copy of. Shorten it, and accept it then.")
+    return Result(
+        reply(__package__, "accepted", by=ctx.invocation.actor, offer=offer),
+        {"by": ctx.invocation.actor, "accepted": offer.issue},
+        marker=ReceiptMarker(comment=ctx.invocation.comment or 0, id=asked.id, covers="", accepted=packed),
+        follow_ups=evaluation,
+    )
+
+
+async def _check_standing(ctx: Context, pull: Pull) -> None:
+    history = await ctx.step(ctx.github.history.of_pull, pull.number)
+    if not await People(ctx, pull, history.revisions).may_consent(ctx.invocation.actor or ""):
         raise UsageError(
             "This is your own work, so someone else with write access must sign off or waive. If you work alone, "
             "set `done.allow_self_approval: true` in `.github/wardmote.yml` on the default branch."

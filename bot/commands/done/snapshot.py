@@ -1,5 +1,6 @@
 """Everything that the rules may look at, and what they give back."""
 
+import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -160,6 +161,39 @@ class File:
         return syntax.read(path, text, with_tests=self.is_test) if text and readable else syntax.Facts()
 
 
+class Wording(Value):
+    """What an issue's title and body ask for."""
+
+    listed: tuple[str, ...] = ()
+    """The acceptance criteria."""
+    lines: tuple[str, ...] = ()
+    """The whole text, which is judged where no criteria are listed."""
+
+
+class Acceptance(Value):
+    """What `/done accept` agrees to: an issue's wording after one edit, or the removal of the link to it."""
+
+    issue: str
+    at: str
+    """The time of the edit."""
+    wording: Wording | None = None
+    """None for the removal of a link."""
+
+    @property
+    def id(self) -> str:
+        """The id that a writer types. It is long, so that an editor cannot find two texts that share one."""
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:24]
+
+
+class OutsideEdit(Value):
+    """A change by people without write access, which does not count until a writer accepts it."""
+
+    editors: tuple[str, ...]
+    offer: Acceptance
+    is_lost: bool = False
+    """Whether the criteria from before it cannot be judged, as they are gone from the history or are too many."""
+
+
 class LinkedIssue(Value):
     """An issue that the change closes, and that supplies its criteria."""
 
@@ -172,6 +206,16 @@ class LinkedIssue(Value):
     is_hitl: bool = False
     hitl_removed_by: tuple[str, ...] = ()
     """The logins of those who have taken the `hitl` label off since the pull request was opened."""
+    hitl_removed_earlier_by: tuple[str, ...] = ()
+    """The login of whoever last took it off before then, if they have no write access."""
+    standing: Wording | None = None
+    """What counts in place of the first of `texts`, if someone without write access has edited the issue."""
+    standing_at_opening: Wording | None = None
+    """What counted when the pull request was opened, if `standing` is set and that is still known."""
+    edit: OutsideEdit | None = None
+    comment_editors: tuple[str, ...] = ()
+    """The people without write access whose edits of maintainers' comments were set aside."""
+    gaps: tuple[Gap, ...] = ()
 
 
 class Consent(Value):
@@ -206,6 +250,10 @@ class PullRequest:
     approvers: frozenset[str] = frozenset()
     """The people who took `hitl` off an issue, and who could have approved the work."""
     exemptions: frozenset[Exemption] = frozenset()
+    kept_links: Sequence[OutsideEdit] = ()
+    """The removals of links by people without write access. Those issues still apply."""
+    may_have_lost_links: bool = False
+    """Whether such a person edited the description, and not every earlier version could be read."""
 
     def consent_to(self, covered: str) -> Consent | None:
         """Return the first consent that covers this commit or digest, or None."""

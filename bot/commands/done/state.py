@@ -1,4 +1,4 @@
-"""What the check remembers, in markers: in its own check run, and in its replies to waivers and sign-offs."""
+"""What the check remembers, in markers: in its own check run, and in its replies to what people consent to."""
 
 from pydantic import Field
 
@@ -35,6 +35,8 @@ class CheckMarker(Marker):
     """A digest of what `proof` is about."""
     proof: str = ""
     """The result of the red-green proof, packed."""
+    issues: dict[str, str] | None = None
+    """A fingerprint of each linked issue, by its name. None until an evaluation has read them."""
 
     @property
     def judgements(self) -> dict[str, Criterion]:
@@ -53,7 +55,7 @@ class CheckMarker(Marker):
 
 
 class ReceiptMarker(Marker):
-    """A record that ties a waiver or sign-off to what it covered when it was written.
+    """A record that ties a waiver, a sign-off or an acceptance to what it covered when it was written.
 
     It means nothing without the person's own comment.
     """
@@ -62,5 +64,7 @@ class ReceiptMarker(Marker):
 
     comment: int
     id: str = ""
-    """The id of what was waived. Empty for a sign-off."""
+    """The id of what was waived or accepted. Empty for a sign-off."""
     covers: str
+    accepted: str = ""
+    """For `/done accept`, the `Acceptance`, packed. It is kept here, as the editor can delete the issue's history."""

@@ -78,9 +78,10 @@ async def _issue(ctx: Context, checkout: Checkout, named: str) -> LinkedIssue:
         return LinkedIssue(name="The issue", texts=(text,))
     thread = await ctx.step(ctx.github.thread, int(named.removeprefix("#")))
     texts = [f"{thread.issue.title}\n\n{thread.issue.body}"]
-    for comment in thread.comments:
-        if criteria.extract(comment.body) and await ctx.step(ctx.github.access, comment.author) >= Access.WRITE:
-            texts.append(comment.body)
+    candidates = [comment for comment in thread.comments if criteria.may_hold(comment.body)]
+    authors = dict.fromkeys(comment.author for comment in candidates)
+    writers = [login for login in authors if await ctx.step(ctx.github.access, login) >= Access.WRITE]
+    texts += [comment.body for comment in candidates if comment.author in writers and criteria.extract(comment.body)]
     return LinkedIssue(name="The issue", texts=tuple(texts), is_hitl=HITL in thread.issue.labels)
 
 

@@ -110,6 +110,23 @@ class Checks:
         body = {"status": "completed", "conclusion": "cancelled"}
         return await self._http.persist(lambda: self._write(run, body, run.key))
 
+    @step_named("supersede")
+    async def supersede(self, commit: str, pull: int, conclusion: str) -> CheckRun | None:
+        """End a pull request's unfinished runs on a commit, and return the commit's newest run.
+
+        They get another key, so that the same result is posted anew if the commit becomes the head again. They keep
+        their text, from which the next commit takes the judgements.
+        """
+        key, summary = CheckId(pull=pull, digest="superseded"), "The pull request has moved on, or was closed."
+
+        async def end(run: CheckRun) -> CheckRun:
+            output = {"title": "Superseded", "summary": summary, "text": run.text}
+            body = {"status": "completed", "conclusion": conclusion, "external_id": str(key), "output": output}
+            return await self._http.persist(lambda: self._write(run, body, key))
+
+        runs = [run if run.is_complete or run.key.pull != pull else await end(run) for run in await self.own(commit)]
+        return next(iter(runs), None)
+
     async def _write(self, run: CheckRun | None, body: dict[str, Any], key: CheckId) -> CheckRun:
         path = f"{self._path}/check-runs" + (f"/{run.id}" if run else "")
         response = await self._http.once("PATCH" if run else "POST", path, body, accept=(403,))

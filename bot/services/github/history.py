@@ -2,11 +2,16 @@
 
 from typing import Any
 
-from bot.domain import IssueRef, Value
+from bot.domain import CHECK_NAME, IssueRef, Value
 from bot.errors import GitHubError
 from bot.services.durable.steps import step_named
 from bot.services.github.http import Http
 
+MOST_KEPT = 100
+"""How many versions of a text GitHub keeps, which are the original and the newest, and how many renames are read."""
+
+_RECENT_COMMITS = 5
+_COMMIT = f'{{ oid status {{ context(name: "{CHECK_NAME}") {{ state }} }} }}'
 _ACTOR = "{ __typename login }"
 _EDITS = f"userContentEdits(first: 100) {{ nodes {{ editedAt deletedAt diff editor {_ACTOR} }} }}"
 _LABEL = f"{{ createdAt label {{ name }} actor {_ACTOR} }}"
@@ -17,10 +22,10 @@ _OF_PULL = f"""query Pull($owner: String!, $name: String!, $number: Int!) {{
   repository(owner: $owner, name: $name) {{ item: pullRequest(number: $number) {{
     {_EDITS}
     closingIssuesReferences(first: 100) {{ nodes {_ISSUE} }}
-    commits(last: 5) {{ nodes {{ commit {{ oid }} }} }}
+    commits(last: 100) {{ nodes {{ commit {_COMMIT} }} }}
     labels: timelineItems(last: 100, itemTypes: [LABELED_EVENT]) {{ nodes {{ ... on LabeledEvent {_LABEL} }} }}
-    pushes: timelineItems(last: 1, itemTypes: [HEAD_REF_FORCE_PUSHED_EVENT]) {{
-      nodes {{ ... on HeadRefForcePushedEvent {{ beforeCommit {{ oid }} }} }}
+    pushes: timelineItems(last: 10, itemTypes: [HEAD_REF_FORCE_PUSHED_EVENT]) {{
+      nodes {{ ... on HeadRefForcePushedEvent {{ beforeCommit {_COMMIT} }} }}
     }}
     unlinked: timelineItems(last: 100, itemTypes: [DISCONNECTED_EVENT]) {{
       nodes {{ ... on DisconnectedEvent {{ source {{ ... on Issue {_ISSUE} }} subject {{ ... on Issue {_ISSUE} }} }} }}
@@ -29,7 +34,13 @@ _OF_PULL = f"""query Pull($owner: String!, $name: String!, $number: Int!) {{
 }}"""
 _OF_ISSUE = f"""query Issue($owner: String!, $name: String!, $number: Int!) {{
   repository(owner: $owner, name: $name) {{ item: issue(number: $number) {{
-    {_EDITS}
+    title body {_EDITS}
+    renames: timelineItems(last: {MOST_KEPT}, itemTypes: [RENAMED_TITLE_EVENT]) {{
+      nodes {{ ... on RenamedTitleEvent {{ createdAt previousTitle currentTitle actor {_ACTOR} }} }}
+    }}
+    deletions: timelineItems(last: 100, itemTypes: [COMMENT_DELETED_EVENT]) {{
+      nodes {{ ... on CommentDeletedEvent {{ actor {_ACTOR} deletedCommentAuthor {_ACTOR} }} }}
+    }}
     labels: timelineItems(last: 100, itemTypes: [UNLABELED_EVENT]) {{ nodes {{ ... on UnlabeledEvent {_LABEL} }} }}
   }} }}
 }}"""
@@ -61,12 +72,32 @@ class Labelling(Value):
     at: str
 
 
+class Rename(Value):
+    """An event in which someone changed an issue's title."""
+
+    at: str
+    by: str
+    before: str
+    after: str
+
+
+class Deletion(Value):
+    """An event in which someone deleted another's comment."""
+
+    by: str
+    author: str
+
+
 class IssueHistory(Value):
-    """The versions of an issue's text, and the labels that were taken off it."""
+    """The versions of an issue's text and title, and the labels and comments that were taken off it."""
 
     revisions: tuple[Revision, ...]
     """The versions of the text, oldest first, with the original. A text that was never edited has none."""
     unlabelled: tuple[Labelling, ...]
+    renames: tuple[Rename, ...] = ()
+    deletions: tuple[Deletion, ...] = ()
+    current: tuple[str, str] | None = None
+    """The title and the body, from the same answer as their history, so that they hold no edit which it lacks."""
 
 
 class PullHistory(Value):
@@ -79,6 +110,8 @@ class PullHistory(Value):
     """The issues that someone has unlinked from it in the sidebar."""
     commits: tuple[str, ...]
     """A few commits that were its head, or may have been, the likeliest first."""
+    pending: tuple[str, ...] = ()
+    """Its commits, and the heads that were pushed over, on which the check's commit status is pending."""
 
 
 class EditHistory:
@@ -93,19 +126,34 @@ class EditHistory:
         pull = await self._item(_OF_PULL, number)
         ends = (event[end] for event in _nodes(pull["unlinked"]) for end in ("source", "subject"))
         replaced = [event["beforeCommit"] for event in _nodes(pull["pushes"])]
-        commits = [*replaced, *(node["commit"] for node in reversed(_nodes(pull["commits"])))]
+        commits = [node["commit"] for node in reversed(_nodes(pull["commits"]))]
         return PullHistory(
             revisions=_revisions(pull),
             labelled=_labellings(pull),
             closes=tuple(map(_ref, _nodes(pull["closingIssuesReferences"]))),
             unlinked=tuple(map(_ref, filter(None, ends))),
-            commits=tuple(commit["oid"] for commit in commits if commit),
+            commits=tuple(commit["oid"] for commit in [*replaced[-1:], *commits[:_RECENT_COMMITS]] if commit),
+            pending=tuple(dict.fromkeys(commit["oid"] for commit in [*replaced, *commits] if _is_pending(commit))),
         )
 
     @step_named("of_issue")
     async def of_issue(self, number: int) -> IssueHistory:
         issue = await self._item(_OF_ISSUE, number)
-        return IssueHistory(revisions=_revisions(issue), unlabelled=_labellings(issue))
+        renames = (
+            Rename(at=e["createdAt"], by=_login(e["actor"]), before=e["previousTitle"], after=e["currentTitle"])
+            for e in _nodes(issue["renames"])
+        )
+        deletions = (
+            Deletion(by=_login(e["actor"]), author=_login(e["deletedCommentAuthor"]))
+            for e in _nodes(issue["deletions"])
+        )
+        return IssueHistory(
+            revisions=_revisions(issue),
+            unlabelled=_labellings(issue),
+            renames=tuple(renames),
+            deletions=tuple(deletion for deletion in deletions if deletion.by != deletion.author),
+            current=(issue["title"], issue["body"]),
+        )
 
     @step_named("of_comments")
     async def of_comments(self, node_ids: list[str]) -> dict[str, tuple[Revision, ...]]:
@@ -134,6 +182,11 @@ class EditHistory:
 
 def _nodes(connection: Any) -> list[Any]:
     return [node for node in (connection or {}).get("nodes") or () if node]
+
+
+def _is_pending(commit: Any) -> bool:
+    context = commit and commit["status"] and commit["status"]["context"]
+    return bool(context) and context["state"] == "PENDING"
 
 
 def _ref(node: Any) -> IssueRef:

@@ -10,6 +10,14 @@ from tests.standins.github.server import REPO, route
 from tests.standins.loopback import Reply
 
 
+def rename_event(github, issue, title, by):
+    changes = {"title": {"from": issue.title}}
+    issue.updated = github.timestamp()
+    issue.timeline.append(("RenamedTitleEvent", by, issue.updated, (issue.title, title)))
+    issue.title = title
+    return github.event("issues", issue, by, {"action": "edited", "changes": changes})
+
+
 @route("POST", "/graphql")
 def query(github, request):
     [operation] = graphql.parse(request.body["query"]).definitions
@@ -61,10 +69,11 @@ def _actor(login):
 
 
 def _edits(edited):
+    """GitHub keeps a hundred versions: the original, and the newest."""
     return _connection(
         lambda: [
             {"editedAt": at, "editor": _actor(by), "diff": text, "deletedAt": at if text is None else None}
-            for at, by, text in reversed(edited.edits)
+            for at, by, text in reversed(edited.edits[:1] + edited.edits[1:][-99:])
         ]
     )
 
@@ -73,10 +82,18 @@ def _comment(id_, comment):
     return {"__typename": "IssueComment", "id": id_, "userContentEdits": _edits(comment)}
 
 
+def _commit(github, id_):
+    states = {status["context"]: {"state": status["state"].upper()} for on, status in github.statuses if on == id_}
+    return {"oid": id_, "status": {"context": lambda name: states.get(name)} if states else None}
+
+
 def _issue(github, issue):
     def event(kind, by, at, subject):
         return {"__typename": kind, "actor": _actor(by), "createdAt": at, "label": {"name": subject}} | {
-            "beforeCommit": {"oid": subject},
+            "beforeCommit": lambda: _commit(github, subject),
+            "deletedCommentAuthor": lambda: _actor(subject),
+            "previousTitle": lambda: subject[0],
+            "currentTitle": lambda: subject[1],
             "source": lambda: _issue(github, issue),
             "subject": lambda: _issue(github, subject),
         }
@@ -95,11 +112,13 @@ def _issue(github, issue):
         return [_issue(github, other) for other in github.issues.values() if other.pull and issue in closes(other.pull)]
 
     def commits():
-        return [{"commit": {"oid": id_}} for id_ in list(ancestry(github, issue.pull.head))[-2::-1]]
+        return [{"commit": _commit(github, id_)} for id_ in list(ancestry(github, issue.pull.head))[-2::-1]]
 
     return {
         "__typename": "PullRequest" if issue.pull else "Issue",
         "number": issue.number,
+        "title": issue.title,
+        "body": issue.body,
         "state": issue.state.upper(),
         "repository": {"nameWithOwner": REPO},
         "userContentEdits": _edits(issue),

@@ -63,6 +63,8 @@ def evaluate(snapshot: Snapshot, config: Done) -> Evaluation:
             needs_proof=levels.proof != "warn",
         )
     )
+    if levels.criteria in _ENFORCED:
+        unknown += linked.gaps(pull)
     findings = [finding for finding in raised if not pull.consent_to(finding.covers)]
     gaps = [gap for gap in unknown if not pull.consent_to(gap.covers)]
     items: list[Finding | Gap] = [*raised, *unknown]
@@ -113,6 +115,8 @@ def _findings(snapshot: Snapshot, config: Done, criteria: list[Criterion], stand
     needs_issue = config.require_issue and not exempt & {"dependency bot", "revert"}
     rules: list[tuple[Level, Callable[[], Iterable[Finding]]]] = [
         (levels.criteria, lambda: _criteria(snapshot, criteria, needs_issue)),
+        # These never block, or an outsider could turn the check red.
+        ("off" if levels.criteria == "off" else "warn", lambda: linked.outside_edits(pull) if pull else ()),
         (levels.ci, lambda: ci.findings(standing, pull.commit) if pull else _checks(snapshot)),
         (
             "off" if exempt else levels.logic_needs_tests,
