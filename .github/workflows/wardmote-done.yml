@@ -1,4 +1,4 @@
-# Written by `wardmote init`, which updates this file for as long as nobody edits it. (079c6951)
+# Written by `wardmote init`, which updates this file for as long as nobody edits it. (0666d27c)
 name: Wardmote check
 
 # No job checks out a pull request or runs its code, and none reads an artifact.
@@ -32,7 +32,10 @@ jobs:
       contains(github.event.comment.body, 'done') ||
       contains(github.event.comment.body, '- [')))
     concurrency: # of the jobs that wait, only the newest runs, so a burst of events is one evaluation
-      group: wardmote-check-${{ github.event.workflow_run.head_sha || github.event.sha || github.event.issue.number }}
+      # An issue has a group for each sender, so that a stranger's event cannot take the place of a maintainer's.
+      group: >-
+        wardmote-check-${{ github.event.workflow_run.head_sha || github.event.sha ||
+        format('{0}-{1}-{2}', github.event.issue.number, github.event_name, github.event.sender.id) }}
     permissions:
       actions: write # which workflows are still running, and starting a red-green proof
       checks: write # the check, and CI's results

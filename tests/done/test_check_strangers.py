@@ -1,4 +1,4 @@
-"""What someone without write access can do to the check, by editing an issue or by commenting."""
+"""What someone without write access can do to the check, by editing, commenting or opening a pull request."""
 
 import re
 
@@ -6,7 +6,7 @@ import pytest
 from inline_snapshot import snapshot
 
 from bot.commands.done.people import MAX_ASKED
-from bot.text.markdown import BLOCKS
+from bot.text.markdown import BLOCKS, GITHUB
 from tests.done.conftest import ISSUE
 from tests.standins.github import BOT
 from tests.standins.github.graph import rename_event
@@ -39,10 +39,10 @@ def accept(gate):
 
 
 def cost(gate, event):
-    """Handle an event, and give the number of its requests, and of the writes among them."""
+    """Handle an event, and give the number of its requests, apart from those for the config, and of its writes."""
     before = len(gate.github.traffic)
     gate.hear(event)
-    made = gate.github.requests()[before:]
+    made = [request for request in gate.github.requests()[before:] if "/contents/" not in request.path]
     return len(made), sum(request.verb != "GET" and "graphql" not in request.path for request in made)
 
 
@@ -65,8 +65,9 @@ def red(theirs):
 
 def test_the_earlier_criteria_stand_until_a_writer_accepts_and_the_check_names_the_editor(red):
     assert red.hear(edit(red, EASY)) == "failure"
-    assert re.sub(r"accept \w{24}|`F\w{6}`", "ID", red.summary.split("\n")[1]) == snapshot(
-        "- ⚠️ `stranger` edited #2 without write access, so the earlier criteria stand. To accept the edit, someone with write access can comment `/done ID`. Removed: “Tax is a fifth”. <sub>ID</sub>"
+    assert re.sub(r"accept \w{24}", "accept ID", red.summary.split("\n")[1].partition(" <sub>")[0]) == snapshot(
+        "- ⚠️ `stranger` edited #2 without write access, so the earlier criteria stand. To accept the edit, "
+        "someone with write access can comment `/done accept ID`. Removed: “Tax is a fifth”."
     )
     assert judged_on(red) == ["Tax is a fifth", "The tests pass"]
     assert red.say(accept(red), "writer") == "success"  # the author, who could have made that edit too
@@ -89,13 +90,13 @@ def test_no_edit_of_a_strangers_turns_a_green_check_red(theirs, body, config):
 
 def test_ten_edits_to_sixty_criteria_ask_no_model_and_only_the_first_writes(red):
     costs = [cost(red, edit(red, many(60, f"Round {number}"))) for number in range(10)]
-    assert set(costs[1:]) == {(5, 0)}
+    assert set(costs[1:]) == {(4, 0)}
     assert (red.hear(), len(red.claude.calls)) == ("failure", 1)
 
 
 def test_an_edit_that_leaves_the_criteria_alone_costs_little_and_shows_nothing(red):
-    assert cost(red, edit(red, "Please!\n\n" + ISSUE.replace("[ ]", "[x]"))) == (6, 0)
-    assert cost(red, rename_event(red.github, red.issue, "Urgent", "stranger")) == (6, 0)
+    assert cost(red, edit(red, "Please!\n\n" + ISSUE.replace("[ ]", "[x]"))) == (5, 0)
+    assert cost(red, rename_event(red.github, red.issue, "Urgent", "stranger")) == (5, 0)
     assert cost(red, None)[1] == 0
 
 
@@ -267,16 +268,17 @@ def test_the_owner_of_another_repository_cannot_reword_a_maintainers_comment(the
     assert theirs.hear() == "action_required"
 
 
-def test_a_strangers_comment_costs_two_requests_and_is_never_parsed(red, monkeypatch):
+def test_a_strangers_comment_costs_one_request_and_is_never_parsed(red, monkeypatch):
     parsed, parse = [], BLOCKS.parse
     text = f"Pony, when /done\n\n{EASY}"
     events = [red.world.comment(text, "stranger", red.issue), red.world.edit(red.world.last, text + "!", "stranger")]
     red.world.comment(text, "stranger", red.pull.issue)
     events.append(red.world.edit(red.world.last, text + "!", "stranger"))
-    assert [cost(red, event) for event in events] == [(2, 0), (2, 0), (2, 0)]
+    assert [cost(red, event) for event in events] == [(1, 0)] * 3
     monkeypatch.setattr(BLOCKS, "parse", lambda source, *more: parsed.append(source) or parse(source, *more))
+    red.world.comment("Parse this one.\n\n" + EASY, "maintainer", red.issue)
     red.hear()
-    assert any("Tax is a fifth" in source for source in parsed)
+    assert any("Parse this one." in source for source in parsed)
     assert not any("Pony" in source for source in parsed)
 
 
@@ -293,3 +295,127 @@ def test_a_crowd_costs_a_bounded_number_of_requests_and_cannot_hide_a_maintainer
     assert theirs.hear() == "action_required"
     assert len(theirs.github.requests("GET", "/permission")) == MAX_ASKED
     assert theirs.say(f"/done waive {theirs.ids[0]} Spam") == "success"
+
+
+def test_a_crowd_of_approvers_costs_a_bounded_number_of_requests_and_undoes_no_approval(theirs):
+    theirs.issue.body, theirs.issue.labels = EASY, ["hitl"]
+    theirs.open(body="Closes #2")
+    for login in ["maintainer", *(f"fan{number}" for number in range(MAX_ASKED + 20))]:
+        theirs.pull.review(login)
+    assert theirs.hear() == "success"
+    assert len(theirs.github.requests("GET", "/permission")) == MAX_ASKED
+
+
+def test_an_edit_of_an_issue_that_is_only_mentioned_evaluates_nothing(theirs):
+    theirs.open(body="Part of #2")
+    theirs.hear()
+    assert cost(theirs, edit(theirs, many(60))) == (4, 0)
+
+
+def test_a_maintainers_push_is_not_judged_on_what_a_stranger_added(red):
+    edit(red, ISSUE + "- [ ] Shipping is free\n")
+    red.pull.push({"README.md": "Tax.\n"})
+    red.judged(to="Tax is a fifth")
+    assert (red.hear(red.ci()), len(red.claude.calls)) == ("success", 2)
+    assert "Added: “Shipping is free”." in red.summary
+
+
+def test_a_title_cannot_comment_out_the_criteria(red):
+    assert red.hear(rename_event(red.github, red.issue, "<!--", "stranger")) == "failure"
+    assert judged_on(red) == ["Tax is a fifth", "The tests pass"]
+
+
+def test_closing_the_issue_changes_nothing_and_one_that_has_gone_never_passes(red):
+    red.github.close_event(red.issue, "stranger", "not_planned")
+    assert red.hear() == "failure"
+    for transferred_or_deleted in (301, 410):
+        red.github.fail("GET", "/issues/2$", transferred_or_deleted)
+        assert red.hear() == "action_required"
+
+
+@pytest.mark.parametrize(("by", "conclusion"), [("their-owner", "action_required"), ("maintainer", "success")])
+def test_the_owner_of_another_repository_cannot_delete_a_maintainers_comment_unseen(theirs, by, conclusion):
+    theirs.github.neighbours["acme/plans"], theirs.issue.body = False, EASY
+    theirs.open(body="Closes acme/plans#2")
+    theirs.issue.timeline.append(("CommentDeletedEvent", by, theirs.github.timestamp(), "writer"))
+    assert theirs.hear() == conclusion
+
+
+@pytest.mark.parametrize(("by", "conclusion"), [("reader", "action_required"), ("writer", "success")])
+def test_taking_hitl_off_before_the_pull_request_needs_write_access(theirs, by, conclusion):
+    theirs.issue.body, theirs.issue.labels = EASY, ["hitl"]
+    theirs.github.unlabel_event(theirs.issue, "hitl", by)
+    theirs.later()
+    theirs.open(body="Closes #2")
+    assert theirs.hear() == conclusion
+    assert ("`reader` took `hitl` off #2" in theirs.summary) == (by == "reader")
+
+
+def test_a_pull_request_that_a_stranger_opens_between_our_branches_is_treated_as_a_forks(theirs):
+    theirs.open(body="Closes #2", author="stranger")
+    assert (theirs.hear(), theirs.claude.calls) == ("action_required", [])
+    assert "this comes from someone without write access" in theirs.summary
+    theirs.configure("done: {judge_forks: true}")
+    assert theirs.hear(WARDMOTE_MAX_OUTSIDER_COST_USD="0.0001") == "action_required"
+    assert "WARDMOTE_MAX_OUTSIDER_COST_USD" in theirs.summary
+    theirs.judged()
+    assert theirs.say("/done") == "success"
+
+
+def test_an_evaluation_that_a_strangers_edit_starts_is_held_to_the_outsiders_cap(theirs):
+    theirs.open(body="Closes #2")
+    assert theirs.hear(edit(theirs, EASY), WARDMOTE_MAX_OUTSIDER_COST_USD="0.0001") == "action_required"
+    assert "WARDMOTE_MAX_OUTSIDER_COST_USD" in theirs.summary
+
+
+@pytest.fixture
+def fork(gate):
+    """A stranger's pull request does not meet the first of a maintainer's criteria."""
+    gate.judged("not-met")
+    gate.open(body="Closes #2", author="stranger", fork=True)
+    assert gate.say("/done") == "failure"
+    yield gate
+    gate.replies()
+
+
+def describe(gate, body, by="stranger"):
+    gate.later()
+    return gate.github.edit_event(gate.pull.issue, body, by)
+
+
+def test_a_link_that_a_stranger_removes_stands_until_a_writer_accepts_that(fork):
+    assert fork.hear(describe(fork, "Refs #2")) == "failure"
+    assert "`stranger` removed the link to #2 without write access" in fork.summary
+    assert fork.hear(describe(fork, "Refs #2, tidied", "maintainer")) == "failure"
+    assert fork.say(accept(fork)) == "success"
+    assert "accepted that this no longer links to #2" in fork.replies()[1]
+    describe(fork, "Closes #2")
+    assert fork.hear(describe(fork, "Refs #2")) == "failure"
+
+
+def test_a_writer_can_remove_the_link_from_a_strangers_description(fork):
+    assert fork.hear(describe(fork, "Refs #2", "maintainer")) == "success"
+
+
+def test_wiping_the_version_that_removed_a_link_does_not_make_that_a_writers_doing(fork):
+    describe(fork, "Refs #2")
+    describe(fork, "Refs #2, tidied", "maintainer")
+    fork.pull.issue.edits[1] = (*fork.pull.issue.edits[1][:2], None)
+    assert fork.hear() == "failure"
+
+
+@pytest.mark.parametrize("how", ["deleted", "pushed out", "too long"])
+def test_a_link_that_may_be_hidden_in_the_descriptions_history_never_passes(gate, how, monkeypatch):
+    parsed, parse = [], GITHUB.parse
+    monkeypatch.setattr(GITHUB, "parse", lambda source, *more: parsed.append(source) or parse(source, *more))
+    gate.open(author="stranger", fork=True)
+    for _ in range(10 if how == "too long" else 0):
+        gate.github.edit_event(gate.pull.issue, "x" * 65_000, "stranger")
+    for body in ["Closes #2", *["Refs #2"] * (100 if how == "pushed out" else 1)]:
+        gate.github.edit_event(gate.pull.issue, body, "stranger")
+    if how == "deleted":
+        gate.pull.issue.edits[1] = (*gate.pull.issue.edits[1][:2], None)
+    assert gate.hear() == "action_required"
+    assert sum(map(len, parsed)) < 300_000
+    assert gate.say(f"/done waive {gate.ids[-1]} I have looked") == "success"
+    assert len(gate.replies()) == 2
