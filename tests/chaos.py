@@ -18,7 +18,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from bot.domain import Edit
+from bot.domain.work import Edit
 from bot.text.markers import IssueMarker, RunMarker
 from tests.done.conftest import TAX
 from tests.done.project import FILES, PY, PY_TEST

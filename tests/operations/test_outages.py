@@ -4,8 +4,10 @@ import asyncio
 import re
 import resource
 import shutil
+import sqlite3
 import threading
 import time
+from contextlib import closing
 
 import pytest
 
@@ -13,6 +15,7 @@ from bot.entrances.server.health import Health
 from bot.services.durable.database import Database
 from bot.settings import Settings
 from tests.debate import script
+from tests.done.conftest import Gate
 from tests.standins.github import INSTALLATION, REPO
 from tests.standins.loopback import until
 from tests.standins.messages import Scripted
@@ -35,6 +38,20 @@ def test_a_run_waits_for_the_model_for_half_an_hour_and_through_a_crash(world, c
     until(service.runs_ended)
     [reply] = world.replies()
     assert ("**Recommendation:**" in reply, "· 8 calls ·" in reply) == (True, True)
+
+
+def test_a_check_that_met_an_outage_says_so_and_tries_again_by_itself(world, claude, service):
+    gate = Gate(world, claude)
+    claude.expect("Judgement", status=529, times=4)
+    service.start().deliver(gate.open(body="Closes #2").event())
+    until(lambda: service.stored() == 2)
+    assert "answered 529: Overloaded. Wardmote tries again in 2 min." in gate.replies()[0]
+    gate.judged()
+    with closing(sqlite3.connect(world.folder / "data/wardmote.sqlite")) as database, database:
+        database.execute("update workflow_status set delay_until_epoch_ms = delay_until_epoch_ms - 120000")
+    until(lambda: service.runs_ended() == 2)
+    assert gate.run["conclusion"] == "success"
+    gate.skim()
 
 
 def limit_files(service, size):

@@ -22,6 +22,7 @@ from bot.text.markers import digest
 _MOST_TRIES = 3
 _LAG_SECONDS = 10
 _RETRY_SECONDS = (5, 120, 1_800)
+_MODEL_RETRY_SECONDS = (120, 300, 600, 1_800, 3_600)
 _REASON_CHARACTERS = 600
 _MOST_EVIDENCE = 4
 
@@ -41,6 +42,8 @@ async def check(ctx: Context, occasion: CheckPull) -> Result:
     except Overtaken:
         # Whichever of the two read GitHub first, reading it once more gives the newest result.
         return Result("", follow_ups=post.later(again, 0) if again.tries <= _MOST_TRIES else ())
+    if delay := _until_model_is_asked_again(ctx, occasion):
+        return replace(result, follow_ups=post.later(again.but(anew=False), delay))
     if ctx.is_app and again.tries <= _MOST_TRIES and post.is_ahead_of_api:
         return replace(result, follow_ups=post.later(again, _LAG_SECONDS))
     if ctx.is_app and post.ci_may_start and not occasion.is_queued and result.data["verdict"] == "pending":
@@ -67,6 +70,14 @@ async def withdraw(ctx: Context, occasion: CheckPull, error: WardmoteError) -> t
         return ()
     again = occasion.but(only_ci=False, tries=occasion.tries + 1)
     return (ctx.invocation.follow_up(again, ctx.invocation.issue, _RETRY_SECONDS[occasion.tries]),)
+
+
+def _until_model_is_asked_again(ctx: Context, occasion: CheckPull) -> float:
+    """Return the seconds after which the App evaluates again because the model was out, or 0 if it does not."""
+    outage = ctx.agents.outage
+    if not (ctx.is_app and outage and occasion.tries < len(_MODEL_RETRY_SECONDS)):
+        return 0
+    return max(_MODEL_RETRY_SECONDS[occasion.tries], min(outage.retry_after or 0, _MODEL_RETRY_SECONDS[-1]))
 
 
 async def _is_an_outsiders_noise(ctx: Context, occasion: CheckPull) -> bool:
@@ -209,9 +220,13 @@ async def _ask(
         await ctx.cap_for_outsiders()
     await post.announce("Judging the criteria")
     try:
-        return await judge(ctx, criteria, files)
+        judged = await judge(ctx, criteria, files)
     except WardmoteError as error:
         return unjudged(str(error))
+    if delay := _until_model_is_asked_again(ctx, occasion):
+        promise = f" Wardmote tries again in {round(delay / 60)} min."
+        return [c.but(reason=c.reason + promise) if c.status == "undetermined" else c for c in judged]
+    return judged
 
 
 async def _is_an_outsiders(ctx: Context, pull: Pull) -> bool:
