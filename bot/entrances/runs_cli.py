@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,50 +11,77 @@ import typer
 from bot.errors import SettingsError, WardmoteError
 
 if TYPE_CHECKING:
-    from bot.entrances.runs import AppRun
+    from bot.entrances.runs import AppRun, Stage
     from bot.services.durable.history import RunHistory
 
-app = typer.Typer(rich_markup_mode=None, help="List, show, retry and cancel the App's runs.")
+app = typer.Typer(rich_markup_mode=None, help="List, show, retry and cancel the App's runs, and total their cost.")
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
 Id = Annotated[str, typer.Argument(metavar="ID", help="As at the end of the run's reply.")]
+Repo = Annotated[str | None, typer.Option(metavar="OWNER/NAME", help="Only this repository's.")]
+CommandName = Annotated[str | None, typer.Option(metavar="NAME", help="Only this command's.")]
+Since = Annotated[str | None, typer.Option(metavar="DAY", help="The first day in UTC: YYYY-MM-DD, today or yesterday.")]
+Until = Annotated[str | None, typer.Option(metavar="DAY", help="The last day, which is included.")]
 
 
 @app.command("list", help="List the newest runs. This is the default.")
 @app.callback(invoke_without_command=True)
 def list_runs(
     context: typer.Context,
-    repo: Annotated[str | None, typer.Option(metavar="OWNER/NAME", help="Only this repository's.")] = None,
+    repo: Repo = None,
     status: Annotated[str | None, typer.Option(help="Such as waiting, running or failed.")] = None,
     limit: Annotated[int, typer.Option(min=1, help="How many.")] = 20,
     as_json: AsJson = False,
+    *,
+    command: CommandName = None,
+    since: Since = None,
+    until: Until = None,
 ) -> None:
+    if context.invoked_subcommand == "spend" and (repo or status or as_json or command or since or until):
+        raise typer.BadParameter("Put the options after `spend`.")
     if context.invoked_subcommand:
         return
     from bot.entrances import runs
+    from bot.entrances.selection import Selection
 
     with _history() as history:
-        found = runs.newest(history, limit, repo, status)
-    print(
-        json.dumps([run.facts() for run in found], indent=2) if as_json else "\n".join(map(_line, found)) or "No runs."
-    )
+        wanted = Selection.typed(repo=repo, command=command, status=status, since=since, until=until)
+        found = runs.listing(history, wanted, limit)
+    if as_json:
+        print(json.dumps([run.facts() for run in found.runs], indent=2))
+        return
+    print("\n".join(map(_line, found.runs)) or "No runs.")
+    if found.resume_after:
+        typer.echo("There are older runs. Raise `--limit`, or give `--until DAY`.", err=True)
 
 
 @app.command()
 def show(id_: Id, as_json: AsJson = False) -> None:
-    """Show a run's rounds, and why it failed."""
+    """Show each attempt at a run: its rounds, and why it failed."""
     from bot.entrances import runs
 
     with _history() as history:
-        stages = runs.timeline(history, run := runs.find(history, id_))
+        attempts = [(run, runs.timeline(history, run)) for run in runs.attempts(history, id_)]
+        web_url = history.database.settings.github_web_url
     if as_json:
-        print(json.dumps(run.facts() | {"stages": list(map(asdict, stages))}, indent=2))
+        *earlier, last = (run.facts() | {"stages": list(map(asdict, stages))} for run, stages in attempts)
+        print(json.dumps(last | {"earlier_attempts": earlier}, indent=2))
         return
-    lines = [_line(run), *filter(None, [run.stored.url, run.stored.error]), ""]
-    for stage in stages:
-        calls = f" ({len(stage.calls)} to the model)" if stage.calls else ""
-        lines += [f"{stage.start:7.1f} s  {stage.name}{calls}", *(f"{'':11}! {error}" for error in stage.errors)]
-    print("".join(character for character in "\n".join(lines) if character.isprintable() or character == "\n"))
+    text = "\n\n".join(_attempt(run, stages, web_url) for run, stages in attempts)
+    print("".join(character for character in text if character.isprintable() or character == "\n"))
+
+
+@app.command()
+def spend(
+    repo: Repo = None, command: CommandName = None, since: Since = None, until: Until = None, as_json: AsJson = False
+) -> None:
+    """Show what the last 7 days, or another period, cost: by day, repository and command."""
+    from bot.entrances import costs
+    from bot.entrances.selection import Selection
+
+    with _history() as history:
+        report = costs.report(history.database, Selection.typed(repo=repo, command=command, since=since, until=until))
+    print(json.dumps(report.facts(), indent=2) if as_json else costs.as_text(report))
 
 
 @app.command()
@@ -80,13 +107,26 @@ def cancel(id_: Id) -> None:
 def _line(run: "AppRun") -> str:
     from bot.reporting import dollars
 
-    when, cost = f"{run.stored.created:%F %T}", dollars(run.stored.spend.cost_usd)
-    what = f"{run.stored.status:<13} {run.invocation.command:<16}"
-    return f"{run.id}  {when}  {what} {run.seconds:6.0f} s {cost:>8}  {run.where}"
+    what = f"{run.stored.created:%F %T}  {run.state:<13} {run.invocation.command:<16}"
+    line = f"{run.id}  {what} {run.seconds:6.0f} s {dollars(run.spent_usd):>8}  {run.where}"
+    if run.stored.attempt > 1:
+        line += f"  attempt {run.stored.attempt}"
+    if run.reserved_usd:
+        line += f"  +{dollars(run.reserved_usd)} reserved"
+    return line
+
+
+def _attempt(run: "AppRun", stages: list["Stage"], web_url: str) -> str:
+    lines = [_line(run), *filter(None, [run.stored.url or run.link(web_url), run.stored.error]), ""]
+    for stage in stages:
+        calls = f" ({len(stage.calls)} to the model)" if stage.calls else ""
+        lines += [f"{stage.start:7.1f} s  {stage.name}{calls}", *(f"{'':11}! {error}" for error in stage.errors)]
+    return "\n".join(lines)
 
 
 @contextmanager
 def _history() -> Iterator["RunHistory"]:
+    from bot.services import credentials
     from bot.services.durable import location
     from bot.services.durable.database import Database
     from bot.services.durable.history import RunHistory
@@ -95,6 +135,8 @@ def _history() -> Iterator["RunHistory"]:
     try:
         if (path := location.file(settings := Settings.load())) and not path.exists():
             raise SettingsError(f"There is no database at `{path}`. Set `WARDMOTE_HOME` as the App has it.")
+        with suppress(SettingsError):  # only links need the GitHub that was set up, and the file may be another user's
+            settings = credentials.with_stored(settings)
         yield RunHistory(Database(settings).open())
     except WardmoteError as error:
         typer.echo(f"wardmote: {error}", err=True)

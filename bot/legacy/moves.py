@@ -106,6 +106,7 @@ NAMES = {
     "bot.services.durable.gate": {"Gate": "FairLimiter"},
     "bot.services.durable.history": {"Stored": "StoredRun", "Step": "StoredStep", "History": "RunHistory"},
     "bot.services.durable.peers": {"Peers": "Heartbeats"},
+    "bot.services.durable.spending": {"by_day_and_repo": "bot.legacy.spending:by_day_and_repo"},
     "bot.services.durable.steps": {"Work": "StepBody"},
     "bot.services.git": {"git": "bot.legacy.checkouts:git"},
     "bot.services.github.checks": {"Board": "CommitChecks"},
@@ -226,7 +227,6 @@ PARAMETERS = {
     "bot.services.durable.history:RunHistory": {"books": "database"},
     "bot.services.durable.pacing:FairPacer": {"books": "database"},
     "bot.services.durable.spending:DailyPurse": {"books": "database"},
-    "bot.services.durable.spending:by_day_and_repo": {"page": "transaction"},
     "bot.services.durable.spending:forget": {"page": "transaction"},
 }
 """By today's function or class, the parameters that were renamed."""

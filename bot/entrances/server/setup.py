@@ -6,19 +6,21 @@ import re
 import secrets
 import sys
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
 
 from bot.entrances.manifest import manifest
+from bot.entrances.server import addresses
 from bot.entrances.server.pages import page
 from bot.errors import GitHubError
 from bot.services import credentials
 from bot.services.credentials import AppCredentials
 from bot.services.github import registration
 from bot.services.github.auth import App
+from bot.services.github.http import Unclear
 from bot.settings import Settings
 
 
@@ -44,6 +46,9 @@ class _Flow:
         self._state = secrets.token_urlsafe(24)
         self._settings = settings
         self._converting = asyncio.Lock()
+        self._apps_url = f"{settings.github_web_url}/settings/apps"
+        self._made: Any = None
+        """GitHub's answer to the code. It is given only once, so it is kept until it is stored."""
         api = FastAPI(openapi_url=None)
         api.add_route("/setup", self._ask)
         api.add_route("/setup/done", self._finish)
@@ -57,7 +62,7 @@ class _Flow:
         if not self._is_let_in(given.get("token", ""), self.token):
             return _closed()
         here = str(request.base_url).rstrip("/")
-        address = given.get("address", "" if request.url.hostname in ("localhost", "127.0.0.1") else here)
+        address = given.get("address", "" if addresses.fault(here) else here)
         address = address.strip().rstrip("/").removesuffix("/webhook")
         owner, name = given.get("organisation", "").strip().lstrip("@"), given.get("name", "").strip()
         values: dict[str, Any] = {
@@ -66,40 +71,63 @@ class _Flow:
             "name": name,
             "web": self._settings.github_web_url,
         }
-        if "address" not in given or (fault := _fault(address, owner, name)):
-            return page("setup", token=self.token, fault=fault if "address" in given else "", **values)
+        if "address" not in given or "edit" in given:
+            return page("setup", token=self.token, fault="", **values)
+        if fault := _fault(address, owner, name):
+            return page("setup", token=self.token, fault=fault, **values)
         asked = manifest() | {"name": name, "url": address, "hook_attributes": {"url": f"{address}/webhook"}}
         # The browser comes back the way that it came, which may be a tunnel.
         asked["redirect_url"] = f"{address if urlsplit(address).netloc == request.url.netloc else here}/setup/done"
         account = f"/organizations/{owner}" if owner else ""
-        target = f"{values['web']}{account}/settings/apps/new?state={self._state}"
-        return page("create", asked=asked, manifest=json.dumps(asked), target=target, **values)
+        self._apps_url = f"{values['web']}{account}/settings/apps"
+        return page(
+            "create",
+            asked=asked,
+            manifest=json.dumps(asked),
+            target=f"{self._apps_url}/new?state={self._state}",
+            warning=addresses.warning(address, self._settings.github_web_url),
+            edit="?" + urlencode({**given, "edit": "yes"}),
+            **values,
+        )
 
     async def _finish(self, request: Request) -> Response:
         async with self._converting:
             if not self._is_let_in(request.query_params.get("state", ""), self._state):
                 return _closed()
             try:
-                made = await registration.convert(self._settings, request.query_params.get("code", "none"))
+                created = await self._take_over(request.query_params.get("code", "none"))
+            except Unclear:
+                return self._unfinished(request, 502, "GitHub did not answer, or answered with an error of its own.")
             except GitHubError:
-                advice = (
-                    "GitHub did not hand the App over. Its code works once, for an hour. Open the set-up link again."
-                )
-                return page("message", 502, title="That did not work", text=advice)
-            secret = made["webhook_secret"] or secrets.token_hex(32)
-            self.created = AppCredentials(
-                app_id=str(made["id"]),
-                app_slug=made["slug"],
-                private_key=made["pem"],
-                webhook_secret=secret,
-                github_api_url=self._settings.github_api_url,
-            )
-            credentials.store(self._settings, self.created)
-            has_secret = bool(made["webhook_secret"]) or await self._give_secret(self.created)
+                cause = "GitHub refused the code for its credentials, which works once and for an hour."
+                return self._unfinished(request, 502, cause, may_pass=False)
+            except OSError as error:
+                cause = f"Its credentials could not be stored in {self._settings.home}: {error.strerror}. Mend that."
+                return self._unfinished(request, 507, cause)
+            self.created = created
+            has_secret = bool(self._made["webhook_secret"]) or await self._give_secret(created)
         self.server.should_exit = True
-        return page(
-            "created", slug=made["slug"], install=f"{made['html_url']}/installations/new", has_secret=has_secret
+        install = f"{self._made['html_url']}/installations/new"
+        print(f"The App is created. Install it on your repositories:\n\n    {install}\n", file=sys.stderr, flush=True)
+        return page("created", slug=created.app_slug, install=install, has_secret=has_secret)
+
+    async def _take_over(self, code: str) -> AppCredentials:
+        """Exchange GitHub's code for the App's credentials, and store them. After a failure it can be called again."""
+        made = self._made = self._made or await registration.convert(self._settings, code)
+        created = AppCredentials(
+            app_id=str(made["id"]),
+            app_slug=made["slug"],
+            private_key=made["pem"],
+            webhook_secret=made["webhook_secret"] or secrets.token_hex(32),
+            github_api_url=self._settings.github_api_url,
         )
+        credentials.store(self._settings, created)
+        return created
+
+    def _unfinished(self, request: Request, status: int, cause: str, *, may_pass: bool = True) -> Response:
+        """Return the page for an App that GitHub may have created, and whose credentials are not stored."""
+        again = f"?{request.url.query}"
+        return page("unfinished", status, cause=cause, may_pass=may_pass, again=again, apps=self._apps_url)
 
     async def _give_secret(self, created: AppCredentials) -> bool:
         try:
@@ -113,14 +141,12 @@ class _Flow:
 
 
 def _fault(address: str, owner: str, name: str) -> str:
-    faults = {
-        "The address must be a URL that GitHub can reach, such as https://wardmote.example.com.": not re.fullmatch(
-            r"https?://(?!localhost\b|127\.)[\w.-]+(:\d+)?(/[\w./~-]*)?", address
-        ),
-        "Give the organisation's short name, as it is in its address.": not re.fullmatch(r"[A-Za-z0-9_-]{0,39}", owner),
-        "The App needs a name of up to 34 characters.": not 0 < len(name) <= 34,
-    }
-    return " ".join(fault for fault, holds in faults.items() if holds)
+    faults = [addresses.fault(address)]
+    if not re.fullmatch(r"[A-Za-z0-9_-]{0,39}", owner):
+        faults.append("Give the organisation's short name, as it is in its address.")
+    if not 0 < len(name) <= 34:
+        faults.append("The App needs a name of up to 34 characters.")
+    return " ".join(filter(None, faults))
 
 
 def _closed() -> Response:

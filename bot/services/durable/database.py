@@ -17,7 +17,7 @@ from bot.settings import Settings
 
 T = TypeVar("T")
 
-FORMAT = 1
+FORMAT = 2
 Unreachable = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
 
 _UNTIL_IT_ANSWERS = RetryPolicy(first_seconds=1 / 60, tries=math.inf)  # the pauses grow to one second
@@ -37,7 +37,13 @@ SPEND = sa.Table(
     sa.Column("repo", sa.Text, nullable=False),
     sa.Column("is_for_outsider", sa.Boolean, nullable=False),
     sa.Column("usd", sa.Double, nullable=False),
+    # Since format 2. The defaults describe older rows, and those of a worker that is not yet upgraded.
+    sa.Column("command", sa.Text, nullable=False, server_default=""),
+    sa.Column("run", sa.Text, nullable=False, server_default=""),
+    sa.Column("attempt", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("is_reserved", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Index("wardmote_spend_by_day", "day", "installation"),
+    sa.Index("wardmote_spend_by_run", "run"),
 )
 _MARK = sa.select(MARKS.c.at).where(MARKS.c.name == sa.bindparam("name"))
 
@@ -86,11 +92,12 @@ class Database:
     """The App's database, in SQLite or PostgreSQL. Call it with a function to run that in a transaction."""
 
     def __init__(self, settings: Settings) -> None:
+        self.settings = settings
         self.engine = location.connect(settings)
         self.is_shared = location.file(settings) is None
 
     def open(self, patience: float = 0) -> "Database":
-        """Create what is missing of the tables, and return self. It waits about `patience` seconds for the server."""
+        """Create or migrate the tables, and return self. It waits about `patience` seconds for the server."""
         failures = (sa.exc.DBAPIError, sa.exc.TimeoutError)
         retry = replace(_UNTIL_IT_ANSWERS, tries=1 + patience)
         try:
@@ -131,5 +138,20 @@ class Database:
         if self.is_shared:  # workers may start together
             transaction.connection.execute(sa.select(sa.func.pg_advisory_xact_lock(0x77617264)))
         _TABLES.create_all(transaction.connection)
-        transaction.put("format", stored := transaction.hold("format") or FORMAT)
+        # On SQLite this write also begins the transaction, so that a migration happens whole or not at all.
+        stored = transaction.hold("format")
+        if stored < FORMAT:
+            _migrate_to_format_2(transaction.connection)
+            transaction.put("format", FORMAT)
         return stored
+
+
+def _migrate_to_format_2(connection: sa.Connection) -> None:
+    """Add the columns and indexes that the table of spend lacks."""
+    present = {column["name"] for column in sa.inspect(connection).get_columns(SPEND.name)}
+    for column in SPEND.columns:
+        if column.name not in present:
+            definition = sa.schema.CreateColumn(column).compile(connection)
+            connection.execute(sa.text(f"alter table {SPEND.name} add column {definition}"))
+    for index in SPEND.indexes:
+        index.create(connection, checkfirst=True)
