@@ -14,10 +14,13 @@ from bot.command import Invocation
 from bot.domain import Spend
 from bot.entrances.selection import today
 from bot.entrances.server.worker import job_for
+from bot.follow_ups import CheckPull
 from bot.runner import Outcome
 from bot.services.durable import engine
 from bot.services.durable.database import SPEND, Database
+from bot.services.durable.history import RunHistory
 from bot.services.durable.spending import DailyPurse
+from tests.standins.loopback import until
 
 LONG_NAME = "acme/a-repository-whose-name-goes-on-and-on-for-sixty-characters"
 OVERLOADED = "The model gave no usable reply: the Claude API answered 529, Overloaded."
@@ -38,7 +41,7 @@ class Planned:
 
 
 RETRIED = Planned(1, "Acme/Billing", "debate", 0.25, status="failed", error=OVERLOADED, is_retried=True)
-UNDETERMINED = Planned(1, "acme/shop", "check", result={"verdict": "undetermined", "undetermined": [NO_CI]})
+UNDETERMINED = Planned(1, "acme/shop", CheckPull.command, result={"verdict": "undetermined", "undetermined": [NO_CI]})
 CUT_OFF = Planned(0, "acme/shop", "debate", 0.008, 0.8, "cancelled", "It was stopped.")
 PLAN = [
     # Over both weeks, these five outspend the two that spent most in the last one.
@@ -47,7 +50,7 @@ PLAN = [
     *(Planned(days_ago, "Acme/Billing", "ship", 3) for days_ago in (5, 4, 2, 2)),
     *(Planned(days_ago, "acme/shop", "debate", 1.5) for days_ago in (6, 3, 3, 0)),
     Planned(3, LONG_NAME, "consensus", 0.1, status="misconfigured", error=f"No such model: {'x' * 90}"),
-    Planned(2, "acme/shop", "check", 0.1, result={"verdict": "not-done", "undetermined": []}),
+    Planned(2, "acme/shop", CheckPull.command, 0.1, result={"verdict": "not-done", "undetermined": []}),
     RETRIED,
     UNDETERMINED,
     CUT_OFF,
@@ -96,9 +99,8 @@ async def _run_all(settings, database):
         return outcome.model_dump(mode="json") | {"failed": outcome.failed}
 
     async with engine.running(settings, handle, database):
+        history = RunHistory(database)
         for batch in (INVOCATIONS, [INVOCATIONS[PLAN.index(RETRIED)]]):
             for invocation in batch:
                 assert await engine.submit(job_for(invocation))
-            async with asyncio.timeout(120):
-                while await engine.unfinished():
-                    await asyncio.sleep(0.1)
+            await asyncio.to_thread(until, lambda: all(run.ended for run in history.newest()), 120)

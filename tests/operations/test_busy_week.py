@@ -5,6 +5,7 @@ import os
 import threading
 from contextlib import ExitStack
 from datetime import timedelta
+from itertools import chain
 
 import pytest
 import requests
@@ -57,8 +58,8 @@ def stored(request, tmp_path_factory):
 @pytest.fixture
 def url(stored):
     """The address of the App's `/admin`. No worker runs."""
-    port = free_port()
-    server = uvicorn.Server(uvicorn.Config(Service(stored[1]).api(), port=port, lifespan="off", log_config=None))
+    port, api = free_port(), Service(stored[1]).api()
+    server = uvicorn.Server(uvicorn.Config(api, port=port, loop="asyncio", lifespan="off", log_config=None))
     (thread := threading.Thread(target=server.run)).start()
     until(lambda: server.started)
     yield f"http://127.0.0.1:{port}/admin"
@@ -99,7 +100,9 @@ def walk(page, cell):
 def test_the_weeks_cost_is_given_by_repository_and_by_command(page):
     assert page.inner_text(".total").startswith("$21.96 spent, and $0.80 reserved")
     assert rows(page, "#by-repo")[:2] == ["acme/billing $12.75", "acme/shop $6.11$0.80"]
-    assert rows(page, "#by-command") == snapshot()
+    assert rows(page, "#by-command") == snapshot(
+        ["ship $12.00", "debate $6.76$0.80", "triage $3.00", "check-pull $0.10", "consensus $0.10", "Total$21.96$0.80"]
+    )
     assert (len(rows(page, "#by-repo")), page.inner_text("#by-repo summary")) == (13 + 1, "3 more")
     click(page, "30 days")
     assert (page.inner_text(".total strong"), rows(page, "#by-command")[0]) == ("$121.96", "split-prd $100.00")
@@ -127,7 +130,20 @@ def test_the_runs_add_up_to_the_total_with_what_is_reserved_apart(runs):
 
 def test_the_terminal_gives_a_periods_cost(runs):
     text = runs("spend", "--since", "Yesterday", "--repo", "ACME/shop").stdout
-    assert text.replace(str(today()), "TODAY     ").replace(str(today() - timedelta(1)), "YESTERDAY ") == snapshot()
+    assert text.replace(str(today()), "TODAY     ").replace(str(today() - timedelta(1)), "YESTERDAY ") == snapshot("""\
+YESTERDAY  to TODAY     , UTC: $1.51 spent, and $0.80 reserved for calls and jobs that have not reported.
+
+Day             Spent   Reserved  $0 ------------------------------- $3.00
+YESTERDAY       $0.00      $0.00
+TODAY           $1.51      $0.80  ####################...........
+
+Repository      Spent   Reserved
+acme/shop       $1.51      $0.80
+
+Command         Spent   Reserved
+debate          $1.51      $0.80
+check-pull      $0.00      $0.00
+""")
     assert "are pruned" in runs("spend", "--since", str(today() - timedelta(40))).stdout
     assert "after `spend`" in runs("--since", "today", "spend").stderr
 
@@ -145,7 +161,7 @@ def test_a_search_that_is_cut_short_can_be_gone_on_with(page, url, monkeypatch):
     monkeypatch.setattr(admin, "_SEARCHED", 9)
     page.goto(f"{url}?status=failed")
     pages = walk(page, ".state")
-    assert (len(pages), sorted(sum(pages, []))) == (9, ["failed", "misconfigured", "undetermined"])
+    assert (len(pages), sorted(chain(*pages))) == (9, ["failed", "misconfigured", "undetermined"])
 
 
 def test_yesterdays_failures_include_an_undetermined_check_and_link_to_their_issues(page, runs):

@@ -1,12 +1,22 @@
 """Databases that earlier versions left. These files are never rewritten: a new format gets a new one."""
 
+import asyncio
 import json
 import os
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import date
 
 import pytest
+import sqlalchemy as sa
 
+from bot.entrances import costs
+from bot.entrances.selection import Selection
+from bot.errors import OverDailyCap, SettingsError
+from bot.services.durable.database import FORMAT, Database
+from bot.services.durable.spending import Amount, DailyPurse
+from bot.settings import Settings
 from tests.operations import in_flight
 from tests.operations.stored import FOLDER
 from tests.split_prd.script import FILED, backlog
@@ -93,12 +103,72 @@ def test_a_released_ship_orders_no_second_job(finish, world, github):
     assert "This repository's runners" in reply
 
 
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.app)])
+def format_1(request, tmp_path):
+    """A database, not yet opened, with Wardmote's own tables as format 1 left them."""
+    url = request.getfixturevalue("postgres").database() if request.param == "postgresql" else None
+    database = Database(Settings(home=tmp_path, database_url=url, max_daily_repo_cost_usd=1))
+    with database.engine.begin() as connection:
+        for statement in json.loads((FOLDER / "format_1.json").read_text())["database"]:
+            if "wardmote_" in statement:
+                if database.is_shared:
+                    statement = statement.replace("DOUBLE", "DOUBLE PRECISION").replace("',0,", "',false,")
+                connection.exec_driver_sql(statement)
+    yield database
+    database.engine.dispose()
+
+
+def contents(database):
+    """Return the marks, and each row of spend."""
+    with database.engine.connect() as connection:
+        marks = dict(connection.exec_driver_sql("select name, at from wardmote_marks").all())
+        return marks, connection.exec_driver_sql("select * from wardmote_spend order by key").all()
+
+
+def test_format_1_opens_whole_even_when_workers_start_together(format_1):
+    marks, spend = contents(format_1)
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda _: Database(format_1.settings).open().engine.dispose(), range(4)))
+    assert (marks["format"], len(spend)) == (1, 6)
+    assert contents(format_1) == (marks | {"format": 2}, [(*row, "", "", 0, False) for row in spend])
+    indexes = {index["name"] for index in sa.inspect(format_1.engine).get_indexes("wardmote_spend")}
+    assert indexes == {"wardmote_spend_by_day", "wardmote_spend_by_run"}
+    report = costs.report(format_1, Selection(until=date(2026, 12, 26))).facts()
+    assert report["commands"] == [{"command": None, "spent_usd": pytest.approx(0.2476155), "reserved_usd": 0}]
+
+
+def test_a_migration_that_fails_half_way_changes_nothing(format_1):
+    before = contents(format_1)
+    with format_1.engine.begin() as connection:
+        connection.exec_driver_sql("create table wardmote_spend_by_run (taken integer)")
+    with pytest.raises(SettingsError, match="wardmote_spend_by_run"):
+        format_1.open()
+    assert contents(format_1) == before
+
+
+def test_what_a_worker_of_format_1_books_after_the_migration_counts_against_the_caps(format_1):
+    with format_1.open().engine.begin() as connection:
+        connection.exec_driver_sql("delete from wardmote_spend")
+        connection.exec_driver_sql(
+            "insert into wardmote_spend (key, day, installation, repo, is_for_outsider, usd) "
+            f"values ('old', '{Selection().days()[-1]}', 1, 'acme/shop', false, 0.75)"
+        )
+    purse = DailyPurse(format_1, format_1.settings, 1, "acme/shop", command="ship", run="new")
+    assert asyncio.run(purse.reserve("job", 5, 0.1)) == 0.25
+    with pytest.raises(OverDailyCap):
+        asyncio.run(purse.reserve("call", 0.1, 0.1))
+    assert costs.report(format_1, Selection()).commands.totals == {
+        "(not recorded)": Amount(spent_usd=0.75),
+        "ship": Amount(reserved_usd=0.25),
+    }
+
+
 def test_a_database_of_a_later_format_is_refused_and_left_alone(world):
     (world.folder / "data").mkdir()
     with closing(sqlite3.connect(world.folder / "data/wardmote.sqlite")) as database:
         database.executescript(
             "create table wardmote_marks (name text primary key, at double); "
-            "insert into wardmote_marks values ('format', 2)"
+            f"insert into wardmote_marks values ('format', {FORMAT + 1})"
         )
         assert "from a later Wardmote" in world.terminal("runs", **app_settings(world.folder)).stderr
-        assert database.execute("select at from wardmote_marks").fetchall() == [(2,)]
+        assert database.execute("select at from wardmote_marks").fetchall() == [(FORMAT + 1,)]

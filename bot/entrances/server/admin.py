@@ -39,7 +39,7 @@ class Admin:
         return RunHistory(self._database)
 
     def overview(self, request: Request) -> Response:
-        """Return the page of a period's spend, latest failures and runs. With a status, or on later pages, only runs."""
+        """Return the page of a period's spend, failures and runs. With a status, or past the first page, only runs."""
         return self._guarded(request, self._overview)
 
     def run(self, request: Request) -> Response:
