@@ -58,12 +58,13 @@ class CostReport:
         return sum(self.days.values(), Amount())
 
     @property
-    def ticks(self) -> list[float]:
-        """The round amounts on the axis of a chart by day, from zero to the first that no day passes."""
+    def axis(self) -> dict[float, str]:
+        """The round amounts on a chart's axis, each with its label, from zero to the first that no day passes."""
         highest = max(0.001, *(amount.total_usd for amount in self.days.values()))
         unit = 10.0 ** math.floor(math.log10(highest / 4))
         step = next(unit * factor for factor in (1, 2, 5, 10) if 4 * unit * factor >= highest)
-        return [step * count for count in range(math.ceil(highest / step) + 1)]
+        decimals = 0 if step >= 1 else max(2, -math.floor(math.log10(step)))
+        return {step * count: f"${step * count:,.{decimals}f}" for count in range(math.ceil(highest / step) + 1)}
 
     def facts(self) -> dict[str, Any]:
         """Return the report as `wardmote runs spend --json` prints it."""
@@ -107,8 +108,8 @@ def as_text(costs: CostReport) -> str:
     if not total.total_usd:
         return heading
     width = max(map(len, ["Repository", *costs.repos.totals, *costs.commands.totals]))
-    top = costs.ticks[-1]
-    axis = "$0 ".ljust(_BAR_CHARACTERS - len(dollars(top)) - 1, "-") + f" {dollars(top)}"
+    top, label = max(costs.axis.items())
+    axis = "$0 ".ljust(_BAR_CHARACTERS - len(label) - 1, "-") + f" {label}"
     head, *days = _table("Day", {str(day): amount for day, amount in costs.days.items()}, width)
     bars = [f"{row}  {_bar(amount, top)}".rstrip() for row, amount in zip(days, costs.days.values(), strict=True)]
     tables = [

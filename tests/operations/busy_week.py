@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 import sqlalchemy as sa
+from dbos import DBOS
 
 from bot.command import Invocation
 from bot.domain import Spend
@@ -100,6 +101,7 @@ async def _run_all(settings, database):
 
     async with engine.running(settings, handle, database):
         history = RunHistory(database)
+        await DBOS.enqueue_workflow_with_options_async({"workflow_name": "not-a-run", "queue_name": "nobody's"})
         for batch in (INVOCATIONS, [INVOCATIONS[PLAN.index(RETRIED)]]):
             for invocation in batch:
                 assert await engine.submit(job_for(invocation))

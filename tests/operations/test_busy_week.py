@@ -16,6 +16,7 @@ from typer.testing import CliRunner
 from bot.entrances.cli import app
 from bot.entrances.selection import today
 from bot.entrances.server import Service, admin
+from bot.services.durable import history
 from bot.settings import Settings
 from tests.operations import busy_week, looks
 from tests.operations.busy_week import CUT_OFF, NO_CI, OVERLOADED, RETRIED, UNDETERMINED, id_of
@@ -103,7 +104,7 @@ def test_the_weeks_cost_is_given_by_repository_and_by_command(page):
     assert rows(page, "#by-command") == snapshot(
         ["ship $12.00", "debate $6.76$0.80", "triage $3.00", "check-pull $0.10", "consensus $0.10", "Total$21.96$0.80"]
     )
-    assert (len(rows(page, "#by-repo")), page.inner_text("#by-repo summary")) == (13 + 1, "3 more")
+    assert (len(rows(page, "#by-repo")), page.inner_text("#by-repo summary")) == (13 + 1, "7 more")
     click(page, "30 days")
     assert (page.inner_text(".total strong"), rows(page, "#by-command")[0]) == ("$121.96", "split-prd $100.00")
     click(page, "acme/billing", "#by-repo")
@@ -113,7 +114,7 @@ def test_the_weeks_cost_is_given_by_repository_and_by_command(page):
 @on_sqlite
 def test_a_bar_is_as_high_as_its_amount_on_the_axis(page):
     ticks = page.locator("#by-repo .tick")
-    assert ticks.all_inner_texts() == ["$0.00", "$2.00", "$4.00", "$6.00", "$8.00"]
+    assert ticks.all_inner_texts() == ["$0", "$2", "$4", "$6", "$8"]
     bar = page.get_by_title(f"{today() - timedelta(2)}, acme/billing: $6.00").bounding_box()
     assert bar["y"] == pytest.approx(ticks.nth(3).bounding_box()["y"], abs=1.5)
     assert page.locator("#by-repo .day .reserved").get_attribute("title") == f"{today()}, reserved: $0.80"
@@ -133,7 +134,7 @@ def test_the_terminal_gives_a_periods_cost(runs):
     assert text.replace(str(today()), "TODAY     ").replace(str(today() - timedelta(1)), "YESTERDAY ") == snapshot("""\
 YESTERDAY  to TODAY     , UTC: $1.51 spent, and $0.80 reserved for calls and jobs that have not reported.
 
-Day             Spent   Reserved  $0 ------------------------------- $3.00
+Day             Spent   Reserved  $0 ---------------------------------- $3
 YESTERDAY       $0.00      $0.00
 TODAY           $1.51      $0.80  ####################...........
 
@@ -155,6 +156,13 @@ def test_paging_reaches_every_run_once_and_says_where_it_ends(page, runs):
     assert (list(map(len, pages)), len({*pages[0], *pages[1]})) == ([50, 29], 79)
     assert "No more in this period" in page.inner_text("main")
     assert ["older runs" in runs("--limit", limit).stderr for limit in ("78", "79")] == [True, False]
+
+
+def test_a_long_listing_is_read_in_pages_and_passes_over_other_workflows(runs, monkeypatch):
+    whole = [(run["id"], run["attempt"]) for run in json.loads(runs("--limit", "100", "--json").stdout)]
+    monkeypatch.setattr(history, "_PAGE", 7)
+    assert [(run["id"], run["attempt"]) for run in json.loads(runs("--limit", "100", "--json").stdout)] == whole
+    assert (len(whole), whole[0]) == (79, (id_of(CUT_OFF), 1))
 
 
 def test_a_search_that_is_cut_short_can_be_gone_on_with(page, url, monkeypatch):
@@ -226,8 +234,8 @@ def test_a_mistaken_address_is_explained(url, path, status, words):
 @on_sqlite
 @pytest.mark.parametrize(
     "path",
-    ["", f"?since={today() - timedelta(365)}", "?status=failed", f"/runs/{id_of(RETRIED)}?attempt=1", "/runs/none"],
-    ids=["week", "year", "failures", "run", "message"],
+    ["", f"?since={today() - timedelta(45)}", "?status=failed", f"/runs/{id_of(RETRIED)}?attempt=1", "/runs/none"],
+    ids=["week", "long", "failures", "run", "message"],
 )
 def test_a_page_can_be_read_at_both_widths_and_in_both_themes(page, url, tmp_path, path):
     page.goto(url + path)

@@ -22,11 +22,17 @@ def one_day(spent):
 
 
 @pytest.mark.parametrize(
-    ("usd", "ticks"),
-    [(0.00002, [0, 0.0005, 0.001]), (0.81, [0, 0.5, 1]), (4, [0, 1, 2, 3, 4]), (499, [0, 200, 400, 600])],
+    ("usd", "labels"),
+    [
+        (0.00002, "$0.0000 $0.0005 $0.0010"),
+        (0.014, "$0.000 $0.005 $0.010 $0.015"),
+        (0.81, "$0.00 $0.50 $1.00"),
+        (4, "$0 $1 $2 $3 $4"),
+        (1499, "$0 $500 $1,000 $1,500"),
+    ],
 )
-def test_the_axis_has_round_steps_and_reaches_the_highest_day(usd, ticks):
-    assert one_day({"acme/shop": usd}).ticks == pytest.approx(ticks)
+def test_the_axis_has_round_steps_and_reaches_the_highest_day(usd, labels):
+    assert " ".join(one_day({"acme/shop": usd}).axis.values()) == labels
 
 
 def test_a_chart_of_very_many_repositories_leaves_out_no_dollar():

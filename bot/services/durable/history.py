@@ -95,6 +95,8 @@ class RunHistory:
         while keys := self._keys(query, before):
             found = {workflow.workflow_id: workflow for workflow in self._client.list_workflows(workflow_ids=keys)}
             yield from (_stored(found[key]) for key in keys if key in found)  # one may just have been pruned
+            if len(keys) < _PAGE:
+                return
             before = keys[-1]
 
     def _keys(self, query: sa.Select[Any], before: str | None) -> list[str]:
