@@ -110,7 +110,8 @@ class Done(Section):
         default=["dependabot[bot]", "renovate[bot]"], description="Authors who need neither an issue nor tests."
     )
     judge_forks: bool = Field(
-        default=False, description="Whether the Action asks the model about a fork's work before anyone types `/done`."
+        default=False,
+        description="Whether the Action asks the model about a fork's or an outsider's work before anyone types `/done`.",
     )
 
 

@@ -6,10 +6,13 @@ import pytest
 from inline_snapshot import snapshot
 
 from bot.commands.done.people import MAX_ASKED
+from bot.entrances.server.worker import job_for
+from bot.routing import route
 from bot.text.markdown import BLOCKS, GITHUB
 from tests.done.conftest import ISSUE
 from tests.standins.github import BOT
 from tests.standins.github.graph import rename_event
+from tests.standins.usual import usual
 
 EASY = "## Acceptance criteria\n\n- [ ] The tests pass\n"
 FREE = EASY + "- [ ] Shipping is free\n"
@@ -366,6 +369,21 @@ def test_an_evaluation_that_a_strangers_edit_starts_is_held_to_the_outsiders_cap
     theirs.open(body="Closes #2")
     assert theirs.hear(edit(theirs, EASY), WARDMOTE_MAX_OUTSIDER_COST_USD="0.0001") == "action_required"
     assert "WARDMOTE_MAX_OUTSIDER_COST_USD" in theirs.summary
+
+
+@pytest.mark.parametrize(("by", "conclusion"), [("stranger", "action_required"), ("writer", "success")])
+def test_any_event_of_a_strangers_is_held_to_the_outsiders_cap(gate, by, conclusion):
+    gate.claude.usual = usual
+    gate.open(body="Closes #2")
+    assert gate.hear(gate.pull.review(by, "COMMENTED"), WARDMOTE_MAX_OUTSIDER_COST_USD="0.0001") == conclusion
+    assert ("WARDMOTE_MAX_OUTSIDER_COST_USD" in gate.summary) == (by == "stranger")
+    gate.skim()
+
+
+def test_a_strangers_waiting_run_does_not_stand_in_for_a_writers(gate):
+    gate.open(body="Closes #2")
+    bursts = [job_for(*route(*gate.pull.review(by))).burst for by in ("stranger", "stranger", "writer")]
+    assert bursts[0] == bursts[1] != bursts[2]
 
 
 @pytest.fixture

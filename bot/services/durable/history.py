@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time
+from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
@@ -13,6 +14,7 @@ from bot.errors import SettingsError, UsageError
 from bot.services.durable import jobs
 from bot.services.durable.database import Database
 from bot.services.durable.jobs import Job
+from bot.services.durable.queues import Queues
 from bot.services.durable.steps import Record
 
 STATUSES = ("waiting", "running", "done", "failed", "misconfigured", "invalid", "refused", "cancelled", "skipped")
@@ -126,9 +128,10 @@ class RunHistory:
 
     def again(self, run: StoredRun) -> None:
         """Queue a new attempt at the run's job, with no delay."""
-        job = run.job.but(delay=0)
         try:
-            self._client.enqueue(job.options(run.attempt + 1), job.model_dump(mode="json"), run.attempt + 1)
+            self.database.run_once(
+                partial(Queues(self.database).store, job=run.job.but(delay=0), attempt=run.attempt + 1)
+            )
         except dbos_error.DBOSWorkflowIDInUseError:
             raise UsageError("It has just been started again.") from None
 
