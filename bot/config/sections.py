@@ -111,7 +111,7 @@ class Done(Section):
     )
     judge_forks: bool = Field(
         default=False,
-        description="Whether the Action asks the model about a fork's or an outsider's work before anyone types `/done`.",
+        description="Whether the Action asks the model about a fork's or outsider's work before anyone types `/done`.",
     )
 
 
