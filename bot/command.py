@@ -226,6 +226,8 @@ class Command(Generic[A]):
     """An Actions expression that holds for every event that `on_issue` answers."""
     runs_code: bool = False
     """Whether it, or what it starts, needs the sandbox. In Actions, its job then installs one."""
+    on_word_of: str = ""
+    """The argument that may name a person on whose word a trigger acts. Without write access, the run is skipped."""
 
     @property
     def usage(self) -> str:

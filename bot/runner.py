@@ -14,7 +14,7 @@ from bot import reporting
 from bot.agents.asking import Agents
 from bot.command import Context, Invocation, Result
 from bot.config import Config
-from bot.domain import HostKind, Spend, Thread, Value
+from bot.domain import Access, HostKind, Spend, Thread, Value
 from bot.errors import Refused, Status, WardmoteError
 from bot.registry import BY_NAME, TYPED
 from bot.services.cache import TTLCache
@@ -168,10 +168,20 @@ class _Run:
 
         All that comes before the reaction is one step, as the user is waiting for it.
         """
+        if await self.is_on_an_outsiders_word():
+            return False
         if is_ours := await self.is_ours():
             await self.reporter.stop_if_told()
             await self.admit()
         return is_ours
+
+    async def is_on_an_outsiders_word(self) -> bool:
+        """Return whether the run rests on what someone without write access wrote, which one request tells."""
+        given = self.invocation.arguments
+        login = given.get(self.command.on_word_of) if isinstance(given, dict) else None
+        if self.repo is None or not login:
+            return False
+        return await self.repo.access(login) < Access.WRITE
 
     async def admit(self) -> None:
         """Raise Refused if the actor lacks the access that the command needs, and otherwise react to the comment."""
