@@ -41,3 +41,5 @@ class NextSlice(FollowUp):
     is_built: bool = False
     """Whether the slice is done, but a person has to open its pull request."""
     no_sandbox: bool = False
+    filed_by: str | None = None
+    """The person who opened the slice that was just closed, unless an App did."""

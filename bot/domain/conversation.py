@@ -58,6 +58,8 @@ class IssueEvent(Value):
     sender: str
     by_bot: bool
     at: str
+    written_by: str | None = None
+    """The person who opened the issue, or None if an App did."""
 
 
 class Thread(Value):
