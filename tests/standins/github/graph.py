@@ -101,6 +101,7 @@ def _issue(github, issue):
         "__typename": "PullRequest" if issue.pull else "Issue",
         "number": issue.number,
         "state": issue.state.upper(),
+        "body": issue.body,
         "repository": {"nameWithOwner": REPO},
         "userContentEdits": _edits(issue),
         "timelineItems": _connection(timeline),
