@@ -36,6 +36,7 @@ def route(name: str, payload: dict[str, Any]) -> Iterator[Invocation]:
     issue = event.issue
     labels = issue.labels if event.action == "opened" else filter(None, [event.label])
     by_author = issue.user is not None and issue.user.login == event.sender.login
+    author = issue.user or User(login="ghost")
     happened = IssueEvent(
         action=event.action,
         number=issue.number,
@@ -45,6 +46,7 @@ def route(name: str, payload: dict[str, Any]) -> Iterator[Invocation]:
         sender=event.sender.login,
         by_bot=event.sender.type == "Bot",
         at=issue.updated_at.astimezone(UTC).strftime(TIME_FORMAT),
+        written_by=None if author.type == "Bot" else author.login,
     )
     for command in COMMANDS:
         if command.on_issue and (trigger := command.on_issue(happened)):

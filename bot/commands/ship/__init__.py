@@ -61,7 +61,7 @@ def on_close(event: IssueEvent) -> Trigger | None:
     marker = IssueMarker.read(event.body) if event.action == "closed" else None
     if marker is None or marker.retired or not 0 < marker.parent < event.number:
         return None
-    return Trigger(f"closed-{event.number}-{event.at}", marker.parent, None, {})
+    return Trigger(f"closed-{event.number}-{event.at}", marker.parent, None, {"filed_by": event.written_by})
 
 
 # Each workflow is imported only when it runs, which keeps `--help` quick.
@@ -137,6 +137,7 @@ def declare(inspect: Inspect) -> tuple[Command[Any], ...]:
             run=run_next,
             reads_config=False,
             on_issue=on_close,
+            on_word_of="filed_by",
             workflow_if=f"github.event.action == 'closed' && {IS_ON_A_FILED_ISSUE}",
             runs_code=True,
             quiet=True,

@@ -34,6 +34,8 @@ class SliceChanged(Value):
     """The arguments of the run that follows the closing or reopening of a filed issue."""
 
     issue: int
+    filed_by: str | None = None
+    """The person who opened it, unless an App did."""
 
 
 async def run(ctx: Context, arguments: Arguments) -> Result:
@@ -67,12 +69,13 @@ def on_label(event: IssueEvent) -> Trigger | None:
 def on_close(event: IssueEvent) -> Trigger | None:
     """Return a trigger that advances a PRD's backlog when one of its issues is closed or reopened.
 
-    The marker only says where to look. The run believes nothing from the event, so it needs nobody's permission.
+    The marker only says where to look, so anyone may close the issue. An outsider's marker is not followed.
     """
     marker = IssueMarker.read(event.body) if event.action in ("closed", "reopened") else None
     if marker is None or marker.retired or not 0 < marker.parent < event.number:
         return None
-    return Trigger(f"{event.action}-{event.number}-{event.at}", marker.parent, None, {"issue": event.number})
+    arguments = {"issue": event.number, "filed_by": event.written_by}
+    return Trigger(f"{event.action}-{event.number}-{event.at}", marker.parent, None, arguments)
 
 
 SPLIT_PRD = Command(
@@ -101,6 +104,7 @@ ADVANCE = Command(
     run=run_advance,
     reads_config=False,
     on_issue=on_close,
+    on_word_of="filed_by",
     workflow_if=f"(github.event.action == 'closed' || github.event.action == 'reopened') && {IS_ON_A_FILED_ISSUE}",
     offered_in=(),
 )
