@@ -7,7 +7,6 @@ from bot.commands.ship import Arguments, rules
 from bot.domain import Comment, Issue
 from bot.errors import UsageError
 from bot.follow_ups import NextSlice
-from bot.formats import links
 from bot.text.markers import CancelMarker, IssueMarker, LoopMarker, RunMarker
 from bot.text.templates import reply
 
@@ -93,15 +92,16 @@ async def _cancellation(ctx: Context, comments: tuple[Comment, ...], state: Loop
 
 
 async def _slices(ctx: Context) -> list[Issue]:
-    issues = await ctx.step(ctx.github.issues.marked, ctx.invocation.issue or 0)
+    parent = ctx.invocation.issue or 0
+    issues = await ctx.step(ctx.github.issues.marked, parent)
     believed = {author for author in sorted({i.author for i in issues}) if await ctx.step(ctx.github.vouches, author)}
-    return [i for i in issues if i.author in believed and (marker := IssueMarker.read(i.body)) and not marker.retired]
+    markers = ((issue, IssueMarker.believed(issue, believed)) for issue in issues)
+    return [issue for issue, marker in markers if marker and marker.parent == parent and not marker.retired]
 
 
 async def _in_review(ctx: Context, slices: list[Issue]) -> set[int]:
     url = slices[0].url.rsplit("/", 2)[0] if slices else ""
-    closed = (ref for pull in await ctx.step(ctx.github.proposals.all_open) for ref in links.closed_by(pull.body, url))
-    return {ref.number for ref in closed if ref.repo == ctx.github.name.lower()}
+    return set(await ctx.step(ctx.github.relations.closing_pulls, url, [i.number for i in slices if i.is_open]))
 
 
 async def _show(ctx: Context, loop: _Loop, move: rules.LoopDecision) -> str:

@@ -8,7 +8,6 @@ from bot.commands.split_prd.backlog import Backlog, Filed, gather
 from bot.commands.split_prd.store import vouched
 from bot.domain import HITL
 from bot.errors import UsageError
-from bot.formats import links
 from bot.text.templates import Trusted
 
 SliceStanding = Literal["done", "dropped", "review", "blocked", "person", "ready"]
@@ -30,13 +29,8 @@ async def status(ctx: Context) -> Result:
     backlog = gather(await vouched(ctx, ctx.thread.issue.number))
     if not backlog:
         raise UsageError("This issue has no slices. `/status` works on a PRD, after `/split-prd`.")
-    url, repo = ctx.thread.issue.url.rsplit("/", 2)[0], ctx.github.name.lower()
-    pulls = {
-        ref.number: pull.number
-        for pull in await ctx.step(ctx.github.proposals.all_open)
-        for ref in links.closed_by(pull.body, url)
-        if ref.repo == repo
-    }
+    url, numbers = ctx.thread.issue.url.rsplit("/", 2)[0], [filed.issue.number for filed in backlog]
+    pulls = await ctx.step(ctx.github.relations.closing_pulls, url, numbers)
     standings = {filed.issue.number: _standing(filed, backlog, pulls) for filed in backlog}
     text = render.reply("status", backlog=backlog, standings=standings, pulls=pulls, graph=_graph(backlog, standings))
     rows = [{"issue": number, "state": standing, "pull": pulls.get(number)} for number, standing in standings.items()]

@@ -7,9 +7,10 @@ from bot.commands.split_prd import render
 from bot.commands.split_prd.backlog import Backlog, Pending, gather
 from bot.domain import Comment, Issue, Thread
 from bot.errors import SettingsError
-from bot.text.markers import ChunkMarker, RunMarker, chunk, join
+from bot.text.markers import ChunkMarker, IssueMarker, RunMarker, chunk, join
 
 _KEY = "backlog"
+_HOME_WORDS = "holds the backlog of the PRD"  # from `replies/home.md`, as every release has worded it
 
 
 @dataclass
@@ -25,7 +26,9 @@ class BacklogStore:
     @classmethod
     async def open(cls, ctx: Context, thread: Thread) -> "BacklogStore":
         """Read the backlog and any pending plan of the PRD in this thread."""
-        return cls(ctx, thread.issue, gather(await vouched(ctx, thread.issue.number)), *_kept(thread))
+        store = cls(ctx, thread.issue, Backlog(), *_kept(thread))
+        await store._read_issues()
+        return store
 
     @property
     def was_interrupted(self) -> bool:
@@ -42,7 +45,8 @@ class BacklogStore:
 
     async def refresh(self) -> None:
         """Read the issues again, and look for their pull requests, before deciding which may be changed."""
-        ctx, self.backlog = self.ctx, gather(await vouched(self.ctx, self.parent.number))
+        ctx = self.ctx
+        await self._read_issues()
         for key, filed in self.backlog.slices.items():
             if not filed.touched and await ctx.step(ctx.github.issues.has_pull_request, filed.issue.number):
                 self.backlog.slices[key] = replace(filed, has_pull_request=True)
@@ -59,6 +63,9 @@ class BacklogStore:
         comment = await self.ctx.step(put, number, RunMarker(key=_KEY, status="done"), text, self._comment)
         self._comment = comment.id
 
+    async def _read_issues(self) -> None:
+        self.backlog = gather(await vouched(self.ctx, self.parent.number, thorough=self.was_interrupted))
+
 
 def _kept(thread: Thread) -> tuple[Pending | None, int | None]:
     """Return the pending plan, and the id of the progress comment that holds it. Either may be None."""
@@ -72,15 +79,32 @@ def _kept(thread: Thread) -> tuple[Pending | None, int | None]:
     return pending, comments[1].id if 1 in comments else None
 
 
-async def vouched(ctx: Context, parent: int) -> list[Issue]:
+async def vouched(ctx: Context, parent: int, *, thorough: bool = False) -> list[Issue]:
     """Return the issues filed for a parent, without those whose marker an outsider wrote."""
-    issues = await ctx.step(ctx.github.issues.marked, parent)
+    if thorough:
+        issues = await ctx.step(ctx.github.issues.marked, parent, thorough=True)
+    else:  # with the arguments that stored runs have
+        issues = await ctx.step(ctx.github.issues.marked, parent)
+    return await _believed(ctx, issues, parent)
+
+
+async def homes(ctx: Context) -> list[Issue]:
+    """Return the issues that were opened to hold the backlog of a file, without those of outsiders."""
+    login = await ctx.step(ctx.github.login)
+    return await _believed(ctx, await ctx.step(ctx.github.issues.marked_without_parent, login, _HOME_WORDS), 0)
+
+
+async def _believed(ctx: Context, issues: list[Issue], parent: int) -> list[Issue]:
+    def is_filed(issue: Issue) -> bool:
+        marker = IssueMarker.read(issue.body)
+        return marker is not None and marker.parent == parent
+
     authors = sorted({issue.author for issue in issues})
     believed = {author for author in authors if await ctx.step(ctx.github.vouches, author)}
-    if apps := [author for author in authors if author.endswith("[bot]") and author not in believed]:
+    if apps := [i.author for i in issues if i.author.endswith("[bot]") and i.author not in believed and is_filed(i)]:
         app = apps[0].removesuffix("[bot]")
         raise SettingsError(
             f"The App `{app}` has filed issues for this PRD, and going on would file them twice. "
             f"If it is your Wardmote, set `WARDMOTE_APP_SLUG={app}`."
         )
-    return [issue for issue in issues if issue.author in believed]
+    return [issue for issue in issues if issue.author in believed and is_filed(issue)]

@@ -8,7 +8,7 @@ from bot.commands.split_prd.backlog import Backlog, Pending
 from bot.commands.split_prd.plan import Plan, Prd, PrdSource, drift
 from bot.commands.split_prd.planner import ProposedPlan, propose
 from bot.commands.split_prd.render import SplitReport
-from bot.commands.split_prd.store import BacklogStore, vouched
+from bot.commands.split_prd.store import BacklogStore, homes
 from bot.errors import UsageError
 from bot.text.markers import IssueMarker
 
@@ -180,7 +180,7 @@ async def _find_home(ctx: Context, prd: Prd) -> BacklogStore | None:
 
     A file that is split from a terminal gets an issue of its own, which later splits find again.
     """
-    for issue in await vouched(ctx, 0):
+    for issue in await homes(ctx):
         if IssueMarker.read(issue.body) == _home_marker(prd.source):
             return await BacklogStore.open(ctx, await ctx.step(ctx.github.thread, issue.number))
     return None

@@ -7,6 +7,7 @@ from urllib.parse import quote
 from bot.domain import Issue, Value
 from bot.errors import WardmoteError
 from bot.services.durable.steps import step_named
+from bot.services.github.filed import FiledIssues
 from bot.services.github.http import Http
 from bot.text.markers import IssueMarker
 
@@ -27,6 +28,7 @@ class Issues:
         self._repo_path = repo_path
         self._path = f"{repo_path}/issues"
         self._bots = bots
+        self._filed = FiledIssues(http, repo_path)
         self._listed: dict[int, list[Issue]] = {}
         """The issues that this process has seen filed for each parent, so that each new one needs no new listing."""
 
@@ -42,18 +44,19 @@ class Issues:
         return list({data["number"]: _issue(data) for data in listed if "pull_request" not in data}.values())
 
     @step_named("marked")
-    async def marked(self, parent: int) -> list[Issue]:
-        """Return the issues whose marker names this parent, oldest first, whoever wrote them.
+    async def marked(self, parent: int, *, thorough: bool = False) -> list[Issue]:
+        """Return the issues with a marker that names this parent, oldest first, whoever wrote them.
 
-        They come from a listing, as search would lag behind.
+        Be `thorough` where filing may have died, and left an issue that nothing leads to yet.
         """
-        listed = await self._http.pages(
-            self._path, lambda last: last["number"] <= parent, state="all", sort="created", direction="desc"
-        )
-        issues = [_issue(data) for data in reversed(listed) if "pull_request" not in data]
-        found = [issue for issue in issues if (marker := IssueMarker.read(issue.body)) and marker.parent == parent]
-        self._listed[parent] = found
-        return list(found)
+        self._listed[parent] = [_issue(data) for data in await self._filed.of(parent, thorough=thorough)]
+        return list(self._listed[parent])
+
+    @step_named("marked_without_parent")
+    async def marked_without_parent(self, login: str, words: str) -> list[Issue]:
+        """Return the issues with a marker that names no parent: this login's, and others' that hold these words."""
+        self._listed[0] = [_issue(data) for data in await self._filed.without_parent(login, words)]
+        return list(self._listed[0])
 
     @step_named("create")
     async def create(
@@ -64,9 +67,9 @@ class Issues:
         async def find() -> Issue | None:
             bots = await self._bots()
             known = self._listed.get(marker.parent)
-            for issue in await self.marked(marker.parent) if known is None else known:
+            for issue in await self.marked(marker.parent, thorough=True) if known is None else known:
                 found = IssueMarker.believed(issue, bots)
-                if found and found.key == marker.key and not found.retired:
+                if found and (found.parent, found.key) == (marker.parent, marker.key) and not found.retired:
                     return issue
             return None
 
@@ -85,13 +88,18 @@ class Issues:
         """Overwrite an issue, unless a person changed it after it was `seen`, as they can while a run is down."""
         current = await self.get(seen.number)
         if current and current.body == fields["body"]:
-            return current
+            return self._remember(current)
         if current is None or _peoples_part(current) != _peoples_part(seen):
             raise WardmoteError(
                 f"Someone changed #{seen.number} during this run, so it stopped. Type the command again."
             )
-        self._listed.clear()
-        return _issue((await self._http.request("PATCH", f"{self._path}/{seen.number}", fields)).json())
+        return self._remember(_issue((await self._http.request("PATCH", f"{self._path}/{seen.number}", fields)).json()))
+
+    def _remember(self, changed: Issue) -> Issue:
+        """Put an issue in place of its older copy among those that were seen, and return it."""
+        for parent, issues in self._listed.items():
+            self._listed[parent] = [changed if issue.number == changed.number else issue for issue in issues]
+        return changed
 
     @step_named("close")
     async def close(self, number: int) -> None:
@@ -115,8 +123,9 @@ class Issues:
 
     @step_named("define_labels")
     async def define_labels(self, labels: tuple[Label, ...]) -> None:
-        """Create those of these labels that the repository lacks."""
-        known = {label["name"].lower() for label in await self._http.pages(f"{self._repo_path}/labels")}
+        """Create those of these labels that the repository lacks. GitHub refuses a second of the same name."""
+        first_page = await self._http.pages(f"{self._repo_path}/labels", lambda last: True)
+        known = {label["name"].lower() for label in first_page}
         for label in labels:
             if label.name.lower() not in known:
                 await self._http.request("POST", f"{self._repo_path}/labels", label.model_dump(), accept=(422,))

@@ -1,17 +1,31 @@
-"""Sub-issues and blocked-by links. Paths take an issue's number, and bodies its id.
+"""Sub-issues, blocked-by links and closing pull requests. Paths take an issue's number, and bodies its id.
 
 Some Enterprise servers lack these routes, so each write says whether the link now exists.
 """
 
+from functools import cache
+from typing import Any
+from urllib.parse import urlsplit
+
+from bot.domain import IssueRef
+from bot.formats import links
 from bot.services.durable.steps import step_named
 from bot.services.github.http import Http
 
 MAX_CHILDREN = 100
 MAX_LINKS = 50
 
+_PULL = "number state repository { nameWithOwner }"
+_PULLS_OF_ISSUE = f"""{{
+  closedByPullRequestsReferences(first: 10) {{ nodes {{ {_PULL} }} }}
+  timelineItems(last: 30, itemTypes: [CROSS_REFERENCED_EVENT]) {{
+    nodes {{ ... on CrossReferencedEvent {{ source {{ ... on PullRequest {{ {_PULL} body }} }} }} }}
+  }}
+}}"""
+
 
 class Relations:
-    """The sub-issue and blocked-by links between one repository's issues."""
+    """The links between one repository's issues, and from its pull requests to them."""
 
     def __init__(self, http: Http, repo_path: str) -> None:
         self._http = http
@@ -53,3 +67,38 @@ class Relations:
     @step_named("unblock")
     async def unblock(self, number: int, blocker_id: int) -> None:
         await self._http.request("DELETE", f"{self._path}/{number}/dependencies/blocked_by/{blocker_id}", accept=(404,))
+
+    @step_named("closing_pulls")
+    async def closing_pulls(self, repo_url: str, numbers: list[int]) -> dict[int, int]:
+        """Return, for each of these issues that has one, the newest open pull request that would close it.
+
+        GitHub links only those into the default branch, so the descriptions of those that mention it are read too.
+        """
+        if not numbers:
+            return {}
+        repo = urlsplit(repo_url).path[1:].lower()
+        owner, name = repo.split("/")
+        fields = " ".join(f"i{number}: issue(number: {number}) {_PULLS_OF_ISSUE}" for number in numbers)
+        query = f"""query Closing($owner: String!, $name: String!) {{
+          repository(owner: $owner, name: $name) {{ {fields} }}
+        }}"""
+        issues = (await self._http.graphql(query, owner=owner, name=name))["repository"] or {}
+
+        closed_by = cache(links.closed_by)  # one description may mention every issue
+        found = {}
+        for number in numbers:
+            issue, ref = issues.get(f"i{number}") or {}, IssueRef(repo=repo, number=number)
+            linked = _open_in(repo, _nodes(issue, "closedByPullRequestsReferences"))
+            mentions = _open_in(repo, [event.get("source") for event in _nodes(issue, "timelineItems")])
+            pulls = linked or [pull for pull in mentions if ref in closed_by(pull["body"], repo_url)]
+            if pulls:
+                found[number] = max(pull["number"] for pull in pulls)
+        return found
+
+
+def _nodes(issue: Any, connection: str) -> list[Any]:
+    return [node for node in (issue.get(connection) or {}).get("nodes") or () if node]
+
+
+def _open_in(repo: str, pulls: list[Any]) -> list[Any]:
+    return [p for p in pulls if p and p["state"] == "OPEN" and p["repository"]["nameWithOwner"].lower() == repo]

@@ -1,7 +1,9 @@
 """Routes for filing issues, with their labels, sub-issues and blocked-by links."""
 
+import re
+
 from tests.standins.github.conversation import checked_body, find_issue
-from tests.standins.github.server import Refusal, route
+from tests.standins.github.server import REPO, Refusal, route
 from tests.standins.loopback import Reply
 
 
@@ -23,9 +25,29 @@ def _labels(github, issue):
 
 @route("GET", "R/issues", "issues:read")
 def list_issues(github, request):
-    wanted = request.query.get("state", "open")
-    issues = [issue for issue in reversed(github.issues.values()) if wanted in ("all", issue.state)]
+    wanted, creator, since = (
+        request.query.get("state", "open"),
+        request.query.get("creator"),
+        request.query.get("since"),
+    )
+    issues = [
+        issue
+        for issue in reversed(github.issues.values())
+        if wanted in ("all", issue.state)
+        and creator in (None, issue.author)
+        and (since is None or (issue.updated or issue.at) >= since)
+    ]
     return github.page(request, issues, shape=github.shapes.issue)
+
+
+@route("GET", "/search/issues", "issues:read")
+def search(github, request):
+    asked = re.fullmatch(f'repo:{REPO} is:issue in:body "(.+)"', request.query["q"])
+    if asked is None:
+        raise Refusal(422, "Validation Failed")
+    issues = [issue for issue in github.issues.values() if not issue.pull_request and asked[1] in issue.body]
+    more = {"incomplete_results": False, "search_type": "lexical"}
+    return github.page(request, issues, "items", lambda issue: github.shapes.issue(issue) | {"score": 1}, **more)
 
 
 @route("POST", "R/issues", "issues:write")
@@ -59,16 +81,22 @@ def update_issue(github, request, number):
 
 @route("GET", "R/issues/{issue_number}/timeline", "issues:read")
 def timeline(github, request, number):
-    events = [
+    issue, reference = find_issue(github, number), re.compile(rf"#{number}\b")
+    sources = [other for other in github.issues.values() if not other.pull_request and reference.search(other.body)]
+    comments = [
+        github.shapes.comment(comment) | {"event": "commented", "actor": github.shapes.user(comment.author)}
+        for comment in issue.comments
+    ]
+    mentions = [
         {
             "event": "cross-referenced",
             "created_at": other.at,
             "updated_at": other.at,
             "source": {"type": "issue", "issue": github.shapes.issue(other)},
         }
-        for other in find_issue(github, number).mentioned_by
+        for other in [*issue.mentioned_by, *sources]
     ]
-    return github.page(request, events)
+    return github.page(request, sorted([*comments, *mentions], key=lambda event: event["created_at"]))
 
 
 @route("GET", "R/labels", "issues:read")
@@ -98,6 +126,13 @@ def remove_label(github, request, number, name):
         raise Refusal(404, "Label does not exist")
     issue.labels.remove(name)
     return _labels(github, issue)
+
+
+@route("GET", "R/issues/{issue_number}/sub_issues", "issues:read")
+def sub_issues(github, request, number):
+    if not github.has_relations:
+        raise Refusal(404, "Not Found")
+    return github.page(request, find_issue(github, number).children, shape=github.shapes.issue)
 
 
 @route("POST", "R/issues/{issue_number}/sub_issues", "issues:write")
