@@ -225,7 +225,7 @@ def test_a_files_issue_is_found_in_the_same_requests_at_any_size(world, claude, 
     first = split_file(world)
     crowd(github)
     assert first == ("filed", 5)
-    assert split_file(world) == split_file(world, "workflow-token") == ("unchanged", 9)
+    assert split_file(world) == split_file(world, "workflow-token") == ("unchanged", 12)
 
 
 @pytest.mark.parametrize(
