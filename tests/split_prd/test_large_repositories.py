@@ -203,6 +203,16 @@ def test_a_released_backlog_is_found_by_any_one_trace(world, github, trace, by):
     assert "has not changed" in world.say("/split-prd")[-1]
 
 
+def test_a_new_issue_is_found_before_its_mention_reaches_the_timeline(world, claude, github):
+    github.has_relations = False
+    crowd(github)
+    script.good(claude)
+    world.say("/split-prd")
+    qa = github.issues[105]
+    qa.body = qa.body.replace("Part of #1.", "")
+    assert world.say("/status")[0].startswith("### 0 of 4 issues closed")
+
+
 def test_an_issue_of_another_repository_is_no_slice(filed, github):
     crowd(github)
     theirs = github.shapes.issue(github.issues[2]) | {"state": "closed", "repository_url": f"{github.api}/repos/a/b"}
