@@ -238,6 +238,8 @@ class Command(Generic[A]):
     """Whether it, or what it starts, needs the sandbox. In Actions, its job then installs one."""
     reads_thread: bool = True
     """Whether the runner reads the issue's comments first. False for what anyone may ask for, however long they are."""
+    on_word_of: str = ""
+    """The argument that may name a person on whose word a trigger acts. Without write access, the run is skipped."""
 
     @property
     def usage(self) -> str:

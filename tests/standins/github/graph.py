@@ -120,6 +120,7 @@ def _issue(github, issue):
         "title": issue.title,
         "body": issue.body,
         "state": issue.state.upper(),
+        "body": issue.body,
         "repository": {"nameWithOwner": REPO},
         "userContentEdits": _edits(issue),
         "timelineItems": _connection(timeline),
