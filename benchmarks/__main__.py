@@ -2,6 +2,7 @@
 
 import sys
 
+from benchmarks.backlogs import backlogs
 from benchmarks.billing import billing
 from benchmarks.deliveries import deliveries
 from benchmarks.installation import installation
@@ -9,9 +10,21 @@ from benchmarks.latency import debates, reaction
 from benchmarks.repositories import large_diffs, large_repository, shared_clone
 from benchmarks.requests_made import requests_made
 from benchmarks.startup import startup
+from benchmarks.workers import workers
 
 print("| Measure | Wardmote | Beside | Result | Target |\n|---|---|---|---|---|")
 reading = (shared_clone, large_repository, large_diffs)
-for benchmark in (debates, reaction, billing, deliveries, requests_made, *reading, startup, installation):
+for benchmark in (
+    debates,
+    reaction,
+    billing,
+    deliveries,
+    workers,
+    requests_made,
+    backlogs,
+    *reading,
+    startup,
+    installation,
+):
     for row in benchmark() if benchmark.__name__ in sys.argv or not sys.argv[1:] else ():
         print(row, flush=True)

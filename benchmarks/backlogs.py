@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from benchmarks.rig import Rig, Row, rig
-from bot.settings import Settings
 from tests.split_prd import script
 from tests.standins.github.pulls import open_pull
 from tests.standins.loopback import until
@@ -34,7 +33,7 @@ def _crowd(ready: Rig, count: int) -> None:
 
 def _requests(others: int) -> dict[str, int]:
     """Return the requests for each action, with half of the other issues opened before the slices and half after."""
-    with rig(WARDMOTE_WRITE_SECONDS=str(Settings.model_fields["write_seconds"].default)) as ready:
+    with rig() as ready:
         github = ready.github
         prd = github.open_issue("Steps", "".join(f"- A shopper can {key}.\n" for key in _KEYS))
         _crowd(ready, others // 2)
@@ -73,7 +72,3 @@ def backlogs() -> Iterator[Row]:
             yield Row(measure, str(made), beside, made, 2, unit="")
         else:
             yield Row(measure, str(made), beside, made / few[action], 1)
-
-
-if __name__ == "__main__":
-    print(*backlogs(), sep="\n")

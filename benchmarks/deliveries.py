@@ -85,7 +85,7 @@ def _median_rate(loads: list[Load]) -> float:
 
 def deliveries() -> Iterator[Row]:
     with _probot() as probot:
-        with rig(WARDMOTE_WRITE_SECONDS="1") as ready:
+        with rig() as ready:
             ready.github.seconds = GITHUB_SECONDS
             ready.claude.reply_seconds, ready.claude.first_event_seconds = CALL_SECONDS, FIRST_EVENT_SECONDS
             sender, ours = Sender(ready), (ready.service.url, ready.service.process.pid)
@@ -102,7 +102,7 @@ def deliveries() -> Iterator[Row]:
         f"{mixed:,.0f}",
         f"Probot, {theirs.rate:,.0f}",
         mixed / theirs.rate,
-        0.5,
+        0.75,
         True,
     )
     p99 = f"{rest.p99_ms:.0f} ms, after {first.p99_ms:.0f} ms while the first runs start"

@@ -12,7 +12,7 @@ from typing import Any
 
 import psutil
 
-from benchmarks.rig import Rig, Row, is_answered, rig
+from benchmarks.rig import UNPACED, Rig, Row, is_answered, rig
 from tests.standins.github import checks
 from tests.standins.github.code import Commit
 from tests.standins.github.git import downloads
@@ -23,7 +23,6 @@ from tests.standins.usual import usual
 
 NEEDLE = "def enqueue_once(job)"
 DEBATE = "/debate Should queue {} live in PostgreSQL or in Redis?"
-PACED = {"WARDMOTE_WRITE_SECONDS": "1"}
 """The default, which the rig turns off."""
 CONFIG = {".github/wardmote.yml": "done: {ci_start_seconds: 0}"}
 
@@ -124,7 +123,7 @@ def _opened(ready: Rig, before: dict[str, str], after: dict[str, str], body: str
 
 def shared_clone() -> Iterator[Row]:
     """Writes are not paced here, as that would spread the scouts out, and so lower the peak."""
-    with rig() as ready:
+    with rig(**UNPACED) as ready:
         _commit(ready, _texts(9_000, 10_000))
         with _sampling(lambda: _megabytes(ready)) as megabytes:
             if _debates(ready, 20) != 20:
@@ -135,7 +134,7 @@ def shared_clone() -> Iterator[Row]:
 
 
 def large_repository() -> Iterator[Row]:
-    with rig(**PACED) as ready:
+    with rig() as ready:
         start = _commit(ready, _texts(100_000, 10_000))
         edited = ((path, f"{text}One more line.\n") for path, text in list(_texts(999, 10_000)))
         pull = open_pull(ready.github, {}, head=_commit(ready, edited, start))
@@ -170,7 +169,7 @@ def large_diffs() -> Iterator[Row]:
     def pause() -> float:
         return ready.service.get("/healthz").elapsed.total_seconds()
 
-    with rig(**PACED) as ready:
+    with rig() as ready:
         issue = ready.github.open_issue("Prices", "## Acceptance criteria\n\n- [ ] The second price rises\n")
         evidence = [{"path": "data/prices.csv", "line": 2, "quote": "000001,item-000001,02"}]
         ready.claude.usual = lambda call: Scripted(

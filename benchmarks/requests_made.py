@@ -1,6 +1,7 @@
 """Requests to GitHub, beside the least that the documented behaviour takes. Set `SHOW=1` to list them."""
 
 import os
+import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -42,6 +43,7 @@ LEAST = {
 
 def _counted(ready: Rig, name: str, event: tuple[str, Any]) -> Row:
     before, fetched = len(ready.github.traffic), len(ready.github.fetches)
+    time.sleep(5)  # until a burst of writes is allowed again
     ready.finish(event)
     sent = [f"{request.verb} {request.path}" for request, _, _ in ready.github.traffic[before:]]
     made, least = len(sent) + len(ready.github.fetches) - fetched, sum(LEAST[name].values())
@@ -52,7 +54,7 @@ def _counted(ready: Rig, name: str, event: tuple[str, Any]) -> Row:
 
 def requests_made() -> Iterator[Row]:
     with rig() as ready:
-        github = ready.github
+        github, ready.claude.reply_seconds = ready.github, 2  # so that no progress is dropped
         github.files |= {path: FILES[path] for path in (PY, PY_TEST)} | {
             ".github/wardmote.yml": "done: {ci_start_seconds: 0}"
         }

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from tests.standins.usual import usual
 GITHUB_SECONDS = 0.03
 CALL_SECONDS = 3.0
 FIRST_EVENT_SECONDS = 0.3
+UNPACED = {"WARDMOTE_WRITE_SECONDS": "0"}
 DEBATE = "/debate Should queue {} live in PostgreSQL or in Redis? --no-code"
 
 
@@ -68,14 +70,18 @@ def clean_environment() -> dict[str, str]:
 
 @contextmanager
 def rig(**settings: str) -> Iterator[Rig]:
-    """After one debate, so that the token is minted and the code is loaded. The stand-ins start with no latency."""
+    """With default settings, and after one debate, so that the token is minted and the code is loaded.
+
+    The stand-ins start with no latency.
+    """
     with GitHub() as github, Messages() as claude, tempfile.TemporaryDirectory() as folder:
         claude.usual, claude.keeps_alive, github.keeps_alive = usual, True, True
         urls = {"GITHUB_API_URL": github.api, "ANTHROPIC_BASE_URL": claude.origin, "ANTHROPIC_API_KEY": KEY}
-        service = Service(Path(folder), clean_environment() | urls | {"WARDMOTE_WRITE_SECONDS": "0"} | settings)
+        service = Service(Path(folder), clean_environment() | urls | settings)
         try:
             ready = Rig(github, claude, service.start())
             ready.finish(ready.comment(DEBATE.format("zero"))[1])
+            time.sleep(0 if settings == UNPACED else 5)  # until a burst of writes is allowed again
             yield ready
         finally:
             service.kill()

@@ -104,7 +104,7 @@ def branch(github, request, name):
 
 @route("POST", "/app/installations/{installation_id}/access_tokens", "jwt")
 def mint_token(github, request, installation):
-    if int(installation) != INSTALLATION:
+    if int(installation) not in github.installations:
         raise Refusal(404, "Not Found")
     token = f"ghs_{APP_ID}_{next(github.ids)}." + "x-Y_" * 100 + ".end"
     github.tokens[token] = Holder(BOT, MANIFEST["default_permissions"], github.now() + 3600)

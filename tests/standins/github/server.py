@@ -152,6 +152,7 @@ class GitHub(Loopback):
         self.org_files = {}
         """Those of `acme/.github`."""
         self.installed = [REPO]
+        self.installations = {INSTALLATION}
         self.granted = {
             "permissions": dict(MANIFEST["default_permissions"]),
             "events": list(MANIFEST["default_events"]),
