@@ -16,7 +16,7 @@ CALL_SECONDS = 40
 
 
 def _cleared(workers: int) -> float:
-    """Return the seconds from the first delivery to the last answer. All but one worker start after the last delivery."""
+    """Return the seconds from the first delivery to the last answer. Other workers join after the last delivery."""
     with ExitStack() as stack:
         url = stack.enter_context(Postgres()).database()
         ready = stack.enter_context(rig(WARDMOTE_DATABASE_URL=url))

@@ -5,7 +5,9 @@ starve the others, each queue has a spare twin, which takes a quiet repository's
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import sqlalchemy as sa
 from dbos import DBOSClient, DBOSPortableJSONSerializer
@@ -18,32 +20,21 @@ NAMES = (jobs.IN_TURN, jobs.AT_ONCE, jobs.CHECKS)
 SPARE = "-spare"
 
 _QUIET_SHARE = 8  # a repository is quiet while its jobs would fill less than an eighth of a queue's places
-# DBOS's own listing would read every run that is kept. Each half of this has an index of only the unfinished.
-_UNFINISHED = """
-with unfinished as (
-    select workflow_uuid as id, queue_name as queue, queue_partition_key as lane, status from {table}
-    where queue_name in (:queue, :spare) and status in ('ENQUEUED', 'PENDING')
-    union all
-    select workflow_uuid, queue_name, queue_partition_key, status from {table}
-    where status = 'DELAYED' and queue_name in (:queue, :spare)
-)
-"""
-_SURVEY = """
-select
-    max(queue) filter (where lane = :lane) as queue_of_lane,
-    count(*) filter (where lane = :lane and status != 'DELAYED') as in_lane,
-    count(*) filter (where substr(id, 1, length(:burst)) = :burst and status != 'PENDING') as in_burst,
-    count(*) filter (where substr(id, 1, length(:repo)) = :repo and status != 'DELAYED') as of_repo,
-    count(distinct coalesce(lane, id)) filter (where queue = :queue and status != 'DELAYED') as places_wanted
-from unfinished
-"""
-_CENSUS = """
-select
-    count(*) filter (where status = 'PENDING') as taken,
-    count(*) filter (where status != 'PENDING') as waiting,
-    count(distinct coalesce(lane, id)) filter (where status != 'DELAYED') as places_wanted
-from unfinished
-"""
+# DBOS's own listing would read every run that is kept. These conditions match its indexes of the unfinished ones.
+_DUE = "from {table} where queue_name in (:queue, :spare) and status in ('ENQUEUED', 'PENDING')"
+_DELAYED = "from {table} where status = 'DELAYED' and queue_name in (:queue, :spare)"
+_IN_LANE = "queue_partition_key = :lane"
+_IN_BURST = "status != 'PENDING' and substr(workflow_uuid, 1, length(:burst)) = :burst"
+_PLACE = "coalesce(queue_partition_key, workflow_uuid)"
+_QUERIES = {
+    "lane": f"select queue_name, true {_DUE} and {_IN_LANE} "
+    f"union all select queue_name, false {_DELAYED} and {_IN_LANE} limit 1",
+    "burst": f"select 1 {_DUE} and {_IN_BURST} union all select 1 {_DELAYED} and {_IN_BURST} limit 1",
+    "places wanted": f"select distinct {_PLACE} {_DUE} and queue_name = :queue limit :most",
+    "of repo": f"select 1 {_DUE} and substr(workflow_uuid, 1, length(:repo)) = :repo limit :most",
+    "census": f"select count(*), count(*) filter (where status = 'PENDING'), count(distinct {_PLACE}), "
+    f"(select count(*) {_DELAYED}) {_DUE}",
+}
 
 
 @dataclass(frozen=True)
@@ -73,43 +64,56 @@ class Queues:
             serializer=DBOSPortableJSONSerializer(),
             application_name=jobs.APPLICATION,
         )
-        unfinished = _UNFINISHED.format(table="dbos.workflow_status" if database.is_shared else "workflow_status")
-        self._survey, self._census = sa.text(unfinished + _SURVEY), sa.text(unfinished + _CENSUS)
+        table = "dbos.workflow_status" if database.is_shared else "workflow_status"
+        self._queries = {name: sa.text(query.format(table=table)) for name, query in _QUERIES.items()}
 
     def store(self, transaction: Transaction, job: Job, attempt: int, *, joins_burst: bool = False) -> Placement | None:
         """Store this attempt at a job. With `joins_burst`, return None if a waiting job stands in for it.
 
         Raise DBOSWorkflowIDInUseError if the attempt is already stored.
         """
-        repo, connection = job.key.partition("#")[0] + "#", transaction.connection
         if self.database.is_shared:  # or two workers could put one lane into two queues
-            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(repo))))
-        asked = _twins(job.queue) | {"lane": job.lane or "", "burst": job.burst or "", "repo": repo}
-        found = connection.execute(self._survey, asked).one()
-        if joins_burst and job.burst and found.in_burst:
+            transaction.connection.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(_repo(job)))))
+        if joins_burst and job.burst and self._rows(transaction, "burst", job.queue, burst=job.burst):
             return None
-        most = self._places.get(job.queue)
-        is_full = most is not None and found.places_wanted >= most
-        is_quiet = found.of_repo < max(1, (most or 0) // _QUIET_SHARE)
-        queue = found.queue_of_lane or (job.queue + SPARE if is_full and is_quiet else job.queue)
+        placement = self._placement(transaction, job)
         options = job.options(attempt)
-        options["queue_name"] = queue
-        self._client.enqueue_in_transaction(connection, options, job.model_dump(mode="json"), attempt)
-        return Placement(queue, must_wait=bool(found.in_lane) or (is_full and queue == job.queue))
+        options["queue_name"] = placement.queue
+        self._client.enqueue_in_transaction(transaction.connection, options, job.model_dump(mode="json"), attempt)
+        return placement
 
     def unfinished(self, transaction: Transaction) -> Counter[tuple[str, bool]]:
         """Count the unfinished jobs, by queue and by whether a worker has taken them."""
         counts = Counter[tuple[str, bool]]()
         for queue in NAMES:
-            found = transaction.connection.execute(self._census, _twins(queue)).one()
-            counts[queue, True], counts[queue, False] = found.taken, found.waiting
+            [(due, taken, _, delayed)] = self._rows(transaction, "census", queue)
+            counts[queue, True], counts[queue, False] = taken, due - taken + delayed
         return +counts
 
     def held_back(self, transaction: Transaction) -> dict[str, int]:
         """Count, by queue, the jobs that wait only for a place."""
-        rows = {queue: transaction.connection.execute(self._census, _twins(queue)).one() for queue in NAMES}
-        return {queue: max(0, row.places_wanted - row.taken) for queue, row in rows.items()}
+        counts = {}
+        for queue in NAMES:
+            [(_, taken, places_wanted, _)] = self._rows(transaction, "census", queue)
+            counts[queue] = places_wanted - taken
+        return counts
+
+    def _placement(self, transaction: Transaction, job: Job) -> Placement:
+        if job.lane and (found := self._rows(transaction, "lane", job.queue, lane=job.lane)):
+            [(queue, is_due)] = found
+            return Placement(queue, must_wait=bool(is_due))
+        most = self._places.get(job.queue)
+        if most is None or len(self._rows(transaction, "places wanted", job.queue, most=most)) < most:
+            return Placement(job.queue, must_wait=False)
+        busy = max(1, most // _QUIET_SHARE)
+        if len(self._rows(transaction, "of repo", job.queue, repo=_repo(job), most=busy)) < busy:
+            return Placement(job.queue + SPARE, must_wait=False)
+        return Placement(job.queue, must_wait=True)
+
+    def _rows(self, transaction: Transaction, query: str, queue: str, **more: object) -> Sequence[sa.Row[Any]]:
+        values = {"queue": queue, "spare": queue + SPARE, **more}
+        return transaction.connection.execute(self._queries[query], values).all()
 
 
-def _twins(queue: str) -> dict[str, str]:
-    return {"queue": queue, "spare": queue + SPARE}
+def _repo(job: Job) -> str:
+    return job.key.partition("#")[0] + "#"

@@ -120,7 +120,6 @@ def _issue(github, issue):
         "title": issue.title,
         "body": issue.body,
         "state": issue.state.upper(),
-        "body": issue.body,
         "repository": {"nameWithOwner": REPO},
         "userContentEdits": _edits(issue),
         "timelineItems": _connection(timeline),
