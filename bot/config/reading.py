@@ -7,6 +7,7 @@ import yaml
 from pydantic import ValidationError
 
 from bot.config.base import Section
+from bot.config.bounded_yaml import BoundedLoader
 from bot.config.sections import Config, Seat
 from bot.config.triage import Taxonomy
 from bot.errors import SettingsError, did_you_mean
@@ -16,9 +17,10 @@ if TYPE_CHECKING:
 
 PATH = ".github/wardmote.yml"
 MAX_BYTES = 64_000
+_MOST_FAULTS = 20
 
 
-class _Loader(yaml.SafeLoader):
+class _Loader(BoundedLoader):
     """A YAML loader that refuses a key which is set twice.
 
     PyYAML lets the last of two equal keys win, which would silently drop a cap.
@@ -27,9 +29,11 @@ class _Loader(yaml.SafeLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
         for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode) and key.value in seen:
+            if not isinstance(key, yaml.ScalarNode):
+                continue
+            if key.value in seen:
                 raise yaml.MarkedYAMLError(problem=f"`{key.value}` is set twice", problem_mark=key.start_mark)
-            seen.add(str(key.value))
+            seen.add(key.value)
         return super().construct_mapping(node, deep)
 
 
@@ -83,7 +87,9 @@ def _validated(data: Any, name: str) -> Config:
     try:
         return Config.model_validate(data)
     except ValidationError as error:
-        faults = "\n".join(f"- {_explain(fault)}" for fault in error.errors())
+        faults = "\n".join(f"- {_explain(fault)}" for fault in error.errors()[:_MOST_FAULTS])
+        if error.error_count() > _MOST_FAULTS:
+            faults += f"\n- And {error.error_count() - _MOST_FAULTS:,} more."
         raise SettingsError(f"`{name}` needs a correction:\n\n{faults}") from None
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from markdown_it.token import Token
 
+from bot.text.budget import TooComplex
 from bot.text.markdown import BLOCKS, tidy
 
 _NAME = (
@@ -16,7 +17,7 @@ _NAME = (
 )
 _HEADING = re.compile(
     rf"[\W\d_]{{0,12}}(?:{_NAME})(?: \([^()]{{0,40}}\)| (?:for|of|[-–—]) [^.:]{{1,60}})?"
-    r"(?:[\W_]*$|[*_ ]*[:：][*_ ]*(.+))",
+    r"(?:[\W_]*+$|[*_ ]*[:：][*_ ]*(.+))",
     re.IGNORECASE,
 )
 _MENTION = re.compile(rf"(?<![a-z])(?:{_NAME})(?![a-z])")
@@ -28,7 +29,7 @@ _OTHER_SECTION = re.compile(
     r"(?i)\W*(?:[\w-]+ )?(?:notes?|context|background|out of scope|non-goals?|checklist|links|references|related"
     r"|blocked by|dependencies|screenshots?|design|tasks|questions|steps to reproduce|how to \w+)\W*"
 )
-_HTML_HEADING = re.compile(r"(?i)<(?:h([1-6])|summary)\b[^>]*>(.{0,200}?)</(?:h[1-6]|summary)>")
+_HTML_HEADING = re.compile(r"(?i)<(?:h([1-6])|summary)\b[^<>]*>(.{0,200}?)</(?:h[1-6]|summary)>")
 _COMMENT = re.compile(r"(?s)<!--.*?(?:-->|\Z)")
 _BOX = re.compile(r"^(?:[•◦▪☐☑] *)?(?:\[[ xX]?\] *)?")
 _STEP = re.compile(
@@ -36,7 +37,7 @@ _STEP = re.compile(
     r"|und|quand|alors|et|cuando|entonces|y)\b"
 )
 _PLACEHOLDER = re.compile(
-    r"(?i)[\W_]*(?:no response|n/?a|none|tb[ad]|todo|criteri(?:on|a) ?\d*|(?:add|describe"
+    r"(?i)[\W_]*+(?:no response|n/?a|none|tb[ad]|todo|criteri(?:on|a) ?\d*|(?:add|describe"
     r"|list) .{0,40}\bhere|)[\W_]*"
     r"|\[[^\]]*\]|<[^>]*>"
 )
@@ -46,11 +47,16 @@ _LABEL_LEVEL = 7
 def extract(body: str) -> list[str]:
     """Return the acceptance criteria in an issue's text, in order and each once.
 
-    A ticked box is only a claim, so ticks are dropped.
+    A ticked box is only a claim, so ticks are dropped. A text that is too complex to parse is one criterion as a
+    whole, so that nothing which it demands is lost.
     """
+    try:
+        tokens = BLOCKS.parse(_as_markdown(body))
+    except TooComplex:
+        return [whole] if may_hold(whole := without_comments(body).strip()) else []
     lines: list[str] = []
     level = 0
-    for rank, text in _entries(BLOCKS.parse(_as_markdown(body))):
+    for rank, text in _entries(tokens):
         named = _HEADING.fullmatch(text) if rank >= 0 else None
         if named:
             level = rank or _LABEL_LEVEL
@@ -118,14 +124,16 @@ def _prose(paragraph: str) -> Iterator[tuple[int, str]]:
 
 def _joined(lines: list[str]) -> list[str]:
     """Join the Given, When and Then lines of each scenario into one criterion."""
-    joined: list[str] = []
+    joined: list[list[str]] = []
+    in_scenario = is_title_only = False
     for line in lines:
-        step, before = _STEP.match(_BOX.sub("", line)), _BOX.sub("", joined[-1]) if joined else ""
-        opened = _STEP.match(before)
-        in_scenario = step and opened and opened["start"]
-        is_title_only = before.lower().strip("*_").startswith("scenario") and not re.search(r"(?i)\bgiven\b", before)
+        words = _BOX.sub("", line)
+        step = _STEP.match(words)
         if step and in_scenario and (not step["start"] or is_title_only):
-            joined[-1] += " " + _BOX.sub("", line)
+            joined[-1].append(words)
         else:
-            joined.append(line)
-    return joined
+            joined.append([line])
+            in_scenario = bool(step and step["start"])
+            is_title_only = words.lower().strip("*_").startswith("scenario")
+        is_title_only = is_title_only and not re.search(r"(?i)\bgiven\b", words)
+    return [" ".join(steps) for steps in joined]

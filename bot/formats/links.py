@@ -7,8 +7,10 @@ from urllib.parse import urlsplit
 from markdown_it.token import Token
 
 from bot.domain import IssueRef
+from bot.text.budget import TooComplex
 from bot.text.markdown import GITHUB, tidy
 
+_LONGEST_REFERENCE = 300
 _REPO = r"[\w-]{1,39}/(?!\.+[/#])[\w.-]{1,100}"
 _REFERENCE = (
     rf"(?:(?P<repo>{_REPO})?#|gh-|https?://(?:www\.)?(?P<host>[\w.:-]{{1,100}})/(?P<linked>{_REPO})/(?:issues|pull)/)"
@@ -42,10 +44,18 @@ def _references(pattern: re.Pattern[str], body: str, repo_url: str) -> list[Issu
     here = urlsplit(repo_url.lower())
     found = (
         IssueRef(repo=(match["repo"] or match["linked"] or here.path[1:]).lower(), number=int(match["number"]))
-        for match in pattern.finditer("\n".join(map(_shown, GITHUB.parse(tidy(body)))).replace("\u00a0", " "))
+        for match in pattern.finditer(_words(tidy(body)).replace("\u00a0", " "))
         if (match["host"] or here.netloc).lower() == here.netloc
     )
     return list(dict.fromkeys(found))
+
+
+def _words(body: str) -> str:
+    """Return what a description shows. One that is too complex to parse is taken as typed, code and all."""
+    try:
+        return "\n".join(map(_shown, GITHUB.parse(body)))
+    except TooComplex:
+        return body
 
 
 def _shown(block: Token) -> str:
@@ -58,6 +68,6 @@ def _inline(tokens: list[Token]) -> Iterator[str]:
         if token.type == "text":
             yield token.content
         elif token.type == "link_open":
-            yield f"{token.attrs['href']} "
+            yield str(token.attrs["href"])[:_LONGEST_REFERENCE] + " "
         elif token.type in ("code_inline", "softbreak", "hardbreak"):
             yield "\n"

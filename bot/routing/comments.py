@@ -10,6 +10,7 @@ from bot.errors import UsageError
 from bot.registry import TYPED
 from bot.routing.payloads import CommentPayload, Event, Numbered
 from bot.text import commands
+from bot.text.budget import TooComplex
 
 MAX_COMMANDS = 10
 MAX_COMMENT_CHARACTERS = 262_144  # four times what GitHub documents, and the most that it has been seen to accept
@@ -47,7 +48,12 @@ def _typed(event: _CommentEvent) -> Iterator[Invocation]:
             comment=event.comment.id,
         )
 
-    typed = commands.find(body, TYPED)
+    try:
+        typed = commands.find(body, TYPED)
+    except TooComplex:
+        hint = "Nothing ran: that comment is too complex to read. Post the command in a comment of its own."
+        yield invocation("help", suffix=".hint", hint=hint)
+        return
     if len(typed) > MAX_COMMANDS:
         hint = f"Nothing ran: that comment has {len(typed)} commands. Post at most {MAX_COMMANDS} in one comment."
         yield invocation(typed[0].name, suffix=".hint", hint=hint)
@@ -58,7 +64,7 @@ def _typed(event: _CommentEvent) -> Iterator[Invocation]:
         yield invocation(meant, suffix=".hint", hint=hint)
 
     earlier = (event.changes or {}).get("body", {}).get("from", body) if edited else ""
-    before = commands.find(earlier or "", TYPED)
+    before = _held(earlier or "") if typed else []
     seen = Counter(command.name for command in before)
     totals = Counter(command.name for command in typed)
     unchanged = Counter(before)
@@ -67,3 +73,11 @@ def _typed(event: _CommentEvent) -> Iterator[Invocation]:
         if unchanged[command] < 0 and seen[command.name] < totals[command.name]:
             seen[command.name] += 1
             yield invocation(command.name, command.text, f".{seen[command.name]}" if seen[command.name] > 1 else "")
+
+
+def _held(earlier: str) -> list[commands.Typed]:
+    """Return the commands in a comment before its edit. If it was too complex, none of them ran."""
+    try:
+        return commands.find(earlier[:MAX_COMMENT_CHARACTERS], TYPED)
+    except TooComplex:
+        return []

@@ -18,6 +18,7 @@ A = TypeVar("A", bound=BaseModel)
 
 Where = Literal["comment", "terminal", "trigger"]
 
+_MOST_FLAGS = 20
 _FLAG = re.compile(r"(?:--|[—–])[a-z][\w-]*(?:=.+)?", re.IGNORECASE)  # phones turn two hyphens into a dash
 _VALUE = re.compile(r"""["“„]([^"“”]+)["”“]|['‘]([^'‘’]+)['’]|`([^`]+)`|((?:[^\s,]+, ?)*[^\s,]+)""")
 
@@ -80,12 +81,15 @@ def _values(model: type[BaseModel], typed: str) -> dict[str, Any]:
     if flags:
         first, newline, rest = typed.partition("\n")
         is_prose, words = Prose() in fields[names[0]].metadata, first.split()
+        read = 0
         valued = [word for word in flags if takes_value(fields[flags[word]])]
         # What follows a question is flags. What ends in a question mark is not.
         for at_start in (True,) if is_prose and first.rstrip().endswith(("?", "？")) else (True, False):
             is_sure = at_start or (bool(re.search(r"[?？] +[-—–]", first)) if is_prose else len(words) <= 2)
             while found := _flag_at_end(words, at_start, valued, is_sure=is_sure):
                 word, value, remaining = found
+                if (read := read + 1) > _MOST_FLAGS:
+                    raise UsageError(f"There are more than {_MOST_FLAGS} flags. Give each one once.")
                 if word in flags:
                     values[flags[word]], words = value, remaining
                 elif is_sure and (not is_prose or _near(word, flags)):
@@ -104,10 +108,10 @@ def _flag_at_end(
     words: list[str], at_start: bool, valued: list[str], *, is_sure: bool
 ) -> tuple[str, str | bool, list[str]] | None:
     """Return the flag at the start or the end of the words, its value and the other words, or None if it has none."""
-    places = [place for place, word in enumerate(words) if _FLAG.fullmatch(word.removesuffix("."))]
-    if not places or (at_start and places[0]):
+    places = range(len(words))[:1] if at_start else reversed(range(len(words)))
+    place = next((place for place in places if _FLAG.fullmatch(words[place].removesuffix("."))), None)
+    if place is None:
         return None
-    place = places[0 if at_start else -1]
     name, equals, attached = words[place].removesuffix(".").partition("=")
     word, after = flag(name.lstrip("-—–").lower()), " ".join(filter(None, [attached, *words[place + 1 :]]))
     value: str | bool = True

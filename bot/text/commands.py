@@ -4,10 +4,14 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import pairwise
+from itertools import islice, pairwise
 
-from bot.text.markdown import BLOCKS, CODE_BLOCKS, code_spans, lines_of, tidy
+from markdown_it.token import Token
 
+from bot.text.budget import TooComplex
+from bot.text.markdown import BLOCKS, CODE_BLOCKS, check_backticks, code_spans, lines_of, tidy
+
+_MOST_GUESSES = 100
 _COMMAND = re.compile(r"^\s*/([a-z][\w-]*)(?:\s+|\s*[:,：，]\s*|[.!?]?$)", re.IGNORECASE)
 _ADDRESSED = re.compile(r"^\s*@[\w\[\]-]+[:,]?\s+(?=/)")
 _BACKTICKED = re.compile(r"`+ ?/([a-z][\w-]*)(?:\s[^`]*)?`+", re.IGNORECASE)
@@ -37,19 +41,25 @@ class Typed:
 
 
 def find(body: str, names: Collection[str]) -> list[Typed]:
-    """Return the known commands that start a line, each with the text up to the next one."""
-    if not any(match[1].lower() in names for match in map(_COMMAND.match, tidy(body).split("\n")) if match):
+    """Return the known commands that start a line, each with the text up to the next one.
+
+    Raise `TooComplex` if it cannot be told which of them are in code or in a quote.
+    """
+    lines = tidy(body).split("\n")
+    possible = _starts(lines, names)
+    if not possible:
         return []  # as for most comments, which are then never parsed
-    lines, visible = _own_words(body)
-    starts = [
-        (number, match)
-        for number, line in enumerate(visible)
-        if (match := _COMMAND.match(line)) and match[1].lower() in names
-    ]
-    ends = [number for number, _ in starts[1:]] + [len(lines)]
+    try:
+        _, visible = _own_words(lines)
+    except TooComplex:
+        if len(possible) > 1 or possible[0][0] > 0 or not lines[0].startswith("/"):
+            raise
+        visible = lines  # nothing can enclose the first line
+    starts = _starts(visible, names)
+    ends = [number for number, _ in starts[1:]] + [len(visible)]
     return [
-        Typed(match[1].lower(), "\n".join([_COMMAND.sub("", lines[number], count=1), *lines[number + 1 : end]]).strip())
-        for (number, match), end in zip(starts, ends, strict=False)
+        Typed(name, "\n".join([_COMMAND.sub("", lines[number], count=1), *lines[number + 1 : end]]).strip())
+        for (number, name), end in zip(starts, ends, strict=False)
     ]
 
 
@@ -57,26 +67,36 @@ def near_miss(body: str, names: Collection[str]) -> str | None:
     """Return the command that was probably meant by a comment in which `find` sees none, if there is one."""
     if (match := _BACKTICKED.fullmatch(tidy(body).strip())) and match[1].lower() in names:
         return match[1].lower()
-    if not any(_meant(line, names) for line in tidy(body).split("\n")):
+    lines = tidy(body).split("\n")
+    if not _meant(lines, names):
         return None
-    lines, visible = _own_words(body)
-    if meant := next(filter(None, (_meant(line, names) for line in visible)), None):
+    try:
+        without_code, visible = _own_words(lines)
+    except TooComplex:
+        return None
+    if meant := _meant(visible, names):
         return meant
     # Without a blank line between them, Markdown counts a line below a quote as part of it.
-    for above, line in pairwise(_without_code(lines)):
-        if above.startswith(">") and (match := _COMMAND.match(line)) and match[1].lower() in names:
-            return match[1].lower()
-    return None
+    below_quotes = _starts([line for above, line in pairwise(without_code) if above.startswith(">")], names)
+    return below_quotes[0][1] if below_quotes else None
 
 
-def _meant(line: str, names: Collection[str]) -> str | None:
-    match = _COMMAND.match(_ADDRESSED.sub("", line))
-    return next((name for name in names if _resembles(match[1], name)), None) if match else None
+def _starts(lines: list[str], names: Collection[str]) -> list[tuple[int, str]]:
+    """Return the number of each line that starts with a known command, and that command."""
+    matches = ((number, _COMMAND.match(line)) for number, line in enumerate(lines) if "/" in line)
+    return [(number, match[1].lower()) for number, match in matches if match and match[1].lower() in names]
+
+
+def _meant(lines: list[str], names: Collection[str]) -> str | None:
+    """Return the first command that the start of one of these lines resembles."""
+    matches = (_COMMAND.match(_ADDRESSED.sub("", line)) for line in lines if "/" in line)
+    words = islice(dict.fromkeys(match[1] for match in matches if match), _MOST_GUESSES)
+    return next((name for word in words for name in names if _resembles(word, name)), None)
 
 
 def _resembles(typed: str, name: str) -> bool:
     typed = typed.lower()
-    if re.sub("[-_]", "", typed) == name.replace("-", "") or typed == name.partition("-")[0]:
+    if typed.replace("-", "").replace("_", "") == name.replace("-", "") or typed == name.partition("-")[0]:
         return True
     # `/debates` may be another bot's command, and short names are a slip away from many words.
     if typed.startswith(name) or len(name) < 5 or abs(len(typed) - len(name)) > 1 or typed[:2] != name[:2]:
@@ -84,18 +104,18 @@ def _resembles(typed: str, name: str) -> bool:
     return SequenceMatcher(a=typed, b=name).ratio() > 0.8
 
 
-def _own_words(body: str) -> tuple[list[str], list[str]]:
-    """Return the lines above any mail trailer, twice: as typed, and with code, quotes and hidden text masked."""
-    lines = tidy(body).split("\n")
-    masked = _without_code(lines)
-    if (end := _start_of_trailer("\n".join(masked))) is not None:
-        lines = lines[:end]
-        masked = _without_code(lines)
-    for token in BLOCKS.parse("\n".join(lines)):
+def _own_words(lines: list[str]) -> tuple[list[str], list[str]]:
+    """Return the lines above any mail trailer, twice: with code and hidden text masked, and without quotes too."""
+    check_backticks(text := "\n".join(lines))
+    tokens = BLOCKS.parse(text)
+    without_code = _without_code(lines, tokens)
+    visible = list(without_code)
+    for token in tokens:
         if token.type == "blockquote_open":
             for number in lines_of(token):
-                masked[number] = ""
-    return lines, masked
+                visible[number] = ""
+    end = _start_of_trailer("\n".join(without_code))
+    return without_code[:end], visible[:end]
 
 
 def _start_of_trailer(text: str) -> int | None:
@@ -108,15 +128,15 @@ def _start_of_trailer(text: str) -> int | None:
     return None
 
 
-def _without_code(lines: list[str]) -> list[str]:
+def _without_code(lines: list[str], tokens: list[Token]) -> list[str]:
     masked = list(lines)
-    for token in BLOCKS.parse("\n".join(lines)):
+    for token in tokens:
         span = slice(*token.map or (0, 0))
-        source = "\n".join(lines[span])
         if token.type in CODE_BLOCKS:
-            masked[span] = _mask(source).split("\n")
+            masked[span] = _mask("\n".join(lines[span])).split("\n")
         elif token.type in ("paragraph_open", "heading_open"):
-            masked[span] = "".join(_mask(text) if code else text for code, text in code_spans(source)).split("\n")
+            pieces = code_spans("\n".join(lines[span]))
+            masked[span] = "".join(_mask(text) if code else text for code, text in pieces).split("\n")
     return _HIDDEN.sub(lambda match: _mask(match[0]), "\n".join(masked)).split("\n")
 
 

@@ -77,7 +77,7 @@ class Scrubber:
     """
 
     def __init__(self, texts: Iterable[str]) -> None:
-        unescaped = (re.sub(r'\\+(["nt])', lambda e: '"' if e[1] == '"' else " ", text) for text in texts)
+        unescaped = (re.sub(r'(?<!\\)\\+(["nt])', lambda e: '"' if e[1] == '"' else " ", text) for text in texts)
         self._by_start: dict[str, list[str]] = defaultdict(list)
         for secret in sorted({found for text in unescaped for found in _suspects(text)}, key=len, reverse=True):
             self._by_start[secret[:_SHORTEST]].append(secret)

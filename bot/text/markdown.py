@@ -4,14 +4,18 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
 
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-GITHUB = MarkdownIt("commonmark").enable("table")
-BLOCKS = MarkdownIt("commonmark").enable("table").disable("inline")
-BLOCKS_WITHOUT_HTML = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline")
+from bot.text.budget import BoundedMarkdown, TooComplex
+
+# Each raises `TooComplex` for a text that would take too long.
+GITHUB = BoundedMarkdown()
+BLOCKS = BoundedMarkdown().disable("inline")
+BLOCKS_WITHOUT_HTML = BoundedMarkdown(html=False).disable("inline")
 
 CODE_BLOCKS = ("fence", "code_block")
+
+_MOST_BACKTICKS = 20_000
 
 
 def tidy(text: str) -> str:
@@ -26,6 +30,12 @@ def lines_of(token: Token) -> range:
 
 def is_closed(fence: Token) -> bool:
     return len(lines_of(fence)) == fence.content.count("\n") + 2 and fence.content[-1:] in ("", "\n")
+
+
+def check_backticks(text: str) -> None:
+    """Raise `TooComplex` if a text has more backticks than `code_spans` can pair quickly."""
+    if text.count("`") > _MOST_BACKTICKS:
+        raise TooComplex
 
 
 def code_spans(text: str) -> Iterator[tuple[bool, str]]:

@@ -11,16 +11,17 @@ import zlib
 from collections.abc import Collection, Iterable
 from typing import ClassVar, Self, TypeVar
 
-from pydantic import ValidationError
-
 from bot.domain import Comment, Issue, Value
 from bot.errors import Status
+from bot.text.budget import TooComplex
 from bot.text.markdown import BLOCKS
 
 V = TypeVar("V", bound=Value)
 
 _CHUNK = 60_000
-_MAX_UNPACKED = 20_000_000
+_MAX_UNPACKED = 4_000_000
+_MOST_VALUES = 50_000
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
 _LINE = re.compile(r"<!-- wardmote:([a-z-]+):(\d{1,4}) (\{.*\}) -->\s*")
 
 
@@ -45,15 +46,27 @@ class Marker(Value):
         prefix = f"<!-- wardmote:{cls.kind}:{cls.version} "
         if prefix not in body:
             return None
-        # Wardmote writes it first, where nothing can enclose it.
-        for token in BLOCKS.parse(body.partition("\n")[0] if body.startswith(prefix) else body):
+        # Only what is above a marker can enclose it, and Wardmote writes its markers first.
+        end = body.find("\n", 0 if body.startswith(prefix) else body.rfind(prefix))
+        try:
+            tokens = BLOCKS.parse(body if end < 0 else body[:end])
+        except TooComplex:
+            return None
+        for token in tokens:
             if token.type == "html_block" and token.level == 0 and token.content.startswith(prefix):
                 match = _LINE.fullmatch(token.content)
                 try:
-                    return cls.model_validate_json(match[3]) if match else None
-                except ValidationError:
+                    return _from_json(cls, match[3]) if match else None
+                except ValueError:
                     return None
         return None
+
+
+def _from_json(kind: type[V], data: str) -> V:
+    """Parse a value. Raise `ValueError` for JSON that does not fit, or that has more parts than any real value."""
+    if len(data) > _MOST_VALUES and sum(map(_STRING.sub("", data).count, ",[{")) > _MOST_VALUES:
+        raise ValueError("too many values")
+    return kind.model_validate_json(data)
 
 
 def _escape(match: re.Match[str]) -> str:
@@ -207,7 +220,7 @@ def pack(value: Value) -> str:
 def unpack(kind: type[V], packed: str) -> V | None:
     """Return the value that `pack` encoded, or None if it is damaged."""
     try:
-        return kind.model_validate_json(zlib.decompressobj().decompress(base64.b64decode(packed), _MAX_UNPACKED))
+        return _from_json(kind, zlib.decompressobj().decompress(base64.b64decode(packed), _MAX_UNPACKED).decode())
     except (ValueError, zlib.error):
         return None
 

@@ -1,8 +1,19 @@
 """Makes untrusted text harmless to post: it pings nobody, closes nothing, loads nothing and runs nothing."""
 
 import re
+from collections.abc import Callable
 
-from bot.text.markdown import BLOCKS_WITHOUT_HTML, CODE_BLOCKS, GITHUB, code_spans, is_closed, lines_of, tidy
+from bot.text.budget import TooComplex
+from bot.text.markdown import (
+    BLOCKS_WITHOUT_HTML,
+    CODE_BLOCKS,
+    GITHUB,
+    check_backticks,
+    code_spans,
+    is_closed,
+    lines_of,
+    tidy,
+)
 from bot.text.secrets import redact
 
 JOINER = "\u2060"
@@ -24,7 +35,7 @@ _BLOCK_START = re.compile(r"(?=#{1,6}(?: |$)|>|~~~|[-+*] |[-=_* ]+$|\d{1,9}[.)] 
 def defuse(text: str) -> str:
     """Make any Markdown safe to post as blocks of its own. Code is left as it is, except for secrets."""
     text = redact(tidy(text)).strip()
-    return _checked(_blocks(text), text)
+    return _checked(_blocks, text)
 
 
 def defuse_line(text: str) -> str:
@@ -32,12 +43,17 @@ def defuse_line(text: str) -> str:
     text = " ".join(redact(text).split())
     if _BLOCK_START.match(text):
         text = JOINER + text
-    return _checked(_paragraph(text), text)
+    return _checked(_paragraph, text)
 
 
 def defuse_plain(text: str) -> str:
     """Make a title or a commit message safe. It is not Markdown, but GitHub still pings and closes from it."""
     return _CLOSING.sub(_join, _MENTION.sub(_join, redact(tidy(text)).replace("\0", "").strip()))
+
+
+def defuse_code_too(text: str) -> str:
+    """Make any Markdown safe to post without parsing it, at the price of how its code looks."""
+    return _prose(_COMMAND.sub(_join, text))
 
 
 def _blocks(text: str) -> str:
@@ -76,19 +92,28 @@ def _prose(text: str) -> str:
     return _CLOSING.sub(_join, _MENTION.sub(_join, text))
 
 
-def _checked(defused: str, original: str) -> str:
-    """Return the defused text or, if it is still live, the original defused with its code too.
+def _checked(sparing_code: Callable[[str], str], text: str) -> str:
+    """Return the text as `sparing_code` defuses it or, if it is then still live, defused with its code too.
 
     That happens where something only looked like code: a table can cut a span in two.
     """
-    return _prose(_COMMAND.sub(_join, original)) if is_live(defused) else defused
+    try:
+        check_backticks(text)
+        defused = sparing_code(text)
+    except TooComplex:
+        return defuse_code_too(text)
+    return defuse_code_too(text) if is_live(defused) else defused
 
 
 def is_live(text: str) -> bool:
-    """Return whether the text, once rendered, holds HTML, an image, a mention or a closing keyword."""
+    """Return whether the text, once rendered, may hold HTML, an image, a mention or a closing keyword."""
     if not re.search(r"[<@#&/]|!\[|gh-", text, re.IGNORECASE):
         return False
-    for block in GITHUB.parse(text):
+    try:
+        blocks = GITHUB.parse(text)
+    except TooComplex:
+        return True
+    for block in blocks:
         for token in block.children or [block]:
             if token.type in ("html_block", "html_inline", "image"):
                 return True

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from bot.text.budget import MAX_STEPS, Budget, TooComplex
 from bot.text.markdown import BLOCKS, lines_of
-from bot.text.safe import defuse_line
+from bot.text.safe import defuse_code_too, defuse_line
 
 MAX_BYTES = 65_536
 """The size limit of one comment.
@@ -13,6 +14,8 @@ MAX_BYTES = 65_536
 GitHub states its limits in characters and enforces some in bytes. Bytes are safe for both.
 """
 
+_STEPS_A_CHARACTER = 4  # a reply is many texts, and may be far longer than a comment
+_DEEPEST_FOLD = 10
 _FOLD = "<details><summary>Continued</summary>\n\n"
 _UNFOLD = "\n\n</details>"
 
@@ -40,7 +43,22 @@ def split(text: str, limit: int = MAX_BYTES) -> list[str]:
     """
     if size(text) <= limit:
         return [text]
-    lines = [piece for line in _lines(text, limit // 8) for piece in _shorten(line, limit // 2)]
+    try:
+        return _parts(list(_lines(text, limit // 8)), limit)
+    except TooComplex:
+        return _blind_parts(text, limit)
+
+
+def _blind_parts(text: str, limit: int) -> list[str]:
+    """Cut a text that cannot be parsed. Any cut may be inside code, so all that follows the first one is defused."""
+    first = text.encode()[:limit].decode(errors="ignore").rpartition("\n")[0]
+    rest = defuse_code_too(text[len(first) :].lstrip("\n"))
+    parts = _parts([_Line(line, "", "", is_code=False, starts_block=False) for line in rest.split("\n")], limit)
+    return [first, *parts] if first else parts
+
+
+def _parts(whole_lines: list[_Line], limit: int) -> list[str]:
+    lines = [piece for line in whole_lines for piece in _shorten(line, limit // 2)]
     parts = []
     start = 0
     while start < len(lines):
@@ -73,12 +91,15 @@ def _lines(text: str, longest_opening: int) -> Iterator[_Line]:
     inside: dict[int, tuple[str, str]] = {}
     folds: dict[int, int] = {}
     starts = set()
-    for token in BLOCKS.parse(text):
+    for token in BLOCKS.parse(text, {"budget": Budget(max(MAX_STEPS, _STEPS_A_CHARACTER * len(text)))}):
         span = lines_of(token)
         if token.level == 0 and span:
             starts.add(span.start)
         if token.type == "fence":
-            inside |= dict.fromkeys(span[1:], _fence_ends(lines[span.start], token.markup, token.info))
+            ends = _fence_ends(lines[span.start], token.markup, token.info)
+            if size(ends[1]) > longest_opening:
+                raise TooComplex  # no part would have room for more than the fence
+            inside |= dict.fromkeys(span[1:], ends)
         elif token.type == "table_open":
             header = "\n".join(lines[span.start : span.start + 2]) + "\n"
             inside |= dict.fromkeys(span[2:], (header if size(header) < longest_opening else "", ""))
@@ -88,7 +109,7 @@ def _lines(text: str, longest_opening: int) -> Iterator[_Line]:
     for number, line in enumerate(lines):
         reopen, close = inside.get(number, ("", ""))
         yield _Line(line, _FOLD * depth + reopen, close + _UNFOLD * depth, bool(close), number in starts)
-        depth = max(0, depth + folds.get(number, 0))
+        depth = min(max(0, depth + folds.get(number, 0)), _DEEPEST_FOLD)
 
 
 def _fence_ends(first_line: str, markup: str, info: str) -> tuple[str, str]:

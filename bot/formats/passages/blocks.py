@@ -267,7 +267,7 @@ class _Scanner:
         exclusions = [Block("row", cells[at], row.line, row.line, row.depth, lead=header[at]) for at in apart]
         for column in apart:
             cells[column] = ""
-        if header[0].lower() in ("#", "no", "no.", "序号") and cells[0].rstrip(".").isdigit():
+        if header[0][:4].lower() in ("#", "no", "no.", "序号") and cells[0].rstrip(".").isdigit():
             row.marker = cells.pop(0) + " | "
         row.words = " | ".join(cells).strip()
         self.found += (row, *exclusions)

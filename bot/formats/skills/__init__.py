@@ -10,6 +10,7 @@ from itertools import takewhile
 
 import yaml
 
+from bot.config.bounded_yaml import BoundedLoader
 from bot.errors import UsageError
 from bot.text.markdown import tidy
 
@@ -120,7 +121,7 @@ def _entries(head: list[str]) -> list[tuple[yaml.Node, yaml.Node]]:
     if len(source) > _MAX_FRONTMATTER:
         raise Malformed(f"The frontmatter is longer than {_MAX_FRONTMATTER:,} characters.")
     try:
-        root = yaml.compose(source, yaml.BaseLoader)
+        root = yaml.compose(source, BoundedLoader)
     except yaml.MarkedYAMLError as error:
         raise _explained(head, error) from None
     except (yaml.YAMLError, RecursionError):

@@ -13,7 +13,8 @@ from bot.errors import did_you_mean
 from bot.formats import skills
 from bot.formats.skills import ENTRY, Files, Skill
 from bot.text import leaks, secrets
-from bot.text.markdown import GITHUB, lines_of, tidy
+from bot.text.budget import TooComplex
+from bot.text.markdown import BLOCKS, GITHUB, lines_of, tidy
 
 MAX_NAME = 64
 MAX_DESCRIPTION = 1_024
@@ -121,10 +122,14 @@ def _cases(sentence: str) -> int:
 
 
 def _body(skill: Skill) -> Iterator[Problem]:
-    first, tokens = skill.lines[""], GITHUB.parse(skill.body)
+    first = skill.lines[""]
     if (length := len(skill.body.strip().split("\n"))) >= BODY_LINES:
         message = f"The body has {length} lines. Keep it under {BODY_LINES}, and move the rest to `REFERENCE.md`."
         yield _warning("length", first, message)
+    try:
+        tokens = BLOCKS.parse(skill.body)
+    except TooComplex:
+        return  # which the check of its links reports
     blocks = [token for token in tokens if token.level == 0 and token.map and token.type != "heading_open"]
     if not blocks or blocks[0].type != "paragraph_open" or len(lines_of(blocks[0])) > 1:
         line = first + (lines_of(blocks[0]).start if blocks else 0)
@@ -153,7 +158,10 @@ def _bundled(path: str, files: Files) -> Iterator[Problem]:
     if re.search(r"(?i)(^|/)(assets|examples?)/|template", path):  # whose blanks are filled in elsewhere
         return
     if path.lower().endswith(".md"):
-        yield from _links(path, text, files)
+        try:
+            yield from _links(path, text, files)
+        except TooComplex:
+            yield _warning("size", 1, "It is too long or too complex for its Markdown to be checked.").but(path=path)
     if path.endswith(".py") or re.match(r"#!.*python", text):
         try:
             with warnings.catch_warnings(action="ignore"):
