@@ -96,7 +96,17 @@ _WORDS = [
     "fix.",
     "fix #{n} ",
 ]
-_SECRETS = ["key", "token=Ab1{n}x ", "://a:", "http://a/", "ghp_", "eyJ", "-----BEGIN PRIVATE KEY-----"]
+_SECRETS = [
+    "key{n}",
+    "--a--a--a--a--a--a--a ",
+    "key",
+    "token=Ab1{n}x ",
+    "://a:",
+    "http://a/",
+    "ghp_",
+    "eyJ",
+    "-----BEGIN PRIVATE KEY-----",
+]
 _YAML = ["a{n}: b\n", "? ", "{a: ", "- &a{n} b\n", "=?utf-8?q?a?= ", "=?"]
 
 SHAPES = {
@@ -128,9 +138,10 @@ SHAPES = {
     "mail headers": repeated("On 1:11 " + "wrote " * 48 + "a" * 210 + "\n"),
     "mail addresses": repeated("***@***.***" * 28 + "a" * 101 + "\n"),
     "a mail signature": repeated(" ", head="Sent from my", tail="a"),
+    "secrets that start alike": halves(repeated("token=aaaaaa{n} "), repeated("a")),
     "a marker's list": repeated("0,", head='<!-- wardmote:pull:1 {"files":[', tail="0]} -->"),
     "a list in YAML": repeated("a,", head="done: {dependency_bots: [", tail="]}"),
-    "brackets in YAML": repeated("[" * 30 + "]" * 30 + ",", head="["),
+    "brackets in YAML": repeated("[" * 18 + "]" * 18 + ",", head="["),
     "a number in base 60": repeated(":1", head="a: 1"),
     "aliases": aliases("[{}]"),
     "merged aliases": aliases("{{<<: [{}]}}"),

@@ -69,7 +69,8 @@ def tokens(text: str) -> str:
 
     Only white space may differ between two texts that match, and `retries = 3` is not found in `retries = 30`.
     """
-    return "".join(f"\0{token}\0" for token in _TOKEN.findall(text))
+    found = _TOKEN.findall(text)
+    return "\0" + "\0\0".join(found) + "\0" if found else ""
 
 
 def verify(cited: Cited, files: Mapping[str, str]) -> Citation:

@@ -4,7 +4,7 @@ from typing import Any
 
 import yaml
 
-_DEEPEST = 32
+_DEEPEST = 20
 _LONGEST_NUMBER = 200
 _CHARACTERS_IN_A_VALUE = 100
 

@@ -16,6 +16,7 @@ HEADERS = ("From", "To", "Cc", "Date", "Subject", "List-Id", "List-Unsubscribe",
 _FORWARDED = "message/rfc822"
 _HEADER_CHARACTERS = 300
 _ATTACHMENTS = 10
+_HTML_WORDS = 50_000  # the parser holds 500 bytes for each attribute of a tag
 # Every header is read as plain text, as the parsers for addresses and dates raise on some real mail.
 _AS_TEXT = HeaderRegistry(use_default_map=False)
 _POLICY = policy.default.clone(header_factory=_AS_TEXT)
@@ -135,6 +136,8 @@ class _Visible(HTMLParser):
     @classmethod
     def text_of(cls, html: str) -> str:
         parser = cls()
+        unread = re.split(r"""[\s/'"]+""", html, maxsplit=_HTML_WORDS)[_HTML_WORDS:]
+        html = re.sub("<(?![a-zA-Z/!?])", "&lt;", html.removesuffix("".join(unread)))
         # Some versions raise on Outlook's `<![if …]>`. Closing the parser would turn a cut-off tag into text.
         parser.feed(html.replace("<![", "<!") + "<br>")
         return "".join(parser._pieces)

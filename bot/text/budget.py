@@ -11,15 +11,21 @@ from typing import SupportsIndex
 from markdown_it import MarkdownIt
 from markdown_it.parser_block import ParserBlock
 from markdown_it.parser_inline import ParserInline
+from markdown_it.rules_block import StateBlock, reference
 from markdown_it.token import Token
 from markdown_it.utils import EnvType
 
 from bot.errors import UsageError
 
 MAX_STEPS = 300_000
-"""The work that one text may take. A step is about as much as reading one character."""
+"""The work that the longest text may take. A step is about as much as reading one character."""
 
-_LINE_STEPS = 4
+_FIRST_STEPS = 5_000
+_STEPS_A_CHARACTER = 12  # twice what a table of short numbers takes
+_LINE_STEPS = 8
+_SPACE_STEPS = 2
+_DEFINITION_STEPS = 30
+_MOST_STEPS_IN_A_DEFINITION = 20_000
 _TOKEN_STEPS = 6
 _PARAGRAPH_STEPS = 10
 _COPIED_IN_A_STEP = 4
@@ -28,7 +34,7 @@ _PLAIN = re.compile(r"[^\n\\`*_\[<&]+")
 
 
 class TooComplex(UsageError):
-    """A text whose Markdown takes more than `MAX_STEPS` to parse. Each caller has a safe answer for it."""
+    """A text whose Markdown takes more than its budget to parse. Each caller has a safe answer for it."""
 
     def __init__(self) -> None:
         super().__init__("The text has too many lines, table cells, brackets or levels to be read as Markdown.")
@@ -37,7 +43,7 @@ class TooComplex(UsageError):
 class Budget:
     """The steps that a parse has left. Pass `{"budget": Budget(steps)}` as its `env` to allow another number."""
 
-    def __init__(self, steps: int = MAX_STEPS) -> None:
+    def __init__(self, steps: int) -> None:
         self.left = steps
 
     def spend(self, steps: int) -> None:
@@ -70,14 +76,29 @@ class _Tokens(list[Token]):
 def _metered(text: str, env: EnvType, steps: int) -> tuple[_Source, _Tokens]:
     """Charge `steps`, and return the text and an empty list of tokens, which both charge the same budget."""
     source, tokens = _Source(text), _Tokens()
-    source.budget = tokens.budget = env.setdefault("budget", Budget())
+    if "budget" not in env:
+        env["budget"] = Budget(min(MAX_STEPS, _FIRST_STEPS + _STEPS_A_CHARACTER * len(text)))
+    source.budget = tokens.budget = env["budget"]
     source.budget.spend(steps)
     return source, tokens
 
 
+def _definition(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """Read a link definition on a part of the budget, as markdown-it copies all of one again for each of its lines."""
+    budget: Budget = state.env["budget"]
+    held_back = max(0, budget.left - _MOST_STEPS_IN_A_DEFINITION)
+    budget.left -= held_back
+    is_found = reference(state, line, end, silent)
+    budget.left += held_back
+    budget.spend(_DEFINITION_STEPS if is_found else 0)
+    return is_found
+
+
 class _Blocks(ParserBlock):
     def parse(self, src: str, md: MarkdownIt, env: EnvType, outTokens: list[Token]) -> list[Token]:
-        source, tokens = _metered(src, env, _LINE_STEPS * src.count("\n"))
+        # The pattern for an HTML tag holds memory for each attribute, which is neither a read nor a token.
+        spaces = src.count(" ") + src.count("\t") if "<" in src else 0
+        source, tokens = _metered(src, env, _LINE_STEPS * src.count("\n") + _SPACE_STEPS * spaces)
         super().parse(source, md, env, tokens)
         outTokens += tokens
         return outTokens
@@ -94,12 +115,13 @@ class _Inlines(ParserInline):
 
 
 class BoundedMarkdown(MarkdownIt):
-    """CommonMark with tables, whose `parse` raises `TooComplex` instead of taking more than `MAX_STEPS`."""
+    """CommonMark with tables, whose `parse` raises `TooComplex` instead of going over its budget."""
 
     def __init__(self, *, html: bool = True) -> None:
         super().__init__()
         self.block, self.inline = _Blocks(), _Inlines()
         self.configure("commonmark", {"html": html}).enable("table")
+        self.block.ruler.at("reference", _definition)
 
     def normalizeLink(self, url: str) -> str:
         """Return the start of a link's address. One definition can lend its address to thousands of links."""

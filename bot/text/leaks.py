@@ -1,7 +1,7 @@
 """Credentials that have no known shape, told by what they are called and by how random they look."""
 
 import re
-from collections import defaultdict
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any
@@ -9,19 +9,22 @@ from typing import Any
 from bot.text.secrets import REDACTED, SHAPES, redact
 
 _SHORTEST = 6
+_LONGEST = 2_000
+_REACH = 200
 _NAME = (
     r"(?:secret|(?<!page)(?<!page_)(?<!next)(?<!next_)token|pass(?:w(?:or)?d|phrase)|_pass|credentials?|authorization"
     r"|cookie|(?:api|app|access|private|secret)[ _-]?key)"
 )
 _ASSIGNED = re.compile(
     rf"""
-      (?:(?P<name>{_NAME})["'`*]{{0,4}}\s{{0,3}}(?:[:=]|\sis\b:?)|--[\w-]{{0,20}}{_NAME}\s|\bBearer\s)
+      (?:(?P<name>{_NAME})["'`*]{{0,4}}\s{{0,3}}(?:[:=]|\sis\b:?)|(?<![\w-])--[\w-]{{0,20}}{_NAME}\s|\bBearer\s)
       \s{{0,9}}["'`]{{0,3}}(?:(?:Bearer|Basic|Token)\s)?(?P<value>[^\s"'`]{{6,2000}})
     | (?:://|(?:\s-u|--user)\s["']?)[^\s/:@]{{0,100}}:(?P<password>[^\s/@"']{{3,200}}(?=@)|(?!\d+\b)[^\s/@"']{{6,200}})
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_NEARBY = re.compile(r"(?i)(?:secret|token|key|pass|credential|cookie)(?=(.{0,200}))", re.DOTALL)
+_KEYWORD = re.compile(r"(?i)secret|token|key|pass|credential|cookie")
+_LONG_WORD = re.compile(r"[\w+/-]{16,}")
 _PLACEHOLDER = re.compile(
     r"(?i)x{5}|0{8}|\.\.\.|\*\*\*|example|your|placeholder|dummy|fake|changeme|123456|^[$%<{]|^0x"
 )
@@ -66,8 +69,18 @@ def _suspects(text: str) -> Iterator[str]:
             _PROSE.fullmatch(whole) or (is_word and "pass" not in (match["name"] or "").lower())
         ):
             yield from (whole, re.split("[&;,]", whole)[0])
-    for match in _NEARBY.finditer(text):
-        yield from (word for word in re.findall(r"[\w+/-]{16,}", match[1]) if _is_random(word))
+    yield from (word for word in set(_after_keywords(text)) if _LONG_WORD.match(word) and _is_random(word))
+
+
+def _after_keywords(text: str) -> Iterator[str]:
+    """Yield each long word that closely follows a keyword, and the rest of one that holds a keyword."""
+    ends = [keyword.end() for keyword in _KEYWORD.finditer(text)]
+    for word in _LONG_WORD.finditer(text):
+        first, after_last = bisect_right(ends, word.start()), bisect_right(ends, word.end())
+        starts = {ends[first], ends[after_last - 1]} if first < after_last else set()
+        if first and word.start() - ends[first - 1] < _REACH:
+            starts.add(word.start())
+        yield from (text[start : min(word.end(), start + _REACH)] for start in starts)
 
 
 class Scrubber:
@@ -78,9 +91,13 @@ class Scrubber:
 
     def __init__(self, texts: Iterable[str]) -> None:
         unescaped = (re.sub(r'(?<!\\)\\+(["nt])', lambda e: '"' if e[1] == '"' else " ", text) for text in texts)
-        self._by_start: dict[str, list[str]] = defaultdict(list)
-        for secret in sorted({found for text in unescaped for found in _suspects(text)}, key=len, reverse=True):
-            self._by_start[secret[:_SHORTEST]].append(secret)
+        self._secrets = sorted({found for text in unescaped for found in _suspects(text) if found})
+        self._starts = {secret[:_SHORTEST] for secret in self._secrets}
+        self._prefixes: list[list[str]] = []  # for each secret, those that it starts with, shortest first
+        prefixes: list[str] = []
+        for secret in self._secrets:
+            prefixes = [*filter(secret.startswith, prefixes), secret]
+            self._prefixes.append(prefixes)
 
     def __call__(self, value: Any, *, is_secret: bool = False) -> Any:
         if isinstance(value, dict):
@@ -95,10 +112,16 @@ class Scrubber:
 
     def _hidden(self, text: str) -> str:
         pieces, done = [], 0
-        for place in range(len(text) if self._by_start else 0):
-            for secret in self._by_start.get(text[place : place + _SHORTEST], ()) if place >= done else ():
-                if text.startswith(secret, place):
-                    pieces += [text[done:place], REDACTED]
-                    done = place + len(secret)
-                    break
+        for place in range(len(text) if self._secrets else 0):
+            could_start = place >= done and text[place : place + _SHORTEST] in self._starts
+            if could_start and (secret := self._longest_at_start(text[place : place + _LONGEST])):
+                pieces += [text[done:place], REDACTED]
+                done = place + len(secret)
         return "".join([*pieces, text[done:]])
+
+    def _longest_at_start(self, text: str) -> str | None:
+        """Return the longest secret that the text starts with. It is a prefix of the last that sorts before it."""
+        prefixes = self._prefixes[bisect_right(self._secrets, text) - 1]
+        if not text.startswith(prefixes[0]):
+            return None
+        return prefixes[bisect_left(prefixes, True, key=lambda secret: not text.startswith(secret)) - 1]

@@ -21,7 +21,6 @@ V = TypeVar("V", bound=Value)
 _CHUNK = 60_000
 _MAX_UNPACKED = 4_000_000
 _MOST_VALUES = 50_000
-_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
 _LINE = re.compile(r"<!-- wardmote:([a-z-]+):(\d{1,4}) (\{.*\}) -->\s*")
 
 
@@ -64,8 +63,11 @@ class Marker(Value):
 
 def _from_json(kind: type[V], data: str) -> V:
     """Parse a value. Raise `ValueError` for JSON that does not fit, or that has more parts than any real value."""
-    if len(data) > _MOST_VALUES and sum(map(_STRING.sub("", data).count, ",[{")) > _MOST_VALUES:
-        raise ValueError("too many values")
+    if len(data) > _MOST_VALUES:
+        unescaped = data.replace("\\\\", "").replace('\\"', "")
+        without_strings = re.sub('"[^"]*"', "", unescaped, count=2 * _MOST_VALUES)
+        if sum(map(without_strings.count, ",[{")) > _MOST_VALUES:
+            raise ValueError("too many values")
     return kind.model_validate_json(data)
 
 

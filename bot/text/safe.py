@@ -22,7 +22,9 @@ JOINER = "\u2060"
 _AT = r"@|&#0*64;|&#x0*40;|&commat;"
 _MENTION = re.compile(rf"(?<![a-z0-9])({_AT})(?=[a-z0-9&\\])", re.IGNORECASE)
 _REFERENCE = r"#\d|&#|&num;|gh-\d|[\w.-]{1,100}/[\w.-]{1,100}#\d|https?:"
-_CLOSING = re.compile(rf"(?<![a-z])(clos|fi|resolv)(?=(?:e[sd]?|xe[sd]|x)[\s*_:~\[\\]*(?:{_REFERENCE}))", re.IGNORECASE)
+_CLOSING = re.compile(
+    rf"(?<![a-z])(clos|fi|resolv)(?=(?:e[sd]?|xe[sd]|x)[\s*_:~\[\\]*+(?:{_REFERENCE}))", re.IGNORECASE
+)
 _COMMAND = re.compile(r"^([ \t]*)(?=/[a-z])", re.IGNORECASE | re.MULTILINE)
 _ACTIVE = re.compile(r"\\[\\`]|\\?<|`|\\?!(?=\[)")
 _INERT = {"<": "&lt;", "\\<": "&lt;", "`": "\\`", "!": f"!{JOINER}", "\\!": f"!{JOINER}"}

@@ -15,6 +15,7 @@ TOO_LARGE = f"The PRD is larger than the limit of {MAX_BYTES:,} bytes. Divide it
 
 _CONTEXT_LIMIT = 160
 _PLAIN_LEVEL = SUMMARY_LEVEL + 1
+_LINE = re.compile(r"\S[^\r\n]*")
 _ANCHOR_LINK = re.compile(r"\[([^\[\]]+)\]\(#[^()]*\)")
 
 
@@ -45,11 +46,19 @@ def decode(data: bytes, name: str) -> str:
     return text
 
 
-def cut(text: str) -> list[Passage]:
-    """Cut a PRD into its passages, in order. Raise `UsageError` if it is too large."""
+def cut(text: str, *, most_pieces: int = MAX_BYTES) -> list[Passage]:
+    """Cut a PRD into its passages, in order. Raise `UsageError` if it is too large.
+
+    `most_pieces` limits both the lines that hold text and the blocks, as the time goes by these more than by bytes.
+    """
     if len(text) > MAX_BYTES or len(text.encode(errors="surrogatepass")) > MAX_BYTES:
         raise UsageError(TOO_LARGE)
+    too_many = UsageError(f"The PRD has more than {most_pieces:,} lines or items. Divide it into smaller documents.")
+    if len(_LINE.findall(text)) > most_pieces:
+        raise too_many
     found = blocks(text)
+    if len(found) > most_pieces:
+        raise too_many
     _add_leads(found)
     placed = list(_outline(found))
     names = ids([block.words for block, _, _ in placed], [(section, block.lead) for block, section, _ in placed])

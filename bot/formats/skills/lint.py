@@ -5,6 +5,7 @@ import posixpath
 import re
 import warnings
 from collections.abc import Iterator
+from itertools import islice
 from typing import Literal
 from urllib.parse import unquote
 
@@ -20,6 +21,8 @@ MAX_NAME = 64
 MAX_DESCRIPTION = 1_024
 BODY_LINES = 50
 _MAX_COMPATIBILITY = 500
+_MOST_PYTHON_TOKENS = 40_000  # Python's parser takes up to a kilobyte for each
+_PYTHON_TOKEN = re.compile(r"\w+|\S|\n")
 
 _KEYS = {
     *("name", "description", "license", "compatibility", "metadata", "allowed-tools"),
@@ -163,12 +166,19 @@ def _bundled(path: str, files: Files) -> Iterator[Problem]:
         except TooComplex:
             yield _warning("size", 1, "It is too long or too complex for its Markdown to be checked.").but(path=path)
     if path.endswith(".py") or re.match(r"#!.*python", text):
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                ast.parse(text)
-        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            reason = getattr(error, "msg", "it is nested too deeply")
-            yield _error("python", getattr(error, "lineno", None) or 1, f"It does not parse: {reason}.", path)
+        yield from _python(path, text)
+
+
+def _python(path: str, text: str) -> Iterator[Problem]:
+    if next(islice(_PYTHON_TOKEN.finditer(text), _MOST_PYTHON_TOKENS, None), None):
+        yield _warning("size", 1, "It is too long for its Python to be checked.").but(path=path)
+        return
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        reason = getattr(error, "msg", "it is nested too deeply")
+        yield _error("python", getattr(error, "lineno", None) or 1, f"It does not parse: {reason}.", path)
 
 
 def _links(path: str, text: str, files: Files) -> Iterator[Problem]:
