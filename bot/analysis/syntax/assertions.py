@@ -39,7 +39,7 @@ _CONTROL = {"if_statement", "if_expression", "try_statement", "with_statement"}
 _SUPPRESSES = re.compile(r"with (?:contextlib\.)?suppress\([^)]*\b(?:AssertionError|Exception|BaseException)\b")
 _RETHROWS = re.compile(r"\b(?:raise|throw|fail|assert\w*|expect|done)\b")
 _CATCHES_ALL = re.compile(
-    r"except\s*:|catch\s*(?:\(\w+\))?\s*\{|\b(?:AssertionError|Exception|BaseException|Throwable)\b"
+    r"except\s*:|catch\s*(?:\(\w+\)\s*)?\{|\b(?:AssertionError|Exception|BaseException|Throwable)\b"
 )
 
 

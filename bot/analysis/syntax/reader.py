@@ -22,7 +22,7 @@ _WHOLE_FILE_SKIP = re.compile(
     r"pytestmark\s*=.*\b(skip|xfail)|(\w+ = )?pytest\.(importor)?skip\(|__test__\s*=\s*False", re.S
 )
 _CHECKS = re.compile(r"assert|expect|require\.|\.(Error|Fatal|Fail)")
-_GUARDED_RETURN = re.compile(r"if\b[^\n]*\s*\breturn;?\s*\}?")
+_GUARDED_RETURN = re.compile(r"if\b[^\n]*(?:\n\s*)?\breturn;?\s*\}?")
 _LONGEST_PLACEHOLDER = 1000
 _LEFT_FOR_LATER = re.compile(r"\b(?:TODO|FIXME)\b|(?i:not (?:yet )?implemented)")
 _ABSTRACT = re.compile(r"abstract|overload|\bABC|Protocol")

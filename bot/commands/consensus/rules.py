@@ -14,7 +14,11 @@ QUORUM = 3
 
 Confidence = Literal["unanimous", "strong", "narrow", "none", "too-few"]
 
-_ITEM = re.compile(r"(?m)^\s*(?:(?:[-*+•] +)?\(?([a-z]|\d)[.)]|[-*+•]) +(?:\[ \] +)?(\S.*?)[,;]?\s*$", re.IGNORECASE)
+_ITEM = re.compile(
+    r"(?m)^[^\S\n]*(?:(?:[-*+•] +)?\(?([a-z]|\d)[.)]|[-*+•]) +(?:\[ \] +)?"
+    r"(\S(?:[^\S\n]*+\S)*?)(?:[^\S\n]*+[,;])?[^\S\n]*+$",
+    re.IGNORECASE,
+)
 _INLINE = re.compile(r"(?i)\(([a-z])\) ([^()\n]{1,100}?)(?:,? or |, |; |\?|\.?$)(?=\(|\s|$)")
 _AFTER_COLON = re.compile(r":([^:?\n]{3,300})\?")
 _EITHER = re.compile(r"(?<!\S)(\S{1,60}) or (\S{1,60})\?")

@@ -14,11 +14,12 @@ from bot.text.secrets import redact
 
 MAX_BYTES = 250_000
 MAX_PASSAGES = 3_000
+MAX_PIECES = 15_000
 
 
 async def locate(ctx: Context, typed: str, parent: Issue | None) -> PrdSource:
     """Return the source that the user typed: a path or a blob URL, which may be in quotes or a Markdown link."""
-    link = re.fullmatch(r"\[.*\]\((.+)\)", typed)
+    link = re.fullmatch(r"(?=.*\)\Z)\[.*\]\((.+)\)", typed)
     typed = (link[1] if link else typed).strip("`<>\"' ")
     if not re.match("https?://", typed):
         return PrdSource(path=typed if ctx.is_terminal else typed.replace("\\", "/").removeprefix("./").lstrip("/"))
@@ -73,7 +74,7 @@ def _decoded(data: bytes, name: str) -> str:
 
 def checked(text: str, source: PrdSource, url: str) -> Prd:
     """Cut a text into a PRD's passages, with secrets redacted. Raise UsageError if there are none, or too many."""
-    passages = cut(text)
+    passages = cut(text, most_pieces=MAX_PIECES)
     real = {passage.id: passage.but(text=redact(passage.text)) for passage in passages if not passage.filler}
     if not real:
         raise UsageError(

@@ -31,7 +31,7 @@ _NARROWING = re.compile(
 )
 _FLOOR = re.compile(
     r"(?i)(fail[-_]under|\b(?:lines|branches|functions|statements|target"
-    r"|minimum)\b)[\"'>]? *[:= >]* *[\"']?(\d+(?:\.\d+)?)"
+    r"|minimum)\b)[\"'>]?[:= >]*[\"']?(\d+(?:\.\d+)?)"
 )
 _RELAY = ".github/workflows/wardmote-relay.yml"
 _STRICTNESS = {"off": 0, "warn": 1, None: 2, "block": 3}

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from bot.config.bounded_yaml import BoundedLoader
+
 RUNS_CHECKS = re.compile(
     r"^\.(github/workflows|ci|circleci)/|(^|/)(\.gitlab-ci\.yml|Makefile|justfile|Jenkinsfile|package\.json)$|\.sh$"
 )
@@ -77,6 +79,10 @@ def code_lines(text: str | None) -> dict[str, int]:
     return {line: number for number, line in enumerate(stripped, 1) if line}
 
 
+class _WorkflowLoader(BoundedLoader):
+    most_values = 50_000  # a generated workflow can have thousands of steps
+
+
 def _package_scripts(text: str) -> Iterator[str]:
     with suppress(*_BROKEN):
         yield from map(str, json.loads(text).get("scripts", {}).values())
@@ -89,7 +95,7 @@ def _workflow_scripts(text: str) -> Iterator[tuple[str, bool]]:
         return not never and optional != "true"
 
     with suppress(*_BROKEN):
-        workflow = yaml.safe_load(text)
+        workflow = yaml.load(text, _WorkflowLoader)
         events = workflow.get("on", workflow.get(True))  # YAML 1.1 reads `on` as true
         if {"push", "pull_request", "merge_group", "workflow_call"} & (
             {events} if isinstance(events, str) else set(events)
