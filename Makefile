@@ -50,10 +50,10 @@ gallery: .venv/dev
 chaos: .venv/dev
 	$(BIN)/python -m tests.chaos
 
-# Ten minutes for each parser.
+# Ten minutes for each parser. An input that takes too much time or memory fails, as a crash does.
 fuzz: .venv/dev
 	$(BIN)/python -m pip install --quiet atheris
-	for parser in comment prd criteria marker; do $(BIN)/python -m tests.fuzz $$parser || exit; done
+	for parser in comment prd criteria marker links reply config; do $(BIN)/python -m tests.fuzz $$parser || exit; done
 
 lint: .venv/dev .venv/local
 	$(BIN)/ruff check .

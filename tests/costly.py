@@ -8,6 +8,7 @@ import zlib
 from contextlib import suppress
 
 from bot.agents import citations
+from bot.agents.questions import MAX_CONTEXT_TOKENS
 from bot.commands.consensus.rules import options
 from bot.commands.split_prd import source
 from bot.commands.split_prd.plan import PrdSource
@@ -45,7 +46,7 @@ def halves(first, second):
 
 def aliases(level):
     """Return a shape of nine lines of YAML that stand for a billion values."""
-    lines = (f"a{n}: &a{n} " + level.format(", ".join([f"*a{n - 1}"] * 10)) for n in range(1, 10))
+    lines = [f"a{n}: &a{n} " + level.format(", ".join([f"*a{n - 1}"] * 10)) for n in range(1, 10)]
     return lambda size: "\n".join(["a0: &a0 {x: y}", *lines])
 
 
@@ -130,6 +131,7 @@ SHAPES = {
     "a lent address": halves(repeated("b", head="[a]: ", tail="\n\n"), repeated("[a]" + " " * 20)),
     "a long title": repeated("😀aaaaaaaaaaaaaaa\n", head='[a]: b "'),
     "links to files": repeated("[a](b{n}) " + "a" * 20 + "\n"),
+    "code among tags": repeated("`a`" + "<" * 40),
     "attributes": repeated(" b", head="<a"),
     "spaces in a line": repeated(" ", head="- a", tail="b"),
     "stars in a line": repeated("*", head="Acceptance criteria", tail="b"),
@@ -218,7 +220,7 @@ _PARSERS = {
     "edited commands": (_edit, LONGEST),
     "near misses": (_near_miss, LONGEST),
     **{f"/{name}'s arguments": (_arguments(name), LONGEST) for name in TYPED},
-    "a vote's options": (options, LONGEST),
+    "a vote's options": (options, MAX_CONTEXT_TOKENS * 3),
     "criteria": (lambda text: criteria.extract(f"## Acceptance criteria\n{text}"), LONGEST),
     "closing keywords": (lambda text: links.closed_by(text, "https://github.com/acme/shop"), LONGEST),
     "markers": (_marker, LONGEST),

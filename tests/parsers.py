@@ -1,4 +1,4 @@
-"""What must hold for any input of the four parsers that read what strangers write.
+"""What must hold for any input of the parsers that read what strangers write.
 
 The tests and the fuzzer share it.
 """
@@ -7,10 +7,13 @@ from contextlib import suppress
 
 from bot.commands.done.state import CheckMarker, ReceiptMarker
 from bot.commands.ship.records import OrderMarker
-from bot.errors import UsageError
-from bot.formats import criteria, passages
+from bot.config import reading
+from bot.errors import SettingsError, UsageError
+from bot.formats import criteria, links, passages
 from bot.registry import TYPED
-from bot.text import arguments, commands, markers
+from bot.text import arguments, commands, markers, safe
+from bot.text.budget import TooComplex
+from bot.text.markdown import GITHUB
 from bot.text.markers import LoopMarker
 
 MARKERS = (
@@ -99,6 +102,34 @@ WORDS = {
         "}",
         " -->",
     ],
+    "links": [
+        *_MARKDOWN,
+        "Fixes ",
+        "closes: ",
+        "#1",
+        "a/b#2",
+        "https://github.com/a/b/issues/3",
+        "[",
+        "](",
+        ")",
+        "![",
+        "]: ",
+    ],
+    "reply": [*_MARKDOWN, "@name", "fixes #1", "/help", "![", "](", ")", "<b>", "&#64;", "https://a.b/", "|", "]: "],
+    "config": [
+        *"\n[]{},:?-#'|",
+        "  ",
+        ": ",
+        "&a ",
+        "*a",
+        "<<: ",
+        "!!int ",
+        "model: ",
+        "done:\n",
+        "triage:\n",
+        "labels: ",
+        "1",
+    ],
 }
 
 
@@ -110,12 +141,19 @@ def _plain(text):
     return text.replace("\r", "").lstrip("\ufeff")
 
 
+def _commands(text):
+    try:
+        return commands.find(text, TYPED)
+    except TooComplex:
+        return None
+
+
 def comment(text):
-    found = commands.find(_plain(text), TYPED)
-    assert found == commands.find(_as_windows_saves_it(_plain(text)), TYPED)
+    found = _commands(_plain(text))
+    assert found == _commands(_as_windows_saves_it(_plain(text)))
     assert commands.near_miss(text, TYPED) in (None, *TYPED)
     assert commands.find("\n".join(f"> {line}" for line in _plain(text).split("\n")), TYPED) == []
-    for typed in found:
+    for typed in found or ():
         with suppress(UsageError):
             arguments.parse(TYPED[typed.name].arguments, typed.text)
 
@@ -143,4 +181,31 @@ def marker(text):
     assert markers.RunMarker.read(f"{carried}\n{text}") == carried
 
 
-PROPERTIES = {"comment": comment, "prd": prd, "criteria": criteria_of, "marker": marker}
+def closed(text):
+    url = "https://github.com/acme/shop"
+    assert links.closed_by(_plain(text), url) == links.closed_by(_as_windows_saves_it(_plain(text)), url)
+
+
+def reply(text):
+    with suppress(TooComplex):
+        GITHUB.parse(defused := safe.defuse(text))
+        assert not safe.is_live(defused)
+
+
+def config(text):
+    try:
+        read = reading.parse(_plain(text).encode())
+    except SettingsError:
+        return
+    assert read == reading.parse(_as_windows_saves_it(_plain(text)).encode())
+
+
+PROPERTIES = {
+    "comment": comment,
+    "prd": prd,
+    "criteria": criteria_of,
+    "marker": marker,
+    "links": closed,
+    "reply": reply,
+    "config": config,
+}

@@ -21,9 +21,9 @@ class BoundedLoader(yaml.SafeLoader):
         super().__init__(stream)
         self._values = 0
         self._depth = 0
-        self._sizes: dict[yaml.Node | None, int] = {}
+        self._sizes: dict[yaml.Node, int] = {}
 
-    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
         self._depth += 1
         if self._depth > _DEEPEST:
             raise self._refusal(f"it is nested more than {_DEEPEST} levels deep")
@@ -45,13 +45,13 @@ class BoundedLoader(yaml.SafeLoader):
         """Refuse deep brackets as they are scanned, as the scanner looks at each open one again for every token."""
         if self.flow_level >= _DEEPEST:
             raise self._refusal(f"it is nested more than {_DEEPEST} levels deep")
-        super().fetch_flow_collection_start(TokenClass)  # type: ignore[no-untyped-call]
+        super().fetch_flow_collection_start(TokenClass)
 
     def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
-        """Refuse a very long number. YAML reads `1:2:3` in base 60, in time that grows with the square of its length."""
+        """Refuse a long number. YAML reads `1:2:3` in base 60, which takes time by the square of its length."""
         if node.tag.endswith((":int", ":float")) and len(node.value) > _LONGEST_NUMBER:
             raise yaml.MarkedYAMLError(problem="a number is too long", problem_mark=node.start_mark)
         return super().construct_object(node, deep)
 
     def _refusal(self, problem: str) -> yaml.MarkedYAMLError:
-        return yaml.MarkedYAMLError(problem=problem, problem_mark=self.get_mark())  # type: ignore[no-untyped-call]
+        return yaml.MarkedYAMLError(problem=problem, problem_mark=self.get_mark())

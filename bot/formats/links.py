@@ -8,7 +8,7 @@ from markdown_it.token import Token
 
 from bot.domain import IssueRef
 from bot.text.budget import TooComplex
-from bot.text.markdown import GITHUB, tidy
+from bot.text.markdown import REFERENCES, tidy
 
 _LONGEST_REFERENCE = 300
 _REPO = r"[\w-]{1,39}/(?!\.+[/#])[\w.-]{1,100}"
@@ -53,7 +53,7 @@ def _references(pattern: re.Pattern[str], body: str, repo_url: str) -> list[Issu
 def _words(body: str) -> str:
     """Return what a description shows. One that is too complex to parse is taken as typed, code and all."""
     try:
-        return "\n".join(map(_shown, GITHUB.parse(body)))
+        return "\n".join(map(_shown, REFERENCES.parse(body)))
     except TooComplex:
         return body
 

@@ -98,14 +98,21 @@ class _Blocks(ParserBlock):
     def parse(self, src: str, md: MarkdownIt, env: EnvType, outTokens: list[Token]) -> list[Token]:
         # The pattern for an HTML tag holds memory for each attribute, which is neither a read nor a token.
         spaces = src.count(" ") + src.count("\t") if "<" in src else 0
-        source, tokens = _metered(src, env, _LINE_STEPS * src.count("\n") + _SPACE_STEPS * spaces)
+        steps = len(src) // _COPIED_IN_A_STEP + _LINE_STEPS * src.count("\n") + _SPACE_STEPS * spaces
+        source, tokens = _metered(src, env, steps)
         super().parse(source, md, env, tokens)
         outTokens += tokens
         return outTokens
 
 
 class _Inlines(ParserInline):
+    def __init__(self, only_with: str) -> None:
+        super().__init__()
+        self._wanted = re.compile(only_with)
+
     def parse(self, src: str, md: MarkdownIt, env: EnvType, tokens: list[Token]) -> list[Token]:
+        if not self._wanted.search(src):
+            return tokens
         if _PLAIN.fullmatch(src):  # as most cells of a table are
             tokens.append(Token("text", "", 0, content=src))
             return tokens
@@ -115,11 +122,14 @@ class _Inlines(ParserInline):
 
 
 class BoundedMarkdown(MarkdownIt):
-    """CommonMark with tables, whose `parse` raises `TooComplex` instead of going over its budget."""
+    """CommonMark with tables, whose `parse` raises `TooComplex` instead of going over its budget.
 
-    def __init__(self, *, html: bool = True) -> None:
+    A paragraph, heading or cell in which the pattern `inlines_with` is not found is given no children, and costs less.
+    """
+
+    def __init__(self, *, html: bool = True, inlines_with: str = "") -> None:
         super().__init__()
-        self.block, self.inline = _Blocks(), _Inlines()
+        self.block, self.inline = _Blocks(), _Inlines(inlines_with)
         self.configure("commonmark", {"html": html}).enable("table")
         self.block.ruler.at("reference", _definition)
 

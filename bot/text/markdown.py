@@ -12,6 +12,8 @@ from bot.text.budget import BoundedMarkdown, TooComplex
 GITHUB = BoundedMarkdown()
 BLOCKS = BoundedMarkdown().disable("inline")
 BLOCKS_WITHOUT_HTML = BoundedMarkdown(html=False).disable("inline")
+REFERENCES = BoundedMarkdown(inlines_with=r"(?i)[<@#&/\\\[]|gh-")
+"""Like `GITHUB`, but reads only the words of blocks that could hold HTML, a link, a mention or an issue's number."""
 
 CODE_BLOCKS = ("fence", "code_block")
 

@@ -7,7 +7,7 @@ from bot.text.budget import TooComplex
 from bot.text.markdown import (
     BLOCKS_WITHOUT_HTML,
     CODE_BLOCKS,
-    GITHUB,
+    REFERENCES,
     check_backticks,
     code_spans,
     is_closed,
@@ -40,12 +40,12 @@ def defuse(text: str) -> str:
     return _checked(_blocks, text)
 
 
-def defuse_line(text: str) -> str:
+def defuse_line(text: str, *, spare_code: bool = True) -> str:
     """Make any text safe to post as part of one line."""
     text = " ".join(redact(text).split())
     if _BLOCK_START.match(text):
         text = JOINER + text
-    return _checked(_paragraph, text)
+    return _checked(_paragraph, text) if spare_code and "`" in text else defuse_code_too(text)
 
 
 def defuse_plain(text: str) -> str:
@@ -112,7 +112,7 @@ def is_live(text: str) -> bool:
     if not re.search(r"[<@#&/]|!\[|gh-", text, re.IGNORECASE):
         return False
     try:
-        blocks = GITHUB.parse(text)
+        blocks = REFERENCES.parse(text)
     except TooComplex:
         return True
     for block in blocks:

@@ -130,4 +130,5 @@ def _shorten(line: _Line, limit: int) -> Iterator[_Line]:
     step = max(1, limit // (4 if line.is_code else 5))
     for start in range(0, len(line.text), step):
         piece = line.text[start : start + step]
-        yield _Line(piece if line.is_code else defuse_line(piece), line.reopen, line.close, line.is_code, False)
+        piece = piece if line.is_code else defuse_line(piece, spare_code=False)
+        yield _Line(piece, line.reopen, line.close, line.is_code, False)
