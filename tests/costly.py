@@ -99,7 +99,7 @@ _WORDS = [
 ]
 _SECRETS = [
     "key{n}",
-    "--a--a--a--a--a--a--a ",
+    "--apapapapapapapapapap ",
     "key",
     "token=Ab1{n}x ",
     "://a:",
@@ -117,6 +117,7 @@ SHAPES = {
     "a long table": repeated("|a|b|\n", head="|a|b|\n|-|-|\n"),
     "a long header": halves(repeated("A", head="|", tail="|\n|-|\n"), repeated("|a\n")),
     "deep quotes": repeated(">" * 19 + "a\n"),
+    "a short stack of quotes": repeated(">>>a\n"),
     "lazy lines": repeated("a\n", head=">" * 19),
     "quotes that are read again": repeated(">\n", head="> # a\nb\n" * 200),
     "deep lists": repeated("- " * 9 + "a\n"),

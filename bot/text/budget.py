@@ -23,6 +23,7 @@ MAX_STEPS = 300_000
 _FIRST_STEPS = 5_000
 _STEPS_A_CHARACTER = 12  # twice what a table of short numbers takes
 _LINE_STEPS = 8
+_QUOTE_STEPS = 4
 _SPACE_STEPS = 2
 _DEFINITION_STEPS = 30
 _MOST_STEPS_IN_A_DEFINITION = 20_000
@@ -83,6 +84,14 @@ def _metered(text: str, env: EnvType, steps: int) -> tuple[_Source, _Tokens]:
     return source, tokens
 
 
+def _unmetered_steps(text: str) -> int:
+    """Return the price of what takes few reads and no token: indexing lines, quoting them, and a tag's attributes."""
+    steps = len(text) // _COPIED_IN_A_STEP + _LINE_STEPS * text.count("\n") + _QUOTE_STEPS * text.count(">")
+    if "<" in text:  # the pattern for a tag holds memory for each attribute
+        steps += _SPACE_STEPS * (text.count(" ") + text.count("\t"))
+    return steps
+
+
 def _definition(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     """Read a link definition on a part of the budget, as markdown-it copies all of one again for each of its lines."""
     budget: Budget = state.env["budget"]
@@ -96,10 +105,7 @@ def _definition(state: StateBlock, line: int, end: int, silent: bool) -> bool:
 
 class _Blocks(ParserBlock):
     def parse(self, src: str, md: MarkdownIt, env: EnvType, outTokens: list[Token]) -> list[Token]:
-        # The pattern for an HTML tag holds memory for each attribute, which is neither a read nor a token.
-        spaces = src.count(" ") + src.count("\t") if "<" in src else 0
-        steps = len(src) // _COPIED_IN_A_STEP + _LINE_STEPS * src.count("\n") + _SPACE_STEPS * spaces
-        source, tokens = _metered(src, env, steps)
+        source, tokens = _metered(src, env, _unmetered_steps(src))
         super().parse(source, md, env, tokens)
         outTokens += tokens
         return outTokens

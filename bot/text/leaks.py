@@ -17,11 +17,11 @@ _NAME = (
 )
 _ASSIGNED = re.compile(
     rf"""
-      (?:(?P<name>{_NAME})["'`*]{{0,4}}\s{{0,3}}(?:[:=]|\sis\b:?)|(?<![\w-])--[\w-]{{0,20}}{_NAME}\s|\bBearer\s)
-      \s{{0,9}}["'`]{{0,3}}(?:(?:Bearer|Basic|Token)\s)?(?P<value>[^\s"'`]{{6,2000}})
+      (?:(?P<name>{_NAME})["'`*]{{0,4}}\s{{0,3}}(?:[:=]|\sis\b:?)|(?<![\w-])--[\w-]{{0,20}}{_NAME}\s|\bbearer\s)
+      \s{{0,9}}["'`]{{0,3}}(?:(?:bearer|basic|token)\s)?(?P<value>[^\s"'`]{{6,2000}})
     | (?:://|(?:\s-u|--user)\s["']?)[^\s/:@]{{0,100}}:(?P<password>[^\s/@"']{{3,200}}(?=@)|(?!\d+\b)[^\s/@"']{{6,200}})
     """,
-    re.VERBOSE | re.IGNORECASE,
+    re.VERBOSE,
 )
 _KEYWORD = re.compile(r"(?i)secret|token|key|pass|credential|cookie")
 _LONG_WORD = re.compile(r"[\w+/-]{16,}")
@@ -47,14 +47,24 @@ def _is_random(text: str, least: float = 0.28) -> bool:
     return changes >= least * len(text)
 
 
+def _assignments(text: str) -> Iterator[tuple[re.Match[str], str]]:
+    """Yield each match of `_ASSIGNED` in any letter case, and its value as it was typed.
+
+    To search the text in lower case is twice as quick as to ignore case. Only ASCII is lowered, which moves nothing.
+    """
+    lowered = text.encode(errors="surrogatepass").lower().decode(errors="surrogatepass")
+    for match in _ASSIGNED.finditer(lowered):
+        yield match, text[slice(*match.span("value" if match["value"] else "password"))]
+
+
 def certain(text: str) -> Iterator[tuple[int, str]]:
     """Yield the position and the text of whatever can hardly be anything but a real credential."""
     for match in SHAPES.finditer(text):
         is_real = len(match[0]) > 120 or (not match[0].startswith("-----") and _is_random(match[0][-20:], 0.15))
         if is_real and (len(match[0]) > 120 or not _PLACEHOLDER.search(match[0])):
             yield match.start(), match[0]
-    for match in _ASSIGNED.finditer(text):
-        value = (match["value"] or match["password"]).rstrip(".,;)")
+    for match, typed in _assignments(text):
+        value = typed.rstrip(".,;)")
         is_code = re.search(r"[({\[]", value) and not re.search("[!#$%&]", value)
         is_real = bool(re.search(r"(?i)\d[a-z]", value)) if match["password"] else len(value) > 15 and _is_random(value)
         if is_real and not is_code and not _PLACEHOLDER.search(value):
@@ -62,12 +72,10 @@ def certain(text: str) -> Iterator[tuple[int, str]]:
 
 
 def _suspects(text: str) -> Iterator[str]:
-    for match in _ASSIGNED.finditer(text):
-        whole = (match["value"] or match["password"]).rstrip(".,;")
+    for match, typed in _assignments(text):
+        whole = typed.rstrip(".,;")
         is_word = re.fullmatch(r"[A-Z]?[a-z]{1,11}|\$\w+|[\[{].*", whole)
-        if match["password"] or not (
-            _PROSE.fullmatch(whole) or (is_word and "pass" not in (match["name"] or "").lower())
-        ):
+        if match["password"] or not (_PROSE.fullmatch(whole) or (is_word and "pass" not in (match["name"] or ""))):
             yield from (whole, re.split("[&;,]", whole)[0])
     yield from (word for word in set(_after_keywords(text)) if _LONG_WORD.match(word) and _is_random(word))
 
