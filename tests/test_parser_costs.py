@@ -1,6 +1,7 @@
 """No text within GitHub's limits is costly to parse. Work is counted here, and `benchmarks.parsers` times it."""
 
 import base64
+import resource
 import sys
 import tracemalloc
 import zlib
@@ -82,6 +83,17 @@ def test_a_costly_text_takes_bounded_memory(parser, shape):
         assert tracemalloc.get_traced_memory()[1] < 30_000_000
     finally:
         tracemalloc.stop()
+
+
+def test_no_depth_of_nesting_makes_python_map_memory_for_each_call():
+    def page_faults(depth):
+        if depth:
+            return page_faults(depth - 1)
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+        BLOCKS.parse(">" + "a few words on a line\n" * 200)
+        return resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before
+
+    assert max(map(page_faults, range(200))) < 300
 
 
 def test_a_short_text_has_a_small_budget():

@@ -4,6 +4,8 @@ from typing import Any
 
 import yaml
 
+from bot.stack import with_stack_room
+
 _DEEPEST = 20
 _LONGEST_NUMBER = 200
 _CHARACTERS_IN_A_VALUE = 100
@@ -22,6 +24,10 @@ class BoundedLoader(yaml.SafeLoader):
         self._values = 0
         self._depth = 0
         self._sizes: dict[yaml.Node, int] = {}
+
+    @with_stack_room
+    def get_single_node(self) -> yaml.Node | None:
+        return super().get_single_node()
 
     def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
         self._depth += 1

@@ -16,6 +16,7 @@ from markdown_it.token import Token
 from markdown_it.utils import EnvType
 
 from bot.errors import UsageError
+from bot.stack import with_stack_room
 
 MAX_STEPS = 300_000
 """The work that the longest text may take. A step is about as much as reading one character."""
@@ -138,6 +139,10 @@ class BoundedMarkdown(MarkdownIt):
         self.block, self.inline = _Blocks(), _Inlines(inlines_with)
         self.configure("commonmark", {"html": html}).enable("table")
         self.block.ruler.at("reference", _definition)
+
+    @with_stack_room
+    def parse(self, src: str, env: EnvType | None = None) -> list[Token]:
+        return super().parse(src, env)
 
     def normalizeLink(self, url: str) -> str:
         """Return the start of a link's address. One definition can lend its address to thousands of links."""

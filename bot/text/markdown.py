@@ -22,7 +22,7 @@ _MOST_BACKTICKS = 20_000
 
 def tidy(text: str) -> str:
     """Return the text with the line ends that the parser counts, and no byte order mark."""
-    return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def lines_of(token: Token) -> range:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import islice, takewhile
 
 import yaml
 
@@ -75,7 +75,7 @@ def entry_of(files: Files) -> str | None:
 def read(text: str) -> Skill:
     """Parse a `SKILL.md`. Raise `Malformed` if its frontmatter cannot be read."""
     lines = tidy(text).split("\n")
-    fences = [number for number, line in enumerate(lines) if line.rstrip() == "---"]
+    fences = list(islice((at for at, line in enumerate(lines) if "---" in line and line.rstrip() == "---"), 2))
     if not fences or fences[0]:
         is_below = len(fences) > 1 and any(line.startswith("name:") for line in lines[fences[0] : fences[1]])
         above = " Remove what is above it, blank lines too." if is_below else ""
