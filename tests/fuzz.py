@@ -5,6 +5,7 @@ measured in a process that is not instrumented, and so runs as fast as Wardmote 
 one many times over, which a fuzzer is slow to build, so some inputs are grown to the longest that GitHub takes.
 """
 
+import atexit
 import multiprocessing
 import sys
 import tempfile
@@ -54,6 +55,7 @@ def main(parser, seconds="600"):
     ours, theirs = multiprocessing.Pipe()
     multiprocessing.get_context("spawn").Process(target=_measure, args=(COSTS[parser], theirs)).start()
     theirs.close()
+    atexit.register(ours.close)  # which ends that process, for which Python waits
     with atheris.instrument_imports(include=["bot.text", "bot.formats", "bot.config", "markdown_it", "yaml"]):
         from tests.parsers import PROPERTIES, WORDS
     from tests.costly import LONGEST

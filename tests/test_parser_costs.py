@@ -230,3 +230,9 @@ def test_a_workflow_of_endless_aliases_runs_nothing():
 def test_a_file_of_a_skill_that_is_too_complex_gets_a_warning(path, text):
     problems = [problem for problem in lint("a", {path: text}) if problem.path == path]
     assert [(problem.severity, problem.rule) for problem in problems] == [("warning", "size")]
+
+
+def test_the_check_of_a_skills_links_stops_after_a_hundred_wrong_ones_and_fails():
+    problems = [problem for problem in lint("a", {"a.md": "[a](../b)\n" * 500}) if problem.path == "a.md"]
+    assert len(problems) == 102
+    assert (problems[0].severity, problems[0].line) == ("error", 101)

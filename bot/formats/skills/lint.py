@@ -21,6 +21,7 @@ MAX_NAME = 64
 MAX_DESCRIPTION = 1_024
 BODY_LINES = 50
 _MAX_COMPATIBILITY = 500
+_MOST_BROKEN_LINKS = 100
 _MOST_PYTHON_TOKENS = 40_000  # Python's parser takes up to a kilobyte for each
 _PYTHON_TOKEN = re.compile(r"\w+|\S|\n")
 
@@ -162,9 +163,13 @@ def _bundled(path: str, files: Files) -> Iterator[Problem]:
         return
     if path.lower().endswith(".md"):
         try:
-            yield from _links(path, text, files)
+            broken = list(islice(_links(path, text, files), _MOST_BROKEN_LINKS + 1))
         except TooComplex:
             yield _warning("size", 1, "It is too long or too complex for its Markdown to be checked.").but(path=path)
+        else:
+            yield from broken
+            if len(broken) > _MOST_BROKEN_LINKS:
+                yield _error("link", broken[-1].line, "Too many links are wrong for the rest to be checked.", path)
     if path.endswith(".py") or re.match(r"#!.*python", text):
         yield from _python(path, text)
 
