@@ -4,19 +4,25 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
 
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-GITHUB = MarkdownIt("commonmark").enable("table")
-BLOCKS = MarkdownIt("commonmark").enable("table").disable("inline")
-BLOCKS_WITHOUT_HTML = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline")
+from bot.text.budget import BoundedMarkdown, TooComplex
+
+# Each raises `TooComplex` for a text that would take too long.
+GITHUB = BoundedMarkdown()
+BLOCKS = BoundedMarkdown().disable("inline")
+BLOCKS_WITHOUT_HTML = BoundedMarkdown(html=False).disable("inline")
+REFERENCES = BoundedMarkdown(inlines_with=r"(?i)[<@#&/\\\[]|gh-")
+"""Like `GITHUB`, but reads only the words of blocks that could hold HTML, a link, a mention or an issue's number."""
 
 CODE_BLOCKS = ("fence", "code_block")
+
+_MOST_BACKTICKS = 20_000
 
 
 def tidy(text: str) -> str:
     """Return the text with the line ends that the parser counts, and no byte order mark."""
-    return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def lines_of(token: Token) -> range:
@@ -26,6 +32,12 @@ def lines_of(token: Token) -> range:
 
 def is_closed(fence: Token) -> bool:
     return len(lines_of(fence)) == fence.content.count("\n") + 2 and fence.content[-1:] in ("", "\n")
+
+
+def check_backticks(text: str) -> None:
+    """Raise `TooComplex` if a text has more backticks than `code_spans` can pair quickly."""
+    if text.count("`") > _MOST_BACKTICKS:
+        raise TooComplex
 
 
 def code_spans(text: str) -> Iterator[tuple[bool, str]]:

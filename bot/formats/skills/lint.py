@@ -5,6 +5,7 @@ import posixpath
 import re
 import warnings
 from collections.abc import Iterator
+from itertools import islice
 from typing import Literal
 from urllib.parse import unquote
 
@@ -13,12 +14,16 @@ from bot.errors import did_you_mean
 from bot.formats import skills
 from bot.formats.skills import ENTRY, Files, Skill
 from bot.text import leaks, secrets
-from bot.text.markdown import GITHUB, lines_of, tidy
+from bot.text.budget import TooComplex
+from bot.text.markdown import BLOCKS, GITHUB, lines_of, tidy
 
 MAX_NAME = 64
 MAX_DESCRIPTION = 1_024
 BODY_LINES = 50
 _MAX_COMPATIBILITY = 500
+_MOST_BROKEN_LINKS = 100
+_MOST_PYTHON_TOKENS = 40_000  # Python's parser takes up to a kilobyte for each
+_PYTHON_TOKEN = re.compile(r"\w+|\S|\n")
 
 _KEYS = {
     *("name", "description", "license", "compatibility", "metadata", "allowed-tools"),
@@ -121,10 +126,14 @@ def _cases(sentence: str) -> int:
 
 
 def _body(skill: Skill) -> Iterator[Problem]:
-    first, tokens = skill.lines[""], GITHUB.parse(skill.body)
+    first = skill.lines[""]
     if (length := len(skill.body.strip().split("\n"))) >= BODY_LINES:
         message = f"The body has {length} lines. Keep it under {BODY_LINES}, and move the rest to `REFERENCE.md`."
         yield _warning("length", first, message)
+    try:
+        tokens = BLOCKS.parse(skill.body)
+    except TooComplex:
+        return  # which the check of its links reports
     blocks = [token for token in tokens if token.level == 0 and token.map and token.type != "heading_open"]
     if not blocks or blocks[0].type != "paragraph_open" or len(lines_of(blocks[0])) > 1:
         line = first + (lines_of(blocks[0]).start if blocks else 0)
@@ -153,14 +162,28 @@ def _bundled(path: str, files: Files) -> Iterator[Problem]:
     if re.search(r"(?i)(^|/)(assets|examples?)/|template", path):  # whose blanks are filled in elsewhere
         return
     if path.lower().endswith(".md"):
-        yield from _links(path, text, files)
-    if path.endswith(".py") or re.match(r"#!.*python", text):
         try:
-            with warnings.catch_warnings(action="ignore"):
-                ast.parse(text)
-        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            reason = getattr(error, "msg", "it is nested too deeply")
-            yield _error("python", getattr(error, "lineno", None) or 1, f"It does not parse: {reason}.", path)
+            broken = list(islice(_links(path, text, files), _MOST_BROKEN_LINKS + 1))
+        except TooComplex:
+            yield _warning("size", 1, "It is too long or too complex for its Markdown to be checked.").but(path=path)
+        else:
+            yield from broken
+            if len(broken) > _MOST_BROKEN_LINKS:
+                yield _error("link", broken[-1].line, "Too many links are wrong for the rest to be checked.", path)
+    if path.endswith(".py") or re.match(r"#!.*python", text):
+        yield from _python(path, text)
+
+
+def _python(path: str, text: str) -> Iterator[Problem]:
+    if next(islice(_PYTHON_TOKEN.finditer(text), _MOST_PYTHON_TOKENS, None), None):
+        yield _warning("size", 1, "It is too long for its Python to be checked.").but(path=path)
+        return
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        reason = getattr(error, "msg", "it is nested too deeply")
+        yield _error("python", getattr(error, "lineno", None) or 1, f"It does not parse: {reason}.", path)
 
 
 def _links(path: str, text: str, files: Files) -> Iterator[Problem]:
