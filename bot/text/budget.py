@@ -6,6 +6,9 @@ The count does not depend on the machine, so a run that is replayed comes to the
 """
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import SupportsIndex
 
 from markdown_it import MarkdownIt
@@ -42,16 +45,46 @@ class TooComplex(UsageError):
         super().__init__("The text has too many lines, table cells, brackets or levels to be read as Markdown.")
 
 
+class NotQuick(Exception):
+    """A parse took more than `hurried` allows. It has no result, and must be done again outside that block."""
+
+
+class _Hurry:
+    def __init__(self, steps: int) -> None:
+        self._left = steps
+
+    def spend(self, steps: int) -> None:
+        self._left -= steps
+        if self._left < 0:
+            raise NotQuick
+
+
+_HURRY = ContextVar[_Hurry | None]("hurry", default=None)
+
+
+@contextmanager
+def hurried(steps: int) -> Iterator[None]:
+    """Raise NotQuick as soon as the parses in this block have taken this many steps in all."""
+    token = _HURRY.set(_Hurry(steps))
+    try:
+        yield
+    finally:
+        _HURRY.reset(token)
+
+
 class Budget:
     """The steps that a parse has left. Pass `{"budget": Budget(steps)}` as its `env` to allow another number."""
 
     def __init__(self, steps: int) -> None:
         self.left = steps
+        self._hurry = _HURRY.get()
 
     def spend(self, steps: int) -> None:
         self.left -= steps
         if self.left < 0:
             raise TooComplex
+        if self._hurry:
+            self._hurry.spend(steps)
 
 
 class _Source(str):

@@ -13,7 +13,7 @@ from typing import ClassVar, Self, TypeVar
 
 from bot.domain import Comment, Issue, Value
 from bot.errors import Status
-from bot.text.budget import TooComplex
+from bot.text.budget import Budget, TooComplex
 from bot.text.markdown import BLOCKS
 
 V = TypeVar("V", bound=Value)
@@ -21,6 +21,7 @@ V = TypeVar("V", bound=Value)
 _CHUNK = 60_000
 _MAX_UNPACKED = 4_000_000
 _MOST_VALUES = 50_000
+_STEPS_IN_ANY_COMMENT = 5_000  # a few paragraphs, and 3 ms at the most
 _LINE = re.compile(r"<!-- wardmote:([a-z-]+):(\d{1,4}) (\{.*\}) -->\s*")
 
 
@@ -29,6 +30,8 @@ class Marker(Value):
 
     kind: ClassVar[str]
     version: ClassVar[int] = 1
+    is_sought_in_all_comments: ClassVar[bool] = False
+    """Whether it is read before its author is asked about. Then only a short text above it is parsed."""
 
     def __str__(self) -> str:
         data = json.dumps(self.model_dump(mode="json", exclude_defaults=True), separators=(",", ":"))
@@ -45,20 +48,32 @@ class Marker(Value):
         prefix = f"<!-- wardmote:{cls.kind}:{cls.version} "
         if prefix not in body:
             return None
-        # Only what is above a marker can enclose it, and Wardmote writes its markers first.
-        end = body.find("\n", 0 if body.startswith(prefix) else body.rfind(prefix))
+        line = _leading(body, prefix) or cls._below_text(body, prefix)
+        match = _LINE.fullmatch(line)
         try:
-            tokens = BLOCKS.parse(body if end < 0 else body[:end])
-        except TooComplex:
+            return _from_json(cls, match[3]) if match else None
+        except ValueError:
             return None
-        for token in tokens:
-            if token.type == "html_block" and token.level == 0 and token.content.startswith(prefix):
-                match = _LINE.fullmatch(token.content)
-                try:
-                    return _from_json(cls, match[3]) if match else None
-                except ValueError:
-                    return None
-        return None
+
+    @classmethod
+    def _below_text(cls, body: str, prefix: str) -> str:
+        """Return the first block that starts with the prefix. Only what is above a marker can enclose it."""
+        end = body.find("\n", body.rfind(prefix))
+        env = {"budget": Budget(_STEPS_IN_ANY_COMMENT)} if cls.is_sought_in_all_comments else {}
+        try:
+            tokens = BLOCKS.parse(body if end < 0 else body[:end], env)
+        except TooComplex:
+            return ""
+        blocks = (token.content for token in tokens if token.type == "html_block" and token.level == 0)
+        return next((block for block in blocks if block.startswith(prefix)), "")
+
+
+def _leading(body: str, prefix: str) -> str:
+    """Return the line that starts with the prefix, if it is where Wardmote writes it: first, or below one marker."""
+    first, second, *_ = *re.split(r"\r\n?|\n", body, maxsplit=2), ""
+    if first.startswith(prefix):
+        return first
+    return second if second.startswith(prefix) and first.startswith("<!-- wardmote:") and "-->" in first else ""
 
 
 def _from_json(kind: type[V], data: str) -> V:
@@ -79,6 +94,7 @@ class RunMarker(Marker):
     """A marker that says which run a comment of the bot's belongs to."""
 
     kind = "run"
+    is_sought_in_all_comments = True
 
     key: str
     status: Status | None = None
@@ -97,6 +113,7 @@ class CancelMarker(Marker):
     """A marker that stops every run on its issue that was asked for before it."""
 
     kind = "cancel"
+    is_sought_in_all_comments = True
 
     at: str
     by: str | None = None

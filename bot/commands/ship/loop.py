@@ -76,8 +76,9 @@ async def _running(ctx: Context, comments: tuple[Comment, ...]) -> _Loop | None:
     The latest comment of the latest loop decides, as one that a terminal began goes on in a comment of the bot's.
     """
     for comment in reversed(comments):
-        run, state = RunMarker.read(comment.body), LoopMarker.read(comment.body)
-        if run and state and run.key.startswith(_KEY) and await ctx.step(ctx.github.vouches, comment.author):
+        run = RunMarker.read(comment.body)
+        is_loops = run and run.key.startswith(_KEY) and await ctx.step(ctx.github.vouches, comment.author)
+        if run and is_loops and (state := LoopMarker.read(comment.body)):
             return _Loop(run.key, state) if run.status is None else None
     return None
 

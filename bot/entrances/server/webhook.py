@@ -4,7 +4,10 @@ import asyncio
 import hmac
 import time
 from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
 from urllib.parse import parse_qs
+from weakref import WeakValueDictionary
 
 import structlog
 from pydantic_core import from_json, to_json
@@ -17,13 +20,16 @@ from bot.entrances.server.worker import Worker
 from bot.errors import UsageError
 from bot.routing import route
 from bot.settings import Settings
+from bot.text.budget import NotQuick, hurried
 
 log = structlog.get_logger()
 
 MAX_BODY_BYTES = 25 * 1024 * 1024  # GitHub sends nothing larger
-_LARGE_BODY_BYTES = 24_000
+_LARGE_BODY_BYTES = 64_000
+_QUICK_STEPS = 5_000  # about 3 ms
 _STORE_SECONDS = 4  # GitHub waits for ten
 _JSON = (b"content-type", b"application/json")
+_SENDERS: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
 
 class _Refusal(Exception):
@@ -73,9 +79,7 @@ class Webhook:
             is_form = headers.get(b"content-type", b"").startswith(b"application/x-www-form-urlencoded")
             payload = from_json(parse_qs(body.decode())["payload"][0] if is_form else body)
             event = headers[b"x-github-event"].decode()
-            # Parsing a huge comment takes seconds, in which other deliveries must still be answered.
-            is_large = len(body) > _LARGE_BODY_BYTES
-            invocations = await asyncio.to_thread(route, event, payload) if is_large else route(event, payload)
+            invocations = await _routed(event, payload, len(body))
             removed = uninstalls.removed_by(event, payload)
         except (ValueError, KeyError, RecursionError):
             raise _Refusal(400, "The body is neither JSON nor a form with a `payload` field.") from None
@@ -98,6 +102,15 @@ class Webhook:
             raise _Refusal(503, f"{cause.capitalize()}. Wardmote will ask for this delivery again.") from None
         finally:
             metrics.STORING.observe(time.monotonic() - began)
+
+
+async def _routed(event: str, payload: Any, size: int) -> list[Invocation]:
+    """Return a delivery's invocations. A text that is slow to parse goes to a thread, one a sender at a time."""
+    if size <= _LARGE_BODY_BYTES or not isinstance(payload, dict):
+        with suppress(NotQuick), hurried(_QUICK_STEPS):
+            return route(event, payload)
+    async with _SENDERS.setdefault(str(payload.get("sender")), asyncio.Lock()):
+        return await asyncio.to_thread(route, event, payload)
 
 
 async def _body(headers: Mapping[bytes, bytes], receive: Receive) -> bytes:
