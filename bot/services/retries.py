@@ -34,8 +34,14 @@ class RetryPolicy:
 
     async def run(self, attempt: Callable[[], Awaitable[T]], *, on: Failures) -> T:
         """Return the result of the first attempt that raises none of these failures."""
+        try:
+            return await attempt()  # nearly all succeed, and tenacity would cost more than many of them do
+        except on as error:
+            first = [error]
 
         async def awaited() -> T:
+            if first:
+                raise first.pop()
             return await attempt()
 
         result: T = await tenacity.AsyncRetrying(**self._options(on))(awaited)

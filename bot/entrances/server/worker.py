@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Coroutine
 from contextlib import suppress
 from contextvars import Context
@@ -17,22 +17,26 @@ from bot.entrances.server.uninstalls import Uninstalls
 from bot.errors import Cancelled, GitHubError
 from bot.registry import BY_NAME
 from bot.services.cache import TTLCache
-from bot.services.durable import engine
+from bot.services.durable import engine, location
 from bot.services.durable.database import Database, Transaction
 from bot.services.durable.history import stop_mark
 from bot.services.durable.jobs import Job
 from bot.services.durable.pacing import FairPacer
+from bot.services.durable.queues import Placement
 from bot.services.durable.spending import DailyPurse
 from bot.services.durable.steps import Record, Steps
 from bot.services.git.clones import Clones
 from bot.services.github import registration
 from bot.services.github.auth import App, Paced
+from bot.services.github.pacing import Pacer
 from bot.settings import Settings
 from bot.text.markers import digest
 
 T = TypeVar("T")
 
 _MOST_EARLY_REACTIONS = 10
+# Runs that start together stay in step, and each of their rounds would keep deliveries waiting for the processor.
+_BETWEEN_STARTS = 0.05
 
 
 def job_for(invocation: Invocation) -> Job:
@@ -55,6 +59,11 @@ def job_for(invocation: Invocation) -> Job:
     )
 
 
+async def _place_urgently(job: Job) -> Placement | None:
+    location.IS_URGENT.set(True)
+    return await engine.place(job)
+
+
 class Worker:
     """This process's end of the queue. It stores invocations, and runs those that the queue hands it."""
 
@@ -66,6 +75,7 @@ class Worker:
         self._clones = Clones(settings, settings.home / "clones")
         self.uninstalls = Uninstalls(database, self._clones)
         self._is_stopping = False
+        self._starts = defaultdict[str, Pacer](lambda: Pacer(_BETWEEN_STARTS))
         self._writers = asyncio.Semaphore(16)
         self._reacting = Counter[str | None]()
         self._background: set[asyncio.Task[Any]] = set()
@@ -80,7 +90,7 @@ class Worker:
         A write that is given up on keeps its place, so an outage ties up few threads.
         """
         await self._writers.acquire()
-        storing = self._in_background(engine.place(job_for(invocation)))
+        storing = self._in_background(_place_urgently(job_for(invocation)))
         storing.add_done_callback(lambda _: self._writers.release())
         placed = await asyncio.shield(storing)
         if placed and placed.must_wait and invocation.comment:
@@ -92,9 +102,11 @@ class Worker:
         if self._is_stopping:
             await asyncio.Event().wait()
         invocation = Invocation.from_stored(payload)
+        queue = job_for(invocation).queue
+        await self._starts[queue].turn()
         with suppress(ValueError):
             waited = time.time() - datetime.fromisoformat(invocation.at).timestamp() - invocation.delay
-            metrics.WAITS.labels(job_for(invocation).queue).observe(max(0, waited))
+            metrics.WAITS.labels(queue).observe(max(0, waited))
         outcome = await runner.run(invocation, self._host(invocation, step))
         metrics.count(outcome)
         for follow_up in outcome.follow_ups:

@@ -1,16 +1,34 @@
 """Where the App's database is, and that only one process has a SQLite file."""
 
 import sqlite3
+import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
+from contextvars import ContextVar
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sa
 from filelock import FileLock, Timeout
 
 from bot.errors import SettingsError
 from bot.settings import Settings
+
+IS_URGENT = ContextVar("is_urgent", default=False)
+"""Whether the work in this context goes ahead of runs for SQLite's one connection, as a delivery's does."""
+
+
+class _UrgentFirst(sa.QueuePool):
+    """A pool whose queue holds all the urgent threads, and only one of the others at a time."""
+
+    def __init__(self, creator: Any, pool_size: int, max_overflow: int, **options: Any) -> None:
+        super().__init__(creator, pool_size, max_overflow, **options)
+        self._others = threading.Lock()
+
+    def connect(self) -> sa.PoolProxiedConnection:
+        with nullcontext() if IS_URGENT.get() else self._others:
+            return super().connect()
 
 
 def url(settings: Settings) -> sa.URL:
@@ -50,7 +68,12 @@ def connect(settings: Settings) -> sa.Engine:
         # One connection, for which threads queue. With more, a second writer sleeps and polls, and can starve.
         options = {"timeout": 30, "isolation_level": "IMMEDIATE"}
         engine = sa.create_engine(
-            url(settings), hide_parameters=True, pool_size=1, max_overflow=0, connect_args=options
+            url(settings),
+            hide_parameters=True,
+            poolclass=_UrgentFirst,
+            pool_size=1,
+            max_overflow=0,
+            connect_args=options,
         )
         sa.event.listen(engine, "connect", lambda connection, _: connection.execute("pragma foreign_keys=on"))
         sa.event.listen(engine, "handle_error", _wait_for_room)
