@@ -110,7 +110,7 @@ class Queues:
             return Placement(job.queue + SPARE, must_wait=False)
         return Placement(job.queue, must_wait=True)
 
-    def _rows(self, transaction: Transaction, query: str, queue: str, **more: object) -> Sequence[sa.Row[Any]]:
+    def _rows(self, transaction: Transaction, query: str, queue: str, **more: object) -> Sequence[Sequence[Any]]:
         values = {"queue": queue, "spare": queue + SPARE, **more}
         return transaction.connection.execute(self._queries[query], values).all()
 
