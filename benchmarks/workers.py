@@ -24,16 +24,21 @@ def _cleared(workers: int) -> float:
         comments, started = [], time.monotonic()
         for number in range(COMMANDS):  # each in an installation of its own, so that the pace of writes does not bind
             ready.github.neighbours[repo := f"team{number}/shop"] = False
+            ready.github.installed.append(repo)
             ready.github.installations.add(number + 1)
             comment, (name, payload) = ready.comment("/triage")
             place = {"repository": {"full_name": repo}, "installation": {"id": number + 1}}
             ready.service.deliver((name, payload | place))
             comments.append(comment)
+        services = [ready.service]
         for _ in range(workers - 1):
             other = Service(Path(stack.enter_context(tempfile.TemporaryDirectory())), ready.service.environment)
+            services.append(other)
             other.launch()
             stack.callback(other.kill)
-        until(lambda: time.sleep(0.25) or all(map(is_answered, reversed(comments))), 900)
+        until(lambda: time.sleep(0.25) or sum(service.runs_ended() for service in services) > COMMANDS, 900)
+        if not all(map(is_answered, comments)):
+            raise RuntimeError("A command did not succeed.")
         return time.monotonic() - started
 
 

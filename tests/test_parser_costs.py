@@ -1,8 +1,10 @@
 """No text within GitHub's limits is costly to parse. Work is counted here, and `benchmarks.parsers` times it."""
 
+import asyncio
 import base64
 import resource
 import sys
+import threading
 import tracemalloc
 import zlib
 
@@ -13,16 +15,20 @@ from bot.commands.done.rules.steps import steps
 from bot.commands.split_prd import source
 from bot.commands.split_prd.plan import PrdSource
 from bot.config import reading
+from bot.entrances.server import webhook
 from bot.errors import SettingsError, UsageError
 from bot.formats import criteria, links
 from bot.formats.skills.lint import lint
 from bot.registry import TYPED
+from bot.routing import route
 from bot.text import arguments, markers, safe
 from bot.text.budget import TooComplex
 from bot.text.leaks import Scrubber
 from bot.text.markdown import BLOCKS, GITHUB, REFERENCES
+from bot.text.markers import CancelMarker, RunMarker
 from bot.text.split import size, split
 from tests.costly import LONGEST, PARSERS, SHAPES, TABLE_BOMB, comment, repeated
+from tests.standins.loopback import until
 
 BOMB = TABLE_BOMB * 42
 UNBOUNDED = MarkdownIt("commonmark").enable("table")
@@ -236,3 +242,33 @@ def test_the_check_of_a_skills_links_stops_after_a_hundred_wrong_ones_and_fails(
     problems = [problem for problem in lint("a", {"a.md": "[a](../b)\n" * 500}) if problem.path == "a.md"]
     assert len(problems) == 102
     assert (problems[0].severity, problems[0].line) == ("error", 101)
+
+
+def test_a_slow_text_is_parsed_off_the_event_loop_and_holds_up_only_its_sender(world, monkeypatch):
+    def slowly(event, payload):
+        invocations = route(event, payload)
+        if threading.current_thread() is not threading.main_thread():
+            in_thread.append(payload["sender"]["login"])
+            may_finish.wait(30)
+        return invocations
+
+    def deliver(body, by):
+        return asyncio.create_task(webhook._routed(*world.comment(body, by), len(body)))
+
+    async def scenario():
+        slow = [deliver("Some words.\n\n" + TABLE_BOMB + "/help", by) for by in ("first", "first", "second")]
+        [quick] = await deliver("Thanks.\n\n/debate Tabs or spaces?", "first")
+        await asyncio.to_thread(until, lambda: len(in_thread) == 2)
+        assert (quick.command, sorted(in_thread)) == ("debate", ["first", "second"])
+        may_finish.set()
+        assert [invocation.command for [invocation] in await asyncio.gather(*slow)] == ["help"] * 3
+
+    in_thread, may_finish = [], threading.Event()
+    monkeypatch.setattr(webhook, "route", slowly)
+    asyncio.run(scenario())
+
+
+@pytest.mark.parametrize("marker", [RunMarker(key="k"), CancelMarker(at="now")], ids=lambda marker: marker.kind)
+def test_a_marker_that_is_sought_in_every_comment_costs_little_in_any(marker):
+    assert calls_made(type(marker).read, f"{TABLE_BOMB * 42}{marker}") < MOST_CALLS / 100
+    assert type(marker).read(f"# A title\r\n\r\nAnd a remark.\r\n\r\n{marker}\r\n{TABLE_BOMB}") == marker
