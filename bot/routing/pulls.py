@@ -100,12 +100,13 @@ def _of_run(name: str, payload: dict[str, Any]) -> PullEvent | None:
     listed = tuple(p.number for p in run.pull_requests or () if p and p.base.repo.url.lower().endswith(here))
     branches = [run.head_ref, run.head_branch, run.check_suite.head_branch if run.check_suite else None]
     # GitHub lists no pull request for a fork's commit, so the check carries its own.
-    return _on_commit(
+    happened = _on_commit(
         "again" if is_again else "queue" if name == "merge_group" else "ci",
         run.head_sha,
         [branch for branch in branches if branch],
         (own.pull,) if own else listed,
     )
+    return happened.but(before=run.head_sha) if event.action == "destroyed" else happened
 
 
 def _on_commit(
@@ -140,7 +141,7 @@ _READERS: dict[str, tuple[Callable[[str, dict[str, Any]], PullEvent | None], str
     "check_run": (_of_run, "created completed rerequested"),
     "check_suite": (_of_run, "rerequested"),
     "workflow_run": (_of_run, "completed"),
-    "merge_group": (_of_run, "checks_requested"),
+    "merge_group": (_of_run, "checks_requested destroyed"),
     "status": (_of_status, ""),
     "issues": (_of_issue, "edited labeled unlabeled"),
     "issue_comment": (_of_issue, "created edited deleted"),

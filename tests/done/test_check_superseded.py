@@ -4,12 +4,13 @@ import pytest
 
 from tests.done.test_check_service import start
 from tests.standins.github import checks
+from tests.standins.github.code import commit
 from tests.standins.github.pulls import open_pull
 from tests.standins.loopback import until
 
 
-def conclusions(gate, commit):
-    return [run["conclusion"] for run in checks.own(gate.github, commit)]
+def conclusions(gate, sha):
+    return [run["conclusion"] for run in checks.own(gate.github, sha)]
 
 
 @pytest.fixture
@@ -76,3 +77,21 @@ def test_the_app_ends_the_check_of_a_replaced_head_and_of_a_closed_pull_request(
     gate.pull.issue.state = "closed"
     service.deliver(gate.pull.event("closed"))
     until(lambda: conclusions(gate, gate.pull.head) == ["cancelled"])
+
+
+def test_a_commit_that_leaves_the_merge_queue_has_its_check_ended(gate):
+    def merge_group(action):
+        group = {"head_sha": queued, "head_ref": f"refs/heads/{branch}", "base_sha": "a" * 40}
+        group |= {"base_ref": "refs/heads/main", "head_commit": gate.github.shapes.head_commit(queued)}
+        return gate.github.event("merge_group", None, "maintainer", {"action": action, "merge_group": group})
+
+    gate.open()
+    gate.hear()
+    queued, branch = commit(gate.github, gate.pull.head, {}, "Merge"), f"gh-readonly-queue/main/pr-3-{'a' * 40}"
+    gate.github.branches[branch] = queued
+    gate.hear(merge_group("checks_requested"))
+    assert conclusions(gate, queued) == [None]
+    del gate.github.branches[branch]
+    gate.hear(merge_group("destroyed"))
+    assert conclusions(gate, queued) == ["cancelled"]
+    gate.skim()
