@@ -60,6 +60,8 @@ class Invocation(Value):
     """The person whose event caused a run that has no `actor`. If that is an outsider, their cap pays for the run."""
     comments_before: int = 0
     """The number of comments that the issue had when the command was typed."""
+    is_edit: bool = False
+    """Whether the command came by an edit of its comment, which may have been answered before `at`."""
 
     @classmethod
     def from_stored(cls, payload: dict[str, Any]) -> Self:
@@ -70,11 +72,6 @@ class Invocation(Value):
     def key(self) -> str:
         """The name of this request, which is unique on its issue."""
         return f"{self.cause}/{self.command}"
-
-    @property
-    def typed_at(self) -> str | None:
-        """The time of the comment that asked for the run, by GitHub's clock. No reply to it can be older."""
-        return self.at if self.comment else None
 
     @property
     def place(self) -> str:

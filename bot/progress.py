@@ -10,8 +10,16 @@ from dataclasses import dataclass
 from bot.command import Invocation
 from bot.domain import Comment
 from bot.errors import GitHubError
+from bot.services.github.comments import Comments
 from bot.services.github.repo import Repo
 from bot.text.markers import RunMarker
+
+
+def replies_to(asked: Invocation, comments: Comments) -> Comments:
+    """Return a client that seeks a typed command's reply only at the end of its thread, however long that is."""
+    if asked.is_edit:
+        return comments.from_number(asked.comments_before)
+    return comments.since(asked.at) if asked.comment and asked.at else comments
 
 
 @dataclass
@@ -94,7 +102,7 @@ class Progress:
     async def _put(self, text: str) -> Comment:
         asked = self.invocation
         marker = RunMarker(key=asked.key)
-        comments = self.repo.unpaced_comments.since(asked.typed_at)
+        comments = replies_to(asked, self.repo.unpaced_comments)
         comment = await comments.put(asked.issue or 0, marker, text, self.comment)
         self.comment = comment.id
         return comment

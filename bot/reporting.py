@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from bot.command import Invocation, Result
 from bot.domain import Comment, Spend, Thread
 from bot.errors import Cancelled, GitHubError, Gone, Status, WardmoteError
-from bot.progress import Progress
+from bot.progress import Progress, replies_to
 from bot.services.durable.steps import Steps, step_named
 from bot.services.github.repo import Repo
 from bot.text.markers import CancelMarker, RunMarker
@@ -151,7 +151,8 @@ class Reporter:
                 comments = await self.repo.comments.on(self.invocation.issue, since=self.invocation.at or None)
                 await self.stop_if_allowed(self.cancellations(comments))
             except Gone:
-                raise Cancelled("Its issue was deleted, or Wardmote can no longer reach it.") from None
+                if await _is_gone(self.repo, self.invocation.issue):
+                    raise Cancelled("Its issue was deleted, or Wardmote can no longer reach it.") from None
             except GitHubError:
                 return  # an outage is no reason to throw away a round
 
@@ -180,7 +181,7 @@ class Reporter:
         if marker.key != asked.key:
             return await repo.comments.from_number(asked.comments_before).put(issue, marker, text)
         shown = self._progress.comment if self._progress and marker.part == 1 else None
-        return await repo.comments.since(asked.typed_at).put(issue, marker, text, shown or known_id)
+        return await replies_to(asked, repo.comments).put(issue, marker, text, shown or known_id)
 
     async def _put(self, marker: RunMarker, text: str) -> Comment | None:
         if self.is_mute or not (self.repo and self.invocation.issue):
@@ -190,6 +191,14 @@ class Reporter:
         if comment and marker.part == 1:
             self._comment = comment.id
         return comment
+
+
+async def _is_gone(repo: Repo, issue: int) -> bool:
+    """Return whether the issue itself cannot be found either. One stray 404 must not end a run for good."""
+    try:
+        return await repo.issues.get(issue) is None
+    except GitHubError as error:
+        return isinstance(error, Gone)
 
 
 def stopped(invocation: Invocation, error: WardmoteError) -> Result:

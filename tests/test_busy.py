@@ -16,6 +16,7 @@ from bot.services.github.auth import Token
 from bot.services.github.pacing import Pacer, creates_content
 from bot.services.github.repo import Repo
 from bot.settings import Settings
+from bot.text.markers import RunMarker
 from tests.debate import script
 from tests.standins.github import REPO, openapi
 from tests.standins.github.server import ROUTES
@@ -54,6 +55,14 @@ def test_a_job_that_is_run_again_answers_help_once(world, github):
     for _ in range(2):
         world.action(event)
     assert len(world.replies()) == 1
+
+
+def test_a_comment_that_is_edited_again_and_again_gets_its_hint_once(world, github):
+    world.say(many := "/help\n" * 12)
+    for more in ("Please.", "Now."):
+        github.clock_offset += 5
+        world.action(world.edit(world.last, f"{many}{more}"))
+    assert len(world.issue.comments) == 2
 
 
 @pytest.fixture
@@ -134,8 +143,8 @@ def test_a_spare_turn_is_one_that_no_answer_has_reserved():
 def hour(monkeypatch, tmp_path):
     """Makes pacers with room for ten creations an hour, on a clock that the test can set forward."""
 
-    def pacer(installation=1):
-        return FairPacer(Pacer(1e-6), database, installation, "line", hourly=10)
+    def pacer(installation=1, hourly=10, **more):
+        return FairPacer(Pacer(1e-6), database, installation, "line", hourly, **more)
 
     pacer.ahead = 0
     monkeypatch.setattr(Transaction, "now", lambda self: time.time() + pacer.ahead)
@@ -159,6 +168,40 @@ def test_half_of_the_hour_is_kept_for_answers_and_an_answer_past_it_waits(hour):
         assert not await hour().is_scarce()
 
     asyncio.run(scenario())
+
+
+def paced(pacer):
+    account = Token(Settings(), "workflow-token")
+    account.pacer = pacer
+    return Repo(Settings(), REPO, account)
+
+
+def test_a_creation_is_counted_once_however_often_it_is_tried(world, github, hour):
+    async def scenario():
+        for key in "abcd":
+            github.fail("POST", "/comments$", 502, times=3, stored=key == "b")
+            await repo.comments.put(1, RunMarker(key=key), "Hello")
+            github.faults.clear()
+        assert not await hour().is_scarce()
+        await repo.comments.put(1, RunMarker(key="e"), "Hello")
+        assert await hour().is_scarce()
+        assert await repo.comments.keep(1, RunMarker(key="a red check"), "Not done", create=True) is None
+
+    repo = paced(hour())
+    asyncio.run(scenario())
+    assert len(world.replies()) == 5
+
+
+def test_the_last_of_the_hour_is_kept_for_a_cancel(hour):
+    async def scenario():
+        for _ in range(49):
+            await hour(hourly=50).count_creation()
+        answer = asyncio.create_task(hour(hourly=50).count_creation())
+        await asyncio.wait([answer], timeout=0.2)
+        await asyncio.wait_for(hour(hourly=50, is_urgent=True).count_creation(), 30)
+        return answer.done()
+
+    assert asyncio.run(scenario()) is False
 
 
 def test_strangers_cannot_use_up_the_hour(world, hour):

@@ -277,7 +277,10 @@ and 3 interrupted calls that may be billed · N s · run `ID`</sub>\
 def test_cancel_stops_waiting_commands_but_not_later_ones(world, claude):
     waiting = world.comment(ASK)
     assert world.say("/cancel") == snapshot(
-        ["Nothing is running here. Commands that were still waiting their turn will not start."]
+        [
+            "No run shows progress here, but any that has begun will stop. "
+            "Commands that were still waiting their turn will not start."
+        ]
     )
     world.action(waiting)
     assert world.replies() == snapshot(["**`/debate` was cancelled.** `writer` stopped it."])

@@ -142,7 +142,8 @@ def test_a_run_that_waits_can_be_cancelled(world, github, claude, monkeypatch):
 def test_the_terminal_says_that_it_waits_for_a_server_that_is_down(world):
     nowhere = {"OPENAI_BASE_URL": f"http://127.0.0.1:{free_port()}/v1", "WARDMOTE_OUTAGE_MINUTES": "0.0005"}
     result = world.terminal("debate", "Tabs?", "--model", "openai:q", **nowhere)
-    assert (result.exit_code, "Connection error" in result.stderr) == (1, True)
+    assert result.exit_code == 1
+    assert re.search("Waiting for the model.*Connection error", " ".join(result.stderr.split()))
 
 
 @pytest.mark.parametrize(("code", "is_answered"), [("rate_limit_exceeded", True), ("insufficient_quota", False)])
@@ -163,7 +164,7 @@ def test_a_compatible_server_is_waited_for_unless_its_quota_is_spent(world, code
 @pytest.mark.parametrize("status", [404, 410])
 def test_a_run_stops_spending_when_its_issue_is_deleted(world, github, claude, status):
     def delete(call):
-        github.fail("GET", "/issues/1/comments", status, message="This issue was deleted", times=99)
+        github.fail("GET", "/issues/1(/comments)?$", status, message="This issue was deleted", times=99)
         github.fail("PATCH", "/issues/comments/", 404, times=99)
         return script.OPENINGS["A"]
 
@@ -174,9 +175,21 @@ def test_a_run_stops_spending_when_its_issue_is_deleted(world, github, claude, s
     assert (len(claude.calls), "Its issue was deleted" in result.output) == (3, True)
 
 
+def test_one_stray_404_ends_no_run(world, github, claude):
+    def stumble(call):
+        github.fail("GET", "/issues/1/comments", 404)
+        return script.OPENINGS["A"]
+
+    claude.expect("Opening", stumble, to=script.SEATS["A"])
+    script.openings(claude, "BC")
+    script.defences(claude)
+    script.ending(claude)
+    assert "**Recommendation:**" in world.say(ASK)[0]
+
+
 def test_a_call_is_given_up_when_its_issue_is_deleted_meanwhile(world, github, claude):
     def delete(call):
-        github.fail("GET", "/issues/1/comments", 410, times=99)
+        github.fail("GET", "/issues/1(/comments)?$", 410, times=99)
         return script.OPENINGS["A"]
 
     claude.expect("Opening", delete, times=3, hold=(never := threading.Event()))

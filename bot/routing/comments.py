@@ -51,6 +51,7 @@ def _typed(event: _CommentEvent) -> Iterator[Invocation]:
             actor=event.sender.login,  # on an edit, the editor
             comment=event.comment.id,
             comments_before=event.issue.comments,
+            is_edit=edited,
         )
 
     try:

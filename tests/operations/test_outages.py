@@ -42,6 +42,7 @@ def test_a_run_waits_for_the_model_for_half_an_hour_and_through_a_crash(world, c
 
 def test_a_check_that_met_an_outage_says_so_and_tries_again_by_itself(world, claude, service):
     gate = Gate(world, claude)
+    world.github.clock_offset = 0  # or the App's JWT would be from the future
     claude.expect("Judgement", status=529, times=4)
     service.start().deliver(gate.open(body="Closes #2").event())
     until(lambda: service.stored() == 2)

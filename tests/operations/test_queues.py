@@ -59,6 +59,14 @@ def test_a_waiting_job_stands_in_for_its_own_burst_only(queues):
     assert store(queues, lane, "y", burst=f"{lane}two/")
 
 
+def test_a_recovered_job_stands_in_for_none_as_it_has_read_github_already(queues):
+    lane, schema = "a/b#1/", "dbos." if queues.database.is_shared else ""
+    store(queues, lane, "x", burst=f"{lane}one/")
+    step = f"insert into {schema}operation_outputs (workflow_uuid, function_id) values ('{lane}one/x~1', 1)"
+    queues.database.run_once(lambda transaction: transaction.connection.exec_driver_sql(step))
+    assert [store(queues, lane, name, burst=f"{lane}one/") for name in "yz"] == [("in-turn", True), None]
+
+
 def test_a_worker_that_joins_takes_its_share_of_a_backlog(world, github, claude, workers):
     hold = threading.Event()
     claude.usual = lambda call: usual(call, hold=hold)

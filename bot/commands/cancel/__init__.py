@@ -21,7 +21,8 @@ async def run(ctx: Context, arguments: Arguments) -> Result:
         if marker and marker.status is None and await ctx.step(ctx.github.vouches, comment.author):
             running.append(comment.url)
             has_loop |= LoopMarker.read(comment.body) is not None
-    said = f"Stopping [the run in progress]({running[-1]})." if running else "Nothing is running here."
+    unseen = "No run shows progress here, but any that has begun will stop."
+    said = f"Stopping [the run in progress]({running[-1]})." if running else unseen
     invocation = ctx.invocation
     return Result(
         f"{said} Commands that were still waiting their turn will not start.",

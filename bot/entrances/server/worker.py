@@ -144,8 +144,11 @@ class Worker:
             return is_told, uninstalls.was_removed(transaction, account.id, repo)
 
         account, repo = self._app.installation(invocation.installation or 0), invocation.repo or ""
+        is_cancel = invocation.command == "cancel"  # its reply is what stops a run
         line = f"{repo}/{BY_NAME[invocation.command].lane}"
-        pacer = FairPacer(account.pacer, self._database, account.id, line, self._settings.hourly_writes)
+        pacer = FairPacer(
+            account.pacer, self._database, account.id, line, self._settings.hourly_writes, is_urgent=is_cancel
+        )
         return runner.Host(
             kind=HostKind.APP,
             settings=self._settings,

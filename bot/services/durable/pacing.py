@@ -19,13 +19,17 @@ class FairPacer(Pacer):
     """A pacer that an installation's writers share, across workers and restarts.
 
     Each `line` of writes reserves one turn at a time, so a long line keeps another waiting for only one turn. No hour
-    holds more than `hourly` creations, unless that is 0, and its second half is kept for answers.
+    holds more than `hourly` creations, unless that is 0, and its second half is kept for answers. The last fiftieth is
+    kept for a pacer that `is_urgent`.
     """
 
-    def __init__(self, own: Pacer, database: Database, installation: int, line: str, hourly: int = 0) -> None:
+    def __init__(
+        self, own: Pacer, database: Database, installation: int, line: str, hourly: int = 0, *, is_urgent: bool = False
+    ) -> None:
         super().__init__(own.seconds)
         self._database = database
         self._hourly = hourly if own.seconds else 0
+        self._most = hourly if is_urgent else hourly - hourly // 50
         self._installation = installation
         self._mark = f"pace/{installation}"
         self._line = _LINES.setdefault(line, asyncio.Lock())
@@ -36,7 +40,7 @@ class FairPacer(Pacer):
                 await asyncio.sleep(await self._database(self._book))
 
     async def count_creation(self) -> None:
-        count = partial(self._count, most=self._hourly)
+        count = partial(self._count, most=self._most)
         if self._hourly and not await self._database(count):
             log.warning("writes wait for the hourly limit", installation=self._installation, limit=self._hourly)
             async with self._line_for("hour"):

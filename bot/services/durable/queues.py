@@ -21,10 +21,14 @@ SPARE = "-spare"
 
 _QUIET_SHARE = 8  # a repository is quiet while its jobs would fill less than an eighth of a queue's places
 # DBOS's own listing would read every run that is kept. These conditions match its indexes of the unfinished ones.
-_DUE = "from {table} where queue_name in (:queue, :spare) and status in ('ENQUEUED', 'PENDING')"
-_DELAYED = "from {table} where status = 'DELAYED' and queue_name in (:queue, :spare)"
+_DUE = "from {schema}workflow_status where queue_name in (:queue, :spare) and status in ('ENQUEUED', 'PENDING')"
+_DELAYED = "from {schema}workflow_status where status = 'DELAYED' and queue_name in (:queue, :spare)"
 _IN_LANE = "queue_partition_key = :lane"
-_IN_BURST = "status != 'PENDING' and substr(workflow_uuid, 1, length(:burst)) = :burst"
+# A run that was recovered waits too, but would replay what it read before the event that it is to stand in for.
+_IN_BURST = (
+    "status != 'PENDING' and substr(workflow_uuid, 1, length(:burst)) = :burst and not exists "
+    "(select 1 from {schema}operation_outputs step where step.workflow_uuid = workflow_status.workflow_uuid)"
+)
 _PLACE = "coalesce(queue_partition_key, workflow_uuid)"
 _QUERIES = {
     "lane": f"select queue_name, true {_DUE} and {_IN_LANE} "
@@ -64,8 +68,8 @@ class Queues:
             serializer=DBOSPortableJSONSerializer(),
             application_name=jobs.APPLICATION,
         )
-        table = "dbos.workflow_status" if database.is_shared else "workflow_status"
-        self._queries = {name: sa.text(query.format(table=table)) for name, query in _QUERIES.items()}
+        schema = "dbos." if database.is_shared else ""
+        self._queries = {name: sa.text(query.format(schema=schema)) for name, query in _QUERIES.items()}
 
     def store(self, transaction: Transaction, job: Job, attempt: int, *, joins_burst: bool = False) -> Placement | None:
         """Store this attempt at a job. With `joins_burst`, return None if a waiting job stands in for it.

@@ -9,6 +9,8 @@ from typing import Any
 import structlog
 from dbos import DBOS
 
+from bot.services.retries import RetryPolicy
+
 log = structlog.get_logger()
 
 Chore = Callable[[], Coroutine[Any, Any, None]]
@@ -37,10 +39,18 @@ class Schedules:
     async def keep(self, periods: Mapping[Chore, float]) -> None:
         """Do each chore now, and then at least once in its number of seconds, until cancelled. With 0, never."""
         self._chores = {chore.__name__: chore for chore, seconds in periods.items() if seconds}
+
+        async def schedule_all() -> None:
+            try:
+                await DBOS.register_queue_async(_QUEUE, partition_concurrency=1, polling_interval_sec=1)
+                for chore, seconds in periods.items():
+                    await self._schedule(chore.__name__, seconds)
+            except Exception as error:
+                log.warning("the chores are not scheduled yet", error=str(error))
+                raise
+
         try:
-            await DBOS.register_queue_async(_QUEUE, partition_concurrency=1, polling_interval_sec=1)
-            for chore, seconds in periods.items():
-                await self._schedule(chore.__name__, seconds)
+            await RetryPolicy(tries=math.inf).run(schedule_all, on=Exception)
             await asyncio.Event().wait()
         finally:
             self._chores = {}

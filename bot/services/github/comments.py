@@ -22,9 +22,9 @@ class Comments:
         self._bots = bots
         self._searched: dict[str, Any] = {}
 
-    def since(self, time: str | None) -> "Comments":
-        """Return a client that looks for a marker only in the comments from this time on, or in all if it is None."""
-        return self._searching({"since": time} if time else {})
+    def since(self, time: str) -> "Comments":
+        """Return a client that looks for a marker only in the comments from this time on."""
+        return self._searching({"since": time})
 
     def from_number(self, count: int) -> "Comments":
         """Return a client that looks for a marker only from the page on that holds an issue's `count`th comment."""
@@ -55,8 +55,13 @@ class Comments:
 
     @step_named("keep")
     async def keep(self, number: int, marker: RunMarker, text: str, *, create: bool) -> Comment | None:
-        """Update the comment with this marker, as `put` does. If there is none, post one only with `create`."""
-        return await (self.put(number, marker, text) if create else self._rewrite(number, marker, f"{marker}\n{text}"))
+        """Update the comment with this marker, as `put` does.
+
+        If there is none, post one only with `create`, and only if the hour's writes are not needed for answers.
+        """
+        if create and not await self._http.is_scarce():
+            return await self.put(number, marker, text)
+        return await self._rewrite(number, marker, f"{marker}\n{text}")
 
     def _searching(self, query: dict[str, Any]) -> "Comments":
         client = copy.copy(self)

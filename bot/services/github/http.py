@@ -67,12 +67,18 @@ class Http:
             seconds_between_writes=None,
         ).requester
         self._one_at_a_time = threading.Lock()
+        self._has_counted = False
+        """Whether a creation has been counted against the hour that has not happened yet. Its next try is free."""
 
     def unpaced(self) -> "Http":
         """Return the same client for a write whose turn has already been taken."""
         client = copy.copy(self)
         client._pacer = Pacer(0)
         return client
+
+    async def is_scarce(self) -> bool:
+        """Return whether the hour has room only for creations that someone is waiting for."""
+        return await self._pacer.is_scarce()
 
     async def request(
         self, verb: str, path: str, body: Any = None, *, query: Mapping[str, Any] = {}, accept: tuple[int, ...] = ()
@@ -88,7 +94,10 @@ class Http:
 
         async def attempt() -> T:
             found = await find()
-            return await create() if found is None else found
+            if found is None:
+                return await create()
+            self._has_counted = False  # a try that seemed to fail may have created it
+            return found
 
         return await self.persist(attempt)
 
@@ -177,10 +186,11 @@ class Http:
 
     async def _exchange(self, verb: str, path: str, body: Any, query: Mapping[str, Any]) -> Response:
         """Send a request, after its redirects, and once more with a new token if GitHub rejects the old one."""
-        renewed = False
+        renewed, creates = False, creates_content(verb, path)
+        if creates and not self._has_counted:
+            await self._pacer.count_creation()
+            self._has_counted = True
         for _ in range(_MOST_REDIRECTS):
-            if creates_content(verb, path):
-                await self._pacer.count_creation()
             if verb != "GET" and path != self._requester.graphql_url:
                 await self._pacer.turn()
             token = await self._credentials.token()
@@ -191,6 +201,8 @@ class Http:
                 renewed = True
             else:
                 break
+        if creates and response.status < 300:
+            self._has_counted = False
         return response
 
     def _send(self, verb: str, path: str, body: Any, query: dict[str, Any], token: str) -> Response:
