@@ -328,6 +328,15 @@ def test_a_title_cannot_comment_out_the_criteria(red):
     assert judged_on(red) == ["Tax is a fifth", "The tests pass"]
 
 
+@pytest.mark.parametrize("title", ["Fix <!-- in templates", "``` breaks", "~~~", "<SCRIPT> is shown", "<?php leaks"])
+def test_a_title_cannot_hide_the_criteria_that_a_maintainer_writes_below_it(theirs, title):
+    theirs.issue.title, theirs.issue.body = title, "It is broken."
+    edit(theirs, ISSUE, "maintainer")
+    theirs.judged("not-met", to="Tax is a fifth")
+    theirs.open(body="Closes #2")
+    assert (theirs.hear(), judged_on(theirs)) == ("failure", ["Tax is a fifth", "The tests pass"])
+
+
 def test_closing_the_issue_changes_nothing_and_one_that_has_gone_never_passes(red):
     red.github.close_event(red.issue, "stranger", "not_planned")
     assert red.hear() == "failure"

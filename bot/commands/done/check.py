@@ -13,6 +13,7 @@ from bot.commands.done.posting import CheckPoster, Overtaken, supersede
 from bot.commands.done.rules import ci, evidence, linked
 from bot.commands.done.rules.logic import changed_logic
 from bot.commands.done.snapshot import Criterion, File, Gap, PullRequest, Snapshot
+from bot.commands.done.titles import titled
 from bot.domain import Access, Pull
 from bot.errors import GitHubError, TooLarge, WardmoteError
 from bot.follow_ups import CheckPull
@@ -96,7 +97,7 @@ async def _is_an_outsiders_noise(ctx: Context, occasion: CheckPull) -> bool:
     if shown in (None, linked.EDITED):
         return True
     issue = await ctx.step(ctx.github.issues.get, occasion.outside_edit)
-    return issue is None or shown in await asyncio.to_thread(linked.fingerprints, f"{issue.title}\n\n{issue.body}")
+    return issue is None or shown in await asyncio.to_thread(linked.fingerprints, titled(issue.title, issue.body))
 
 
 def _is_old_news(ctx: Context, occasion: CheckPull, post: CheckPoster) -> bool:

@@ -10,6 +10,7 @@ from bot.commands.done.people import MAX_ASKED, People
 from bot.commands.done.rules import linked, wording
 from bot.commands.done.rules.wording import UNKNOWN, Version
 from bot.commands.done.snapshot import Acceptance, Gap, LinkedIssue, OutsideEdit, Wording
+from bot.commands.done.titles import titled
 from bot.domain import HITL, Comment, Issue, Pull
 from bot.formats import criteria
 from bot.services.github.history import MOST_KEPT, IssueHistory, Revision
@@ -195,5 +196,5 @@ def _versions(issue: Issue, past: IssueHistory, dropped_by: str) -> list[Version
     body, versions = None, []
     for edit in [original, *sorted(edits, key=lambda edit: edit.at)]:
         title, body = (edit.text, body) if edit.is_rename else (title, edit.text)
-        versions.append(edit._replace(text=None if title is None or body is None else f"{title}\n\n{body}"))
+        versions.append(edit._replace(text=None if title is None or body is None else titled(title, body)))
     return versions

@@ -10,6 +10,7 @@ from bot.commands.done.judge import judge
 from bot.commands.done.proving import Prover
 from bot.commands.done.rules import evidence, linked
 from bot.commands.done.snapshot import File, LinkedIssue, Snapshot, VerifyRun
+from bot.commands.done.titles import titled
 from bot.domain import HITL, Access
 from bot.errors import UsageError
 from bot.formats import criteria
@@ -77,7 +78,7 @@ async def _issue(ctx: Context, checkout: Checkout, named: str) -> LinkedIssue:
             raise UsageError(f"`{name}` is empty, or larger than {MAX_ISSUE_BYTES:,} bytes.")
         return LinkedIssue(name="The issue", texts=(text,))
     thread = await ctx.step(ctx.github.thread, int(named.removeprefix("#")))
-    texts = [f"{thread.issue.title}\n\n{thread.issue.body}"]
+    texts = [titled(thread.issue.title, thread.issue.body)]
     candidates = [comment for comment in thread.comments if criteria.may_hold(comment.body)]
     authors = dict.fromkeys(comment.author for comment in candidates)
     writers = [login for login in authors if await ctx.step(ctx.github.access, login) >= Access.WRITE]
