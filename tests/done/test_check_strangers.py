@@ -52,7 +52,7 @@ def cost(gate, event):
 @pytest.fixture
 def theirs(gate):
     """A stranger wrote the issue."""
-    gate.issue.author = "stranger"
+    gate.issue.author, gate.issue.at = "stranger", gate.github.timestamp(-1)
     yield gate
     gate.replies()
 
@@ -361,6 +361,25 @@ def test_taking_hitl_off_before_the_pull_request_needs_write_access(theirs, by, 
     theirs.open(body="Closes #2")
     assert theirs.hear() == conclusion
     assert ("`reader` took `hitl` off #2" in theirs.summary) == (by == "reader")
+
+
+@pytest.mark.parametrize(("by", "conclusion"), [("reader", "action_required"), ("writer", "success")])
+def test_a_hundred_other_labels_cannot_hide_that_hitl_was_taken_off(theirs, by, conclusion):
+    theirs.issue.body, theirs.issue.labels = EASY, ["hitl", *(f"area-{number}" for number in range(100))]
+    for label in list(theirs.issue.labels):
+        theirs.github.unlabel_event(theirs.issue, label, by)
+    theirs.open(body="Closes #2")
+    assert theirs.hear() == conclusion
+    assert ("may have been `hitl`" in theirs.summary) == (by == "reader")
+
+
+def test_a_hundred_other_deletions_cannot_hide_that_of_a_maintainers_comment(theirs):
+    theirs.github.neighbours["acme/plans"], theirs.issue.body = False, EASY
+    theirs.open(body="Closes acme/plans#2")
+    for author in ["writer", *["their-owner"] * 100]:
+        theirs.issue.timeline.append(("CommentDeletedEvent", "their-owner", theirs.github.timestamp(), author))
+    assert theirs.hear() == "action_required"
+    assert theirs.say(f"/done waive {theirs.ids[0]} Spam") == "success"
 
 
 def test_a_pull_request_that_a_stranger_opens_between_our_branches_is_treated_as_a_forks(theirs):

@@ -13,7 +13,7 @@ from bot.commands.done.snapshot import Acceptance, Gap, LinkedIssue, OutsideEdit
 from bot.commands.done.titles import titled
 from bot.domain import HITL, Comment, Issue, Pull
 from bot.formats import criteria
-from bot.services.github.history import MOST_KEPT, IssueHistory, Revision
+from bot.services.github.history import MOST_KEPT, Deletion, IssueHistory, Labelling, Revision
 from bot.services.github.repo import Repo
 from bot.text.markers import digest
 
@@ -43,6 +43,8 @@ class IssueReader:
         at_opening = [_as_of(self.pull.created_at, versions)[-1].text, *(then for _, then in comments)]
         removed = [event for event in past.unlabelled if event.label == HITL]
         earlier = [event.by for event in removed if event.at < self.pull.created_at][-1:]
+        if not (removed or HITL in issue.labels) and await self._may_hide_earlier(past.unlabelled):
+            self._lose(f"{MOST_KEPT} or more labels were taken off {self.name}, and one may have been `hitl`.")
         found = LinkedIssue(
             name=self.name,
             texts=(versions[-1].text or "", *(now for now, _ in comments)),
@@ -134,9 +136,20 @@ class IssueReader:
         return versions
 
     async def _note_deleted_comments(self, past: IssueHistory) -> None:
-        for deletion in () if self._is_here else past.deletions:
+        if self._is_here:
+            return
+        for deletion in [deletion for deletion in past.deletions if deletion.by != deletion.author]:
             if await self._is_writer(deletion.author) and not await self._counts(deletion.by):
                 self._lose(f"`{deletion.by}`, who has no write access, deleted a maintainer's comment on {self.name}.")
+        if await self._may_hide_earlier(past.deletions):
+            self._lose(f"{MOST_KEPT} or more comments were deleted from {self.name}, and one may be a maintainer's.")
+
+    async def _may_hide_earlier(self, events: Sequence[Deletion | Labelling]) -> bool:
+        """Return whether someone without write access may have pushed an event out of those that were read."""
+        for login in dict.fromkeys(event.by for event in events) if len(events) >= MOST_KEPT else ():
+            if not await self._counts(login):
+                return True
+        return False
 
     def _lose(self, message: str) -> None:
         self._gaps.append(Gap(message=message, covers=digest(message)))

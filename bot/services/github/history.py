@@ -8,7 +8,7 @@ from bot.services.durable.steps import step_named
 from bot.services.github.http import Http
 
 MOST_KEPT = 100
-"""How many versions of a text GitHub keeps, which are the original and the newest, and how many renames are read."""
+"""How many versions of a text GitHub keeps (the original and the newest 99), and how many like events are read."""
 
 _RECENT_COMMITS = 5
 _COMMIT = f'{{ oid status {{ context(name: "{CHECK_NAME}") {{ state }} }} }}'
@@ -38,10 +38,12 @@ _OF_ISSUE = f"""query Issue($owner: String!, $name: String!, $number: Int!) {{
     renames: timelineItems(last: {MOST_KEPT}, itemTypes: [RENAMED_TITLE_EVENT]) {{
       nodes {{ ... on RenamedTitleEvent {{ createdAt previousTitle currentTitle actor {_ACTOR} }} }}
     }}
-    deletions: timelineItems(last: 100, itemTypes: [COMMENT_DELETED_EVENT]) {{
+    deletions: timelineItems(last: {MOST_KEPT}, itemTypes: [COMMENT_DELETED_EVENT]) {{
       nodes {{ ... on CommentDeletedEvent {{ actor {_ACTOR} deletedCommentAuthor {_ACTOR} }} }}
     }}
-    labels: timelineItems(last: 100, itemTypes: [UNLABELED_EVENT]) {{ nodes {{ ... on UnlabeledEvent {_LABEL} }} }}
+    labels: timelineItems(last: {MOST_KEPT}, itemTypes: [UNLABELED_EVENT]) {{
+      nodes {{ ... on UnlabeledEvent {_LABEL} }}
+    }}
   }} }}
 }}"""
 _MENTIONS = f"""query Mentions($owner: String!, $name: String!, $number: Int!) {{
@@ -82,7 +84,7 @@ class Rename(Value):
 
 
 class Deletion(Value):
-    """An event in which someone deleted another's comment."""
+    """An event in which someone deleted a comment."""
 
     by: str
     author: str
@@ -151,7 +153,7 @@ class EditHistory:
             revisions=_revisions(issue),
             unlabelled=_labellings(issue),
             renames=tuple(renames),
-            deletions=tuple(deletion for deletion in deletions if deletion.by != deletion.author),
+            deletions=tuple(deletions),
             current=(issue["title"], issue["body"]),
         )
 
