@@ -40,6 +40,8 @@ def list_runs(
     if context.invoked_subcommand == "spend" and (repo or status or as_json or command or since or until):
         raise typer.BadParameter("Put the options after `spend`.")
     if context.invoked_subcommand:
+        # Options that were typed before `list` or `show` count as if they came after it.
+        context.default_map = {"list": context.params, "show": {"as_json": as_json}}
         return
     from bot.entrances import runs
     from bot.entrances.selection import Selection

@@ -262,3 +262,10 @@ def test_a_phone_shows_each_runs_status_and_cost(page):
 def test_a_page_that_cannot_be_read_is_noticed(page, tmp_path, style, fault):
     page.add_style_tag(content=style)
     assert any(fault in found for found in looks.faults(page, tmp_path / "page"))
+
+
+@on_sqlite
+def test_options_before_list_or_show_are_not_ignored(runs):
+    listed = json.loads(runs("--repo", "acme/billing", "--json", "list", "--limit", "3").stdout)
+    assert [run["repo"] for run in listed] == ["Acme/Billing"] * 3
+    assert json.loads(runs("--json", "show", id_of(CUT_OFF)).stdout)["reserved_usd"] == 0.8
