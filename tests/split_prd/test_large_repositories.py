@@ -1,9 +1,11 @@
 """A backlog is found whole, and in as few requests, however many other issues and pull requests there are."""
 
+import asyncio
 import json
 
 import pytest
 
+from bot.formats import links
 from bot.services.github.http import Http
 from tests.split_prd import script
 from tests.split_prd.script import FILED, PRD, SHARE, backlog
@@ -104,6 +106,21 @@ def test_a_slice_is_in_review_only_while_an_open_pull_request_would_close_it(fil
     open_pull(github, {}, head=stacked.head).sidebar.append(github.issues[5])
     filed.say("/status")
     assert [row["pull"] for row in json.loads(filed.outputs()["result"])["issues"]] == [6, None, None, 9]
+
+
+def test_a_description_that_mentions_a_slice_is_parsed_off_the_event_loop(filed, github, monkeypatch):
+    parsed = []
+
+    def closed_by(text, url):
+        with pytest.raises(RuntimeError, match="no running event loop"):
+            asyncio.get_running_loop()
+        parsed.append(text)
+        return []
+
+    open_pull(github, {"a.py": "pass"}, "Like #2 and #3", author="stranger", fork=True)
+    monkeypatch.setattr(links, "closed_by", closed_by)
+    filed.say("/status")
+    assert parsed == ["Like #2 and #3"]
 
 
 @pytest.mark.parametrize("reason", ["completed", "reopened"])

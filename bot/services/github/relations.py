@@ -3,6 +3,7 @@
 Some Enterprise servers lack these routes, so each write says whether the link now exists.
 """
 
+import asyncio
 from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
@@ -83,17 +84,20 @@ class Relations:
           repository(owner: $owner, name: $name) {{ {fields} }}
         }}"""
         issues = (await self._http.graphql(query, owner=owner, name=name))["repository"] or {}
+        return await asyncio.to_thread(_closers, issues, numbers, repo, repo_url)  # anyone's text may be slow to parse
 
-        closed_by = cache(links.closed_by)  # one description may mention every issue
-        found = {}
-        for number in numbers:
-            issue, ref = issues.get(f"i{number}") or {}, IssueRef(repo=repo, number=number)
-            linked = _open_in(repo, _nodes(issue, "closedByPullRequestsReferences"))
-            mentions = _open_in(repo, [event.get("source") for event in _nodes(issue, "timelineItems")])
-            pulls = linked or [pull for pull in mentions if ref in closed_by(pull["body"], repo_url)]
-            if pulls:
-                found[number] = max(pull["number"] for pull in pulls)
-        return found
+
+def _closers(issues: Any, numbers: list[int], repo: str, repo_url: str) -> dict[int, int]:
+    closed_by = cache(links.closed_by)  # one description may mention every issue
+    found = {}
+    for number in numbers:
+        issue, ref = issues.get(f"i{number}") or {}, IssueRef(repo=repo, number=number)
+        linked = _open_in(repo, _nodes(issue, "closedByPullRequestsReferences"))
+        mentions = _open_in(repo, [event.get("source") for event in _nodes(issue, "timelineItems")])
+        pulls = linked or [pull for pull in mentions if ref in closed_by(pull["body"], repo_url)]
+        if pulls:
+            found[number] = max(pull["number"] for pull in pulls)
+    return found
 
 
 def _nodes(issue: Any, connection: str) -> list[Any]:
