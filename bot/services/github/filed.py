@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from typing import Any
+from urllib.parse import quote
 
 from bot.services.github.http import Http
 
@@ -43,7 +44,8 @@ class FiledIssues:
         found = [*mentions, *newest, *(issue for issue in children if issue["repository_url"] == here)]
         if thorough or not mentions:
             for login, since in _first_runs(timeline).items():
-                found += await self._newer_than(parent, creator=login, since=since)
+                if await self._may_have_filed(login):
+                    found += await self._newer_than(parent, creator=login, since=since)
         return _naming(parent, found)
 
     async def without_parent(self, login: str, words: str) -> list[Any]:
@@ -59,6 +61,13 @@ class FiledIssues:
         if searched.get("incomplete_results", True) or searched["total_count"] > _PAGE:
             return _naming(0, await self._newer_than(0))
         return _naming(0, [*searched["items"], *newest, *await self._newer_than(0, creator=login)])
+
+    async def _may_have_filed(self, login: str) -> bool:
+        """Return whether this is an App or a writer. Anyone else who comments as Wardmote has pasted its marker."""
+        if login.endswith("[bot]"):
+            return True
+        path = f"/repos/{self._repo}/collaborators/{quote(login, safe='')}/permission"
+        return (await self._http.request("GET", path, accept=(404,))).json().get("permission") in ("write", "admin")
 
     async def _newest(self) -> list[Any]:
         return await self._http.pages(self._path, lambda last: True, **_NEWEST_FIRST)
