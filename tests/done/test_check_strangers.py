@@ -164,6 +164,16 @@ def test_a_writers_later_edit_counts_for_what_it_changes_and_carries_nothing_of_
     assert (judged_on(red), "accept" in red.summary) == (["Tax is a fifth", "The tests pass"], False)
 
 
+def test_a_criterion_that_a_writer_adds_counts_though_a_stranger_had_spoilt_the_heading(theirs):
+    theirs.issue.body, spoilt = EASY, EASY.replace("criteria", "critera")
+    theirs.open(body="Closes #2")
+    edit(theirs, spoilt)
+    theirs.judged("not-met", to="Tax is a fifth")
+    assert theirs.hear(edit(theirs, spoilt + "- [ ] Tax is a fifth\n", "maintainer")) == "failure"
+    edit(theirs, EASY)
+    assert (theirs.hear(), judged_on(theirs)) == ("failure", ["The tests pass", "Tax is a fifth"])
+
+
 def test_an_issue_with_no_list_keeps_its_title_and_its_text(theirs):
     theirs.issue.body = "Charge a fifth."
     theirs.judged("not-met", to="Add tax\n\nCharge a fifth.")

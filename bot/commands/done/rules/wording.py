@@ -12,6 +12,7 @@ from bot.formats import criteria
 UNKNOWN = ""
 """The editor of the versions that GitHub has dropped from a long history."""
 
+_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)]) ")
 _TICK = re.compile(r"\[[xX]\]")
 
 
@@ -81,10 +82,15 @@ def _read(version: Version) -> Wording | None:
 def _edited(wording: Wording, before: Wording | None, after: Wording | None) -> Wording | None:
     if before is None or after is None:
         return None
-    return Wording(
-        listed=_patched(wording.listed, before.listed, after.listed),
-        lines=_patched(wording.lines, before.lines, after.lines),
-    )
+    old, new = before.listed, after.listed
+    if wording.listed and not (old or new):  # an outsider spoilt the heading, and the writer may not have noticed
+        old, new = _items(before), _items(after)
+    return Wording(listed=_patched(wording.listed, old, new), lines=_patched(wording.lines, before.lines, after.lines))
+
+
+def _items(wording: Wording) -> tuple[str, ...]:
+    """Return the items of a text's lists, as they would be read below a heading for criteria."""
+    return read("\n".join(["# Acceptance criteria", *filter(_ITEM.match, wording.lines)])).listed
 
 
 def _patched(items: tuple[str, ...], before: tuple[str, ...], after: tuple[str, ...]) -> tuple[str, ...]:
