@@ -8,7 +8,8 @@ from collections.abc import Iterable
 
 _LONG_LINE = 300  # some minifiers wrap at 500
 # Strings and numbers match without the group, so that a long table of data is not taken for code.
-_TOKEN = re.compile(r"""["](?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|\d\w*|(\w+|[;{/])""")
+# An escaped quote opens none, or the end of an unclosed string would be sought again from each.
+_TOKEN = re.compile(r"""(?<!\\)"(?:[^"\\]|\\.)*+"|(?<!\\)'(?:[^'\\]|\\.)*+'|\d\w*|(\w+|[;{/])""")
 _MOST_TOKENS = 20_000
 _MOST_COST = 200_000_000  # about half a second, which one line of 25 KB can take
 

@@ -1,7 +1,9 @@
 """Judges what two runs of the tests prove: that new tests fail without a change (red), and pass with it (green)."""
 
 import re
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Literal
 
 from bot.domain import Inspection, ShellRun, Value
@@ -121,7 +123,7 @@ def red_kind(new_tests: Sequence[str], before: Suite, rows: Sequence[ProofRow] =
         return "exception" if before.run.ended_by else None  # a test of a hang never reports
     outcomes = {row.before for row in rows if row.after == "passed"}
     if not rows:
-        named = [case for case in before.cases if _is_among(case, new_tests)]
+        named = _among(before.cases, new_tests)
         outcomes = {case.outcome for case in named or before.cases} or {failure_kind(before.run.output)}
     return next((kind for kind in ("assertion", "exception", "setup") if kind in outcomes), None)
 
@@ -138,20 +140,25 @@ def _rows(new_tests: Sequence[str], before: Suite, after: Suite) -> list[ProofRo
         case: ProofRow(name=case.name[:150], before=was.get((case.group, case.name), absent), after=case.outcome)
         for case in after.cases
     }
-    named = [row for case, row in rows.items() if _is_among(case, new_tests)]
+    named = [rows[case] for case in _among(rows, new_tests)]
     return named or [row for row in rows.values() if row.before in _RED]
 
 
-def _is_among(case: ReportedTest, names: Sequence[str]) -> bool:
-    """Return whether a reported test has one of these names.
+def _among(cases: Iterable[ReportedTest], names: Sequence[str]) -> list[ReportedTest]:
+    """Return the reported tests that have one of these names.
 
     A report adds a test's parameters after its name, and its suites before.
     """
-    bare = re.sub(r"\[.*|\(.*\)$", "", case.name)
-    return any(
-        name in (case.name, bare, bare.partition("/")[0]) or bare.endswith((f" {name}", f"::{name}", f".{name}"))
-        for name in names
-    )
+    wanted = set(names)
+    lengths = sorted({len(name) for name in wanted})
+
+    def is_wanted(name: str) -> bool:
+        bare = re.split(r"[\[(]" if name.endswith(")") else r"\[", name, maxsplit=1)[0]
+        starts = (len(bare) - length for length in lengths[: bisect_left(lengths, len(bare))])
+        ends = (bare[start:] for start in starts if bare.endswith((" ", "::", "."), 0, start))
+        return not wanted.isdisjoint(chain((name, bare, bare.partition("/")[0]), ends))
+
+    return [case for case in cases if is_wanted(case.name)]
 
 
 def _not_green(after: Suite, typecheck: ShellRun | None) -> Iterator[str]:

@@ -8,6 +8,8 @@ from ast_grep_py import SgNode
 
 from bot.analysis.languages.base import NOT_IMPLEMENTED, Header, Language, enclosing, kinds, name_of
 
+_ABOVE_AN_ITEM = ("attribute_item", "line_comment", "block_comment")
+
 
 def _header(function: SgNode) -> Header:
     own = list(rust_attributes(function))
@@ -25,13 +27,13 @@ def rust_attributes(item: SgNode) -> Iterator[SgNode]:
             yield node
             node = node.prev()
 
-    before = takewhile(lambda node: node.kind() in ("attribute_item", "line_comment", "block_comment"), above())
+    before = takewhile(lambda node: node.kind() in _ABOVE_AN_ITEM, above())
     return (node for node in before if node.kind() == "attribute_item")
 
 
 def is_for_tests(item: SgNode) -> bool:
     """Return whether an item has an attribute that mentions `test`, such as `#[cfg(test)]`."""
-    return any("test" in note.text() for note in rust_attributes(item))
+    return item.kind() not in _ABOVE_AN_ITEM and any("test" in note.text() for note in rust_attributes(item))
 
 
 RUST = Language(

@@ -18,7 +18,7 @@ _SELF_COMPARED = re.compile(
     r"|(?:expect|assertThat) \( (.+) \) \. \w+ \( \3 \)"
 )
 _ALWAYS = re.compile(
-    r"\b(?:or True|\| \| true)\b|^assert True or|& & false\b|^if false\b|len \(.*\) > = 0$|atLeast \( 0 \)"
+    r"\b(?:or True|\| \| true)\b|^assert True or|& & false\b|^if false\b|atLeast \( 0 \)|^(?>.*?len \().*\) > = 0$"
 )
 _WEAK = re.compile(
     r"^assert \w+$|is not None$|! = (?:None|null|undefined)(?: \))?$|= = nil$|(?<!-) > 0$|toBeGreaterThan \( 0 \)"
@@ -43,13 +43,20 @@ _CATCHES_ALL = re.compile(
 )
 
 
-def assertion(node: SgNode) -> Assertion:
-    """Read an assertion from its syntax node, and judge whether it is trivial or weak."""
+def assertion(node: SgNode, swallowing: dict[SgNode, bool] | None = None) -> Assertion:
+    """Read an assertion from its syntax node, and judge whether it is trivial or weak.
+
+    `swallowing` remembers which blocks drop a failure, so that each is read once for all of a file's assertions.
+    """
     # Walking up the tree is what takes the time, so it is done once.
     enclosing = [outer for outer in node.ancestors() if outer.kind() in _CONTROL]
     text = _claim(node, enclosing)
     trivial, weak = _judged(text)
-    trivial = trivial or _claims_nothing(node, text) or bool(enclosing and _is_swallowed(node))
+    trivial = (
+        trivial
+        or _claims_nothing(node, text)
+        or bool(enclosing and _is_swallowed(node, {} if swallowing is None else swallowing))
+    )
     return Assertion(text, node.range().start.line + 1, trivial, weak, _guard(enclosing, text))
 
 
@@ -59,12 +66,12 @@ def _judged(claim: str) -> tuple[bool, bool]:
     frame = _FRAME.match(claim)
     operands = claim[frame.end() :] if frame else ""
     is_constant = (
-        frame and not names(_MATCHER.sub("", operands)) and not re.fullmatch(r"\W*(?:[Ff]alse|0)?\W*", operands)
+        frame and not names(_MATCHER.sub("", operands)) and not re.fullmatch(r"\W*+(?:[Ff]alse|0)?\W*+", operands)
     )
     twice = _SELF_COMPARED.fullmatch(claim[:300])
     # One call made twice tests determinism, and one attribute read twice tests a cache, so those are only weak.
     is_same_value = twice and "(" not in "".join(filter(None, twice.groups())) and not re.search(r"\. \w+ is ", claim)
-    weak = twice or (_WEAK.search(claim) and not re.search(r"= =.* (?:and|& &) ", claim))
+    weak = twice or (_WEAK.search(claim) and not re.match(r"(?>.*?= =).* (?:and|& &) ", claim))
     return bool(is_constant or is_same_value or _ALWAYS.search(claim)), bool(weak)
 
 
@@ -119,18 +126,26 @@ def _without_message(call: SgNode) -> str:
     return text
 
 
-def _is_swallowed(node: SgNode) -> bool:
+def _is_swallowed(node: SgNode, swallowing: dict[SgNode, bool]) -> bool:
     """Return whether an assertion is in a block that drops its failure, or under a condition that is never true."""
     inner = node
     for outer in node.ancestors():
-        if outer.kind() == "try_statement" and inner == outer.field("body"):
-            handlers = [n.text() for n in outer.children() if n.kind() in ("except_clause", "catch_clause")]
-            if any(_CATCHES_ALL.search(text.partition("\n")[0]) and not _RETHROWS.search(text) for text in handlers):
+        if outer.kind() in _CONTROL:
+            if inner not in swallowing:
+                swallowing[inner] = _swallows(outer, inner)
+            if swallowing[inner]:
                 return True
-        if outer.kind() == "with_statement" and _SUPPRESSES.match(outer.text()):
-            return True
-        is_branch = outer.kind() in ("if_statement", "if_expression") and inner == outer.field("consequence")
-        if is_branch and (condition := outer.field("condition")) and condition.text().strip("()").lower() == "false":
-            return True
         inner = outer
     return False
+
+
+def _swallows(outer: SgNode, block: SgNode) -> bool:
+    if outer.kind() == "with_statement":
+        return bool(_SUPPRESSES.match(outer.text()))
+    if outer.kind() == "try_statement":
+        if block != outer.field("body"):
+            return False
+        handlers = [n.text() for n in outer.children() if n.kind() in ("except_clause", "catch_clause")]
+        return any(_CATCHES_ALL.search(text.partition("\n")[0]) and not _RETHROWS.search(text) for text in handlers)
+    condition = outer.field("condition") if block == outer.field("consequence") else None
+    return bool(condition and condition.text().strip("()").lower() == "false")

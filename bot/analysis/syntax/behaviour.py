@@ -8,6 +8,7 @@ from ast_grep_py import SgNode, SgRoot
 
 from bot.analysis.languages.base import Language, find, kinds
 from bot.analysis.syntax.facts import canonical
+from bot.analysis.syntax.nesting import is_too_deep
 from bot.analysis.syntax.reader import language_of, prose
 
 _Placed = tuple[int, int, SgNode]
@@ -29,6 +30,8 @@ def behaviour(path: str, text: str, renamed: Set[str]) -> list[tuple[int, int]]:
     language = language_of(path)
     assert language is not None
     root = SgRoot(text, language.grammar).root()
+    if is_too_deep(root, text):
+        return [(hash(text), 1)]
     inert = find(root, {"any": [prose(language), *map(kinds, language.imports), *language.inert]})
     bound = find(root, {"kind": "identifier", "inside": kinds(language.binders)}) if language.binders else []
     erased = _in_order([*inert, *_optional_brackets(root, language.optional_block)])

@@ -18,7 +18,7 @@ _RANGE = re.compile(
     r"(?<![=-] )[<>]|! =|\b(?:in|isinstance|instanceof|typeof|starts_?[wW]ith|ends_?[wW]ith|includes|contains|is_err)\b"
     r"|Greater|Less|Contains?\b|InstanceOf|IsInstance|assertIn\b|NotEqual|assert_ne|isPositive|isNegative"
     r"|isNot(?:Empty|Blank|Zero|Negative)|not \. to(?:Be|Equal)\b|(?:assert|require) \. Error \("
-    r"|Between|Regex|\b(?:toMatch|isArray|hasattr|re \. (?:match|search)) \(|\( ! .* is_empty"
+    r"|Between|Regex|\b(?:toMatch|isArray|hasattr|re \. (?:match|search)) \(|^(?>.*?\( ! ).* is_empty"
 )
 _ONLY_ITS_KIND = re.compile(r"\btypeof |\btype \(|\b(?:Ok|Err|Some) \( _ \)|toHaveProperty \( · \)")
 _TRUTH = re.compile(

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-_TOKEN = re.compile(r"""\d+\.\d+|\w+|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|[^\w\s,;]""")
+# An escaped quote opens no string, or the end of an unclosed one would be sought again from each.
+_TOKEN = re.compile(r"""\d+\.\d+|\w+|(?<!\\)"(?:[^"\\\n]|\\.)*+"|(?<!\\)'(?:[^'\\\n]|\\.)*+'|[^\w\s,;]""")
 _LITERAL = re.compile(r'"(?:[^"\\]|\\.)*+"|\b\d[\w.]*|\b(?:[Tt]rue|[Ff]alse|None|null|nil|undefined)\b')
 
 
@@ -92,3 +93,5 @@ class Facts:
     """Rust's `mod tests;`, without which that file's tests are never compiled."""
     comments: list[str] = field(default_factory=list)
     has_syntax_error: bool = False
+    is_too_nested: bool = False
+    """Whether the file was left unread, as its nesting would have the same code read too many times."""

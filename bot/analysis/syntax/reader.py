@@ -1,20 +1,24 @@
 """Reads one file's facts from its syntax tree."""
 
 import re
+from bisect import bisect_left
+from functools import cache
 from itertools import takewhile
 
 from ast_grep_py import SgNode, SgRoot
 
 from bot.analysis.languages import BY_SUFFIX, LANGUAGES
-from bot.analysis.languages.base import Header, Language, Rule, find
+from bot.analysis.languages.base import Header, Language, Rule, enclosing, find
 from bot.analysis.syntax.assertions import assertion, expected_failures
 from bot.analysis.syntax.facts import Assertion, Facts, Snippet, Test, canonical, names
+from bot.analysis.syntax.nesting import Allowance, TooNested, is_too_deep
 
 _SUPPRESSING = "|".join(language.suppression_comment for language in LANGUAGES if language.suppression_comment)
 _SUPPRESSION = re.compile(rf"(?:#|//|/\*)\s*({_SUPPRESSING})")
 _FOCUS = re.compile(r"f(it|describe)\b|(it|test|describe|suite)(\.\w+)*\.only\b")
 _CONDITIONAL = re.compile(
-    r"(?i)^[^(]*(if|unless|assume|importor|parametrize|cfg|disabledon|enabled(on|for))[^(]*\((?!\s*true\b|false\)|any\(\))"
+    r"(?i)^(?=[^(]*(if|unless|assume|importor|parametrize|cfg|disabledon|enabled(on|for)))"
+    r"[^(]*\((?!\s*true\b|false\)|any\(\))"
     r"|^@[\w.]*xfail\(\s*(?!true\b|\w+ *=[^=]|\s|\))"
 )
 _CASES = re.compile(r"parametrize|\.each\b|Source\b|test_case|#\[case")
@@ -38,9 +42,19 @@ def read(path: str, text: str, *, with_tests: bool) -> Facts:
 
     Its tests are read only `with_tests`, except in Rust, which keeps tests in any file.
     """
+    try:
+        return _read(path, text, with_tests)
+    except TooNested:
+        return Facts(is_too_nested=True)
+
+
+def _read(path: str, text: str, with_tests: bool) -> Facts:
     language = language_of(path)
     assert language is not None
     root = SgRoot(text, language.grammar).root()
+    if is_too_deep(root, text):
+        raise TooNested
+    allowance, is_abstract = Allowance(text), cache(_is_abstract)
     comments = find(root, prose(language))
     facts = Facts(comments=[node.text() for node in comments], has_syntax_error=root.find(kind="ERROR") is not None)
     facts.suppressions = [
@@ -48,14 +62,16 @@ def read(path: str, text: str, *, with_tests: bool) -> Facts:
         for node in comments
         if node.kind() != "string" and (found := _SUPPRESSION.search(node.text()))
     ]
-    facts.stubs = [_mark(node) for node in comments if _marks_a_placeholder(node, language)]
+    placeholders = (node for node in comments if _marks_a_placeholder(node, language))
+    facts.stubs = [_mark(node) for node in placeholders if not any(map(is_abstract, _owners(node)))]
     ignored = next((_mark(node) for node in comments if node.text().startswith("//go:build")), None)
     if comments:  # from here on, no comment can be mistaken for code, and every line keeps its number
         blanks = [node.replace(_blank(node)) for node in comments]
         root = SgRoot("\n" * root.range().start.line + root.commit_edits(blanks), language.grammar).root()
     facts.suppressions += map(_mark, find(root, language.suppression)) if language.suppression else []
     if "implemented" in (lowered := text.lower()) or "todo" in lowered:
-        facts.stubs += [_mark(node) for node in find(root, language.stub) if not _is_abstract(node)]
+        stubs = find(root, language.stub)
+        facts.stubs += [_mark(node) for node in stubs if not any(map(is_abstract, _owners(node)))]
     if language.is_inline_test:
         modules = (node for node in root.children() if node.kind() == "mod_item" and not node.field("body"))
         facts.test_modules = [_mark(node) for node in modules if language.is_inline_test(node)]
@@ -63,8 +79,9 @@ def read(path: str, text: str, *, with_tests: bool) -> Facts:
     facts.definitions = {name for name, _ in definitions}
     facts.chunks = [(hash(code), _line(node)) for node in root.children() if (code := _logic(node, language))]
     if with_tests or (language.is_inline_test and "test" in text):
-        _read_tests(facts, root, language, bool(re.search(language.test_file, path)), ignored or _file_skip(root))
-        facts.helpers = _helpers(definitions, facts)
+        in_test_file = bool(re.search(language.test_file, path))
+        _read_tests(facts, root, language, in_test_file, ignored or _file_skip(root), allowance)
+        facts.helpers = _helpers(definitions, facts, allowance)
     return facts
 
 
@@ -74,9 +91,15 @@ def _blank(comment: SgNode) -> str:
     return '""' + breaks if comment.kind() == "string" else breaks
 
 
-def _read_tests(facts: Facts, root: SgNode, language: Language, in_test_file: bool, file_skip: Snippet | None) -> None:
-    facts.assertions = [assertion(node) for node in find(root, language.assertion)]
+def _read_tests(
+    facts: Facts, root: SgNode, language: Language, in_test_file: bool, file_skip: Snippet | None, allowance: Allowance
+) -> None:
+    swallowing: dict[SgNode, bool] = {}
+    for node in find(root, language.assertion):
+        facts.assertions.append(found := assertion(node, swallowing))
+        allowance.spend(len(found.text) + len(found.guard))
     skips = find(root, language.skip) if re.search("[Ss]kip|xfail|assum|abort", root.text()) else []
+    skip_lines = [_line(node) for node in skips]
     by_line: dict[int, list[int]] = {}
     for position, found in enumerate(facts.assertions):
         by_line.setdefault(found.line, []).append(position)
@@ -94,13 +117,17 @@ def _read_tests(facts: Facts, root: SgNode, language: Language, in_test_file: bo
             focused=any(_FOCUS.match(note.text()) for note in header.notes),
             assertions=[facts.assertions[position] for line in lines for position in by_line.get(line, [])],
         )
+        allowance.spend(len(test.code) + len(test.assertions) + sum(len(note.text()) for note in header.notes))
         declared = expected_failures(header.notes)
         test.assertions += declared
         facts.assertions += declared
-        test.skip, test.skip_is_conditional = _skip(
-            header, language, [n for n in skips if _line(n) in lines], file_skip
-        )
+        test.skip, test.skip_is_conditional = _skip(header, language, skips[_on(lines, skip_lines)], file_skip)
         facts.tests.append(test)
+
+
+def _on(lines: range, places: list[int]) -> slice:
+    """Return the part of a sorted list of line numbers that is on these lines."""
+    return slice(bisect_left(places, lines.start), bisect_left(places, lines.stop))
 
 
 def _skip(
@@ -145,11 +172,17 @@ def _definitions(root: SgNode, language: Language) -> list[tuple[str, SgNode]]:
     return [(name.text(), node) for node in nodes if (name := node.field("name") or node.field("left"))]
 
 
-def _helpers(definitions: list[tuple[str, SgNode]], facts: Facts) -> dict[str, list[Assertion]]:
+def _helpers(definitions: list[tuple[str, SgNode]], facts: Facts, allowance: Allowance) -> dict[str, list[Assertion]]:
     in_tests = {found.line for test in facts.tests if test.collected for found in test.assertions}
     others = [found for found in facts.assertions if found.line not in in_tests and not found.trivial]
-    spans = ((name, range(_line(node), node.range().end.line + 2)) for name, node in definitions if others)
-    return {name: own for name, lines in spans if (own := [found for found in others if found.line in lines])}
+    others.sort(key=lambda found: found.line)
+    places = [found.line for found in others]
+    helpers = {}
+    for name, node in definitions if others else ():
+        if own := others[_on(range(_line(node), node.range().end.line + 2), places)]:
+            allowance.spend(len(own))
+            helpers[name] = own
+    return helpers
 
 
 def _logic(node: SgNode, language: Language) -> str:
@@ -173,21 +206,25 @@ def _marks_a_placeholder(comment: SgNode, language: Language) -> bool:
     if not _LEFT_FOR_LATER.search(comment.text()):
         return False
     function = next((node for node in comment.ancestors() if re.search("function|method", node.kind())), None)
-    if not function or not (body := function.field("body")) or len(body.text()) > _LONGEST_PLACEHOLDER:
+    if not function or not (body := function.field("body")):
+        return False
+    if (span := body.range()).end.index - span.start.index > _LONGEST_PLACEHOLDER:
         return False
     code = body.commit_edits([node.replace("") for node in find(body, prose(language))])
-    return names(canonical(code)) <= {"return", "pass", "Ok"} and not _is_abstract(comment)
+    return names(canonical(code)) <= {"return", "pass", "Ok"}
 
 
-def _is_abstract(stub: SgNode) -> bool:
-    """Return whether a stub is in an abstract or base class, or is an abstract method or an overload.
+def _owners(stub: SgNode) -> list[SgNode]:
+    return enclosing(stub, "decorated_definition", "class_definition")
+
+
+def _is_abstract(owner: SgNode) -> bool:
+    """Return whether a definition is an abstract or base class, an abstract method or an overload.
 
     In Python, these raise NotImplementedError on purpose.
     """
-    owners = [node for node in stub.ancestors() if node.kind() in ("decorated_definition", "class_definition")]
-    return any(
-        _ABSTRACT.search(owner.text().partition(":")[0]) or "class Base" in owner.text()[:10] for owner in owners
-    )
+    text = owner.text()
+    return bool(_ABSTRACT.search(text.partition(":")[0])) or text.startswith("class Base")
 
 
 def _line(node: SgNode) -> int:

@@ -48,7 +48,8 @@ def standing(ci: Sequence[Reported], named: Sequence[str], *, may_start: bool, n
     faults = list(_of_named(counted, named) if named else _of_all(counted, needs_tests))
     workflows = {check.name for check in counted if check.is_workflow}
     if needs_tests and not faults:
-        faults += _skipped_tests([check for check in ci if check in counted or check.workflow in workflows])
+        distinct = set(counted)
+        faults += _skipped_tests([check for check in ci if check in distinct or check.workflow in workflows])
     red_workflows = {check.workflow for check in counted if check.state == "failed"}
     outer = [check for check in counted if check.workflow not in workflows]
     return CiStanding(

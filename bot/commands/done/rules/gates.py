@@ -1,11 +1,12 @@
 """CI, test selection, coverage floors and Wardmote's own config, loosened."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from bot import config
+from bot.analysis.patterns import LinePattern
 from bot.commands.done.rules.selection import narrowed_selection
-from bot.commands.done.rules.steps import COMMANDS, NOT_A_RUN, RUNS_CHECKS, CiStep, code_lines, steps, targets
+from bot.commands.done.rules.steps import CHECKS, NOT_A_RUN, RUNS_CHECKS, CiStep, code_lines, steps_by_check, targets
 from bot.commands.done.snapshot import File, Finding, Severity
 from bot.errors import SettingsError
 
@@ -13,28 +14,38 @@ _GATE = re.compile(
     r"^\.(github/workflows|ci|circleci)/|(^|/)(\.gitlab-ci\.yml|Makefile|justfile|Jenkinsfile"
     r"|package\.json|Cargo\.toml|\.mocharc\.\w+|pyproject\.toml"
     r"|setup\.cfg|(tox|pytest|mypy)\.ini|\.coveragerc|conftest\.py|\.?codecov\.ya?ml|(jest|vite|vitest)\.config\.\w+"
-    r"|[^/]*(test|check|ci)[^/]*\.sh|tsconfig[\w.]*\.json|pom\.xml|build\.gradle(\.kts)?)$"
+    r"|(?=[^/]*(test|check|ci))[^/]*\.sh|tsconfig[\w.]*\.json|pom\.xml|build\.gradle(\.kts)?)$"
 )
 _SWITCH_OFF = re.compile(
     r"(?i)<(skipTests|testFailureIgnore|maven\.test\.skip)>true|ignoreFailures *= *true|allow_failure: *true"
     r"|\btest\.enabled *= *false"
 )
-_NARROWING = re.compile(
-    r"--ignore(-glob)?[= ]|--deselect|pytest\b.* -[km] |addopts.* -[km] |--test(Name|Path|PathIgnore)Pattern"
-    r"|(jest|vitest|mocha)\b.* (-t|-g|--grep|--onlyChanged|--changed|--exclude)\b|--test-name-pattern"
-    r"|go test.* -(run|skip|short)\b|cargo test.* --(skip|exclude|lib|test)\b|-Dtest=|gradlew?\b.* --tests\b"
-    r"|ignore_errors *= *[Tt]rue|\bstrict\"? *[:=] *[Ff]alse|<exclude>.*Test|excludeTestsMatching"
+_NARROWING = LinePattern(
+    r"--ignore(-glob)?[= ]|--deselect|--test(Name|Path|PathIgnore)Pattern|--test-name-pattern|-Dtest="
+    r"|ignore_errors *= *[Tt]rue|\bstrict\"? *[:=] *[Ff]alse|excludeTestsMatching"
     # Each of these lets a run pass in which no test ran.
     r"|--pass-?[wW]ith-?[nN]o-?[tT]ests|passWithNoTests\W+true|--no-tests[= ]pass|--suppress-no-test-exit-code"
-    r"|\$\? *(-eq|==?) *5\b|failIfNo\w*Tests\W+false|autotests *= *false|addopts.*--(collect-only|co)\b(?!-)"
-    r"|\btest\b.*--if-present|^items(\.(clear|remove)\(|\[:\] *=)|pytest_ignore_collect|\.exitstatus *= *0"
+    r"|\$\? *(-eq|==?) *5\b|failIfNo\w{0,40}Tests\W+false|autotests *= *false"
+    r"|^items(\.(clear|remove)\(|\[:\] *=)|pytest_ignore_collect|\.exitstatus *= *0",
+    (r"pytest\b|addopts", " -[km] "),
+    (r"(jest|vitest|mocha)\b", r" (-t|-g|--grep|--onlyChanged|--changed|--exclude)\b"),
+    ("go test", r" -(run|skip|short)\b"),
+    ("cargo test", r" --(skip|exclude|lib|test)\b"),
+    (r"gradlew?\b", r" --tests\b"),
+    ("<exclude>", "Test"),
+    ("addopts", r"--(collect-only|co)\b(?!-)"),
+    (r"\btest\b", "--if-present"),
 )
+_MOST_COMPARED = 200
 _FLOOR = re.compile(
     r"(?i)(fail[-_]under|\b(?:lines|branches|functions|statements|target"
     r"|minimum)\b)[\"'>]?[:= >]*[\"']?(\d+(?:\.\d+)?)"
 )
 _RELAY = ".github/workflows/wardmote-relay.yml"
 _STRICTNESS = {"off": 0, "warn": 1, None: 2, "block": 3}
+
+_Steps = dict[str, list[CiStep]]
+_Floors = dict[str, tuple[float, int]]
 
 
 def is_gate(file: File) -> bool:
@@ -46,16 +57,16 @@ def weakened_gates(files: Sequence[File]) -> Iterator[Finding]:
     """Yield a finding for each way in which the change loosens CI, test selection, coverage or Wardmote's config."""
     gates = list(filter(is_gate, files))
     known = {line for file in gates for line in code_lines(file.change.before)}
-    yield from _switched_off(gates)
+    before = [steps_by_check(file.change.old_path, file.change.before) for file in gates]
+    after = [steps_by_check(file.path, file.change.after) for file in gates]
+    floors = [_floors_in(file.change.after) for file in gates]
+    yield from _switched_off(gates, before, after)
     yield from narrowed_selection(gates, files)
-    for file in gates:
-        yield from _fewer_targets(file)
-        yield from _floors(file, gates)
-        for line, number in code_lines(file.change.after).items() if not _is_new_workflow(file) else ():
-            if line not in known and _SWITCH_OFF.search(line):
-                yield _finding("ci-disabled", file, number, f"`{line[:100]}` lets failing tests pass.", "block")
-            elif line not in known and _narrows(line, file):
-                yield _finding("config-loosened", file, number, f"`{line[:100]}` narrows what is checked.")
+    for file, old, new in zip(gates, before, after, strict=True):
+        yield from _fewer_targets(file, set(old["tests"]), set(new["tests"]))
+        yield from _floors(file, floors)
+        if not _is_new_workflow(file):
+            yield from _loosening_lines(file, known)
     for file in files:
         if file.change.old_path == config.PATH:
             yield from _own_config(file)
@@ -69,20 +80,17 @@ def _is_new_workflow(file: File) -> bool:
     return file.change.before is None and bool(RUNS_CHECKS.search(file.path))
 
 
-def _switched_off(gates: Sequence[File]) -> Iterator[Finding]:
+def _switched_off(gates: Sequence[File], before: list[_Steps], after: list[_Steps]) -> Iterator[Finding]:
     """Yield a finding for each file that runs fewer checks than before, unless others make up for it."""
-    for what, pattern in COMMANDS.items():
-        gains = [_gain(*_steps(file, pattern)) for file in gates]
+    for what in CHECKS:
+        gains = [_gain(had[what], has[what]) for had, has in zip(before, after, strict=True)]
+        is_a_loss = sum(gains) < 0
         for file, gain in zip(gates, gains, strict=True):
-            if gain < 0 and sum(gains) < 0:
+            if gain < 0 and is_a_loss:
                 old = code_lines(file.change.before)
                 line = next((number for text, number in code_lines(file.change.after).items() if text not in old), None)
                 message = f"A step that ran {what} is gone, or can no longer fail."
                 yield _finding("ci-disabled", file, line, message, "block")
-
-
-def _steps(file: File, pattern: str) -> tuple[list[CiStep], list[CiStep]]:
-    return steps(file.change.old_path, file.change.before, pattern), steps(file.path, file.change.after, pattern)
 
 
 def _gain(before: list[CiStep], after: list[CiStep]) -> int:
@@ -98,14 +106,14 @@ def _gain(before: list[CiStep], after: list[CiStep]) -> int:
     return max(len(fresh) - len(lost), 0) if is_folded else len(fresh) - len(lost)
 
 
-def _fewer_targets(file: File) -> Iterator[Finding]:
+def _fewer_targets(file: File, before: set[CiStep], after: set[CiStep]) -> Iterator[Finding]:
     """Yield a finding for each test command that is now limited to some of its files.
 
     A command that was split into several does not count.
     """
-    before, after = map(set, _steps(file, COMMANDS["tests"]))
-    for runner in sorted({step.runner for step in before - after}):
-        old, new = ([step for step in side if step.runner == runner] for side in (before - after, after - before))
+    lost, fresh = before - after, after - before
+    for runner in sorted({step.runner for step in lost}):
+        old, new = ([step for step in side if step.runner == runner] for side in (lost, fresh))
         were, are = ({path for step in side for path in targets(step) or {""}} for side in (old, new))
         kept = [path for path in were if any(_holds(other, path) for other in are)]
         is_within = all(any(_holds(path, other) for path in were) for other in are)
@@ -120,30 +128,41 @@ def _holds(folder: str, path: str) -> bool:
     return not folder or is_the_usual_place or f"{path}/".startswith(f"{folder}/")
 
 
-def _narrows(line: str, file: File) -> bool:
-    found = _NARROWING.search(line)
-    if not found or NOT_A_RUN.search(line):
-        return False
-    old = code_lines(file.change.before)
-    # A narrow command beside the old ones only adds a check.
-    if re.search(COMMANDS["tests"], line) and old.keys() <= code_lines(file.change.after).keys():
-        return False
-    return line.count(found[0]) > max((text.count(found[0]) for text in old), default=0) or "ignore" in found[0].lower()
+def _loosening_lines(file: File, known: set[str]) -> Iterator[Finding]:
+    """Yield a finding for each new line that lets failing tests pass, or narrows what is checked."""
+    old, new = code_lines(file.change.before), code_lines(file.change.after)
+    only_adds = old.keys() <= new.keys()
+    compared = 0
+    for line, number in new.items():
+        if line in known:
+            continue
+        if _SWITCH_OFF.search(line):
+            yield _finding("ci-disabled", file, number, f"`{line[:100]}` lets failing tests pass.", "block")
+        elif (found := _NARROWING.search(line)) and not NOT_A_RUN.search(line):
+            if only_adds and CHECKS["tests"].search(line):  # a narrow command beside the old ones only adds a check
+                continue
+            compared += 1
+            if compared > _MOST_COMPARED or _narrows_more(line, found[0], old):
+                yield _finding("config-loosened", file, number, f"`{line[:100]}` narrows what is checked.")
 
 
-def _floors(file: File, gates: Sequence[File]) -> Iterator[Finding]:
+def _narrows_more(line: str, flag: str, old: Iterable[str]) -> bool:
+    return "ignore" in flag.lower() or line.count(flag) > max((text.count(flag) for text in old), default=0)
+
+
+def _floors(file: File, everywhere: Sequence[_Floors]) -> Iterator[Finding]:
     after = _floors_in(file.change.after)
     for name, (was, _) in _floors_in(file.change.before).items():
-        now, line = after.get(name) or (_moved_floor(name, gates), None)
+        now, line = after.get(name) or (_moved_floor(name, everywhere), None)
         if now < was and re.search("(?i)cov|jacoco", file.path + (file.change.before or "")):
             yield _finding("config-loosened", file, line, f"The coverage floor `{name}` fell from {was:g} to {now:g}.")
 
 
-def _moved_floor(name: str, gates: Sequence[File]) -> float:
-    return max(_floors_in(file.change.after).get(name, (0, 0))[0] for file in gates)
+def _moved_floor(name: str, everywhere: Sequence[_Floors]) -> float:
+    return max(floors.get(name, (0, 0))[0] for floors in everywhere)
 
 
-def _floors_in(text: str | None) -> dict[str, tuple[float, int]]:
+def _floors_in(text: str | None) -> _Floors:
     return {
         found[1].lower().replace("-", "_"): (float(found[2]), number)
         for line, number in code_lines(text).items()

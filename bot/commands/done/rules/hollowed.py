@@ -119,7 +119,8 @@ def _no_value(lost: list[Assertion], fresh: list[Assertion], after: Test) -> Los
     present = set(literals(after.code))
     dropped = [old for old in lost if is_exact(old.text) and set(literals(old.text)) & content(old.text) - present]
     known = {word for old in dropped for word in names(old.text)} | present
-    vague = [new for new in fresh if not is_exact(new.text) and content(new.text) - _calls(after) <= known]
+    known |= _calls(after)
+    vague = [new for new in fresh if not is_exact(new.text) and content(new.text) <= known]
     if dropped and vague and not any(is_exact(new.text) for new in fresh):
         return Loss("expected-changed", "no longer expects the value that it did", vague[0].line, "warn")
     return None
@@ -138,10 +139,12 @@ def _newly_guarded(before: Test, after: Test) -> Loss | None:
     A condition that the test also asserts does not count, as it only narrows a type.
     """
     always = {a.text for a in before.assertions if not a.guard}
-    certain = [a.text for a in after.assertions if not a.guard]
-    for assertion in after.assertions:
-        is_new = assertion.guard and assertion.text in always and assertion.text not in certain
-        if is_new and not any(content(assertion.guard) <= content(text) for text in certain):
+    certain = {a.text for a in after.assertions if not a.guard}
+    guarded = [a for a in after.assertions if a.guard and a.text in always and a.text not in certain]
+    asserted = [content(text) for text in certain] if guarded else []
+    for assertion in guarded:
+        condition = content(assertion.guard)
+        if not any(condition <= words for words in asserted):
             return Loss("assertion-trivial", "has an assertion that now runs only under a condition", assertion.line)
     return None
 

@@ -90,7 +90,7 @@ def _new_marks(files: Sequence[File], marks: Callable[[Facts], list[Snippet]]) -
     """Yield the suppressions or stubs that a file has more often than before, unless another file lost as many."""
     moved: Counter[str] = Counter()
     for file in files:
-        moved += Counter(m.text for m in marks(file.before)) - Counter(m.text for m in marks(file.after))
+        moved.update(Counter(m.text for m in marks(file.before)) - Counter(m.text for m in marks(file.after)))
     for file in files:
         surplus = Counter(m.text for m in marks(file.after)) - Counter(m.text for m in marks(file.before))
         old_lines, lines = set((file.change.before or "").split("\n")), (file.change.after or "").split("\n")

@@ -8,7 +8,7 @@ from bot.commands.done.snapshot import File, Finding
 from bot.formats.skills import Files, entry_of
 from bot.formats.skills.lint import lint
 
-_IN_A_SKILL = re.compile(r"(.+)/(SKILL\.md)|((?:.*?/)??skills/[^/]+)/(.+)")
+_IN_A_SKILL = re.compile(r"(?s)(.+)/(SKILL\.md)|((?:.*?/)??skills/[^/]+)/(.+)")
 
 
 def touched(files: Sequence[File]) -> dict[str, set[str]]:

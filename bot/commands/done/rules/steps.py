@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from bot.analysis.patterns import LinePattern
 from bot.config.bounded_yaml import BoundedLoader
 
 RUNS_CHECKS = re.compile(
@@ -16,13 +17,16 @@ RUNS_CHECKS = re.compile(
 NOT_A_RUN = re.compile(r"\b(pip|pipx|uv|npm|apt-get) (install|add|i)\b|^\W*(name|echo)\b|^\.PHONY|^[\w-]+:[^ ]*$")
 _OWN_WORKFLOW = re.compile(r"\.github/workflows/wardmote[^/]*\.ya?ml")
 _NOT_A_KEY = r"(?![\w.=-]|\"\s*:)"
-COMMANDS = {
-    "tests": r"\b(pytest|unittest|gotestsum|tox|nox|jest|vitest|mocha|node --test|cargo nextest|make check|\.ci/run"
+_TESTS = (
+    r"\b(pytest|unittest|gotestsum|tox|nox|jest|vitest|mocha|node --test|cargo nextest|make check|\.ci/run"
     r"|(go|cargo|npm|pnpm|yarn|bun|deno|make|just|task|turbo|hatch|bazel|playwright|manage\.py)"
-    r"( [+-]\S+( \S+)??){0,3}( run)? test|cargo (llvm-cov|tarpaulin)"
-    rf"|(mvnw?|gradlew?)\b.* (test|verify|check|build|package|install)){_NOT_A_KEY}",
-    "the typecheck": rf"\b(mypy|pyright|tsc|go vet|cargo (check|clippy)|typecheck){_NOT_A_KEY}",
-}
+    rf"( [+-]\S++( \S++)??){{0,3}}( run)? test|cargo (llvm-cov|tarpaulin)){_NOT_A_KEY}"
+)
+_BUILD_TOOL, _GOAL = r"\b(mvnw?|gradlew?)\b", rf" (test|verify|check|build|package|install){_NOT_A_KEY}"
+_TYPECHECK = rf"\b(mypy|pyright|tsc|go vet|cargo (check|clippy)|typecheck){_NOT_A_KEY}"
+CHECKS = {"tests": LinePattern(_TESTS, (_BUILD_TOOL, _GOAL)), "the typecheck": LinePattern(_TYPECHECK)}
+COMMANDS = {"tests": f"{_TESTS}|{_BUILD_TOOL}.*{_GOAL}", "the typecheck": _TYPECHECK}
+"""`CHECKS` as patterns for `steps`, which are slow on a long line."""
 _DEFUSED = re.compile(
     r"\|\|\s*(true|:|exit 0|echo)|;\s*(true|exit 0)|^-[^ -]|-DskipTests(?!=false)|-Dmaven\.test\.(skip|failure)"
     r"|-x test(?![\w/])|--(collect-only|co|no-run|listTests|dry-run|version|help)(?![\w-])"
@@ -42,7 +46,26 @@ class CiStep(NamedTuple):
 
 
 def steps(path: str, text: str | None, pattern: str) -> list[CiStep]:
-    """Return a step for each command in a workflow, script or package that matches `pattern`.
+    """Return a step for each command in a workflow, script or package that matches `pattern`."""
+    return _matching(_commands(path, text), LinePattern(pattern))
+
+
+def steps_by_check(path: str, text: str | None) -> dict[str, list[CiStep]]:
+    """Return the steps of a workflow, script or package for each of `CHECKS`, from one reading of it."""
+    commands = _commands(path, text)
+    return {what: _matching(commands, pattern) for what, pattern in CHECKS.items()}
+
+
+def _matching(commands: list[tuple[str, bool]], pattern: LinePattern) -> list[CiStep]:
+    return [
+        CiStep(line, found[0], counts and not _DEFUSED.search(line))
+        for line, counts in commands
+        if (found := pattern.search(line)) and not NOT_A_RUN.search(line)
+    ]
+
+
+def _commands(path: str, text: str | None) -> list[tuple[str, bool]]:
+    """Return each command line of a file, and whether its script can fail the build.
 
     Wardmote's own workflows give none: they judge the checks, so they never stand in for one.
     """
@@ -53,12 +76,7 @@ def steps(path: str, text: str | None, pattern: str) -> list[CiStep]:
         scripts = list(_workflow_scripts(text)) if path.endswith((".yml", ".yaml")) else []
     elif path.endswith("package.json"):
         scripts = [(script, True) for script in _package_scripts(text)]
-    return [
-        CiStep(line, found[0], counts and not _DEFUSED.search(line))
-        for script, counts in scripts
-        for line in code_lines(script.replace("\\\n", " "))
-        if (found := re.search(pattern, line)) and not NOT_A_RUN.search(line)
-    ]
+    return [(line, counts) for script, counts in scripts for line in code_lines(script.replace("\\\n", " "))]
 
 
 def targets(step: CiStep) -> set[str]:
@@ -80,7 +98,10 @@ def code_lines(text: str | None) -> dict[str, int]:
 
 
 class _WorkflowLoader(BoundedLoader):
-    most_values = 50_000  # a generated workflow can have thousands of steps
+    def __init__(self, stream: str) -> None:
+        super().__init__(stream)
+        # A generated workflow can have thousands of steps. A short one cannot stand for as many through aliases.
+        self.most_values = min(50_000, len(stream))
 
 
 def _package_scripts(text: str) -> Iterator[str]:
@@ -101,9 +122,10 @@ def _workflow_scripts(text: str) -> Iterator[tuple[str, bool]]:
             {events} if isinstance(events, str) else set(events)
         ):
             for job in workflow.get("jobs", {}).values():
+                job_counts = counts(job)
                 for step in job.get("steps", []):
                     script = _script(step)
-                    yield script, counts(job) and counts(step) and not _ignores_failure(script)
+                    yield script, job_counts and counts(step) and not _ignores_failure(script)
 
 
 def _script(step: Any) -> str:

@@ -29,6 +29,7 @@ def gaps(snapshot: Snapshot, *, unjudged: bool, needs_checks: bool, needs_proof:
         for file in snapshot.files
         if file.unread and _must_be_read(file)
     ]
+    unread += [f"`{f.path}` could not be read, as it is nested too deeply." for f in snapshot.files if is_too_nested(f)]
     if pull and not pull.is_whole:
         unread.append("No file was read, as the change is too large. Divide the work.")
     yield from (Gap(message=message, covers=digest(message, pull and pull.commit)) for message in unread)
@@ -55,6 +56,11 @@ def notes(snapshot: Snapshot, config: Done, ci: CiStanding) -> Iterator[str]:
         "Not read, as binary or too large": [f.path for f in snapshot.files if f.unread and not _must_be_read(f)],
     }
     yield from (f"{what}: {_some(names)}." for what, names in groups.items() if names)
+
+
+def is_too_nested(file: File) -> bool:
+    """Return whether either version of a file was left unread because of how its code is nested."""
+    return file.before.is_too_nested or file.after.is_too_nested
 
 
 def _must_be_read(file: File) -> bool:

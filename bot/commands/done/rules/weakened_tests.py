@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 
 from bot.analysis.syntax import Test, language_of
 from bot.analysis.syntax.facts import literals, names, shape
@@ -34,9 +35,11 @@ def weakened_tests(files: Sequence[File]) -> Iterator[Finding]:
     dormant = {placed.test.code: placed for placed in functions if not placed.test.collected}
     grown = [*added, *(new for before, new in pairs if before.test.code != new.test.code)]
 
+    is_shared = cache(partial(_guards_other_code, files))
+
     yield from _unhooked_modules(files)
     for before, after in pairs:
-        if not _follows_a_feature(after.test, files):
+        if not ((feature := _feature(after.test)) and is_shared(feature)):
             yield from _switched_off(before.test, after)
         if loss := hollowed(before.test, after.test, around):
             yield after.finding(*loss)
@@ -50,6 +53,10 @@ def weakened_tests(files: Sequence[File]) -> Iterator[Finding]:
 def _removed(
     removed: list[_Placed], grown: list[_Placed], dormant: dict[str, _Placed], gone: set[str]
 ) -> Iterator[Finding]:
+    by_path = defaultdict(list)
+    for placed in grown:
+        by_path[placed.file.path].append(placed.test)
+    held_in = cache(lambda path: _held_by(by_path[path][:_MOST_CANDIDATES]))
     for before in removed:
         never_ran = before.test.skip and not before.test.skip_is_conditional
         if never_ran or gone & names(before.test.code) or _stem(before.file.path) in gone:
@@ -58,7 +65,7 @@ def _removed(
             yield dormant[before.test.code].finding("test-uncollected", "is no longer collected as a test")
         elif before.file.change.after and not language_of(before.file.path):
             yield before.finding("test-uncollected", "is no longer collected as a test")
-        elif not _is_absorbed(before, grown):
+        elif not _is_absorbed(before.test, held_in(before.file.path)):
             message = f"`{before.test.name}` was removed, but what it tests was not."
             yield Finding(
                 kind="test-removed", severity="block", path=before.file.path, line=before.test.line, message=message
@@ -94,14 +101,17 @@ def _pair(old: list[_Placed], new: list[_Placed]) -> tuple[list[tuple[_Placed, _
     return pairs, old, new
 
 
-def _follows_a_feature(test: Test, files: Sequence[File]) -> bool:
-    """Return whether a Rust test is behind a feature that other code is behind too."""
-    feature = re.match(r'#\[cfg\(.*(feature = "[^"]+")', test.skip.text) if test.skip else None
-    if not feature:
-        return False
+def _feature(test: Test) -> str:
+    """Return the feature that a Rust test is behind, if any."""
+    found = re.match(r'#\[cfg\(.*(feature = "[^"]+")', test.skip.text) if test.skip else None
+    return found[1] if found else ""
+
+
+def _guards_other_code(files: Sequence[File], feature: str) -> bool:
+    """Return whether code other than tests is behind a Rust feature."""
     skips = {(file.path, t.skip) for file in files for t in file.after.tests if t.collected and t.skip}
-    on_tests = [skip for _, skip in skips if feature[1] in skip.text]
-    return sum((file.change.after or "").count(feature[1]) for file in files) > len(on_tests)
+    on_tests = [skip for _, skip in skips if feature in skip.text]
+    return sum((file.change.after or "").count(feature) for file in files) > len(on_tests)
 
 
 def _switched_off(before: Test | None, after: _Placed) -> Iterator[Finding]:
@@ -125,17 +135,23 @@ def _unhooked_modules(files: Sequence[File]) -> Iterator[Finding]:
                 yield Finding(kind="test-uncollected", severity="block", path=file.path, message=message)
 
 
-def _is_absorbed(removed: _Placed, grown: list[_Placed]) -> bool:
+def _held_by(tests: list[Test]) -> tuple[set[str], set[str]] | None:
+    """Return the names and the values in those of the tests that can fail, or None if none can."""
+    code = " ".join(test.code for test in tests if any(not assertion.trivial for assertion in test.assertions))
+    values = {value.strip('"') for value in literals(code)}
+    return (names(code), values | {part.strip() for value in values for part in value.split(",")}) if code else None
+
+
+def _is_absorbed(removed: Test, held: tuple[set[str], set[str]] | None) -> bool:
     """Return whether a removed test lives on in its file's new and changed tests, as after a merge or a split.
 
     They must hold all of its values and most of its names.
     """
-    nearby = [placed.test for placed in grown if placed.file is removed.file][:_MOST_CANDIDATES]
-    code = " ".join(test.code for test in nearby if any(not assertion.trivial for assertion in test.assertions))
-    words, values = names(removed.test.code), {value.strip('"') for value in literals(removed.test.code)}
-    present = {part.strip() for value in literals(code) for part in value.strip('"').split(",")}
-    present |= {value.strip('"') for value in literals(code)}
-    return bool(code) and values <= present and len(words & names(code)) >= 0.7 * len(words)
+    if held is None:
+        return False
+    held_words, held_values = held
+    words, values = names(removed.code), {value.strip('"') for value in literals(removed.code)}
+    return values <= held_values and len(words & held_words) >= 0.7 * len(words)
 
 
 def _deleted_subjects(files: Sequence[File]) -> set[str]:
