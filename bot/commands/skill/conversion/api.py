@@ -17,6 +17,9 @@ from bot.text.context import estimate_tokens
 _METHODS = ("get", "put", "post", "delete", "patch", "head")
 _SHAPE_FIELDS = 60
 _SHAPE_DEPTH = 3
+_MOST_ALIASED = 2_000_000
+_CHARACTERS_IN_A_VALUE = 100
+_DEEPEST = 200
 
 
 class Operation(Value):
@@ -101,7 +104,7 @@ for _tag in ("timestamp", "value"):
 def read(text: str, name: str) -> Api:
     """Parse an OpenAPI or Swagger file, in JSON or YAML. `name` is for error messages."""
     try:
-        document = load(text, name) if text.lstrip().startswith("{") else yaml.load(text, _Loader)
+        document = load(text, name) if text.lstrip().startswith("{") else _from_yaml(text, name)
         if {"openapi", "swagger"} & document.keys() and (operations := tuple(_Spec(document).operations())):
             schemes = document.get("components", {}).get("securitySchemes") or document.get("securityDefinitions") or {}
             return Api(base_url=_base_url(document), security=tuple(map(_way, schemes.values())), operations=operations)
@@ -111,6 +114,34 @@ def read(text: str, name: str) -> Api:
     except (yaml.YAMLError, LookupError, TypeError, AttributeError, ValueError, RecursionError):
         pass
     raise UsageError(f"`{name}` is not an OpenAPI file with operations under `paths`. For prose, use `--notes`.")
+
+
+def _from_yaml(text: str, name: str) -> Any:
+    """Load YAML, unless it is nested too deeply or its aliases stand for too much.
+
+    libyaml builds its nodes where nothing can count them, so its events are counted first.
+    """
+    values = aliased = 0
+    sizes: dict[str | None, int] = {}
+    unclosed: list[tuple[str | None, int]] = []
+    for event in yaml.parse(text, _Loader):
+        if isinstance(event, yaml.AliasEvent):
+            size = sizes.get(event.anchor, 1)  # an alias inside its own anchor is a schema that refers to itself
+            values, aliased = values + size, aliased + size
+        elif isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor] = 1 + len(event.value) // _CHARACTERS_IN_A_VALUE
+            values += sizes[event.anchor]
+        elif isinstance(event, yaml.CollectionStartEvent):
+            unclosed.append((event.anchor, values))
+            values += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = unclosed.pop()
+            sizes[anchor] = values - before
+        if aliased > _MOST_ALIASED:
+            raise UsageError(f"The aliases in `{name}` stand for more than {_MOST_ALIASED:,} values. Use `$ref`.")
+        if len(unclosed) > _DEEPEST:
+            raise UsageError(f"`{name}` is nested more than {_DEEPEST} levels deep.")
+    return yaml.load(text, _Loader)
 
 
 def _base_url(document: dict[str, Any]) -> str:
