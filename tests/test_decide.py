@@ -5,10 +5,11 @@ import pytest
 from inline_snapshot import snapshot
 
 from bot.formats import decisions
+from bot.text.markers import PullMarker
 from tests.debate import script
 from tests.split_prd import script as splitting
 from tests.standins.github import REPO, checks
-from tests.standins.github.pulls import open_pulls
+from tests.standins.github.pulls import open_pull, open_pulls
 from tests.standins.loopback import until
 
 FOLDER = "docs/decisions"
@@ -178,6 +179,17 @@ def test_two_open_decisions_get_two_numbers_and_a_merged_one_is_not_made_again(d
     assert [proposed(github, pull)[0][15:19] for pull in (first, second)] == ["0007", "0008"]
     first.merge()
     assert "#2 has recorded that debate" in decide(debated)
+
+
+def test_an_author_is_asked_about_once_and_a_strangers_marker_is_not_read(debated, github, monkeypatch):
+    for number in (7, 8, 9):
+        marker = PullMarker(asked_by="a", files=(f"{FOLDER}/000{number}-a.md",))
+        open_pull(github, {f"{number}.txt": "a"}, f"A stranger's\n\n{marker}", author="stranger")
+    read, reader = [], PullMarker.read
+    monkeypatch.setattr(PullMarker, "read", lambda body: read.append(body) or reader(body))
+    assert "0007-keep-the-queue" in decide(debated)
+    assert len(github.requests("GET", "/collaborators/stranger/permission$")) == 1
+    assert not any("A stranger's" in body for body in read)
 
 
 @pytest.mark.parametrize("path", ["git/trees", "git/commits", "git/refs", "pulls"])

@@ -104,11 +104,10 @@ async def _name(ctx: Context, branch: str, start: str, today: date) -> decisions
     """
     repo, folder = ctx.github, ctx.config.decide.folder
     taken = await ctx.step(repo.names_in, folder, start)
-    for other in await ctx.step(repo.proposals.all_open):
-        marker = PullMarker.read(other.body) if other.branch != branch else None
-        files = [path for path in marker.files if path.startswith(f"{folder}/")] if marker else []
-        is_wardmotes = bool(files) and await ctx.step(repo.vouches, other.author)
-        taken += files if is_wardmotes else []
+    marked = [p for p in await ctx.step(repo.proposals.all_open) if p.branch != branch and "<!-- wardmote:" in p.body]
+    believed = {author for author in sorted({p.author for p in marked}) if await ctx.step(repo.vouches, author)}
+    for marker in filter(None, (PullMarker.read(p.body) for p in marked if p.author in believed)):
+        taken += [path for path in marker.files if path.startswith(f"{folder}/")]
     own = next(filter(None, map(decisions.Name.read, await ctx.step(repo.proposals.paths, branch, start))), None)
     return own if own and own not in map(decisions.Name.read, taken) else decisions.next_name(taken, today)
 
