@@ -9,10 +9,14 @@ from contextlib import suppress
 
 from bot.agents import citations
 from bot.agents.questions import MAX_CONTEXT_TOKENS
+from bot.analysis import proof
 from bot.commands.consensus.rules import options
+from bot.commands.done.rules import evaluate
+from bot.commands.done.snapshot import File, Snapshot, VerifyRun
 from bot.commands.split_prd import source
 from bot.commands.split_prd.plan import PrdSource
-from bot.config import reading
+from bot.config import Done, reading
+from bot.domain import Change, Inspection, ShellRun
 from bot.errors import SettingsError, UsageError
 from bot.formats import criteria, decisions, links, mail, skills
 from bot.formats.skills.lint import lint
@@ -146,9 +150,60 @@ SHAPES = {
     "a list in YAML": repeated("a,", head="done: {dependency_bots: [", tail="]}"),
     "brackets in YAML": repeated("[" * 18 + "]" * 18 + ",", head="["),
     "a number in base 60": repeated(":1", head="a: 1"),
+    "open brackets in a name": repeated("("),
+    "a script's name": repeated("ci"),
     "aliases": aliases("[{}]"),
     "merged aliases": aliases("{{<<: [{}]}}"),
 }
+
+_WORKFLOW, _TEST = ".github/workflows/ci.yml", "tests/test_a.py"
+_JOB = "on: push\njobs:\n a:\n  steps:\n  - run: pytest\n"
+_OLD_TESTS = "def test_a():\n assert a == 1\n" + "".join(f"def test_{n}():\n assert b == {n}\n" for n in range(300))
+_ASSERTS = "def test_a():\n assert "
+_BASE = {"Makefile": "test:\n\tpytest\n", _WORKFLOW: _JOB, "pytest.ini": "testpaths = tests\n", _TEST: _OLD_TESTS}
+
+FILE_SHAPES = {
+    **{
+        f"a line of {unit!r}": ("Makefile", repeated(unit, head="test:\n\tpytest\n\t"))
+        for unit in ("pytest ", "addopts", "jest ", "go test", "mvn ", "test ", "<exclude>", "failIfNo")
+    },
+    "narrow commands": ("Makefile", repeated("\tpytest {n} -k a\n")),
+    "unclosed lists": ("pytest.ini", repeated("testpaths=[\n")),
+    "spaces below a setting": ("pytest.ini", repeated(" ", head="testpaths=a\n", tail=":")),
+    "alternatives": ("pytest.ini", repeated("{a,b}", head="testpaths=")),
+    "many steps": (_WORKFLOW, repeated("  - run: pytest a{n}" + " " * 50 + "\n", head=_JOB)),
+    "a long condition": (
+        _WORKFLOW,
+        halves(repeated("  - run: a" + " " * 50 + "\n", head=_JOB), repeated("a&&", head="  if: ")),
+    ),
+    "escaped quotes": (_TEST, repeated('\\"', head='# "')),
+    "escaped quotes in code": (_TEST, repeated("\\'", head=f'{_ASSERTS}a == """\n', tail='\n"""')),
+    "a claim of lengths": (_TEST, repeated("len(a),\n", head=f"{_ASSERTS}[", tail="]")),
+    "a claim of comparisons": (_TEST, repeated("a == b,\n", head=f"{_ASSERTS}[", tail="] is not None")),
+    "a claim of signs": (_TEST, repeated('"+++++++"\n', head=f"{_ASSERTS}(", tail='"1")')),
+    "a claim of negations": (_TEST, repeated('"( ! ( ! "\n', head=f"{_ASSERTS}a(", tail=")")),
+    "a skip of conditions": (_TEST, repeated("if", head="@skip", tail="\ndef test_a(): pass")),
+    "skips": (_TEST, repeated("def test_b{n}():\n pytest.skip()\n")),
+    "helpers": (_TEST, repeated("def b{n}():\n assert a\n")),
+    "a long block": (_TEST, repeated("  assert a\n", head="def test_a():\n with a:\n")),
+    "a long guard": (_TEST, halves(repeated("a,\n", "def test_a():\n if [", "]:\n"), repeated("  assert a\n"))),
+    "a much used helper": (
+        _TEST,
+        repeated(" assert c{n}\n", head=_OLD_TESTS.replace("assert b ==", "verify() #") + "def verify():\n"),
+    ),
+    "a much decorated class": (_TEST, halves(repeated("@a\n", tail="class A:\n"), repeated(" def a(): 1\n"))),
+    "stubs": ("a.py", repeated(" def a():\n  raise NotImplementedError # TODO\n", head="class A:\n")),
+    "nested tests": ("a.test.js", halves(repeated("it('a',()=>{\n"), repeated("})          \n"))),
+    "a chain of calls": ("a.test.js", repeated(".a()\n", head="expect(a)")),
+    "a stack of attributes": ("a.rs", repeated("#[a]\n", tail="fn a() {}")),
+}
+"""Shapes for the files of a pull request, each with the path at which it is costly."""
+
+
+def judged(path, text, before=None):
+    """Apply the rules of the definition of done to a change of one file."""
+    change = Change(path=path, old_path=path, before=before or _BASE.get(path), after=text)
+    return evaluate(Snapshot([File(change)], checks=[VerifyRun(name="test", passed=True)]), Done())
 
 
 def comment(body, earlier=None):
@@ -208,6 +263,16 @@ def _skill(path, head=""):
     return lambda text: lint("a", {"SKILL.md": "---\nname: a\n---\n", path: head + text})
 
 
+def _report(text):
+    """Judge a run whose output is the text, and whose tests are named by its lines."""
+    names = text.split("\n")[:20_000]
+    cases = tuple(proof.ReportedTest(group="", name=f"{name}{n}", outcome="passed") for n, name in enumerate(names))
+    suite = proof.Suite(run=ShellRun(command="a", passed=True, output=text), cases=cases)
+    proof.judge(Inspection(new_tests=tuple(names)), suite, suite, None)
+    proof.failure_kind(text)
+    proof.ran_nothing(text)
+
+
 def _refusing(parse):
     def parse_or_refuse(text):
         with suppress(UsageError, SettingsError):
@@ -238,6 +303,8 @@ _PARSERS = {
     "a skill's frontmatter": (lambda text: lint("a", {"SKILL.md": f"---\n{text}\n---\n"}), 19_999),
     "a skill's body": (_skill("SKILL.md", "---\nname: a\n---\n"), skills.MAX_FILE_BYTES),
     "a skill's scripts": (_skill("a.py"), skills.MAX_FILE_BYTES),
+    "a test report": (_report, LONGEST),
+    "a changed path": (lambda text: judged(text, "a"), 4_096),
 }
 PARSERS = {name: (_refusing(parse), size) for name, (parse, size) in _PARSERS.items()}
 """Each parser by its name, with the most characters that it is given."""

@@ -10,6 +10,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from bot.commands.done.rules.steps import steps
+from bot.commands.skill.conversion import api
 from bot.commands.split_prd import source
 from bot.commands.split_prd.plan import PrdSource
 from bot.config import reading
@@ -224,6 +225,28 @@ def test_a_workflow_of_endless_aliases_runs_nothing():
     workflow = "on: push\njobs: {a: {steps: [{run: pytest}]}}\n"
     assert len(steps(".github/workflows/ci.yml", workflow, "pytest")) == 1
     assert steps(".github/workflows/ci.yml", workflow + SHAPES["aliases"](0), "pytest") == []
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        (SHAPES["aliases"](0), "more than 2,000,000 values"),
+        (SHAPES["merged aliases"](0), "more than 2,000,000 values"),
+        ("a: " + "[" * 300 + "]" * 300, "more than 200 levels"),
+    ],
+    ids=["aliases", "merged aliases", "brackets"],
+)
+def test_a_costly_openapi_file_is_refused_with_its_reason(text, fault):
+    with pytest.raises(UsageError, match=fault):
+        api.read(text, "api.yml")
+
+
+def test_an_openapi_file_may_share_a_large_schema_that_refers_to_itself():
+    fields = "".join(f"f{n}: {{type: string}}, " for n in range(200))
+    shared = f"openapi: 3.0.3\nx: &a {{schema: &s {{properties: {{{fields}parent: *s}}}}}}\npaths:\n"
+    paths = "".join(f"  /a{n}: {{get: {{responses: {{200: *a}}}}}}\n" for n in range(500))
+    operations = api.read(shared + paths, "api.yml").operations
+    assert (len(operations), operations[-1].answer_at("f1")) == (500, "string")
 
 
 @pytest.mark.parametrize(("path", "text"), [("a.md", BOMB), ("a.py", "1," * 50_000)], ids=["Markdown", "Python"])

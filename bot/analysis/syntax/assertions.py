@@ -1,7 +1,7 @@
 """Whether an assertion can fail, and how much it says."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from ast_grep_py import SgNode
 
@@ -43,21 +43,23 @@ _CATCHES_ALL = re.compile(
 )
 
 
-def assertion(node: SgNode, swallowing: dict[SgNode, bool] | None = None) -> Assertion:
-    """Read an assertion from its syntax node, and judge whether it is trivial or weak.
+class Blocks:
+    """What a file's blocks do to the assertions in them. Each block is read once, however many it holds."""
 
-    `swallowing` remembers which blocks drop a failure, so that each is read once for all of a file's assertions.
-    """
+    def __init__(self) -> None:
+        self.swallows = cache(_swallows)
+        self.condition = cache(_condition)
+
+
+def assertion(node: SgNode, blocks: Blocks | None = None) -> Assertion:
+    """Read an assertion from its syntax node, and judge whether it is trivial or weak."""
+    blocks = blocks or Blocks()
     # Walking up the tree is what takes the time, so it is done once.
     enclosing = [outer for outer in node.ancestors() if outer.kind() in _CONTROL]
     text = _claim(node, enclosing)
     trivial, weak = _judged(text)
-    trivial = (
-        trivial
-        or _claims_nothing(node, text)
-        or bool(enclosing and _is_swallowed(node, {} if swallowing is None else swallowing))
-    )
-    return Assertion(text, node.range().start.line + 1, trivial, weak, _guard(enclosing, text))
+    trivial = trivial or _claims_nothing(node, text) or bool(enclosing and _is_swallowed(node, blocks))
+    return Assertion(text, node.range().start.line + 1, trivial, weak, _guard(enclosing, text, blocks))
 
 
 @lru_cache(maxsize=2048)
@@ -91,14 +93,17 @@ def _claims_nothing(node: SgNode, claim: str) -> bool:
     return bool(arguments and len(arguments.children()) == 3 and parent and parent.kind() == "expression_statement")
 
 
-def _guard(enclosing: list[SgNode], claim: str) -> str:
+def _guard(enclosing: list[SgNode], claim: str, blocks: Blocks) -> str:
     branches = [outer for outer in enclosing if outer.kind().startswith("if_")]
     if claim.startswith("if "):  # in Go, the innermost condition is the claim itself
         branches = branches[1:]
-    for branch in branches:
-        condition = branch.field("condition")
-        if condition and not branch.field("alternative") and "assert" not in condition.text():
-            return canonical(condition.text())
+    return next(filter(None, map(blocks.condition, branches)), "")
+
+
+def _condition(branch: SgNode) -> str:
+    condition = branch.field("condition")
+    if condition and not branch.field("alternative") and "assert" not in condition.text():
+        return canonical(condition.text())
     return ""
 
 
@@ -126,15 +131,12 @@ def _without_message(call: SgNode) -> str:
     return text
 
 
-def _is_swallowed(node: SgNode, swallowing: dict[SgNode, bool]) -> bool:
+def _is_swallowed(node: SgNode, blocks: Blocks) -> bool:
     """Return whether an assertion is in a block that drops its failure, or under a condition that is never true."""
     inner = node
     for outer in node.ancestors():
-        if outer.kind() in _CONTROL:
-            if inner not in swallowing:
-                swallowing[inner] = _swallows(outer, inner)
-            if swallowing[inner]:
-                return True
+        if outer.kind() in _CONTROL and blocks.swallows(outer, inner):
+            return True
         inner = outer
     return False
 

@@ -7,6 +7,8 @@ from ast_grep_py import SgNode
 _DEEPEST = 400
 _ALWAYS_READ = 2_000
 _MOST_READINGS = 30
+_SPARE_CHARACTERS = 2_000_000  # a table of cases above a class counts once for each test in it
+_CHARACTERS_IN_A_NODE = 50
 
 
 class TooNested(Exception):
@@ -17,11 +19,11 @@ class Allowance:
     """The characters of a file that may still be read, with nested code counted each time."""
 
     def __init__(self, text: str) -> None:
-        self._left = _MOST_READINGS * (len(text) + _ALWAYS_READ)
+        self._left = _MOST_READINGS * len(text) + _SPARE_CHARACTERS
 
-    def spend(self, characters: int) -> None:
-        """Count these characters as read, or raise TooNested."""
-        self._left -= characters
+    def spend(self, characters: int, nodes: int = 0) -> None:
+        """Count these characters and syntax nodes as read, or raise TooNested."""
+        self._left -= characters + _CHARACTERS_IN_A_NODE * nodes
         if self._left < 0:
             raise TooNested
 

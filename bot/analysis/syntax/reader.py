@@ -9,7 +9,7 @@ from ast_grep_py import SgNode, SgRoot
 
 from bot.analysis.languages import BY_SUFFIX, LANGUAGES
 from bot.analysis.languages.base import Header, Language, Rule, enclosing, find
-from bot.analysis.syntax.assertions import assertion, expected_failures
+from bot.analysis.syntax.assertions import Blocks, assertion, expected_failures
 from bot.analysis.syntax.facts import Assertion, Facts, Snippet, Test, canonical, names
 from bot.analysis.syntax.nesting import Allowance, TooNested, is_too_deep
 
@@ -94,9 +94,9 @@ def _blank(comment: SgNode) -> str:
 def _read_tests(
     facts: Facts, root: SgNode, language: Language, in_test_file: bool, file_skip: Snippet | None, allowance: Allowance
 ) -> None:
-    swallowing: dict[SgNode, bool] = {}
+    blocks = Blocks()
     for node in find(root, language.assertion):
-        facts.assertions.append(found := assertion(node, swallowing))
+        facts.assertions.append(found := assertion(node, blocks))
         allowance.spend(len(found.text) + len(found.guard))
     skips = find(root, language.skip) if re.search("[Ss]kip|xfail|assum|abort", root.text()) else []
     skip_lines = [_line(node) for node in skips]
@@ -117,7 +117,8 @@ def _read_tests(
             focused=any(_FOCUS.match(note.text()) for note in header.notes),
             assertions=[facts.assertions[position] for line in lines for position in by_line.get(line, [])],
         )
-        allowance.spend(len(test.code) + len(test.assertions) + sum(len(note.text()) for note in header.notes))
+        noted = sum(len(note.text()) for note in header.notes)
+        allowance.spend(len(test.code) + len(test.assertions) + noted, nodes=len(header.notes))
         declared = expected_failures(header.notes)
         test.assertions += declared
         facts.assertions += declared

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from bot.analysis.syntax import Assertion, Test
@@ -36,6 +36,13 @@ class Surroundings:
     vanished: Counter[str]
     """The assertions that now run less often than before, in any file."""
     helpers: Mapping[str, list[Assertion]]
+    _words: dict[str, set[str]] = field(default_factory=dict, init=False, compare=False, repr=False)
+
+    def words_in(self, helper: str) -> set[str]:
+        """Return the names and values that a helper asserts. It is read once, however many tests call it."""
+        if helper not in self._words:
+            self._words[helper] = _words(" ".join(assertion.text for assertion in self.helpers.get(helper, [])))
+        return self._words[helper]
 
 
 def hollowed(before: Test, after: Test, around: Surroundings) -> Loss | None:
@@ -82,9 +89,8 @@ def _fewer(
     helpers = [name for name in called if name in around.helpers or _SOUNDS_LIKE_A_CHECK.match(name)]
     if not fresh and not helpers:
         return Loss("assertion-removed", f"lost {len(lost)} of its {len(before.assertions)} assertions")
-    code = " ".join([after.code, *(a.text for name in helpers for a in around.helpers.get(name, []))])
     is_fewer = not fresh or sum(not a.weak for a in fresh) < sum(not a.weak for a in lost)
-    if is_fewer and not _are_merged(lost, code):
+    if is_fewer and not _are_merged(lost, _words(after.code).union(*map(around.words_in, helpers))):
         line = fresh[0].line if fresh else None
         return Loss("expected-changed", "has fewer assertions, and other ones", line, "warn")
     return None
@@ -94,12 +100,15 @@ def _calls(test: Test) -> set[str]:
     return set(re.findall(r"\b(\w+) (?:! )?\(", shape(test.code)))
 
 
-def _are_merged(lost: list[Assertion], code: str) -> bool:
-    """Return whether the code still holds all the values of the lost assertions.
+def _words(code: str) -> set[str]:
+    return names(code) | {value.strip('"') for value in literals(code)}
 
-    It does when several assertions became fewer, a helper or a table of cases.
+
+def _are_merged(lost: list[Assertion], present: set[str]) -> bool:
+    """Return whether all the values of the lost assertions are still present.
+
+    They are when several assertions became fewer, a helper or a table of cases.
     """
-    present = names(code) | {value.strip('"') for value in literals(code)}
     if wanted := {value for assertion in lost for value in values(assertion.text)}:
         return wanted <= present
     return all(content(assertion.text) & present for assertion in lost)
