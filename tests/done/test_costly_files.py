@@ -32,6 +32,7 @@ def messages(result):
         "skips",
         "helpers",
         "a long block",
+        "a much used helper",
         "a stack of attributes",
     ],
 )
