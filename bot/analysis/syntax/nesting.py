@@ -35,9 +35,10 @@ def _with_levels_below(levels: int) -> Any:
     return rule
 
 
-_TOO_DEEP = _with_levels_below(_DEEPEST)
+# A rule is compiled at each use, so a short one clears most files first.
+_DEEP, _TOO_DEEP = map(_with_levels_below, (_DEEPEST // 10, _DEEPEST))
 
 
 def is_too_deep(root: SgNode, text: str) -> bool:
     """Return whether a syntax tree has more levels than code that people write."""
-    return len(text) > _ALWAYS_READ and root.matches(**_TOO_DEEP)
+    return len(text) > _ALWAYS_READ and root.matches(**_DEEP) and root.matches(**_TOO_DEEP)
