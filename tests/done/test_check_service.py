@@ -23,7 +23,7 @@ def test_a_burst_is_one_evaluation_and_news_that_changes_nothing_reads_no_files(
     gate.judged()
     pull = gate.open(body="Closes #2", ci=None)
     gate.ci(None)
-    burst = [pull.event(), gate.github.label_event(pull.issue, "bug", "writer"), pull.review("reader")]
+    burst = [pull.event(), gate.github.label_event(pull.issue, "bug", "writer"), pull.review("writer")]
     burst += [checks.job(gate.github, pull.head, f"lint {n}", "success") for n in range(3)]
     assert [len(service.deliver(event).json()["started"]) for event in burst] == [1, 0, 0, 1, 0, 0]
     until(lambda: service.runs_ended() == 2)
