@@ -229,7 +229,7 @@ class Chaos:
         """A worker that loses the database in the moment that it starts exits, and a supervisor starts it again."""
         for worker in self.workers:
             if worker.process.poll() is not None:
-                self.tally["workers that exited by themselves"] += 1
+                self.tally[f"workers that exited by themselves: {worker.log.read_text().splitlines()[-1][:200]}"] += 1
                 worker.launch(**self._settings)
 
     def _restart_database(self, event):
