@@ -1,6 +1,8 @@
 """A small threaded HTTP server on a free loopback port."""
 
+import itertools
 import json
+import os
 import re
 import socket
 import threading
@@ -9,6 +11,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
+
+_PORTS = itertools.cycle(12_000 + os.getpid() % 200 * 100 + number for number in range(100))
 
 
 @dataclass
@@ -123,8 +127,11 @@ def _body_of(handler):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """One of this process's own, and below those that the system gives out, so that it stays free until it is used."""
+    for port in itertools.islice(_PORTS, 100):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise OSError("no port is free")
 
 
 def until(condition, seconds=60):
