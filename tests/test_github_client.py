@@ -2,14 +2,15 @@ import asyncio
 import time
 
 import pytest
+from cryptography.hazmat.primitives import serialization
 
-from bot.errors import GitHubError
+from bot.errors import GitHubError, SettingsError
 from bot.services.github.auth import App
 from bot.services.github.http import Pacer, Response, limit_wait
 from bot.services.github.repo import Repo
 from bot.settings import Settings
 from bot.text.markers import RunMarker
-from tests.standins.github import INSTALLATION, REPO, openapi
+from tests.standins.github import INSTALLATION, REPO, openapi, private_key
 from tests.standins.service import app_settings
 
 
@@ -71,6 +72,27 @@ def test_a_revoked_token_is_renewed(repo, github):
 def test_the_jwt_is_accepted_when_the_clocks_differ_by_a_minute(repo, github, github_is_ahead):
     github.clock_offset = github_is_ahead
     assert put(repo).author == "wardmote[bot]"
+
+
+def test_the_key_is_not_loaded_again_for_each_token(repo, github, monkeypatch):
+    monkeypatch.setattr("jwt.algorithms.load_pem_private_key", lambda *_, **__: pytest.fail("loaded again"))
+    assert put(repo).author == "wardmote[bot]"
+    assert github.requests("POST", "access_tokens")
+
+
+@pytest.mark.parametrize("kind", ["public", "encrypted", "cut short"])
+def test_a_key_that_cannot_sign_is_refused_at_the_start(repo, monkeypatch, kind):
+    key, pem = serialization.load_pem_private_key(private_key().encode(), None), serialization.Encoding.PEM
+    texts = {
+        "public": key.public_key().public_bytes(pem, serialization.PublicFormat.SubjectPublicKeyInfo),
+        "encrypted": key.private_bytes(
+            pem, serialization.PrivateFormat.PKCS8, serialization.BestAvailableEncryption(b"word")
+        ),
+        "cut short": private_key().encode()[:500],
+    }
+    monkeypatch.setenv("WARDMOTE_PRIVATE_KEY", texts[kind].decode())
+    with pytest.raises(SettingsError, match="the text of the App's PEM file"):
+        App(Settings())
 
 
 def test_thirty_writes_at_once_are_paced_to_one_a_second():

@@ -4,10 +4,12 @@ import asyncio
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Protocol
+from functools import partial
+from typing import Any, Protocol
 
 import jwt
 from github import Auth
+from jwt.algorithms import RSAAlgorithm
 
 from bot.domain import ACTIONS_BOT
 from bot.errors import Gone, SettingsError
@@ -60,9 +62,12 @@ class App:
         if not settings.app_id or not settings.private_key:
             raise SettingsError("Set `WARDMOTE_APP_ID` and `WARDMOTE_PRIVATE_KEY` to the App's id and its PEM key.")
         # Many hosts can only store a variable on one line.
-        key = settings.private_key.get_secret_value().replace("\\n", "\n")
-        self._auth = Auth.AppAuth(settings.app_id, key, jwt_expiry=300, jwt_issued_at=-90)
+        pem = settings.private_key.get_secret_value().replace("\\n", "\n")
         try:
+            # Loading the key takes as long as fifty signatures. A public one loads too, and then cannot sign.
+            key: Any = RSAAlgorithm(RSAAlgorithm.SHA256).prepare_key(pem)
+            sign = partial(jwt.encode, key=key, algorithm="RS256")
+            self._auth = Auth.AppAuth(settings.app_id, sign_func=sign, jwt_expiry=300, jwt_issued_at=-90)
             self._auth.create_jwt()
         except (jwt.PyJWTError, ValueError, TypeError, AttributeError):
             raise SettingsError("`WARDMOTE_PRIVATE_KEY` must be the text of the App's PEM file, not a path.") from None
