@@ -28,6 +28,7 @@ LEAST = {
     "a check": {
         "config": 1,
         "pull request": 1,
+        "the access of whoever caused it": 1,
         "its links and edits": 1,
         "where it left its base": 1,
         "the address, the trees and then the files": 1 + 2 + 2,

@@ -16,12 +16,12 @@ CALL_SECONDS = 40
 
 
 def _cleared(workers: int) -> float:
-    """Return the seconds from the first delivery to the last answer. Other workers join after the last delivery."""
+    """Return the seconds from the last delivery, when the other workers are launched, to the last answer."""
     with ExitStack() as stack:
         url = stack.enter_context(Postgres()).database()
         ready = stack.enter_context(rig(WARDMOTE_DATABASE_URL=url))
         ready.github.seconds, ready.claude.reply_seconds = GITHUB_SECONDS, CALL_SECONDS
-        comments, started = [], time.monotonic()
+        comments = []
         for number in range(COMMANDS):  # each in an installation of its own, so that the pace of writes does not bind
             ready.github.neighbours[repo := f"team{number}/shop"] = False
             ready.github.installed.append(repo)
@@ -30,7 +30,7 @@ def _cleared(workers: int) -> float:
             place = {"repository": {"full_name": repo}, "installation": {"id": number + 1}}
             ready.service.deliver((name, payload | place))
             comments.append(comment)
-        services = [ready.service]
+        services, started = [ready.service], time.monotonic()
         for _ in range(workers - 1):
             other = Service(Path(stack.enter_context(tempfile.TemporaryDirectory())), ready.service.environment)
             services.append(other)
