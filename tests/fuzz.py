@@ -72,7 +72,8 @@ def main(parser, seconds="600"):
         words.flush()
         (corpus := Path(".cache/fuzz", parser)).mkdir(parents=True, exist_ok=True)
         options = [f"-max_total_time={seconds}", f"-dict={words.name}", f"-artifact_prefix={corpus}-"]
-        limits = [f"-max_len={LONGEST}", "-timeout=30", "-rss_limit_mb=1024"]
+        # At libFuzzer's usual pace, of 100, its own inputs would still be a line or two long after ten minutes.
+        limits = [f"-max_len={LONGEST}", "-len_control=5", "-timeout=30", "-rss_limit_mb=1024"]
         atheris.Setup([sys.argv[0], *options, *limits, "-seed=1", str(corpus)], check)
         atheris.Fuzz()
 
