@@ -27,7 +27,10 @@ class BoundedLoader(yaml.SafeLoader):
 
     @with_stack_room
     def get_single_node(self) -> yaml.Node | None:
-        return super().get_single_node()
+        try:
+            return super().get_single_node()
+        except (ValueError, OverflowError):  # such as the escape `\UFFFFFFFF`
+            raise self._refusal("an escape or a version number is out of range") from None
 
     def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
         self._depth += 1
@@ -54,10 +57,17 @@ class BoundedLoader(yaml.SafeLoader):
         super().fetch_flow_collection_start(TokenClass)
 
     def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
-        """Refuse a long number. YAML reads `1:2:3` in base 60, which takes time by the square of its length."""
+        """Refuse a long number, and a value that is not of its type, for which PyYAML has no error of its own.
+
+        YAML reads `1:2:3` in base 60, which takes time by the square of its length.
+        """
         if node.tag.endswith((":int", ":float")) and len(node.value) > _LONGEST_NUMBER:
             raise yaml.MarkedYAMLError(problem="a number is too long", problem_mark=node.start_mark)
-        return super().construct_object(node, deep)
+        try:
+            return super().construct_object(node, deep)
+        except (ValueError, LookupError, AttributeError, TypeError, OverflowError):
+            problem = f"a value is not a valid {node.tag.rpartition(':')[2]}"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark) from None
 
     def _refusal(self, problem: str) -> yaml.MarkedYAMLError:
         return yaml.MarkedYAMLError(problem=problem, problem_mark=self.get_mark())

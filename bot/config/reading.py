@@ -28,9 +28,9 @@ class _Loader(BoundedLoader):
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
-        for key, _ in node.value:
+        for key, _ in node.value if isinstance(node, yaml.MappingNode) else ():  # `!!map` can be put on anything
             if not isinstance(key, yaml.ScalarNode):
-                continue
+                raise yaml.MarkedYAMLError(problem="a key must be text", problem_mark=key.start_mark)
             if key.value in seen:
                 raise yaml.MarkedYAMLError(problem=f"`{key.value}` is set twice", problem_mark=key.start_mark)
             seen.add(key.value)
@@ -78,7 +78,7 @@ def _load(source: bytes, name: str) -> Any:
         raise SettingsError(f"`{name}` is not valid YAML{line}: {error.problem}.{cause}") from None
     except yaml.YAMLError:
         raise SettingsError(f"`{name}` is not readable text. Save it as UTF-8.") from None
-    except (ValueError, RecursionError) as error:
+    except RecursionError as error:
         raise SettingsError(f"`{name}` is not valid YAML: {error}.") from None
     return {} if data is None else data
 

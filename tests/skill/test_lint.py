@@ -76,6 +76,7 @@ def test_a_wrong_name_is_an_error(name):
         (with_head(f"name: {NAME}", PLAIN + " " + "Word " * 200), {}, "description"),
         (with_head(f"name: {NAME}", "description: [a, b]"), {}, "frontmatter"),
         (with_head(f"name: {NAME}", PLAIN, PLAIN), {}, "frontmatter"),
+        (with_head(f"name: {NAME}", r'description: "Reads C:\U12345678"'), {}, "frontmatter"),
         ("# Title\n" + TEXT, {}, "frontmatter"),
         (f"---\nname: {NAME}\n", {}, "frontmatter"),
         (None, {}, "file"),

@@ -128,7 +128,7 @@ def _ci_workflows(root: Path) -> Iterator[str]:
         try:
             workflow = yaml.load(path.read_bytes(), yaml.BaseLoader)  # which leaves `on` a word
             events = {workflow["on"]} if isinstance(workflow["on"], str) else set(workflow["on"])
-        except (yaml.YAMLError, LookupError, TypeError):
+        except (yaml.YAMLError, LookupError, TypeError, ValueError, OverflowError):
             print(f"Skipped {_FOLDER}/{path.name}, which is not a valid workflow.")
             continue
         if events & _CI_EVENTS and path.name not in WORKFLOWS:

@@ -111,7 +111,7 @@ def read(text: str, name: str) -> Api:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise UsageError(f"Line {line} of `{name}` is not valid YAML: {error.problem}.") from None
-    except (yaml.YAMLError, LookupError, TypeError, AttributeError, ValueError, RecursionError):
+    except (yaml.YAMLError, LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError):
         pass
     raise UsageError(f"`{name}` is not an OpenAPI file with operations under `paths`. For prose, use `--notes`.")
 
