@@ -142,6 +142,7 @@ SHAPES = {
     "stars in a line": repeated("*", head="Acceptance criteria", tail="b"),
     "a keyword and a rule": repeated("_", head="fix"),
     "a scenario": repeated("- And the list is still there\n", head="- Scenario: a list\n"),
+    "short passages that repeat": repeated("`qp\ufffd!\n" + "\ufffd" * 30 + "\x1c\n"),
     "mail headers": repeated("On 1:11 " + "wrote " * 48 + "a" * 210 + "\n"),
     "mail addresses": repeated("***@***.***" * 28 + "a" * 101 + "\n"),
     "a mail signature": repeated(" ", head="Sent from my", tail="a"),

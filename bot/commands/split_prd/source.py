@@ -75,7 +75,7 @@ def _decoded(data: bytes, name: str) -> str:
 def checked(text: str, source: PrdSource, url: str) -> Prd:
     """Cut a text into a PRD's passages, with secrets redacted. Raise UsageError if there are none, or too many."""
     passages = cut(text, most_pieces=MAX_PIECES)
-    real = {passage.id: passage.but(text=redact(passage.text)) for passage in passages if not passage.filler}
+    real = [passage for passage in passages if not passage.filler]
     if not real:
         raise UsageError(
             "The PRD is empty, or holds only a template's headings and placeholders. Write what is to be built, "
@@ -83,7 +83,8 @@ def checked(text: str, source: PrdSource, url: str) -> Prd:
         )
     if len(real) > MAX_PASSAGES:
         raise _too_large(f"{MAX_PASSAGES:,} passages")
-    return Prd(source, real, len(passages) - len(real), url)
+    redacted = {passage.id: passage.but(text=redact(passage.text)) for passage in real}
+    return Prd(source, redacted, len(passages) - len(real), url)
 
 
 def _too_large(limit: str) -> UsageError:
