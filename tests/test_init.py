@@ -72,6 +72,12 @@ done:
     assert "'v1'" in fetched["ref"]
 
 
+@pytest.mark.parametrize("escape", [r"\U00110000", r"\UFFFFFFFF"])
+def test_a_workflow_with_an_escape_out_of_range_is_skipped(world, repo, escape):
+    (repo / ".github/workflows/odd.yml").write_text(f'name: "{escape}"\non: push\n')
+    assert "Skipped .github/workflows/odd.yml, which is not" in world.terminal("init", *SOURCE).stdout
+
+
 def test_running_it_again_updates_only_what_nobody_edited(world, repo):
     world.terminal("init", *SOURCE)
     commands, check = (repo / ".github/workflows" / name for name in ("wardmote.yml", "wardmote-done.yml"))

@@ -325,6 +325,12 @@ def test_code_checks_each_call_against_the_openapi_file(files, change, fault):
         assert fault in found
 
 
+@pytest.mark.parametrize("value", ["!!int ''", "!!bool maybe", "1" + ":1" * 200 + ".0", r'"\UFFFFFFFF"'])
+def test_an_openapi_file_with_a_value_that_is_not_of_its_type_is_refused(value):
+    with pytest.raises(UsageError, match=r"`api\.yml` is not"):
+        api.read(f"{OPENAPI}\nx-odd: {value}\n", "api.yml")
+
+
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
