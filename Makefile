@@ -13,8 +13,9 @@ unexport Q
 demo: .venv/demo
 	@$(BIN)/python -m tests.demo
 
+# Tests wait on their stand-ins for a quarter of their time, so a third worker pays even on two cores.
 test: .venv/dev
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not slow and not app and not workflows"
+	$(BIN)/pytest -n 3 --dist worksteal -m "not slow and not app and not workflows"
 
 test-app: .venv/dev
 	$(BIN)/pytest -n 3 --dist worksteal -m app
