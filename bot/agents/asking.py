@@ -1,16 +1,14 @@
 """Asks fresh agents for structured replies. Each call is a step, is checked against the budget, and is validated."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from bot.agents import forms
 from bot.agents.batch import Agent, CallBatch, coder
+from bot.agents.briefs import Brief, Failure, SeatedTask, build_requests, read_reply
 from bot.agents.outages import Patience
 from bot.config import Seat
 from bot.domain import Fallback
@@ -18,50 +16,13 @@ from bot.errors import Cancelled, ModelError, OverBudget, OverDailyCap, Wardmote
 from bot.services.durable.steps import Steps, together
 from bot.services.models.budget import Budget
 from bot.services.models.choice import ModelChooser
-from bot.services.models.interface import Coder, Completion, Conversation, Counts, Model, Request, Turn
+from bot.services.models.interface import Completion, Conversation, Counts, Model, Request, Turn
 from bot.text.context import estimate_tokens
 from bot.text.markers import digest
 
 R = TypeVar("R", bound=BaseModel)
 
 TRIES = 3
-_SHORTEST_CACHED = 512  # no Claude model caches a shorter prefix
-_WORTH_ONE_FORM = 4_000  # below this, the fields that stay empty cost about what the cache saves
-
-
-@dataclass(frozen=True)
-class Brief:
-    """What the agents of one round are all told."""
-
-    system: str
-    shared: str
-    reply_tokens: int = 8_000
-    """The most tokens that a reply may take, including the model's thinking."""
-    reused: bool = False
-    """Whether later calls will share this brief and its schema."""
-    form: tuple[type[BaseModel], ...] = ()
-    """The schemas of all the rounds that share this brief.
-
-    A new schema voids the prompt cache, so a long brief is sent with one form that merges them all.
-    """
-
-
-@dataclass(frozen=True)
-class Failure:
-    """The reason why an agent gave no usable reply."""
-
-    cause: str
-    cut_off: bool = False
-    is_lasting: bool = False
-    """Whether asking again would not help."""
-
-
-@dataclass
-class _Seat(Generic[R]):
-    agent: Agent
-    task: str
-    answer: R | Failure = field(default_factory=lambda: Failure("it was not asked"))
-    last: Completion | None = None
 
 
 class Agents:
@@ -199,13 +160,15 @@ class Agents:
         """
         await self._start_spending()
         agents = panel or [Agent(self.model) for _ in tasks]
-        seats = [_Seat[R](self._replaced.get(agent, agent), task) for agent, task in zip(agents, tasks, strict=False)]
+        seats = [
+            SeatedTask[R](self._replaced.get(agent, agent), task) for agent, task in zip(agents, tasks, strict=False)
+        ]
         waiting = seats
         for tries_left in reversed(range(TRIES)):
             if not waiting:
                 break
             try:
-                requests = self._requests(schema, brief, waiting)
+                requests = build_requests(schema, brief, waiting, self._budget)
             except OverBudget:
                 if len(waiting) == len(seats):
                     raise
@@ -238,16 +201,16 @@ class Agents:
             self._budget.charge(name, turn.usage)
         return turn
 
-    async def _answer(self, schema: type[R], brief: Brief, seats: list[_Seat[R]], requests: list[Request]) -> None:
+    async def _answer(self, schema: type[R], brief: Brief, seats: list[SeatedTask[R]], requests: list[Request]) -> None:
         """Give each seat its answer or its failure. A call that meets an outage is made again, after a pause."""
         while True:
-            unanswered: list[tuple[_Seat[R], Completion]] = []
+            unanswered: list[tuple[SeatedTask[R], Completion]] = []
             completions = await self._call_all([seat.agent for seat in seats], requests)
             for seat, completion in zip(seats, completions, strict=True):
                 if completion.is_outage:
                     unanswered.append((seat, completion))
                 else:
-                    seat.last, seat.answer = completion, _read(schema, completion)
+                    seat.last, seat.answer = completion, read_reply(schema, completion)
             if not unanswered:
                 self._patience.recover()
                 return
@@ -255,7 +218,7 @@ class Agents:
                 break
             seats = [seat for seat, _ in unanswered]
             try:
-                requests = self._requests(schema, brief, seats)
+                requests = build_requests(schema, brief, seats, self._budget)
             except OverBudget:  # tries that broke off have used it up, so the outage is still the cause
                 break
         for seat, failure in unanswered:
@@ -265,7 +228,7 @@ class Agents:
         watch = asyncio.create_task(self._watch_for_cancel())
         return CallBatch(agents, self._budget, watch, retry_seconds=self._patience.retry_seconds)
 
-    def _move_to_fallback(self, seat: _Seat[R]) -> bool:
+    def _move_to_fallback(self, seat: SeatedTask[R]) -> bool:
         """Give a refused seat to another model, which gets the task as it first was. A seat moves only once."""
         if seat.last is None or seat.agent in self._replaced.values():
             return False
@@ -316,34 +279,6 @@ class Agents:
         if not isinstance(error, OverDailyCap):
             self._budget.charge_interrupted(name)
 
-    def _requests(self, schema: type[R], brief: Brief, seats: list[_Seat[R]]) -> list[Request]:
-        shared = estimate_tokens(brief.system + brief.shared)
-        # Only Claude, which alone is a Coder, has a cache of this kind.
-        is_one_form = (
-            bool(brief.form) and shared >= _WORTH_ONE_FORM and all(isinstance(s.agent.model, Coder) for s in seats)
-        )
-        instruction = forms.instruction(schema) if is_one_form else ""
-        tasks = [seat.task + instruction + _correction(seat) for seat in seats]
-        prompts = [shared + estimate_tokens(task) for task in tasks]
-        wanted = brief.reply_tokens * (2 if any(seat.last and seat.last.cut_off for seat in seats) else 1)
-        longest = min(wanted, max(seat.agent.model.max_output for seat in seats))
-        max_tokens = self._budget.allow([seat.agent.model.name for seat in seats], prompts, longest)
-        sharing = Counter(seat.agent.cache_group for seat in seats)
-        return [
-            Request(
-                system=brief.system,
-                shared=brief.shared,
-                task=task,
-                reply_schema=forms.json_schema(*brief.form) if is_one_form else forms.json_schema(schema),
-                max_tokens=min(max_tokens, seat.agent.model.max_output),
-                effort=seat.agent.effort,
-                # An entry costs extra to write, and the next round's schema voids it: a lone call gains nothing.
-                cache=shared >= _SHORTEST_CACHED
-                and (brief.reused or is_one_form or sharing[seat.agent.cache_group] > 1 or bool(seat.last)),
-            )
-            for seat, task in zip(seats, tasks, strict=True)
-        ]
-
     async def _watch_for_cancel(self) -> None:
         """Poll until the run is cancelled, and then raise. It never returns.
 
@@ -352,23 +287,3 @@ class Agents:
         while True:
             await asyncio.sleep(self._poll_seconds)
             await self._check_cancelled()
-
-
-def _read(schema: type[R], completion: Completion) -> R | Failure:
-    if completion.problem:
-        return Failure(completion.problem, completion.cut_off, not completion.worth_retrying)
-    if not completion.text.strip():
-        return Failure("the reply was empty")
-    try:
-        return schema.model_validate_json(completion.text)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"])) or "reply"
-        return Failure(f"the reply did not fit its format (`{place}`: {fault['msg']})")
-
-
-def _correction(seat: _Seat[R]) -> str:
-    if seat.last is None or not isinstance(seat.answer, Failure):
-        return ""
-    shorter = ", more briefly" if seat.last.cut_off else ""
-    return f"\n\nAn earlier attempt at this could not be used, because {seat.answer.cause}. Answer again{shorter}."

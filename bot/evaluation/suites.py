@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
-from bot.agents.asking import Failure
+from bot.agents.briefs import Failure
 from bot.agents.choices import normalise
 from bot.command import Context
 from bot.commands.consensus import Arguments

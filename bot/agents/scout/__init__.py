@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from bot.agents.asking import Agents, Brief, Failure
+from bot.agents.asking import Agents
+from bot.agents.briefs import Brief, Failure
 from bot.agents.citations import Cited
 from bot.agents.code_tools import CodeTools, Origin
 from bot.domain import Reply, Value

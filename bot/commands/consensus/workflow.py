@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from bot.agents import questions
-from bot.agents.asking import Brief, Failure
 from bot.agents.batch import Agent
+from bot.agents.briefs import Brief, Failure
 from bot.agents.choices import normalise
 from bot.agents.grounding import Grounds, Survey
 from bot.command import Context, Result

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from bot.agents import debates, questions
-from bot.agents.asking import Brief, Failure
 from bot.agents.batch import Agent
+from bot.agents.briefs import Brief, Failure
 from bot.agents.choices import normalise
 from bot.agents.grounding import Grounds, Survey
 from bot.command import Context, Result

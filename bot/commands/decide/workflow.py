@@ -5,7 +5,7 @@ from datetime import date
 from pydantic import BaseModel
 
 from bot.agents import debates
-from bot.agents.asking import Brief
+from bot.agents.briefs import Brief
 from bot.agents.questions import headline
 from bot.command import Context, Result
 from bot.domain import Edit, Text, Thread

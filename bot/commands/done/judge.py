@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator
 
-from bot.agents.asking import Brief, Failure
 from bot.agents.batch import Agent
+from bot.agents.briefs import Brief, Failure
 from bot.command import Context
 from bot.commands.done.rules import evidence
 from bot.commands.done.snapshot import Criterion, Evidence, File

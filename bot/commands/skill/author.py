@@ -4,7 +4,7 @@ import re
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, field
 
-from bot.agents.asking import Brief
+from bot.agents.briefs import Brief
 from bot.command import Context
 from bot.commands.skill.library import Library
 from bot.domain import Reply, Text

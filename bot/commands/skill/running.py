@@ -4,7 +4,7 @@ import re
 
 from pydantic import ConfigDict
 
-from bot.agents.asking import Brief
+from bot.agents.briefs import Brief
 from bot.agents.code_tools import CodeTools
 from bot.agents.grounding import Survey
 from bot.command import Context, Result

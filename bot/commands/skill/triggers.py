@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, create_model
 
-from bot.agents.asking import Agents, Brief, Failure
+from bot.agents.asking import Agents
+from bot.agents.briefs import Brief, Failure
 from bot.domain import Reply, Text, Value
 from bot.errors import OverBudget
 from bot.formats.skills import Skill

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from bot.agents.asking import Brief, Failure
+from bot.agents.briefs import Brief, Failure
 from bot.agents.scout import scout
 from bot.command import Context
 from bot.commands.split_prd import render, rules

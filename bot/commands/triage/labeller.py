@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, create_model
 
-from bot.agents.asking import Agents, Brief, Failure
+from bot.agents.asking import Agents
+from bot.agents.briefs import Brief, Failure
 from bot.config import Taxonomy
 from bot.text.templates import prompt
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from bot.agents.asking import Failure
+from bot.agents.briefs import Failure
 from bot.command import Context, Result
 from bot.commands.triage import labeller, render
 from bot.commands.triage.render import TriageReport, TriageRow

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from typing import Any
 
-from bot.agents.asking import Brief
+from bot.agents.briefs import Brief
 from bot.command import Context, Result
 from bot.commands.skill import Conversion
 from bot.commands.skill.author import Author, Written
