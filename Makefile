@@ -7,6 +7,8 @@ OPENAPI := .cache/openapi.json .cache/openapi-webhooks.json .cache/schema.graphq
 export DEMO_QUESTION := $(value Q)
 export DEMO_MODEL := $(if $(filter command line,$(origin MODEL)),$(MODEL))
 unexport Q
+# Or each process that a test starts would compile Wardmote again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-app test-slow test-workflows relay bench gallery chaos fuzz lint lint-actions openapi reference constraints
 

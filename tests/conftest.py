@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import sys
@@ -14,6 +15,12 @@ from tests.world import World
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=300)
 settings.load_profile("seeded")
+gc.set_threshold(50_000, 20, 100)  # a full collection walks all of GitHub's API description, which takes seconds
+
+
+def pytest_sessionfinish():
+    """Spare each worker the five full collections with which pytest ends."""
+    gc.freeze()
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -15,7 +15,8 @@ from tests.standins.github.pulls import open_pull
 from tests.standins.loopback import until
 from tests.standins.service import AMBIENT, Service
 
-MODEL = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
+SMALL_MODEL = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
+MODEL = os.environ.get("TEST_MODEL") or SMALL_MODEL
 QUESTION = "Should our team work in the office, remotely or hybrid?"
 
 CART, TEST = "shop/cart.py", "tests/test_cart.py"
@@ -116,7 +117,7 @@ def main():
         if (conclusions := check()) != ("failure", "success"):
             sys.exit(f"The check should have been red and then green, but was {conclusions}.")
         show("## Three agents debate a question\n")
-        if model == MODEL:
+        if model == SMALL_MODEL:
             say("A model this small only shows the flow: expect its arguments to be weak or wrong.")
             say("The first run downloads it (0.7 GB). `make demo MODEL=claude-sonnet-5-6` uses Claude, at your cost.")
         marker, text = demo(os.environ.get("DEMO_QUESTION") or QUESTION, model)

@@ -38,7 +38,7 @@ def _query(text):
 
 @cache
 def _schema():
-    return graphql.build_schema(GRAPHQL.read_text(), assume_valid=True)
+    return graphql.build_schema(GRAPHQL.read_text(), assume_valid=True, no_location=True)
 
 
 def _exchange(request, template, reply):
@@ -57,17 +57,18 @@ def _exchange(request, template, reply):
 
 def _check(document, part, value):
     content = _resolve(document, part).get("content", {}).get("application/json")
-    seen = (
-        (id(content), re.sub(r"\b[0-9a-f]{40}\b|(?<=127.0.0.1:)\d+|\d{10}|\d\d:\d\d:\d\d", "0", json.dumps(value)))
-        if content
-        else None
-    )
+    seen = (id(content), _without_ids(json.dumps(value))) if content else None
     if seen and seen not in _VALID:
         schema = content["schema"] | {"components": _load(document)["components"]}
         if error := best_match(Draft202012Validator(schema).iter_errors(value)):
             yield f"{error.json_path}: {error.message[-300:]}"
         else:
             _VALID.add(seen)
+
+
+def _without_ids(text):
+    """Blank out commits, and then ids, times and ports. As one pattern, these take several times as long."""
+    return re.sub(r"[0-9][0-9:]{6,}", "0", re.sub(r'["/][0-9a-f]{40}', "0", text))
 
 
 def _resolve(document, part):
