@@ -201,6 +201,10 @@ FILE_SHAPES = {
 """Shapes for the files of a pull request, each with the path at which it is costly."""
 
 
+UNPARSEABLE = "/*\n" * 300_000
+"""Source for which a syntax tree takes hours, as the parser tries to recover from each error in it."""
+
+
 def judged(path, text, before=None):
     """Apply the rules of the definition of done to a change of one file."""
     change = Change(path=path, old_path=path, before=before or _BASE.get(path), after=text)

@@ -34,7 +34,7 @@ def _grown(text, size):
 
 def _measure(name, texts):
     """Answer each text with its cost if that is over a limit, or else with nothing, until the fuzzer ends."""
-    from benchmarks.parsers import cost, is_within_targets, warm_up
+    from benchmarks.parsers import cost_on_a_second_try, is_within_targets, warm_up
     from tests.costly import PARSERS
 
     parse, size = PARSERS[name]
@@ -46,8 +46,7 @@ def _measure(name, texts):
             return
         if zlib.crc32(text.encode()) % _ONE_IN == 0:  # by its content, so that a saved input fails again
             text = _grown(text, size)
-        first = cost(parse, text)  # a busy machine gets a second try
-        seconds, megabytes = first if is_within_targets(*first) else min(first, cost(parse, text))
+        seconds, megabytes = cost_on_a_second_try(parse, text)
         texts.send("" if is_within_targets(seconds, megabytes) else f"{seconds:.2f} s and {megabytes:.0f} MB")
 
 

@@ -16,7 +16,7 @@ from bot.commands.skill.conversion import api
 from bot.commands.split_prd import source
 from bot.commands.split_prd.plan import PrdSource
 from bot.config import reading
-from bot.entrances.server import webhook
+from bot.entrances.listener import intake
 from bot.errors import SettingsError, UsageError
 from bot.formats import criteria, links
 from bot.formats.skills.lint import lint
@@ -276,7 +276,7 @@ def test_a_slow_text_is_parsed_off_the_event_loop_and_holds_up_only_its_sender(w
         return invocations
 
     def deliver(body, by):
-        return asyncio.create_task(webhook._routed(*world.comment(body, by), len(body)))
+        return asyncio.create_task(intake._routed(*world.comment(body, by), len(body)))
 
     async def scenario():
         slow = [deliver("Some words.\n\n" + TABLE_BOMB + "/help", by) for by in ("first", "first", "second")]
@@ -287,7 +287,7 @@ def test_a_slow_text_is_parsed_off_the_event_loop_and_holds_up_only_its_sender(w
         assert [invocation.command for [invocation] in await asyncio.gather(*slow)] == ["help"] * 3
 
     in_thread, may_finish = [], threading.Event()
-    monkeypatch.setattr(webhook, "route", slowly)
+    monkeypatch.setattr(intake, "route", slowly)
     asyncio.run(scenario())
 
 
@@ -295,3 +295,8 @@ def test_a_slow_text_is_parsed_off_the_event_loop_and_holds_up_only_its_sender(w
 def test_a_marker_that_is_sought_in_every_comment_costs_little_in_any(marker):
     assert calls_made(type(marker).read, f"{TABLE_BOMB * 42}{marker}") < MOST_CALLS / 100
     assert type(marker).read(f"# A title\r\n\r\nAnd a remark.\r\n\r\n{marker}\r\n{TABLE_BOMB}") == marker
+
+
+def test_an_answer_with_too_many_tags_has_its_code_defused_like_its_prose():
+    assert safe.defuse("```\n" + "<" * 50_000).count("<") == 50_000
+    assert safe.defuse("```\n" + "<" * 50_001).count("<") == 0

@@ -11,15 +11,16 @@ from bot.text.secrets import REDACTED, SHAPES, redact
 _SHORTEST = 6
 _LONGEST = 2_000
 _REACH = 200
+# Each choice starts with a plain character, by which the search rules it out at once.
 _NAME = (
-    r"(?:secret|(?<!page)(?<!page_)(?<!next)(?<!next_)token|pass(?:w(?:or)?d|phrase)|_pass|credentials?|authorization"
-    r"|cookie|(?:api|app|access|private|secret)[ _-]?key)"
+    r"(?:secret|token(?<!pagetoken)(?<!page_token)(?<!nexttoken)(?<!next_token)|pass(?:w(?:or)?d|phrase)|_pass"
+    r"|credentials?|cookie|a(?:uthorization|(?:pi|pp|ccess)[ _-]?key)|private[ _-]?key|secret[ _-]?key)"
 )
 _ASSIGNED = re.compile(
     rf"""
-      (?:(?P<name>{_NAME})["'`*]{{0,4}}\s{{0,3}}(?:[:=]|\sis\b:?)|(?<![\w-])--[\w-]{{0,20}}{_NAME}\s|\bbearer\s)
+      (?:(?P<name>{_NAME})["'`*]{{0,4}}\s{{0,3}}(?:[:=]|\sis\b:?)|--(?<![\w-]--)[\w-]{{0,20}}{_NAME}\s|bearer(?<!\wbearer)\s)
       \s{{0,9}}["'`]{{0,3}}(?:(?:bearer|basic|token)\s)?(?P<value>[^\s"'`]{{6,2000}})
-    | (?:://|(?:\s-u|--user)\s["']?)[^\s/:@]{{0,100}}:(?P<password>[^\s/@"']{{3,200}}(?=@)|(?!\d+\b)[^\s/@"']{{6,200}})
+    | (?:://|\s-u\s["']?|--user\s["']?)[^\s/:@]{{0,100}}:(?P<password>[^\s/@"']{{3,200}}(?=@)|(?!\d+\b)[^\s/@"']{{6,200}})
     """,
     re.VERBOSE,
 )

@@ -19,6 +19,7 @@ from bot.text.secrets import redact
 JOINER = "\u2060"
 """A character that shows as nothing, and stops GitHub from seeing a mention, a reference or a command."""
 
+_MOST_TAGS = 50_000  # past these, escaping them twice would take too long
 _AT = r"@|&#0*64;|&#x0*40;|&commat;"
 _MENTION = re.compile(rf"(?<![a-z0-9])({_AT})(?=[a-z0-9&\\])", re.IGNORECASE)
 _REFERENCE = r"#\d|&#|&num;|gh-\d|[\w.-]{1,100}/[\w.-]{1,100}#\d|https?:"
@@ -99,6 +100,8 @@ def _checked(sparing_code: Callable[[str], str], text: str) -> str:
 
     That happens where something only looked like code: a table can cut a span in two.
     """
+    if text.count("<") > _MOST_TAGS:
+        return defuse_code_too(text)
     try:
         check_backticks(text)
         defused = sparing_code(text)

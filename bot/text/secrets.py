@@ -8,16 +8,18 @@ REDACTED = "[redacted]"
 
 SHAPES = re.compile(
     r"""
-      \bgh[pousr]_[\w.-]{19,}[\w-]          # installation tokens hold dots, and have no fixed length
-    | \bgithub_pat_\w{20,}
-    | \bsk-(?:ant-|proj-)[\w-]{16,}
-    | \b(?:AKIA|ASIA)[0-9A-Z]{16}\b
-    | \bxox[abprs]-[\w-]{10,}
-    | \b(?:[sr]k_live_|glpat-|whsec_|AIza)[\w-]{20,}
-    | \b(?:npm_|hf_|sk-)[A-Za-z0-9]{32,}
-    | \bSG\.[\w-]{20,}\.[\w-]{20,}
-    | (?<=hooks\.slack\.com/services/)T\w+/B\w+/\w{20,}
-    | (?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}
+    \b(?:
+        gh[pousr]_[\w.-]{19,}[\w-]          # installation tokens hold dots, and have no fixed length
+      | github_pat_\w{20,}
+      | sk-(?:ant-|proj-)[\w-]{16,}
+      | (?:AKIA|ASIA)[0-9A-Z]{16}\b
+      | xox[abprs]-[\w-]{10,}
+      | (?:[sr]k_live_|glpat-|whsec_|AIza)[\w-]{20,}
+      | (?:npm_|hf_|sk-)[A-Za-z0-9]{32,}
+      | SG\.[\w-]{20,}\.[\w-]{20,}
+      | (?<=hooks\.slack\.com/services/)T\w+/B\w+/\w{20,}
+      | (?<!-)eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}
+    )
     | -----BEGIN[A-Z ]{0,20}PRIVATE[ ]KEY-----[\w\s+/=\\]*(?:-----END[A-Z ]{0,20}PRIVATE[ ]KEY-----)?
     """,
     re.VERBOSE | re.ASCII,
