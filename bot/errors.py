@@ -74,6 +74,10 @@ class TooLarge(WardmoteError):
     """A repository or a change is past a limit on its size."""
 
 
+class Busy(WardmoteError):
+    """Work gave up waiting for its turn, and can be tried again later."""
+
+
 class MailError(WardmoteError):
     """The mail server refused a request."""
 

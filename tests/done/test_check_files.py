@@ -1,13 +1,18 @@
 """Reading a pull request's files, and the exemptions that depend on them."""
 
+import asyncio
 import os
+from contextlib import contextmanager
 
 import pytest
 
 from bot.commands.done import inspect
+from bot.commands.done.rules import of_changes
 from bot.commands.done.snapshot import File
 from bot.config import Done
-from bot.domain import Change
+from bot.domain import TOO_COSTLY, Change
+from bot.services.processes import pool
+from tests.costly import UNPARSEABLE
 from tests.done.conftest import SKIP, TAX
 from tests.done.project import FILES, PY, PY_TEST
 from tests.standins.github.code import commit, resolve
@@ -56,6 +61,28 @@ def test_a_minified_file_counts_as_generated_and_a_long_string_does_not(gate):
     assert ("src/logo.js" in gate.summary, "app.js" in gate.summary) == (True, False)
 
 
+def test_a_file_that_would_take_minutes_to_parse_is_named_and_the_others_are_still_read(gate, monkeypatch):
+    monkeypatch.setattr("bot.services.processes.changes._FIRST_SECONDS", 1)
+    monkeypatch.setattr("bot.services.processes.changes._SECONDS_A_CHARACTER", 0)
+    gate.open(SKIP | {"shop/slow.py": "tax = amount // 5\n" + UNPARSEABLE[:30_000]}, "Closes #2")
+    gate.judged(evidence=[{"path": "./shop/slow.py", "line": 1, "quote": "tax = amount // 5"}])
+    assert gate.hear() == "failure"
+    assert "its quote cannot be checked, as `shop/slow.py` is too costly to parse." in gate.summary
+    assert "`shop/slow.py` could not be read, as it is too costly to parse." in gate.summary
+    assert ("is skipped by" in gate.summary, gate.summary.count("could not be read")) == (True, 1)
+    gate.skim()
+
+
+def test_a_file_that_is_too_costly_to_parse_fails_the_inspection_that_ship_relies_on():
+    costly = Change(path="a.py", old_path="a.py", unread=TOO_COSTLY)
+    assert inspect([costly], Done()).faults == ("`a.py` takes too long to parse. Check its syntax.",)
+
+
+def test_a_file_that_was_too_costly_to_search_for_logic_needs_the_proof_as_another_reading_may_pass_it():
+    costly = [Change(path="a.py", old_path="a.py", unread=TOO_COSTLY)]
+    assert (of_changes.has_logic(costly, Done()), inspect(costly, Done()).needs_red) == (True, True)
+
+
 def test_minifying_a_file_hides_nothing_from_the_rules(gate):
     gate.open({PY_TEST: SKIP[PY_TEST] + "x = " + "+".join("a" * 20_000) + "\n"})
     assert gate.hear() == "action_required"
@@ -95,19 +122,25 @@ def test_a_submodule_that_is_named_like_source_is_no_logic(gate):
     assert "syntax error" not in gate.summary
 
 
+@contextmanager
+def released_patch_ids():
+    with pytest.MonkeyPatch.context() as released:
+        released.setattr(File, "patch_id", property(lambda file: file.first_patch_id))
+        released.setattr(pool, "call", lambda seconds, *call: asyncio.to_thread(*call))  # a child would not be patched
+        yield
+
+
 def test_a_waiver_and_a_judgement_from_before_git_made_the_diffs_still_hold(gate):
     before, after = FILES[PY_TEST] + "a = 1\nb = 2\n", SKIP[PY_TEST] + "b = 2\na = 1\n"
     gate.github.files[PY_TEST] = before
     gate.open(TAX | {PY_TEST: after}, "Closes #2")
     gate.judged()
-    with pytest.MonkeyPatch.context() as released:
-        released.setattr(File, "patch_id", property(lambda file: file.first_patch_id))
+    with released_patch_ids():
         gate.hear()
         [released_id] = gate.ids
     gate.hear()
     assert gate.ids != [released_id], "git and difflib must align this change differently"
-    with pytest.MonkeyPatch.context() as released:
-        released.setattr(File, "patch_id", property(lambda file: file.first_patch_id))
+    with released_patch_ids():
         gate.hear()
         assert gate.say(f"/done waive {released_id} Known") == "success"
     assert gate.say("/done") == "success"

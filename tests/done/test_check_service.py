@@ -1,6 +1,9 @@
 """The check in the App, which can wait, remember and resume."""
 
 import threading
+from contextlib import suppress
+
+import psutil
 
 from tests.done.conftest import SKIP
 from tests.standins.github import checks
@@ -97,4 +100,31 @@ def test_forks_share_a_daily_cap_that_does_not_hold_a_maintainer_back(gate, serv
     service.deliver(gate.world.comment("/done", "maintainer", gate.pull.issue))
     until(lambda: service.runs_ended() == 5)
     assert conclusions(gate)[-1] == "success"
+    gate.skim()
+
+
+def test_a_change_that_is_slow_to_read_holds_up_only_its_authors_checks_and_those_are_tried_again(gate, service):
+    def child():
+        with suppress(psutil.Error):  # a git that has just ended
+            children = psutil.Process(service.process.pid).children()
+            return next((one for one in children if "bot.services.processes.child" in one.cmdline()), None)
+
+    def verdicts(pull):
+        return [run["conclusion"] for run in checks.own(gate.github, pull.head)]
+
+    start(gate, service)
+    first = gate.open({"a.md": "First"}, author="reader")
+    service.deliver(first.event())
+    slow = until(child)
+    slow.suspend()  # as it starts, and so before it can answer
+    try:
+        second, another = (gate.open({"a.md": author}, author=author) for author in ("reader", "writer"))
+        for pull in (second, another):
+            service.deliver(pull.event())
+        until(lambda: (verdicts(second), verdicts(another)) == (["action_required"], ["success"]))
+        summary = checks.own(gate.github, second.head)[0]["output"]["summary"]
+        assert "Another change by `reader` is taking long to read" in summary
+    finally:
+        slow.resume()
+    until(lambda: (verdicts(first), verdicts(second)) == (["success"], ["action_required", "success"]))
     gate.skim()

@@ -187,6 +187,13 @@ def test_a_large_diff_is_read_in_parts_and_evidence_carries_over(world, claude, 
     assert "zone 2499" in claude.calls[1].shared
 
 
+def test_no_further_part_is_begun_once_every_criterion_has_failed(world, claude, branch):
+    (branch / "zones.txt").write_text("".join(f"zone {n} " + "x" * 90 + "\n" for n in range(2500)))
+    claude.expect("Judgement", status=400)
+    progress = world.terminal("done", "--base", "main", "--issue", "../issue.md", "--no-run").stderr
+    assert ("part 1 of 2" in progress, "part 2 of 2" in progress) == (True, False)
+
+
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [

@@ -10,13 +10,13 @@ from bot.commands.done import gather, proving, rules
 from bot.commands.done.judge import judge
 from bot.commands.done.people import People
 from bot.commands.done.posting import CheckPoster, Overtaken, supersede
-from bot.commands.done.rules import ci, evidence, linked
-from bot.commands.done.rules.logic import changed_logic
+from bot.commands.done.rules import ci, evidence, linked, of_changes
 from bot.commands.done.snapshot import Criterion, File, Gap, PullRequest, Snapshot
 from bot.commands.done.titles import titled
 from bot.domain import Access, Pull
-from bot.errors import GitHubError, TooLarge, WardmoteError
+from bot.errors import Busy, GitHubError, TooLarge, WardmoteError
 from bot.follow_ups import CheckPull
+from bot.services.processes.changes import apply_rules, apply_to_all
 from bot.services.skill_files import CommittedSkills
 from bot.text.markers import digest
 
@@ -58,7 +58,7 @@ async def withdraw(ctx: Context, occasion: CheckPull, error: WardmoteError) -> t
     """Mark the check as undetermined after an error, and return any retry.
 
     An earlier green must not stand for something that could not be evaluated. Only the App retries, and only after an
-    error from GitHub.
+    error from GitHub or a wait for its author's other changes.
     """
     gap = Gap(message=str(error))
     unknown = rules.Evaluation(
@@ -67,7 +67,7 @@ async def withdraw(ctx: Context, occasion: CheckPull, error: WardmoteError) -> t
     with suppress(GitHubError, Overtaken):
         if post := await CheckPoster.open(ctx, occasion, with_ci=False):
             await post.publish(unknown)
-    if not (ctx.is_app and isinstance(error, GitHubError) and occasion.tries < len(_RETRY_SECONDS)):
+    if not (ctx.is_app and isinstance(error, GitHubError | Busy) and occasion.tries < len(_RETRY_SECONDS)):
         return ()
     again = occasion.but(only_ci=False, tries=occasion.tries + 1)
     return (ctx.invocation.follow_up(again, ctx.invocation.issue, _RETRY_SECONDS[occasion.tries]),)
@@ -159,12 +159,14 @@ async def _evaluate(ctx: Context, occasion: CheckPull, post: CheckPoster) -> Res
         consents += await people.approvals(post.head)
     proof = None
     if settings.rules.proof != "off" and not (exemptions or pull.is_draft):
-        has_logic = await asyncio.to_thread(lambda: any(changed_logic(files, settings.logic_paths)))
+        has_logic = await apply_rules(of_changes.has_logic, changes, settings, author=pull.author)
         proof = await proving.of_pull(ctx, occasion, post, comparison.fork) if has_logic else None
     has_issue = bool(links.issues or links.unreadable)
-    snapshot = Snapshot(files, criteria, has_issue, is_hitl, pull=replace(facts, consents=consents), proof=proof)
+    snapshot = Snapshot([], criteria, has_issue, is_hitl, pull=replace(facts, consents=consents), proof=proof)
     skills = await gather.skills(CommittedSkills(ctx.github.reader, post.head), files, settings)
-    result = await asyncio.to_thread(rules.evaluate, replace(snapshot, skills=skills), settings)
+    result = await apply_rules(
+        of_changes.evaluate, changes, replace(snapshot, skills=skills), settings, author=pull.author
+    )
     post.state = post.state.but(issues={issue.name: linked.fingerprint(issue) for issue in demanding})
     deleted = {file.path: comparison.fork for file in files if file.change.after is None}
     return await post.publish(result.but(notes=(*notes, *result.notes)), ci=_ci_digest(ctx, post), found_at=deleted)
@@ -184,11 +186,12 @@ async def _judged(
     """
     if not (questions := [criterion for criterion in listed if not evidence.is_about_ci(criterion)]):
         return listed
-    diff = await asyncio.to_thread(lambda: digest([file.patch_id for file in files]))
+    changes = [file.change for file in files]
+    diff = await apply_to_all(of_changes.diff_id, changes, author=post.pull.author)
     keys = {criterion.id: digest(diff, criterion.text) for criterion in questions}
     known = await post.judgements(set(keys.values()), commits)
     if post.state.judged and not known.keys() >= set(keys.values()):  # an earlier release may have judged this commit
-        first = await asyncio.to_thread(lambda: digest([file.first_patch_id for file in files]))
+        first = await apply_to_all(of_changes.first_diff_id, changes, author=post.pull.author)
         known |= {keys[c.id]: known[key] for c in questions if (key := digest(first, c.text)) in known}
     fresh = await _ask(ctx, occasion, post, [c for c in questions if keys[c.id] not in known], files)
     answers = known | {keys[criterion.id]: _brief(criterion) for criterion in fresh}
@@ -201,7 +204,7 @@ async def _judged(
         found = tuple(evidence.relocated(cited, by_path) for cited in answer.evidence)
         return criterion.but(status=answer.status, reason=answer.reason, evidence=found)
 
-    return [answered(criterion) if criterion.id in keys else criterion for criterion in listed]
+    return await asyncio.to_thread(lambda: [answered(c) if c.id in keys else c for c in listed])
 
 
 async def _ask(
@@ -221,7 +224,9 @@ async def _ask(
         await ctx.cap_for_outsiders()
     await post.announce("Judging the criteria")
     try:
-        judged = await judge(ctx, criteria, files)
+        judged = await judge(ctx, criteria, files, post.pull.author)
+    except Busy:
+        raise  # so that the check is tried again
     except WardmoteError as error:
         return unjudged(str(error))
     if delay := _until_model_is_asked_again(ctx, occasion):

@@ -1,5 +1,6 @@
 """Reads what the rules need to know about a pull request, beyond its files and its CI."""
 
+import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -115,7 +116,8 @@ async def _is_revert(ctx: Context, pull: Pull, comparison: Comparison) -> bool:
     reader = ctx.github.reader
     with suppress(TooLarge):
         async for before, after in _claimed_reverts(ctx, pull, comparison.messages):
-            if _undoes(await reader.changes(comparison.fork, comparison.head), await reader.changes(before, after)):
+            changes = await reader.changes(comparison.fork, comparison.head)
+            if await asyncio.to_thread(_undoes, changes, await reader.changes(before, after)):
                 return True
     return False
 

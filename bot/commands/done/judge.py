@@ -1,7 +1,7 @@
 """A model judges each criterion against the diff. Its "met" counts only with a quote that code has found."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator
@@ -9,9 +9,11 @@ from pydantic import BaseModel, BeforeValidator
 from bot.agents.batch import Agent
 from bot.agents.briefs import Brief, Failure
 from bot.command import Context
-from bot.commands.done.rules import evidence
+from bot.commands.done.rules import evidence, of_changes
 from bot.commands.done.snapshot import Criterion, Evidence, File
+from bot.domain import TOO_COSTLY
 from bot.errors import OverBudget
+from bot.services.processes.changes import apply_rules, apply_to_all
 from bot.text.templates import prompt
 
 PART_TOKENS = 60_000
@@ -25,22 +27,27 @@ class Judgement(BaseModel):
     status: Annotated[Literal["met", "not-met", "needs-human"], BeforeValidator(lambda value: str(value).lower())]
 
 
-async def judge(ctx: Context, criteria: Sequence[Criterion], files: Sequence[File]) -> list[Criterion]:
+async def judge(
+    ctx: Context, criteria: Sequence[Criterion], files: Sequence[File], author: str = ""
+) -> list[Criterion]:
     """Have the model judge each criterion against the diff, and return the criteria with their statuses.
 
     Each criterion gets a call of its own for each part of the diff, and carries its evidence to the next part.
     """
     judged = {criterion.id: criterion for criterion in criteria}
-    by_path = {file.path: file for file in files}
-    parts = await asyncio.to_thread(evidence.diff_parts, files, min(PART_TOKENS, ctx.agents.model.window // 2))
+    quotes = _Quotes(files, author)
+    tokens = min(PART_TOKENS, ctx.agents.model.window // 2)
+    parts = await apply_to_all(of_changes.diff_parts, [file.change for file in files], tokens, author=author)
     failed: dict[str, str] = {}
     judges = {criterion.id: Agent(ctx.agents.model) for criterion in criteria}
     for number, part in enumerate(parts, 1):
+        waiting = [criterion for criterion in judged.values() if criterion.id not in failed]
+        if not waiting:
+            break
         await ctx.progress("Judging the criteria" + (f", part {number} of {len(parts)}" if parts[1:] else ""))
         brief = Brief(
             prompt(__package__, "system"), prompt(__package__, "diff", diff=part), reused=len(criteria) > _AT_ONCE
         )
-        waiting = [criterion for criterion in judged.values() if criterion.id not in failed]
         for start in range(0, len(waiting), _AT_ONCE):
             batch = waiting[start : start + _AT_ONCE]
             tasks = [prompt(__package__, "criterion", criterion=c, part=number, parts=len(parts)) for c in batch]
@@ -53,7 +60,7 @@ async def judge(ctx: Context, criteria: Sequence[Criterion], files: Sequence[Fil
                 if isinstance(answer, Failure):
                     failed[criterion.id] = answer.cause
                 else:
-                    judged[criterion.id] = await asyncio.to_thread(_checked, criterion, answer, by_path)
+                    judged[criterion.id] = await quotes.checked(criterion, answer)
     for id_, agent in judges.items():
         if fallback := ctx.agents.fallback_of(agent):  # a check has no footer to say it in
             judged[id_] = judged[id_].but(reason=f"({fallback}.) {judged[id_].reason}")
@@ -63,11 +70,32 @@ async def judge(ctx: Context, criteria: Sequence[Criterion], files: Sequence[Fil
     ]
 
 
-def _checked(criterion: Criterion, judgement: Judgement, files: Mapping[str, File]) -> Criterion:
-    verified = filter(None, (evidence.verify(cited, files) for cited in judgement.evidence))
-    found = tuple(dict.fromkeys([*criterion.evidence, *verified]))
-    if judgement.status == "met" and not found:
-        return criterion.but(
-            status="not-met", reason="The model called it met, but the code that it quoted is not in the change."
-        )
-    return criterion.but(status=judgement.status, reason=judgement.explanation, evidence=found)
+class _Quotes:
+    """The check of what the judge quotes. A file is parsed for its comments when it is first cited."""
+
+    def __init__(self, files: Sequence[File], author: str) -> None:
+        self._files = {file.path: file for file in files}
+        self._author = author
+        self._comments: dict[str, list[str] | None] = {}
+
+    async def checked(self, criterion: Criterion, judgement: Judgement) -> Criterion:
+        """Return the criterion as it was judged, except that "met" needs a quote which is really in the change."""
+        verified, costly = list(criterion.evidence), None
+        for cited in judgement.evidence:
+            if (comments := await self._comments_in(evidence.path_of(cited))) is None:
+                costly = evidence.path_of(cited)
+            elif real := await asyncio.to_thread(evidence.verify, cited, self._files, comments):
+                verified.append(real)
+        if verified or judgement.status != "met":
+            found = tuple(dict.fromkeys(verified))
+            return criterion.but(status=judgement.status, reason=judgement.explanation, evidence=found)
+        if costly:
+            reason = f"The model called it met, but its quote cannot be checked, as `{costly}` is {TOO_COSTLY}."
+            return criterion.but(status="undetermined", reason=reason)
+        reason = "The model called it met, but the code that it quoted is not in the change."
+        return criterion.but(status="not-met", reason=reason)
+
+    async def _comments_in(self, path: str) -> list[str] | None:
+        if path in self._files and path not in self._comments:
+            self._comments |= await apply_rules(of_changes.comments, [self._files[path].change], author=self._author)
+        return self._comments.get(path, [])

@@ -1,6 +1,5 @@
 """The red-green proof of a pull request: run here, or handed to the repository's own runners and read back."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,16 +7,16 @@ from pydantic import ValidationError
 
 from bot.analysis.proof import Proof
 from bot.command import Context, Result
-from bot.commands.done import ProofOrder
+from bot.commands.done import ProofOrder, inspect
 from bot.commands.done.posting import CheckPoster
-from bot.commands.done.rules.inspection import inspect
-from bot.commands.done.snapshot import AWAITED, File, Gap, Proving
+from bot.commands.done.snapshot import AWAITED, Gap, Proving
 from bot.config import Config
 from bot.domain import Edit
 from bot.errors import SettingsError, WardmoteError
 from bot.follow_ups import CheckPull
 from bot.services.durable.steps import step_named
 from bot.services.github.jobs import Order
+from bot.services.processes.changes import apply_rules
 from bot.services.workspaces import proving
 from bot.services.workspaces.workspace import Workspace
 from bot.text.markers import digest, pack, unpack
@@ -35,8 +34,8 @@ class Prover:
         """Run the tests without the change and with it. `edits` are applied on top of the workspace's commit."""
         if not self.config.verify.test:
             raise SettingsError("There is no test command. Set `verify.test` in `.github/wardmote.yml`.")
-        files = [File(change) for change in await self.workspace.changes(edits)]
-        return await proving.prove(self.workspace, edits, await asyncio.to_thread(inspect, files, self.config.done))
+        inspection = await apply_rules(inspect, await self.workspace.changes(edits), self.config.done)
+        return await proving.prove(self.workspace, edits, inspection)
 
 
 async def work(ctx: Context, order: ProofOrder) -> Result:

@@ -156,6 +156,11 @@ class File:
         """The syntax facts of the file after the change."""
         return self._facts(self.path, self.change.after)
 
+    @property
+    def comments(self) -> list[str]:
+        """The comments and docstrings in the file, before the change and after it."""
+        return [*self.before.comments, *self.after.comments]
+
     def _facts(self, path: str, text: str | None) -> syntax.Facts:
         readable = self.is_covered and syntax.language_of(path) and not (self.is_generated or self.unread)
         return syntax.read(path, text, with_tests=self.is_test) if text and readable else syntax.Facts()

@@ -5,10 +5,10 @@ from dataclasses import replace
 from bot import config
 from bot.analysis.proof import Proof
 from bot.command import Context, Result
-from bot.commands.done import Arguments, gather, rules
+from bot.commands.done import Arguments, gather
 from bot.commands.done.judge import judge
 from bot.commands.done.proving import Prover
-from bot.commands.done.rules import evidence, linked
+from bot.commands.done.rules import evidence, linked, of_changes
 from bot.commands.done.snapshot import File, LinkedIssue, Snapshot, VerifyRun
 from bot.commands.done.titles import titled
 from bot.domain import HITL, Access
@@ -16,6 +16,7 @@ from bot.errors import UsageError
 from bot.formats import criteria
 from bot.formats.passages import decode
 from bot.services.git.checkout import Checkout
+from bot.services.processes.changes import apply_rules
 from bot.services.shell import run_as_user
 from bot.services.skill_files import SkillsOnDisk
 from bot.text.templates import reply
@@ -32,7 +33,8 @@ async def done(ctx: Context, arguments: Arguments) -> Result:
     base, fork = await checkout.resolve(arguments.base)
     # From the base, so that a branch cannot loosen its own gate.
     settings = config.parse(await checkout.reader.read(base, config.PATH) or b"")
-    files = [File(change) for change in await checkout.changes(fork)]
+    changes = await checkout.changes(fork)
+    files = [File(change) for change in changes]
     if not files:
         raise UsageError(f"Nothing has changed since `{arguments.base}`, so there is nothing to check.")
     issues = [await _issue(ctx, checkout, arguments.issue)] if arguments.issue else []
@@ -53,10 +55,12 @@ async def done(ctx: Context, arguments: Arguments) -> Result:
         answered |= {criterion.id: criterion for criterion in await judge(ctx, open_, files)}
 
     snapshot = Snapshot(
-        files, [answered.get(c.id, c) for c in listed], bool(issues), any(i.is_hitl for i in issues), checks
+        [], [answered.get(c.id, c) for c in listed], bool(issues), any(i.is_hitl for i in issues), checks
     )
     skills = await gather.skills(SkillsOnDisk(checkout.root), files, settings.done)
-    result = rules.evaluate(replace(snapshot, proof=proof, skills=skills), settings.done)
+    result = await apply_rules(
+        of_changes.evaluate, changes, replace(snapshot, proof=proof, skills=skills), settings.done
+    )
     result = result.but(notes=(*notes, *result.notes))
     markdown = reply(__package__, "result", result=result, failed=[check for check in checks or () if not check.passed])
     return Result(markdown, result.model_dump(mode="json"), ok=result.verdict == "done")

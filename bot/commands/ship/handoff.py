@@ -1,6 +1,5 @@
 """The App runs no code: it orders the work from the repository's own runners, and checks what comes back."""
 
-import asyncio
 from dataclasses import replace
 
 from pydantic import ValidationError
@@ -15,6 +14,7 @@ from bot.domain import Inspection
 from bot.errors import SettingsError, UsageError, WardmoteError
 from bot.services.durable.steps import step_named
 from bot.services.github.jobs import Order
+from bot.services.processes.changes import apply_rules
 from bot.services.workspaces.scratch import MAX_FILES, MAX_PATCH_BYTES
 from bot.text.markers import pack, unpack
 from bot.text.templates import reply
@@ -106,7 +106,7 @@ async def _faults(ctx: Context, assignment: Assignment, made: Work, inspect: Ins
         )
         sides = ((path, before.get(path), after.get(path)) for path in paths)
         found = [diffs.changed(path, path, old, new) for path, old, new in sides if old != new]
-        return await asyncio.to_thread(inspect, found, ctx.config.done)
+        return await apply_rules(inspect, found, ctx.config.done)
 
     inspection = await ctx.step(inspected, True)
     tolerated = (await ctx.step(inspected, False)).faults if assignment.pull else ()

@@ -1,6 +1,5 @@
 """What the agent's tools really do. Each method is a step, and takes the work so far, so a resumed run has it too."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,6 +10,7 @@ from bot.config import Config
 from bot.domain import Edit, Inspection, Value
 from bot.errors import TooLarge
 from bot.services.durable.steps import step_named
+from bot.services.processes.changes import apply_rules
 from bot.services.workspaces import files, proving
 from bot.services.workspaces.workspace import Workspace
 from bot.text.context import clip
@@ -107,7 +107,7 @@ class Harness:
         Failing this is only a warning, as a reviewer often asks for a change that must keep the behaviour.
         """
         start = self.workspace.start
-        own = await asyncio.to_thread(self.inspect, await self.workspace.changes(edits, start), self.config.done)
+        own = await apply_rules(self.inspect, await self.workspace.changes(edits, start), self.config.done)
         if not (own.needs_red and own.has_tests):
             return not own.needs_red
         return bool(proof.red_kind(own.new_tests, await proving.red(self.workspace, edits, own, start)))
@@ -120,4 +120,4 @@ class Harness:
         return Acted(text=redact(text), edits=None if after == before else after)
 
     async def _inspected(self, edits: Sequence[Edit]) -> Inspection:
-        return await asyncio.to_thread(self.inspect, await self.workspace.changes(edits), self.config.done)
+        return await apply_rules(self.inspect, await self.workspace.changes(edits), self.config.done)

@@ -40,16 +40,21 @@ def from_checks(criterion: Criterion, checks: Sequence[VerifyRun] | None) -> Cri
     )
 
 
-def verify(cited: Evidence, files: Mapping[str, File]) -> Evidence | None:
+def path_of(cited: Evidence) -> str:
+    """Return the path that a citation names, as git writes it."""
+    return cited.path.removeprefix("./")
+
+
+def verify(cited: Evidence, files: Mapping[str, File], comments: Sequence[str] | None = None) -> Evidence | None:
     """Return the citation with its true line, or None if the quote is not there, is too short or is only a comment.
 
-    Text that the change deleted counts too, as proof of the deletion.
+    Text that the change deleted counts too, as proof of the deletion. Without its `comments`, the file is parsed here.
     """
-    file, quote = files.get(cited.path.removeprefix("./")), _squeezed(cited.quote)
+    file, quote = files.get(path_of(cited)), _squeezed(cited.quote)
     is_prose = cited.path.endswith((".md", ".rst", ".txt"))
     if file is None or len(quote if is_prose else _squeezed(_COMMENT.sub("", cited.quote))) < _SHORTEST_QUOTE:
         return None
-    prose = [_squeezed(comment) for comment in (*file.before.comments, *file.after.comments)]
+    prose = [_squeezed(comment) for comment in (file.comments if comments is None else comments)]
     if any(quote in comment for comment in [*prose, "".join(prose)]):
         return None
     lines = (file.change.after or "").split("\n")

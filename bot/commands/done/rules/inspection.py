@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 
 from bot.commands.done.rules import evaluate
-from bot.commands.done.rules.logic import changed_logic
+from bot.commands.done.rules.logic import may_change_logic
 from bot.commands.done.rules.unknowns import is_too_nested
 from bot.commands.done.snapshot import File, Snapshot
 from bot.config import Done, Rules
-from bot.domain import Inspection
+from bot.domain import TOO_COSTLY, Inspection
 
 _TESTS = re.compile(r"(?m)^(?=#\[cfg\(test\)\]\s*mod \w+ \{)")
 _MODULE = re.compile(r"(?m)^(?:pub(?:\(\w+\))? )?mod \w+;")
@@ -22,6 +22,9 @@ def inspect(files: Sequence[File], config: Done) -> Inspection:
     faults = [text for text, found in said.items() if found.severity == "block" or found.kind == "config-loosened"]
     minified = (file.path for file in files if file.unread == "minified")
     faults += [f"`{path}` has minified code, which the rules cannot read." for path in minified]
+    faults += [
+        f"`{file.path}` takes too long to parse. Check its syntax." for file in files if file.unread == TOO_COSTLY
+    ]
     faults += [f"`{file.path}` is nested too deeply for the rules to read." for file in files if is_too_nested(file)]
     warnings = said.keys() - set(faults)
     were = {test.code for file in files for test in file.before.tests}
@@ -29,7 +32,7 @@ def inspect(files: Sequence[File], config: Done) -> Inspection:
     return Inspection(
         faults=tuple(faults),
         warnings=tuple(text for text in said if text in warnings),
-        needs_red=any(changed_logic(files, config.logic_paths)),
+        needs_red=may_change_logic(files, config.logic_paths),
         test_files=tuple({path: None for f in files if f.is_test for path in (f.change.old_path, f.path)}),
         inline_tests=_inline_tests(files),
         new_tests=tuple(dict.fromkeys(test.name for test in tests)),

@@ -7,6 +7,7 @@ from pathspec import GitIgnoreSpec
 
 from bot.analysis.syntax import Facts, Snippet, behaviour, language_of
 from bot.commands.done.snapshot import File, Finding
+from bot.domain import TOO_COSTLY
 
 _NOT_LOGIC = GitIgnoreSpec.from_lines(
     ["docs/", "examples/", "benchmarks/", "migrations/", "setup.py", "noxfile.py", "*.config.*", ".*rc.*", "*.d.ts"]
@@ -32,6 +33,11 @@ def changed_logic(files: Sequence[File], logic_paths: Sequence[str]) -> Iterator
         and any(piece not in known for piece, _ in _pieces(file, file.change.after, file.after))
     ]
     yield from _new_behaviour(suspects, product) if suspects else ()
+
+
+def may_change_logic(files: Sequence[File], logic_paths: Sequence[str]) -> bool:
+    """Return whether logic changed, or may have in a file that was too costly to parse."""
+    return any(file.unread == TOO_COSTLY for file in files) or any(changed_logic(files, logic_paths))
 
 
 def _new_behaviour(suspects: Sequence[File], product: Sequence[File]) -> Iterator[tuple[File, int]]:
