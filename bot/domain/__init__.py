@@ -18,7 +18,7 @@ from bot.domain.base import (
 from bot.domain.conversation import Access, Comment, Issue, IssueEvent, Thread
 from bot.domain.pulls import IssueRef, JobEvent, Pull, PullEvent, Reported
 from bot.domain.spend import Fallback, Spend, Usage
-from bot.domain.work import Change, Edit, Hunk, Inspection, ShellRun
+from bot.domain.work import TOO_COSTLY, Change, Edit, Hunk, Inspection, ShellRun
 
 __all__ = [
     "ACTIONS_BOT",
@@ -26,6 +26,7 @@ __all__ = [
     "HITL",
     "LINK",
     "TIME_FORMAT",
+    "TOO_COSTLY",
     "WORK_WORKFLOW",
     "Access",
     "Change",

@@ -2,7 +2,7 @@
 
 import base64
 import re
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Final, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, StringConstraints
 
@@ -24,6 +24,9 @@ class Hunk(NamedTuple):
     end: int
 
 
+TOO_COSTLY: Final = "too costly to parse"
+
+
 class Change(Value):
     """One file of a diff. A side is None where the file does not exist, and both are if it is `unread`."""
 
@@ -31,7 +34,7 @@ class Change(Value):
     old_path: str
     before: str | None = None
     after: str | None = None
-    unread: Literal["", "binary", "too large"] = ""
+    unread: Literal["", "binary", "too large", "too costly to parse"] = ""
     hunks: tuple[Hunk, ...] | None = None
     """The places where the two sides differ. None stands for one hunk, from their first difference to their last."""
     is_submodule: bool = False

@@ -40,6 +40,7 @@ class Service:
     def __init__(self, folder, environment):
         self.environment = environment | app_settings(folder)
         self.log = folder / "service.log"
+        self.command = [WARDMOTE, "serve"]
         self.process = None
 
     def start(self, seconds=60, **settings):
@@ -51,7 +52,7 @@ class Service:
         port = free_port()
         self.url = f"http://127.0.0.1:{port}"
         with self.log.open("ab") as log:
-            command = [WARDMOTE, "serve", "--host", "127.0.0.1", "--port", str(port)]
+            command = [*self.command, "--host", "127.0.0.1", "--port", str(port)]
             self.process = subprocess.Popen(command, env=self.environment | settings, stdout=log, stderr=log)
 
     def kill(self):

@@ -2,8 +2,9 @@
 
 import asyncio
 import gc
+import sys
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import uvicorn
 from fastapi import FastAPI, Request, Response
@@ -11,10 +12,13 @@ from fastapi.responses import JSONResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from bot.entrances.listener.intake import is_delivery
+from bot.entrances.listener.messages import Start
 from bot.entrances.server import metrics
 from bot.entrances.server.admin import Admin
 from bot.entrances.server.chores import Chores
 from bot.entrances.server.health import Health
+from bot.entrances.server.listening import ListenerProcess
 from bot.entrances.server.metrics import DELIVERIES, RUNS
 from bot.entrances.server.webhook import MAX_BODY_BYTES, Webhook
 from bot.entrances.server.worker import Worker
@@ -49,23 +53,16 @@ def serve(host: str, port: int) -> None:
         if own.model or own.anthropic_api_key:
             # Loading a model or its SDK stalls the process, which must not happen while GitHub waits for an answer.
             catalogue.open_model(own.model or catalogue.DEFAULT, own)
-        gc.freeze()  # or each full collection would walk the SDKs' types, and hold up a delivery
+        gc.freeze()  # or each full collection would walk the SDKs' types
         gc.set_threshold(20_000)
-        uvicorn.run(
-            service.asgi(),
-            host=host,
-            port=port,
-            access_log=False,
-            log_config=None,
-            proxy_headers=False,
-            server_header=False,
-            ws="none",
-            loop="asyncio" if own.run_code else "auto",  # uvloop raises on the pipe of a process that has ended
-        )
+        if sys.platform == "win32":  # where a socket cannot be a process's standard input
+            uvicorn.run(service.asgi(), host=host, port=port, access_log=False, log_config=None)
+        else:
+            service.run(host, port)
 
 
 class Service:
-    """One process of the App: its HTTP routes, its worker and its database."""
+    """One worker of the App: its HTTP routes, its runs and its database."""
 
     def __init__(self, settings: Settings) -> None:
         if settings.webhook_secret is None:
@@ -77,7 +74,8 @@ class Service:
         self._is_open = False
         self._worker = Worker(settings, self._app, self.database)
         self._health = Health(settings, self.database)
-        self._webhook = Webhook(settings, settings.webhook_secret.get_secret_value(), self._worker, self._health)
+        self._secret = settings.webhook_secret.get_secret_value()
+        self._webhook = Webhook(settings, self._secret, self._worker, self._health)
 
     def open_database(self) -> Database:
         """Return the database, which the first call opens."""
@@ -85,6 +83,26 @@ class Service:
             self.database.open(_DATABASE_PATIENCE_SECONDS if self.database.is_shared else 0)
             self._is_open = True
         return self.database
+
+    def run(self, host: str, port: int) -> None:
+        """Work behind a listener on this port, until a signal stops either process. Exit if the listener fails."""
+
+        @asynccontextmanager
+        async def lifespan(api: FastAPI) -> AsyncIterator[None]:
+            start = Start(self._settings, self._secret, host, port)
+            async with self._lifespan(api, listener.port_open), listener.opened(start):
+                yield
+
+        def stop() -> None:
+            server.should_exit = True
+
+        loop = "asyncio" if self._settings.run_code else "auto"  # uvloop raises on the pipe of a process that has ended
+        server = uvicorn.Server(uvicorn.Config(FastAPI(lifespan=lifespan), log_config=None, ws="none", loop=loop))
+        listener = ListenerProcess(self._webhook, self.api(), on_exit=stop)
+        with suppress(KeyboardInterrupt):
+            server.run(sockets=[])  # with no socket, uvicorn only runs the lifespan and heeds signals
+        if listener.exit_status:
+            sys.exit(listener.exit_status)
 
     def api(self) -> FastAPI:
         """Return the web application with all its routes. The worker and the chores run for as long as it does."""
@@ -100,22 +118,21 @@ class Service:
         return api
 
     def asgi(self) -> ASGIApp:
-        """Return the application to serve, which hands deliveries straight to the webhook and the rest to `api`.
+        """Return the App as one ASGI application, with no listener.
 
-        Most deliveries need no work, and would spend most of their time in the framework.
+        Deliveries go straight to the webhook and the rest to `api`, as most would spend their time in the framework.
         """
         api = self.api()
 
         async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
-            is_delivery = scope.get("path") == "/webhook" and scope.get("method") == "POST"
-            await (self._webhook if is_delivery else api)(scope, receive, send)
+            await (self._webhook if is_delivery(scope) else api)(scope, receive, send)
 
         return dispatch
 
     @asynccontextmanager
-    async def _lifespan(self, api: FastAPI) -> AsyncIterator[None]:
+    async def _lifespan(self, api: FastAPI, port_open: asyncio.Event | None = None) -> AsyncIterator[None]:
         async with engine.running(self._settings, self._worker.work, self.open_database()):
-            chores = asyncio.create_task(Chores(self._settings, self._app, self.database).keep_up())
+            chores = asyncio.create_task(Chores(self._settings, self._app, self.database).keep_up(port_open))
             sweeping = asyncio.create_task(self._worker.uninstalls.keep_sweeping())
             yield
             chores.cancel()

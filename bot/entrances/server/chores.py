@@ -32,9 +32,12 @@ class Chores:
     app: App
     database: Database
 
-    async def keep_up(self) -> None:
-        """Do each chore that is turned on whenever it is due, until cancelled."""
-        await asyncio.sleep(1)  # until the port is open
+    async def keep_up(self, port_open: asyncio.Event | None = None) -> None:
+        """Do each chore that is turned on whenever it is due, until cancelled.
+
+        None starts before the port is open, as GitHub would redeliver in vain. Without the event, that takes a second.
+        """
+        await (port_open.wait() if port_open else asyncio.sleep(1))
         await engine.keep_doing(
             {
                 self.redeliver: self.settings.redeliver_seconds,

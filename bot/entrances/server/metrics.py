@@ -25,6 +25,14 @@ HELD_BACK = Gauge("wardmote_held_back", "Runs of all workers that wait only for 
 DATABASE = Gauge("wardmote_database_up", "Whether the database answers, and has room to be written to.")
 DISK = Gauge("wardmote_disk_free_bytes", "Room on the disk of the data folder or the SQLite file, whichever has less.")
 
+for _status in (202, 400, 401, 413, 503):  # so that each is there at 0, and its first increase can be seen
+    DELIVERIES.labels(_status)
+
+
+def count_deliveries(status: int, deliveries: int = 1) -> None:
+    """Add deliveries that were answered with this status to the metrics."""
+    DELIVERIES.labels(status).inc(deliveries)
+
 
 def count(outcome: Outcome) -> None:
     """Add a run that has ended to the metrics."""

@@ -3,13 +3,9 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 import structlog
-from pydantic import ValidationError
 
-from bot.errors import UsageError
-from bot.routing.payloads import InstallationPayload, Payload, RepositoryPayload
 from bot.services.durable.database import Database, Transaction
 from bot.services.git.clones import Clones
 
@@ -17,25 +13,6 @@ log = structlog.get_logger()
 
 MARK = "uninstalled/"
 _SWEEP_SECONDS = 60
-_REMOVALS = (("installation", "deleted"), ("installation", "suspend"), ("installation_repositories", "removed"))
-
-
-class _Removal(Payload):
-    installation: InstallationPayload
-    repositories_removed: tuple[RepositoryPayload, ...] = ()
-
-
-def removed_by(event: str, payload: dict[str, Any]) -> list[str]:
-    """Return what an event takes from the App: a whole installation, such as `7007`, or `7007/acme/shop`."""
-    if (event, payload.get("action")) not in _REMOVALS:
-        return []
-    try:
-        removal = _Removal.model_validate(payload)
-    except ValidationError:
-        raise UsageError("The payload has no valid `installation` or `repositories_removed`.") from None
-    if event == "installation":
-        return [str(removal.installation.id)]
-    return [f"{removal.installation.id}/{repo.full_name.lower()}" for repo in removal.repositories_removed]
 
 
 def was_removed(transaction: Transaction, installation: int, repo: str) -> bool:

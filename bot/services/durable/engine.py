@@ -17,6 +17,7 @@ from dbos import error as dbos_error
 
 from bot.services.durable import jobs, location, queues
 from bot.services.durable.database import Database
+from bot.services.durable.group_commit import GroupCommit
 from bot.services.durable.heartbeats import Heartbeats
 from bot.services.durable.jobs import UNFINISHED, Job
 from bot.services.durable.queues import Placement, Queues
@@ -53,6 +54,7 @@ class _Launched:
     """What belongs to the one DBOS that a process can have. `running` sets it."""
 
     queues: Queues
+    commit: Database | GroupCommit
     schedules: Schedules
 
 
@@ -86,6 +88,7 @@ async def running(settings: Settings, handler: Handler, database: Database | Non
             return {"started_over": True}
 
     _Launched.queues, _Launched.schedules = Queues(database, settings.concurrent_runs), Schedules()
+    _Launched.commit = database if database.is_shared else GroupCommit(database)
     with ExitStack() as stack:
         heartbeats = Heartbeats(database, me, settings.takeover_seconds, lambda dead: len(DBOS.recover_workflows(dead)))
         if database.is_shared:
@@ -175,7 +178,7 @@ async def is_waiting(job: Job) -> bool:
 
 async def _enqueue(job: Job, attempt: int, *, joins_burst: bool = False) -> Placement | None:
     store = partial(_Launched.queues.store, job=job, attempt=attempt, joins_burst=joins_burst)
-    placed = await _Launched.queues.database(store)
+    placed = await _Launched.commit(store)
     # Each look at a queue costs more than a job does to store, so a burst is left to the next poll.
     if placed and not placed.must_wait and time.monotonic() > _woken[placed.queue] + _WAKE_SECONDS:
         _woken[placed.queue] = time.monotonic()
