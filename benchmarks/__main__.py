@@ -10,6 +10,7 @@ from benchmarks.latency import debates, reaction
 from benchmarks.repositories import large_diffs, large_repository, shared_clone
 from benchmarks.requests_made import requests_made
 from benchmarks.startup import startup
+from benchmarks.strangers import strangers
 from benchmarks.workers import workers
 
 print("| Measure | Wardmote | Beside | Result | Target |\n|---|---|---|---|---|")
@@ -19,6 +20,7 @@ for benchmark in (
     reaction,
     billing,
     deliveries,
+    strangers,
     workers,
     requests_made,
     backlogs,

@@ -11,10 +11,19 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
 import requests
 
-from benchmarks.rig import CALL_SECONDS, DEBATE, FIRST_EVENT_SECONDS, GITHUB_SECONDS, Rig, Row, clean_environment, rig
+from benchmarks.rig import (
+    CALL_SECONDS,
+    DEBATE,
+    FIRST_EVENT_SECONDS,
+    GITHUB_SECONDS,
+    Rig,
+    Row,
+    clean_environment,
+    megabytes,
+    rig,
+)
 from tests.standins.github import private_key
 from tests.standins.loopback import free_port, until
 from tests.standins.service import SECRET, signature
@@ -58,7 +67,7 @@ class Sender:
         count, took, p99, failed = map(float, printed.split("\n")[-2].split())
         if failed:
             raise RuntimeError(f"{failed:.0f} deliveries failed:\n{printed}")
-        return Load(int(count), count / took, p99, psutil.Process(pid).memory_info().rss / 1e6)
+        return Load(int(count), count / took, p99, megabytes(pid))
 
 
 @contextmanager

@@ -7,12 +7,10 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
-import psutil
-
-from benchmarks.rig import UNPACED, Rig, Row, is_answered, rig
+from benchmarks.rig import UNPACED, Rig, Row, is_answered, megabytes, rig
 from tests.standins.github import checks
 from tests.standins.github.code import Commit
 from tests.standins.github.git import downloads
@@ -92,17 +90,6 @@ def _sampling(measure: Callable[[], float]) -> Iterator[list[float]]:
         thread.join()
 
 
-def _megabytes(ready: Rig) -> float:
-    """Return the resident memory of the service and of every git that it runs."""
-    service, total = psutil.Process(ready.service.process.pid), 0
-    for process in [service, *service.children(recursive=True)]:
-        with suppress(psutil.Error):
-            # Until it has become git, a child is still the service, and has no memory of its own.
-            if process is service or process.name().startswith("git"):
-                total += process.memory_info().rss
-    return total / 1e6
-
-
 def _check(ready: Rig, pull: Any, event: tuple[str, Any]) -> tuple[int, float]:
     """Have the check pass, and return its requests, git's among them, and the seconds from its first to its last."""
     time.sleep(5)  # so that no earlier write holds this check's back
@@ -125,12 +112,12 @@ def shared_clone() -> Iterator[Row]:
     """Writes are not paced here, as that would spread the scouts out, and so lower the peak."""
     with rig(**UNPACED) as ready:
         _commit(ready, _texts(9_000, 10_000))
-        with _sampling(lambda: _megabytes(ready)) as megabytes:
+        with _sampling(lambda: megabytes(ready.service.process.pid)) as memory:
             if _debates(ready, 20) != 20:
                 raise RuntimeError("A scout did not find the line.")
         count = len(downloads(ready.github))
     yield Row("20 debates at once on 90 MB of text: downloads", str(count), "", count, 1, unit="")
-    yield Row("The same: peak memory, with git's", f"{max(megabytes):.0f} MB", "", max(megabytes), 450, unit=" MB")
+    yield Row("The same: peak memory, with git's", f"{max(memory):.0f} MB", "", max(memory), 450, unit=" MB")
 
 
 def large_repository() -> Iterator[Row]:

@@ -4,10 +4,12 @@ import os
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from bot.text.markers import RunMarker
 from tests.standins.github import GitHub
@@ -62,6 +64,17 @@ class Rig:
 
 def is_answered(comment: Any) -> bool:
     return any((marker := RunMarker.read(reply.body)) and marker.status == "done" for reply in comment.issue.comments)
+
+
+def megabytes(pid: int) -> float:
+    """Return the resident memory of a process and of all that it has started."""
+    parent, total = psutil.Process(pid), 0
+    for process in [parent, *parent.children(recursive=True)]:
+        with suppress(psutil.Error):
+            # Until it has become another program, a child is still its parent, and has no memory of its own.
+            if process is parent or process.cmdline() != parent.cmdline():
+                total += process.memory_info().rss
+    return total / 1e6
 
 
 def clean_environment() -> dict[str, str]:
