@@ -125,6 +125,12 @@ class Config(Section):
         default="auto",
         description="Who answers if both are installed. With `auto`, the Action wherever its workflow is.",
     )
+    language: str | None = Field(
+        default=None,
+        min_length=2,
+        max_length=60,
+        description="The language that models write in, such as `German`. By default, that of the question.",
+    )
     limits: Limits = Field(default_factory=Limits)
     debate: Debate = Field(default_factory=Debate)
     consensus: Consensus = Field(default_factory=Consensus)

@@ -15,7 +15,7 @@ from bot.domain.base import (
     Value,
     is_check_name,
 )
-from bot.domain.conversation import Access, Comment, Issue, IssueEvent, Thread
+from bot.domain.conversation import Access, Comment, Image, Issue, IssueEvent, Thread
 from bot.domain.pulls import IssueRef, JobEvent, Pull, PullEvent, Reported
 from bot.domain.spend import Fallback, Spend, Usage
 from bot.domain.work import TOO_COSTLY, Change, Edit, Hunk, Inspection, ShellRun
@@ -35,6 +35,7 @@ __all__ = [
     "Fallback",
     "HostKind",
     "Hunk",
+    "Image",
     "Inspection",
     "Issue",
     "IssueEvent",

@@ -1,6 +1,7 @@
 """Issues, comments and people."""
 
 from enum import IntEnum
+from typing import Literal
 
 from bot.domain.base import Value
 
@@ -69,3 +70,13 @@ class Thread(Value):
     comments: tuple[Comment, ...]
     bots: frozenset[str]
     """The accounts whose markers are believed."""
+
+
+class Image(Value):
+    """A picture for a model to look at."""
+
+    name: str
+    """The words by which a prompt introduces it, such as `Screenshot 1, from the issue's text`."""
+    media_type: Literal["image/png", "image/jpeg", "image/gif", "image/webp"]
+    data: str
+    """Its bytes, in base64."""
