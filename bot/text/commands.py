@@ -8,6 +8,7 @@ from itertools import islice, pairwise
 
 from markdown_it.token import Token
 
+from bot.text import email_replies
 from bot.text.budget import TooComplex
 from bot.text.markdown import BLOCKS, CODE_BLOCKS, check_backticks, code_spans, lines_of, tidy
 
@@ -17,18 +18,6 @@ _ADDRESSED = re.compile(r"^\s*@[\w\[\]-]+[:,]?\s+(?=/)")
 _BACKTICKED = re.compile(r"`+ ?/([a-z][\w-]*)(?:\s[^`]*)?`+", re.IGNORECASE)
 _HIDDEN = re.compile(
     r"<!--.*?(?:-->|\Z)|^ {0,3}<(pre|code|blockquote)[\s>].*?(?:</\1>|\Z)", re.IGNORECASE | re.DOTALL | re.MULTILINE
-)
-_MAIL_TRAILER = re.compile(
-    r"""^(?:
-        -{2,}[ ]?(?:Original|Forwarded)[ ]Message[ ]?-{2,}
-      | (?:_{10,}\n+)?\**(?:From|Von|De):.*\n\**(?:Sent|Date|Gesendet|Envoyé)[ ]?:.*
-      | (?:On|Am|Le|El|Op|Em|Il)[ ](?=.{0,200}(?:[ /.]20\d\d\b|\d:\d\d|@)).{0,300}?(?:\n.{0,200}?)?
-            (?:wrote|schrieb|a[ ]écrit|escribió|schreef|escreveu|ha[ ]scritto)(?:[ ].{0,200})?[ ]?:
-      | .{0,200}(?:notifications@github\.com|\*\*\*@\*\*\*\.\*\*\*).{0,100}[:：]
-      | (?:Sent[ ]from[ ](?:my|Mail|Outlook)|Get[ ]Outlook[ ]for)\b.{0,60}
-      | (?P<sign_off>--[ ]|(?<=\n\n)--|(?:Thanks|Thank[ ]you|Cheers|Best|(?:(?:Best|Kind|Warm)[ ])?regards|Sincerely),)
-    )[ ]*$""",
-    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 
 
@@ -114,18 +103,9 @@ def _own_words(lines: list[str]) -> tuple[list[str], list[str]]:
         if token.type == "blockquote_open":
             for number in lines_of(token):
                 visible[number] = ""
-    end = _start_of_trailer("\n".join(without_code))
+    first = next((number for number, line in enumerate(visible) if line.lstrip().startswith("/")), len(lines))
+    end = email_replies.own_lines(without_code, first)
     return without_code[:end], visible[:end]
-
-
-def _start_of_trailer(text: str) -> int | None:
-    slash = re.search(r"(?m)^[^\S\n]*/", text)
-    for trailer in _MAIL_TRAILER.finditer(text):
-        # Above the first command, "Thanks," is no sign-off, and a reply can be written below a proper quote.
-        is_quoted = text[trailer.end() : trailer.end() + 9].lstrip().startswith(">")
-        if (slash and slash.start() < trailer.start()) or not (trailer["sign_off"] or is_quoted):
-            return text.count("\n", 0, trailer.start())
-    return None
 
 
 def _without_code(lines: list[str], tokens: list[Token]) -> list[str]:
