@@ -1,4 +1,4 @@
-"""What a pull request's description says that it closes, or reverts."""
+"""The issues that a text refers to, and what a pull request's description says that it closes or reverts."""
 
 import re
 from collections.abc import Iterator
@@ -20,8 +20,15 @@ _CLOSES = re.compile(
     rf"(?<![\w-])(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?: ?:[ \t]*|[ \t]+){_REFERENCE}", re.I | re.A
 )
 _REVERTS = re.compile(rf"\breverts?:?[ \t]+{_REFERENCE}", re.I | re.A)
+# A reference starts a word, and is not the end of a path. People also write `#1/#2` and `PR#3`.
+_MENTIONS = re.compile(rf"(?:(?<![\w./-])|(?<!\w)(?=#)|(?<=\bpr)(?=#)|(?<=\bissue)(?=#)){_REFERENCE}", re.I | re.A)
 _REVERTS_COMMIT = re.compile(r"\breverts commit ([0-9a-f]{7,40})\b")
 _HTML = re.compile(r"(?s)<!--.*?(?:-->|\Z)|<(pre|code)\b.*?(?:</\1>|\Z)|<[^<>]*>")
+
+
+def mentioned_in(text: str, repo_url: str) -> list[IssueRef]:
+    """Return the issues and pull requests that a text refers to, outside code and HTML comments."""
+    return [ref for ref in _references(_MENTIONS, text, repo_url) if ref.number]
 
 
 def closed_by(body: str, repo_url: str) -> list[IssueRef]:

@@ -226,6 +226,11 @@ def unmarked(body: str) -> str:
     return re.sub(r"(?m)^<!-- wardmote:issue:\d+ .* -->\s*", "", body, count=1)
 
 
+def without_markers(body: str) -> str:
+    """Return a post's text without any marker, or copy of one, whoever wrote it."""
+    return re.sub(r"<!-- wardmote:[^<>\n]*>", "", body)
+
+
 def digest(*parts: object) -> str:
     """Return a short, stable hash of values that JSON can hold."""
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]

@@ -16,6 +16,16 @@ class Approval(Value):
     url: str
 
 
+class ChangedFile(Value):
+    """A file that a pull request changes."""
+
+    path: str
+    status: str
+    """GitHub's word for the change, such as `added` or `renamed`."""
+    additions: int
+    deletions: int
+
+
 class Pulls:
     """The pull requests of one repository."""
 
@@ -49,6 +59,11 @@ class Pulls:
             created_at=data["created_at"],
             updated_at=data["updated_at"],
         )
+
+    async def first_files(self, number: int) -> list[ChangedFile]:
+        """Return the first hundred files that a pull request changes."""
+        listed = await self._http.pages(f"{self._path}/{number}/files", lambda last: True)
+        return [ChangedFile.model_validate(entry | {"path": entry["filename"]}) for entry in listed]
 
     @step_named("open_at")
     async def open_at(self, commit: str) -> list[int]:

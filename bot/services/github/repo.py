@@ -52,6 +52,8 @@ class Repo:
         installation: int = 0,
     ) -> None:
         self.name = name
+        self.url = f"{settings.github_web_url}/{name}"
+        """The address of its home page, as far as that is known without asking GitHub."""
         self._path = f"/repos/{name}"
         self._settings = settings
         self._account = account
