@@ -5,15 +5,17 @@ import copy
 import threading
 import time
 from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import replace
+from functools import partial
 from itertools import count
 from typing import IO, Any, Protocol, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 import requests
 from github import Github
 from requests.utils import parse_header_links
 
-from bot.errors import GitHubError, Gone, Outage
+from bot.errors import GitHubError, Gone, Outage, TooLarge
 from bot.services.github.etags import PAGE_SIZE, Answers, Response
 from bot.services.github.pacing import Pacer, creates_content
 from bot.services.retries import RetryAfter, RetryPolicy
@@ -23,7 +25,9 @@ __all__ = ["Http", "Pacer", "Response", "TokenSource", "Unclear", "limit_wait"]
 T = TypeVar("T")
 
 _VERSION = "2022-11-28"
+_JSON = "application/vnd.github+json"
 _MOST_REDIRECTS = 5
+_FETCH_TRIES = 3  # a run can go on without an attachment
 _ANSWERS = Answers()
 _FAILURES = {404: Gone, 410: Gone}
 _LONGEST_WAIT_SECONDS = 3_700  # the primary limit resets within an hour
@@ -67,6 +71,7 @@ class Http:
             seconds_between_writes=None,
         ).requester
         self._one_at_a_time = threading.Lock()
+        self._media_type = _JSON
         self._has_counted = False
         """Whether a creation has been counted against the hour that has not happened yet. Its next try is free."""
 
@@ -74,6 +79,12 @@ class Http:
         """Return the same client for a write whose turn has already been taken."""
         client = copy.copy(self)
         client._pacer = Pacer(0)
+        return client
+
+    def with_html(self) -> "Http":
+        """Return the same client for reading posts with their `body_html`."""
+        client = copy.copy(self)
+        client._media_type = "application/vnd.github.html+json"
         return client
 
     async def is_scarce(self) -> bool:
@@ -126,6 +137,24 @@ class Http:
 
         start = into.tell()
         await self.persist(attempt)
+
+    async def fetch(self, url: str, allows: Callable[[str], bool], max_bytes: int, *, with_token: bool) -> bytes:
+        """Return the file at an address outside the API. Raise TooLarge, or GitHubError if it cannot be had.
+
+        No address is asked unless `allows` says so, be it the first or a redirect's. Even `with_token`, the token goes
+        only to the API's own host, which on an Enterprise server also has the files.
+        """
+        for _ in range(_MOST_REDIRECTS):
+            if not allows(url):
+                raise GitHubError("It is not on a host of GitHub's.")
+            is_same_host = urlsplit(url)[:2] == urlsplit(self._api_url)[:2]
+            token = await self._credentials.token() if with_token and is_same_host else ""
+            attempt = partial(asyncio.to_thread, _get_file, url, token, max_bytes)
+            answer = await replace(self._retry, tries=_FETCH_TRIES).run(attempt, on=Unclear)
+            if isinstance(answer, bytes):
+                return answer
+            url = answer
+        raise GitHubError("It was redirected too often.")
 
     async def graphql(self, query: str, **variables: Any) -> Any:
         """Return the data of a GraphQL query, which must only read. What does not exist, or cannot be seen, is null."""
@@ -206,9 +235,10 @@ class Http:
         return response
 
     def _send(self, verb: str, path: str, body: Any, query: dict[str, Any], token: str) -> Response:
-        headers = {"Accept": "application/vnd.github+json"} | ({"Authorization": f"Bearer {token}"} if token else {})
+        headers = {"Accept": self._media_type} | ({"Authorization": f"Bearer {token}"} if token else {})
         read = (self._api_url, token, path, str(query))
-        if known := _ANSWERS.get(read) if verb == "GET" else None:
+        is_kept = verb == "GET" and self._media_type == _JSON  # HTML holds signed addresses, which expire
+        if known := _ANSWERS.get(read) if is_kept else None:
             headers["If-None-Match"] = known.headers["etag"]
         try:
             with self._one_at_a_time:
@@ -217,12 +247,38 @@ class Http:
             raise Unclear(f"GitHub could not be reached at {self._api_url} ({type(error).__name__}).") from error
         if known and response.status == 304:
             return known
-        if verb == "GET":
+        if is_kept:
             _ANSWERS.keep(read, response)
         return response
 
     def _is_ours(self, url: str) -> bool:
         return url.startswith(f"{self._api_url}/")
+
+
+def _get_file(url: str, token: str, max_bytes: int) -> bytes | str:
+    """Return a file's bytes, or the address to which it redirects. No error names an address, which may be signed."""
+
+    def authorise(request: requests.PreparedRequest) -> requests.PreparedRequest:
+        """Add the token, if there is one. Without this function, `requests` would add a login from `~/.netrc`."""
+        if token:
+            request.headers["Authorization"] = f"Bearer {token}"
+        return request
+
+    headers, data = {"User-Agent": "wardmote"}, bytearray()
+    try:
+        with requests.get(url, headers=headers, auth=authorise, allow_redirects=False, stream=True, timeout=15) as got:
+            if got.is_redirect:
+                return urljoin(url, got.headers["location"])
+            if got.status_code != 200:
+                failure = Unclear if got.status_code >= 500 else GitHubError
+                raise failure(f"GitHub answered {got.status_code}.")
+            for chunk in got.iter_content(1 << 16):
+                data += chunk
+                if len(data) > max_bytes:
+                    raise TooLarge(f"It is larger than {max_bytes:,} bytes.")
+    except (requests.RequestException, ValueError) as error:  # a ValueError is a redirect to what is no address
+        raise Unclear(f"It could not be downloaded ({type(error).__name__}).") from None
+    return bytes(data)
 
 
 def limit_wait(response: Response, attempt: int, now: float) -> float | None:

@@ -11,6 +11,7 @@ from bot.services.git.clones import Clones
 from bot.services.git.objects import is_commit_id
 from bot.services.git.reader import GitReader
 from bot.services.git.remote import RemoteSource
+from bot.services.github.attachments import Attachments
 from bot.services.github.auth import Account
 from bot.services.github.checks import Checks
 from bot.services.github.comments import Comments
@@ -73,6 +74,7 @@ class Repo:
         self.proposals = Proposals(self._http, name)
         self.jobs = Jobs(self._http, self._path, self.login)
         self.feedback = Feedback(self._http, self._path)
+        self.attachments = Attachments(self._http, self._path, settings.github_web_url)
         self.history = EditHistory(self._http, name)
         self._installation = installation
         key = f"{installation}/{name}"  # so that no account ever reads what was fetched for another

@@ -31,7 +31,16 @@ def _may_write(request, issue):
 
 @route("GET", "R/issues/{issue_number}", "issues:read")
 def get_issue(github, request, number):
-    return Reply(body=github.shapes.issue(find_issue(github, number)))
+    return Reply(body=github.attachments.as_asked(request, github.shapes.issue(find_issue(github, number))))
+
+
+@route("GET", "R/issues/comments/{comment_id}", "issues:read")
+def get_comment(github, request, comment_id):
+    for issue in github.issues.values():
+        for comment in issue.comments:
+            if comment.id == int(comment_id):
+                return Reply(body=github.attachments.as_asked(request, github.shapes.comment(comment)))
+    raise Refusal(404, "Not Found")
 
 
 @route("GET", "R/issues/{issue_number}/comments", "issues:read")

@@ -18,6 +18,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from tests.standins.github import git
+from tests.standins.github.attachments import Attachments
 from tests.standins.github.hook import Hook
 from tests.standins.github.shapes import Shapes
 from tests.standins.loopback import Drop, Loopback, Reply
@@ -166,6 +167,7 @@ class GitHub(Loopback):
         self.has_relations = True
         self.issues = {}
         self.archives = {}
+        self.attachments = Attachments(self)
         self.faults = []
         self.traffic = []
         self.events = []
@@ -278,6 +280,8 @@ class GitHub(Loopback):
     def _dispatch(self, request):
         if request.path == "/api/v3/graphql":
             self.problems.append("an Enterprise server has GraphQL at /api/graphql")
+        if request.path.startswith(("/user-attachments/", "/storage/")):
+            return self.attachments.serve(request)
         if request.path.startswith("/codeload/"):
             return self.archives[request.path]
         if request.path.startswith(f"/{REPO}.git/"):
