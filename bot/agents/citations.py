@@ -1,23 +1,23 @@
 """A model's claim about the code, and whether the code bears it out."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Mapping
-from itertools import accumulate
+from collections.abc import Iterable, Mapping, Sequence
+from textwrap import dedent, indent
 from urllib.parse import quote
 
 from pydantic import BaseModel
 
+from bot.agents.quotes import Haystack, Span
+from bot.agents.quotes import tokens as tokens
 from bot.domain import Value
 from bot.text.secrets import redact_lines
-from bot.text.templates import Trusted, reply
+from bot.text.templates import Trusted, prompt, reply
 
-_SHORTEST_QUOTE = 8
 _LONGEST_QUOTE = 2_000
 _AROUND = 8
 _BESIDE = 100
-_TOKEN = re.compile(r"\d[\w.]*\w|\w+|[^\s\0]", re.ASCII)
-_LINE_NUMBER = re.compile(r"(?m)^ *\d+(?::| [-+ ]) ?")
+_SHOWN_LINES = 12
+_SHOWN_WIDTH = 160
 
 
 # A quote from the code, as a model gives it, before it is checked.
@@ -40,6 +40,8 @@ class Citation(Value):
     url: str | None = None
     is_deleted: bool = False
     """Whether the quoted lines are ones that the pull request deletes."""
+    fault: str = ""
+    """Why the quote is not verified, as words that follow "because"."""
 
     @property
     def place(self) -> str:
@@ -51,6 +53,20 @@ class Citation(Value):
     def markdown(self) -> Trusted:
         """The citation as a reply shows it. Its "verified" or "not found" label is HTML, which no model can forge."""
         return reply("bot", "citation", citation=self)
+
+    def as_item(self, depth: int = 0) -> Trusted:
+        """Return the citation as a list item at this depth, with a quote of several lines in a code block below it."""
+        lines = self.quote.split("\n")
+        if len(lines) == 1:
+            return Trusted(f"{'  ' * depth}- {self.markdown}")
+        shown = [line if len(line) <= _SHOWN_WIDTH else line[:_SHOWN_WIDTH] + "…" for line in lines[:_SHOWN_LINES]]
+        if lines[_SHOWN_LINES:]:
+            shown.append("…")
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", self.quote))])
+        suffix = re.search(r"\.(\w{1,10})$", self.path, re.ASCII)  # GitHub takes it as the name of a language
+        code = "\n".join([fence + (suffix[1] if suffix else ""), *shown, fence])
+        item = reply("bot", "citation_item", label=self.but(quote="").markdown, code=code)
+        return Trusted(indent(item, "  " * depth))
 
     def linked(self, blob_url: str | None) -> "Citation":
         """Return the citation with a link to its lines, if it is verified. `blob_url` ends with a commit."""
@@ -64,35 +80,51 @@ def path_of(cited: Cited) -> str:
     return cited.path.strip().removeprefix("./")[:300]
 
 
-def tokens(text: str) -> str:
-    """Return the text as delimited tokens, for finding one piece of code in another.
-
-    Only white space may differ between two texts that match, and `retries = 3` is not found in `retries = 30`.
-    """
-    found = _TOKEN.findall(text)
-    return "\0" + "\0\0".join(found) + "\0" if found else ""
-
-
 def verify(cited: Cited, files: Mapping[str, str]) -> Citation:
     """Look for a model's quote in the file that it names, and return a citation that says whether it is there.
 
-    The quote may include the line numbers that the model was shown. A short quote must be a whole line.
+    The quote may include the line numbers that the model was shown, and may leave out lines or words if `...` marks
+    each gap. A short quote must be a whole line.
     """
-    path, text = path_of(cited), cited.quote.strip()[:_LONGEST_QUOTE]
+    path, text = path_of(cited), _shortened(cited.quote.strip())
     claim = Citation(path=path, first_line=cited.first_line, last_line=cited.last_line, quote=text)
-    real = redact_lines(files.get(path, "")).split("\n")  # a guess at a secret must not be confirmed
-    lines = [tokens(line) for line in real]
-    whole = "".join(lines)
-    for wanted in filter(None, (tokens(text), tokens(_LINE_NUMBER.sub("", text)))):
-        if wanted in whole and (len(wanted.replace("\0", "")) >= _SHORTEST_QUOTE or wanted in lines):
-            near = sum(map(len, lines[: max(0, cited.first_line - 1)]))
-            starts = (whole.find(wanted, near), whole.rfind(wanted, 0, near + len(wanted)))
-            start = min((start for start in starts if start >= 0), key=lambda start: abs(start - near))
-            first, last = _line_at(lines, start), _line_at(lines, start + len(wanted) - 1)
-            shown = "\n".join(real[first - 1 : last]).strip()
-            quoted = shown if len(shown) <= len(text) + _BESIDE else text
-            return claim.but(first_line=first, last_line=last, quote=quoted, verified=True)
-    return claim
+    if path not in files:
+        return claim.but(fault="there is no file at that path that can be read")
+    real = redact_lines(files[path]).split("\n")  # a guess at a secret must not be confirmed
+    haystack = Haystack(real)
+    if not (spans := haystack.find(text, cited.first_line)):
+        return claim.but(fault=haystack.fault(text))
+    shown = _real_lines(real, spans)
+    is_minified = len("".join(shown.split())) > len(text) + _BESIDE * len(spans)
+    quoted = text if is_minified else shown
+    return claim.but(first_line=spans[0].first, last_line=spans[-1].last, quote=quoted, verified=True)
+
+
+def repair_note(checked: Iterable[Citation]) -> str:
+    """Return the words that tell a model which of its quotes failed and why, or "" if none did."""
+    failed = [citation for citation in checked if not citation.verified]
+    return prompt("bot.agents", "failed_quotes", failed=failed) if failed else ""
+
+
+def _shortened(text: str) -> str:
+    """Return the start of a very long quote, cut between two words, as half of a word would not be found."""
+    if len(text) <= _LONGEST_QUOTE:
+        return text
+    start = text[:_LONGEST_QUOTE]
+    return start.rpartition("\n")[0] or start.rpartition(" ")[0] or start
+
+
+def _real_lines(lines: Sequence[str], spans: Sequence[Span]) -> str:
+    """Return the file's own lines for these spans, with an ellipsis wherever lines are left out."""
+    shown: list[str] = []
+    done = spans[0].first - 1
+    for span in spans:
+        if span.first > done + 1:
+            following = lines[span.first - 1]
+            shown.append(following.removesuffix(following.lstrip()) + "…")
+        shown += lines[max(done, span.first - 1) : span.last]
+        done = span.last
+    return dedent("\n".join(line.rstrip() for line in shown))
 
 
 def deleted(cited: Cited, diff: str) -> Citation | None:
@@ -106,10 +138,6 @@ def deleted(cited: Cited, diff: str) -> Citation | None:
     found = verify(cited, {path: "\n".join(text for _, text in rows)})
     line = int(rows[found.first_line - 1][0]) if found.verified else 0
     return found.but(first_line=line, last_line=line, is_deleted=True) if found.verified else None
-
-
-def _line_at(lines: list[str], offset: int) -> int:
-    return bisect_right(list(accumulate(map(len, lines))), offset) + 1
 
 
 def around(citation: Citation, text: str) -> str:

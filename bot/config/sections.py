@@ -1,8 +1,8 @@
 """The keys of the config."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, SerializerFunctionWrapHandler, model_serializer
 
 from bot.config.base import Effort, ModelName, Section
 from bot.config.triage import Triage
@@ -51,8 +51,19 @@ class Consensus(Section):
 
 class Decide(Section):
     folder: Annotated[str, AfterValidator(_check_folder)] = Field(
-        default="docs/decisions", description="Where decision records are read and written."
+        default="docs/decisions",
+        description="Where decision records are read and written. By default, the folder that already holds some.",
     )
+
+    @property
+    def chosen_folder(self) -> str | None:
+        """The folder that the config names, or None if it leaves Wardmote to find one."""
+        return self.folder if "folder" in self.model_fields_set else None
+
+    @model_serializer(mode="wrap", when_used="json")
+    def _as_chosen(self, serialise: SerializerFunctionWrapHandler) -> Any:
+        """Leave out a folder that nobody chose, which would otherwise count as chosen once a step has stored it."""
+        return serialise(self) if self.chosen_folder else {}
 
 
 class Verify(Section):

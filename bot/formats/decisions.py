@@ -1,14 +1,16 @@
-"""Decision records: which files are records, what the next one is called, and how agents are shown them."""
+"""Decision records: where they are kept, what the next one is called, and how agents are shown them."""
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
 from bot.domain import Text, Value
 from bot.text.context import clip, estimate_tokens
+
+DEFAULT_FOLDER = "docs/decisions"
 
 _NAME = re.compile(
     r"(?i)(?P<prefix>(?:[a-z]{1,10}[-_ ]?)?)(?P<number>\d{4}-\d\d-\d\d|\d{1,8})"
@@ -21,6 +23,17 @@ _LONGEST_JUMP = 500
 _DATE = re.compile(r"20\d\d(-?)[01]\d-?[0-3]\d")
 _DECISION = re.compile(r"(?im)^#+ *(decision|status)\b.*\n(?:(?!#).*\n?)*")
 _SHORTEST_TOKENS = 120
+_FOLDER = re.compile(
+    r"(?i)[\W\d_]{0,4}(m?adrs?|((architect(ure|ural)|design|tech(nical)?)[-_ ]?)?"
+    r"(decisions|decisions?[-_ ]?(records?|logs?)))"
+)
+_SAYS_IT_IS_ONE = re.compile(r"(?i)adr[-_ ]?\d|\d{1,8}[-_](record|use[-_]markdown)[-_]\w{1,20}[-_]decision")
+_NOT_THE_TEAMS = re.compile(
+    r"(?i)(^|[/_.-])(tests?|testdata|fixtures?|examples?|samples?|templates?|vendor|node_modules|third[-_]party"
+    r"|archived?|_build|dist)[_-]{0,2}/"
+)
+_DOCS = re.compile(r"(?i)\.?(docs?|documentation|architecture|design|github)")
+_INDEX = re.compile(r"(?i)_?(readme|index|toc|summary)\.")
 
 
 # An earlier decision record that a model says is contradicted, and how.
@@ -53,6 +66,42 @@ class Name:
     def titled(self, title: str) -> str:
         """Return the whole file name for a record with this title."""
         return f"{self.prefix}{self.number}{self.gap}{_slug(title, '_' if self.gap == '_' else '-')}.md"
+
+
+def folder_of(paths: Iterable[str], configured: str | None) -> str:
+    """Return the folder of decision records: the one that the config names, or the repository's own, or the default.
+
+    `paths` are all the repository's files. A folder is known by its name, such as `doc/adr`, or by its files' names,
+    such as `adr-001-x.md` or the first record that adr-tools writes. Of several, one for the whole repository goes
+    before one package's, and then the one with the most records.
+    """
+    if configured:
+        return configured
+    files: defaultdict[str, list[str]] = defaultdict(list)
+    for path in paths:
+        if _TEXT.search(path) and not _NOT_THE_TEAMS.search(path) and (folder := _folder_holding(path)):
+            files[folder].append(path.removeprefix(f"{folder}/"))
+    ranks = {}
+    for folder, names in sorted(files.items()):
+        is_for_all = "/" not in folder or bool(_DOCS.fullmatch(folder.partition("/")[0]))
+        numbered = sum(any(map(Name.read, name.split("/"))) for name in names)
+        if numbered or is_for_all:  # `src/decisions/README.md` is about code
+            count = numbered or len(_records_among(names))
+            ranks[folder] = (count > 0, is_for_all, count, -folder.count("/"))
+    return max(ranks, key=ranks.__getitem__, default=DEFAULT_FOLDER)
+
+
+def _folder_holding(path: str) -> str:
+    """Return the folder of records that a text file is in, at most one level down, or else ""."""
+    *folders, name = path.split("/")
+    for parts in (folders, folders[:-1]):
+        if parts and _FOLDER.fullmatch(parts[-1]):
+            return "/".join(parts)
+    return "/".join(folders) if _SAYS_IT_IS_ONE.match(name) else ""
+
+
+def _records_among(names: Iterable[str]) -> list[str]:
+    return [name for name in in_order(names) if not _INDEX.match(name.rpartition("/")[2])]
 
 
 def in_order(paths: Iterable[str]) -> list[str]:

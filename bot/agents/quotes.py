@@ -1,0 +1,125 @@
+"""Finds a model's quote in a file: as it is, or piece by piece where the model left something out."""
+
+import heapq
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+
+_SHORTEST_QUOTE = 8
+_MOST_PLACES = 50
+_LINES_IN_BRACKETS = 60
+_TOKEN = re.compile(r"\d[\w.]*\w|\w+|[^\s\0]", re.ASCII)
+_LINE_NUMBER = re.compile(r"(?m)^ *\d+(?::| [-+ ]| ?\||\t) ?")
+_DOTS = r"(?:\.{3,9}|…{1,3}|⋮)"
+_ELISION = re.compile(
+    rf"""
+      (?:/\*|<!--)[ ]?{_DOTS}[^\n]{{0,80}}?(?:\*/|-->)    # /* ... */
+    | (?<!\S)(?:\#|//|--|;)[ ]?[\[(]?{_DOTS}.*            # a comment that starts with dots, to the end of its line
+    | (?<!\S){_DOTS}[ ][\[(][\w ]{{1,40}}[\])](?:[ ]{_DOTS})?[ \r]?$  # ... (12 more lines)
+    | \[[ ]?{_DOTS}[ ]?\]
+    | (?<!\S)\({_DOTS}\)(?!\S)
+    | {_DOTS}
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+
+
+def tokens(text: str) -> str:
+    """Return the text as delimited tokens, for finding one piece of code in another.
+
+    Only white space may differ between two texts that match, and `retries = 3` is not found in `retries = 30`.
+    """
+    found = _TOKEN.findall(text)
+    return "\0" + "\0\0".join(found) + "\0" if found else ""
+
+
+@dataclass(frozen=True)
+class Span:
+    """The first and the last line of one piece of a quote, counted from 1."""
+
+    first: int
+    last: int
+
+
+class Haystack:
+    """A file's lines, prepared for looking up quotes in which only white space may differ."""
+
+    def __init__(self, lines: Sequence[str]) -> None:
+        tokenised = [tokens(line) for line in lines]
+        self._lines = set(tokenised)
+        self._whole = "".join(tokenised)
+        self._starts = [0, *accumulate(map(len, tokenised))]
+
+    def find(self, quote: str, near: int) -> list[Span]:
+        """Return the lines of each piece of the quote, as close to the line `near` as they occur, or else nothing.
+
+        Real code can hold `...`, and can start with a number, so the quote is first tried as it is.
+        """
+        readings = (quote, _LINE_NUMBER.sub("", quote))
+        offset = self._starts[min(max(near, 1), len(self._starts)) - 1]
+        for pieces in [*([reading] for reading in readings), *map(_ELISION.split, reversed(readings))]:
+            if spans := self._in_order(list(filter(None, map(tokens, pieces))), offset):
+                return spans
+        return []
+
+    def fault(self, quote: str) -> str:
+        """Return why a quote was not found, as words that follow "because"."""
+        pieces = _ELISION.split(_LINE_NUMBER.sub("", quote))
+        for line in (line.strip() for piece in pieces for line in piece.split("\n")):
+            if tokens(line) not in self._whole:
+                return f"the file does not have this text: {line[:200]}"
+        if not any(self._stands_alone(tokens(piece)) for piece in pieces):
+            return "it is too short to identify any code, so quote a whole line"
+        if any(tokens(piece) not in self._whole for piece in pieces):
+            return "its lines do not follow each other in the file, and no `...` marks the gap"
+        return "its pieces are in another order in the file, or one of them is too short to place"
+
+    def _in_order(self, pieces: list[str], near: int) -> list[Span]:
+        """Find the longest piece, and then each of the others as close to it as their order allows."""
+        if not any(map(self._stands_alone, pieces)):
+            return []
+        anchor = pieces.index(max(pieces, key=len))
+        places = (match.start() for match in re.finditer(re.escape(pieces[anchor]), self._whole))
+        for place in heapq.nsmallest(_MOST_PLACES, places, key=lambda place: abs(place - near)):
+            spans = self._around(pieces, anchor, place)
+            if spans and all(self._may_follow(*pair) for pair in pairwise(zip(pieces, spans, strict=True))):
+                return spans
+        return []
+
+    def _around(self, pieces: list[str], anchor: int, place: int) -> list[Span]:
+        starts = {anchor: place}
+        for index in reversed(range(anchor)):
+            starts[index] = self._whole.rfind(pieces[index], 0, starts[index + 1])
+            if starts[index] < 0:
+                return []
+        for index in range(anchor + 1, len(pieces)):
+            starts[index] = self._whole.find(pieces[index], starts[index - 1] + len(pieces[index - 1]))
+            if starts[index] < 0:
+                return []
+        return [
+            Span(self._line_at(starts[index]), self._line_at(starts[index] + len(piece) - 1))
+            for index, piece in enumerate(pieces)
+        ]
+
+    def _may_follow(self, before: tuple[str, Span], after: tuple[str, Span]) -> bool:
+        """Return whether two pieces are close enough to belong together.
+
+        A scrap such as `5` is found almost anywhere, so it must share a line with its neighbour, or a pair of brackets.
+        """
+        (first, first_span), (second, second_span) = before, after
+        if self._stands_alone(first) and self._stands_alone(second):
+            return True
+        reach = _LINES_IN_BRACKETS if _cuts_brackets(first) or _cuts_brackets(second) else 0
+        return second_span.first - first_span.last <= reach
+
+    def _stands_alone(self, piece: str) -> bool:
+        return bool(piece) and (len(piece.replace("\0", "")) >= _SHORTEST_QUOTE or piece in self._lines)
+
+    def _line_at(self, offset: int) -> int:
+        return bisect_right(self._starts, offset)
+
+
+def _cuts_brackets(piece: str) -> bool:
+    return sum(map(piece.count, "([{")) != sum(map(piece.count, ")]}"))
