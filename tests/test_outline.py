@@ -112,6 +112,55 @@ CASES = {
         [("One", "# One", 4, 10, 0), ("Two", "## Two", 8, 10, 1), ("Three", "# Three", 11, 12, 0)],
     ),
 }
+CASES |= {
+    "guarded.py": (
+        "try:\n    A, B = 1, 2\nexcept E:\n    NAMES = [\n        'a',\n    ]\n"
+        "for a in b:\n    c = 1\ndef f(a='( x )'): ...\n",
+        [("A, B", "A, B = 1, 2", 2, 2, 0), ("NAMES", "NAMES = […", 4, 6, 0), ("f", "def f(a='( x )')", 9, 9, 0)],
+    ),
+    "signatures.ts": (
+        "interface Get {\n  <K>(a: K): E[K]\n  /** Or. */\n  <K extends M>(a: K): M[K]\n}\n"
+        "class R {\n  /** Gets. */\n  get(): A\n  get(a?: B) {}\n}\ndeclare const V: string\n",
+        [
+            ("Get", "interface Get", 1, 5, 0),
+            ("R", "class R", 6, 10, 0),
+            ("get", "get(): A", 7, 8, 1),
+            ("get", "get(a?: B)", 9, 9, 1),
+            ("V", "declare const V: string", 11, 11, 0),
+        ],
+    ),
+    "server.js": (
+        "const fs = require('fs')\napp.get('/users', (c) => {\n})\nfunction C() {\n  const cb = useCallback(() => {\n"
+        "  }, [])\n}\nmodule.exports = {\n  a: 1,\n}\n",
+        [
+            ("/users", "app.get('/users', (c) =>", 2, 3, 0),
+            ("C", "function C()", 4, 7, 0),
+            ("cb", "const cb = useCallback(() =>", 5, 6, 1),
+            ("module.exports", "module.exports", 8, 10, 0),
+        ],
+    ),
+    "kinds.go": (
+        "package a\n// Kinds.\nconst (\n\tA Kind = iota // first\n\tB\n)\n",
+        [("A", "const (A Kind = iota B)", 2, 6, 0)],
+    ),
+    "macros.rs": (
+        "//! The module's.\nfn a<T>() where T: B, {\n    m!();\n}\nwith_rt! {\n    /// Spawns.\n    fn spawn() {}\n}\n"
+        "lazy! {\n    static ref R: A = b();\n}\ntrait T {\n    type E;\n}\n",
+        [
+            ("a", "fn a<T>() where T: B", 2, 4, 0),
+            ("with_rt", "with_rt!", 5, 8, 0),
+            ("spawn", "fn spawn()", 6, 7, 1),
+            ("lazy", "lazy!", 9, 11, 0),
+            ("R", "static ref R: A = b()", 10, 10, 1),
+            ("T", "trait T", 12, 14, 0),
+            ("E", "type E", 13, 13, 1),
+        ],
+    ),
+    "E.java": (
+        "enum E {\n  /** One. */\n  ONE {\n    void f() {}\n  },\n  TWO;\n  static {\n  }\n}\n",
+        [("E", "enum E", 1, 9, 0), ("ONE", "ONE", 2, 5, 1), ("f", "void f()", 4, 4, 2), ("static", "static", 7, 8, 1)],
+    ),
+}
 
 
 @pytest.mark.parametrize("path", CASES)

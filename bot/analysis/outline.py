@@ -22,7 +22,9 @@ _FRONT_MATTER = re.compile(r"---[ \t]*\n(?:[\w-]+:.*\n)(?:.*\n)*?---[ \t]*$", re
 _LONGEST = 160
 _SIGNATURE_WINDOW = 2_000
 _KEYWORDS = re.compile(r"[a-z \t]{0,40}")
-_NAME_FIELDS = ("name", "declarator", "left", "key", "property")
+_AT_A_BRACKET = re.compile(r"(?<=[(<])[ \t]*\n\s*|(?:,|(?<!\s))[ \t]*+\n\s*+(?=[)>])")
+"""A line break that only lays out a list of parameters."""
+_NAME_FIELDS = ("name", "declarator", "left", "key", "property", "macro")
 _NAME_KINDS = ("name", "simple_identifier", "type_identifier", "variable_declaration", "variable_declarator")
 _BODY_KINDS = ("class_body", "enum_class_body", "function_body")
 
@@ -95,9 +97,25 @@ class _Code:
         return line_start if _KEYWORDS.fullmatch(self.text, line_start, start) else start, end
 
 
-def _definitions(grammar: Grammar, text: str) -> Iterator[Definition]:
+def _parse(grammar: Grammar, text: str) -> tuple[SgNode, _Code]:
+    """Return a file's syntax tree and its code. If semicolons that it may leave out give a better tree, use them."""
     root = SgRoot(text, grammar.name).root()
     code = _Code(text, find(root, grammar.notes))
+    if grammar.missed_semicolons and (errors := _errors(root)):
+        characters = list(text)
+        for found in grammar.missed_semicolons.finditer(code.text):
+            characters[found.end() - 1] = ";"
+        if _errors(mended := SgRoot("".join(characters), grammar.name).root()) < errors:
+            return mended, _Code(text, find(mended, grammar.notes))
+    return root, code
+
+
+def _errors(root: SgNode) -> int:
+    return len(root.find_all(kind="ERROR"))
+
+
+def _definitions(grammar: Grammar, text: str) -> Iterator[Definition]:
+    root, code = _parse(grammar, text)
     enclosing_ends: list[int] = []
     for node in find(root, {"any": list(grammar.definitions)}):
         start, end = code.trimmed(node)
@@ -111,6 +129,18 @@ def _definitions(grammar: Grammar, text: str) -> Iterator[Definition]:
             _clip(_name(node)) or signature, signature, first_line, code.line_at(end - 1), len(enclosing_ends)
         )
         enclosing_ends.append(end)
+        if node.kind() == "macro_invocation":
+            yield from _within_macro(grammar, node, len(enclosing_ends))
+
+
+def _within_macro(grammar: Grammar, macro: SgNode, depth: int) -> Iterator[Definition]:
+    """Yield the definitions that a Rust macro wraps. The grammar sees only tokens there."""
+    tokens = macro.children()[-1]
+    inner, lines_above = tokens.text()[1:-1], tokens.range().start.line
+    if tokens.text().startswith("{") and not _errors(SgRoot(inner, grammar.name).root()):
+        for one in _definitions(grammar, inner):
+            first_line, last_line = one.first_line + lines_above, one.last_line + lines_above
+            yield one._replace(first_line=first_line, last_line=last_line, depth=one.depth + depth)
 
 
 def _span(node: SgNode) -> tuple[int, int]:
@@ -127,6 +157,8 @@ def _name(node: SgNode) -> str:
         return title.text().strip("'\"`") if title and is_title else ""
     if node.kind() == "export_statement":
         return "default"
+    if node.kind() == "const_declaration" and (first := node.find(kind="const_spec")):
+        return _name(first)
     if node.kind() == "impl_item" and (implemented := node.field("type")):
         return implemented.text()
     inner = _name_within(node)
@@ -147,16 +179,18 @@ def _name_within(node: SgNode) -> SgNode | None:
 
 
 def _signature(node: SgNode, code: str, start: int, end: int) -> str:
-    """Return what stands before a definition's body, or its first line if it has none."""
+    """Return what stands before a definition's body, or else its first line, with `…` if that ends in a list."""
     value = node.field("value") or node.field("right") or node
     body = node.field("body") or value.field("body")
     body = body or next((child for child in node.children() if child.kind() in _BODY_KINDS), None)
     head = code[start : min(_span(body)[0] if body else end, start + _SIGNATURE_WINDOW)].strip()
-    is_prototype = node.field("parameters") or node.kind() in ("declaration", "method_declaration")
-    if not body and not is_prototype:
+    is_whole = node.field("parameters") or node.kind() in ("declaration", "method_declaration", "const_declaration")
+    is_cut = not body and not is_whole and "\n" in head
+    if is_cut:
         head = head.partition("\n")[0]
-    head = " ".join(head.split()).replace("( ", "(").replace(", )", ")").replace(" )", ")")
-    return _clip(head.rstrip(" {:;="))
+    head = _AT_A_BRACKET.sub("", head)
+    head = " ".join(head.split()).rstrip(" {:;=")
+    return _clip(f"{head}…" if is_cut and head.endswith(("(", "[", "<", ",")) else head.removesuffix(","))
 
 
 def _clip(text: str) -> str:
