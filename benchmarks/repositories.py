@@ -1,6 +1,7 @@
 """Large repositories and large diffs, through the real service and real git. Their text is generated."""
 
 import random
+import re
 import string
 import subprocess
 import threading
@@ -56,8 +57,9 @@ def _commit(ready: Rig, files: Iterable[tuple[str, str]], parent: str | None = N
 
 def _scouting(call: Any) -> Scripted:
     """Search the whole repository and read a file, and then write the brief."""
-    if call.kind == "Move" and "<look>" not in call.task:
-        return Scripted("Move", {"read": ["part000/set00/file000000.txt"], "search": [NEEDLE], "brief": ""})
+    if call.kind == "Report" and not call.results:
+        looks = [("read_file", {"path": "part000/set00/file000000.txt"}), ("search", {"pattern": re.escape(NEEDLE)})]
+        return Scripted("Report", looks)
     return usual(call)
 
 
@@ -71,7 +73,7 @@ def _debates(ready: Rig, count: int) -> int:
     until(lambda: ready.service.runs_ended() == ended + count, 900)
     if not all(map(is_answered, comments)):
         raise RuntimeError("A debate did not run in full.")
-    return sum(f"zoo/jobs.py:1: {NEEDLE}" in call.task for call in ready.claude.asked("Move"))
+    return sum(f"zoo/jobs.py\n1: {NEEDLE}" in call.task for call in ready.claude.asked("Report"))
 
 
 @contextmanager

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from bot.services.github.repo import Repo
     from bot.services.inbox.mail import MailAccount
     from bot.services.workspaces import Workspaces
-    from bot.text.markers import Marker
+    from bot.text.markers import KeptBrief, Marker
 
 A = TypeVar("A", bound=Value)
 
@@ -118,6 +118,8 @@ class Result:
     """The state to keep in the reply."""
     follow_ups: tuple[Invocation, ...] = ()
     """The commands to run once the reply is posted."""
+    brief: "KeptBrief | None" = None
+    """The report of the run's scout, which the runner adds."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -126,7 +126,7 @@ class Reporter:
         await self.close(is_answered=True)
         # An outsider who keeps trying is told once on each page of comments, and cannot use up the bot's rate limit.
         key = f"refused/{self.invocation.actor}" if status == "refused" else self.invocation.key
-        marker = RunMarker(key=key, status=status, summary=result.summary[:_SUMMARY_CHARACTERS])
+        marker = RunMarker(key=key, status=status, summary=result.summary[:_SUMMARY_CHARACTERS], brief=result.brief)
         state = f"{result.marker}\n" if result.marker else ""
         first, *rest = split(result.markdown, MAX_BYTES - size(f"{marker}\n{state}") - 100)
         if rest and self._comment is None:

@@ -12,6 +12,7 @@ from pydantic import Field
 
 from bot import reporting
 from bot.agents.asking import Agents
+from bot.agents.memory import BriefMemory
 from bot.command import Context, Invocation, Result
 from bot.config import Config
 from bot.domain import Access, HostKind, Spend, Thread, Value
@@ -219,7 +220,8 @@ class _Run:
             self.config = await self.step(self.configuration.read_config)
         self.budget = Budget(self.host.settings, self.config.limits, self.host.purse)
         self.budget.end_with_job(self.host.deadline)
-        return await self.command.run(self._context(), parsed)
+        ctx = self._context()
+        return replace(await self.command.run(ctx, parsed), brief=ctx.agents.briefs.latest)
 
     async def _withdraw(self, failure: WardmoteError) -> tuple[Invocation, ...]:
         try:
@@ -256,6 +258,8 @@ class _Run:
             retry_seconds=self.host.settings.retry_seconds,
             say=lambda note: self.reporter.say(redact(note, self.host.settings.secrets)),
             before_spending=self._cap_by_sender,
+            language=self.config.language,
+            briefs=BriefMemory(self.thread),
         )
         return Context(
             host=self.host.kind,

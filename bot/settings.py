@@ -80,6 +80,7 @@ class Settings(BaseSettings):
     openai_base_url: Endpoint | None = Field(default=None, validation_alias="OPENAI_BASE_URL")
     openai_api_key: Key = Field(default=None, validation_alias="OPENAI_API_KEY")
     openai_window: int = Field(default=32_768, ge=4_096)
+    openai_vision: bool = False
     aws_region: str | None = Field(default=None, validation_alias="AWS_REGION")
     bedrock_base_url: Endpoint | None = Field(default=None, validation_alias="ANTHROPIC_BEDROCK_BASE_URL")
     vertex_region: str | None = Field(default=None, validation_alias="CLOUD_ML_REGION")

@@ -244,9 +244,7 @@ def test_without_a_debate_it_says_to_hold_one(world):
 def test_a_split_is_shown_the_records_and_says_where_it_conflicts(world, claude, github):
     world.issue.body = splitting.PRD
     github.files[path := f"{FOLDER}/0001-no-email.md"] = "# 1. We send no email\n"
-    claude.expect(
-        "Move", {"read": [], "search": [], "brief": "Empty.", "conflicts": [{"path": path, "how": "It sends email."}]}
-    )
+    claude.expect("Report", {"brief": "Empty.", "conflicts": [{"path": path, "how": "It sends email."}]})
     splitting.good(claude)
     assert f"The PRD conflicts with the decision in `{path}`. It sends email." in world.say("/split-prd --preview")[0]
     assert "We send no email" in claude.calls[1].shared

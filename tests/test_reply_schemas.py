@@ -53,12 +53,14 @@ def test_no_list_item_ends_with_free_text(name):
 def test_every_schema_that_a_command_names_is_among_those():
     calls = (node for path in Path(bot.__file__).parent.rglob("*.py") for node in ast.walk(ast.parse(path.read_text())))
     asked = [
-        call.args[0]
+        call.args[place]
         for call in calls
-        if isinstance(call, ast.Call) and getattr(call.func, "attr", "") in ("ask", "ask_each")
+        if isinstance(call, ast.Call)
+        for names, place in ((("ask", "ask_each"), 0), (("investigate", "investigate_each"), 1))
+        if getattr(call.func, "attr", getattr(call.func, "id", "")) in names and call.args[place:]
     ]
     named = {first.id for first in asked if isinstance(first, ast.Name) and first.id[0].isupper()}
-    assert {"Review", "Judgement", "Move"} <= named <= {kind.__name__ for kind in REPLIES}
+    assert {"Review", "Judgement", "Report"} <= named <= {kind.__name__ for kind in REPLIES}
 
 
 def test_the_rule_notices_a_list_that_could_be_cut():

@@ -2,27 +2,40 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from functools import cached_property
-from typing import Any, TypeVar
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
 from bot.agents.batch import Agent, CallBatch, coder
-from bot.agents.briefs import Brief, Failure, SeatedTask, build_requests, read_reply
+from bot.agents.briefs import Brief, Failure, SeatedTask, build_requests, read_reply, read_turn, size_conversations
+from bot.agents.memory import BriefMemory
 from bot.agents.outages import Patience
 from bot.config import Seat
 from bot.domain import Fallback
-from bot.errors import Cancelled, ModelError, OverBudget, OverDailyCap, WardmoteError
+from bot.errors import ModelError, OverBudget, OverDailyCap, WardmoteError
 from bot.services.durable.steps import Steps, together
 from bot.services.models.budget import Budget
 from bot.services.models.choice import ModelChooser
-from bot.services.models.interface import Completion, Conversation, Counts, Model, Request, Turn
-from bot.text.context import estimate_tokens
+from bot.services.models.interface import Completion, Conversation, Counts, Model, Request, Turn, blocks_of
 from bot.text.markers import digest
+from bot.text.templates import prompt
 
 R = TypeVar("R", bound=BaseModel)
+T = TypeVar("T", str, Conversation)
 
 TRIES = 3
+
+_Prompt = Request | Conversation
+
+
+@dataclass(frozen=True)
+class _Round(Generic[T, R]):
+    """How the seats of one round are asked, and how their replies are read."""
+
+    build: Callable[[list[SeatedTask[T, R]]], Sequence[_Prompt]]
+    read: Callable[[Completion], R | Failure]
 
 
 class Agents:
@@ -41,17 +54,21 @@ class Agents:
         retry_seconds: float = 1,
         say: Callable[[str], None] = lambda note: None,
         before_spending: Callable[[], Awaitable[None]] | None = None,
+        language: str | None = None,
+        briefs: BriefMemory | None = None,
     ) -> None:
         """Wait for models that are out for `outage_seconds` in all, and `say` so.
 
-        `before_spending` is awaited once, ahead of the first call, and may lower the budget.
+        `before_spending` is awaited once, ahead of the first call, and may lower the budget. With a `language`, every
+        agent is told to write in it.
         """
+        self.language = language
+        self.briefs = briefs or BriefMemory()
         self._patience = Patience(outage_seconds, retry_seconds, budget, step, self._watch_for_cancel, say)
         self._before_spending = before_spending
         self._choice = choice
         self._served: dict[str, str] = {}
         self._replaced: dict[Agent, Agent] = {}
-        self._has_fallen_back = False
         self._cached: set[object] = set()
         self._open_model = open_model
         self._budget = budget
@@ -95,30 +112,28 @@ class Agents:
         return added if len(added) == len(contexts) else None
 
     def require_tools(self) -> None:
-        """Raise SettingsError unless the run's model can use the bash and editor tools."""
+        """Raise SettingsError unless the run's model can use tools."""
         coder(self.model)
 
     async def converse(self, talk: Conversation) -> Turn:
-        """Return the model's next turn in a conversation with tools, or raise ModelError if none is usable.
+        """Return the model's next turn in a conversation with tools, or raise ModelError if none is usable."""
+        [turn] = await self.converse_each([talk], [self._lone_agent])
+        if isinstance(turn, Failure):
+            raise ModelError(f"The model gave no usable reply: {turn.cause}.")
+        return turn
 
-        An unusable turn is asked for again. It is never returned, as none of its tools may be run.
+    async def converse_each(self, talks: Sequence[Conversation], panel: Sequence[Agent]) -> list[Turn | Failure]:
+        """Return each agent's next turn in its conversation, asked for in parallel.
+
+        An unusable turn is asked for again. It is never returned, as none of its tools may be run. An agent that moves
+        to a fallback model stays there, since every later turn holds what was refused.
         """
-        await self._start_spending()
-        wanted = talk.max_tokens
-        for tries_left in reversed(range(TRIES)):
-            while (turn := await self._take_turn(talk, wanted)).is_outage:
-                if not await self._patience.wait([turn]):
-                    raise ModelError(f"The model gave no usable reply: {self._patience.cause(turn)}.")
-            self._patience.recover()
-            if not turn.problem:
-                return turn
-            if not (turn.worth_retrying and tries_left):
-                break
-            # The conversation then stays with the fallback, as every later turn holds what was refused.
-            if not self._has_fallen_back and (fallback := self._fallback_after(turn, self.model)):
-                self.model, self._has_fallen_back = fallback, True
-            wanted *= 2 if turn.cut_off else 1
-        raise ModelError(f"The model gave no usable reply: {turn.problem}.")
+        seats = [
+            SeatedTask[Conversation, Turn](self._seated(agent), talk.but(system=self._in_language(talk.system)))
+            for agent, talk in zip(panel, talks, strict=True)
+        ]
+        round_ = _Round[Conversation, Turn](lambda waiting: size_conversations(waiting, self._budget), read_turn)
+        return await self._hold(round_, seats, retries=(TRIES - 1) * len(seats))
 
     def seat(self, seats: Sequence[Seat], *, picked: bool) -> list[Agent]:
         """Return an agent for each seat of a panel. `picked` says that a flag named the models, and not the config.
@@ -158,59 +173,56 @@ class Agents:
 
         A refused task goes to a fallback model even when no retry is left.
         """
-        await self._start_spending()
+        brief = replace(brief, system=self._in_language(brief.system))
         agents = panel or [Agent(self.model) for _ in tasks]
-        seats = [
-            SeatedTask[R](self._replaced.get(agent, agent), task) for agent, task in zip(agents, tasks, strict=False)
-        ]
+        seats = [SeatedTask[str, R](self._seated(agent), task) for agent, task in zip(agents, tasks, strict=False)]
+        round_ = _Round(
+            lambda waiting: build_requests(schema, brief, waiting, self._budget), partial(read_reply, schema)
+        )
+        return await self._hold(round_, seats, retries=retries)
+
+    @cached_property
+    def _lone_agent(self) -> Agent:
+        return Agent(self.model)
+
+    def _seated(self, agent: Agent) -> Agent:
+        return self._replaced.get(agent, agent)
+
+    def _in_language(self, system: str) -> str:
+        return prompt(__package__, "language", system=system, language=self.language) if self.language else system
+
+    async def _hold(self, round_: _Round[T, R], seats: list[SeatedTask[T, R]], *, retries: int) -> list[R | Failure]:
+        """Ask every seat, and again those that failed or were refused. Raise OverBudget if none could be answered."""
+        prepare, self._before_spending = self._before_spending, None
+        if prepare:
+            await prepare()
         waiting = seats
         for tries_left in reversed(range(TRIES)):
             if not waiting:
                 break
             try:
-                requests = build_requests(schema, brief, waiting, self._budget)
+                requests = round_.build(waiting)
             except OverBudget:
                 if len(waiting) == len(seats):
                     raise
                 break  # the others' answers are paid for
-            await self._answer(schema, brief, waiting, requests)
+            await self._answer(round_, waiting, requests)
             moved = [seat for seat in waiting if tries_left and self._move_to_fallback(seat)]
             failed = [s for s in waiting if isinstance(s.answer, Failure) and s.last and s.last.worth_retrying]
             waiting = moved + failed[: max(0, retries - len(moved))]
             retries -= len(waiting)
         return [seat.answer for seat in seats]
 
-    async def _start_spending(self) -> None:
-        prepare, self._before_spending = self._before_spending, None
-        if prepare:
-            await prepare()
-
-    async def _take_turn(self, talk: Conversation, wanted: int) -> Turn:
-        name, size = self.model.name, estimate_tokens(talk.model_dump_json())
-        await self._step(self._check_cancelled)
-        sized = talk.but(max_tokens=self._budget.allow(name, [size], min(wanted, self.model.max_output)))
-        batch = self._batch([Agent(self.model)])
-        try:
-            turn = await self._step(batch.take_turn, name, sized)
-        except (Cancelled, OverBudget, asyncio.CancelledError) as error:
-            self._note_interruption(name, error)
-            raise
-        finally:
-            batch.cancellation.cancel()
-        if not turn.was_turned_away:
-            self._budget.charge(name, turn.usage)
-        return turn
-
-    async def _answer(self, schema: type[R], brief: Brief, seats: list[SeatedTask[R]], requests: list[Request]) -> None:
+    async def _answer(self, round_: _Round[T, R], seats: list[SeatedTask[T, R]], requests: Sequence[_Prompt]) -> None:
         """Give each seat its answer or its failure. A call that meets an outage is made again, after a pause."""
         while True:
-            unanswered: list[tuple[SeatedTask[R], Completion]] = []
+            unanswered: list[tuple[SeatedTask[T, R], Completion]] = []
             completions = await self._call_all([seat.agent for seat in seats], requests)
             for seat, completion in zip(seats, completions, strict=True):
                 if completion.is_outage:
                     unanswered.append((seat, completion))
                 else:
-                    seat.last, seat.answer = completion, read_reply(schema, completion)
+                    seat.last, seat.answer = completion, round_.read(completion)
             if not unanswered:
                 self._patience.recover()
                 return
@@ -218,7 +230,7 @@ class Agents:
                 break
             seats = [seat for seat, _ in unanswered]
             try:
-                requests = build_requests(schema, brief, seats, self._budget)
+                requests = round_.build(seats)
             except OverBudget:  # tries that broke off have used it up, so the outage is still the cause
                 break
         for seat, failure in unanswered:
@@ -228,7 +240,7 @@ class Agents:
         watch = asyncio.create_task(self._watch_for_cancel())
         return CallBatch(agents, self._budget, watch, retry_seconds=self._patience.retry_seconds)
 
-    def _move_to_fallback(self, seat: SeatedTask[R]) -> bool:
+    def _move_to_fallback(self, seat: SeatedTask[T, R]) -> bool:
         """Give a refused seat to another model, which gets the task as it first was. A seat moves only once."""
         if seat.last is None or seat.agent in self._replaced.values():
             return False
@@ -244,14 +256,11 @@ class Agents:
             self._budget.note_fallback(Fallback(refused_by=refuser.name, sent_to=model.name))
         return model
 
-    async def _call_all(self, agents: list[Agent], requests: list[Request]) -> list[Completion]:
+    async def _call_all(self, agents: list[Agent], requests: Sequence[_Prompt]) -> list[Completion]:
         if self.calls or self._patience.waited:
             await self._step(self._check_cancelled)
         batch = self._batch(agents)
-        entries = [
-            (a.cache_group, r.cache and digest(r.system, r.shared, r.reply_schema))
-            for a, r in zip(agents, requests, strict=True)
-        ]
+        entries = [(agent.cache_group, _prefix(request)) for agent, request in zip(agents, requests, strict=True)]
         for place in (place for place, entry in enumerate(entries) if entry in self._cached):
             batch.began(place).set()  # the last batch wrote it, so nobody need wait
         try:
@@ -261,10 +270,13 @@ class Agents:
         self._cached = {entry for entry, answer in zip(entries, answers, strict=True) if not answer.was_turned_away}
         return answers
 
-    async def _call(self, batch: CallBatch, request: Request, place: int) -> Completion:
+    async def _call(self, batch: CallBatch, request: _Prompt, place: int) -> Completion:
         name = batch.agents[place].model.name
         try:
-            completion = await self._step(batch.call_model, name, request, place)
+            if isinstance(request, Request):
+                completion = await self._step(batch.call_model, name, request, place)
+            else:
+                completion = await self._step(batch.take_turn, name, request, place)
         except (WardmoteError, asyncio.CancelledError) as error:
             self._note_interruption(name, error)
             raise
@@ -287,3 +299,10 @@ class Agents:
         while True:
             await asyncio.sleep(self._poll_seconds)
             await self._check_cancelled()
+
+
+def _prefix(request: _Prompt) -> str | None:
+    """Return a name for the start that a request may share with others through the cache."""
+    if isinstance(request, Conversation):
+        return digest(request.system, request.tools, request.reply_schema, blocks_of(request.messages[0])[:-1])
+    return digest(request.system, request.shared, request.reply_schema) if request.cache else None

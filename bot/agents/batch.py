@@ -11,7 +11,6 @@ from bot.errors import SettingsError
 from bot.services.durable.steps import step_named
 from bot.services.models.budget import Budget
 from bot.services.models.interface import Coder, Completion, Conversation, Model, Request, Turn
-from bot.text.context import estimate_tokens
 
 T = TypeVar("T")
 C = TypeVar("C", bound=Completion)
@@ -52,18 +51,24 @@ class CallBatch:
 
         The model's `name` is an argument so that it is part of the step's digest.
         """
-        agent = self.agents[place]
-        if request.cache and any(other.cache_group == agent.cache_group for other in self.agents[:place]):
-            await self.began(place).wait()  # a cache entry can be read only once the first reply has begun
-        call = partial(self._call, lambda: agent.model.complete(request, self.began(place).set))
-        size = estimate_tokens(request.system + request.shared + request.task)
-        return await self.budget.paying(name, size, request.max_tokens, call)
+        if request.cache:
+            await self._wait_for_cache(place)
+        call = partial(self._call, lambda: self.agents[place].model.complete(request, self.began(place).set))
+        return await self.budget.paying(name, request.tokens, request.max_tokens, call)
 
     @step_named("take_turn")
-    async def take_turn(self, name: str, talk: Conversation) -> Turn:
-        """Ask the first agent for the next turn of a conversation with tools."""
-        call = partial(self._call, lambda: coder(self.agents[0].model).converse(talk))
-        return await self.budget.paying(name, estimate_tokens(talk.model_dump_json()), talk.max_tokens, call)
+    async def take_turn(self, name: str, talk: Conversation, place: int = 0) -> Turn:
+        """Ask the agent at `place` for the next turn of a conversation with tools."""
+        if len(talk.messages) == 1:  # later, each conversation has a cache entry of its own
+            await self._wait_for_cache(place)
+        began = [self.began(place).set] if self.agents[1:] else []  # a released `Coder` takes no such argument
+        call = partial(self._call, lambda: coder(self.agents[place].model).converse(talk, *began))
+        return await self.budget.paying(name, talk.tokens, talk.max_tokens, call)
+
+    async def _wait_for_cache(self, place: int) -> None:
+        """Wait until an earlier agent's reply has begun, as only then can its cache entry be read."""
+        if any(other.cache_group == self.agents[place].cache_group for other in self.agents[:place]):
+            await self.began(place).wait()
 
     async def _call(self, send: Callable[[], Awaitable[C]]) -> C:
         """Make a call, and soon again if it is turned away, so that a hiccup does not hold up the whole round."""
@@ -94,7 +99,7 @@ class CallBatch:
 
 
 def coder(model: Model) -> Coder:
-    """Return the model as a `Coder`, or raise SettingsError if it cannot use the bash and editor tools."""
-    if not isinstance(model, Coder):
-        raise SettingsError(f"`{model.name}` cannot use the bash and editor tools. Choose a Claude model.")
+    """Return the model as a `Coder`, or raise SettingsError if it cannot use tools."""
+    if not (isinstance(model, Coder) and model.is_strong):
+        raise SettingsError(f"`{model.name}` cannot use tools. Choose a Claude model, or an `openai:` one that can.")
     return model

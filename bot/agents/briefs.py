@@ -8,11 +8,21 @@ from pydantic import BaseModel, ValidationError
 
 from bot.agents import forms
 from bot.agents.batch import Agent
+from bot.domain import Image
 from bot.services.models.budget import Budget
-from bot.services.models.interface import Coder, Completion, Request
+from bot.services.models.interface import (
+    IMAGE_TOKENS,
+    Completion,
+    Conversation,
+    Request,
+    Turn,
+    can_see,
+    has_prompt_cache,
+)
 from bot.text.context import estimate_tokens
 
 R = TypeVar("R", bound=BaseModel)
+T = TypeVar("T", str, Conversation)
 
 _SHORTEST_CACHED = 512  # no Claude model caches a shorter prefix
 _WORTH_ONE_FORM = 4_000  # below this, the fields that stay empty cost about what the cache saves
@@ -33,6 +43,18 @@ class Brief:
 
     A new schema voids the prompt cache, so a long brief is sent with one form that merges them all.
     """
+    images: tuple[Image, ...] = ()
+    """Pictures, which go to those of the agents that can see."""
+
+    @property
+    def tokens(self) -> int:
+        """An estimate of its size."""
+        return estimate_tokens(self.system + self.shared) + IMAGE_TOKENS * len(self.images)
+
+    @property
+    def is_cacheable(self) -> bool:
+        """Whether it is long enough for a prompt cache to keep."""
+        return self.tokens >= _SHORTEST_CACHED
 
 
 @dataclass(frozen=True)
@@ -43,31 +65,28 @@ class Failure:
     cut_off: bool = False
     is_lasting: bool = False
     """Whether asking again would not help."""
+    lacks_tools: bool = False
+    """Whether the model turned out to be unable to use tools."""
 
 
 @dataclass
-class SeatedTask(Generic[R]):
+class SeatedTask(Generic[T, R]):
     """An agent, its task, and what came of asking it so far."""
 
     agent: Agent
-    task: str
+    task: T
     answer: R | Failure = field(default_factory=lambda: Failure("it was not asked"))
     last: Completion | None = None
 
 
-def build_requests(schema: type[R], brief: Brief, seats: list[SeatedTask[R]], budget: Budget) -> list[Request]:
+def build_requests(schema: type[R], brief: Brief, seats: list[SeatedTask[str, R]], budget: Budget) -> list[Request]:
     """Return a request for each seat, sized to the budget, or raise OverBudget if they do not fit."""
-    shared = estimate_tokens(brief.system + brief.shared)
-    # Only Claude, which alone is a Coder, has a cache of this kind.
     is_one_form = (
-        bool(brief.form) and shared >= _WORTH_ONE_FORM and all(isinstance(s.agent.model, Coder) for s in seats)
+        bool(brief.form) and brief.tokens >= _WORTH_ONE_FORM and all(has_prompt_cache(s.agent.model) for s in seats)
     )
     instruction = forms.instruction(schema) if is_one_form else ""
     tasks = [seat.task + instruction + _correction(seat) for seat in seats]
-    prompts = [shared + estimate_tokens(task) for task in tasks]
-    wanted = brief.reply_tokens * (2 if any(seat.last and seat.last.cut_off for seat in seats) else 1)
-    longest = min(wanted, max(seat.agent.model.max_output for seat in seats))
-    max_tokens = budget.allow([seat.agent.model.name for seat in seats], prompts, longest)
+    max_tokens = _allowed(seats, [brief.tokens + estimate_tokens(task) for task in tasks], brief.reply_tokens, budget)
     sharing = Counter(seat.agent.cache_group for seat in seats)
     return [
         Request(
@@ -77,18 +96,33 @@ def build_requests(schema: type[R], brief: Brief, seats: list[SeatedTask[R]], bu
             reply_schema=forms.json_schema(*brief.form) if is_one_form else forms.json_schema(schema),
             max_tokens=min(max_tokens, seat.agent.model.max_output),
             effort=seat.agent.effort,
+            images=brief.images if can_see(seat.agent.model) else (),
             # An entry costs extra to write, and the next round's schema voids it: a lone call gains nothing.
-            cache=shared >= _SHORTEST_CACHED
+            cache=brief.is_cacheable
             and (brief.reused or is_one_form or sharing[seat.agent.cache_group] > 1 or bool(seat.last)),
         )
         for seat, task in zip(seats, tasks, strict=True)
     ]
 
 
+def size_conversations(seats: list[SeatedTask[Conversation, Turn]], budget: Budget) -> list[Conversation]:
+    """Return each seat's conversation with its reply sized to the budget, or raise OverBudget if they do not fit."""
+    wanted = max(seat.task.max_tokens for seat in seats)
+    max_tokens = _allowed(seats, [seat.task.tokens for seat in seats], wanted, budget)
+    return [seat.task.but(max_tokens=min(max_tokens, seat.agent.model.max_output)) for seat in seats]
+
+
+def read_turn(completion: Completion) -> Turn | Failure:
+    """Return a turn whose tools may be run, or the reason why it cannot be used."""
+    if completion.problem or not isinstance(completion, Turn):
+        return _failure(completion)
+    return completion
+
+
 def read_reply(schema: type[R], completion: Completion) -> R | Failure:
     """Return the reply that a completion holds, or the reason why it cannot be used."""
     if completion.problem:
-        return Failure(completion.problem, completion.cut_off, not completion.worth_retrying)
+        return _failure(completion)
     if not completion.text.strip():
         return Failure("the reply was empty")
     try:
@@ -99,7 +133,20 @@ def read_reply(schema: type[R], completion: Completion) -> R | Failure:
         return Failure(f"the reply did not fit its format (`{place}`: {fault['msg']})")
 
 
-def _correction(seat: SeatedTask[R]) -> str:
+def _allowed(seats: list[SeatedTask[T, R]], prompts: list[int], wanted: int, budget: Budget) -> int:
+    """Return the tokens that each reply may take. That is twice what is `wanted` after a reply was cut off."""
+    if any(seat.last and seat.last.cut_off for seat in seats):
+        wanted *= 2
+    longest = min(wanted, max(seat.agent.model.max_output for seat in seats))
+    return budget.allow([seat.agent.model.name for seat in seats], prompts, longest)
+
+
+def _failure(completion: Completion) -> Failure:
+    cause = completion.problem or "the reply was empty"
+    return Failure(cause, completion.cut_off, not completion.worth_retrying, completion.lacks_tools)
+
+
+def _correction(seat: SeatedTask[str, R]) -> str:
     if seat.last is None or not isinstance(seat.answer, Failure):
         return ""
     shorter = ", more briefly" if seat.last.cut_off else ""

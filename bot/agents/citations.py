@@ -14,7 +14,6 @@ from bot.text.secrets import redact_lines
 from bot.text.templates import Trusted, prompt, reply
 
 _LONGEST_QUOTE = 2_000
-_AROUND = 8
 _BESIDE = 100
 _SHOWN_LINES = 12
 _SHOWN_WIDTH = 160
@@ -138,11 +137,3 @@ def deleted(cited: Cited, diff: str) -> Citation | None:
     found = verify(cited, {path: "\n".join(text for _, text in rows)})
     line = int(rows[found.first_line - 1][0]) if found.verified else 0
     return found.but(first_line=line, last_line=line, is_deleted=True) if found.verified else None
-
-
-def around(citation: Citation, text: str) -> str:
-    """Return the cited lines of a file and those near them, numbered, with secrets redacted."""
-    start = max(1, citation.first_line - _AROUND)
-    lines = redact_lines(text).split("\n")[start - 1 : citation.last_line + _AROUND]
-    shown = (f"{number}: {line.rstrip()[:300]}" for number, line in enumerate(lines, start))
-    return "\n".join([f"=== {citation.path}", *shown])

@@ -4,22 +4,28 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 
-from bot.agents import citations
+from bot.agents import citations, screenshots
 from bot.agents.asking import Agents
 from bot.agents.citations import Citation, Cited
 from bot.agents.code_tools import CodeTools, holds_secrets
-from bot.agents.scout import TURNS, Findings, explore
+from bot.agents.references import References
+from bot.agents.scout import FEWEST_CALLS, Findings, explore
+from bot.agents.tool_loop import Tool
+from bot.agents.tools import read_only
 from bot.analysis import diffs
-from bot.domain import Change, Thread
+from bot.domain import Change, Image, Thread
 from bot.errors import GitHubError, TooLarge, WardmoteError
 from bot.services.durable.steps import Steps, step_named
 from bot.services.git.checkout import Checkout
 from bot.services.github.repo import Repo
-from bot.text.context import estimate_tokens
+from bot.services.models.interface import can_see, can_use_tools
+from bot.text.context import estimate_tokens, excerpt
 from bot.text.secrets import redact
 from bot.text.templates import counted, prompt
 
 MAX_TOKENS = 40_000
+
+_THREAD_TOKENS = 6_000
 
 
 @dataclass
@@ -33,6 +39,10 @@ class Grounds:
     commit: str | None = None
     blob_url: str | None = None
     repository: CodeTools | None = None
+    tree: str = ""
+    """An overview of the repository's paths. It is empty if there is no code to read."""
+    images: tuple[Image, ...] = ()
+    """The thread's screenshots."""
 
     @property
     def for_agents(self) -> str:
@@ -65,38 +75,59 @@ class Survey:
     step: Steps
     progress: Callable[[str], Awaitable[None]]
 
-    async def grounds(self, question: str, *, window: int, records: str, calls: int = 0) -> Grounds:
-        """Read the code that bears on a question, at a pull request's head or else at the default branch's.
+    async def open(self, *, window: int) -> Grounds:
+        """Return what is known without a scout: the screenshots, the commit, its paths and a pull request's diff.
 
-        `window` is the smallest context window among the agents, and `records` is the folder of decision records. The
-        scout leaves room for the `calls` that the command itself needs.
+        The commit is a pull request's head, or else the default branch's. `window` is the agents' context window.
         """
-        grounds, tokens = Grounds(), min(window // 5, MAX_TOKENS)
+        images, unseen = await screenshots.gather(self.repo, self.thread, self.step, can_see=can_see(self.agents.model))
+        grounds = Grounds(images=images, notes=[unseen] if unseen else [])
         try:
-            tree = await self._open(grounds, tokens // 2)
+            grounds.tree = await self._open(grounds, _room(window) // 2)
         except WardmoteError as error:
             grounds.repository = None
             grounds.notes.append(f"The repository could not be read. {error}")
-            return grounds
-        if tree and (self.agents.budget.caps.calls or 0) < calls + TURNS:
+        return grounds
+
+    def tools(self, grounds: Grounds, question: str) -> list[Tool]:
+        """Return the read-only tools, for an agent that looks for itself."""
+        code, issues = grounds.repository if grounds.tree else None, References(self.repo, self.thread, question)
+        return read_only(code, self.step, window=self.agents.model.window, issues=issues)
+
+    async def grounds(self, question: str, *, window: int, records: str | None, calls: int = 0) -> Grounds:
+        """Have a scout read the code that bears on a question, for a panel that cannot look for itself.
+
+        `window` is the smallest context window among the agents, and `records` is the folder of decision records, or
+        None to find it. The scout leaves room for the `calls` that the command itself needs.
+        """
+        grounds = await self.open(window=window)
+        if grounds.tree and self.agents.budget.calls_left < calls + FEWEST_CALLS:
             grounds.notes.append("The repository was not read, as the run's cap on calls leaves no room for a scout.")
-        elif grounds.repository and tree:
+        elif grounds.repository and grounds.tree:
             await self.progress("Reading the code")
-            purpose = question
-            if grounds.diff:
-                purpose += f"\n\nIt is asked on a pull request, with this diff:\n{grounds.diff}"
             grounds.found = await explore(
                 grounds.repository,
-                tree,
-                purpose,
+                grounds.tree,
+                prompt("bot.agents.scout", "question", question=question, thread=self._said(window), diff=grounds.diff),
                 self.agents,
                 self.step,
                 aim="question",
                 records=records,
-                tokens=tokens // 2,
+                tokens=_room(window) // 2,
+                calls_kept=calls,
+                issues=References(self.repo, self.thread, question),
+                images=grounds.images,
             )
             grounds.notes += filter(None, [grounds.found.missing])
         return grounds
+
+    def _said(self, window: int) -> str:
+        """Return the issue and what people said on it. Commands and results are left out, so a brief outlasts them."""
+        if self.thread is None:
+            return ""
+        bots = self.thread.bots
+        said = tuple(c for c in self.thread.comments if c.author not in bots and not c.body.lstrip().startswith("/"))
+        return excerpt(self.thread.but(comments=said), min(_THREAD_TOKENS, window // 24)).text
 
     async def _open(self, grounds: Grounds, diff_tokens: int) -> str:
         """Fill in the commit and the diff, and return the file tree, or "" if there is no code for a scout to read."""
@@ -108,7 +139,7 @@ class Survey:
             grounds.commit = await self.step(origin.commit)
         if not (origin and grounds.commit):
             return ""
-        if not self.agents.model.is_strong:
+        if not can_use_tools(self.agents.model):
             grounds.notes.append("The repository was not read, as this model cannot use tools.")
             return ""
         grounds.repository = CodeTools(origin, grounds.commit)
@@ -133,6 +164,10 @@ class Survey:
         rest = (len(changes) or pull.changed_files) - len(shown)
         note = f"The agents did not see the diff of {counted(rest, 'file')}: binary, secret, only moved or too long."
         return pull.head, "\n".join(shown), note if rest else ""
+
+
+def _room(window: int) -> int:
+    return min(window // 5, MAX_TOKENS)
 
 
 def _patches(changes: Sequence[Change], tokens: int) -> list[str]:

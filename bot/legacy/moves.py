@@ -126,11 +126,17 @@ NAMES = {
         "Repository": "bot.legacy.archives:Repository",
         "MAX_ARCHIVE_BYTES": "bot.legacy.archives:MAX_ARCHIVE_BYTES",
         "MAX_TEXT_BYTES": "bot.legacy.archives:MAX_TEXT_BYTES",
+        "MAX_FILE_BYTES": "bot.legacy.archives:MAX_FILE_BYTES",
         "Origin": "bot.legacy.archives:Origin",
     },
     "bot.services.sandbox": {"Limits": "SandboxLimits", "Watch": "Watchdog", "Run": "ShellRun"},
     "bot.services.sandbox.limits": {"Limits": "SandboxLimits", "Watch": "Watchdog"},
-    "bot.services.scout": {"scout": "bot.legacy.archives:scout", "Repository": "bot.legacy.archives:Repository"},
+    "bot.services.scout": {
+        "scout": "bot.legacy.archives:scout",
+        "Repository": "bot.legacy.archives:Repository",
+        "Move": "bot.legacy.archives:Move",
+        "LOOKS_A_TURN": "bot.legacy.archives:LOOKS_A_TURN",
+    },
     "bot.services.shelf": {
         "Shelf": "bot.legacy.shelves:Shelf",
         "OnGitHub": "bot.legacy.shelves:OnGitHub",
@@ -157,6 +163,7 @@ NAMES = {
         "numbered": "bot.legacy.patches:numbered",
         "edits": "bot.legacy.patches:edits",
     },
+    "bot.text.citations": {"around": "bot.legacy.archives:around"},
     "bot.text.code": {"Mark": "Snippet", "behaviour": "behaviour"},
     "bot.text.code.facts": {"Mark": "Snippet"},
     "bot.text.code.languages": {

@@ -90,6 +90,15 @@ def _escape(match: re.Match[str]) -> str:
     return "".join(f"\\u{ord(character):04x}" for character in match[0])
 
 
+class KeptBrief(Value):
+    """A scout's report, for a later run with the same commit and purpose."""
+
+    key: str
+    """A digest of the commit, the model and all that the scout was told."""
+    report: str
+    """The report, encoded by `pack`."""
+
+
 class RunMarker(Marker):
     """A marker that says which run a comment of the bot's belongs to."""
 
@@ -102,6 +111,7 @@ class RunMarker(Marker):
     part: int = 1
     summary: str = ""
     """The result in a few lines, for later commands to take as context."""
+    brief: KeptBrief | None = None
 
     @property
     def command(self) -> str:

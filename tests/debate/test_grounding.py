@@ -13,6 +13,7 @@ from tests.debate.script import QUESTION, points
 from tests.standins.github.code import resolve
 from tests.standins.github.git import Link
 from tests.standins.github.pulls import open_pull
+from tests.standins.tools import reading, span
 
 ASK = f"/debate {QUESTION}"
 JOBS = "import db\r\n\r\ndef enqueue(job):\r\n    with db.transaction():\r\n        db.insert(job)\r\n"
@@ -30,11 +31,11 @@ def code(github):
 
 
 def scouting(claude, **more):
-    claude.expect("Move", {"read": [], "search": [], "brief": "Jobs are rows, in shop/jobs.py."} | more)
+    claude.expect("Report", {"brief": "Jobs are rows, in shop/jobs.py."} | more)
 
 
 def test_the_scout_runs_once_and_a_false_citation_cannot_support_the_recommendation(world, claude, code):
-    scouting(claude, excerpts=[cite(), cite(quote="import redis, celery")])
+    scouting(claude, excerpts=[span("shop/jobs.py", 4)])
     cited = [cite(argument=1, line=90), cite(argument=2), cite("ops/backup.sh", "pg_dump shop", argument=2)]
     script.openings(claude, B={"citations": cited})
     script.defences(claude)
@@ -62,8 +63,9 @@ def test_the_scout_runs_once_and_a_false_citation_cannot_support_the_recommendat
     assert "  - <kbd>not found</kbd> `ops/backup.sh:4` `pg_dump shop`" in transcript
 
     [shared] = {call.shared for call in claude.calls[1:]}
-    assert "=== shop/jobs.py\n1: import db\n2: \n3: def enqueue(job):" in shared
-    assert "celery" not in shared
+    assert (
+        "=== shop/jobs.py\n3: def enqueue(job):\n4:     with db.transaction():\n5:         db.insert(job)\n" in shared
+    )
     assert "B2 cites ops/backup.sh:4, but that quote is not there" in claude.asked("Synthesis")[0].task
 
 
@@ -126,7 +128,7 @@ def test_a_terminal_reads_its_checkouts_commit_and_no_link_leads_out_of_it(world
     (world.folder / "jobs.py").write_text(JOBS)
     for command in ("init -q", "add jobs.py notes.txt", "-c user.name=A -c user.email=a@example.com commit -qm A"):
         subprocess.run(["git", *command.split()], check=True)
-    claude.expect("Move", {"read": ["notes.txt", "private.txt", "../private.txt"], "search": ["Monday"], "brief": ""})
+    claude.expect("Report", [*reading("notes.txt", "private.txt", "../private.txt"), ("search", {"pattern": "Monday"})])
     scouting(claude)
     votes(claude, vote("Yes", citations=[cite("jobs.py")]), "Yes", "Yes", "Yes")
     assert "<kbd>verified</kbd> `jobs.py:4`" in world.terminal("consensus", "Are jobs transactional?").stdout
@@ -144,8 +146,8 @@ def test_no_line_of_a_key_and_no_file_of_secrets_reaches_a_model(world, claude, 
     key = "-----BEGIN PRIVATE KEY-----\n  MIIEplanted\n  -----END PRIVATE KEY-----"
     named = "prod.env .envrc .env-local .pgpass secrets/db.txt secrets.prod.yaml terraform.tfstate.backup"
     github.files |= {"app.yml": f"service: checkout\nkey: |\n  {key}\n"} | dict.fromkeys(named.split(), "MIIEplanted")
-    claude.expect("Move", {"read": [], "search": ["MIIE"], "brief": ""})
-    scouting(claude, excerpts=[cite("app.yml", "service: checkout", 1)])
+    claude.expect("Report", [("search", {"pattern": "MIIE"})])
+    scouting(claude, excerpts=[span("app.yml", 1)])
     script.settled(claude)
     world.say(ASK)
     assert "1: service: checkout" in claude.calls[-1].shared
@@ -165,7 +167,7 @@ def test_a_terminal_sends_files_as_they_are_committed_and_not_decrypted(world, c
     ]
     for command in commands:
         subprocess.run(["git", *command], check=True)
-    claude.expect("Move", {"read": ["db.conf", "jobs.py"], "search": [], "brief": ""})
+    claude.expect("Report", reading("db.conf", "jobs.py"))
     scouting(claude)
     script.settled(claude)
     world.terminal("debate", "x")

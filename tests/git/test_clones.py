@@ -134,12 +134,12 @@ def test_a_revoked_token_is_renewed(open_repo, github, start, monkeypatch, tmp_p
 
 def test_a_latin_1_file_name_does_not_stop_a_debate(world, claude, github):
     github.files[os.fsdecode(b"caf\xe9.py")] = "MENU = 'soup'\n"
-    claude.expect("Move", {"read": ["caf\ufffd.py"], "search": ["soup"], "brief": ""})
-    claude.expect("Move", {"read": [], "search": [], "brief": "There is a menu."})
+    claude.expect("Report", [("read_file", {"path": "caf\ufffd.py"}), ("search", {"pattern": "soup"})])
+    claude.expect("Report", {"brief": "There is a menu."})
     script.settled(claude)
     assert "Already settled" in world.say(f"/debate {QUESTION}")[0]
-    assert "read caf\ufffd.py\nMENU = 'soup'" in claude.calls[1].task
-    assert "caf\ufffd.py:1: MENU = 'soup'" in claude.calls[1].task
+    read, found = claude.calls[1].results
+    assert (read, found) == ("caf\ufffd.py, lines 1-1 of 1:\n1: MENU = 'soup'", "=== caf\ufffd.py\n1: MENU = 'soup'")
 
 
 def debate(world, service):

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 from bot.analysis import diffs
 from bot.domain import Change
+from bot.services.git.grep import Query, matching_files
 from bot.services.git.hunks import with_hunks
 from tests.standins.github.code import commit, resolve
 from tests.standins.github.git import Link, Submodule, blob_id, downloads
@@ -38,7 +40,7 @@ def reader(open_repo):
 
 
 async def found(reader, commit_, text):
-    return [path async for path in reader.search(commit_, text)]
+    return await matching_files(reader.source, commit_, Query(re.escape(text), ignores_case=True))
 
 
 def test_listing_downloads_no_file_and_reading_only_those_asked_for(reader, github, start):
@@ -64,17 +66,11 @@ def test_a_path_is_taken_literally_and_never_leads_out_of_the_commit(reader, sta
     assert asyncio.run(reader.read(start, path)) == data
 
 
-def test_a_range_of_lines_is_cut_to_the_file(reader, start):
-    assert asyncio.run(reader.lines(start, "shop/cart.py", 2, 3)) == ["line 2", "line 3"]
-    assert asyncio.run(reader.lines(start, "shop/cart.py", 30, 99)) == ["line 30"]
-    assert asyncio.run(reader.lines(start, "missing.py", 1, 2)) is None
-
-
 def test_search_ignores_case_and_never_downloads_a_large_file(reader, github, start):
     asyncio.run(reader.files(start))  # so the commit is there first, without its files
     assert asyncio.run(found(reader, start, "NEEDLE")) == ["caf\ufffd.txt"]
     assert asyncio.run(found(reader, start, "GRÜ")) == ["shop/[id].py"]
-    assert [asyncio.run(found(reader, start, text)) for text in ("--help", "l.ne", "1\nline")] == [[], [], []]
+    assert [asyncio.run(found(reader, start, text)) for text in ("--help", "l.ne")] == [[], []]
     assert len(downloads(github)) == 2
     assert "big.txt" not in asyncio.run(reader.small_files(start))
 

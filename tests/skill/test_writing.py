@@ -211,7 +211,7 @@ def test_a_skill_runs_from_the_default_branch_and_can_only_read(world, github, c
     assert "Group them by area" in last.body["system"]
     assert "<input>\nv2.1\n</input>" in last.shared
     assert "Areas: cart" in last.task
-    assert "CHANGES.md:1: Added tax" in last.task
+    assert "=== CHANGES.md\n1: Added tax" in last.task
     assert "hunter2" not in last.task
     assert all("/comments" in request.path for request in github.requests("POST"))
 

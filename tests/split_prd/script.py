@@ -105,7 +105,7 @@ def good(claude):
 
 
 def scouting(claude, brief="Routes are in shop/web.py. Run pytest."):
-    claude.expect("Move", {"read": [], "search": [], "brief": brief})
+    claude.expect("Report", {"brief": brief})
 
 
 def backlog(github):

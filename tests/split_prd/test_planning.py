@@ -10,6 +10,7 @@ from tests.debate import script as debate
 from tests.split_prd import script
 from tests.split_prd.script import ASIDE, FILED, REMOVE, SAVE, SHARE, aside, slice_
 from tests.standins.github.git import Link, downloads
+from tests.standins.tools import reading, span
 
 BAD_PLANS = {
     "is not accounted for": [SAVE, REMOVE],
@@ -148,51 +149,34 @@ def test_the_scout_reads_and_searches_one_commit_and_its_brief_reaches_the_plann
         "link": Link("/etc/passwd"),
         "logo.png": b"\0",
     }
-    claude.expect(
-        "Move",
-        {"read": ["./shop/web.py", ".env", "link", "../../etc/passwd"], "search": ["ROUTE_", "hunter2"], "brief": ""},
-    )
-    script.scouting(claude)
+    searches = [("search", {"pattern": pattern, "ignore_case": True}) for pattern in ("ROUTE_", "hunter2")]
+    claude.expect("Report", [*reading("./shop/web.py", ".env", "link", "../../etc/passwd"), *searches])
+    claude.expect("Report", {"brief": "Routes are in shop/web.py.", "excerpts": [span("shop/web.py", 1)]})
     script.good(claude)
     assert "[!NOTE]" not in world.say("/split-prd")[0]
     assert "<tree>\nshop/web.py\n</tree>" in claude.calls[0].shared
-    assert re.findall(r"(?s)<look>\n(.*?)\n</look>", claude.calls[1].task) == snapshot(
-        [
-            """\
-read ./shop/web.py
-def route_cart(): ...\
-""",
-            """\
-read .env
-There is no such text file.\
-""",
-            """\
-read link
-There is no such text file.\
-""",
-            """\
-read ../../etc/passwd
-There is no such text file.\
-""",
-            """\
-search ROUTE_
-shop/web.py:1: def route_cart(): ...\
-""",
-            """\
-search hunter2
-No line holds that.\
-""",
-        ]
-    )
+    assert claude.calls[1].results == [
+        "shop/web.py, lines 1-1 of 1:\n1: def route_cart(): ...",
+        "`.env` is named like a file of secrets, which no tool shows.",
+        "Nothing readable is at `link`. Links, submodules and files over 1 MB cannot be read.",
+        "Nothing readable is at `../../etc/passwd`. Links, submodules and files over 1 MB cannot be read.",
+        "=== shop/web.py\n1: def route_cart(): ...",
+        "No line matches.",
+    ]
     assert "Routes are in shop/web.py." in claude.calls[2].shared
+    assert "=== shop/web.py\n1: def route_cart(): ..." in claude.calls[2].shared
     assert len(downloads(github)) == 1
 
 
 def test_the_scout_is_bounded(world, claude, github):
     github.files["app.py"] = "pass"
-    claude.expect("Move", {"read": ["app.py"], "search": [], "brief": ""}, times=4)
+    claude.expect("Report", reading("app.py"), times=12)
+    script.scouting(claude)
     script.good(claude)
-    assert "the scout ran out of turns" in world.say("/split-prd")[0]
+    assert "reached its limit on reading" in world.say("/split-prd")[0]
+    *_, last_turn, without_tools = claude.asked("Report")
+    assert last_turn.task.endswith("Answer now, and say what you could not find out.")
+    assert ("tools" in without_tools.body, "1: pass" in without_tools.task) == (False, True)
 
 
 def test_an_unreadable_repository_is_said_and_is_not_fatal(world, claude, github):

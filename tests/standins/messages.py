@@ -7,15 +7,15 @@ import struct
 import threading
 import time
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import unquote
 
 from tests.standins import schemas, tools
 from tests.standins.loopback import Drop, Loopback, Reply
-from tests.standins.wire import error, event, mistakes
+from tests.standins.prompt_cache import PromptCache
+from tests.standins.wire import error, event, mistakes, schema_of
 
 KEY = "dummy-key-for-the-stand-in"
-SHORTEST_CACHED = 512
 _BEDROCK = re.compile(r"/model/(.+)/invoke-with-response-stream")
 _VERTEX = re.compile(r"/projects/shop/locations/europe-west1/publishers/anthropic/models/(.+):streamRawPredict")
 
@@ -45,9 +45,15 @@ class Call:
     kind: str
     shared: str
     task: str
+    """The task and, in a conversation that asks for a schema, all that the agent has been told since."""
     body: dict
     usage: dict = field(default_factory=dict)
     at: float = field(default_factory=time.monotonic)
+
+    @property
+    def results(self):
+        """What the tools of the turn before returned."""
+        return [block["content"] for block in self.body["messages"][-1]["content"] if block["type"] == "tool_result"]
 
 
 class Messages(Loopback):
@@ -60,10 +66,10 @@ class Messages(Loopback):
         self.first_event_seconds = self.reply_seconds = 0
         self.counted = []
         self.can_count = True
-        self._cached = set()
+        self._cache = PromptCache()
 
     def expect(self, kind, reply="", *, times=1, **more):
-        """`reply` may be a function of the Call."""
+        """`reply` is an answer, a list of (tool, input) to call, or a function from the Call to either."""
         self.script += [Scripted(kind, reply, **more) for _ in range(times)]
 
     def asked(self, kind):
@@ -82,16 +88,14 @@ class Messages(Loopback):
             return error(
                 400, {"type": "invalid_request_error", "message": "cache_control: Extra inputs are not permitted"}
             )
-        if "tools" in body:
-            schema, shared = {}, {}
-            call = Call("Turn", tools.text_of(body["messages"][0]), tools.last_said(body), body)
-        else:
-            schema = body["output_config"]["format"]["schema"]
-            shared, task = body["messages"][0]["content"]
+        if schema := schema_of(body):
+            *_, shared, task = body["messages"][0]["content"]
             on_a_form = schema["title"] == "Form" and re.search(r"Your reply is the (\w+),", task["text"])[1]
-            call = Call(on_a_form or schema["title"], shared["text"], task["text"], body)
+            call = Call(on_a_form or schema["title"], shared["text"], tools.said_after(task["text"], body), body)
+        else:
+            call = Call("Turn", tools.text_of(body["messages"][0]), tools.last_said(body), body)
         with self.lock:
-            self.problems += tools.mistakes(body) if call.kind == "Turn" else ()
+            self.problems += tools.mistakes(body) if "tools" in body else ()
             self.problems += mistakes(body)
             self.calls.append(call)
             scripted = next((s for s in self.script if s.kind == call.kind and s.to in call.task), None)
@@ -102,9 +106,8 @@ class Messages(Loopback):
                 return error(400, {"type": "invalid_request_error", "message": "not scripted"})
             if scripted.status != 200:
                 return error(scripted.status, scripted.error, scripted.headers)
-            prefix = json.dumps([body["model"], schema, body["system"], call.shared])
-            call.usage = self._usage(call, prefix, marked="cache_control" in shared)
-        events = self._turn(call, scripted) if call.kind == "Turn" else self._stream(call, scripted, prefix)
+            call.usage, written = self._cache.bill(body)
+        events = self._turn(call, scripted, written) if call.kind == "Turn" else self._stream(call, scripted, written)
         if _BEDROCK.fullmatch(request.path):
             return Reply(headers={"Content-Type": "application/vnd.amazon.eventstream"}, chunks=map(_frame, events))
         return Reply(headers={"Content-Type": "text/event-stream"}, chunks=events)
@@ -125,18 +128,11 @@ class Messages(Loopback):
             self.problems.append(f"not a streamed message: {request.path}")
         return request.body
 
-    def _usage(self, call, prefix, *, marked):
-        shared, task = len(call.body["system"] + call.shared) // 4, len(call.task) // 4
-        if not marked or shared < SHORTEST_CACHED:
-            return {"input_tokens": shared + task, "cache_read_input_tokens": None, "output_tokens": 1}
-        kind = "read" if prefix in self._cached else "creation"
-        return {"input_tokens": task, f"cache_{kind}_input_tokens": shared, "output_tokens": 1}
-
-    def _turn(self, call, scripted):
+    def _turn(self, call, scripted, written):
         reply = scripted.reply(call) if callable(scripted.reply) else scripted.reply
+        self._cache.keep(written)
         message = {"id": "msg_1", "type": "message", "role": "assistant", "model": call.body["model"], "content": []}
-        usage = {"input_tokens": len(json.dumps(call.body)) // 4, "output_tokens": 1}
-        yield event("message_start", message=message | {"stop_reason": None, "usage": usage})
+        yield event("message_start", message=message | {"stop_reason": None, "usage": call.usage})
         if scripted.hold:
             scripted.hold.wait(120)
         for index, (block, delta) in enumerate(tools.blocks(reply, len(self.calls))):
@@ -152,12 +148,15 @@ class Messages(Loopback):
         )
         yield event("message_stop")
 
-    def _stream(self, call, scripted, prefix):
+    def _stream(self, call, scripted, written):
         reply = scripted.reply(call) if callable(scripted.reply) else scripted.reply
+        if isinstance(reply, list):
+            yield from self._turn(call, replace(scripted, reply=reply), written)
+            return
         text = reply if isinstance(reply, str) else json.dumps(_filled(call, reply), ensure_ascii=False)
         cache_write_seconds = 0.03 if "cache_creation_input_tokens" in call.usage else 0
         time.sleep(self.first_event_seconds or cache_write_seconds)
-        self._cached.add(prefix)
+        self._cache.keep(written)
         message = {"id": "msg_1", "type": "message", "role": "assistant", "model": call.body["model"], "content": []}
         yield event("message_start", message=message | {"stop_reason": None, "usage": call.usage})
         yield event(

@@ -9,6 +9,7 @@ from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
 from tests.standins.loopback import Drop, Loopback, Reply
+from tests.standins.prompt_cache import PromptCache
 from tests.standins.wire import error, event, mistakes, schema_of
 
 _PING_SECONDS = 1
@@ -48,6 +49,7 @@ class Relay(Loopback):
         self.folder, self._say = folder, say
         self._numbers = itertools.count(1)
         self._closed = threading.Event()
+        self._cache = PromptCache()
         folder.mkdir(parents=True, exist_ok=True)
 
     def __exit__(self, *error):
@@ -76,7 +78,9 @@ class Relay(Loopback):
 
     def _stream(self, name, body):
         message = {"id": f"msg_{name}", "type": "message", "role": "assistant", "model": body["model"], "content": []}
-        usage = {"input_tokens": _tokens(body), "output_tokens": 1}
+        with self.lock:
+            usage, written = self._cache.bill(body)
+            self._cache.keep(written)
         yield event("message_start", message=message | {"stop_reason": None, "usage": usage})
         pinged = time.monotonic()
         while (answer := self._read(name, body)) is None:
@@ -112,7 +116,8 @@ def _as_message(answer, body, name):
     if isinstance(answer, dict) and answer.get("type") == "message":
         _validate(answer, {"required": ["content", "stop_reason"], "properties": {"content": {"type": "array"}}})
         return answer
-    if schema := schema_of(body):
+    calls_tools = "tools" in body and isinstance(answer, dict) and "calls" in answer
+    if (schema := schema_of(body)) and not calls_tools:
         _validate(answer, schema)
         return {
             "content": [{"type": "text", "text": json.dumps(answer, ensure_ascii=False)}],
@@ -155,7 +160,10 @@ def _readable(body, answer_name):
         parts += [f"## {message['role'].title()}", _text(message["content"])]
     parts.append(f"## How to answer\n\nWrite `{answer_name}`, beside this file.")
     if schema := schema_of(body):
-        parts.append(f"It must be JSON that fits this schema:\n\n```json\n{json.dumps(schema, indent=1)}\n```")
+        if "tools" in body:
+            parts.append('To use tools, write `{"calls": [{"name": "TOOL", "input": {...}}]}`.')
+        shown = json.dumps(schema, indent=1)
+        parts.append(f"A final answer must be JSON that fits this schema:\n\n```json\n{shown}\n```")
     else:
         parts.append(
             'It is your next turn: `{"text": "...", "calls": [{"name": "TOOL", "input": {...}}]}`, '
@@ -175,6 +183,8 @@ def _block_text(block):
         return f"Call {block['id']} to `{block['name']}`: {json.dumps(block['input'], ensure_ascii=False)}"
     if block["type"] == "tool_result":
         return f"Result of {block['tool_use_id']}:\n{_text(block['content'])}"
+    if block["type"] == "image":
+        return f"[A picture of type {block['source']['media_type']}. Its bytes are in the request's JSON file.]"
     return block.get("text", "")
 
 

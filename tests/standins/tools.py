@@ -22,9 +22,13 @@ def last_said(body):
     return text_of(body["messages"][-1])
 
 
+def said_after(task, body):
+    return "\n".join([task, *map(text_of, body["messages"][2::2])])
+
+
 def text_of(message):
     content = message["content"]
-    return content if isinstance(content, str) else "\n".join(b.get("content") or b["text"] for b in content)
+    return content if isinstance(content, str) else "\n".join(b.get("content") or b.get("text", "") for b in content)
 
 
 def blocks(reply, serial):
@@ -36,3 +40,12 @@ def blocks(reply, serial):
     for place, (name, given) in enumerate(reply):
         block = {"type": "tool_use", "id": f"toolu_{serial}_{place}", "name": name, "input": {}}
         yield block, {"type": "input_json_delta", "partial_json": json.dumps(given)}
+
+
+def reading(*paths):
+    """A turn that reads these files."""
+    return [("read_file", {"path": path}) for path in paths]
+
+
+def span(path, first_line, last_line=None):
+    return {"path": path, "first_line": first_line, "last_line": last_line or first_line}

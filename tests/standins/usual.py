@@ -36,7 +36,7 @@ def _probes(call):
 
 
 REPLIES = {
-    "Move": {"read": [], "search": [], "brief": "The queue is in shop/jobs.py."},
+    "Report": {"brief": "The queue is in shop/jobs.py."},
     "Opening": lambda call: next(debate.OPENINGS[seat] for seat, words in debate.SEATS.items() if words in call.task),
     "Defence": lambda call: debate.DEFENCES[re.search(r"Defend position (\w)", call.task)[1]],
     "Convergence": debate.CONVERGENCE,

@@ -1,32 +1,42 @@
-"""An agent that looks around a repository for a few turns, and writes one brief for the agents after it."""
+"""An agent that looks through a repository with the read-only tools, and writes one brief for the agents after it."""
 
+from collections.abc import Sequence
+from functools import partial
 from typing import Literal
 
 from pydantic import Field
 
 from bot.agents.asking import Agents
 from bot.agents.briefs import Brief, Failure
-from bot.agents.citations import Cited
 from bot.agents.code_tools import CodeTools, Origin
-from bot.domain import Reply, Value
+from bot.agents.investigation import Allowance, Inquiry, Outcome, investigate
+from bot.agents.references import References
+from bot.agents.scout.excerpts import MOST_SPANS, Copier, Excerpts, Span
+from bot.agents.tools import READ_ISSUE, read_only
+from bot.domain import Image, Reply, Text, Value
 from bot.errors import WardmoteError
 from bot.formats import decisions
 from bot.formats.decisions import Conflict
 from bot.services.durable.steps import Steps
-from bot.text.context import clip
+from bot.services.git.memos import Memos
+from bot.services.models.interface import can_use_tools
+from bot.text.context import clip, estimate_tokens
+from bot.text.markers import digest, pack, unpack
+from bot.text.secrets import redact
 from bot.text.templates import counted, prompt
 
-TURNS = 4
-LOOKS_A_TURN = 6
-_MOST_EXCERPTS = 10
+TURNS = 12
+FEWEST_CALLS = 4
+"""The calls without which a scout is not worth sending: to look twice, to report, and one to spare."""
+
+_SHARE_OF_BUDGET = 0.35
+_TOKENS_A_LINE = 20  # on the high side, which leaves room for the brief
 
 
-# One turn of the scout: what it wants to read or search for next, or else its finished brief.
-class Move(Reply):
-    read: list[str]
-    search: list[str]
-    brief: str
-    excerpts: list[Cited] = Field(default_factory=list)
+# The scout's answer. It names lines, and code copies them.
+class Report(Reply, Value):
+    brief: Text
+    excerpts: list[Span] = Field(default_factory=list)
     conflicts: list[Conflict] = Field(default_factory=list)
 
 
@@ -37,7 +47,7 @@ class Findings(Value):
     missing: str = ""
     """What the agents were not told, as a sentence for the reply."""
     excerpts: str = ""
-    """Real lines, which the scout chose and code copied."""
+    """Real lines, which the scout chose and code copied, with the rest of their functions."""
     decisions: str = ""
     records: tuple[str, ...] = ()
     conflicts: tuple[Conflict, ...] = ()
@@ -48,13 +58,22 @@ class Findings(Value):
         return prompt(__name__, "findings", found=self)
 
 
-async def scout(origin: Origin | None, purpose: str, agents: Agents, step: Steps, *, records: str = "") -> Findings:
+async def scout(
+    origin: Origin | None,
+    purpose: str,
+    agents: Agents,
+    step: Steps,
+    *,
+    records: str | None = "",
+    issues: References | None = None,
+    images: Sequence[Image] = (),
+) -> Findings:
     """Explore the repository, and return what a planner needs to know about it for this `purpose`.
 
     A command can go on without a brief, so a repository that cannot be read, or a scout that fails, is reported in
     `missing` and is not an error.
     """
-    if not agents.model.is_strong:
+    if not can_use_tools(agents.model):
         return Findings(missing="The code was not read, as this model cannot use tools.")
     try:
         commit = await step(origin.commit) if origin else None
@@ -64,8 +83,18 @@ async def scout(origin: Origin | None, purpose: str, agents: Agents, step: Steps
         return Findings(missing=f"The repository could not be read. {error}")
     if not (repository and tree):
         return Findings(missing="There is no committed code to read.")
+    tokens = agents.model.window // 8
     return await explore(
-        repository, tree, purpose, agents, step, aim="plan", records=records, tokens=agents.model.window // 8
+        repository,
+        tree,
+        purpose,
+        agents,
+        step,
+        aim="plan",
+        records=records,
+        tokens=tokens,
+        issues=issues,
+        images=images,
     )
 
 
@@ -77,37 +106,55 @@ async def explore(
     step: Steps,
     *,
     aim: Literal["plan", "question"],
-    records: str,
+    records: str | None,
     tokens: int,
+    calls_kept: int = 0,
+    issues: References | None = None,
+    images: Sequence[Image] = (),
 ) -> Findings:
-    """Let the scout read and search for a few turns, and return its findings.
+    """Let the scout look until it can report, and return its findings.
 
-    `records` is the folder of decision records, and `tokens` is the room for all that is found.
+    `records` is the folder of decision records, or None to find it. `tokens` is the room for all that is found. The
+    scout leaves the command `calls_kept` calls.
     """
-    texts = await step(repository.records, records) if records else {}
+    texts = await step(repository.records, records) if records != "" else {}
     shown, unread = decisions.for_agents(texts, min(tokens // 3, 8_000))
-    missing = f"The agents did not see the oldest {counted(unread, 'decision record')}." if unread else ""
-    found = Findings(decisions=shown, records=tuple(texts), missing=missing)
-    window = agents.model.window
-    shared = prompt(
-        __name__, "shared", aim=aim, purpose=clip(purpose, 4_000), tree=clip(tree, window // 8), decisions=shown
-    )
-    seen: dict[str, str] = {}
-    failure = "ran out of turns"
-    for turns_left in reversed(range(TURNS)):
-        task = prompt(__name__, "turn", aim=aim, seen=seen, turns_left=turns_left, looks=LOOKS_A_TURN, decisions=shown)
-        [move] = await agents.ask_each(Move, Brief(prompt(__name__, "system"), shared, reused=True), [task], retries=1)
-        if isinstance(move, Failure):
-            failure = f"failed: {move.cause}"
-            break
-        if move.brief.strip():
-            excerpts = await step(repository.excerpts, move.excerpts[:_MOST_EXCERPTS]) if move.excerpts else []
-            return found.but(
-                brief=clip(move.brief.strip(), min(tokens // 3, 3_000)),
-                excerpts=clip("\n".join(excerpts), min(tokens // 3, 6_000)),
-                conflicts=decisions.real(move.conflicts, texts),
-            )
-        looks = [(repository.read, path) for path in move.read] + [(repository.search, text) for text in move.search]
-        for look, argument in looks[: LOOKS_A_TURN if turns_left else 0]:
-            seen[f"{look.__name__} {argument[:200]}"] = clip(await step(look, argument), window // 45)
-    return found.but(missing=f"The code was not taken into account, as the scout {failure}. {missing}".strip())
+    notes = [f"The agents did not see the oldest {counted(unread, 'decision record')}."] if unread else []
+    found = Findings(decisions=shown, records=tuple(texts))
+
+    window, copier = agents.model.window, Copier(repository)
+    room = tokens - estimate_tokens(shown)
+    purpose, tree = clip(purpose, window // 6), clip(tree, window // 8)
+    shared = prompt(__name__, "shared", aim=aim, purpose=purpose, tree=tree, decisions=shown)
+    task = prompt(__name__, "task", aim=aim, decisions=shown, most=MOST_SPANS, lines=room // _TOKENS_A_LINE)
+    told = Brief(prompt(__name__, "system"), shared, images=tuple(images))
+
+    key = digest(repository.commit, agents.model.name, agents.language, shared, task, [image.data for image in images])
+    memos = Memos(repository.reader, repository.commit) if repository.has_history else None
+    if kept := unpack(Report, await agents.briefs.recall(key, memos, step)):
+        outcome = Outcome(kept)
+    else:
+        tools = read_only(repository, step, window=window, issues=issues)
+        inquiry = Inquiry(task, partial(_faults, copier, step))
+        outcome = await investigate(
+            agents, Report, told, inquiry, tools, Allowance(TURNS, _SHARE_OF_BUDGET, calls_kept)
+        )
+    if isinstance(report := outcome.answer, Failure):
+        notes.insert(0, f"The code was not taken into account, as the scout failed: {report.cause}.")
+        return found.but(missing=" ".join(notes))
+
+    brief = clip(redact(report.brief), min(tokens // 3, 3_000))
+    if not outcome.note and READ_ISSUE not in outcome.used:  # an issue can change while the commit does not
+        await agents.briefs.keep(key, pack(report.but(brief=brief)), memos, step)
+    spans = report.excerpts[:MOST_SPANS]
+    copied = await step(copier.copy, spans, room - estimate_tokens(brief)) if spans else Excerpts()
+    if copied.left_out:
+        notes.append(f"The agents had no room for {', '.join(f'`{place}`' for place in copied.left_out)}.")
+    missing = " ".join(filter(None, [outcome.note, *notes]))
+    conflicts = decisions.real(report.conflicts, texts)
+    return found.but(brief=brief, excerpts=copied.text, conflicts=conflicts, missing=missing)
+
+
+async def _faults(copier: Copier, step: Steps, report: Report) -> str:
+    unreal = await step(copier.unreal, report.excerpts[:MOST_SPANS]) if report.excerpts else []
+    return f"These excerpts name no lines that can be read: {', '.join(unreal)}." if unreal else ""

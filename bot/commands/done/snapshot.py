@@ -9,8 +9,7 @@ from typing import Final, Literal
 
 from pydantic import Field
 
-from bot.analysis import diffs, syntax
-from bot.analysis.languages import LANGUAGES
+from bot.analysis import diffs, paths, syntax
 from bot.analysis.minified import adds_minified_code, is_minified
 from bot.analysis.proof import Proof
 from bot.domain import Change, Reported, Value
@@ -22,13 +21,6 @@ Severity = Literal["block", "warn"]
 CriterionStatus = Literal["met", "not-met", "needs-human", "undetermined", "waived"]
 Exemption = Literal["refactor", "dependency bot", "revert"]
 
-_TEST_SUPPORT = re.compile(
-    r"(^|/)(tests?|__tests__|__mocks__|specs?|testdata|e2e)/|(^|/)test_[^/]*$|[._-](test|spec)\.\w+$"
-    r"|(Tests?|Spec)\.\w+$" + "".join(f"|{language.test_support}" for language in LANGUAGES if language.test_support)
-)
-_GENERATED_PATH = re.compile(
-    r"(^|/)(vendor|node_modules|third_party|dist|generated)/|(_pb2(_grpc)?\.py|\.pb\.go|\.min\.js|\.lock|-lock\.\w+|\.sum)$"
-)
 _GENERATED_HEADER = re.compile(r"(?im)^\s*(#|//|/?\*).*(@generated|generated.*do not edit)")
 _OTHER_SOURCE = re.compile(r"\.(c|cc|cpp|h|hpp|cs|rb|php|kt|swift|scala|ex|exs|dart|lua|pl|vue|svelte|clj|hs|zig)$")
 
@@ -114,7 +106,7 @@ class File:
     @cached_property
     def is_test(self) -> bool:
         """Whether the old or the new path is that of a test, or of a file that supports tests."""
-        return any(_TEST_SUPPORT.search(path) for path in (self.path, self.change.old_path))
+        return any(paths.TEST_SUPPORT.search(path) for path in (self.path, self.change.old_path))
 
     @cached_property
     def is_generated(self) -> bool:
@@ -123,7 +115,7 @@ class File:
         This goes by how the file was before the change, so that adding a "generated" header exempts nothing.
         """
         text = self.change.before or self.change.after or ""
-        if _GENERATED_PATH.search(self.change.old_path) or _GENERATED_HEADER.search(text[:400]):
+        if paths.GENERATED.search(self.change.old_path) or _GENERATED_HEADER.search(text[:400]):
             return True
         return self.change.old_path.endswith((".js", ".mjs", ".cjs")) and not self.is_test and is_minified(text)
 

@@ -7,6 +7,7 @@ from pydantic import ConfigDict
 from bot.agents.briefs import Brief
 from bot.agents.code_tools import CodeTools
 from bot.agents.grounding import Survey
+from bot.agents.tools import read_only
 from bot.command import Context, Result
 from bot.commands.skill.library import Library
 from bot.domain import Reply
@@ -111,7 +112,13 @@ async def _answer(ctx: Context, brief: Brief, repository: CodeTools | None, name
         for verb, what in looks[: LOOKS_A_TURN if turns_left else 0]:
             own = files.get(what.removeprefix("./").removeprefix(f"{HOME}/{name}/")) if verb == "read" else None
             if own is None and repository:
-                own = await ctx.step(repository.read if verb == "read" else repository.search, what)
+                tools = {tool.name: tool for tool in read_only(repository, ctx.step, window=ctx.agents.model.window)}
+                tool, given = (
+                    (tools["read_file"], {"path": what})
+                    if verb == "read"
+                    else (tools["search"], {"pattern": re.escape(what) or "$^"})
+                )
+                own = await tool.run(tool.takes(**given))
             found = redact(own or "There is nothing to read.")
             seen[f"{verb} {what[:200]}"] = clip(found, room) + ("\n[cut]" if estimate_tokens(found) > room + 1 else "")
     raise ModelError(f"The skill gave no answer in {TURNS} turns.")

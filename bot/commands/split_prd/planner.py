@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from bot.agents import screenshots
 from bot.agents.briefs import Brief, Failure
+from bot.agents.references import References
 from bot.agents.scout import scout
 from bot.command import Context
 from bot.commands.split_prd import render, rules
@@ -10,9 +12,10 @@ from bot.commands.split_prd.backlog import Backlog
 from bot.commands.split_prd.plan import Guard, Plan, Prd, amend, drift, rebase
 from bot.commands.split_prd.rules import Fault
 from bot.commands.split_prd.schemas import Amendment, Review
-from bot.domain import Access, Thread
+from bot.domain import Access, Image, Thread
 from bot.errors import ModelError, UsageError
 from bot.formats.passages import Passage
+from bot.services.models.interface import can_see
 from bot.text.context import Excerpt, estimate_tokens, excerpt
 
 REPAIRS = 2
@@ -39,32 +42,42 @@ async def propose(ctx: Context, prd: Prd, earlier: Plan, backlog: Backlog, feedb
     if not (unplanned or affected or feedback or rules.faults(plan, prd, locked)):
         return ProposedPlan(plan)  # the edit only deleted text that no open slice was built from
 
-    shared, notes = await _brief(ctx, prd, feedback)
+    shared, images, notes = await _brief(ctx, prd, feedback)
     guard = Guard(locked, unaffected=() if feedback else earlier.by_key.keys() - affected)
-    planner = _Planner(ctx, prd, shared, guard, plan, reviewed=backlog.plan)
+    planner = _Planner(ctx, prd, shared, guard, plan, reviewed=backlog.plan, images=images)
     await planner.draft(unplanned, affected, asked=bool(feedback))
     faults = await planner.settle(suspect=changes.moved)
     return ProposedPlan(planner.plan, faults, notes)
 
 
-async def _brief(ctx: Context, prd: Prd, feedback: str) -> tuple[str, list[str]]:
-    """Return what the planner and the critic are both told, and notes on its gaps and on conflicts with decisions."""
+async def _brief(ctx: Context, prd: Prd, feedback: str) -> tuple[str, tuple[Image, ...], list[str]]:
+    """Return the text and pictures that the planner and the critic both get, and notes on gaps and on conflicts."""
     listing = render.prompt("prd", prd=prd)
     window = ctx.agents.model.window
     if estimate_tokens(listing) > window * 0.55:
         raise UsageError(
             f"The PRD is too long for the context of `{ctx.agents.model.name}`. Divide it, or use another model."
         )
-    thread = await _maintainers_words(ctx, ctx.thread, min(THREAD_TOKENS, window // 12)) if ctx.thread else Excerpt()
+    heard = await _maintainers_only(ctx, ctx.thread) if ctx.thread else None
+    thread = excerpt(heard, min(THREAD_TOKENS, window // 12), with_body=False) if heard else Excerpt()
+    images, unseen = await screenshots.gather(ctx.repo, heard, ctx.step, can_see=can_see(ctx.agents.model))
     await ctx.progress("Reading the code")
-    found = await scout(ctx.repo or ctx.checkout, listing, ctx.agents, ctx.step, records=ctx.config.decide.folder)
+    found = await scout(
+        ctx.repo or ctx.checkout,
+        listing,
+        ctx.agents,
+        ctx.step,
+        records=ctx.config.decide.chosen_folder,
+        issues=References(ctx.repo, heard, listing),
+        images=images,
+    )
     shared = render.prompt("shared", listing=listing, code=found.for_agents, thread=thread.text, feedback=feedback)
     conflicts = [f"The PRD conflicts with the decision in `{c.path}`. {c.how}" for c in found.conflicts]
-    return shared, list(filter(None, [found.missing, *conflicts, thread.left_out]))
+    return shared, images, list(filter(None, [found.missing, *conflicts, thread.left_out, unseen]))
 
 
-async def _maintainers_words(ctx: Context, thread: Thread, tokens: int) -> Excerpt:
-    """Return an excerpt of the thread with only the comments of maintainers and the bot.
+async def _maintainers_only(ctx: Context, thread: Thread) -> Thread:
+    """Return the thread with only the comments of maintainers and the bot.
 
     Anyone can comment on a PRD, but only maintainers and the bot's earlier results steer its plan.
     """
@@ -72,7 +85,7 @@ async def _maintainers_words(ctx: Context, thread: Thread, tokens: int) -> Excer
     for author in sorted({comment.author for comment in thread.comments} - heard):
         if await ctx.step(ctx.github.access, author) >= Access.WRITE:
             heard.add(author)
-    return excerpt(thread.but(comments=tuple(c for c in thread.comments if c.author in heard)), tokens, with_body=False)
+    return thread.but(comments=tuple(c for c in thread.comments if c.author in heard))
 
 
 @dataclass
@@ -83,6 +96,7 @@ class _Planner:
     guard: Guard
     plan: Plan
     reviewed: Plan
+    images: tuple[Image, ...] = ()
 
     async def draft(self, passages: list[Passage], affected: list[str], *, asked: bool) -> None:
         """Have the model plan these passages, a part at a time. A part whose reply is cut off is halved."""
@@ -124,7 +138,7 @@ class _Planner:
         return faults
 
     async def _amend(self, task: str, **values: object) -> Failure | None:
-        brief = Brief(render.prompt("planner"), self.shared, REPLY_TOKENS, reused=True)
+        brief = Brief(render.prompt("planner"), self.shared, REPLY_TOKENS, reused=True, images=self.images)
         text = render.prompt(task, plan=self.plan, locked=sorted(self.guard.locked), **values)
         [answer] = await self.ctx.agents.ask_each(Amendment, brief, [text], retries=1)
         if isinstance(answer, Failure):
@@ -143,7 +157,7 @@ class _Planner:
             return []
         await self.ctx.progress("A critic reviews the plan")
         task = render.prompt("review", plan=self.plan, subjects=sorted(subjects))
-        brief = Brief(render.prompt("critic"), self.shared, REPLY_TOKENS // 2)
+        brief = Brief(render.prompt("critic"), self.shared, REPLY_TOKENS // 2, images=self.images)
         [review] = await self.ctx.agents.ask_each(Review, brief, [task], retries=2)
         if isinstance(review, Failure):
             return [

@@ -1,9 +1,9 @@
-"""The one reader of repositories: files, ranges, search, diffs and history, each at a commit."""
+"""The one reader of repositories: files, diffs and history, each at a commit."""
 
 import asyncio
 import posixpath
-from collections.abc import AsyncGenerator, AsyncIterator, Collection, Iterable, Mapping, Sequence, Set
-from contextlib import aclosing, asynccontextmanager
+from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence, Set
+from contextlib import asynccontextmanager
 from itertools import accumulate
 from pathlib import Path
 from typing import Literal
@@ -63,7 +63,7 @@ class GitReader:
         return entries if git_filters else await asyncio.to_thread(_only, wanted, entries)
 
     async def small_files(self, commit: str) -> Mapping[str, int]:
-        """Return the size of every plain file under 1 MB. It downloads them all, as `search` needs them."""
+        """Return the size of every plain file under 1 MB. It downloads them all, as a search needs them."""
 
         async def measure() -> dict[str, int]:
             files = await self.files(commit)
@@ -101,24 +101,6 @@ class GitReader:
                 if entry.mode == LINK
             }
         return found
-
-    async def lines(self, commit: str, path: str, first: int, last: int) -> list[str] | None:
-        """Return a range of a text file's lines, counted from 1, or None if there is no such text file."""
-        text = diffs.changed(path, path, None, await self.read(commit, path)).after
-        return None if text is None else text.removesuffix("\n").split("\n")[max(first, 1) - 1 : max(last, 0)]
-
-    async def search(self, commit: str, text: str) -> AsyncGenerator[str, None]:
-        """Yield the path of each small file that has this text on one line, in any letter case."""
-        if "\n" in text or "\0" in text:
-            return
-        small = await self.small_files(commit)
-        options = ("--files-with-matches", "-z", "--fixed-strings", "--ignore-case", "--text", "--no-color")
-        async with self.source.open(commit, with_small_files=True) as git, self.source.shared.searching:
-            found = git.records("grep", *options, "--no-recurse-submodules", "-e", text, commit, "--", accept=(1,))
-            async with aclosing(found):
-                async for record in found:
-                    if (path := objects.shown(record.partition(b":")[2])) in small:
-                        yield path
 
     async def changes(self, before: str, after: str) -> list[Change]:
         """Return the files that differ between two commits, with both their texts and their hunks.

@@ -68,8 +68,8 @@ class RemoteSource:
 
     async def deepen(self, commit: str, depth: int) -> None:
         async with self.clones.use(self.key) as git, self.clones.downloading(git):
-            known = await git.line("rev-list", "--first-parent", "--count", f"--max-count={depth}", commit)
-            if int(known) < depth:
+            known = (await git.line("rev-list", "--first-parent", f"--max-count={depth}", commit)).split()
+            if len(known) < depth and known[-1] in _parentless(git):
                 await self._fetch(git, [commit], "--filter=blob:none", f"--depth={depth}")
 
     async def tip(self, ref: str) -> str:
@@ -155,9 +155,13 @@ def _complete_commits(git: Git) -> list[str]:
 
     Those are the ones with all their small files, and with no parent here, which would have come without its own.
     """
+    return [commit for commit in _parentless(git) if (git.folder / _WITH_SMALL_FILES / commit).exists()]
+
+
+def _parentless(git: Git) -> list[str]:
+    """Return the commits that were fetched without their parents."""
     shallow = git.folder / "shallow"
-    parentless = shallow.read_text().split() if shallow.exists() else []
-    return [commit for commit in parentless if (git.folder / _WITH_SMALL_FILES / commit).exists()]
+    return shallow.read_text().split() if shallow.exists() else []
 
 
 def _explained(error: GitError) -> GitHubError:

@@ -60,6 +60,13 @@ class Budget:
         return int(self._caps["calls"][0]) - self.spend.calls
 
     @property
+    def share_used(self) -> float:
+        """How much of the run's cost or tokens is spent, from 0 to 1, whichever is nearer to its cap."""
+        tokens = (self.spend.tokens.prompt + self.spend.tokens.output) / self._caps["tokens"][0]
+        most_usd = self._caps["cost_usd"][0]
+        return max(tokens, self._known_cost / most_usd if most_usd else 0)
+
+    @property
     def caps(self) -> Limits:
         """The run's caps, in the form that is passed to a job which works for this run."""
         return Limits.model_validate({name: cap for name, (cap, _) in self._caps.items()})

@@ -5,12 +5,12 @@ from functools import cache
 from typing import Any
 
 import anthropic
-from anthropic.types import Message, OutputConfigParam, TextBlockParam
+from anthropic.types import Message, OutputConfigParam
 
 from bot.domain import Usage
 from bot.services.durable.steps import step_named
 from bot.services.models import numbering, outages
-from bot.services.models.interface import Completion, Conversation, Request, ToolCall, Turn, cut_off
+from bot.services.models.interface import Completion, Conversation, Request, ToolCall, Turn, blocks_of, cut_off
 
 Client = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrock | anthropic.AsyncAnthropicVertex
 
@@ -40,30 +40,35 @@ class Claude:
         self.window = 200_000  # the smallest among current models
         self.max_output = 64_000
         self.is_strong = True
+        self.can_see = True
+        self.has_prompt_cache = True
         self._client = cloud or _client(api_key, base_url)
         self._credentials = "the cloud's credentials" if cloud else "`ANTHROPIC_API_KEY`"
         self._sign_in_errors = sign_in_errors
 
     async def complete(self, request: Request, began: Callable[[], None]) -> Completion:
-        shared: TextBlockParam = {"type": "text", "text": request.shared}
-        if request.cache:
-            shared["cache_control"] = {"type": "ephemeral"}
-        schema = anthropic.transform_schema(numbering.numbered(request.reply_schema))
-        output: OutputConfigParam = {"format": {"type": "json_schema", "schema": schema}}
+        output = _output_config(request.reply_schema)
         if request.effort:
             output["effort"] = request.effort
-        messages = [{"role": "user", "content": [shared, {"type": "text", "text": request.task}]}]
+        messages = [{"role": "user", "content": request.blocks}]
         options = {"system": request.system, "messages": messages, "output_config": output}
         completion, _ = await self._stream(request.max_tokens, options, began)
         return completion.but(text=numbering.unnumbered(completion.text, request.reply_schema))
 
-    async def converse(self, talk: Conversation) -> Turn:
-        options = {"system": talk.system, "tools": list(talk.tools), "messages": _with_breakpoints(talk.messages)}
-        completion, message = await self._stream(talk.max_tokens, options)
+    async def converse(self, talk: Conversation, began: Callable[[], None] = lambda: None) -> Turn:
+        options: dict[str, Any] = {
+            "system": talk.system,
+            "tools": list(talk.tools),
+            "messages": _with_breakpoints(talk.messages),
+        }
+        if talk.reply_schema:
+            options["output_config"] = _output_config(talk.reply_schema)
+        completion, message = await self._stream(talk.max_tokens, options, began)
         if message is None or not message.content or (completion.problem and message.stop_reason != "tool_use"):
             return Turn(**dict(completion) | {"problem": completion.problem or "the reply was empty"})
+        text = "".join(block.text for block in message.content if block.type == "text")
         return Turn(
-            text="".join(block.text for block in message.content if block.type == "text"),
+            text=numbering.unnumbered(text, talk.reply_schema) if talk.reply_schema else text,
             usage=completion.usage,
             content=tuple(_as_sent(block) for block in message.content),
             calls=tuple(ToolCall(id=b.id, name=b.name, input=b.input) for b in message.content if b.type == "tool_use"),
@@ -82,7 +87,7 @@ class Claude:
         return count.input_tokens
 
     async def _stream(
-        self, max_tokens: int, options: Mapping[str, Any], began: Callable[[], None] = lambda: None
+        self, max_tokens: int, options: Mapping[str, Any], began: Callable[[], None]
     ) -> tuple[Completion, Message | None]:
         message: Message | None = None
         model = self.name.split(":", 1)[-1]
@@ -125,6 +130,10 @@ def vertex(name: str, region: str, project: str, base_url: str | None, token: st
     return Claude(name, cloud=client, sign_in_errors=(GoogleAuthError, RuntimeError))
 
 
+def _output_config(schema: dict[str, Any]) -> OutputConfigParam:
+    return {"format": {"type": "json_schema", "schema": anthropic.transform_schema(numbering.numbered(schema))}}
+
+
 def _with_breakpoints(messages: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     """Mark the end of our last two messages for the cache. Bedrock and Vertex refuse a mark on the whole request.
 
@@ -133,8 +142,7 @@ def _with_breakpoints(messages: Sequence[dict[str, Any]]) -> list[dict[str, Any]
     marked = list(messages)
     ours = [place for place, message in enumerate(messages) if message["role"] == "user"]
     for place in ours[-2:]:
-        content = messages[place]["content"]
-        *blocks, last = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        *blocks, last = blocks_of(messages[place])
         marked[place] = {"role": "user", "content": [*blocks, last | {"cache_control": {"type": "ephemeral"}}]}
     return marked
 

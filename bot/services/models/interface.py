@@ -1,10 +1,20 @@
-"""What every model offers: one request in, one JSON reply out."""
+"""What every model offers, which is one request in and one JSON reply out, and what some offer beyond that."""
 
+import json
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol, runtime_checkable
 
+from pydantic import Field
+
 from bot.config import Effort
-from bot.domain import Usage, Value
+from bot.domain import Image, Usage, Value
+from bot.text.context import estimate_tokens
+
+IMAGE_TOKENS = 4_800
+"""The most that one picture costs, as the API scales down a larger one."""
+
+Block = dict[str, Any]
+"""A part of a message, in the form of Anthropic's Messages API. Other providers translate it."""
 
 
 class Request(Value):
@@ -18,6 +28,23 @@ class Request(Value):
     max_tokens: int
     cache: bool = False
     effort: Effort | None = None
+    images: tuple[Image, ...] = Field(default=(), exclude_if=lambda images: not images)
+    """Pictures that the calls of one round share. Without any, the request has the digest of a released one."""
+
+    @property
+    def tokens(self) -> int:
+        """An estimate of the prompt's size."""
+        return estimate_tokens(self.system + self.shared + self.task) + IMAGE_TOKENS * len(self.images)
+
+    @property
+    def blocks(self) -> list[Block]:
+        """The content of the one message that asks this. With `cache`, the end of what is shared is marked."""
+        blocks: list[Block] = []
+        for image in self.images:
+            source = {"type": "base64", "media_type": image.media_type, "data": image.data}
+            blocks += [{"type": "text", "text": f"{image.name}:"}, {"type": "image", "source": source}]
+        mark = {"cache_control": {"type": "ephemeral"}} if self.cache else {}
+        return [*blocks, {"type": "text", "text": self.shared} | mark, {"type": "text", "text": self.task}]
 
 
 class Completion(Value):
@@ -36,6 +63,8 @@ class Completion(Value):
     """Whether the model is overloaded, rate-limited or out of reach, so that the same request can succeed later."""
     retry_after: float | None = None
     """The seconds for which the API asked to be left alone."""
+    lacks_tools: bool = False
+    """Whether the request was refused because the model, or its server, cannot use tools."""
 
     @property
     def was_turned_away(self) -> bool:
@@ -72,6 +101,18 @@ class Conversation(Value):
     tools: tuple[dict[str, Any], ...]
     messages: tuple[dict[str, Any], ...]
     max_tokens: int = 16_000
+    reply_schema: dict[str, Any] | None = None
+    """The JSON that a turn which calls no tool must be. Without it, such a turn is free text."""
+
+    @property
+    def tokens(self) -> int:
+        """An estimate of the prompt's size."""
+        tokens = estimate_tokens(self.system + json.dumps([self.tools, self.reply_schema]))
+        for message in self.messages:
+            for block in blocks_of(message):
+                is_image = block["type"] == "image"
+                tokens += IMAGE_TOKENS if is_image else estimate_tokens(json.dumps(block, ensure_ascii=False))
+        return tokens
 
     def after(self, turn: "Turn", results: Sequence[str], remark: str = "") -> "Conversation":
         """Return the conversation with the model's turn added, and then its tool calls' results and any remark."""
@@ -95,10 +136,10 @@ class Turn(Completion):
 
 @runtime_checkable
 class Coder(Protocol):
-    """A model that can also use the bash and editor tools."""
+    """A model that can also use tools, among them bash and the editor."""
 
-    async def converse(self, talk: Conversation) -> Turn:
-        """Return the model's next turn in the conversation."""
+    async def converse(self, talk: Conversation, began: Callable[[], None] = ...) -> Turn:
+        """Return the model's next turn, and call `began` once others could read its prompt from the cache."""
 
 
 @runtime_checkable
@@ -107,6 +148,27 @@ class Counts(Protocol):
 
     async def count_tokens(self, system: str, tools: list[dict[str, Any]]) -> int | None:
         """Count the tokens of a one-word request with this system prompt and tools. Return None if the API fails."""
+
+
+def can_use_tools(model: Model) -> bool:
+    """Return whether a model is worth offering tools to. Its server may still refuse them."""
+    return model.is_strong and isinstance(model, Coder)
+
+
+def can_see(model: Model) -> bool:
+    """Return whether a model says that it takes pictures."""
+    return getattr(model, "can_see", False)
+
+
+def has_prompt_cache(model: Model) -> bool:
+    """Return whether a model says that it has a cache which bills a shared prefix once."""
+    return getattr(model, "has_prompt_cache", False)
+
+
+def blocks_of(message: dict[str, Any]) -> list[Block]:
+    """Return a message's content as blocks, even if it is plain text."""
+    content = message["content"]
+    return [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
 
 
 def cut_off(usage: Usage) -> Completion:

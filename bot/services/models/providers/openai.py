@@ -15,4 +15,4 @@ def open_model(name: str, settings: Settings) -> Model:
     from bot.services.models.compatible import Compatible
 
     key = keys.checked(settings.openai_api_key, "OPENAI_API_KEY") if settings.openai_api_key else "none"
-    return Compatible(name, key, settings.openai_base_url, settings.openai_window)
+    return Compatible(name, key, settings.openai_base_url, settings.openai_window, can_see=settings.openai_vision)
