@@ -13,6 +13,7 @@ default_events:
   - merge_group
   - pull_request
   - pull_request_review
+  - pull_request_review_comment
   - status
   - workflow_run
 default_permissions:

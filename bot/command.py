@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar
 
-from bot.domain import Access, HostKind, IssueEvent, JobEvent, PullEvent, RepoName, Thread, Value
+from bot.domain import Access, HostKind, IssueEvent, JobEvent, PullEvent, RepoName, Thread, TypedIn, Value
 from bot.errors import UsageError, WardmoteError
 from bot.follow_ups import CheckPull, FollowUp
 from bot.text.arguments import Where, flag, offered, takes_value
@@ -49,6 +49,7 @@ class Invocation(Value):
     actor: str | None = None
     """The login whose permission counts. None in a terminal, where the token is the authority, and for upkeep."""
     comment: int | None = None
+    """The id of the comment or the review in which it was typed."""
     installation: int | None = None
     hint: str | None = None
     """The reason why a comment that looked like this command does not run it. The run only replies with this."""
@@ -62,6 +63,9 @@ class Invocation(Value):
     """The number of comments that the issue had when the command was typed."""
     is_edit: bool = False
     """Whether the command came by an edit of its comment, which may have been answered before `at`."""
+    typed_in: TypedIn = "comment"
+    review_thread: int | None = None
+    """For a command that was typed on a diff's lines, the id of the first comment of that thread."""
 
     @classmethod
     def from_stored(cls, payload: dict[str, Any]) -> Self:
@@ -82,6 +86,11 @@ class Invocation(Value):
     def run_id(self) -> str:
         """The short id by which replies and logs name the run."""
         return hashlib.sha256((self.place + self.key).encode()).hexdigest()[:10]
+
+    @property
+    def takes_reaction(self) -> bool:
+        """Whether it was typed in something to react to. GitHub's REST API has no reactions for a review's body."""
+        return self.typed_in == "description" or (self.comment is not None and self.typed_in != "review")
 
     def follow_up(self, arguments: FollowUp, issue: int | None, delay: float = 0) -> "Invocation":
         """Return a request to run another command. It answers no comment, and needs no permission beyond this one's."""
@@ -239,6 +248,8 @@ class Command(Generic[A]):
     """Whether the runner reads the issue's comments first. False for what anyone may ask for, however long they are."""
     on_word_of: str = ""
     """The argument that may name a person on whose word a trigger acts. Without write access, the run is skipped."""
+    answers_in_conversation: bool = False
+    """Whether its reply goes to the conversation even if it was typed on a diff's lines, as other runs read it."""
 
     @property
     def usage(self) -> str:

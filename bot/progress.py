@@ -9,17 +9,37 @@ from dataclasses import dataclass
 
 from bot.command import Invocation
 from bot.domain import Comment
-from bot.errors import GitHubError
+from bot.errors import Cancelled, GitHubError, Gone
+from bot.registry import BY_NAME
 from bot.services.github.comments import Comments
 from bot.services.github.repo import Repo
+from bot.services.github.review_threads import ReviewThread
 from bot.text.markers import RunMarker
 
+_COMMENTS_MEANWHILE = 10
 
-def replies_to(asked: Invocation, comments: Comments) -> Comments:
+
+def is_answered_on_lines(asked: Invocation) -> bool:
+    """Return whether a run's reply goes to a review thread, and not to the conversation."""
+    return asked.review_thread is not None and not BY_NAME[asked.command].answers_in_conversation
+
+
+async def replies_to(asked: Invocation, repo: Repo, *, is_paced: bool = True) -> Comments | ReviewThread:
     """Return a client that seeks a typed command's reply only at the end of its thread, however long that is."""
+    if asked.review_thread and is_answered_on_lines(asked):
+        return repo.review_thread(asked.review_thread, since=None if asked.is_edit else asked.at, is_paced=is_paced)
+    comments = repo.comments if is_paced else repo.unpaced_comments
     if asked.is_edit:
-        return comments.from_number(asked.comments_before)
+        return await last_page(asked, repo, comments)
     return comments.since(asked.at) if asked.comment and asked.at else comments
+
+
+async def last_page(asked: Invocation, repo: Repo, comments: Comments) -> Comments:
+    """Return a client that seeks a reply from the page on where the conversation ended when the command was typed."""
+    if asked.typed_in not in ("review", "line"):
+        return comments.from_number(asked.comments_before)
+    issue = await repo.issues.get(asked.issue or 0)  # a review's event does not count the comments
+    return comments.from_number(issue.comments - _COMMENTS_MEANWHILE if issue else 0)
 
 
 @dataclass
@@ -38,7 +58,7 @@ class Progress:
     async def react(self) -> None:
         """React to the command, now if a turn is free and otherwise later."""
         if await self.repo.pacer.take_spare_turn(creates=False):
-            await self.repo.unpaced_comments.react(self.invocation.comment or 0)
+            await self._react(is_paced=False)
         else:
             self._owes_reaction = True
             self._keep_sending()
@@ -46,7 +66,12 @@ class Progress:
     async def open(self, text: str) -> Comment | None:
         """Post the progress comment and return it. If writes are behind, leave it for later and return None."""
         if self._sender is None and await self.repo.pacer.take_spare_turn(creates=self.comment is None):
-            return await self._put(text)
+            try:
+                return await self._put(text)
+            except Gone:
+                if not is_answered_on_lines(self.invocation):
+                    raise
+                raise Cancelled("Its review comment was deleted.") from None
         self.show(text)
         return None
 
@@ -71,7 +96,7 @@ class Progress:
         self.abandon()
         if owed and not is_answered:
             with suppress(GitHubError):
-                await self.repo.comments.react(self.invocation.comment or 0)
+                await self._react(is_paced=True)
 
     def abandon(self) -> None:
         """Send nothing more."""
@@ -94,15 +119,24 @@ class Progress:
     async def _send_one(self) -> None:
         if self._owes_reaction:
             self._owes_reaction = False
-            await self.repo.unpaced_comments.react(self.invocation.comment or 0)
+            await self._react(is_paced=False)
         elif self._unshown:
             text, self._unshown = self._unshown, None
             await self._put(text)
 
+    async def _react(self, *, is_paced: bool) -> None:
+        asked, comments = self.invocation, self.repo.comments if is_paced else self.repo.unpaced_comments
+        if asked.typed_in == "description":
+            await comments.react_to_issue(asked.issue or 0)
+        elif asked.review_thread:
+            await self.repo.review_thread(asked.review_thread, is_paced=is_paced).react(asked.comment or 0)
+        else:
+            await comments.react(asked.comment or 0)
+
     async def _put(self, text: str) -> Comment:
         asked = self.invocation
         marker = RunMarker(key=asked.key)
-        comments = replies_to(asked, self.repo.unpaced_comments)
+        comments = await replies_to(asked, self.repo, is_paced=False)
         comment = await comments.put(asked.issue or 0, marker, text, self.comment)
         self.comment = comment.id
         return comment

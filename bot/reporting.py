@@ -1,12 +1,13 @@
 """A run's side of the conversation: one comment that shows progress, and then the answer."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from bot.command import Invocation, Result
 from bot.domain import Comment, Spend, Thread
 from bot.errors import Cancelled, GitHubError, Gone, Status, WardmoteError
-from bot.progress import Progress, replies_to
+from bot.progress import Progress, is_answered_on_lines, last_page, replies_to
 from bot.services.durable.steps import Steps, step_named
 from bot.services.github.repo import Repo
 from bot.text.markers import CancelMarker, RunMarker
@@ -58,7 +59,7 @@ class Reporter:
 
     async def react(self) -> None:
         """React to the comment that asked for the run. If writes are behind, that happens in the background."""
-        if self._progress and self.invocation.comment:
+        if self._progress and self.invocation.takes_reaction:
             await self._progress.react()
 
     async def caught_up(self) -> None:
@@ -124,8 +125,9 @@ class Reporter:
     async def finish(self, status: Status, result: Result) -> str | None:
         """Post the answer, in several comments if it is long, and return its address if it was posted."""
         await self.close(is_answered=True)
+        is_refusal = status == "refused"
         # An outsider who keeps trying is told once on each page of comments, and cannot use up the bot's rate limit.
-        key = f"refused/{self.invocation.actor}" if status == "refused" else self.invocation.key
+        key = f"refused/{self.invocation.actor}" if is_refusal else self.invocation.key
         marker = RunMarker(key=key, status=status, summary=result.summary[:_SUMMARY_CHARACTERS], brief=result.brief)
         state = f"{result.marker}\n" if result.marker else ""
         first, *rest = split(result.markdown, MAX_BYTES - size(f"{marker}\n{state}") - 100)
@@ -135,6 +137,8 @@ class Reporter:
         for part, more in enumerate(rest, 2):
             await self._put(RunMarker(key=key, status=status, part=part), more)
         comment = await self._put(marker, state + first + ("\n\n*Continued in the next comment.*" if rest else ""))
+        if comment and self.invocation.review_thread and not is_answered_on_lines(self.invocation) and not is_refusal:
+            await self.step(self.link_from_lines, comment.url)
         return comment.url if comment else None
 
     async def stop_if_told(self) -> None:
@@ -179,9 +183,26 @@ class Reporter:
         if repo is None or (asked.actor and await repo.pacer.is_scarce() and not await repo.vouches(asked.actor)):
             return None
         if marker.key != asked.key:
-            return await repo.comments.from_number(asked.comments_before).put(issue, marker, text)
+            if asked.review_thread:
+                return await repo.review_thread(asked.review_thread).put(issue, marker, text)
+            return await (await last_page(asked, repo, repo.comments)).put(issue, marker, text)
         shown = self._progress.comment if self._progress and marker.part == 1 else None
-        return await replies_to(asked, repo.comments).put(issue, marker, text, shown or known_id)
+        try:
+            return await (await replies_to(asked, repo)).put(issue, marker, text, shown or known_id)
+        except Gone:
+            if not is_answered_on_lines(asked):
+                raise
+            return await repo.comments.since(asked.at).put(issue, marker, text)  # the answer is paid for
+
+    @step_named("link_from_lines")
+    async def link_from_lines(self, url: str) -> None:
+        """Tell the review thread in which the command was typed that its answer is in the conversation."""
+        asked = self.invocation
+        if self.repo and asked.issue and asked.review_thread:
+            marker = RunMarker(key=f"{asked.key}/link", status="done")
+            text = f"`/{asked.command}` is answered [in the conversation]({url})."
+            with suppress(Gone):
+                await self.repo.review_thread(asked.review_thread, since=asked.at).put(asked.issue, marker, text)
 
     async def _put(self, marker: RunMarker, text: str) -> Comment | None:
         if self.is_mute or not (self.repo and self.invocation.issue):

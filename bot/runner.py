@@ -12,6 +12,7 @@ from pydantic import Field
 
 from bot import reporting
 from bot.agents.asking import Agents
+from bot.agents.code_tools import holds_secrets
 from bot.agents.memory import BriefMemory
 from bot.command import Context, Invocation, Result
 from bot.config import Config
@@ -210,7 +211,7 @@ class _Run:
         if self.invocation.hint:
             return Result(self.invocation.hint)
         if self.thread_repo and self.invocation.issue and self.command.reads_thread:
-            thread = self.thread = await self.step(self.thread_repo.thread, self.invocation.issue)
+            thread = self.thread = await self._read_thread(self.thread_repo, self.invocation.issue)
             if self.reporter.already_answered(thread):
                 return None
             if self.command.lane == "in-turn" and (cancellations := self.reporter.cancellations(thread.comments)):
@@ -222,6 +223,14 @@ class _Run:
         self.budget.end_with_job(self.host.deadline)
         ctx = self._context()
         return replace(await self.command.run(ctx, parsed), brief=ctx.agents.briefs.latest)
+
+    async def _read_thread(self, repo: Repo, issue: int) -> Thread:
+        if self.invocation.review_thread is None:
+            return await self.step(repo.thread, issue)
+        thread = await self.step(repo.thread_on_lines, issue, self.invocation.review_thread)
+        if thread.lines and (holds_secrets(thread.lines.path) or "PRIVATE KEY-" in thread.lines.diff):
+            return thread.but(lines=thread.lines.but(diff=""))
+        return thread
 
     async def _withdraw(self, failure: WardmoteError) -> tuple[Invocation, ...]:
         try:

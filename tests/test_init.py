@@ -34,6 +34,7 @@ Skipped .github/workflows/broken.yml, which is not a valid workflow.
 Wrote .github/workflows/wardmote.yml.
 Wrote .github/workflows/wardmote-done.yml.
 Wrote .github/workflows/wardmote-relay.yml.
+Wrote .github/workflows/wardmote-reviews.yml.
 Wrote .github/workflows/wardmote-work.yml.
 Wrote .github/wardmote.yml.
 
@@ -64,6 +65,7 @@ done:
     workflow = yaml.safe_load((repo / ".github/workflows/wardmote-done.yml").read_text())
     assert workflow[True]["workflow_run"]["workflows"] == [
         "Wardmote relay",
+        "Wardmote reviews",
         "C\\+\\+: «CI»",
         ".github/workflows/lint.yml",
     ]

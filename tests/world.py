@@ -69,8 +69,15 @@ class World:
         return CliRunner().invoke(app, arguments, env=environment, catch_exceptions=False)
 
     def replies(self):
-        """The bot's comments that are new or changed since the last look."""
+        """The bot's comments that are new or changed since the last look: in conversations, and then on lines."""
         comments = [comment for issue in self.github.issues.values() for comment in issue.comments]
         fresh = [c for c in comments if c.body.startswith("<!-- wardmote:") and self._seen.get(c.id) != c.body]
         self._seen |= {comment.id: comment.body for comment in fresh}
-        return [steady(comment.body) for comment in fresh]
+        on_lines = [
+            remark
+            for issue in self.github.issues.values()
+            for remark in (issue.pull.remarks if issue.pull else ())
+            if remark["body"].startswith("<!-- wardmote:") and self._seen.get(remark["id"]) != remark["body"]
+        ]
+        self._seen |= {remark["id"]: remark["body"] for remark in on_lines}
+        return [steady(comment.body) for comment in fresh] + [steady(remark["body"]) for remark in on_lines]

@@ -1,11 +1,11 @@
-# Written by `wardmote init`, which updates this file for as long as nobody edits it. (0666d27c)
+# Written by `wardmote init`, which updates this file for as long as nobody edits it. (6bfab4f5)
 name: Wardmote check
 
 # No job checks out a pull request or runs its code, and none reads an artifact.
 on: # zizmor: ignore[dangerous-triggers]
   workflow_run:
     # List every workflow that runs on pull requests, or the check will not hear that it has finished.
-    workflows: ["Wardmote relay", "CI"]
+    workflows: ["Wardmote relay", "Wardmote reviews", "CI"]
     types: [completed]
   status:
   issues:
@@ -20,7 +20,8 @@ jobs:
   refresh:
     name: Evaluate
     if: >-
-      (github.event_name == 'workflow_run' && (github.event.workflow_run.event != 'push' ||
+      (github.event_name == 'workflow_run' && !(github.event.workflow_run.path == '.github/workflows/wardmote-reviews.yml') &&
+      (github.event.workflow_run.event != 'push' ||
       github.event.workflow_run.head_branch != github.event.repository.default_branch)) ||
       (github.event_name == 'status' && github.event.context != 'Definition of done' && github.event.sha != github.sha &&
       !contains(github.event.branches.*.name, github.event.repository.default_branch)) ||
@@ -63,11 +64,12 @@ jobs:
   checks:
     name: Answer /done
     if: >-
-      github.event.sender.type != 'Bot' && (
+      (github.event.workflow_run.path == '.github/workflows/wardmote-reviews.yml' && fromJSON(github.event.workflow_run.display_title).checks) ||
+      (github.event.sender.type != 'Bot' && (
       contains(github.event.comment.body, '/done') ||
-      contains(github.event.changes.body.from, '/done'))
+      contains(github.event.changes.body.from, '/done')))
     concurrency:
-      group: wardmote-done-${{ github.event.issue.number }}
+      group: wardmote-done-${{ github.event.issue.number || (github.event.workflow_run.path == '.github/workflows/wardmote-reviews.yml' && fromJSON(github.event.workflow_run.display_title).pull) }}
       queue: max
     permissions:
       actions: write # which workflows are still running, and starting a red-green proof

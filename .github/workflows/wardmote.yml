@@ -1,12 +1,15 @@
-# Written by `wardmote init`, which updates this file for as long as nobody edits it. (3cb9b96f)
+# Written by `wardmote init`, which updates this file for as long as nobody edits it. (a7bbd6ee)
 name: Wardmote
 
 # Anyone can comment, so no job checks out a pull request, and Wardmote checks the commenter's access.
-on:
-  issue_comment: # zizmor: ignore[dangerous-triggers]
+on: # zizmor: ignore[dangerous-triggers]
+  issue_comment:
     types: [created, edited]
   issues:
-    types: [labeled, closed, reopened]
+    types: [opened, labeled, closed, reopened]
+  workflow_run:
+    workflows: [Wardmote reviews]
+    types: [completed]
   push:
     branches: ["**"]
     paths: [.github/workflows/wardmote.yml]
@@ -22,6 +25,7 @@ jobs:
       (github.event.label.name == 'prd') ||
       ((github.event.action == 'closed' || github.event.action == 'reopened') && contains(github.event.issue.body, '<!-- wardmote:issue:')) ||
       (github.event.action == 'closed' && contains(github.event.issue.body, '<!-- wardmote:issue:')) ||
+      (github.event.workflow_run.path == '.github/workflows/wardmote-reviews.yml' && fromJSON(github.event.workflow_run.display_title).in-turn) ||
       (github.event.sender.type != 'Bot' && (
       contains(github.event.comment.body, '/deb') ||
       contains(github.event.comment.body, '/cons') ||
@@ -37,9 +41,25 @@ jobs:
       startsWith(github.event.comment.body, '/sh') ||
       startsWith(github.event.comment.body, '/tr') ||
       startsWith(github.event.comment.body, '/sk') ||
-      startsWith(github.event.comment.body, '/mc')))
+      startsWith(github.event.comment.body, '/mc'))) ||
+      (github.event.action == 'opened' && github.event.sender.type != 'Bot' && (
+      contains(github.event.issue.body, '/deb') ||
+      contains(github.event.issue.body, '/cons') ||
+      contains(github.event.issue.body, '/dec') ||
+      contains(github.event.issue.body, '/spl') ||
+      contains(github.event.issue.body, '/ship') ||
+      contains(github.event.issue.body, '/tri') ||
+      contains(github.event.issue.body, '/ski') ||
+      contains(github.event.issue.body, '/mcp') ||
+      startsWith(github.event.issue.body, '/de') ||
+      startsWith(github.event.issue.body, '/co') ||
+      startsWith(github.event.issue.body, '/sp') ||
+      startsWith(github.event.issue.body, '/sh') ||
+      startsWith(github.event.issue.body, '/tr') ||
+      startsWith(github.event.issue.body, '/sk') ||
+      startsWith(github.event.issue.body, '/mc')))
     concurrency:
-      group: wardmote-${{ github.event.issue.number }}
+      group: wardmote-${{ github.event.issue.number || (github.event.workflow_run.path == '.github/workflows/wardmote-reviews.yml' && fromJSON(github.event.workflow_run.display_title).pull) }}
       queue: max # without it, a third command would cancel the second
     permissions:
       actions: write # CI's logs, and starting a red-green proof
@@ -64,18 +84,26 @@ jobs:
           timeout-minutes: 300 # the job's own, so that Wardmote stops waiting in time
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
           model: ${{ vars.WARDMOTE_MODEL }}
-          sandbox: ${{ contains(github.event.comment.body, '/ship') || contains(github.event.comment.body, '/mcp') || (github.event.action == 'closed' && contains(github.event.issue.body, '<!-- wardmote:issue:')) }}
+          sandbox: ${{ contains(github.event.comment.body || github.event.issue.body, '/ship') || contains(github.event.comment.body || github.event.issue.body, '/mcp') || (github.event.action == 'closed' && contains(github.event.issue.body, '<!-- wardmote:issue:')) || (github.event.workflow_run.path == '.github/workflows/wardmote-reviews.yml' && fromJSON(github.event.workflow_run.display_title).sandbox) }}
 
   at-once:
     name: Commands that cannot wait
     if: >-
+      (github.event.workflow_run.path == '.github/workflows/wardmote-reviews.yml' && fromJSON(github.event.workflow_run.display_title).at-once) ||
       (github.event.sender.type != 'Bot' && (
       contains(github.event.comment.body, '/stat') ||
       contains(github.event.comment.body, '/can') ||
       contains(github.event.comment.body, '/help') ||
       startsWith(github.event.comment.body, '/st') ||
       startsWith(github.event.comment.body, '/ca') ||
-      startsWith(github.event.comment.body, '/he')))
+      startsWith(github.event.comment.body, '/he'))) ||
+      (github.event.action == 'opened' && github.event.sender.type != 'Bot' && (
+      contains(github.event.issue.body, '/stat') ||
+      contains(github.event.issue.body, '/can') ||
+      contains(github.event.issue.body, '/help') ||
+      startsWith(github.event.issue.body, '/st') ||
+      startsWith(github.event.issue.body, '/ca') ||
+      startsWith(github.event.issue.body, '/he')))
     permissions:
       contents: read # the checkout
       issues: write # replies and reactions

@@ -5,6 +5,7 @@ from bot.domain.base import (
     CHECK_NAME,
     HITL,
     LINK,
+    REVIEWS_WORKFLOW,
     TIME_FORMAT,
     WORK_WORKFLOW,
     HostKind,
@@ -15,7 +16,7 @@ from bot.domain.base import (
     Value,
     is_check_name,
 )
-from bot.domain.conversation import Access, Comment, Image, Issue, IssueEvent, Thread
+from bot.domain.conversation import Access, Comment, CommentedLines, Image, Issue, IssueEvent, Thread, TypedIn
 from bot.domain.pulls import IssueRef, JobEvent, Pull, PullEvent, Reported
 from bot.domain.spend import Fallback, Spend, Usage
 from bot.domain.work import TOO_COSTLY, Change, Edit, Hunk, Inspection, ShellRun
@@ -25,12 +26,14 @@ __all__ = [
     "CHECK_NAME",
     "HITL",
     "LINK",
+    "REVIEWS_WORKFLOW",
     "TIME_FORMAT",
     "TOO_COSTLY",
     "WORK_WORKFLOW",
     "Access",
     "Change",
     "Comment",
+    "CommentedLines",
     "Edit",
     "Fallback",
     "HostKind",
@@ -51,6 +54,7 @@ __all__ = [
     "Spend",
     "Text",
     "Thread",
+    "TypedIn",
     "Usage",
     "Value",
     "is_check_name",

@@ -5,6 +5,9 @@ from typing import Literal
 
 from bot.domain.base import Value
 
+TypedIn = Literal["comment", "review", "line", "description"]
+"""Where a command can be typed: a comment, a review's body, a comment on a diff's lines, or a new issue's text."""
+
 
 class Access(IntEnum):
     """What a person may do in a repository. Each level includes those below it."""
@@ -63,6 +66,20 @@ class IssueEvent(Value):
     """The person who opened the issue, or None if an App did."""
 
 
+class CommentedLines(Value):
+    """The lines of a pull request's diff that a review comment is on."""
+
+    path: str
+    first_line: int | None
+    last_line: int | None
+    """Both lines are None for a comment on the whole file."""
+    is_old_side: bool
+    commit: str
+    """The pull request's head when the comment was made."""
+    diff: str
+    """The piece of the diff that ends with the last of these lines."""
+
+
 class Thread(Value):
     """An issue or pull request with its conversation, oldest comment first."""
 
@@ -70,6 +87,8 @@ class Thread(Value):
     comments: tuple[Comment, ...]
     bots: frozenset[str]
     """The accounts whose markers are believed."""
+    lines: CommentedLines | None = None
+    """The lines that the command was typed on, if any. `comments` then also has those of their review thread."""
 
 
 class Image(Value):

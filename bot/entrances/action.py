@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 
 from bot.command import Invocation
 from bot.domain import ACTIONS_BOT, HostKind
+from bot.entrances import relayed
 from bot.errors import SettingsError
 from bot.registry import BY_NAME
-from bot.routing import route
+from bot.routing import comments, route
 
 if TYPE_CHECKING:
     from bot.runner import Outcome
@@ -80,7 +81,21 @@ def _invocations() -> list[Invocation]:
         raise SettingsError(f"`GITHUB_EVENT_PATH` is not a readable JSON file: {error}") from None
     if isinstance(payload, dict):
         payload["repository"] = {"full_name": _required("GITHUB_REPOSITORY")}
-    return route(_required("GITHUB_EVENT_NAME"), payload)
+    name = _required("GITHUB_EVENT_NAME")
+    if run := relayed.relay_run(name, payload):
+        return asyncio.run(_relayed(run))
+    return route(name, payload)
+
+
+async def _relayed(run: relayed.RelayRun) -> list[Invocation]:
+    from bot.services.github.auth import Token
+    from bot.services.github.repo import Repo
+    from bot.settings import Settings
+
+    settings = Settings.load()
+    repo = Repo(settings, _required("GITHUB_REPOSITORY"), Token(settings, _required("GITHUB_TOKEN").strip()))
+    payload = await relayed.payload_of(run, repo)
+    return list(comments.route(run.event, payload)) if payload else []
 
 
 async def _run(lane: str, *groups: list[Invocation]) -> list[list["Outcome"]]:

@@ -14,7 +14,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from bot.config import Config
-from bot.domain import CHECK_NAME, WORK_WORKFLOW, HostKind
+from bot.domain import CHECK_NAME, REVIEWS_WORKFLOW, WORK_WORKFLOW, HostKind
 from bot.entrances.manifest import manifest
 from bot.entrances.terminal import token
 from bot.errors import GitHubError, SettingsError, UsageError, WardmoteError
@@ -35,6 +35,7 @@ from bot.settings import Settings
 
 _MOST_SKEW_SECONDS = 60
 _OLDEST_GIT = (2, 33)
+_LINE_COMMENTS = "pull_request_review_comment"
 
 
 @dataclass(frozen=True)
@@ -153,9 +154,14 @@ class _Doctor:
         )
 
     async def events(self) -> str:
-        return self._compared(
-            lambda has: [event for event in manifest()["default_events"] if event not in has["events"]]
-        )
+        wanted = manifest()["default_events"]
+        # An App that was made before this event was asked for does all else without it.
+        said = self._compared(lambda has: [name for name in wanted if name not in (*has["events"], _LINE_COMMENTS)])
+        try:
+            self._compared(lambda has: [] if _LINE_COMMENTS in has["events"] else [_LINE_COMMENTS])
+        except SettingsError as error:
+            raise _Warning(f"{error} Until then, commands in comments on a diff's lines get no answer.") from None
+        return said
 
     async def webhook(self) -> str:
         if not self._granted:
@@ -193,7 +199,13 @@ class _Doctor:
         responder = await configuration.responder("in-turn", is_app=True)
         if responder == "app" and self._config.responder == "auto" and not self._is_app:
             raise _Warning("It is valid, but no workflow is active. Unless an App answers, run `wardmote init`.")
+        if responder == "action" and await self._lacks_review_relay(self._repo):
+            raise _Warning("It is valid, but the workflows hear no commands in reviews. Run `wardmote init` again.")
         return f"It is valid, and the {responder.capitalize()} answers commands."
+
+    async def _lacks_review_relay(self, repo: Repo) -> bool:
+        is_active = await repo.jobs.is_active("wardmote.yml")
+        return bool(is_active) and not await repo.jobs.is_active(REVIEWS_WORKFLOW.rpartition("/")[2])
 
     async def model(self) -> str:
         host = HostKind.APP if self._is_app else HostKind.ACTION

@@ -1,4 +1,4 @@
-"""Commands that people type in comments."""
+"""Commands that people type: in comments, in reviews, and in a new issue's text."""
 
 import re
 from collections import Counter
@@ -8,7 +8,8 @@ from typing import Any
 from bot.command import Invocation
 from bot.errors import UsageError
 from bot.registry import TYPED
-from bot.routing.payloads import CommentPayload, Event, Numbered
+from bot.routing import posts
+from bot.routing.posts import Post
 from bot.text import commands
 from bot.text.budget import TooComplex
 
@@ -17,60 +18,40 @@ MAX_COMMENT_CHARACTERS = 262_144  # four times what GitHub documents, and the mo
 _SLASH = re.compile(r"/(?<![\w/]/)")  # which is not part of a path or a URL
 
 
-class _Thread(Numbered):
-    comments: int = 0
-
-
-class _CommentEvent(Event):
-    issue: _Thread
-    comment: CommentPayload
-    changes: dict[str, dict[str, str | None]] | None = None
-
-
 def route(name: str, payload: dict[str, Any]) -> Iterator[Invocation]:
-    """Yield an invocation for each command in a new comment, or for each command that an edit adds."""
-    if name == "issue_comment" and payload.get("action") in ("created", "edited"):
-        yield from _typed(_CommentEvent.model_validate(payload))
-
-
-def _typed(event: _CommentEvent) -> Iterator[Invocation]:
-    body, edited = event.comment.body or "", event.action == "edited"
-    if not _SLASH.search(body) or any(user and user.type == "Bot" for user in (event.sender, event.comment.user)):
+    """Yield an invocation for each command in a new post, or for each command that an edit adds."""
+    post = posts.read(name, payload)
+    if post is None or not _SLASH.search(post.body):
         return
-    if len(body) > MAX_COMMENT_CHARACTERS:
+    if len(post.body) > MAX_COMMENT_CHARACTERS:
         raise UsageError(f"The comment is longer than {MAX_COMMENT_CHARACTERS:,} characters.")
-
-    def invocation(name: str, text: str = "", suffix: str = "", *, hint: str | None = None) -> Invocation:
-        return event.invocation(
-            command=name,
-            arguments=text,
-            hint=hint,
-            cause=f"comment-{event.comment.id}{suffix}",
-            at=event.comment.updated_at,
-            issue=event.issue.number,
-            actor=event.sender.login,  # on an edit, the editor
-            comment=event.comment.id,
-            comments_before=event.issue.comments,
-            is_edit=edited,
-        )
-
     try:
-        typed = commands.find(body, TYPED)
+        typed = _find(post, post.body)
     except TooComplex:
-        hint = "Nothing ran: that comment is too complex to read. Post the command in a comment of its own."
-        yield invocation("help", suffix=".hint", hint=hint)
+        hint = f"Nothing ran: that {post.noun} is too complex to read. Post the command in a comment of its own."
+        yield post.hint("help", hint)
         return
     if len(typed) > MAX_COMMANDS:
-        hint = f"Nothing ran: that comment has {len(typed)} commands. Post at most {MAX_COMMANDS} in one comment."
-        yield invocation(typed[0].name, suffix=".hint", hint=hint)
-        return
-    if not typed and not edited and (meant := commands.near_miss(body, TYPED)):
+        hint = f"Nothing ran: that {post.noun} has {len(typed)} commands. Post at most {MAX_COMMANDS} in one comment."
+        yield post.hint(typed[0].name, hint)
+    elif typed:
+        yield from _added(post, typed)
+    elif post.before is None and (meant := commands.near_miss(post.body, TYPED)):
         hint = f"Nothing ran. If you meant `/{meant}`, post it at the start of a line, outside backticks and quotes."
-        hint = hint if f"/{meant}" in body.lower() else f"Nothing ran. Did you mean `/{meant}`?"
-        yield invocation(meant, suffix=".hint", hint=hint)
+        yield post.hint(meant, hint if f"/{meant}" in post.body.lower() else f"Nothing ran. Did you mean `/{meant}`?")
 
-    earlier = (event.changes or {}).get("body", {}).get("from", body) if edited else ""
-    before = _held(earlier or "") if typed else []
+
+def _find(post: Post, text: str) -> list[commands.Typed]:
+    # What follows a command in an issue's text is the issue, which every command reads anyway.
+    return commands.find(text, TYPED, one_line=post.typed_in == "description")
+
+
+def _added(post: Post, typed: list[commands.Typed]) -> Iterator[Invocation]:
+    """Yield an invocation for each of these commands that the post did not hold before an edit."""
+    try:
+        before = _find(post, (post.before or "")[:MAX_COMMENT_CHARACTERS])
+    except TooComplex:
+        before = []  # none of them ran
     seen = Counter(command.name for command in before)
     totals = Counter(command.name for command in typed)
     unchanged = Counter(before)
@@ -78,12 +59,4 @@ def _typed(event: _CommentEvent) -> Iterator[Invocation]:
         unchanged[command] -= 1
         if unchanged[command] < 0 and seen[command.name] < totals[command.name]:
             seen[command.name] += 1
-            yield invocation(command.name, command.text, f".{seen[command.name]}" if seen[command.name] > 1 else "")
-
-
-def _held(earlier: str) -> list[commands.Typed]:
-    """Return the commands in a comment before its edit. If it was too complex, none of them ran."""
-    try:
-        return commands.find(earlier[:MAX_COMMENT_CHARACTERS], TYPED)
-    except TooComplex:
-        return []
+            yield post.invocation(command, f".{seen[command.name]}" if seen[command.name] > 1 else "")

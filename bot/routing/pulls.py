@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any, Literal
 
 from bot.command import Invocation
-from bot.domain import CHECK_NAME, WORK_WORKFLOW, PullEvent, Sha, is_check_name
+from bot.domain import CHECK_NAME, REVIEWS_WORKFLOW, WORK_WORKFLOW, PullEvent, Sha, is_check_name
 from bot.registry import COMMANDS
 from bot.routing.payloads import CommentPayload, Event, LabelPayload, Numbered, Payload
 from bot.text.markers import CheckId, digest
@@ -94,7 +94,7 @@ def _of_run(name: str, payload: dict[str, Any]) -> PullEvent | None:
     event, run = Event.model_validate(payload), _Run.model_validate(payload.get(name))
     own = CheckId.read(run.external_id) if run.name == CHECK_NAME else None
     is_again = event.action == "rerequested"
-    if (own and not is_again) or run.path == WORK_WORKFLOW:
+    if (own and not is_again) or run.path in (WORK_WORKFLOW, REVIEWS_WORKFLOW):
         return None
     here = f"/repos/{event.repository.full_name}".lower()
     listed = tuple(p.number for p in run.pull_requests or () if p and p.base.repo.url.lower().endswith(here))

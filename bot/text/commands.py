@@ -29,8 +29,8 @@ class Typed:
     text: str
 
 
-def find(body: str, names: Collection[str]) -> list[Typed]:
-    """Return the known commands that start a line, each with the text up to the next one.
+def find(body: str, names: Collection[str], *, one_line: bool = False) -> list[Typed]:
+    """Return the known commands that start a line, each with the text up to the next one, or only `one_line`.
 
     Raise `TooComplex` if it cannot be told which of them are in code or in a quote.
     """
@@ -46,6 +46,8 @@ def find(body: str, names: Collection[str]) -> list[Typed]:
         visible = lines  # nothing can enclose the first line
     starts = _starts(visible, names)
     ends = [number for number, _ in starts[1:]] + [len(visible)]
+    if one_line:
+        ends = [number + 1 for number, _ in starts]
     return [
         Typed(name, "\n".join([_COMMAND.sub("", lines[number], count=1), *lines[number + 1 : end]]).strip())
         for (number, name), end in zip(starts, ends, strict=False)

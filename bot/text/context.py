@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bot.domain import Thread
+from bot.domain import CommentedLines, Thread
 from bot.text.markdown import tidy
 from bot.text.markers import RunMarker
 from bot.text.secrets import redact
@@ -41,6 +41,22 @@ def remarks(thread: Thread) -> list[str]:
     return said
 
 
+def commented_lines(lines: CommentedLines, tokens: int) -> str:
+    """Tell a model which lines a command was typed on, with as much of the diff down to them as fits in `tokens`."""
+    if lines.last_line is None:
+        place = f"the whole file {lines.path}"
+    elif lines.first_line == lines.last_line:
+        place = f"line {lines.last_line} of {lines.path}"
+    else:
+        place = f"lines {lines.first_line} to {lines.last_line} of {lines.path}"
+    side = "the pull request's base" if lines.is_old_side else f"commit {lines.commit[:7]}"
+    said = f'The request was typed in a review comment on {place}, as of {side}. Words like "this" mean that code.'
+    if lines.diff and lines.last_line:
+        end = redact(tidy(lines.diff)).encode()[-max(tokens, 1) * 3 :].decode(errors="ignore")
+        said += f" This piece of the diff ends with it:\n{end}"
+    return tagged(said, "commented_lines")
+
+
 def excerpt(thread: Thread, tokens: int, *, with_body: bool = True) -> Excerpt:
     """Return the issue, and then as many of its latest comments as fit in `tokens`."""
     issue = thread.issue
@@ -48,6 +64,8 @@ def excerpt(thread: Thread, tokens: int, *, with_body: bool = True) -> Excerpt:
     kept = clip(body, tokens // 2)
     kind = "Pull request" if issue.is_pull_request else "Issue"
     head = f"{kind} #{issue.number}: {issue.title}\n{kept}".strip()
+    if thread.lines:
+        head += "\n" + commented_lines(thread.lines, tokens // 4)
     said = remarks(thread)
     room = tokens - estimate_tokens(head)
     first = len(said)

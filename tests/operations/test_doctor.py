@@ -91,6 +91,17 @@ def test_each_failure_comes_with_its_fix(healthy, github, harm, settings, check,
     assert fix in unwell[check]
 
 
+def test_an_older_app_or_older_workflows_are_told_what_they_cannot_hear(healthy, github):
+    github.granted["events"].remove("pull_request_review_comment")
+    github.files[".github/workflows/wardmote.yml"] = "name: Wardmote"
+    status, unwell = examine(healthy)
+    assert (status, list(unwell)) == (0, ["events", "config"])
+    assert "The App lacks `pull_request_review_comment`. Add that under" in unwell["events"]
+    assert "no commands in reviews. Run `wardmote init` again" in unwell["config"]
+    github.files[".github/workflows/wardmote-reviews.yml"] = "name: Wardmote reviews"
+    assert list(examine(healthy)[1]) == ["events"]
+
+
 def test_an_app_that_runs_code_needs_bubblewrap(healthy):
     (healthy.folder / "git").symlink_to(shutil.which("git"))
     status, unwell = examine(healthy, WARDMOTE_RUN_CODE="true", PATH=str(healthy.folder))

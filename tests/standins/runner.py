@@ -55,7 +55,10 @@ class Runner:
             self._record(path, commit, None, event=name, again=True)
         for path in paths:
             conclusion = self._run_workflow(path, event, commit)
-            self.fire(self._record(path, commit, conclusion))
+            ended = self._record(path, commit, conclusion)
+            if title := self._title(path, event):
+                ended[1]["workflow_run"] |= {"display_title": title, "actor": payload["sender"]}
+            self.fire(ended)
         self.run_dispatched()
         return self.started[before:]
 
@@ -66,6 +69,16 @@ class Runner:
             self._run_workflow(jobs.PATH, jobs.job_event(self.github, run), run["head_sha"], run)
             ended.append(self._upload(run))
         return ended
+
+    def _title(self, path, event):
+        """The workflow's `run-name`, if it has one. act evaluates expressions only in a job, so one prints it."""
+        workflow = self._workflows()[path]
+        if "run-name" not in workflow:
+            return None
+        step = {"run": 'echo "title=$TITLE"', "env": {"TITLE": workflow["run-name"]}}
+        job = {"runs-on": "ubuntu-latest", "steps": [step]}
+        _, log = self._run_job(workflow | {"jobs": {"title": job}}, "title", event, {})
+        return " ".join(" ".join(re.findall(r"(?m)^\[.*?\] +\| (.*)", log)).removeprefix("title=").split())
 
     def _upload(self, run):
         report = self.folder / "wardmote-report.artifact"

@@ -9,7 +9,7 @@ from tests.done.conftest import SKIP, TAX, Gate
 from tests.done.project import FILES, PY_TEST
 from tests.ship import conftest as ship
 from tests.split_prd import script as split
-from tests.standins.github import checks, jobs
+from tests.standins.github import checks, jobs, reviews
 from tests.standins.github.code import resolve
 from tests.standins.github.pulls import open_pull
 from tests.standins.github.shapes import LONG_AGO
@@ -67,6 +67,28 @@ def test_debate(world, claude, runner):
     debate.full(claude)
     assert names(runner.fire(world.comment(f"/debate {debate.QUESTION}"))) == ["in-turn"]
     assert "**Recommendation:** Keep the queue in PostgreSQL." in world.replies()[0]
+
+
+def test_commands_in_a_new_issue_and_in_a_forks_reviews(world, github, claude, runner):
+    def opened(body):
+        return github.event("issues", github.open_issue("Help", body), "writer", {"action": "opened"})
+
+    assert runner.fire(opened("It is slow.")) == []
+    assert names(runner.fire(opened("/help"))) == ["at-once"]
+    pull = open_pull(github, {"tax.py": "RATE = 19\n"}, author="guest", fork=True)
+    assert runner.fire(reviews.comment_on_lines(pull, "writer", "Looks odd.", "tax.py")) == []
+    debate.settled(claude)
+    on_lines = reviews.comment_on_lines(pull, "writer", "/debate Is this right? --no-code", "tax.py")
+    assert names(runner.fire(on_lines)) == ["in-turn"]
+    assert "Already settled" in pull.remarks[-1]["body"]
+    assert [reply[:14] for reply in world.replies()] == ["### Wardmote's", "### Debate: Is"]
+
+    assert sorted(names(runner.fire(pull.review("writer", "COMMENTED", "/help\n/done")))) == [
+        "at-once",
+        "checks",
+        "refresh",
+    ]
+    assert any(reply.startswith("### Wardmote's") for reply in world.replies())
 
 
 def test_the_label_prd(world, github, claude, runner):

@@ -24,7 +24,7 @@ def parse(*paths):
 @pytest.mark.parametrize("config", [None, EVERYTHING, "triage: {new_issues: true}\n"])
 def test_githubs_parser_accepts_them(world, remote, config):
     workflows = [path for path in init(world, remote=remote, config=config) if "/workflows/wardmote" in path]
-    assert (len(workflows), parse(*workflows)) == (5 if config else 4, (0, ""))
+    assert (len(workflows), parse(*workflows)) == (6 if config else 5, (0, ""))
 
 
 @pytest.mark.parametrize(

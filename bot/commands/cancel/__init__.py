@@ -42,4 +42,5 @@ CANCEL = Command(
     run=run,
     lane="at-once",
     reads_config=False,
+    answers_in_conversation=True,
 )

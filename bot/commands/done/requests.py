@@ -42,6 +42,8 @@ async def answer(ctx: Context, text: str) -> Result:
 
 
 def _check_authorship(ctx: Context) -> None:
+    if ctx.invocation.typed_in != "comment":
+        raise UsageError("That counts only as a comment in the conversation, and not in a review. Post it there.")
     actor, comments = ctx.invocation.actor or "", ctx.thread.comments if ctx.thread else ()
     if not any((comment.id, comment.author) == (ctx.invocation.comment, actor) for comment in comments):
         raise UsageError("That counts only in a comment of your own. Post it as a new one.")

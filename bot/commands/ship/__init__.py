@@ -108,6 +108,7 @@ def declare(inspect: Inspect) -> tuple[Command[Any], ...]:
             run=run,
             takes_issue="what",
             prefix="ship",
+            answers_in_conversation=True,
             runs_code=True,
             on_failure=tell_loop,
         ),

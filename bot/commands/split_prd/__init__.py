@@ -91,6 +91,7 @@ SPLIT_PRD = Command(
     arguments=Arguments,
     permission=Access.WRITE,
     run=run,
+    answers_in_conversation=True,
     on_issue=on_label,
     workflow_if=f"github.event.label.name == '{LABEL}'",
 )

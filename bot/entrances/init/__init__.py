@@ -17,7 +17,7 @@ from bot.errors import SettingsError, UsageError
 from bot.services.git.checkout import Checkout
 from bot.text.markers import digest
 
-WORKFLOWS = ("wardmote.yml", "wardmote-done.yml", "wardmote-relay.yml", "wardmote-work.yml")
+WORKFLOWS = ("wardmote.yml", "wardmote-done.yml", "wardmote-relay.yml", "wardmote-reviews.yml", "wardmote-work.yml")
 
 TRIAGE_WORKFLOW = "wardmote-triage.yml"
 

@@ -93,7 +93,7 @@ class Worker:
         storing = self._in_background(_place_urgently(job_for(invocation)))
         storing.add_done_callback(lambda _: self._writers.release())
         placed = await asyncio.shield(storing)
-        if placed and placed.must_wait and invocation.comment:
+        if placed and placed.must_wait and invocation.takes_reaction:
             self._acknowledge(invocation)
         return placed is not None
 

@@ -11,7 +11,7 @@ from bot.services.github.http import Http
 from bot.text.markers import CheckId
 
 _ANNOTATIONS_A_REQUEST = 50
-_OWN_WORKFLOW = re.compile(r"\.github/workflows/wardmote(-done|-relay|-triage|-work)?\.ya?ml")
+_OWN_WORKFLOW = re.compile(r"\.github/workflows/wardmote(-done|-relay|-reviews|-triage|-work)?\.ya?ml")
 _DID_NOT_RUN = ("skipped", "cancelled")
 _STATES: dict[str | None, Literal["passed", "skipped", "pending"]] = {
     "success": "passed",

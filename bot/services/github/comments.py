@@ -34,12 +34,16 @@ class Comments:
     async def on(self, number: int, *, since: str | None = None) -> tuple[Comment, ...]:
         """Return an issue's comments, or only those written or edited `since` a time."""
         query: dict[str, Any] = {"since": since} if since else {}
-        return tuple(map(_comment, await self._http.pages(f"{self._path}/{number}/comments", **query)))
+        return tuple(map(comment_from, await self._http.pages(f"{self._path}/{number}/comments", **query)))
 
     async def react(self, comment_id: int) -> None:
         """React to a comment with eyes. It is a courtesy, so a deleted comment or a locked thread is no failure."""
         path = f"{self._path}/comments/{comment_id}/reactions"
         await self._http.request("POST", path, {"content": "eyes"}, accept=(403, 404))
+
+    async def react_to_issue(self, number: int) -> None:
+        """React with eyes to an issue's own text."""
+        await self._http.request("POST", f"{self._path}/{number}/reactions", {"content": "eyes"}, accept=(403, 404))
 
     @step_named("put")
     async def put(self, number: int, marker: RunMarker, text: str, known_id: int | None = None) -> Comment:
@@ -49,7 +53,9 @@ class Comments:
             return edited
 
         async def create() -> Comment:
-            return _comment((await self._http.once("POST", f"{self._path}/{number}/comments", {"body": body})).json())
+            return comment_from(
+                (await self._http.once("POST", f"{self._path}/{number}/comments", {"body": body})).json()
+            )
 
         return await self._http.find_or_create(lambda: self._rewrite(number, marker, body), create)
 
@@ -70,7 +76,7 @@ class Comments:
 
     async def _rewrite(self, number: int, marker: RunMarker, body: str) -> Comment | None:
         bots = await self._bots()
-        for comment in map(_comment, await self._http.pages(f"{self._path}/{number}/comments", **self._searched)):
+        for comment in map(comment_from, await self._http.pages(f"{self._path}/{number}/comments", **self._searched)):
             found = RunMarker.believed(comment, bots)
             if found and (found.key, found.part) == (marker.key, marker.part):
                 return comment if comment.body == body else await self._edit(comment.id, body)
@@ -79,9 +85,10 @@ class Comments:
     async def _edit(self, comment_id: int, body: str) -> Comment | None:
         path = f"{self._path}/comments/{comment_id}"
         response = await self._http.request("PATCH", path, {"body": body}, accept=(404,))
-        return _comment(response.json()) if response.status == 200 else None
+        return comment_from(response.json()) if response.status == 200 else None
 
 
-def _comment(data: Any) -> Comment:
+def comment_from(data: Any) -> Comment:
+    """Return a comment from GitHub's JSON, which has the same fields for one on a diff's lines."""
     more = {name: data.get(name, "") for name in ("node_id", "created_at", "updated_at")}
     return Comment(id=data["id"], author=author_of(data), body=data.get("body") or "", url=data["html_url"], **more)

@@ -1,5 +1,6 @@
 """Pull requests and their reviews."""
 
+from typing import Any
 from urllib.parse import quote
 
 from bot.domain import Pull, Value
@@ -83,6 +84,17 @@ class Pulls:
         prefix = quote(f"heads/gh-readonly-queue/{pull.base}/pr-{pull.number}-")
         refs = (await self._http.request("GET", f"{self._repo_path}/git/matching-refs/{prefix}")).json()
         return any(ref["object"]["sha"] == commit for ref in refs) and not await self.open_at(commit)
+
+    async def review(self, number: int, review_id: int) -> dict[str, Any] | None:
+        """Return a pull request's review as its event would have it, or None if there is no such review."""
+        response = await self._http.request("GET", f"{self._path}/{number}/reviews/{review_id}", accept=(404,))
+        return dict(response.json()) if response.status == 200 else None
+
+    async def review_comment(self, number: int, comment_id: int) -> dict[str, Any] | None:
+        """Return a comment on a pull request's lines as its event would have it, or None if it has no such comment."""
+        response = await self._http.request("GET", f"{self._path}/comments/{comment_id}", accept=(404,))
+        is_found = response.status == 200 and response.json()["pull_request_url"].endswith(f"/pulls/{number}")
+        return dict(response.json()) if is_found else None
 
     @step_named("approvals")
     async def approvals(self, number: int) -> list[Approval]:

@@ -24,6 +24,7 @@ from bot.services.github.jobs import Jobs
 from bot.services.github.proposals import Proposals
 from bot.services.github.pulls import Pulls
 from bot.services.github.relations import Relations
+from bot.services.github.review_threads import ReviewThread
 from bot.services.github.statuses import Statuses
 from bot.services.retries import RetryPolicy
 from bot.settings import Settings
@@ -169,6 +170,18 @@ class Repo:
         if issue is None:
             raise UsageError(f"`{self.name}` has no issue {number}, or the token cannot see it.")
         return Thread(issue=issue, comments=await self.comments.on(number), bots=await self.bots())
+
+    def review_thread(self, first: int, *, since: str | None = None, is_paced: bool = True) -> ReviewThread:
+        """Return the client for the thread on a diff's lines that starts with the comment `first`."""
+        return ReviewThread(self._http if is_paced else self._http.unpaced(), self._path, self.bots, first, since)
+
+    @step_named("thread_on_lines")
+    async def thread_on_lines(self, number: int, first: int) -> Thread:
+        """Return a pull request's conversation together with one review thread, and the lines which that is on."""
+        thread = await self.thread(number)
+        remarks, lines = await self.review_thread(first).read(number)
+        comments = sorted((*thread.comments, *remarks), key=lambda comment: comment.created_at)
+        return thread.but(comments=tuple(comments), lines=lines)
 
     @step_named("commit")
     async def commit(self, ref: str | None = None) -> str | None:

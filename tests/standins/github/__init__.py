@@ -11,6 +11,7 @@ from tests.standins.github import (  # noqa: F401
     jobs,
     objects,
     pulls,
+    reviews,
 )
 from tests.standins.github.server import APP_ID, BOT, INSTALLATION, REPO, GitHub, private_key
 

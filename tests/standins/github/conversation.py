@@ -66,8 +66,17 @@ def edit_comment(github, request, comment_id):
 
 @route("POST", "R/issues/comments/{comment_id}/reactions")
 def react(github, request, comment_id):
-    comment, content = _find_comment(github, request, comment_id), request.body["content"]
-    known = content in comment.reactions
-    comment.reactions += [] if known else [content]
-    shape = {"id": comment.id + 1, "node_id": "RE_1", "content": content, "created_at": github.timestamp()}
+    return add_reaction(github, request, _find_comment(github, request, comment_id).reactions)
+
+
+@route("POST", "R/issues/{issue_number}/reactions", "issues:write")
+def react_to_issue(github, request, number):
+    return add_reaction(github, request, find_issue(github, number).reactions)
+
+
+def add_reaction(github, request, reactions):
+    content = request.body["content"]
+    known = content in reactions
+    reactions += [] if known else [content]
+    shape = {"id": 1, "node_id": "RE_1", "content": content, "created_at": github.timestamp()}
     return Reply(200 if known else 201, shape | {"user": github.shapes.user(request.holder.login)})

@@ -25,6 +25,8 @@ class Pull:
     merged: bool = False
     reviews: list = field(default_factory=list)
     remarks: list = field(default_factory=list)
+    reactions: dict = field(default_factory=dict)
+    """Those to its review comments, by id."""
     sidebar: list = field(default_factory=list)
     """The issues that were linked by hand."""
 
@@ -219,11 +221,6 @@ def list_files(github, request, number):
 @route("GET", "R/pulls/{pull_number}/reviews", "pull_requests:read")
 def list_reviews(github, request, number):
     return github.page(request, find_pull(github, number).reviews)
-
-
-@route("GET", "R/pulls/{pull_number}/comments", "pull_requests:read")
-def list_remarks(github, request, number):
-    return github.page(request, find_pull(github, number).remarks)
 
 
 @route("GET", "R/compare/{basehead}", "contents:read")

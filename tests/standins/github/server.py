@@ -88,6 +88,7 @@ class Issue:
     at: str
     pull_request: bool = False
     comments: list = field(default_factory=list)
+    reactions: list = field(default_factory=list)
     labels: list = field(default_factory=list)
     assignees: list = field(default_factory=list)
     state: str = "open"
