@@ -57,6 +57,24 @@ def test_no_ci_at_all_never_passes_and_wardmotes_own_jobs_are_no_ci(gate):
     assert "No CI has reported on this commit." in gate.replies()[0]
 
 
+@pytest.mark.parametrize(
+    ("paths", "ci", "conclusion"),
+    [
+        (["doc/adr/0002-b.md"], None, "success"),
+        (["doc/adr/0002-b.md"], "failure", "failure"),
+        (["doc/adr/0002-b.md", "NOTES.md"], None, "failure"),
+        (["doc/adr/0002-b.md", "doc/adr/conf.py"], None, "failure"),
+        (["doc/adr/0001-a.md"], None, "failure"),
+    ],
+    ids=["a new record", "red CI", "another file too", "code too", "an edited record"],
+)
+def test_a_new_decision_record_alone_needs_no_ci(gate, paths, ci, conclusion):
+    gate.github.files["doc/adr/0001-a.md"] = "# 1. Tabs\n"
+    gate.open(dict.fromkeys(paths, "# Spaces\n"), ci=ci)
+    assert gate.hear(gate.pull.event("reopened")) == conclusion
+    assert len(gate.replies()) == (conclusion == "failure")
+
+
 def test_commit_statuses_count_and_refresh_the_check(gate):
     head = gate.open(ci=None).head
     states = ("pending", "success", "error")

@@ -130,6 +130,8 @@ async def _evaluate(ctx: Context, occasion: CheckPull, post: CheckPoster) -> Res
         changes, is_whole = [], False
     files = [File(change) for change in changes]
     exemptions = await gather.exemptions(ctx, pull, history, comparison, people)
+    if await gather.adds_only_records(ctx, changes, post.head):
+        exemptions |= {"decision record"}
     # A dependency bot quotes release notes, whose links are another project's.
     links = gather.Links() if "dependency bot" in exemptions else await gather.linked(ctx, pull, history, people)
     demanding = links.issues if settings.rules.criteria != "off" else []

@@ -13,9 +13,9 @@ from bot.commands.done.people import People
 from bot.commands.done.rules.skills import touched
 from bot.commands.done.snapshot import Acceptance, Exemption, File, LinkedIssue, OutsideEdit
 from bot.config import Done
-from bot.domain import HITL, Access, Change, IssueRef, Pull
+from bot.domain import HITL, LINK, Access, Change, IssueRef, Pull
 from bot.errors import TooLarge, UsageError
-from bot.formats import links
+from bot.formats import decisions, links
 from bot.formats.skills import Files
 from bot.services import skill_files
 from bot.services.github.commits import Comparison
@@ -109,6 +109,15 @@ async def exemptions(
         "revert": await _is_revert(ctx, pull, comparison),
     }
     return frozenset(exemption for exemption in holds if holds[exemption])
+
+
+async def adds_only_records(ctx: Context, changes: Sequence[Change], head: str) -> bool:
+    """Return whether a pull request does nothing but add Markdown files to the folder of decision records."""
+    if not changes or not all(c.before is None and c.after and c.path.endswith(".md") for c in changes):
+        return False
+    paths = await ctx.github.reader.files(head)
+    folder = await asyncio.to_thread(decisions.folder_of, paths, ctx.config.decide.chosen_folder)
+    return all(change.path.rpartition("/")[0] == folder and paths[change.path].mode != LINK for change in changes)
 
 
 async def _is_revert(ctx: Context, pull: Pull, comparison: Comparison) -> bool:

@@ -19,7 +19,7 @@ from bot.text.migrations import first_patch_id
 
 Severity = Literal["block", "warn"]
 CriterionStatus = Literal["met", "not-met", "needs-human", "undetermined", "waived"]
-Exemption = Literal["refactor", "dependency bot", "revert"]
+Exemption = Literal["refactor", "dependency bot", "revert", "decision record"]
 
 _GENERATED_HEADER = re.compile(r"(?im)^\s*(#|//|/?\*).*(@generated|generated.*do not edit)")
 _OTHER_SOURCE = re.compile(r"\.(c|cc|cpp|h|hpp|cs|rb|php|kt|swift|scala|ex|exs|dart|lua|pl|vue|svelte|clj|hs|zig)$")

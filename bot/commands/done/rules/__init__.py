@@ -48,8 +48,11 @@ def evaluate(snapshot: Snapshot, config: Done) -> Evaluation:
     """Apply every rule to the snapshot, set aside what was waived, and return the verdict."""
     levels, pull = config.rules, snapshot.pull or PullRequest(commit="")
     needs_tests = any(file.is_source for file in snapshot.files)
-    standing = ci.standing(pull.ci, config.checks, may_start=pull.ci_may_start, needs_tests=needs_tests)
     about_ci = [c.id for c in snapshot.criteria if snapshot.pull and evidence.is_about_ci(c)]
+    needs_ci = bool(about_ci) or "decision record" not in pull.exemptions
+    standing = ci.standing(
+        pull.ci, config.checks, may_start=pull.ci_may_start, needs_tests=needs_tests, needs_ci=needs_ci
+    )
     judged = [ci.answer(c, standing) if c.id in about_ci else c for c in snapshot.criteria]
     criteria = [_consented(criterion, pull) for criterion in judged]
 

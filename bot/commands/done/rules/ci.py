@@ -38,10 +38,13 @@ class CiStanding(Value):
         return digest(self.failed, self.missing, self.is_waiting, bool(self.unapproved))
 
 
-def standing(ci: Sequence[Reported], named: Sequence[str], *, may_start: bool, needs_tests: bool = True) -> CiStanding:
+def standing(
+    ci: Sequence[Reported], named: Sequence[str], *, may_start: bool, needs_tests: bool = True, needs_ci: bool = True
+) -> CiStanding:
     """Sum up the CI on a commit. If `named` lists any checks, only those count.
 
-    What has not appeared is awaited while it still can, as a job that needs another appears only after it.
+    What has not appeared is awaited while it still can, as a job that needs another appears only after it. Without
+    `needs_ci` nothing is missing, though what does run must still pass.
     """
     counted = [c for c in ci if (any(_is_called(c, name) for name in named) if named else not c.is_aside)]
     may_appear = may_start or any(check.state == "pending" and not check.is_aside for check in ci)
@@ -50,6 +53,8 @@ def standing(ci: Sequence[Reported], named: Sequence[str], *, may_start: bool, n
     if needs_tests and not faults:
         distinct = set(counted)
         faults += _skipped_tests([check for check in ci if check in distinct or check.workflow in workflows])
+    if not needs_ci:
+        faults = []
     red_workflows = {check.workflow for check in counted if check.state == "failed"}
     outer = [check for check in counted if check.workflow not in workflows]
     return CiStanding(

@@ -9,6 +9,7 @@ from bot.config import Done
 from bot.text.markers import digest
 
 _EXEMPT: dict[Exemption, str] = {
+    "decision record": "This only adds a decision record, so it needs no CI.",
     "refactor": "A maintainer labelled this `refactor`, so it needs no new tests.",
     "dependency bot": "A dependency bot opened this, so it needs neither an issue nor new tests.",
     "revert": "This exactly undoes a merged change, so it needs no issue, and may take that change's tests away.",
