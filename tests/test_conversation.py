@@ -205,7 +205,7 @@ def test_a_bug_gets_a_short_reply_with_a_run_id(world, claude, monkeypatch):
 
 Wardmote hit a bug. Its log has the details, under run `ID`.
 
-<sub>claude-sonnet-5-6 · 3 calls · 745 tokens in, 210 out · $0.0036 · N s · run `ID`</sub>\
+<sub>claude-sonnet-5-6 · 3 calls · 847 tokens in, 210 out · $0.0038 · N s · run `ID`</sub>\
 """
         ]
     )
@@ -273,7 +273,7 @@ def test_cancel_stops_a_run_in_mid_round(world, claude, github):
             """\
 **`/debate` was cancelled.** `maintainer` stopped it.
 
-<sub>claude-sonnet-5-6 · 3 calls · 745 tokens in, 214 out · $0.0036, \
+<sub>claude-sonnet-5-6 · 3 calls · 847 tokens in, 214 out · $0.0038, \
 and 3 interrupted calls that may be billed · N s · run `ID`</sub>\
 """
         ]

@@ -4,9 +4,11 @@ from datetime import date
 import pytest
 from inline_snapshot import snapshot
 
+from bot.commands.decide import rules
 from bot.formats import decisions
-from bot.text.markers import PullMarker
+from bot.text.markers import PullMarker, Ruling
 from tests.debate import script
+from tests.debate.test_agreement import PLANS
 from tests.split_prd import script as splitting
 from tests.standins.github import REPO, checks
 from tests.standins.github.pulls import open_pull, open_pulls
@@ -77,6 +79,12 @@ Keep the queue in PostgreSQL.
 
 - The queue competes with orders for the database.
 
+## Still open
+
+- Whether to use a library.
+
+  *Would be settled by:* Whether jobs need retries.
+
 ## When to reverse it
 
 Load passes a thousand jobs a second.
@@ -98,7 +106,7 @@ Once `docs/decisions/0007-keep-the-queue-in-postgresql.md` is merged, later deba
         )
     )
     assert github.files == before
-    assert len(checks.own(github, pull.head)) == 1
+    assert [run["conclusion"] for run in checks.own(github, pull.head)] == ["success"]
 
 
 def test_a_note_that_overrules_the_debate_revises_the_same_pull_request(debated, github, claude):
@@ -127,11 +135,11 @@ The options were: Redis; PostgreSQL; A library on PostgreSQL.
 
 Move the queue to Redis, which clos\u2060es #1.
 
-The debate had recommended otherwise: Keep the queue in PostgreSQL.
-
-`writer` noted:
+`writer` decided it in these words, which prevail:
 
 > Redis after all, says @\u2060ada
+
+The debate had recommended otherwise: Keep the queue in PostgreSQL.
 
 ## Known costs
 
@@ -148,11 +156,94 @@ Nobody can run Redis.
 
 
 def test_a_note_that_agrees_is_quoted_and_changes_nothing_else(debated, github, claude):
-    claude.expect("Minute", MINUTE | {"follows_the_recommendation": True})
-    decide(debated, "/decide Look again in May")
+    claude.expect("Minute", MINUTE | {"follows_the_recommendation": True, "decision": "Keep the queue in PostgreSQL"})
+    assert "leaving the recommendation as it is" in decide(debated, "/decide Look again in May")
     _, text = proposed(github)
     assert "> Look again in May" in text
     assert "outbox" not in text
+    assert "had recommended" not in text
+
+
+def test_an_amendment_is_part_of_the_decision_and_of_its_title(debated, github, claude):
+    amended = "Keep the queue in PostgreSQL, with a library, and add a flag that turns it off."
+    minute = {"decision": amended, "decision_title": "Queue in PostgreSQL, behind a flag", "settles": [1, 9]}
+    claude.expect("Minute", MINUTE | {"follows_the_recommendation": True} | minute)
+    reply = decide(debated, "/decide Agreed, with a library, but also add a flag to turn it off")
+    assert reply.startswith(f"**Decision:** {amended}\n\nYour note was read as amending")
+    path, text = proposed(github)
+    assert path == f"{FOLDER}/0007-queue-in-postgresql-behind-a-flag.md"
+    assert text.partition("## Decision")[2] == snapshot("""\
+
+
+Keep the queue in PostgreSQL, with a library, and add a flag that turns it off.
+
+`writer` decided it in these words, which prevail:
+
+> Agreed, with a library, but also add a flag to turn it off
+
+The debate had recommended this, without the amendment: Keep the queue in PostgreSQL.
+
+The debate's reasons:
+
+- A job and its data commit together.
+
+## Known costs
+
+The debate found these, and did not weigh the amendment.
+
+- The queue competes with orders for the database.
+
+## When to reverse it
+
+Load passes a thousand jobs a second.
+""")
+    assert "> Agreed, with a library, but also add a flag" in open_pulls(github)[0].issue.body
+    assert "1. Whether to use a library." in claude.calls[-1].shared
+
+
+def test_of_a_settled_choice_no_debaters_plan_is_recorded_as_decided(world, github, claude):
+    script.openings(claude, **PLANS)
+    world.say("/debate Should jobs be retried?")
+    github.files["README.md"] = "A shop\n"
+    minute = {"follows_the_recommendation": True, "decision": PLANS["A"]["position"], "decision_title": "Retry jobs"}
+    claude.expect("Minute", MINUTE | minute)
+    decide(world)
+    _, text = proposed(github)
+    assert text.startswith("# 0001. Retry jobs\n")
+    assert "## Decision\n\nShould jobs be retried? — Yes\n\n## Known costs" in text
+    assert f"- One proposal for how, which was not agreed: {PLANS['A']['position']}" in text
+
+
+@pytest.mark.parametrize(
+    ("ruling", "title", "is_complete"),
+    [
+        ({"recommendation": "Keep it."}, "Keep it", True),
+        ({"recommendation": "Keep it, " * 20, "title": "Keep the queue."}, "Keep the queue", True),
+        ({"recommendation": "Keep it, " * 20}, "A model's title", False),
+    ],
+)
+def test_a_long_recommendation_is_never_cut_into_a_title(ruling, title, is_complete):
+    known = Ruling(question="Keep it?", reverse_when="It breaks.", **ruling)
+    minute = rules.Minute(**MINUTE, decision_title="A model's title")
+    decision = rules.Decision(ruling=known) if is_complete else rules.decided(known, minute, has_note=False)
+    assert (decision.title, rules.is_complete(known)) == (title, is_complete)
+
+
+@pytest.mark.parametrize(
+    ("existing", "expected"),
+    [
+        (["doc/adr/0001-a.md", "doc/adr/0002-b.md"], "doc/adr/0003-keep-the-queue-in-postgresql.md"),
+        (["docs/adr/accepted/ADR-004_a.md"], "docs/adr/ADR-005_keep_the_queue_in_postgresql.md"),
+        (["adr/tabs.md", "adr/keep-the-queue-in-postgresql.md"], "adr/keep-the-queue-in-postgresql-2.md"),
+    ],
+)
+def test_the_record_joins_the_existing_folder_in_its_style(world, github, claude, existing, expected):
+    github.files |= dict.fromkeys(existing, "# A record\n")
+    script.full(claude)
+    world.say(f"/debate {script.QUESTION} --no-code")
+    decide(world)
+    decide(world)
+    assert proposed(github)[0] == expected
 
 
 @pytest.mark.parametrize("how", ["commit", "amend"])
@@ -262,6 +353,7 @@ def test_a_split_is_shown_the_records_and_says_where_it_conflicts(world, claude,
         (["0003-a.mdx", "0004-a-folder"], "0005-use-café.md"),
         (["9-a.md", "10-b.md"], "11-use-café.md"),
         (["ADR-007_x.MD"], "ADR-008_use_café.md"),
+        (["README.md", "tabs.md", "one-database.md"], "use-café.md"),
         (["adr12.md"], "adr13-use-café.md"),
         (["20260105-a.md"], "20261225-use-café.md"),
         (["2026-01-05-a.md"], "2026-12-25-use-café.md"),

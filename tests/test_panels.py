@@ -60,7 +60,7 @@ def test_five_debaters_can_answer_each_other(world, claude):
     claude.expect("Synthesis", script.SYNTHESIS | {"known_costs": script.points(E1="It costs.")})
     [reply] = world.say('/debate Which? --stances "way 0; way 1; way 2; way 3; way 4, slowly"')
     assert "| E · way 4, slowly | Plan 4 |" in reply
-    assert "- **E1** It costs." in reply
+    assert "**Known costs**\n\n- It costs." in reply
 
 
 def test_a_comment_picks_only_among_the_models_that_the_config_allows(world, claude, github):

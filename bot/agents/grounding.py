@@ -75,13 +75,17 @@ class Survey:
     step: Steps
     progress: Callable[[str], Awaitable[None]]
 
+    async def without_code(self) -> Grounds:
+        """Return the thread's screenshots alone, with a note on any that are left out."""
+        images, unseen = await screenshots.gather(self.repo, self.thread, self.step, can_see=can_see(self.agents.model))
+        return Grounds(images=images, notes=[unseen] if unseen else [])
+
     async def open(self, *, window: int) -> Grounds:
         """Return what is known without a scout: the screenshots, the commit, its paths and a pull request's diff.
 
         The commit is a pull request's head, or else the default branch's. `window` is the agents' context window.
         """
-        images, unseen = await screenshots.gather(self.repo, self.thread, self.step, can_see=can_see(self.agents.model))
-        grounds = Grounds(images=images, notes=[unseen] if unseen else [])
+        grounds = await self.without_code()
         try:
             grounds.tree = await self._open(grounds, _room(window) // 2)
         except WardmoteError as error:

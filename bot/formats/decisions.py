@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from itertools import chain, count
 
 from bot.domain import Text, Value
 from bot.text.context import clip, estimate_tokens
@@ -63,9 +64,15 @@ class Name:
         """The record's number or date as an integer, to sort by."""
         return int(self.number.replace("-", ""))
 
+    @property
+    def serial(self) -> str:
+        """The number by which people refer to the record, or "" if the folder goes by dates or by titles alone."""
+        return "" if _DATE.fullmatch(self.number) else self.number
+
     def titled(self, title: str) -> str:
         """Return the whole file name for a record with this title."""
-        return f"{self.prefix}{self.number}{self.gap}{_slug(title, '_' if self.gap == '_' else '-')}.md"
+        start = f"{self.prefix}{self.number}{self.gap}" if self.number else ""
+        return f"{start}{_slug(title, '_' if self.gap == '_' else '-')}.md"
 
 
 def folder_of(paths: Iterable[str], configured: str | None) -> str:
@@ -86,8 +93,8 @@ def folder_of(paths: Iterable[str], configured: str | None) -> str:
         is_for_all = "/" not in folder or bool(_DOCS.fullmatch(folder.partition("/")[0]))
         numbered = sum(any(map(Name.read, name.split("/"))) for name in names)
         if numbered or is_for_all:  # `src/decisions/README.md` is about code
-            count = numbered or len(_records_among(names))
-            ranks[folder] = (count > 0, is_for_all, count, -folder.count("/"))
+            records = numbered or len(_records_among(names))
+            ranks[folder] = (records > 0, is_for_all, records, -folder.count("/"))
     return max(ranks, key=ranks.__getitem__, default=DEFAULT_FOLDER)
 
 
@@ -111,11 +118,14 @@ def in_order(paths: Iterable[str]) -> list[str]:
 
 
 def next_name(paths: Iterable[str], today: date) -> Name:
-    """Return the next record's name, in the folder's commonest style, numbered or dated.
+    """Return the next record's name, in the folder's commonest style: numbered, dated, or with neither.
 
     A stray such as `k8s.md` or `2024-roadmap.md` does not set the style.
     """
+    paths = list(paths)
     names = sorted(filter(None, map(Name.read, paths)), key=lambda name: name.rank)
+    if not names and len(unnumbered := _records_among(paths)) > 1:
+        return Name(number="", gap="_" if all("_" in path.rpartition("/")[2] for path in unnumbered) else "-")
     prefixes = Counter(name.prefix for name in names)
     latest, *later = [name for name in names if name.prefix == max(prefixes, key=lambda p: (prefixes[p], not p))] or [
         Name()
@@ -127,8 +137,15 @@ def next_name(paths: Iterable[str], today: date) -> Name:
     return replace(latest, number=str(latest.rank + 1).zfill(len(latest.number)))
 
 
+def unused(path: str, taken: Iterable[str]) -> str:
+    """Return the path or, if a record of the same title and day has it, the first with a number that none has."""
+    known, stem = {other.lower() for other in taken}, path.removesuffix(".md")
+    candidates = chain([path], (f"{stem}-{number}.md" for number in count(2)))
+    return next(candidate for candidate in candidates if candidate.lower() not in known)
+
+
 def _slug(title: str, gap: str) -> str:
-    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", title).lower())
+    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", title).lower().replace("'", "").replace("’", ""))
     return gap.join(words[:8])[:60].strip(gap) or "decision"
 
 

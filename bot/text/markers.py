@@ -177,6 +177,11 @@ class Ruling(Value):
     costs: tuple[str, ...] = ()
     reverse_when: str = ""
     options: tuple[str, ...] = ()
+    title: str = ""
+    """A few words that name the decision."""
+    still_open: tuple[str, ...] = ()
+    is_choice_only: bool = False
+    """Whether the recommendation is a bare choice, such as "Yes", as the debaters did not agree on how."""
 
 
 class DebateMarker(Marker):

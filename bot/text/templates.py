@@ -75,6 +75,20 @@ def _item(text: str) -> Trusted:
     return Trusted("\n\n" + _nested(text, "  ", after="- item\n\n") + "\n")
 
 
+def _bullet(text: str, depth: int = 0) -> Trusted:
+    """Return the text as a whole list item at this depth, in which code of several lines stays code."""
+    margin = "  " * depth
+    if "\n" not in text.strip():
+        return Trusted(f"{margin}- {defuse_line(text)}")
+    nested = _nested(text, f"{margin}  ", after="- " * (depth + 1) + "item\n\n")
+    return Trusted(f"{margin}- {nested.lstrip()}")
+
+
+def _prose(text: str) -> Trusted:
+    """Return the text as the rest of a line or, if it has a code block, as blocks of its own below that line."""
+    return Trusted(f"\n\n{defuse(text)}" if re.search(r"(?m)^ {0,3}(```|~~~)", text) else defuse_line(text))
+
+
 def _nested(text: str, prefix: str, *, after: str) -> str:
     """Defuse the text, and put a prefix before its lines.
 
@@ -96,6 +110,7 @@ def _environment(package: str, folder: str) -> Environment:
         finalize=_line if folder == "replies" else None,
     )
     environment.filters |= {"cell": _cell, "block": _block, "item": _item, "quote": _quote, "code": _code}
+    environment.filters |= {"bullet": _bullet, "prose": _prose}
     environment.filters |= {"span": _span, "trusted": Trusted, "tagged": tagged, "counted": counted}
     return environment
 

@@ -56,7 +56,7 @@ def test_four_who_agree_end_the_vote_and_none_sees_another(world, claude):
 
 </details>
 
-<sub>claude-sonnet-5-6 · 4 calls · 1,051 tokens in, 93 out · $0.0030 · N s · run `ID`</sub>\
+<sub>claude-sonnet-5-6 · 4 calls · 1,705 tokens in, 93 out · $0.0043 · N s · run `ID`</sub>\
 """
         ]
     )
@@ -121,7 +121,7 @@ def test_an_outlier_is_shown_word_for_word_and_flagged_if_its_point_is_real(worl
 
 </details>
 
-<sub>claude-sonnet-5-6 · 6 calls · 1,520 tokens in, 160 out · $0.0046 · N s · run `ID`</sub>\
+<sub>claude-sonnet-5-6 · 6 calls · 2,337 tokens in, 160 out · $0.0063 · N s · run `ID`</sub>\
 """
         ]
     )

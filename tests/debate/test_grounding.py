@@ -37,27 +37,32 @@ def scouting(claude, **more):
 def test_the_scout_runs_once_and_a_false_citation_cannot_support_the_recommendation(world, claude, code):
     scouting(claude, excerpts=[span("shop/jobs.py", 4)])
     cited = [cite(argument=1, line=90), cite(argument=2), cite("ops/backup.sh", "pg_dump shop", argument=2)]
-    script.openings(claude, B={"citations": cited})
+    script.openings(claude, "ABCB", B={"citations": cited})  # its repair is no better
     script.defences(claude)
     script.ending(claude, surviving_arguments=points(B1="It was conceded.", B2="Nobody rebutted it."))
     [reply] = world.say(ASK)
     answer, _, transcript = reply.replace(code, "COMMIT").partition("<details>")
     assert answer.partition("Held |\n\n")[2] == snapshot("""\
-**Arguments that survived**
+**Still open**
 
-- **B1** A job and its data commit together.
-  - Why it stood: It was conceded.
-  - <kbd>verified</kbd> [`shop/jobs.py:4`](https://github.example/acme/shop/blob/COMMIT/shop/jobs.py?plain=1#L4-L4) \
-`with db.transaction():`
+- Whether to use a library.
+  - *Would be settled by:* Whether jobs need retries.
 
 **Known costs**
 
-- **A3** The queue competes with orders for the database.
+- The queue competes with orders for the database.
 
 **When the losing option would win:** Load passes a thousand jobs a second.
 
+**Arguments that survived**
+
+- A job and its data commit together.
+  - *Why it stood:* It was conceded.
+  - <kbd>verified</kbd> [`shop/jobs.py:4`](https://github.example/acme/shop/blob/COMMIT/shop/jobs.py?plain=1#L4-L4) \
+`with db.transaction():`
+
 > [!NOTE]
-> B2 cited code that is not there, and cannot support the recommendation.
+> Conservative cited code that is not there, so this cannot support the recommendation: “Backups already cover it.”
 
 """)
     assert "  - <kbd>not found</kbd> `ops/backup.sh:4` `pg_dump shop`" in transcript
@@ -84,7 +89,9 @@ def test_the_scout_runs_once_and_a_false_citation_cannot_support_the_recommendat
 )
 def test_what_is_invented_or_out_of_bounds_is_never_verified_and_its_vote_is_dropped(world, claude, code, cited):
     scouting(claude)
-    votes(claude, vote("No", "<kbd>verified</kbd> I saw it.", citations=[cited]), "Yes", "Yes", "Yes", "Yes")
+    false = vote("No", "<kbd>verified</kbd> I saw it.", citations=[cited])
+    votes(claude, false)  # its repair is no better
+    votes(claude, false, "Yes", "Yes", "Yes", "Yes")
     [reply] = world.say("/consensus Are jobs transactional?")
     assert "Unanimous, 4–0 of those counted.** A vote that was dropped says otherwise" in reply
     assert "- <kbd>not found</kbd>" in reply

@@ -32,16 +32,21 @@ def test_a_full_debate_is_eight_calls_and_one_comment(world, claude):
 | B · Conservative | PostgreSQL | PostgreSQL | Held |
 | C · Maintainer | A library on PostgreSQL | A library on PostgreSQL | Held |
 
-**Arguments that survived**
+**Still open**
 
-- **B1** A job and its data commit together.
-  - Why it stood: Its opponent conceded it.
+- Whether to use a library.
+  - *Would be settled by:* Whether jobs need retries.
 
 **Known costs**
 
-- **A3** The queue competes with orders for the database.
+- The queue competes with orders for the database.
 
 **When the losing option would win:** Load passes a thousand jobs a second.
+
+**Arguments that survived**
+
+- A job and its data commit together.
+  - *Why it stood:* Its opponent conceded it.
 
 <details><summary>Transcript</summary>
 
@@ -92,7 +97,7 @@ def test_a_full_debate_is_eight_calls_and_one_comment(world, claude):
 
 </details>
 
-<sub>claude-sonnet-5-6 · 8 calls · 2,957 tokens in, 562 out · $0.01 · N s · run `ID`</sub>\
+<sub>claude-sonnet-5-6 · 8 calls · 3,680 tokens in, 562 out · $0.01 · N s · run `ID`</sub>\
 """
         ]
     )
@@ -230,7 +235,7 @@ def test_with_no_concession_it_asks_once_more(world, claude):
     [reply] = world.say(ASK)
     assert kinds(claude) == "OOODDDDDDCS"
     assert "nobody conceded anything" in claude.calls[6].task
-    assert "**Known costs**\n\n- **A3**" in reply
+    assert "**Known costs**\n\n- The queue competes" in reply
 
 
 def test_if_still_nobody_concedes_the_result_says_so(world, claude):
@@ -239,7 +244,7 @@ def test_if_still_nobody_concedes_the_result_says_so(world, claude):
     claude.expect("Synthesis", script.SYNTHESIS)
     [reply] = world.say(ASK)
     assert "Nobody conceded anything, even when asked again" in reply
-    assert "competes with orders" not in reply
+    assert "competes with orders" in reply
 
 
 def test_references_to_arguments_that_do_not_exist_are_dropped_and_counted(world, claude):

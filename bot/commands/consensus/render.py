@@ -1,8 +1,9 @@
 """The vote's record, and its reply."""
 
 from bot.agents.choices import normalise
+from bot.agents.citations import Citation
 from bot.agents.questions import headline
-from bot.commands.consensus.rules import Ballot, Confidence, TallyRow
+from bot.commands.consensus.rules import Ballot, Confidence, TallyRow, discoveries
 from bot.domain import Value
 from bot.text.templates import reply
 
@@ -24,6 +25,9 @@ class Poll(Value):
     suggests_debate: bool
     commit: str | None
     notes: tuple[str, ...]
+    cannot_tell: bool = False
+    """Whether most voters could not tell, which leaves no answer."""
+    discoveries: tuple[str, ...] = ()
 
     @property
     def score(self) -> str:
@@ -41,13 +45,37 @@ class Poll(Value):
 
     @property
     def speaker(self) -> Ballot:
-        """The ballot whose reason is shown for the majority: the first of those with the most citations."""
-        return max((b for b in self.votes if b.number in self.tally[0].votes), key=lambda ballot: len(ballot.citations))
+        """The ballot whose reason is shown for the majority: that with the most citations, and then the fullest."""
+        majority = (ballot for ballot in self.votes if ballot.number in self.tally[0].votes)
+        return max(majority, key=lambda ballot: (len(ballot.citations), len(ballot.reason)))
+
+    @property
+    def has_majority(self) -> bool:
+        """Whether most voters said the same, be that an answer or that they cannot tell."""
+        return bool(self.answer) or self.cannot_tell
+
+    @property
+    def finders(self) -> list[Ballot]:
+        """The ballots whose discoveries are shown."""
+        return discoveries(self.votes)
+
+    def evidence_of(self, finder: Ballot) -> list[Citation]:
+        """Return a finder's citations, without those of lines that the reply shows anyway."""
+        if finder in self.outliers:
+            return []
+        return [
+            citation
+            for citation in finder.citations
+            if not any(
+                shown.path == citation.path and shown.first_line <= citation.first_line <= shown.last_line
+                for shown in self.speaker.citations
+            )
+        ]
 
     @property
     def outliers(self) -> list[Ballot]:
         """The counted ballots outside the majority, or all of them if there is no majority."""
-        majority = self.tally[0].votes if self.answer else ()
+        majority = self.tally[0].votes if self.has_majority else ()
         return [ballot for ballot in self.votes if not ballot.dropped and ballot.number not in majority]
 
 
@@ -60,4 +88,6 @@ def comment(poll: Poll) -> str:
 def summary(poll: Poll) -> str:
     """Return the vote's question and outcome in one sentence."""
     outcome = f"answered, {poll.score}: {poll.answer}" if poll.answer else "found no majority."
+    if poll.cannot_tell:
+        outcome = " ".join(["could not tell.", *(f"Missing: {fact}" for fact in poll.missing[:2])])
     return f"A vote on “{headline(poll.question)}” {outcome}"

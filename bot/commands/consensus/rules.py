@@ -11,6 +11,7 @@ from bot.domain import Value
 
 FIRST_ROUND = 4
 QUORUM = 3
+CANNOT_TELL = "Cannot tell"
 
 Confidence = Literal["unanimous", "strong", "narrow", "none", "too-few"]
 
@@ -22,6 +23,12 @@ _ITEM = re.compile(
 _INLINE = re.compile(r"(?i)\(([a-z])\) ([^()\n]{1,100}?)(?:,? or |, |; |\?|\.?$)(?=\(|\s|$)")
 _AFTER_COLON = re.compile(r":([^:?\n]{3,300})\?")
 _EITHER = re.compile(r"(?<!\S)(\S{1,60}) or (\S{1,60})\?")
+_NO_ANSWER = re.compile(
+    r"(?:it is |there is )?(?:(?:can ?not|can['’]t|unable to|impossible to) (?:tell|say|know|determine|be determined)"
+    r"|(?:do not|don['’]t) know|not sure|unclear|(?:not enough|insufficient) (?:information|evidence|context))"
+    r"(?:$| (?:from|without|based on|here|yet|for sure|to tell|to say)\b)"
+)
+_NOTHING = ("", "none", "nothing", "n/a", "no", "-")
 _OPPOSITES = ({"yes", "no"}, {"true", "false"})
 
 
@@ -40,6 +47,9 @@ class Ballot(Value):
     """The reason why the vote does not count, or None if it counts."""
     overlooked: str | None = None
     """The words of its reason that raise a point which the majority missed."""
+    cannot_tell: bool = False
+    discovery: str = ""
+    """What the voter found that the team should know, whatever the answer."""
 
 
 class TallyRow(Value):
@@ -56,6 +66,8 @@ class Tally(Value):
     """One row for each answer, with the most votes first."""
     confidence: Confidence
     winner: str | None
+    cannot_tell: bool = False
+    """Whether most voters could not tell. That is no answer, so there is no winner and no confidence."""
 
 
 def options(question: str) -> dict[str, str]:
@@ -91,22 +103,36 @@ def option_of(answer: str, listed: dict[str, str]) -> str | None:
     return next((listed[key] for key in keys if key in listed), None)
 
 
+def is_no_answer(answer: str, listed: dict[str, str]) -> bool:
+    """Return whether an answer only says, in English, that the voter cannot tell. A listed option never does."""
+    return option_of(answer, listed) is None and bool(_NO_ANSWER.match(normalise(answer).lower()))
+
+
+def remark(text: str) -> str:
+    """Return what a voter wrote in a field that it may leave empty, or "" if that is a word such as "None"."""
+    return "" if normalise(text).lower().strip() in _NOTHING else text.strip()
+
+
 def by_wording(ballots: Sequence[Ballot], listed: dict[str, str]) -> list[list[Ballot]]:
-    """Group the ballots that name the same option, or whose answers are equal once normalised."""
+    """Group the ballots that name the same option, whose answers are equal once normalised, or that cannot tell."""
     groups: dict[str, list[Ballot]] = {}
     for ballot in ballots:
         option = option_of(ballot.answer, listed)
-        groups.setdefault(f"={option}" if option else normalise(ballot.answer), []).append(ballot)
+        key = f"={option}" if option else normalise(ballot.answer)
+        groups.setdefault("" if ballot.cannot_tell else key, []).append(ballot)
     return [groups[key] for key in sorted(groups)]
 
 
 def are_distinct(ballots: Sequence[Ballot], listed: dict[str, str]) -> bool:
     """Return whether answers that are worded differently must mean different things.
 
-    That is so if each is a listed option, or if all are yes or no, or true or false.
+    That is so if each is a listed option, or if all are yes or no, or true or false. Those who cannot tell differ
+    from all the others.
     """
-    answers = {normalise(ballot.answer) for ballot in ballots}
-    return all(option_of(ballot.answer, listed) for ballot in ballots) or any(answers <= pair for pair in _OPPOSITES)
+    given = [ballot.answer for ballot in ballots if not ballot.cannot_tell]
+    answers = set(map(normalise, given))
+    are_options = all(option_of(answer, listed) for answer in given)
+    return are_options or len(answers) == 1 or any(answers <= pair for pair in _OPPOSITES)
 
 
 def regrouped(
@@ -129,11 +155,14 @@ def _differ(group: Sequence[Ballot], listed: dict[str, str]) -> bool:
     first_words = {answer.partition(" ")[0] for answer in answers}
     numbers = {float(answer) for answer in answers if re.fullmatch(r"-?\d{1,15}(\.\d+)?", answer)}
     chosen = {option_of(ballot.answer, listed) for ballot in group} - {None}
+    if len({ballot.cannot_tell for ballot in group}) > 1:
+        return True
     return any(pair <= first_words for pair in _OPPOSITES) or len(numbers) > 1 or len(chosen) > 1
 
 
 def tally(groups: Iterable[Sequence[Ballot]], listed: dict[str, str]) -> Tally:
     """Count groups of equal answers, and grade their agreement. A winner needs a quorum and over half the votes."""
+    groups = list(groups)
     unordered = (TallyRow(answer=_label(g, listed), votes=tuple(sorted(b.number for b in g))) for g in groups)
     rows = tuple(sorted(unordered, key=lambda row: (-len(row.votes), row.answer)))
     counted, most = sum(len(row.votes) for row in rows), max((len(row.votes) for row in rows), default=0)
@@ -145,14 +174,40 @@ def tally(groups: Iterable[Sequence[Ballot]], listed: dict[str, str]) -> Tally:
         "narrow": True,
     }
     confidence = next(level for level, holds in levels.items() if holds)
-    return Tally(rows=rows, confidence=confidence, winner=None if confidence in ("too-few", "none") else rows[0].answer)
+    if confidence in ("too-few", "none"):
+        return Tally(rows=rows, confidence=confidence, winner=None)
+    if max(groups, key=len)[0].cannot_tell or normalise(rows[0].answer).lower() in ("it depends", "depends"):
+        return Tally(rows=rows, confidence="none", winner=None, cannot_tell=True)
+    return Tally(rows=rows, confidence=confidence, winner=rows[0].answer)
 
 
 def _label(group: Sequence[Ballot], listed: dict[str, str]) -> str:
     """Return a group's name: its listed option, or else a voter's own words, the commonest and then the shortest."""
+    if group[0].cannot_tell:
+        return CANNOT_TELL
     chosen = sorted(filter(None, (option_of(ballot.answer, listed) for ballot in group)))
     said = Counter(chosen or [ballot.answer for ballot in group])
     return min(said, key=lambda answer: (-said[answer], len(answer), answer))
+
+
+def repaired(first: Ballot, second: Ballot) -> Ballot:
+    """Return the ballot that stands after a repair. Taking the quotes away and changing nothing else is no repair."""
+    is_unchanged = normalise(first.answer) == normalise(second.answer) and first.reason == second.reason
+    return first if is_unchanged and not second.citations else second
+
+
+def discoveries(ballots: Sequence[Ballot]) -> list[Ballot]:
+    """Return the counted ballots that found something, without those that only repeat an earlier one."""
+    found: list[Ballot] = []
+    for ballot in ballots:
+        if ballot.discovery and not ballot.dropped and not any(_repeats(ballot.discovery, b.discovery) for b in found):
+            found.append(ballot)
+    return found
+
+
+def _repeats(text: str, earlier: str) -> bool:
+    """Return whether a text has no word that an earlier one lacks. One word can be the whole difference."""
+    return set(re.findall(r"\w+", text.casefold())) <= set(re.findall(r"\w+", earlier.casefold()))
 
 
 def flagged(ballots: Sequence[Ballot], count: Tally, claims: Iterable[tuple[int, str]]) -> list[Ballot]:

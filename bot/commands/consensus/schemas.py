@@ -18,7 +18,9 @@ def _is_given(answer: str) -> str:
 class Vote(Reply):
     reason: Annotated[Text, Field(json_schema_extra={"minLength": 20})]
     answer: Annotated[str, AfterValidator(_is_given), Field(json_schema_extra={"maxLength": 80})]
+    cannot_tell: bool = False
     missing: str = ""
+    discovery: str = ""
     is_a_trade_off: bool = False
 
 

@@ -9,6 +9,7 @@ from bot.agents.batch import Agent
 from bot.agents.briefs import Brief, Failure
 from bot.agents.choices import normalise
 from bot.agents.grounding import Grounds, Survey
+from bot.agents.repairs import Checked, QuoteCheck
 from bot.command import Context, Result
 from bot.commands.consensus import CONSENSUS, Arguments, panel, render, rules
 from bot.commands.consensus.rules import FIRST_ROUND, Ballot
@@ -33,12 +34,13 @@ async def consensus(ctx: Context, arguments: Arguments) -> Result:
     survey = Survey(ctx.repo, ctx.checkout, ctx.thread, ctx.agents, ctx.step, ctx.progress)
     records = ctx.config.decide.chosen_folder
     grounds = (
-        Grounds()
+        await survey.without_code()
         if arguments.no_code
         else await survey.grounds(question, window=window, records=records, calls=len(seats))
     )
     shared = prompt(__package__, "shared", question=question, thread=thread.text, grounds=grounds)
-    vote = _Vote(ctx, question, Brief(prompt(__package__, "system"), shared), grounds, rules.options(question))
+    brief = Brief(prompt(__package__, "system"), shared, images=grounds.images)
+    vote = _Vote(ctx, question, brief, grounds, rules.options(question))
     vote.notes += filter(None, [thread.left_out, *grounds.notes])
 
     first = len(seats) if arguments.all else FIRST_ROUND
@@ -79,27 +81,36 @@ class _Vote:
         return rules.by_wording(self.valid, self.options)
 
     async def ask(self, seats: Sequence[Seat], agents: Sequence[Agent]) -> None:
-        """Ask these voters in parallel, and add a ballot for each."""
+        """Ask these voters in parallel, let each repair a failed quote, and add their ballots."""
         await self.ctx.progress(f"Asking {counted(len(seats), 'more agent' if self.ballots else 'agent')}")
         can_cite = self.grounds.can_cite
         tasks = [prompt(__package__, "vote", seat=seat, can_cite=can_cite) for seat in seats]
         schema = CitingVote if can_cite else Vote
         answers = await self.ctx.agents.ask_each(schema, self.brief, tasks, retries=len(tasks), panel=agents)
-        for seat, agent, answer in zip(seats, agents, answers, strict=True):
+        quotes = QuoteCheck(self.ctx.agents, self.ctx.step, self.grounds, self.brief)
+        checked = await quotes.check(answers)
+        repairs = await quotes.repair(checked, tasks, agents, most=self.ctx.agents.budget.calls_left)
+        for place, (seat, agent, answer) in enumerate(zip(seats, agents, checked, strict=True)):
             blank = Ballot(number=len(self.ballots) + 1, persona=seat.name, model=self.ctx.agents.name_of(agent))
-            self.ballots.append(await self._filled(blank, answer))
+            ballot = self._filled(blank, agent, answer)
+            if place in repairs:
+                ballot = rules.repaired(ballot, self._filled(blank, agent, repairs[place]))
+            self.ballots.append(ballot)
 
-    async def _filled(self, blank: Ballot, answer: Vote | Failure) -> Ballot:
+    def _filled(self, blank: Ballot, agent: Agent, answer: Checked[Vote] | Failure) -> Ballot:
         if isinstance(answer, Failure):
             return blank.but(dropped=answer.cause)
-        cited = await self.grounds.check(answer.citations if isinstance(answer, CitingVote) else [], self.ctx.step)
+        vote = answer.reply
         return blank.but(
-            answer=answer.answer,
-            reason=answer.reason,
-            missing=answer.missing.strip(),
-            sees_a_trade_off=answer.is_a_trade_off,
-            citations=tuple(cited),
-            dropped=None if all(citation.verified for citation in cited) else "it cites code that is not there",
+            answer=vote.answer,
+            reason=vote.reason,
+            # A small model sets flags at random.
+            cannot_tell=(vote.cannot_tell and agent.model.is_strong) or rules.is_no_answer(vote.answer, self.options),
+            missing=rules.remark(vote.missing),
+            discovery=rules.remark(vote.discovery),
+            sees_a_trade_off=vote.is_a_trade_off,
+            citations=answer.citations,
+            dropped="it cites code that is not there" if answer.has_failed_quote else None,
         )
 
     async def count(self, seats: int, *, are_strong: bool) -> render.Poll:
@@ -115,7 +126,9 @@ class _Vote:
             votes=tuple(rules.flagged(self.ballots, tally, claims)),
             not_asked=seats - len(self.ballots),
             grouped_by="model" if groups else "code",
-            missing=tuple(text for key, text in missing.items() if key not in ("none", "nothing", "n/a")),
+            missing=tuple(missing.values()),
+            cannot_tell=tally.cannot_tell,
+            discoveries=tuple(ballot.discovery for ballot in rules.discoveries(self.ballots)),
             one_model=len({catalogue.list_name(ballot.model) for ballot in self.valid}) == 1,
             suggests_debate=are_strong and 2 * sum(b.sees_a_trade_off for b in self.valid) > len(self.valid),
             commit=self.grounds.commit,
@@ -129,7 +142,7 @@ class _Vote:
         are no sound ones from a model.
         """
         tally = rules.tally(self.by_wording, self.options)
-        if tally.confidence in ("unanimous", "too-few"):
+        if len(tally.rows) == 1 or tally.confidence == "too-few":
             return None, []
         if rules.are_distinct(self.valid, self.options):
             found = (

@@ -8,7 +8,8 @@ from pydantic import Field
 
 from bot.agents.choices import normalise
 from bot.agents.citations import Citation
-from bot.commands.debate.schemas import Convergence, Defence, InformedSynthesis, Opening, Point, Synthesis
+from bot.commands.debate.ids import spelt_out
+from bot.commands.debate.schemas import Convergence, Defence, Difference, InformedSynthesis, Opening, Point, Synthesis
 from bot.domain import Value
 from bot.formats import decisions
 from bot.formats.decisions import Conflict
@@ -50,6 +51,8 @@ class Debater(Value):
     citations: dict[str, tuple[Citation, ...]] = Field(default_factory=dict)
     """The checked citations of each argument, by the argument's id, such as `A1`."""
     sees_a_matter_of_fact: bool = False
+    agrees_with: tuple[Point, ...] = ()
+    """The arguments of its allies that it seconds. They cost it nothing, so they are no concessions."""
 
 
 class Earlier(Value):
@@ -91,6 +94,12 @@ class DebateRecord(Value):
     set_aside: tuple[str, ...] = ()
     """Arguments that the chair relied on, but that cite code which is not there."""
     suggests_consensus: bool = False
+    differs_on_how: bool = False
+    """Whether only the choice is settled, and each debater's position is its own."""
+    disputed_costs: dict[str, str] = Field(default_factory=dict)
+    """The rebuttal of each known cost that nobody conceded, by its argument's id."""
+    still_open: tuple[Difference, ...] = ()
+    title: str = ""
 
     @property
     def citations(self) -> dict[str, tuple[Citation, ...]]:
@@ -107,12 +116,28 @@ class DebateRecord(Value):
         return {id_: text for debater in self.debaters for id_, text in debater.arguments.items()}
 
     @property
+    def doubts(self) -> dict[str, str]:
+        """Each debater's strongest objection to its own position, by an id that follows those of its arguments."""
+        return {f"{debater.letter}4": debater.objection for debater in self.debaters}
+
+    @property
     def concessions(self) -> list[Point]:
         return [point for debater in self.debaters for point in debater.concessions]
 
     @property
     def anyone_moved(self) -> bool:
         return any(debater.outcome == "moved" for debater in self.debaters)
+
+    @property
+    def anyone_gave_ground(self) -> bool:
+        """Whether any defender granted that another's argument is right, be that an opponent's or an ally's."""
+        return any(debater.concessions or debater.agrees_with for debater in self.debaters)
+
+    def plain(self, text: str) -> str:
+        """Return an agent's text as someone can follow it who has not read the transcript."""
+        said = self.arguments | self.doubts
+        own_words = [self.question, *said.values(), *(f"{d.choice} {d.position}" for d in self.debaters)]
+        return spelt_out(text, said, "\n".join(own_words))
 
     def missing(self, who: str, round_: str, cause: str) -> "DebateRecord":
         """Return the record with a note that an agent gave no usable reply in a round."""
@@ -136,9 +161,30 @@ def unanimous_in_other_words(defences: Sequence[Defence], debate: DebateRecord) 
     return len(defences) == len(debate.debaters) and all(d.all_chose_the_same and not d.rebuttals for d in defences)
 
 
-def settle(debate: DebateRecord) -> DebateRecord:
-    """Return the record of a debate in which all agree, with the first debater's position as the recommendation."""
-    return debate.but(settled=True, recommendation=debate.debaters[0].position)
+def has_plans_to_debate(debate: DebateRecord) -> bool:
+    """Return whether the debaters put forward different positions on the code, which a shared choice does not end."""
+    is_about_code = any(citation.verified for cited in debate.citations.values() for citation in cited)
+    return is_about_code and not (_have_one_position(debate) or debate.suggests_consensus)
+
+
+def settle(debate: DebateRecord, defences: Sequence[Defence] = ()) -> DebateRecord:
+    """Return the record of a debate in which all made one choice, with no more than all hold as the recommendation.
+
+    That is a position only if all wrote it, or if each has read the others' and accepts them. Otherwise it is the bare
+    choice, as a position may add a plan of its own.
+    """
+    is_accepted = bool(defences) and all(defence.accepts_every_plan and not defence.moved for defence in defences)
+    if is_accepted or _have_one_position(debate):
+        return debate.but(settled=True, recommendation=min((d.position for d in debate.debaters), key=len))
+    choices = [debater.choice for debater in debate.debaters]
+    in_question = [
+        choice for choice in choices if f" {normalise(choice)} " in f" {normalise(debate.question.replace('?', ' '))} "
+    ]
+    return debate.but(settled=True, recommendation=min(in_question or choices, key=len), differs_on_how=True)
+
+
+def _have_one_position(debate: DebateRecord) -> bool:
+    return len({normalise(debater.position) for debater in debate.debaters}) == 1
 
 
 def seat(
@@ -167,6 +213,18 @@ def seat(
     return debate.but(debaters=(*debate.debaters, debater))
 
 
+def repaired(first: Debater, second: Debater) -> Debater:
+    """Return a debater after its repair. An argument that only lost its false quote, and is unchanged, keeps it."""
+    kept = {
+        id_: cited
+        for id_, cited in first.citations.items()
+        if id_ not in second.citations
+        and second.arguments[id_] == first.arguments[id_]
+        and not all(citation.verified for citation in cited)
+    }
+    return second.but(citations=second.citations | kept)
+
+
 def rotated(debate: DebateRecord, letter: str) -> list[Debater]:
     """Return the debaters as one defender sees them, with itself last, so that no position is always read first."""
     after = [debater.letter for debater in debate.debaters].index(letter) + 1
@@ -177,16 +235,21 @@ def defend(debate: DebateRecord, letter: str, defence: Defence) -> DebateRecord:
     """Return the record with a debater's defence applied. Points that name no opponent's argument are dropped."""
     *others, own = rotated(debate, letter)
     ids = [id_ for other in others for id_ in other.arguments]
-    rebuttals, concessions = _valid(defence.rebuttals, ids), _valid(defence.concessions, ids)
+    lists = (defence.rebuttals, defence.concessions, defence.agrees_with)
+    rebuttals, granted, seconded = (_valid(points, ids) for points in lists)
     moved = _moved(own, others, defence)
+    costless = set() if moved else {point.argument_id for point in seconded}
+    costless |= _of_allies(own, others)
+    concessions = tuple(point for point in granted if point.argument_id not in costless)
     defended = own.but(
         outcome="moved" if moved else "held",
         final_choice=defence.choice if moved else own.choice,
         final_position=defence.position if moved else own.position,
         rebuttals=rebuttals,
         concessions=concessions,
+        agrees_with=_once_each([*(point for point in granted if point not in concessions), *seconded]),
     )
-    dropped = len(defence.rebuttals) + len(defence.concessions) - len(rebuttals) - len(concessions)
+    dropped = sum(map(len, lists)) - len(rebuttals) - len(granted) - len(seconded)
     return _with(debate, defended).but(dropped_references=debate.dropped_references + dropped)
 
 
@@ -204,22 +267,55 @@ def is_a_matter_of_fact(debate: DebateRecord) -> bool:
 def conclude(debate: DebateRecord, synthesis: Synthesis, records: Collection[str] = ()) -> DebateRecord:
     """Return the record with the chair's recommendation, and those of its points that the debate bears out.
 
-    A surviving argument must be one that was made and cites nothing false, and a known cost one that was conceded.
+    A surviving argument must be one that was made and cites nothing false. A known cost must have been raised, and is
+    disputed if it was rebutted and not conceded. What is settled stays as it is, as the chair may add to it.
     """
     if isinstance(synthesis, InformedSynthesis):
-        earlier = debate.earlier and debate.earlier.but(what_changed=synthesis.what_changed.strip())
-        debate = debate.but(earlier=earlier, conflicts=decisions.real(synthesis.conflicts, records))
+        earlier = debate.earlier and debate.earlier.but(what_changed=debate.plain(synthesis.what_changed.strip()))
+        conflicts = [one.but(how=debate.plain(one.how)) for one in decisions.real(synthesis.conflicts, records)]
+        debate = debate.but(earlier=earlier, conflicts=tuple(conflicts))
+    conceded = {point.argument_id for point in debate.concessions}
     survivors = _valid(synthesis.surviving_arguments, debate.arguments)
-    costs = _valid(synthesis.known_costs, [point.argument_id for point in debate.concessions])
-    dropped = len(synthesis.surviving_arguments) + len(synthesis.known_costs) - len(survivors) - len(costs)
+    raised = _valid(synthesis.known_costs, debate.arguments | debate.doubts)
+    costs = [point for point in raised if point.argument_id not in debate.unfounded - conceded]
+    rebutted = {point.argument_id: point.text for debater in debate.debaters for point in debater.rebuttals}
+    disputed = [point.argument_id for point in costs if point.argument_id in rebutted.keys() - conceded]
+    dropped = len(synthesis.surviving_arguments) + len(synthesis.known_costs) - len(survivors) - len(raised)
     return debate.but(
-        recommendation=" ".join(synthesis.recommendation.split()),
-        surviving_arguments=_once_each([point for point in survivors if point.argument_id not in debate.unfounded]),
-        set_aside=tuple(sorted(debate.unfounded & {point.argument_id for point in survivors})),
-        known_costs=_once_each(costs),
-        losing_option_wins_when=synthesis.losing_option_wins_when,
+        recommendation=debate.recommendation if debate.settled else debate.plain(synthesis.recommendation),
+        title=debate.plain(" ".join(synthesis.decision_title.split())),
+        surviving_arguments=_plain(debate, _once_each([p for p in survivors if p.argument_id not in debate.unfounded])),
+        set_aside=tuple(sorted(debate.unfounded & {point.argument_id for point in (*survivors, *raised)})),
+        known_costs=_plain(debate, list({point.text: point for point in costs}.values())),
+        disputed_costs={id_: debate.plain(rebutted[id_]) for id_ in disputed},
+        losing_option_wins_when=debate.plain(synthesis.losing_option_wins_when),
+        still_open=_open_points(debate, synthesis.still_open) or debate.still_open,
         dropped_references=debate.dropped_references + dropped,
     )
+
+
+def converge(debate: DebateRecord, convergence: Convergence) -> DebateRecord:
+    """Return the record with the mediator's account. Its differences are what is open, unless the chair names some."""
+    return debate.but(convergence=convergence, still_open=_open_points(debate, convergence.differences))
+
+
+def _open_points(debate: DebateRecord, points: Sequence[Difference]) -> tuple[Difference, ...]:
+    return tuple(
+        Difference(difference=debate.plain(p.difference), settled_by=debate.plain(p.settled_by)) for p in points
+    )
+
+
+def _plain(debate: DebateRecord, points: Sequence[Point]) -> tuple[Point, ...]:
+    return tuple(Point(argument_id=point.argument_id, text=debate.plain(point.text)) for point in points)
+
+
+def _of_allies(own: Debater, others: Sequence[Debater]) -> set[str]:
+    """Return the ids of the arguments of those who made the same choice against another.
+
+    Where all made one choice, the debate is about how, and nobody is an ally for that alone.
+    """
+    allies = [other for other in others if normalise(other.choice) == normalise(own.choice)]
+    return {id_ for ally in allies for id_ in ally.arguments} if len(allies) < len(others) else set()
 
 
 def _moved(own: Debater, others: Sequence[Debater], defence: Defence) -> bool:

@@ -11,7 +11,7 @@ from bot.formats.decisions import Conflict
 # These bounds steer the model and are not validated, so that one bad id does not cost the whole reply.
 Sentence = Annotated[Text, Field(json_schema_extra={"minLength": 20})]
 Choice = Annotated[Text, Field(json_schema_extra={"maxLength": 80})]
-ArgumentId = Annotated[str, Field(json_schema_extra={"pattern": "^[A-E][123]$"})]
+ArgumentId = Annotated[str, Field(json_schema_extra={"pattern": "^[A-E][1-4]$"})]
 
 
 class Opening(Reply):
@@ -41,8 +41,10 @@ class Point(BaseModel):
     text: Sentence
 
 
-class Defence(BaseModel):
+class Defence(Reply):
     all_chose_the_same: bool
+    accepts_every_plan: bool = False
+    agrees_with: list[Point] = Field(default_factory=list)
     rebuttals: list[Point]
     concessions: list[Point]
     moved: bool
@@ -60,15 +62,17 @@ class Convergence(BaseModel):
     differences: list[Difference]
 
 
-class Synthesis(BaseModel):
+class Synthesis(Reply):
     recommendation: Sentence
     surviving_arguments: list[Point]
     known_costs: list[Point]
     losing_option_wins_when: Sentence
+    still_open: list[Difference] = Field(default_factory=list)
+    decision_title: Annotated[str, Field(json_schema_extra={"maxLength": 80})] = ""
 
 
 # Only where there is an earlier debate, or a recorded decision.
-class InformedSynthesis(Synthesis, Reply):
+class InformedSynthesis(Synthesis):
     model_config = ConfigDict(title="Synthesis")
 
     what_changed: str = ""

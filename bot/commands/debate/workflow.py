@@ -7,9 +7,10 @@ from bot.agents.batch import Agent
 from bot.agents.briefs import Brief, Failure
 from bot.agents.choices import normalise
 from bot.agents.grounding import Grounds, Survey
+from bot.agents.repairs import Checked, QuoteCheck
 from bot.command import Context, Result
 from bot.commands.debate import Arguments, panel, render, rules
-from bot.commands.debate.rules import DebateRecord, Earlier, Stance
+from bot.commands.debate.rules import Debater, DebateRecord, Earlier, Stance
 from bot.commands.debate.schemas import CitingOpening, Convergence, Defence, InformedSynthesis, Opening, Synthesis
 from bot.errors import ModelError, OverBudget
 from bot.text.context import clip
@@ -24,7 +25,10 @@ async def debate(ctx: Context, asked: str | Arguments) -> Result:
     rounds, record = await _prepare(ctx, Arguments(question=asked) if isinstance(asked, str) else asked)
     record = await rounds.positions(record)
     try:
-        record = rules.settle(record) if rules.unanimous(record) else await rounds.rebuttals(record)
+        if rules.unanimous(record) and not rules.has_plans_to_debate(record):
+            record = rules.settle(record)
+        else:
+            record = await rounds.rebuttals(record)
         if record.anyone_moved:
             record = await rounds.convergence(record)
         if not record.settled or rounds.grounds.found.records:  # only the chair looks for a conflict with a record
@@ -45,7 +49,7 @@ async def _prepare(ctx: Context, arguments: Arguments) -> tuple["_Rounds", Debat
     survey = Survey(ctx.repo, ctx.checkout, ctx.thread, ctx.agents, ctx.step, ctx.progress)
     records = ctx.config.decide.chosen_folder
     grounds = (
-        Grounds()
+        await survey.without_code()
         if arguments.no_code
         else await survey.grounds(question, window=window, records=records, calls=2 * len(seats) + 2)
     )
@@ -55,7 +59,12 @@ async def _prepare(ctx: Context, arguments: Arguments) -> tuple["_Rounds", Debat
     stances = panel.stances(seats)
     rounds = _Rounds(
         ctx,
-        Brief(render.prompt("system"), shared, form=(Defence, CitingOpening, Convergence, InformedSynthesis)),
+        Brief(
+            render.prompt("system"),
+            shared,
+            form=(Defence, CitingOpening, Convergence, InformedSynthesis),
+            images=grounds.images,
+        ),
         grounds,
         stances,
         {stance.letter: agent for stance, agent in zip(stances, agents, strict=True)},
@@ -93,23 +102,33 @@ class _Rounds:
         return self.last_call - self.ctx.agents.calls - needed
 
     async def positions(self, record: DebateRecord) -> DebateRecord:
-        """Ask each debater for its opening position, and check what it cites."""
+        """Ask each debater for its opening position, check what it cites, and let it repair a failed quote."""
         count, can_cite = len(self.stances), self.grounds.can_cite
         await self.ctx.progress(f"Round 1: {panel.IN_WORDS[count]} agents take their positions")
         tasks = [render.prompt("position", stance=stance, can_cite=can_cite) for stance in self.stances]
         schema, agents = CitingOpening if can_cite else Opening, list(self.agents.values())
         retries = self.spare(needed=2 * count + 2)
         answers = await self.ctx.agents.ask_each(schema, self.brief, tasks, retries=retries, panel=agents)
-        for stance, agent, answer in zip(self.stances, agents, answers, strict=True):
+        quotes = QuoteCheck(self.ctx.agents, self.ctx.step, self.grounds, self.brief)
+        checked = await quotes.check(answers)
+        most = min(self.spare(needed=count + 2), self.ctx.agents.budget.calls_left - count - 2)
+        repairs = await quotes.repair(checked, tasks, agents, most=most)
+        for place, (stance, agent, answer) in enumerate(zip(self.stances, agents, checked, strict=True)):
             if isinstance(answer, Failure):
                 record = record.missing(stance.name, "positions", answer.cause)
                 continue
-            cited = answer.citations if isinstance(answer, CitingOpening) else []
-            checked = zip((one.argument for one in cited), await self.grounds.check(cited, self.ctx.step), strict=True)
-            record = rules.seat(record, stance, answer, list(checked), self.ctx.agents.name_of(agent))
+            debater = self._seated(record, stance, agent, answer)
+            if place in repairs:
+                debater = rules.repaired(debater, self._seated(record, stance, agent, repairs[place]))
+            record = record.but(debaters=(*record.debaters, debater))
         if len(record.debaters) < 2:
             raise ModelError(render.too_few(record))
         return record.but(suggests_consensus=self.are_strong and rules.is_a_matter_of_fact(record))
+
+    def _seated(self, record: DebateRecord, stance: Stance, agent: Agent, opening: Checked[Opening]) -> Debater:
+        supports = opening.reply.citations if isinstance(opening.reply, CitingOpening) else []
+        cited = list(zip((support.argument for support in supports), opening.citations, strict=True))
+        return rules.seat(record, stance, opening.reply, cited, self.ctx.agents.name_of(agent)).debaters[-1]
 
     @property
     def are_strong(self) -> bool:
@@ -122,12 +141,12 @@ class _Rounds:
         answers = await self._defences(opened, letters, again=False)
         defences = [answer for answer in answers.values() if isinstance(answer, Defence)]
         if self.are_strong and rules.unanimous_in_other_words(defences, opened):
-            return rules.settle(opened)
+            return rules.settle(opened, defences)
         record = _scored(opened, answers)
         defenders = [debater.letter for debater in record.debaters if debater.outcome != "undefended"]
         if len(defenders) < 2:
             raise ModelError(render.too_few(record))
-        if not record.concessions and self.spare(needed=len(defenders) + 2) >= 0:
+        if not record.anyone_gave_ground and self.spare(needed=len(defenders) + 2) >= 0:
             await self.ctx.progress("Round 2 again, as nobody conceded anything")
             second = await self._defences(opened, defenders, again=True)
             answers |= {letter: answer for letter, answer in second.items() if isinstance(answer, Defence)}
@@ -141,7 +160,7 @@ class _Rounds:
         [answer] = await self.ctx.agents.ask_each(Convergence, self.brief, [task], retries=self.spare(needed=2))
         if isinstance(answer, Failure):
             return record.missing("The mediator", "convergence", answer.cause)
-        return record.but(convergence=answer)
+        return rules.converge(record, answer)
 
     async def synthesis(self, record: DebateRecord) -> DebateRecord:
         """Ask the chair for the recommendation."""
@@ -155,7 +174,13 @@ class _Rounds:
     async def _defences(self, opened: DebateRecord, letters: list[str], *, again: bool) -> dict[str, Defence | Failure]:
         personas = {stance.letter: stance.persona for stance in self.stances}
         tasks = [
-            render.prompt("rebuttal", debaters=rules.rotated(opened, letter), again=again, persona=personas[letter])
+            render.prompt(
+                "rebuttal",
+                debaters=rules.rotated(opened, letter),
+                again=again,
+                persona=personas[letter],
+                debates_how=rules.has_plans_to_debate(opened),
+            )
             for letter in letters
         ]
         agents, retries = [self.agents[letter] for letter in letters], self.spare(needed=len(tasks) + 2)

@@ -1,0 +1,119 @@
+"""A vote's result says what is missing and what was found, and a failed quote does not cost a vote at once."""
+
+import json
+
+import pytest
+from inline_snapshot import snapshot
+
+from bot.commands.consensus import rules
+from tests.consensus.script import PERSONAS, vote, votes
+from tests.consensus.test_tally import ballots, count
+from tests.debate.test_grounding import cite, code, scouting  # noqa: F401
+
+ASK = "/consensus Are jobs transactional?"
+
+
+def cast(*answers):
+    return [ballot.but(cannot_tell=ballot.answer.startswith("?")) for ballot in ballots(answers)]
+
+
+def test_voters_who_cannot_tell_give_no_answer_and_say_what_is_missing(world, claude):
+    flagged = vote("Nicht feststellbar", "The driver decides.", cannot_tell=True, missing="The database's driver.")
+    plain = vote("Cannot tell.", "No setting is given.", missing="The value of `AUTOCOMMIT`.")
+    votes(claude, flagged, flagged, plain, plain | {"answer": "I can't tell from this", "missing": "None"})
+    [reply] = world.say(ASK)
+    assert reply.partition("> [!NOTE]")[0] == snapshot("""\
+### Consensus: Are jobs transactional?
+
+**No answer: 4 of 4 voters could not tell.** Supply what is missing, and ask again.
+
+**What is missing**
+
+- The database's driver.
+- The value of `AUTOCOMMIT`.
+
+| Answer | Votes | |
+|---|---|---|
+| Cannot tell | ████ | 4 |
+
+**Why:** No setting is given.
+
+""")
+    result = json.loads(world.outputs()["result"])
+    assert (result["answer"], result["confidence"], result["cannot_tell"]) == (None, "none", True)
+    assert len(claude.calls) == 4
+
+
+@pytest.mark.parametrize(
+    ("answers", "winner", "cannot_tell"),
+    [
+        (["?a", "?b", "?c", "Yes", "Yes"], None, True),
+        (["It depends"] * 3, None, True),
+        (["?a", "Yes", "Yes", "Yes", "Yes"], "Yes", False),
+        (["?a", "?b", "Yes", "Yes", "No"], None, False),
+        (["?a", "?b"], None, False),
+    ],
+)
+def test_not_knowing_is_counted_but_never_wins(answers, winner, cannot_tell):
+    tally = count(cast(*answers))
+    assert (tally.winner, tally.cannot_tell) == (winner, cannot_tell)
+
+
+def test_not_knowing_is_never_grouped_with_an_answer():
+    assert rules.regrouped(rules.by_wording(cast("?", "Safe", "Secure"), {}), [[1, 2, 3]], {}) is None
+    assert rules.are_distinct(cast("?", "Yes", "No"), {})
+
+
+@pytest.mark.parametrize(
+    ("answer", "is_none"),
+    [
+        ("**Can’t tell**", True),
+        ("Cannot be determined from the code", True),
+        ("Not enough information.", True),
+        ("I don't know", True),
+        ("unknown", False),
+        ("Cannot determine type", False),
+        ("Unclear", False),
+    ],
+)
+def test_the_words_that_give_no_answer(answer, is_none):
+    assert rules.is_no_answer(answer, rules.options("Is the message clear or unclear?")) is is_none
+
+
+@pytest.mark.usefixtures("code")
+def test_a_discovery_is_shown_with_its_lines_even_when_all_agree(world, claude):
+    scouting(claude)
+    found = "A job that fails to insert is lost without a log line."
+    elided = cite(quote="def enqueue(job):\n...\ndb.insert(job)")
+    votes(
+        claude,
+        vote("Yes", "`enqueue` opens a transaction around the insert.", citations=[cite()], discovery="N/A"),
+        vote("Yes", discovery=found, citations=[elided]),
+        vote("Yes", discovery=found.lower()),
+        "Yes",
+    )
+    shown = world.say(ASK)[0].partition("> [!NOTE]")[0]
+    assert "**Unanimous, 4–0.** Read the points below before you act on it." in shown
+    assert f"**Also found**\n\n- {found}\n  - <kbd>verified</kbd> [`shop/jobs.py:3-5`]" in shown
+    assert shown.endswith("    ```py\n    def enqueue(job):\n            …\n            db.insert(job)\n    ```\n\n")
+    assert json.loads(world.outputs()["result"])["discoveries"] == [found]
+
+
+@pytest.mark.usefixtures("code")
+@pytest.mark.parametrize(
+    ("repair", "counts"),
+    [
+        (vote("Yes", citations=[cite()]), True),
+        (vote("Yes", "The scout's brief says so."), True),
+        (vote("Yes"), False),
+        ("not JSON", False),
+    ],
+    ids=["mended", "withdrawn", "only the quote is gone", "unusable"],
+)
+def test_a_failed_quote_gets_one_repair_before_its_vote_is_dropped(world, claude, repair, counts):
+    scouting(claude)
+    votes(claude, vote("Yes", citations=[cite("jobs.py")]), "Yes", "Yes", "Yes")
+    claude.expect("Vote", repair, to=PERSONAS[0])
+    [reply] = world.say(f"{ASK} --agents 4")
+    assert ("**Unanimous, 4–0.** Act on it." in reply, "Not counted" in reply) == (counts, not counts)
+    assert "there is no file at that path" in claude.calls[-1].task
