@@ -13,6 +13,7 @@ from tests.debate.script import DEFENCES, QUESTION
 from tests.standins.github import REPO
 from tests.standins.loopback import until
 from tests.standins.service import app_settings, signature
+from tests.standins.tools import reading
 from tests.world import steady
 
 ASK = f"/debate {QUESTION}"
@@ -52,6 +53,24 @@ def test_after_kill_9_in_round_two_no_finished_call_is_repeated_and_there_is_one
     assert f"Rebuts **A2**: {DEFENCES['C']['rebuttals'][0]['text']}" in reply
     assert "| A · Bold | Redis | PostgreSQL | Moved |" in reply
     assert "· 8 calls ·" in reply
+
+
+def test_after_kill_9_in_the_tool_loop_no_finished_turn_or_look_is_repeated(world, claude, github, service):
+    killed = threading.Event()
+    github.files |= {"a.py": "A = 1\n", "b.py": "B = 2\n"}
+    claude.expect("Report", reading("a.py", "b.py"))
+    claude.expect("Report", {"brief": "Lost."}, hold=killed)
+    service.start().deliver(world.comment(ASK))
+    until(lambda: len(claude.calls) == 2)
+    service.kill()
+    killed.set()
+    claude.expect("Report", {"brief": "Two constants."})
+    script.settled(claude)
+    finish(service.start(), 1)
+    assert "".join(call.kind[0] for call in claude.calls) == "RRROOO"
+    assert claude.calls[2].body == claude.calls[1].body
+    assert service.recorded("tool_read_file") == 2
+    assert "· 5 calls ·" in world.replies()[0]
 
 
 def test_killed_just_after_the_answer_or_just_after_a_write_nothing_is_lost_or_doubled(world, claude, github, service):

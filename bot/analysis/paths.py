@@ -12,9 +12,9 @@ GENERATED = re.compile(
     r"(^|/)(vendor|node_modules|third_party|dist|generated)/|(_pb2(_grpc)?\.py|\.pb\.go|\.min\.js|\.lock|-lock\.\w+|\.sum)$"
 )
 
-_PROSE = re.compile(r"(?i)(^|/)(docs?|examples?|benchmarks?)/|\.(mdx?|markdown|rst|adoc|txt)$")
+_PROSE = re.compile(r"(?i)(^|/)(docs?|examples?|benchmarks?)/|\.(mdx?|markdown|rst|adoc|txt|jsonl?)$")
 _RECORDED = re.compile(
-    r"(?i)(^|/)(\.venv|\.yarn|__snapshots__|cassettes|fixtures|testdata|locales?)/|[._]gen(erated)?\.\w+$"
+    r"(?i)(^|/)(\.venv|\.yarn|__snapshots__|cassettes|fixtures|testdata|locales?)/|[._]gen(erated)?[._]"
     r"|\.(snap|map|svg|csv|po|ipynb|min\.css)$"
 )
 

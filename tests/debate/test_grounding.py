@@ -7,12 +7,15 @@ import pytest
 from inline_snapshot import snapshot
 
 from bot.agents.citations import Cited, verify
+from bot.text.markers import RunMarker
 from tests.consensus.script import vote, votes
 from tests.debate import script
 from tests.debate.script import QUESTION, points
+from tests.standins.github.attachments import png
 from tests.standins.github.code import resolve
 from tests.standins.github.git import Link
 from tests.standins.github.pulls import open_pull
+from tests.standins.messages import Scripted
 from tests.standins.tools import reading, span
 
 ASK = f"/debate {QUESTION}"
@@ -245,3 +248,52 @@ def test_an_outsiders_copy_of_a_debate_is_no_earlier_debate(world, claude):
 def test_a_matter_of_fact_is_sent_to_consensus(world, claude):
     claude.expect("Opening", script.OPENINGS["B"] | {"is_a_matter_of_fact": True}, times=3)
     assert "`/consensus` suits that better" in world.say(ASK)[0]
+
+
+def test_a_brief_is_reused_only_for_the_same_commit_and_purpose(world, claude, github, code):
+    def scouts(command="/consensus Are jobs transactional?"):
+        before = len(claude.asked("Report"))
+        world.say(command)
+        assert "Jobs are rows." in claude.calls[-1].shared
+        assert "4:     with db.transaction():" in claude.calls[-1].shared
+        return len(claude.asked("Report")) - before
+
+    replies = {"Report": {"brief": "Jobs are rows.", "excerpts": [span("shop/jobs.py", 4)]}, "Vote": vote("Yes")}
+    claude.usual = lambda call: Scripted(call.kind, replies[call.kind])
+    assert [scouts(), scouts(), scouts("/consensus Are jobs rows?")] == [1, 0, 1]
+    for comment in world.issue.comments:  # a copy by anyone else is not believed
+        comment.author, comment.body = "reader", "/help\n\n" + comment.body
+    assert scouts() == 1
+    github.files["new.py"] = "x = 1\n"
+    assert scouts() == 1
+
+
+def test_a_terminal_reuses_a_brief_too(world, claude):
+    (world.folder / "jobs.py").write_text(JOBS)
+    for command in ("init -q", "add jobs.py", "-c user.name=A -c user.email=a@example.com commit -qm A"):
+        subprocess.run(["git", *command.split()], check=True)
+    scouting(claude)
+    for _ in range(2):
+        votes(claude, "Yes", "Yes", "Yes", "Yes")
+        world.terminal("consensus", "Are jobs transactional?")
+    assert "Jobs are rows" in claude.calls[-1].shared
+
+
+def test_the_scout_reads_a_referred_issue_sees_screenshots_and_repairs_lines_that_are_not_there(
+    world, claude, github, code
+):
+    other = github.open_issue("Lost jobs", "Two jobs were lost on Monday.")
+    world.issue.body = f"As in #{other.number}: ![error]({github.attachments.add(png())})"
+    github.files[".github/wardmote.yml"] = "language: German"
+    claude.expect("Report", [("read_issue", {"reference": f"#{other.number}"})])
+    scouting(claude, excerpts=[span("shop/jobs.py", 90)])
+    scouting(claude, excerpts=[span("shop/jobs.py", 4)])
+    votes(claude, "Yes", "Yes", "Yes", "Yes")
+    world.say("/consensus Are jobs transactional?")
+    assert "Two jobs were lost on Monday." in claude.calls[1].results[0]
+    assert "name no lines that can be read: shop/jobs.py:90-90." in claude.calls[2].task
+    assert "4:     with db.transaction():" in claude.calls[-1].shared
+    for call in claude.calls:
+        assert [block["type"] for block in call.body["messages"][0]["content"]] == ["text", "image", "text", "text"]
+        assert "The team reads German." in call.body["system"]
+    assert RunMarker.read(world.issue.comments[-1].body).brief is None  # the other issue can change

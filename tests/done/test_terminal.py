@@ -79,7 +79,7 @@ No rule found anything.
 
 This is the verdict on the working tree, which has changes that are not committed.
 
-<sub>claude-sonnet-5-6 · 1 call · 349 tokens in, 34 out · $0.0010 · N s · run `ID`</sub>
+<sub>claude-sonnet-5-6 · 1 call · 1,377 tokens in, 34 out · $0.0038 · N s · run `ID`</sub>
 """,
         )
     )
@@ -100,9 +100,21 @@ This is the verdict on the working tree, which has changes that are not committe
     ids=["none", "invented quote", "invented file", "wrong place", "too short", "only a comment", "mostly a comment"],
 )
 def test_met_without_verified_evidence_does_not_count(world, claude, branch, evidence):
-    judged(claude, *evidence)
+    judged(claude, *evidence, times=2)
     report = done(world, "--issue", "../issue.md", "--no-run")
     assert (report["verdict"], report["criteria"][0]["status"]) == ("not-done", "not-met")
+
+
+def test_the_judge_reads_what_is_not_committed_and_nothing_is_added_to_the_repository(world, claude, branch):
+    stored = sorted((branch / ".git/objects").rglob("*"))
+    blame = ("blame", {"path": PY, "first_line": 11, "last_line": 11})
+    claude.expect("Judgement", [("search", {"pattern": r"cart\.tax"}), blame])
+    judged(claude, QUOTE)
+    assert done(world, "--issue", "../issue.md", "--no-run")["criteria"][0]["status"] == "met"
+    found, blamed = claude.calls[1].results
+    assert found == "=== tests/test_tax.py\n5:     assert cart.tax(10) == 2"
+    assert blamed.endswith(" A: Tax\n  11:     return amount // 5")
+    assert sorted((branch / ".git/objects").rglob("*")) == stored
 
 
 def test_what_could_not_be_evaluated_never_passes(world, claude, branch):

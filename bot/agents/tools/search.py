@@ -51,6 +51,8 @@ class Searcher:
         except TimeoutError:
             return f"The search was stopped after {_SECONDS} seconds. Use a simpler pattern."
         except GitError as error:
+            if "limit exceeded" in str(error):
+                return "That pattern backtracks too much. Use a simpler one."
             reason = str(error).rpartition("': ")[2]
             return f"The pattern cannot be used: {reason}. Escape characters such as `(` with a backslash."
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from bot.agents.code_tools import CodeTools
 from bot.command import Context, Invocation, Result
 from bot.commands.done import gather, proving, rules
 from bot.commands.done.judge import judge
@@ -226,7 +227,7 @@ async def _ask(
         await ctx.cap_for_outsiders()
     await post.announce("Judging the criteria")
     try:
-        judged = await judge(ctx, criteria, files, post.pull.author)
+        judged = await judge(ctx, criteria, files, post.pull.author, CodeTools(ctx.github, post.pull.head))
     except Busy:
         raise  # so that the check is tried again
     except WardmoteError as error:

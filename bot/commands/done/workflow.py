@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from bot import config
+from bot.agents.code_tools import CodeTools
 from bot.analysis.proof import Proof
 from bot.command import Context, Result
 from bot.commands.done import Arguments, gather
@@ -52,7 +53,9 @@ async def done(ctx: Context, arguments: Arguments) -> Result:
         checks = await _run_checks(ctx, checkout, settings.verify)
     answered = {c.id: answer for c in listed if (answer := evidence.from_checks(c, checks))}
     if (open_ := [c for c in listed if c.id not in answered]) and not arguments.no_model:
-        answered |= {criterion.id: criterion for criterion in await judge(ctx, open_, files)}
+        async with checkout.draft() as (origin, draft):
+            code = CodeTools(origin, await checkout.commit() or fork, draft=draft)
+            answered |= {criterion.id: criterion for criterion in await judge(ctx, open_, files, code=code)}
 
     snapshot = Snapshot(
         [], [answered.get(c.id, c) for c in listed], bool(issues), any(i.is_hitl for i in issues), checks

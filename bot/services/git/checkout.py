@@ -2,7 +2,9 @@
 
 import os
 import re
-from collections.abc import Sequence
+import tempfile
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from bot.analysis import diffs
@@ -94,6 +96,24 @@ class Checkout:
                 mode = "100755" if os.access(file, os.X_OK) else "100644"
                 edits.append(Edit.of(path, file.read_bytes() if file.is_file() else None, mode))
         return edits
+
+    @asynccontextmanager
+    async def draft(self) -> AsyncIterator[tuple["Checkout", str | None]]:
+        """Give the id of a tree that holds the working tree, or None if all is committed, and a checkout that has it.
+
+        Its objects are in a temporary folder, so that nothing is added to the user's repository.
+        """
+        if not (edits := await self.uncommitted()):
+            yield self, None
+            return
+        own = self.root / await self.git.line("rev-parse", "--git-path", "objects")
+        with tempfile.TemporaryDirectory() as folder:
+            (Path(folder) / "info").mkdir()
+            (Path(folder) / "info/alternates").write_bytes(os.fsencode(own))
+            apart = Checkout(self._here)
+            apart.git = self.git.with_variables(GIT_OBJECT_DIRECTORY=folder)
+            apart.reader = GitReader(LocalSource(apart.git))
+            yield apart, await objects.write_tree(apart.git, await self.commit() or "", edits)
 
     async def is_dirty(self) -> bool:
         """Return whether anything is not committed."""
