@@ -66,6 +66,8 @@ class Invocation(Value):
     typed_in: TypedIn = "comment"
     review_thread: int | None = None
     """For a command that was typed on a diff's lines, the id of the first comment of that thread."""
+    addressed_to: str | None = None
+    """The name that was mentioned, if that is not `wardmote`. Unless Wardmote answers to it, the run is skipped."""
 
     @classmethod
     def from_stored(cls, payload: dict[str, Any]) -> Self:

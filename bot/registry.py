@@ -4,6 +4,7 @@ from typing import Any
 
 from bot.command import Command
 from bot.commands import ship
+from bot.commands.ask import ASK
 from bot.commands.cancel import CANCEL
 from bot.commands.consensus import CONSENSUS
 from bot.commands.debate import DEBATE
@@ -16,6 +17,7 @@ from bot.commands.triage import TRIAGE, TRIAGE_DAILY, TRIAGE_MAIL, TRIAGE_NEW
 from bot.evaluation import EVAL
 
 COMMANDS: tuple[Command[Any], ...] = (
+    ASK,
     DEBATE,
     CONSENSUS,
     DECIDE,

@@ -37,6 +37,7 @@ from bot.text.secrets import redact, redact_json
 
 log = structlog.get_logger()
 
+NAMES_SECONDS = 600
 _OUTAGE_MINUTES = {HostKind.APP: 30, HostKind.ACTION: 3, HostKind.TERMINAL: 3}
 
 
@@ -56,6 +57,8 @@ class Host:
     is_stopped: Callable[[], Awaitable[bool]] = reporting.never_stopped
     """A function that returns whether the App's operator has stopped the run. It raises Cancelled for other causes."""
     cache: TTLCache = field(default_factory=lambda: TTLCache(0))
+    names: TTLCache = field(default_factory=lambda: TTLCache(NAMES_SECONDS))
+    """The names that Wardmote answers to in each repository, so that a mention of someone else costs no request."""
     clones: Clones | None = None
     """The clones that runs share. Without them, each run has clones of its own."""
     confirm: Callable[[str, str], bool] = lambda shown, question: False
@@ -113,8 +116,9 @@ async def acknowledge(invocation: Invocation, host: Host) -> None:
     """React to a command that has to wait its turn. The run itself reports any failure."""
     waiting = _Run(invocation, host)
     try:
-        await waiting.begin()
-        await waiting.reporter.caught_up()
+        if await waiting.is_spoken_to():
+            await waiting.begin()
+            await waiting.reporter.caught_up()
     except WardmoteError as error:
         log.info("not acknowledged", run=invocation.run_id, error=str(error))
 
@@ -173,6 +177,20 @@ class _Run:
         responder = await self.configuration.responder(self.command.lane, is_app=self.is_app)
         return HostKind(responder) is self.host.kind
 
+    async def is_spoken_to(self) -> bool:
+        """Return whether the command is meant for Wardmote. If that cannot be learnt, people are left to their talk."""
+        if self.invocation.addressed_to is None:
+            return True
+        try:
+            return await self.step(self.answers_to, self.invocation.addressed_to)
+        except WardmoteError as error:
+            log.warning("a mention was not read", error=str(self._explained(error)))
+            return False
+
+    @step_named("answers_to")
+    async def answers_to(self, name: str) -> bool:
+        return name in await self.host.names.get(self.invocation.repo, self.configuration.names)
+
     @step_named("begin")
     async def begin(self) -> bool:
         """Return whether this host should answer, and if so check the actor's permission and react to the comment.
@@ -206,7 +224,7 @@ class _Run:
             await self.reporter.react()
 
     async def _perform(self) -> Result | None:
-        if not await self.step(self.begin):
+        if not (await self.is_spoken_to() and await self.step(self.begin)):
             return None
         if self.invocation.hint:
             return Result(self.invocation.hint)

@@ -92,6 +92,8 @@ _WORDS = [
     "/help\n",
     "/a\n",
     "/deb{n}\n",
+    "@wardmote /deb{n}\n",
+    "@a{n} ship all\n",
     "/cons{n}us\n",
     "--dry-run ",
     "--agents 3 ",

@@ -11,7 +11,7 @@ from bot.config import reading
 from bot.errors import SettingsError, UsageError
 from bot.formats import criteria, links, passages
 from bot.registry import TYPED
-from bot.text import arguments, commands, markers, safe
+from bot.text import arguments, commands, markers, mentions, safe
 from bot.text.budget import TooComplex
 from bot.text.markdown import GITHUB
 from bot.text.markers import LoopMarker
@@ -144,7 +144,7 @@ def _plain(text):
 
 def _commands(text):
     try:
-        return commands.find(text, TYPED)
+        return mentions.find(text, TYPED)
     except TooComplex:
         return None
 
@@ -153,7 +153,7 @@ def comment(text):
     found = _commands(_plain(text))
     assert found == _commands(_as_windows_saves_it(_plain(text)))
     assert commands.near_miss(text, TYPED) in (None, *TYPED)
-    assert commands.find("\n".join(f"> {line}" for line in _plain(text).split("\n")), TYPED) == []
+    assert mentions.find("\n".join(f"> {line}" for line in _plain(text).split("\n")), TYPED) == []
     for typed in found or ():
         with suppress(UsageError):
             arguments.parse(TYPED[typed.name].arguments, typed.text)

@@ -23,6 +23,7 @@ def test_help_comes_from_the_registry(world):
 
 | Command | What it does | Access |
 |---|---|---|
+| `/ask [QUESTION]` | Get an answer from the code, this thread and earlier results, with verified quotes. | write |
 | `/debate [QUESTION]` | Have three agents argue a trade-off, and get a recommendation with its known costs. | write |
 | `/consensus [QUESTION]` | Ask independent agents a factual question, and see how far they agree. | write |
 | `/decide [NOTE]` | Record this thread's debate as a decision, in a pull request. | write |
@@ -38,7 +39,8 @@ the API directly. | write |
 | `/cancel` | Stop what is running or waiting on this issue. | write |
 | `/help [COMMAND]` | List the commands, or explain one. | read |
 
-Put a command at the start of a line. For its flags and examples, type `/help COMMAND`.\
+Put a command at the start of a line, or start one with `@wardmote` and ask. \
+For its flags and examples, type `/help COMMAND`.\
 """
         ]
     )

@@ -1,4 +1,4 @@
-# Written by `wardmote init`, which updates this file for as long as nobody edits it. (6bfab4f5)
+# Written by `wardmote init`, which updates this file for as long as nobody edits it. (ffd2ee11)
 name: Wardmote check
 
 # No job checks out a pull request or runs its code, and none reads an artifact.
@@ -67,7 +67,9 @@ jobs:
       (github.event.workflow_run.path == '.github/workflows/wardmote-reviews.yml' && fromJSON(github.event.workflow_run.display_title).checks) ||
       (github.event.sender.type != 'Bot' && (
       contains(github.event.comment.body, '/done') ||
-      contains(github.event.changes.body.from, '/done')))
+      (contains(github.event.comment.body, '@wardmote') && (contains(github.event.comment.body, 'done'))) ||
+      contains(github.event.changes.body.from, '/done') ||
+      (contains(github.event.changes.body.from, '@wardmote') && (contains(github.event.changes.body.from, 'done')))))
     concurrency:
       group: wardmote-done-${{ github.event.issue.number || (github.event.workflow_run.path == '.github/workflows/wardmote-reviews.yml' && fromJSON(github.event.workflow_run.display_title).pull) }}
       queue: max

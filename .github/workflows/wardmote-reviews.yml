@@ -1,4 +1,4 @@
-# Written by `wardmote init`, which updates this file for as long as nobody edits it. (53f0feef)
+# Written by `wardmote init`, which updates this file for as long as nobody edits it. (6e934d78)
 name: Wardmote reviews
 
 # A review runs the pull request's copy of a workflow, and gives a fork neither secrets nor a token that writes.
@@ -13,6 +13,7 @@ on:
 run-name: >-
   {"pull": ${{ github.event.pull_request.number }}, "id": ${{ github.event.comment.id || github.event.review.id }},
   "in-turn": ${{ github.event.sender.type != 'Bot' && (
+  contains(github.event.comment.body || github.event.review.body, '/ask') ||
   contains(github.event.comment.body || github.event.review.body, '/deb') ||
   contains(github.event.comment.body || github.event.review.body, '/cons') ||
   contains(github.event.comment.body || github.event.review.body, '/dec') ||
@@ -21,6 +22,8 @@ run-name: >-
   contains(github.event.comment.body || github.event.review.body, '/tri') ||
   contains(github.event.comment.body || github.event.review.body, '/ski') ||
   contains(github.event.comment.body || github.event.review.body, '/mcp') ||
+  contains(github.event.comment.body || github.event.review.body, '@wardmote') ||
+  startsWith(github.event.comment.body || github.event.review.body, '/as') ||
   startsWith(github.event.comment.body || github.event.review.body, '/de') ||
   startsWith(github.event.comment.body || github.event.review.body, '/co') ||
   startsWith(github.event.comment.body || github.event.review.body, '/sp') ||
@@ -32,15 +35,18 @@ run-name: >-
   contains(github.event.comment.body || github.event.review.body, '/stat') ||
   contains(github.event.comment.body || github.event.review.body, '/can') ||
   contains(github.event.comment.body || github.event.review.body, '/help') ||
+  (contains(github.event.comment.body || github.event.review.body, '@wardmote') && (contains(github.event.comment.body || github.event.review.body, 'status') || contains(github.event.comment.body || github.event.review.body, 'cancel') || contains(github.event.comment.body || github.event.review.body, 'help'))) ||
   startsWith(github.event.comment.body || github.event.review.body, '/st') ||
   startsWith(github.event.comment.body || github.event.review.body, '/ca') ||
   startsWith(github.event.comment.body || github.event.review.body, '/he')) }},
   "checks": ${{ github.event.sender.type != 'Bot' && (
   contains(github.event.comment.body || github.event.review.body, '/done') ||
+  (contains(github.event.comment.body || github.event.review.body, '@wardmote') && (contains(github.event.comment.body || github.event.review.body, 'done'))) ||
   startsWith(github.event.comment.body || github.event.review.body, '/do')) }},
   "sandbox": ${{ github.event.sender.type != 'Bot' && (
   contains(github.event.comment.body || github.event.review.body, '/ship') ||
-  contains(github.event.comment.body || github.event.review.body, '/mcp')) }}}
+  contains(github.event.comment.body || github.event.review.body, '/mcp') ||
+  (contains(github.event.comment.body || github.event.review.body, '@wardmote') && (contains(github.event.comment.body || github.event.review.body, 'ship') || contains(github.event.comment.body || github.event.review.body, 'mcp-to-skill')))) }}}
 
 permissions: {}
 

@@ -1,4 +1,4 @@
-# Written by `wardmote init`, which updates this file for as long as nobody edits it. (a7bbd6ee)
+# Written by `wardmote init`, which updates this file for as long as nobody edits it. (28bba630)
 name: Wardmote
 
 # Anyone can comment, so no job checks out a pull request, and Wardmote checks the commenter's access.
@@ -27,6 +27,7 @@ jobs:
       (github.event.action == 'closed' && contains(github.event.issue.body, '<!-- wardmote:issue:')) ||
       (github.event.workflow_run.path == '.github/workflows/wardmote-reviews.yml' && fromJSON(github.event.workflow_run.display_title).in-turn) ||
       (github.event.sender.type != 'Bot' && (
+      contains(github.event.comment.body, '/ask') ||
       contains(github.event.comment.body, '/deb') ||
       contains(github.event.comment.body, '/cons') ||
       contains(github.event.comment.body, '/dec') ||
@@ -35,6 +36,8 @@ jobs:
       contains(github.event.comment.body, '/tri') ||
       contains(github.event.comment.body, '/ski') ||
       contains(github.event.comment.body, '/mcp') ||
+      contains(github.event.comment.body, '@wardmote') ||
+      startsWith(github.event.comment.body, '/as') ||
       startsWith(github.event.comment.body, '/de') ||
       startsWith(github.event.comment.body, '/co') ||
       startsWith(github.event.comment.body, '/sp') ||
@@ -43,6 +46,7 @@ jobs:
       startsWith(github.event.comment.body, '/sk') ||
       startsWith(github.event.comment.body, '/mc'))) ||
       (github.event.action == 'opened' && github.event.sender.type != 'Bot' && (
+      contains(github.event.issue.body, '/ask') ||
       contains(github.event.issue.body, '/deb') ||
       contains(github.event.issue.body, '/cons') ||
       contains(github.event.issue.body, '/dec') ||
@@ -51,6 +55,8 @@ jobs:
       contains(github.event.issue.body, '/tri') ||
       contains(github.event.issue.body, '/ski') ||
       contains(github.event.issue.body, '/mcp') ||
+      contains(github.event.issue.body, '@wardmote') ||
+      startsWith(github.event.issue.body, '/as') ||
       startsWith(github.event.issue.body, '/de') ||
       startsWith(github.event.issue.body, '/co') ||
       startsWith(github.event.issue.body, '/sp') ||
@@ -84,7 +90,7 @@ jobs:
           timeout-minutes: 300 # the job's own, so that Wardmote stops waiting in time
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
           model: ${{ vars.WARDMOTE_MODEL }}
-          sandbox: ${{ contains(github.event.comment.body || github.event.issue.body, '/ship') || contains(github.event.comment.body || github.event.issue.body, '/mcp') || (github.event.action == 'closed' && contains(github.event.issue.body, '<!-- wardmote:issue:')) || (github.event.workflow_run.path == '.github/workflows/wardmote-reviews.yml' && fromJSON(github.event.workflow_run.display_title).sandbox) }}
+          sandbox: ${{ contains(github.event.comment.body || github.event.issue.body, '/ship') || contains(github.event.comment.body || github.event.issue.body, '/mcp') || (contains(github.event.comment.body || github.event.issue.body, '@wardmote') && (contains(github.event.comment.body || github.event.issue.body, 'ship') || contains(github.event.comment.body || github.event.issue.body, 'mcp-to-skill'))) || (github.event.action == 'closed' && contains(github.event.issue.body, '<!-- wardmote:issue:')) || (github.event.workflow_run.path == '.github/workflows/wardmote-reviews.yml' && fromJSON(github.event.workflow_run.display_title).sandbox) }}
 
   at-once:
     name: Commands that cannot wait
@@ -94,6 +100,7 @@ jobs:
       contains(github.event.comment.body, '/stat') ||
       contains(github.event.comment.body, '/can') ||
       contains(github.event.comment.body, '/help') ||
+      (contains(github.event.comment.body, '@wardmote') && (contains(github.event.comment.body, 'status') || contains(github.event.comment.body, 'cancel') || contains(github.event.comment.body, 'help'))) ||
       startsWith(github.event.comment.body, '/st') ||
       startsWith(github.event.comment.body, '/ca') ||
       startsWith(github.event.comment.body, '/he'))) ||
@@ -101,6 +108,7 @@ jobs:
       contains(github.event.issue.body, '/stat') ||
       contains(github.event.issue.body, '/can') ||
       contains(github.event.issue.body, '/help') ||
+      (contains(github.event.issue.body, '@wardmote') && (contains(github.event.issue.body, 'status') || contains(github.event.issue.body, 'cancel') || contains(github.event.issue.body, 'help'))) ||
       startsWith(github.event.issue.body, '/st') ||
       startsWith(github.event.issue.body, '/ca') ||
       startsWith(github.event.issue.body, '/he')))

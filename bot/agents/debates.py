@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from bot.domain import Comment, Thread
 from bot.services.durable.steps import Steps
 from bot.services.github.repo import Repo
+from bot.text.commands import is_for_wardmote
 from bot.text.markers import DebateMarker, Ruling, RunMarker, unpack
 from bot.text.migrations import first_ruling
 
@@ -45,6 +46,6 @@ async def latest(repo: Repo, thread: Thread, step: Steps) -> EarlierDebate | Non
         if run and run.command == DebateMarker.kind and run.summary and await step(repo.vouches, comment.author):
             marker = DebateMarker.read(comment.body)
             later = (c for c in thread.comments[place + 1 :] if not c.author.endswith("[bot]"))
-            since = tuple(c for c in later if not RunMarker.read(c.body) and not c.body.lstrip().startswith("/"))
+            since = tuple(c for c in later if not RunMarker.read(c.body) and not is_for_wardmote(c.body))
             return EarlierDebate(comment, run.summary, unpack(Ruling, marker.ruling) if marker else None, since)
     return None

@@ -19,6 +19,7 @@ from bot.services.durable.steps import Steps, step_named
 from bot.services.git.checkout import Checkout
 from bot.services.github.repo import Repo
 from bot.services.models.interface import can_see, can_use_tools
+from bot.text.commands import is_for_wardmote
 from bot.text.context import estimate_tokens, excerpt
 from bot.text.secrets import redact
 from bot.text.templates import counted, prompt
@@ -130,7 +131,7 @@ class Survey:
         if self.thread is None:
             return ""
         bots = self.thread.bots
-        said = tuple(c for c in self.thread.comments if c.author not in bots and not c.body.lstrip().startswith("/"))
+        said = tuple(c for c in self.thread.comments if c.author not in bots and not is_for_wardmote(c.body))
         return excerpt(self.thread.but(comments=said), min(_THREAD_TOKENS, window // 24)).text
 
     async def _open(self, grounds: Grounds, diff_tokens: int) -> str:

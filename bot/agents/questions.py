@@ -33,7 +33,7 @@ def posed(command: str, asked: str, thread: Thread | None, *, comment: int | Non
 
 def _is_only_a_command(body: str, asked: str) -> bool:
     text = tidy(body).strip()
-    return text.startswith("/") and text.count("\n") <= asked.count("\n")
+    return text.startswith(("/", "@")) and text.count("\n") <= asked.count("\n")
 
 
 def headline(question: str) -> str:

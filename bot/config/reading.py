@@ -49,8 +49,17 @@ def parse(source: bytes, defaults: bytes = b"", defaults_from: str = "") -> Conf
 
 def responder(source: bytes) -> str:
     """Read only a config's `responder` key, so that a mistake in another key does not change who reports it."""
+    return _only(source, "responder").responder
+
+
+def mention(source: bytes) -> str | None:
+    """Read only a config's `mention` key, so that a mistake in another key is reported to whoever uses that name."""
+    return _only(source, "mention").mention
+
+
+def _only(source: bytes, key: str) -> Config:
     data = _load(source, PATH)
-    return _validated({"responder": data.get("responder")} if isinstance(data, dict) else data, PATH).responder
+    return _validated({key: data.get(key)} if isinstance(data, dict) else data, PATH)
 
 
 def json_schema() -> dict[str, Any]:

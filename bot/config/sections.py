@@ -1,5 +1,6 @@
 """The keys of the config."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, SerializerFunctionWrapHandler, model_serializer
@@ -13,6 +14,13 @@ def _check_folder(folder: str) -> str:
     if not parts or ".." in parts:
         raise ValueError("must be a folder inside the repository, such as `docs/decisions`")
     return "/".join(parts)
+
+
+def _check_mention(name: str) -> str:
+    name = name.strip().lower().removeprefix("@").removesuffix("[bot]")
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,38}", name):
+        raise ValueError("must be one name of letters, digits and hyphens, such as `shop-bot`")
+    return name
 
 
 class Limits(Section):
@@ -141,6 +149,9 @@ class Config(Section):
         min_length=2,
         max_length=60,
         description="The language that models write in, such as `German`. By default, that of the question.",
+    )
+    mention: Annotated[str, AfterValidator(_check_mention)] | None = Field(
+        default=None, description="A name that Wardmote answers to, beside `@wardmote` and the App's own."
     )
     limits: Limits = Field(default_factory=Limits)
     debate: Debate = Field(default_factory=Debate)

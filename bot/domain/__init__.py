@@ -2,6 +2,7 @@
 
 from bot.domain.base import (
     ACTIONS_BOT,
+    BOT_NAME,
     CHECK_NAME,
     HITL,
     LINK,
@@ -23,6 +24,7 @@ from bot.domain.work import TOO_COSTLY, Change, Edit, Hunk, Inspection, ShellRun
 
 __all__ = [
     "ACTIONS_BOT",
+    "BOT_NAME",
     "CHECK_NAME",
     "HITL",
     "LINK",

@@ -7,6 +7,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
 TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
 ACTIONS_BOT = "github-actions[bot]"
+BOT_NAME = "wardmote"
+"""The name by which Wardmote can be mentioned everywhere."""
 CHECK_NAME = "Definition of done"
 WORK_WORKFLOW = ".github/workflows/wardmote-work.yml"
 REVIEWS_WORKFLOW = ".github/workflows/wardmote-reviews.yml"

@@ -136,7 +136,7 @@ def _deadlines(job_minutes: float) -> tuple[float, float]:
 
 def _summary(outcome: "Outcome") -> str:
     if outcome.status == "skipped":
-        return f"`/{outcome.command}` was already answered, or is the App's to answer, so it did not run."
+        return f"`/{outcome.command}` was already answered, or is for the App or someone else, so it did not run."
     if not outcome.markdown:
         return f"`{outcome.command}` ran, and had no reply to post."
     is_posted = outcome.url or _is_quiet(outcome)

@@ -200,7 +200,7 @@ class _Doctor:
         if responder == "app" and self._config.responder == "auto" and not self._is_app:
             raise _Warning("It is valid, but no workflow is active. Unless an App answers, run `wardmote init`.")
         if responder == "action" and await self._lacks_review_relay(self._repo):
-            raise _Warning("It is valid, but the workflows hear no commands in reviews. Run `wardmote init` again.")
+            raise _Warning("It is valid, but the workflows hear no mentions or reviews. Run `wardmote init` again.")
         return f"It is valid, and the {responder.capitalize()} answers commands."
 
     async def _lacks_review_relay(self, repo: Repo) -> bool:

@@ -10,18 +10,18 @@ from bot.errors import UsageError
 from bot.registry import TYPED
 from bot.routing import posts
 from bot.routing.posts import Post
-from bot.text import commands
+from bot.text import commands, mentions
 from bot.text.budget import TooComplex
 
 MAX_COMMANDS = 10
 MAX_COMMENT_CHARACTERS = 262_144  # four times what GitHub documents, and the most that it has been seen to accept
-_SLASH = re.compile(r"/(?<![\w/]/)")  # which is not part of a path or a URL
+_SIGN = re.compile(r"[/@](?<![\w/].)")  # which is not part of a path, a URL or an address
 
 
 def route(name: str, payload: dict[str, Any]) -> Iterator[Invocation]:
     """Yield an invocation for each command in a new post, or for each command that an edit adds."""
     post = posts.read(name, payload)
-    if post is None or not _SLASH.search(post.body):
+    if post is None or not _SIGN.search(post.body):
         return
     if len(post.body) > MAX_COMMENT_CHARACTERS:
         raise UsageError(f"The comment is longer than {MAX_COMMENT_CHARACTERS:,} characters.")
@@ -31,19 +31,24 @@ def route(name: str, payload: dict[str, Any]) -> Iterator[Invocation]:
         hint = f"Nothing ran: that {post.noun} is too complex to read. Post the command in a comment of its own."
         yield post.hint("help", hint)
         return
-    if len(typed) > MAX_COMMANDS:
-        hint = f"Nothing ran: that {post.noun} has {len(typed)} commands. Post at most {MAX_COMMANDS} in one comment."
-        yield post.hint(typed[0].name, hint)
-    elif typed:
+    sure = [command for command in typed if not command.to]
+    if len(sure) > MAX_COMMANDS:
+        hint = f"Nothing ran: that {post.noun} has {len(sure)} commands. Post at most {MAX_COMMANDS} in one comment."
+        yield post.hint(sure[0].name, hint)
+        return
+    if typed:
         yield from _added(post, typed)
-    elif post.before is None and (meant := commands.near_miss(post.body, TYPED)):
+    if not sure and post.before is None and (meant := commands.near_miss(post.body, TYPED)):
         hint = f"Nothing ran. If you meant `/{meant}`, post it at the start of a line, outside backticks and quotes."
         yield post.hint(meant, hint if f"/{meant}" in post.body.lower() else f"Nothing ran. Did you mean `/{meant}`?")
 
 
 def _find(post: Post, text: str) -> list[commands.Typed]:
-    # What follows a command in an issue's text is the issue, which every command reads anyway.
-    return commands.find(text, TYPED, one_line=post.typed_in == "description")
+    if post.typed_in == "description":
+        return mentions.find(text, TYPED, one_line=True)  # the rest is the issue, which every command reads anyway
+    typed = mentions.find(text, TYPED)
+    # A name alone on its line only says whom the commands around it are for.
+    return [command for command in typed if command.text or command.name != mentions.ASK] or typed
 
 
 def _added(post: Post, typed: list[commands.Typed]) -> Iterator[Invocation]:
@@ -52,11 +57,12 @@ def _added(post: Post, typed: list[commands.Typed]) -> Iterator[Invocation]:
         before = _find(post, (post.before or "")[:MAX_COMMENT_CHARACTERS])
     except TooComplex:
         before = []  # none of them ran
-    seen = Counter(command.name for command in before)
-    totals = Counter(command.name for command in typed)
+    seen = Counter((command.name, command.to) for command in before)
+    totals = Counter((command.name, command.to) for command in typed)
     unchanged = Counter(before)
     for command in typed:
         unchanged[command] -= 1
-        if unchanged[command] < 0 and seen[command.name] < totals[command.name]:
-            seen[command.name] += 1
-            yield post.invocation(command, f".{seen[command.name]}" if seen[command.name] > 1 else "")
+        kind = (command.name, command.to)
+        if unchanged[command] < 0 and seen[kind] < totals[kind]:
+            seen[kind] += 1
+            yield post.invocation(command, f".{seen[kind]}" if seen[kind] > 1 else "")

@@ -84,7 +84,10 @@ class Post:
 
     def invocation(self, typed: Typed, suffix: str = "") -> Invocation:
         """Return the request to run a command of this post. `suffix` tells several of one name apart."""
+        if typed.to:
+            suffix = f".{typed.to}{suffix}"
         return self.event.invocation(
+            addressed_to=typed.to or None,
             command=typed.name,
             arguments=typed.text,
             cause=f"{self.typed_in}-{self.id or self.issue}{suffix}",

@@ -16,6 +16,10 @@ class TTLCache:
     def __init__(self, seconds: float = 60) -> None:
         self._answers: MutableMapping[Hashable, Any] = cachetools.TTLCache(_MOST_ANSWERS, seconds)
 
+    def peek(self, key: Hashable) -> Any:
+        """Return the answer that is kept for this key, or None."""
+        return self._answers.get(key)
+
     async def get(self, key: Hashable, ask: Callable[[], Awaitable[T]]) -> T:
         """Return the answer that is kept for this key, or else ask for one and keep it."""
         answer: T

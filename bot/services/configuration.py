@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from bot import config
 from bot.config import Config
+from bot.domain import ACTIONS_BOT
 from bot.errors import Outage, SettingsError, WardmoteError
 from bot.services.cache import TTLCache
 from bot.services.durable.steps import step_named
@@ -56,6 +57,20 @@ class Configuration:
             return "action" if not is_app or await _unless_refused(_has_workflow(repo, workflow), False) else "app"
 
         return await self.cache.get((repo.name, workflow), decide)
+
+    async def names(self) -> frozenset[str]:
+        """Return the names that Wardmote answers to beside `@wardmote`: its App's slug, and the config's `mention`."""
+        login = await self.files.login() if isinstance(self.files, Repo) else ACTIONS_BOT
+        # Other workflows take commands by a mention of `@github-actions`.
+        slug = None if login == ACTIONS_BOT else login.removesuffix("[bot]").lower()
+        try:
+            mention = (await self.read_config()).mention
+        except SettingsError:
+            mention = await _unless_refused(self._mention_key(), None)
+        return frozenset(filter(None, [slug, mention]))
+
+    async def _mention_key(self) -> str | None:
+        return config.mention(await self._own())
 
     async def _responder_key(self) -> str:
         """Return `responder` from the repository's own file alone, as the Action may not see the organisation's."""

@@ -1,20 +1,24 @@
-"""Finds the slash commands that the author of a comment typed."""
+"""Finds the commands that the author of a comment typed."""
 
 import re
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import islice, pairwise
 
 from markdown_it.token import Token
 
+from bot.domain import BOT_NAME
 from bot.text import email_replies
 from bot.text.budget import TooComplex
 from bot.text.markdown import BLOCKS, CODE_BLOCKS, check_backticks, code_spans, lines_of, tidy
 
 _MOST_GUESSES = 100
+_MOST_MENTIONS = 500  # with those in code and quotes
+_MOST_OTHER_MENTIONS = 10
+_REQUEST_STARTS = ("/", f"@{BOT_NAME}")
 _COMMAND = re.compile(r"^\s*/([a-z][\w-]*)(?:\s+|\s*[:,：，]\s*|[.!?]?$)", re.IGNORECASE)
-_ADDRESSED = re.compile(r"^\s*@[\w\[\]-]+[:,]?\s+(?=/)")
+_ADDRESSED = re.compile(rf"^\s*@{BOT_NAME}(?:\[bot\])?[:,]?\s+(?=/)", re.IGNORECASE)
 _BACKTICKED = re.compile(r"`+ ?/([a-z][\w-]*)(?:\s[^`]*)?`+", re.IGNORECASE)
 _HIDDEN = re.compile(
     r"<!--.*?(?:-->|\Z)|^ {0,3}<(pre|code|blockquote)[\s>].*?(?:</\1>|\Z)", re.IGNORECASE | re.DOTALL | re.MULTILINE
@@ -23,35 +27,54 @@ _HIDDEN = re.compile(
 
 @dataclass(frozen=True)
 class Typed:
-    """A slash command in a comment: its name, and the text after it."""
+    """A command in a comment: its name, and the text after it."""
 
     name: str
     text: str
+    to: str = ""
+    """The name that was mentioned, in lower case, where it is not yet known whether that is one of Wardmote's."""
 
 
-def find(body: str, names: Collection[str], *, one_line: bool = False) -> list[Typed]:
+MentionReader = Callable[[str], Typed | None]
+"""A function that returns what a line which starts with a mention asks for."""
+
+
+def find(
+    body: str, names: Collection[str], *, one_line: bool = False, read_mention: MentionReader | None = None
+) -> list[Typed]:
     """Return the known commands that start a line, each with the text up to the next one, or only `one_line`.
 
     Raise `TooComplex` if it cannot be told which of them are in code or in a quote.
     """
     lines = tidy(body).split("\n")
-    possible = _starts(lines, names)
-    if not possible:
+    starts = _starts(lines, names, read_mention)
+    if not starts:
         return []  # as for most comments, which are then never parsed
     try:
         _, visible = _own_words(lines)
+        starts = {n: typed for n, typed in starts.items() if n < len(visible) and visible[n].lstrip()[:1] in ("/", "@")}
     except TooComplex:
-        if len(possible) > 1 or possible[0][0] > 0 or not lines[0].startswith("/"):
+        is_first_safe = lines[0].startswith(("/", "@"))  # nothing can enclose the first line
+        if any(not typed.to and (number > 0 or not is_first_safe) for number, typed in starts.items()):
             raise
-        visible = lines  # nothing can enclose the first line
-    starts = _starts(visible, names)
-    ends = [number for number, _ in starts[1:]] + [len(visible)]
-    if one_line:
-        ends = [number + 1 for number, _ in starts]
+        starts, visible = {0: starts[0]} if 0 in starts and is_first_safe else {}, lines
+    for number in [number for number, typed in starts.items() if typed.to][_MOST_OTHER_MENTIONS:]:
+        del starts[number]
     return [
-        Typed(name, "\n".join([_COMMAND.sub("", lines[number], count=1), *lines[number + 1 : end]]).strip())
-        for (number, name), end in zip(starts, ends, strict=False)
+        replace(typed, text="\n".join([typed.text, *([] if one_line else lines[number + 1 : end])]).strip())
+        for (number, typed), end in zip(starts.items(), _ends(starts, len(visible)), strict=True)
     ]
+
+
+def at_start(line: str, names: Collection[str]) -> Typed | None:
+    """Return the known slash command that starts a line, with the rest of that line."""
+    match = _COMMAND.match(line)
+    return Typed(match[1].lower(), line[match.end() :]) if match and match[1].lower() in names else None
+
+
+def is_for_wardmote(body: str) -> bool:
+    """Return whether a comment starts like a command or with `@wardmote`, and so is no part of people's discussion."""
+    return tidy(body).lstrip()[:20].lower().startswith(_REQUEST_STARTS)
 
 
 def near_miss(body: str, names: Collection[str]) -> str | None:
@@ -69,13 +92,28 @@ def near_miss(body: str, names: Collection[str]) -> str | None:
         return meant
     # Without a blank line between them, Markdown counts a line below a quote as part of it.
     below_quotes = _starts([line for above, line in pairwise(without_code) if above.startswith(">")], names)
-    return below_quotes[0][1] if below_quotes else None
+    return next((typed.name for typed in below_quotes.values()), None)
 
 
-def _starts(lines: list[str], names: Collection[str]) -> list[tuple[int, str]]:
-    """Return the number of each line that starts with a known command, and that command."""
-    matches = ((number, _COMMAND.match(line)) for number, line in enumerate(lines) if "/" in line)
-    return [(number, match[1].lower()) for number, match in matches if match and match[1].lower() in names]
+def _starts(lines: list[str], names: Collection[str], read_mention: MentionReader | None = None) -> dict[int, Typed]:
+    """Return what each line that starts with a known command or a mention asks for, by the line's number."""
+    starts, mentions = {}, 0
+    for number, line in enumerate(lines):
+        typed = at_start(line, names) if "/" in line else None
+        if typed is None and read_mention and mentions < _MOST_MENTIONS and line.lstrip().startswith("@"):
+            typed, mentions = read_mention(line), mentions + 1
+        if typed:
+            starts[number] = typed
+    return starts
+
+
+def _ends(starts: dict[int, Typed], last: int) -> list[int]:
+    """Return the line before which each command's text ends. A mention of someone else is part of that text."""
+    ends, following = [], {"": last}
+    for number, typed in reversed(starts.items()):
+        ends.append(min(following[""], following.get(typed.to, last)))
+        following[typed.to] = number
+    return ends[::-1]
 
 
 def _meant(lines: list[str], names: Collection[str]) -> str | None:
@@ -105,9 +143,18 @@ def _own_words(lines: list[str]) -> tuple[list[str], list[str]]:
         if token.type == "blockquote_open":
             for number in lines_of(token):
                 visible[number] = ""
-    first = next((number for number, line in enumerate(visible) if line.lstrip().startswith("/")), len(lines))
-    end = email_replies.own_lines(without_code, first)
+    end = email_replies.own_lines(without_code, _first_request(visible))
     return without_code[:end], visible[:end]
+
+
+def _first_request(lines: list[str]) -> int:
+    """Return the number of the first line that may be a command, or failing that, of the first mention of anyone."""
+    openings = [line.lstrip()[:20].lower() for line in lines]
+    for start in (_REQUEST_STARTS, ("@",)):
+        for number, opening in enumerate(openings):
+            if opening.startswith(start):
+                return number
+    return len(lines)
 
 
 def _without_code(lines: list[str], tokens: list[Token]) -> list[str]:

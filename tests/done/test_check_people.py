@@ -192,6 +192,12 @@ def test_a_waiver_of_ci_lapses_with_the_commit(gate):
     gate.skim()
 
 
+def test_a_waiver_by_mention_holds_until_it_is_withdrawn(red):
+    assert red.say(f"@wardmote done waive {red.id} The server is down") == "success"
+    assert red.hear(red.world.edit(red.pull.issue.comments[-2], "On second thought, no.", "maintainer")) == "failure"
+    assert any("waived" in reply for reply in red.replies())
+
+
 @pytest.mark.parametrize("harm", ["edited by another", "deleted", "withdrawn", "receipt edited", "access lost"])
 def test_a_waiver_is_void_once_it_is_no_longer_its_authors_word(red, harm):
     assert red.say(f"/done waive {red.id} The server is down") == "success"

@@ -97,7 +97,7 @@ def test_an_older_app_or_older_workflows_are_told_what_they_cannot_hear(healthy,
     status, unwell = examine(healthy)
     assert (status, list(unwell)) == (0, ["events", "config"])
     assert "The App lacks `pull_request_review_comment`. Add that under" in unwell["events"]
-    assert "no commands in reviews. Run `wardmote init` again" in unwell["config"]
+    assert "no mentions or reviews. Run `wardmote init` again" in unwell["config"]
     github.files[".github/workflows/wardmote-reviews.yml"] = "name: Wardmote reviews"
     assert list(examine(healthy)[1]) == ["events"]
 

@@ -49,6 +49,7 @@ REPLIES = {
     "Draft": _draft,
     "Probes": _probes,
     "Pick": {"skill": "(none)"},
+    "Answer": {"answer": "It is in shop/jobs.py."},
     "Ping": {"ready": True},
 }
 

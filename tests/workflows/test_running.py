@@ -74,18 +74,20 @@ def test_commands_in_a_new_issue_and_in_a_forks_reviews(world, github, claude, r
         return github.event("issues", github.open_issue("Help", body), "writer", {"action": "opened"})
 
     assert runner.fire(opened("It is slow.")) == []
+    assert runner.fire(world.comment("@maintainer can you help?")) == []
     assert names(runner.fire(opened("/help"))) == ["at-once"]
     pull = open_pull(github, {"tax.py": "RATE = 19\n"}, author="guest", fork=True)
     assert runner.fire(reviews.comment_on_lines(pull, "writer", "Looks odd.", "tax.py")) == []
-    debate.settled(claude)
-    on_lines = reviews.comment_on_lines(pull, "writer", "/debate Is this right? --no-code", "tax.py")
+    claude.expect("Answer", {"answer": "It is the usual rate."})
+    on_lines = reviews.comment_on_lines(pull, "writer", "@wardmote is this right?", "tax.py")
     assert names(runner.fire(on_lines)) == ["in-turn"]
-    assert "Already settled" in pull.remarks[-1]["body"]
-    assert [reply[:14] for reply in world.replies()] == ["### Wardmote's", "### Debate: Is"]
+    assert "the usual rate" in pull.remarks[-1]["body"]
+    assert [reply[:14] for reply in world.replies()] == ["### Wardmote's", "It is the usua"]
 
-    assert sorted(names(runner.fire(pull.review("writer", "COMMENTED", "/help\n/done")))) == [
+    assert sorted(names(runner.fire(pull.review("writer", "COMMENTED", "/help\n@wardmote done")))) == [
         "at-once",
         "checks",
+        "in-turn",  # as any mention may be a question
         "refresh",
     ]
     assert any(reply.startswith("### Wardmote's") for reply in world.replies())

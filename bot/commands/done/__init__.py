@@ -1,5 +1,6 @@
 """The definition of done: a check on every pull request, and `wardmote done`. What was not verified never passes."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 
 SETTLE_SECONDS = 2
 """How long an evaluation waits to start, so that the several events of one push share it."""
+
+_MAY_BE_DONE = re.compile(r"(?i)/done|@[\w\[\]-]{1,70}\W{1,20}done")
 
 
 class Arguments(Value):
@@ -130,7 +133,7 @@ def on_pull(event: PullEvent, cause: str) -> Iterator[Trigger]:
     if event.closed:
         yield Trigger(cause, event.closed, None, {"superseded": event.commit})
     # Editing or deleting a comment can void the waiver or the sign-off in it.
-    if event.kind != "comment" or any("/done" in text.lower() for text in event.texts):
+    if event.kind != "comment" or any(map(_MAY_BE_DONE.search, event.texts)):
         yield from (Trigger(cause, number, None, _occasion(event), SETTLE_SECONDS) for number in event.pulls)
 
 

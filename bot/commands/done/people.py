@@ -9,7 +9,7 @@ from bot.commands.done.snapshot import Acceptance, Consent
 from bot.commands.done.state import ReceiptMarker
 from bot.domain import Access, Comment, Pull
 from bot.services.github.history import Revision
-from bot.text import commands
+from bot.text import mentions
 from bot.text.markers import PullMarker, unpack
 
 MAX_ASKED = 50
@@ -138,6 +138,6 @@ class People:
         ]
 
     def _request_in(self, comment: Comment, id_: str) -> ConsentRequest | None:
-        typed = commands.find(comment.body, [command.name for command in self.ctx.commands])
+        typed = mentions.find(comment.body, {command.name: command for command in self.ctx.commands})
         requests = (request(command.text) for command in typed if command.name == "done")
         return next((asked for asked in requests if asked and asked.id == id_), None)

@@ -12,7 +12,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from bot import config
 from bot.analysis import projects
 from bot.domain import CHECK_NAME, WORK_WORKFLOW
-from bot.entrances.init import conditions, remote, source
+from bot.entrances.init import remote, source
+from bot.entrances.init.conditions import Conditions
 from bot.errors import SettingsError, UsageError
 from bot.services.git.checkout import Checkout
 from bot.text.markers import digest
@@ -47,8 +48,12 @@ def set_up(
         if (root / (misnamed := config.PATH.replace(".yml", ".yaml"))).exists():
             raise UsageError(f"Rename `{misnamed}` to `{config.PATH}` first, or its settings would be ignored.")
         ci, verify = list(_ci_workflows(root)), projects.suggest(lambda name: _read(root / name))
-        triage = _triage(root, with_workflows)
-        for path, text in rendered(origin, ci, verify, triage, enterprise_server=bool(enterprise_server)).items():
+        settings = _config(root)
+        triage = _triage(settings.triage, with_workflows)
+        files = rendered(
+            origin, ci, verify, triage, enterprise_server=bool(enterprise_server), mention=settings.mention
+        )
+        for path, text in files.items():
             if with_workflows or path in (config.PATH, WORK_WORKFLOW, f"{_FOLDER}/{TRIAGE_WORKFLOW}"):
                 print(_write(root, path, text))
     except OSError as error:
@@ -61,16 +66,20 @@ def set_up(
         print(f"{number}. {step}")
 
 
-def _triage(root: Path, with_workflows: bool) -> config.Triage | None:
+def _config(root: Path) -> config.Config:
+    """Return the clone's config. If it has a mistake, print that and return the defaults."""
+    try:
+        return config.parse((_read(root / config.PATH) or "").encode())
+    except SettingsError as error:
+        print(error)
+        return config.Config()
+
+
+def _triage(triage: config.Triage, with_workflows: bool) -> config.Triage | None:
     """Return the triage settings if a workflow must triage with nobody asking, or else None.
 
     The App sees to issues by itself.
     """
-    try:
-        triage = config.parse((_read(root / config.PATH) or "").encode()).triage
-    except SettingsError as error:
-        print(error)
-        return None
     if not with_workflows:
         triage = triage.model_copy(update={"new_issues": False, "schedule": False})
     return triage if triage.new_issues or triage.schedule or triage.mail.schedule else None
@@ -83,13 +92,14 @@ def rendered(
     triage: config.Triage | None = None,
     *,
     enterprise_server: bool = False,
+    mention: str | None = None,
 ) -> dict[str, str]:
     """Return the text of each workflow and of the config, by path."""
     # Workflows have braces of their own.
     templates = Environment(
         "<%", "%>", "<<", ">>", loader=PackageLoader(__name__, "files"), undefined=StrictUndefined, trim_blocks=True
     )
-    templates.globals["conditions"] = conditions
+    templates.globals["conditions"] = Conditions(mention)
     templates.filters["json"] = lambda value: json.dumps(value, ensure_ascii=False)
     templates.filters["literal"] = lambda name: re.sub(r"[*+?\[\]!]", r"\\\g<0>", name)  # `workflow_run` takes patterns
 

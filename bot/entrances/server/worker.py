@@ -72,6 +72,7 @@ class Worker:
         self._app = app
         self._database = database
         self._cache = TTLCache()
+        self._names = TTLCache(runner.NAMES_SECONDS)
         self._clones = Clones(settings, settings.home / "clones")
         self.uninstalls = Uninstalls(database, self._clones)
         self._is_stopping = False
@@ -85,10 +86,13 @@ class Worker:
         self._is_stopping = True
 
     async def accept(self, invocation: Invocation) -> bool:
-        """Store an invocation in the queue. Return False if it was already known.
+        """Store an invocation in the queue. Return False if it was already known, or is known to be for someone else.
 
         A write that is given up on keeps its place, so an outage ties up few threads.
         """
+        names = self._names.peek(invocation.repo)
+        if invocation.addressed_to and names is not None and invocation.addressed_to not in names:
+            return False
         await self._writers.acquire()
         storing = self._in_background(_place_urgently(job_for(invocation)))
         storing.add_done_callback(lambda _: self._writers.release())
@@ -159,5 +163,6 @@ class Worker:
             ),
             is_stopped=is_stopped,
             cache=self._cache,
+            names=self._names,
             clones=self._clones,
         )
