@@ -81,6 +81,14 @@ def test_every_piece_must_be_there_in_order(quote, near, expected):
     assert lines(check(quote, near)) == expected
 
 
+def test_a_bracket_that_a_gap_leaves_open_is_closed_by_its_own_line():
+    filler = "log(step)\n" * 100
+    code = f"reply = send(\n    request,\n)\n{filler}return reply.json(strict=True)\n"
+    assert check("reply = send(...)\n...\nreturn reply.json(strict=True)", code=code).quote == (
+        "reply = send(\n…\n)\n…\nreturn reply.json(strict=True)"
+    )
+
+
 def test_real_dots_are_no_gap():
     assert check("hooks: tuple[Hook, ...] = (),\n) -> Response:").quote == (
         "    hooks: tuple[Hook, ...] = (),\n) -> Response:"

@@ -363,6 +363,18 @@ def test_the_next_name_follows_the_repositorys_numbering(names, expected):
     assert decisions.next_name(names, date(2026, 12, 25)).titled("Use ../Café!") == expected
 
 
+@pytest.mark.parametrize(
+    ("title", "slug"),
+    [
+        ("Don't retry in the core, but add --no-retry", "dont-retry-in-the-core-but-add-no-retry"),
+        ("Postpone " * 9, "-".join(["postpone"] * 6)),
+        ("队" * 99, "队" * 60),
+    ],
+)
+def test_a_files_name_keeps_whole_words_of_its_title(title, slug):
+    assert decisions.Name().titled(title) == f"0000-{slug}.md"
+
+
 def test_a_shortened_record_keeps_its_status():
     record = (
         "---\nstatus: superseded by 0009\n---\n# Redis\n\n## Context\n" + "Long. " * 500 + "\n## Decision\nRedis.\n"

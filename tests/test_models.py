@@ -119,7 +119,7 @@ def test_a_context_too_short_for_one_form_is_written_to_the_cache_once_a_round(w
     ]
     assert "".join(billed) == "wrrwrr--"
     assert reply.rpartition("\n")[2] == snapshot(
-        "<sub>claude-sonnet-5-6 · 8 calls · 22,792 tokens in (10,048 cached), 562 out · $0.04 · N s · run `ID`</sub>"
+        "<sub>claude-sonnet-5-6 · 8 calls · 22,813 tokens in (10,048 cached), 562 out · $0.04 · N s · run `ID`</sub>"
     )
 
 

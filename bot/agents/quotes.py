@@ -5,7 +5,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import accumulate
 
 _SHORTEST_QUOTE = 8
 _MOST_PLACES = 50
@@ -84,35 +84,35 @@ class Haystack:
         places = (match.start() for match in re.finditer(re.escape(pieces[anchor]), self._whole))
         for place in heapq.nsmallest(_MOST_PLACES, places, key=lambda place: abs(place - near)):
             spans = self._around(pieces, anchor, place)
-            if spans and all(self._may_follow(*pair) for pair in pairwise(zip(pieces, spans, strict=True))):
+            if spans and all(self._is_placed(pieces, spans, index) for index in range(len(pieces))):
                 return spans
         return []
 
     def _around(self, pieces: list[str], anchor: int, place: int) -> list[Span]:
-        starts = {anchor: place}
-        for index in reversed(range(anchor)):
-            starts[index] = self._whole.rfind(pieces[index], 0, starts[index + 1])
-            if starts[index] < 0:
+        """Go back from the anchor to the first piece, and then forward, so that a `)` closes the bracket before it."""
+        start = place
+        for piece in reversed(pieces[:anchor]):
+            if (start := self._whole.rfind(piece, 0, start)) < 0:
                 return []
-        for index in range(anchor + 1, len(pieces)):
-            starts[index] = self._whole.find(pieces[index], starts[index - 1] + len(pieces[index - 1]))
-            if starts[index] < 0:
+        spans = []
+        for index, piece in enumerate(pieces):
+            if (start := place if index == anchor else self._whole.find(piece, start)) < 0:
                 return []
-        return [
-            Span(self._line_at(starts[index]), self._line_at(starts[index] + len(piece) - 1))
-            for index, piece in enumerate(pieces)
-        ]
+            spans.append(Span(self._line_at(start), self._line_at(start + len(piece) - 1)))
+            start += len(piece)
+        return spans
 
-    def _may_follow(self, before: tuple[str, Span], after: tuple[str, Span]) -> bool:
-        """Return whether two pieces are close enough to belong together.
+    def _is_placed(self, pieces: list[str], spans: list[Span], index: int) -> bool:
+        """Return whether a piece was found where it belongs.
 
-        A scrap such as `5` is found almost anywhere, so it must share a line with its neighbour, or a pair of brackets.
+        A scrap such as `5` is found almost anywhere, so it must share a line with a neighbour, or a pair of brackets.
         """
-        (first, first_span), (second, second_span) = before, after
-        if self._stands_alone(first) and self._stands_alone(second):
-            return True
-        reach = _LINES_IN_BRACKETS if _cuts_brackets(first) or _cuts_brackets(second) else 0
-        return second_span.first - first_span.last <= reach
+
+        def are_close(first: int) -> bool:
+            reach = _LINES_IN_BRACKETS if any(map(_cuts_brackets, pieces[first : first + 2])) else 0
+            return 0 <= first < len(pieces) - 1 and spans[first + 1].first - spans[first].last <= reach
+
+        return self._stands_alone(pieces[index]) or are_close(index - 1) or are_close(index)
 
     def _stands_alone(self, piece: str) -> bool:
         return bool(piece) and (len(piece.replace("\0", "")) >= _SHORTEST_QUOTE or piece in self._lines)

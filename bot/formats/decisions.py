@@ -21,6 +21,7 @@ _NO_RECORD = re.compile(r"(?i)^[\W\d_]*(adr[-_])?template\b")
 _TEXT = re.compile(r"(?i)\.(mdx?|markdown|rst|adoc|txt)$")
 _STATUS = re.compile(r"(?im)^(?:# .*|[-* ]*status\W{0,3}:.*)")
 _LONGEST_JUMP = 500
+_LONGEST_SLUG = 60
 _DATE = re.compile(r"20\d\d(-?)[01]\d-?[0-3]\d")
 _DECISION = re.compile(r"(?im)^#+ *(decision|status)\b.*\n(?:(?!#).*\n?)*")
 _SHORTEST_TOKENS = 120
@@ -146,7 +147,9 @@ def unused(path: str, taken: Iterable[str]) -> str:
 
 def _slug(title: str, gap: str) -> str:
     words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", title).lower().replace("'", "").replace("’", ""))
-    return gap.join(words[:8])[:60].strip(gap) or "decision"
+    whole = gap.join(words)
+    slug = whole if len(whole) <= _LONGEST_SLUG else whole[: _LONGEST_SLUG + 1].rsplit(gap, 1)[0]
+    return slug[:_LONGEST_SLUG] or "decision"
 
 
 def for_agents(records: Mapping[str, str], tokens: int) -> tuple[str, int]:

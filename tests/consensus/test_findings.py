@@ -84,10 +84,11 @@ def test_the_words_that_give_no_answer(answer, is_none):
 def test_a_discovery_is_shown_with_its_lines_even_when_all_agree(world, claude):
     scouting(claude)
     found = "A job that fails to insert is lost without a log line."
+    around = cite(quote="import db\n...\ndb.insert(job)")
     elided = cite(quote="def enqueue(job):\n...\ndb.insert(job)")
     votes(
         claude,
-        vote("Yes", "`enqueue` opens a transaction around the insert.", citations=[cite()], discovery="N/A"),
+        vote("Yes", "`enqueue` opens a transaction around the insert.", citations=[around], discovery="N/A"),
         vote("Yes", discovery=found, citations=[elided]),
         vote("Yes", discovery=found.lower()),
         "Yes",

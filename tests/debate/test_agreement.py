@@ -94,11 +94,12 @@ def test_the_chair_cannot_add_to_what_is_settled():
 def test_different_plans_for_the_code_are_debated(world, claude):
     scouting(claude)
     script.openings(claude, **PLANS | {"A": PLANS["A"] | {"citations": [cite(argument=1)]}})
-    script.defences(claude, **{key: plan | {"all_chose_the_same": True, "moved": False} for key, plan in PLANS.items()})
-    claude.expect("Synthesis", SYNTHESIS)
+    held = {key: plan | {"all_chose_the_same": True, "moved": False} for key, plan in PLANS.items()}
+    script.defences(claude, **held | {"A": held["A"] | {"moved": True, "position": PLANS["B"]["position"]}})
+    script.ending(claude)
     [reply] = world.say("/debate Should jobs be retried?")
     assert "**Recommendation:**" in reply
-    assert "Concedes **B1**" in reply
+    assert "| A · Bold | Yes | Yes | Moved on how |" in reply
     assert "They may still differ on how" in claude.asked("Defence")[0].task
 
 
@@ -108,8 +109,14 @@ def test_different_plans_for_the_code_are_debated(world, claude):
         ({}, {"concessions": points(B1="It binds me to one store.")}, ["B1"]),
         ({}, {"concessions": points(B1="True."), "agrees_with": points(B1="My point too.")}, []),
         ({"C": {"choice": "Use PostgreSQL"}}, {"concessions": points(B1="True.", A1="Redis is faster.")}, ["A1"]),
+        ({"C": {"choice": "PostgreSQL"}}, {"concessions": points(B1="True."), "rebuttals": points(B2="No.")}, ["B1"]),
+        (
+            {"C": {"choice": "PostgreSQL"}},
+            {"concessions": points(B1="True."), "moved": True, "position": "B's."},
+            ["B1"],
+        ),
     ],
-    ids=["another choice", "said to be shared", "the same choice"],
+    ids=["another choice", "said to be shared", "the same choice", "a rival plan", "it moved"],
 )
 def test_agreeing_with_an_ally_is_no_concession(openings, defence, conceded):
     record = defended(opened(**openings), C=defence | openings.get("C", {}))

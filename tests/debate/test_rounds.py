@@ -97,7 +97,7 @@ def test_a_full_debate_is_eight_calls_and_one_comment(world, claude):
 
 </details>
 
-<sub>claude-sonnet-5-6 · 8 calls · 3,680 tokens in, 562 out · $0.01 · N s · run `ID`</sub>\
+<sub>claude-sonnet-5-6 · 8 calls · 3,701 tokens in, 562 out · $0.01 · N s · run `ID`</sub>\
 """
         ]
     )

@@ -63,14 +63,8 @@ class Poll(Value):
         """Return a finder's citations, without those of lines that the reply shows anyway."""
         if finder in self.outliers:
             return []
-        return [
-            citation
-            for citation in finder.citations
-            if not any(
-                shown.path == citation.path and shown.first_line <= citation.first_line <= shown.last_line
-                for shown in self.speaker.citations
-            )
-        ]
+        shown = self.speaker.citations
+        return [one for one in finder.citations if not any(one.path == s.path and one.quote in s.quote for s in shown)]
 
     @property
     def outliers(self) -> list[Ballot]:

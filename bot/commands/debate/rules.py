@@ -54,6 +54,11 @@ class Debater(Value):
     agrees_with: tuple[Point, ...] = ()
     """The arguments of its allies that it seconds. They cost it nothing, so they are no concessions."""
 
+    @property
+    def has_moved_on_how(self) -> bool:
+        """Whether it changed its position and kept its choice."""
+        return self.outcome == "moved" and normalise(self.choice) == normalise(self.final_choice)
+
 
 class Earlier(Value):
     """The debate before this one in the thread."""
@@ -238,9 +243,8 @@ def defend(debate: DebateRecord, letter: str, defence: Defence) -> DebateRecord:
     lists = (defence.rebuttals, defence.concessions, defence.agrees_with)
     rebuttals, granted, seconded = (_valid(points, ids) for points in lists)
     moved = _moved(own, others, defence)
-    costless = set() if moved else {point.argument_id for point in seconded}
-    costless |= _of_allies(own, others)
-    concessions = tuple(point for point in granted if point.argument_id not in costless)
+    costless = {point.argument_id for point in seconded} | _of_allies(own, others, rebuttals)
+    concessions = tuple(point for point in granted if moved or point.argument_id not in costless)
     defended = own.but(
         outcome="moved" if moved else "held",
         final_choice=defence.choice if moved else own.choice,
@@ -309,13 +313,11 @@ def _plain(debate: DebateRecord, points: Sequence[Point]) -> tuple[Point, ...]:
     return tuple(Point(argument_id=point.argument_id, text=debate.plain(point.text)) for point in points)
 
 
-def _of_allies(own: Debater, others: Sequence[Debater]) -> set[str]:
-    """Return the ids of the arguments of those who made the same choice against another.
-
-    Where all made one choice, the debate is about how, and nobody is an ally for that alone.
-    """
-    allies = [other for other in others if normalise(other.choice) == normalise(own.choice)]
-    return {id_ for ally in allies for id_ in ally.arguments} if len(allies) < len(others) else set()
+def _of_allies(own: Debater, others: Sequence[Debater], rebuttals: Sequence[Point]) -> set[str]:
+    """Return the ids of the arguments of those who made the same choice. One that it rebuts differs from it on how."""
+    rebutted = {point.argument_id for point in rebuttals}
+    same = (other for other in others if normalise(other.choice) == normalise(own.choice))
+    return {id_ for other in same if rebutted.isdisjoint(other.arguments) for id_ in other.arguments}
 
 
 def _moved(own: Debater, others: Sequence[Debater], defence: Defence) -> bool:
