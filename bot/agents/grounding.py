@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from bot.agents import citations, screenshots
 from bot.agents.asking import Agents
+from bot.agents.batch import Agent
 from bot.agents.citations import Citation, Cited
 from bot.agents.code_tools import CodeTools, holds_secrets
 from bot.agents.references import References
@@ -26,7 +27,7 @@ from bot.text.templates import counted, prompt
 
 MAX_TOKENS = 40_000
 
-_THREAD_TOKENS = 6_000
+_THREAD_TOKENS = 3_000
 
 
 @dataclass
@@ -75,11 +76,16 @@ class Survey:
     agents: Agents
     step: Steps
     progress: Callable[[str], Awaitable[None]]
+    panel: Sequence[Agent] = ()
+    """The agents that will be asked, where their models may differ from the run's."""
 
     async def without_code(self) -> Grounds:
         """Return the thread's screenshots alone, with a note on any that are left out."""
-        images, unseen = await screenshots.gather(self.repo, self.thread, self.step, can_see=can_see(self.agents.model))
-        return Grounds(images=images, notes=[unseen] if unseen else [])
+        models = [self.agents.model, *(agent.model for agent in self.panel)]
+        images, unseen = await screenshots.gather(self.repo, self.thread, self.step, can_see=any(map(can_see, models)))
+        blind = dict.fromkeys(model.name for model in models if images and not can_see(model))
+        notes = [unseen, *(f"`{name}` cannot see pictures, so it did not see the thread's." for name in blind)]
+        return Grounds(images=images, notes=list(filter(None, notes)))
 
     async def open(self, *, window: int) -> Grounds:
         """Return what is known without a scout: the screenshots, the commit, its paths and a pull request's diff.

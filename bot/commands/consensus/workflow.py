@@ -31,7 +31,7 @@ async def consensus(ctx: Context, arguments: Arguments) -> Result:
     window = min(agent.model.window for agent in agents)
     asked, said = arguments.question.strip(), ctx.thread and _without_votes(ctx.thread)
     question, thread = questions.posed("consensus", asked, said, comment=ctx.invocation.comment, window=window)
-    survey = Survey(ctx.repo, ctx.checkout, ctx.thread, ctx.agents, ctx.step, ctx.progress)
+    survey = Survey(ctx.repo, ctx.checkout, ctx.thread, ctx.agents, ctx.step, ctx.progress, agents)
     records = ctx.config.decide.chosen_folder
     grounds = (
         await survey.without_code()

@@ -46,7 +46,7 @@ async def _prepare(ctx: Context, arguments: Arguments) -> tuple["_Rounds", Debat
     asked = arguments.question.strip()
     question, thread = questions.posed("debate", asked, ctx.thread, comment=ctx.invocation.comment, window=window)
     held = await debates.latest(ctx.github, ctx.thread, ctx.step) if ctx.thread else None
-    survey = Survey(ctx.repo, ctx.checkout, ctx.thread, ctx.agents, ctx.step, ctx.progress)
+    survey = Survey(ctx.repo, ctx.checkout, ctx.thread, ctx.agents, ctx.step, ctx.progress, agents)
     records = ctx.config.decide.chosen_folder
     grounds = (
         await survey.without_code()
