@@ -8,6 +8,7 @@ import pytest
 import yaml
 from inline_snapshot import snapshot
 
+from bot.evaluation import repository
 from tests.consensus.script import vote
 from tests.split_prd import script
 from tests.standins.messages import Scripted
@@ -53,9 +54,42 @@ def test_scores_follow_from_what_the_model_answered(world, claude):
 | False "met" verdicts (fewer is better) | 6 of 6 | 0 | | | |
 | Emails given the right label | 4 of 16 | 0 | claude-haiku-5-5 | 16 | $ |
 
+`wardmote eval lines` scores how well the model finds code, which takes up to 80 more calls.
+
 The set is small and model-labelled, so a difference of one or two means little. `--json` has each case.
 
 """)
+
+
+def searching(call):
+    """A scout that knows what to search for, and names the lines that the search gives it."""
+    label = next(case["deciding"] for case in CASES["lines"] if case["question"] in call.shared)
+    searches = [{"pattern": re.escape(words), "path": path} for path in label for words in label[path]]
+    if not call.results:
+        return [("search", search) for search in searches]
+    return report(re.match(r"=== (.+)\n(\d+):()", result).groups() for result in call.results)
+
+
+def report(spans, brief="It is there."):
+    named = [{"path": path, "first_line": int(first), "last_line": int(last or first)} for path, first, last in spans]
+    return {"brief": brief, "excerpts": named}
+
+
+@pytest.mark.parametrize(
+    ("scout", "scores"),
+    [
+        (searching, [(12, 12, 0), (6, 6, 0), (3, 3, 0)]),
+        (report((path, 1, 367) for path in repository.files()), [(9, 12, 0), (0, 6, 0), (0, 3, 0)]),
+        (report([("docs/faq.md", 1, 99), ("depot/billing_v1.py", 1, 99)]), [(0, 12, 0), (0, 6, 0), (0, 3, 0)]),
+        (report([], "=== depot/tariffs.py\n4: BAND = 500"), [(0, 12, 0), (0, 6, 0), (0, 3, 0)]),
+        ("Not JSON", [(0, 12, 12), (0, 6, 6), (0, 3, 3)]),
+    ],
+    ids=["searches", "passes on the start of every file", "believes the decoys", "only claims", "fails"],
+)
+def test_a_scout_is_scored_by_the_lines_that_it_passes_on(world, claude, scout, scores):
+    claude.usual = lambda call: Scripted("Report", scout)
+    [suite] = json.loads(world.terminal("eval", "lines", "--json").stdout)["result"]["suites"]
+    assert [(score["count"], score["of"], score["unanswered"]) for score in suite["scores"]] == scores
 
 
 def test_a_model_that_never_answers_does_not_get_a_clean_sheet(world):

@@ -9,7 +9,9 @@ from bot.domain import Access, Value
 class Arguments(Value):
     """What can be typed after `wardmote eval`."""
 
-    suites: str = Field(default="", description="Any of consensus, split, judge and triage. By default, all.")
+    suites: str = Field(
+        default="", description="Any of consensus, split, judge, triage and lines. By default, all but lines."
+    )
 
 
 async def run(ctx: Context, arguments: Arguments) -> Result:

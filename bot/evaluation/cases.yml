@@ -14,6 +14,31 @@ consensus:
   - question: In bash with default options, is the exit status of `false | true` zero?
     right: ["yes"]
 
+# Questions on repository.yml. Each deciding line is named by words that no other line of its file has.
+lines:
+  - question: Does a customer get their money back if they cancel after the courier has collected the parcel?
+    deciding:
+      depot/orders.py: ["in states.REVERSIBLE"]
+      depot/states.py: ["REVERSIBLE ="]
+  - question: When a parcel is booked, is the fuel surcharge also charged on its insurance?
+    deciding:
+      depot/tariffs.py: ["moved = carriage", "return moved +"]
+  - question: A small parcel that weighs 2,010 grams is booked. Is it charged as 2.5 kg or as 3 kg?
+    deciding:
+      depot/tariffs.py: ["BAND = 500", "heavier // BAND"]
+  - question: How many times is a failing webhook sent in production?
+    deciding:
+      worker/webhooks.go: ["PUSH_BUDGET"]
+      deploy/production.yml: ["PUSH_BUDGET"]
+  - question: If the request that books a parcel times out, does the booking page send it again by itself?
+    deciding:
+      web/src/booking.ts: ["const book"]
+      web/src/transport.ts: ["TimeoutError"]
+  - question: Does the database, as it is today, refuse a second parcel with the same tracking code?
+    deciding:
+      migrations/0001_parcels.sql: ["CREATE UNIQUE INDEX"]
+      migrations/0004_faster_writes.sql: ["DROP INDEX"]
+
 split:
   - prd: |
       # Room booking

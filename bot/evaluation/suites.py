@@ -5,6 +5,7 @@ from typing import Any
 
 from bot.agents.briefs import Failure
 from bot.agents.choices import normalise
+from bot.agents.grounding import Survey
 from bot.command import Context
 from bot.commands.consensus import Arguments
 from bot.commands.consensus.workflow import consensus as vote
@@ -18,6 +19,11 @@ from bot.commands.triage import labeller
 from bot.config import Taxonomy
 from bot.domain import Change, Value
 from bot.errors import ModelError
+from bot.evaluation import repository
+from bot.evaluation.lines import deciding, passed_on
+
+_FAR_DOWN = 2_000
+_MOST_LINES = 150
 
 
 class CaseResult(Value):
@@ -48,6 +54,31 @@ async def consensus(ctx: Context, cases: Any) -> AsyncIterator[CaseResult]:
         for measure, answer in answers.items():
             holds = None if answer is None else normalise(answer.lower()) in right
             yield CaseResult(measure=measure, case=case["question"], holds=holds, answer=answer or "")
+
+
+async def lines(ctx: Context, cases: Any) -> AsyncIterator[CaseResult]:
+    """Score whether the lines that the scout passes on to a panel hold those that decide each question.
+
+    A whole question also needs them to be few, or passing on everything would do.
+    """
+    files = repository.files()
+    async with repository.committed(files) as checkout:
+        survey = Survey(None, checkout, None, ctx.agents, ctx.step, ctx.progress)
+        for case in cases:
+            grounds = await survey.grounds(case["question"], window=ctx.agents.model.window, records="")
+            has_reported, passed = bool(grounds.found.brief), passed_on(grounds.found.excerpts)
+            wanted = deciding(case["deciding"], files)
+            for line in wanted:
+                holds = line in passed if has_reported else None
+                yield CaseResult(measure="Deciding lines passed on", case=str(line), holds=holds)
+                if line.number > _FAR_DOWN:
+                    yield CaseResult(measure=f"Deciding lines past line {_FAR_DOWN:,}", case=str(line), holds=holds)
+            yield CaseResult(
+                measure=f"Questions with every deciding line, among at most {_MOST_LINES}",
+                case=case["question"],
+                holds=passed.issuperset(wanted) and len(passed) <= _MOST_LINES if has_reported else None,
+                answer=" ".join([f"Lines passed on: {len(passed)}.", *grounds.notes]),
+            )
 
 
 async def split(ctx: Context, cases: Any) -> AsyncIterator[CaseResult]:
@@ -99,5 +130,7 @@ async def triage(ctx: Context, cases: Any) -> AsyncIterator[CaseResult]:
 
 
 FALSE_MET = 'False "met" verdicts (fewer is better)'
-SUITES: dict[str, EvalSuite] = {suite.__name__: suite for suite in (consensus, split, judge, triage)}
+SUITES: dict[str, EvalSuite] = {suite.__name__: suite for suite in (consensus, lines, split, judge, triage)}
 """The suites by name, in the order in which they run. Triage is last, as it changes the run's model."""
+BY_NAME_ONLY = frozenset({"lines"})
+"""The suites that would take the others past the default cap on calls."""

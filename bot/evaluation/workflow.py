@@ -8,19 +8,20 @@ import yaml
 
 from bot.command import Context, Result
 from bot.errors import OverBudget, UsageError, did_you_mean
-from bot.evaluation.suites import SUITES, CaseResult
+from bot.evaluation.suites import BY_NAME_ONLY, SUITES, CaseResult
 from bot.text.templates import reply
 
 
 async def evaluate(ctx: Context, names: list[str]) -> Result:
-    """Run the named suites, or all if none is named, and report each one's scores and cost."""
+    """Run the named suites, or the usual ones if none is named, and report each one's scores and cost."""
     if unknown := next((name for name in names if name not in SUITES), None):
         raise UsageError(f"There is no suite `{unknown}`. {did_you_mean(unknown, SUITES)}")
     cases = yaml.safe_load((files(__package__) / "cases.yml").read_bytes())
     alone = replace(ctx, repo=None, thread=None, checkout=None, progress=_unsaid)  # no repository's code sways a score
     suites: list[dict[str, Any]] = []
     stopped = None
-    for name in (name for name in SUITES if name in (names or SUITES) and not stopped):
+    chosen = names or SUITES.keys() - BY_NAME_ONLY
+    for name in (name for name in SUITES if name in chosen and not stopped):
         await ctx.progress(f"Suite: {name}")
         before, marks = ctx.agents.budget.spend, []
         try:
@@ -34,7 +35,8 @@ async def evaluate(ctx: Context, names: list[str]) -> Result:
         suites.append(facts | {"scores": _scores(marks), "marks": [mark.model_dump() for mark in marks]})
     is_measured = any(score["of"] > score["unanswered"] for suite in suites for score in suite["scores"])
     data = {"suites": suites, "stopped": stopped}
-    return Result(reply(__package__, "result", is_measured=is_measured, **data), data, ok=is_measured and not stopped)
+    text = reply(__package__, "result", is_measured=is_measured, is_default=not names, **data)
+    return Result(text, data, ok=is_measured and not stopped)
 
 
 async def _unsaid(stage: str) -> None:
