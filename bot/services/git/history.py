@@ -66,6 +66,8 @@ class GitHistory:
         log, entries = log[: added + 1], entries[: added + 1]
         if not log:
             return []
+        if len(log) == 1:  # it wrote every line. If it is the head, git would take the empty range for the working tree
+            return [Blamed(first, last, log[0], True)]
         async with self._reader.source.open(self._head) as git:
             await self._reader.source.fetch_blobs([blob for entry in entries for blob in entry.blobs])
             options = ("--first-parent", "--incremental", "--no-textconv", "--ignore-revs-file=", f"-L{first},{last}")
