@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from typing import Protocol
 
 from bot.agents import citations
@@ -37,17 +37,21 @@ class Origin(Protocol):
     async def commit(self) -> str | None: ...
 
 
+Draft = Callable[[], Awaitable[tuple[GitReader, str]]]
+"""A function that returns the tree of work that is not committed, as it is now, with a reader that has that tree."""
+
+
 class CodeTools:
     """What the tools of `bot.agents.tools` read. Nothing is fetched until a step really runs."""
 
     has_history = True
 
-    def __init__(self, origin: Origin, commit: str, *, draft: str | None = None) -> None:
-        """Read a commit or, with `draft`, the tree of work on top of it that is not committed."""
+    def __init__(self, origin: Origin, commit: str, *, draft: str | Draft | None = None) -> None:
+        """Read a commit or, with `draft`, the work on top of it: a tree of the origin's, or one that changes."""
         self.reader = origin.reader
         self.commit = commit
         self._origin = origin
-        self._files_at = draft or commit
+        self._draft = draft
 
     def as_committed(self) -> "CodeTools":
         """Return the code without its draft, as history knows it."""
@@ -77,7 +81,8 @@ class CodeTools:
 
     async def sizes(self) -> Mapping[str, int]:
         """Return the size of each file that an agent may read, by path."""
-        sizes = await self.reader.small_files(self._files_at)
+        reader, tree = await self._files()
+        sizes = await reader.small_files(tree)
         return await asyncio.to_thread(lambda: {path: size for path, size in sizes.items() if not holds_secrets(path)})
 
     async def texts(self, paths: Collection[str]) -> dict[str, str]:
@@ -85,9 +90,10 @@ class CodeTools:
 
         A path must be spelt exactly as the tree has it, and a symbolic link is never followed.
         """
-        sizes = await self.reader.small_files(self._files_at) if paths else {}
+        reader, tree = await self._files()
+        sizes = await reader.small_files(tree) if paths else {}
         wanted = [path for path in paths if path in sizes and not holds_secrets(path)]
-        files = await self.reader.read_all(self._files_at, wanted, SMALL_FILE_BYTES) if wanted else {}
+        files = await reader.read_all(tree, wanted, SMALL_FILE_BYTES) if wanted else {}
         return {path: data.decode("utf-8-sig", "replace") for path, data in files.items() if b"\0" not in data}
 
     async def lines(self, path: str) -> list[str] | None:
@@ -97,11 +103,16 @@ class CodeTools:
 
     async def matching_files(self, query: grep.Query) -> list[str]:
         """Return the paths of all files with a matching line, whether or not an agent may read them."""
-        return await grep.matching_files(self.reader.source, self._files_at, query)
+        reader, tree = await self._files()
+        return await grep.matching_files(reader.source, tree, query)
 
     async def matching_lines(self, query: grep.Query, paths: Sequence[str]) -> dict[str, list[int]]:
         """Return the numbers of the matching lines in these files, before redaction."""
-        return await grep.matching_lines(self.reader.source, self._files_at, query, paths)
+        reader, tree = await self._files()
+        return await grep.matching_lines(reader.source, tree, query, paths)
+
+    async def _files(self) -> tuple[GitReader, str]:
+        return await self._draft() if callable(self._draft) else (self.reader, self._draft or self.commit)
 
 
 def holds_secrets(path: str) -> bool:

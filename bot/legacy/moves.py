@@ -70,7 +70,7 @@ NAMES = {
     "bot.commands.skill.conversion.cases": {"Case": "ReplayCase", "Seen": "Observed"},
     "bot.commands.skill.conversion.replay": {"Verdict": "ReplayVerdict"},
     "bot.commands.skill.conversion.stage": {"Replay": "ReplayHandler"},
-    "bot.commands.skill.running": {"Step": "SkillMove"},
+    "bot.commands.skill.running": {"Step": "bot.legacy.skills:Step", "LOOKS_A_TURN": "bot.legacy.skills:LOOKS_A_TURN"},
     "bot.commands.skill.triggers": {"Outcome": "ProbeOutcome"},
     "bot.commands.split_prd": {"Change": "SliceChanged"},
     "bot.commands.split_prd.plan": {"Source": "PrdSource"},

@@ -85,12 +85,22 @@ def test_a_released_check_is_finished_with_the_judgement_that_it_paid_for(finish
     assert "`test_discount` is skipped" in reply
 
 
-@pytest.mark.parametrize(("name", "calls"), [("ship-working", ["Turn"]), ("ship-proposing", [])])
+@pytest.mark.parametrize(
+    ("name", "calls", "said"),
+    [
+        ("ship-working", ["Turn", "Turn"], "**Opened #2:** Add tax to the total"),
+        ("ship-proposing", [], "#2 is open for this."),
+    ],
+    ids=["working", "proposing"],
+)
 @pytest.mark.usefixtures("sandbox")
-def test_a_released_ship_ends_with_one_commit_and_one_pull_request(finish, world, github, name, calls):
+def test_a_released_ship_starts_over_and_ends_with_one_commit_and_one_pull_request(
+    finish, world, github, name, calls, said
+):
+    """Its agent had other tools, so its turns cannot be replayed."""
     assert finish(name) == calls
     [reply], [pull] = world.replies(), open_pulls(github)
-    assert reply.startswith("**Opened #2:** Add tax to the total")
+    assert said in reply
     assert list(github.branches) == ["wardmote/issue-1"]
     assert "tests/test_tax.py" in github.commits[pull.head].files
     assert github.commits[github.commits[pull.head].parent].parent is None

@@ -99,7 +99,7 @@ def test_a_kill_in_mid_run_and_another_in_mid_push_end_with_one_branch_and_one_p
     never = threading.Event()
     shop.turns(HONEST[0])
     shop.turns(HONEST[1], hold=never)
-    shop.turns(HONEST[1])
+    shop.turns([("search", {"pattern": "def test_total_has"}), ("read_file", {"path": "tests/test_tax.py"})], HONEST[1])
     service.start(WARDMOTE_RUN_CODE="true").deliver(shop.world.comment("/ship", on=shop.issue))
     until(lambda: len(shop.claude.calls) == 2)
     service.kill()
@@ -112,4 +112,6 @@ def test_a_kill_in_mid_run_and_another_in_mid_push_end_with_one_branch_and_one_p
     assert shop.replies() == ["**Opened #3:** Add tax to the total"]
     assert (list(shop.github.branches), "tests/test_tax.py" in shop.files()) == (["wardmote/issue-2"], True)
     assert shop.github.commits[shop.github.commits[shop.pull.head].parent].parent is None
+    found, read = shop.claude.calls[3].results  # of work that was put back after the kill
+    assert (found.startswith("=== tests/test_tax.py"), "1: from shop" in read) == (True, True)
     assert list((shop.world.folder / "data/work").iterdir()) == []

@@ -24,6 +24,7 @@ from tests.ship.conftest import (
     write,
 )
 from tests.standins.github import REPO, checks
+from tests.standins.github.code import resolve
 from tests.standins.github.git import Executable, Link
 from tests.standins.github.pulls import open_pull, open_pulls
 from tests.standins.loopback import Reply
@@ -227,6 +228,37 @@ def test_the_editor_stays_inside_and_nothing_that_the_workspace_sets_is_run_outs
     assert (secret.read_text(), mark.exists(), shop.files()["sub/x"]) == ("planted-secret", False, "x\n")
 
 
+def test_the_read_only_tools_show_the_work_as_it_is_and_the_history_before_it(shop):
+    shop.issue.body += "\nSee #1."
+    cart, search = {"path": "shop/cart.py"}, ("search", {"pattern": "prices|PASSWORD"})
+    lines = {"first_line": 1, "last_line": 1}
+    shop.turns(
+        [("read_file", cart), write("shop/cart.py", TAXED), ("read_file", cart), ("outline", cart)],
+        [bash("mv shop/cart.py shop/till.py; echo PASSWORD=x >.env"), search, ("list_files", {"path": "shop"})],
+        [
+            write("shop/cart.py", TAXED),
+            ("blame", cart | lines),
+            ("blame", {"path": "AGENTS.md"} | lines),
+            ("log", cart),
+        ],
+        [bash("seq 600 | xargs touch; echo 'size = 600' >shop/cart.py"), ("read_file", cart)],
+        [("give_up", {"why": "It was only looking."})],
+    )
+    assert shop.ship().startswith("**`/ship` stopped:** the agent gave up.")
+    first, edited, moved, history, too_large = shop.claude.calls
+    assert "read_issue" not in [tool["name"] for tool in first.body["tools"]]
+    assert ["taxed" in result for result in edited.results] == [False, False, True, True]
+    assert re.findall("=== (.+)", moved.results[1]) == ["shop/till.py"]
+    assert moved.results[2] == f"shop/__init__.py 0\nshop/till.py {len(TAXED)}"
+    assert history.results[1].startswith("`shop/cart.py` has changed since the last commit")
+    assert history.results[2].endswith("\n  1: Prices are in cents.")
+    assert history.results[3][:10] == history.results[2][:10] == resolve(shop.github)[:10]
+    assert ("none of your later work counts" in too_large.results[0], "1: size = 600" in too_large.results[1]) == (
+        True,
+        True,
+    )
+
+
 def test_what_setting_up_leaves_is_there_for_the_tests_and_is_no_part_of_the_change(shop):
     shop.github.files[CONFIG] = f"verify:\n  setup: echo 1 > made; touch ~/cache\n  test: ls made ~/cache && {PYTEST}\n"
     shop.turns(*HONEST)
@@ -278,9 +310,8 @@ def test_it_declines_what_is_not_for_an_agent(shop, change, said):
 
 
 def test_a_model_without_tools_is_refused_before_anything_is_fetched(shop):
-    shop.world.action(
-        shop.world.comment("/ship", on=shop.issue), WARDMOTE_MODEL="openai:q", OPENAI_BASE_URL=shop.claude.origin
-    )
+    small = {"WARDMOTE_MODEL": "openai:q", "OPENAI_BASE_URL": shop.claude.origin, "WARDMOTE_OPENAI_WINDOW": "8192"}
+    shop.world.action(shop.world.comment("/ship", on=shop.issue), **small)
     assert ("Choose a Claude model" in shop.replies()[0], shop.github.fetches) == (True, [])
 
 

@@ -80,6 +80,33 @@ It clashes with `changelog`, which took requests that were meant for it. Set the
     assert not any("Group them" in str(call.body) or "its body" in str(call.body) for call in claude.asked("Pick"))
 
 
+def test_the_author_reads_the_repository_and_the_issues_that_the_request_names(world, github, claude):
+    github.files |= {"Makefile": "notes:\n\t./cut.sh\n", ".env": "PASSWORD=hunter2"}
+    github.open_issue("How we release", "On Tuesdays.")
+    looks = [("search", {"pattern": "cut|PASSWORD"}), ("read_issue", {"reference": "#2"})]
+    claude.expect("Draft", looks)
+    drafts(claude, name="Not a name")
+    claude.expect("Draft", [("read_file", {"path": "Makefile"})], to="`name` must be")
+    drafts(claude, to="1: notes:")
+    triggers(claude)
+    assert say(world, "/skill Write release notes as #2 says").startswith("**#3 has the skill `release-notes`.**")
+    first, second, *_ = claude.asked("Draft")
+    assert "<tree>\nMakefile\n</tree>" in first.shared
+    assert (second.results[0], "On Tuesdays." in second.results[1]) == ("=== Makefile\n2: \t./cut.sh", True)
+
+
+def test_an_author_that_reads_on_leaves_calls_for_the_triggers_and_the_reply_says_so(
+    world, github, claude, monkeypatch
+):
+    monkeypatch.setenv("WARDMOTE_MAX_CALLS", "14")
+    github.files["Makefile"] = "notes:\n"
+    claude.expect("Draft", [("list_files", {})])
+    drafts(claude, to="This is your last turn")
+    triggers(claude)
+    reply = say(world, "/skill Write release notes")
+    assert ("reached its limit on reading" in reply, "Triggers: 2 of 2 right" in reply) == (True, True)
+
+
 def test_a_second_request_revises_the_open_pull_request(world, github, claude):
     github.files["README.md"] = "Shop\n"
     drafts(claude, files={"REFERENCE.md": "Areas\n"})
@@ -189,31 +216,6 @@ def test_a_person_at_a_terminal_sees_the_diff_and_is_asked(world, claude, tmp_pa
     os.write(ours, b"y\n")
     assert process.wait() == 0
     assert (tmp_path / ENTRY).read_text() == TEXT + "- Be brief.\n"
-
-
-def test_a_skill_runs_from_the_default_branch_and_can_only_read(world, github, claude):
-    github.files |= {
-        ENTRY: TEXT + "For $ARGUMENTS.",
-        f"{FOLDER}/REFERENCE.md": "Areas: cart",
-        f"{FOLDER}/scripts/a.py": "",
-    }
-    github.files |= {"CHANGES.md": "Added tax", ".env": "PASSWORD=hunter2", ".gitattributes": ".claude export-ignore"}
-    claude.expect("Step", {"read": ["REFERENCE.md", ".env", "../x"], "search": ["tax"], "answer": ""})
-    claude.expect("Step", {"read": [], "search": [], "answer": "## 2.1\n\n- Tax, thanks @ann"})
-    assert say(world, "/skill Run `Release-Notes` v2.1") == snapshot("""\
-## 2.1
-
-- Tax, thanks @\u2060ann
-
-<sub>From the skill `release-notes`. The skill's scripts were not run.</sub>\
-""")
-    last = claude.calls[-1]
-    assert "Group them by area" in last.body["system"]
-    assert "<input>\nv2.1\n</input>" in last.shared
-    assert "Areas: cart" in last.task
-    assert "=== CHANGES.md\n1: Added tax" in last.task
-    assert "hunter2" not in last.task
-    assert all("/comments" in request.path for request in github.requests("POST"))
 
 
 @pytest.mark.parametrize(

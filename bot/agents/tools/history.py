@@ -90,6 +90,8 @@ class History:
         path = plain_path(asked.path)
         if (lines := await self.code.as_committed().lines(path)) is None:
             return _IS_SECRET if holds_secrets(path) else f"No text file is committed at `{path}`."
+        if await self.code.lines(path) != lines:
+            return f"`{path}` has changed since the last commit, so its lines cannot be blamed. Use log."
         if asked.first_line > (last := min(asked.last_line, len(lines))):
             return f"That range is empty. `{path}` has {counted(len(lines), 'line')}."
         shown: list[str] = []

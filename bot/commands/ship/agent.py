@@ -1,23 +1,30 @@
-"""The agent's loop. It ends on a fact or a cap, and never on anything that the agent says."""
+"""The coding agent and its tools. Its work ends on a fact or a cap, and never on anything that it says."""
 
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
+from bot.agents import batch
+from bot.agents.code_tools import CodeTools
+from bot.agents.tool_loop import Ending, Session, Tool, run_sessions
+from bot.agents.tools import read_only
 from bot.command import Context
 from bot.commands.ship.editor import Editing
 from bot.commands.ship.harness import Acted, Harness
 from bot.commands.ship.records import Exit, Work
 from bot.commands.ship.rules import ATTEMPTS
 from bot.domain import Text
-from bot.errors import ModelError, OverBudget, WardmoteError
-from bot.services.models.interface import Conversation, ToolCall
+from bot.errors import WardmoteError
+from bot.services.git.reader import GitReader
+from bot.services.models.interface import Conversation, Turn
 from bot.text.secrets import redact
 from bot.text.templates import prompt
 
-_EDITOR = "str_replace_based_edit_tool"
-_MOST_CALLS_A_TURN = 12
+_WARNING_TURNS = 5
+_EXITS: dict[Ending | None, Exit] = {"turns": "steps", "context": "context", "budget": "budget", "model": "model"}
 
 
 # The inputs of the agent's tools. The docstrings below are sent to the model, as the tools' descriptions.
@@ -49,18 +56,6 @@ class GiveUp(BaseModel):
     why: Text
 
 
-_OWN: dict[str, type[BaseModel]] = {"understood": Understood, "red": Red, "finish": Finish, "give_up": GiveUp}
-_INPUTS: dict[str, type[BaseModel]] = {"bash": Bash, _EDITOR: Editing, **_OWN}
-
-
-def _tools() -> tuple[dict[str, Any], ...]:
-    own = (
-        {"name": name, "description": kind.__doc__, "input_schema": kind.model_json_schema()}
-        for name, kind in _OWN.items()
-    )
-    return ({"type": "bash_20250124", "name": "bash"}, {"type": "text_editor_20250728", "name": _EDITOR}, *own)
-
-
 @dataclass
 class CodingAgent:
     """A model that works on one task through the harness's tools."""
@@ -74,60 +69,83 @@ class CodingAgent:
 
     async def run(self, task: str) -> Work:
         """Let the model work until it is done, gives up, fails or reaches a cap, and return its work."""
+        agents = self.ctx.agents
+        tools = [replace(tool, run=partial(self._guarded, tool.run)) for tool in self._tools()]
         talk = Conversation(
-            system=prompt(__package__, "system"), tools=_tools(), messages=({"role": "user", "content": task},)
+            system=prompt(__package__, "system"),
+            tools=tuple(tool.definition for tool in tools),
+            messages=({"role": "user", "content": task},),
         )
-        most = self.ctx.config.ship.steps
-        while not self._is_over and self.work.steps < most:
-            try:
-                turn = await self.ctx.agents.converse(talk)
-            except (OverBudget, ModelError) as error:
-                return self.work.but(exit="budget" if isinstance(error, OverBudget) else "model", detail=str(error))
-            self.work = self.work.but(steps=self.work.steps + 1)
-            try:
-                results = [await self._answer(call, place) for place, call in enumerate(turn.calls)]
-            except WardmoteError as error:  # what was paid for is kept
-                return self.work.but(exit="error", detail=str(error))
-            remark = "" if turn.calls else self._failed(("The agent stopped without handing its work in.",))
-            if not remark and most - self.work.steps <= 5:
-                remark = f"{most - self.work.steps} turns are left."
-            talk = talk.after(turn, results, remark)
-            if not self._is_over and turn.usage.prompt + turn.usage.output > 0.8 * self.ctx.agents.model.window:
-                self._end("context")
+
+        async def react(turn: Turn) -> str:
+            remark = self._remark_on(turn, turns_left=session.turns - session.taken)
+            if self._is_over:
+                session.ending = "done"
+            return remark
+
+        session = Session(batch.Agent(agents.model), talk, tools, self.ctx.config.ship.steps, react)
+        await run_sessions(agents, [session])
+        self.work = self.work.but(steps=session.taken)
+        if not self._is_over:
+            cause = f"{session.failure.cause}." if session.failure else ""
+            detail = f"The model gave no usable reply: {cause}" if session.ending == "model" else cause
+            self._end(_EXITS[session.ending], detail)
         return self.work
 
-    async def _answer(self, call: ToolCall, place: int) -> str:
-        if self._is_over or place >= _MOST_CALLS_A_TURN or call.name not in _INPUTS:
+    def _tools(self) -> list[Tool]:
+        """Return all that the agent can call. It reads no other issue, as only maintainers' words may steer it."""
+        origin = self.ctx.repo or self.ctx.checkout
+        code = CodeTools(origin, self.harness.workspace.start, draft=self._draft) if origin else None
+        return [
+            Tool({"type": "bash_20250124", "name": "bash"}, Bash, self._bash),
+            Tool({"type": "text_editor_20250728", "name": "str_replace_based_edit_tool"}, Editing, self._edit),
+            *read_only(code, self.ctx.step, window=self.ctx.agents.model.window),
+            Tool.of("understood", Understood, self._understood),
+            Tool.of("red", Red, self._red),
+            Tool.of("finish", Finish, self._finish),
+            Tool.of("give_up", GiveUp, self._give_up),
+        ]
+
+    async def _draft(self) -> tuple[GitReader, str]:
+        workspace = self.harness.workspace
+        return workspace.scratch.reader, await workspace.draft_tree(self.work.edits)
+
+    async def _guarded(self, run: Callable[[Any], Awaitable[str]], asked: BaseModel) -> str:
+        """Run a tool, unless the work is over. If the harness fails, end the work and keep what was paid for."""
+        if self._is_over:
             return "Not run."
-        try:
-            asked = _INPUTS[call.name].model_validate(call.input)
-        except ValidationError as error:
-            return f"Not run: `{error.errors()[0]['loc']}`: {error.errors()[0]['msg']}."
         if isinstance(asked, Red | Finish) and not self._has_understood:
             return "First call `understood`."
-        return await self._use(asked)
+        try:
+            return await run(asked)
+        except WardmoteError as error:
+            return self._end("error", str(error))
 
-    async def _use(self, asked: BaseModel) -> str:
-        step, edits = self.ctx.step, self.work.edits
-        match asked:
-            case Bash(command=command):
-                return self._after(await step(self.harness.bash, command, edits))
-            case Editing():
-                return self._after(await step(self.harness.edit, asked, edits))
-            case Understood(assumptions=assumptions):
-                self._has_understood, self.work = True, self.work.but(assumptions=tuple(assumptions))
-                await self.ctx.progress("Writing a test that fails")
-                return "Noted."
-            case Red():
-                red = await step(self.harness.red, edits)
-                if red.is_seen and not self._saw_red:
-                    await self.ctx.progress("The test fails, so making it pass")
-                self._saw_red |= red.is_seen
-                return red.text
-            case Finish():
-                return await self._finish(asked)
-            case _:
-                return self._end("gave-up", getattr(asked, "why", ""))
+    def _remark_on(self, turn: Turn, turns_left: int) -> str:
+        if not turn.calls:
+            return self._failed(("The agent stopped without handing its work in.",))
+        return f"{turns_left} turns are left." if turns_left <= _WARNING_TURNS else ""
+
+    async def _bash(self, asked: Bash) -> str:
+        return self._after(await self.ctx.step(self.harness.bash, asked.command, self.work.edits))
+
+    async def _edit(self, asked: Editing) -> str:
+        return self._after(await self.ctx.step(self.harness.edit, asked, self.work.edits))
+
+    async def _understood(self, asked: Understood) -> str:
+        self._has_understood, self.work = True, self.work.but(assumptions=tuple(asked.assumptions))
+        await self.ctx.progress("Writing a test that fails")
+        return "Noted."
+
+    async def _red(self, asked: Red) -> str:
+        red = await self.ctx.step(self.harness.red, self.work.edits)
+        if red.is_seen and not self._saw_red:
+            await self.ctx.progress("The test fails, so making it pass")
+        self._saw_red |= red.is_seen
+        return red.text
+
+    async def _give_up(self, asked: GiveUp) -> str:
+        return self._end("gave-up", asked.why)
 
     async def _finish(self, handed: Finish) -> str:
         await self.ctx.progress(f"Attempt {len(self.work.failures) + 1}: running the done rules, typecheck and tests")

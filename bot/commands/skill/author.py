@@ -5,8 +5,11 @@ from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, field
 
 from bot.agents.briefs import Brief
+from bot.agents.investigation import Allowance
 from bot.command import Context
 from bot.commands.skill.library import Library
+from bot.commands.skill.surroundings import Surroundings
+from bot.commands.skill.triggers import EACH
 from bot.domain import Reply, Text
 from bot.errors import ModelError, OverBudget, UsageError
 from bot.formats import skills
@@ -19,6 +22,9 @@ from bot.text.templates import prompt
 
 REPAIRS = 2
 _MOST_FILES = 20
+_CALLS_FOR_TRIGGERS = 1 + 2 * EACH
+_FOR_A_DRAFT = Allowance(turns=10, share=0.4, calls_kept=REPAIRS + _CALLS_FOR_TRIGGERS)
+_FOR_A_REPAIR = Allowance(turns=5, share=0.4, calls_kept=_CALLS_FOR_TRIGGERS)
 _PATH = re.compile(r"\w[\w.-]{0,80}(/\w[\w.-]{0,80}){0,3}", re.ASCII)
 
 
@@ -76,6 +82,8 @@ class Author:
     """The request and all that goes with it, as part of a prompt."""
     trial: Trial = _no_trial
     _shown: dict[str, Files] = field(default_factory=dict)
+    surroundings: Surroundings | None = None
+    """What the model may look at. A conversion has none, as its facts are all in the material."""
 
     async def write(self, request: str) -> Written:
         """Draft a skill, have it repaired, and return the best draft.
@@ -115,7 +123,10 @@ class Author:
             raise UsageError("The request and the skills that it names are too long for this model.")
         task = prompt(__package__, "draft", last=last and last.model_dump_json(indent=1), faults=faults)
         brief = Brief(prompt(__package__, "system"), shared, reply_tokens=24_000, reused=True)
-        draft = await self.ctx.agents.ask(Draft, brief, task)
+        if self.surroundings:
+            draft = await self.surroundings.ask(Draft, brief, task, _FOR_A_REPAIR if last else _FOR_A_DRAFT)
+        else:
+            draft = await self.ctx.agents.ask(Draft, brief, task)
         if draft.name in self.library.names and draft.name not in self._shown:
             await self._show(draft.name)
             taken = f"`{draft.name}` exists, and is now shown above. Revise it, or choose another name."

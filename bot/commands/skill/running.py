@@ -1,35 +1,41 @@
 """`/skill run`: an agent follows a skill. All that it can do is read the repository, and answer."""
 
 import re
+from functools import partial
 
-from pydantic import ConfigDict
+from pydantic import Field
 
 from bot.agents.briefs import Brief
-from bot.agents.code_tools import CodeTools
-from bot.agents.grounding import Survey
-from bot.agents.tools import read_only
+from bot.agents.code_tools import holds_secrets, plain_path, shown_lines
+from bot.agents.investigation import Allowance
+from bot.agents.tool_loop import Tool
+from bot.agents.tools.paging import Paged, Pager
 from bot.command import Context, Result
 from bot.commands.skill.library import Library
-from bot.domain import Reply
-from bot.errors import ModelError, UsageError, WardmoteError, did_you_mean
-from bot.formats.skills import HOME, Files
+from bot.commands.skill.surroundings import Surroundings
+from bot.domain import Reply, Text
+from bot.errors import UsageError, did_you_mean
+from bot.formats.skills import ENTRY, HOME, Files
+from bot.services.models.interface import can_use_tools
 from bot.services.skill_files import CommittedSkills
-from bot.text.context import Excerpt, clip, estimate_tokens, excerpt
+from bot.text.context import Excerpt, estimate_tokens, excerpt
 from bot.text.secrets import redact
-from bot.text.templates import prompt, reply
+from bot.text.templates import counted, prompt, reply
 
-TURNS = 8
-LOOKS_A_TURN = 6
+TURNS = 12
+_SHARE_OF_BUDGET = 0.7
 _ARGUMENT = re.compile(r"\$ARGUMENTS(?:\[(\d)\])?|\$(\d)(?![\w.,])")
 
 
-# One turn of the model: the files to read and the texts to search for, or its answer.
-class SkillMove(Reply):
-    model_config = ConfigDict(title="Step")
+# What the agent has to say, once it has followed the skill.
+class SkillAnswer(Reply):
+    answer: Text
 
-    read: list[str]
-    search: list[str]
-    answer: str
+
+class ReadSkillFile(Paged):
+    """Read one of the skill's own files."""
+
+    path: str = Field(max_length=1_000, description="Its path inside the skill's folder.")
 
 
 async def run(ctx: Context, typed: str) -> Result:
@@ -42,22 +48,50 @@ async def run(ctx: Context, typed: str) -> Result:
         raise UsageError(f"`{name}` is too long for this model.")
     await ctx.progress(f"Running {name}")
     thread = excerpt(ctx.thread, window // 8) if ctx.thread else Excerpt()
-    diff, left_out = "", ""
-    if ctx.thread and ctx.thread.issue.is_pull_request:
-        survey = Survey(ctx.repo, ctx.checkout, ctx.thread, ctx.agents, ctx.step, ctx.progress)
-        _, diff, left_out = await ctx.step(survey.diff_of, ctx.thread.issue.number, window // 8)
-    repository, tree, unread = await _repository(ctx, library)
-    shared = prompt(
-        __package__, "situation", given=redact(given), thread=thread.text, diff=diff, tree=clip(tree, window // 20)
+    around = await Surroundings.open(ctx, given)
+    folder, own = f"{HOME}/{name}", _readable(files)
+    shown: dict[str, str] = {}
+    if not can_use_tools(ctx.agents.model):
+        shown = _fitting(own, window // 8)
+        if len(shown) < len(own):
+            around.notes.append(f"The model had no room for {counted(len(own) - len(shown), 'file')} of the skill.")
+    elif own:
+        read = partial(_read_own, own, folder, Pager.for_window(window))
+        around.tools.append(Tool.of("read_skill_file", ReadSkillFile, read))
+    system = prompt(__package__, "runner", body=body, folder=folder, paths=list(own), shown=shown, tools=around.tools)
+    shared = prompt(__package__, "situation", given=redact(given), thread=thread.text, repository=around.for_agents)
+    said = await around.ask(
+        SkillAnswer, Brief(system, shared, 16_000), prompt(__package__, "answer"), Allowance(TURNS, _SHARE_OF_BUDGET)
     )
-    system = prompt(__package__, "runner", body=body, folder=f"{HOME}/{name}", paths=list(files))
-    answer = await _answer(ctx, Brief(system, shared, 16_000, reused=True), repository, name, files)
-    has_scripts = any(path.endswith((".py", ".sh", ".js")) for path in files)
-    notes = [thread.left_out, left_out, unread]
-    if has_scripts:
+    notes = [thread.left_out, *around.notes]
+    if any(path.endswith((".py", ".sh", ".js")) for path in files):
         notes.append("The skill's scripts were not run.")
-    text = reply(__package__, "answer", name=name, answer=answer, notes=" ".join(filter(None, notes)))
-    return Result(text, {"name": name, "answer": answer}, summary=f"The skill `{name}` answered: {answer}")
+    text = reply(__package__, "answer", name=name, answer=said.answer, notes=" ".join(filter(None, notes)))
+    return Result(text, {"name": name, "answer": said.answer}, summary=f"The skill `{name}` answered: {said.answer}")
+
+
+def _readable(files: Files) -> dict[str, str]:
+    """Return the text files that come with a skill's instructions, without any that is named like a file of secrets."""
+    return {
+        path: text for path, text in files.items() if text is not None and path != ENTRY and not holds_secrets(path)
+    }
+
+
+def _fitting(own: dict[str, str], tokens: int) -> dict[str, str]:
+    """Return as many of a skill's files as fit, shortest first, for a model that cannot ask for them."""
+    shown = {}
+    for path in sorted(own, key=lambda path: len(own[path])):
+        if (tokens := tokens - estimate_tokens(own[path])) >= 0:
+            shown[path] = redact(own[path])
+    return shown
+
+
+async def _read_own(own: dict[str, str], folder: str, pager: Pager, asked: ReadSkillFile) -> str:
+    """Return a page of a skill's file. The repository's tools may lack it, or have a pull request's version."""
+    path = plain_path(asked.path).removeprefix(f"{folder}/")
+    if path not in own:
+        return "The skill has no such file that can be read. Choose from those that you were told of."
+    return pager.page(shown_lines(own[path]), asked.page)
 
 
 def _filled(used: re.Match[str], words: list[str]) -> str:
@@ -85,40 +119,3 @@ def _named(typed: str, library: Library) -> tuple[str, str]:
     if name not in library.skills:
         raise UsageError(f"The `SKILL.md` of `{name}` cannot be read. {library.broken[name]}")
     return name, given
-
-
-async def _repository(ctx: Context, library: Library) -> tuple[CodeTools | None, str, str]:
-    """Return the tools that read the repository, its tree, and a note on any error that kept it from being read."""
-    origin = ctx.repo or ctx.checkout
-    try:
-        commit = (
-            library.source.commit if isinstance(library.source, CommittedSkills) else origin and await origin.commit()
-        )
-        repository = CodeTools(origin, commit) if origin and isinstance(commit, str) else None
-        return repository, await ctx.step(repository.tree) if repository else "", ""
-    except WardmoteError as error:
-        return None, "", f"The repository could not be read. {error}"
-
-
-async def _answer(ctx: Context, brief: Brief, repository: CodeTools | None, name: str, files: Files) -> str:
-    seen: dict[str, str] = {}
-    room = ctx.agents.model.window // (TURNS * LOOKS_A_TURN * 2)
-    for turns_left in reversed(range(TURNS)):
-        task = prompt(__package__, "turn", seen=seen, turns_left=turns_left, looks=LOOKS_A_TURN)
-        move = await ctx.agents.ask(SkillMove, brief, task)
-        if move.answer.strip():
-            return move.answer.strip()
-        looks = [("read", path) for path in move.read] + [("search", text) for text in move.search]
-        for verb, what in looks[: LOOKS_A_TURN if turns_left else 0]:
-            own = files.get(what.removeprefix("./").removeprefix(f"{HOME}/{name}/")) if verb == "read" else None
-            if own is None and repository:
-                tools = {tool.name: tool for tool in read_only(repository, ctx.step, window=ctx.agents.model.window)}
-                tool, given = (
-                    (tools["read_file"], {"path": what})
-                    if verb == "read"
-                    else (tools["search"], {"pattern": re.escape(what) or "$^"})
-                )
-                own = await tool.run(tool.takes(**given))
-            found = redact(own or "There is nothing to read.")
-            seen[f"{verb} {what[:200]}"] = clip(found, room) + ("\n[cut]" if estimate_tokens(found) > room + 1 else "")
-    raise ModelError(f"The skill gave no answer in {TURNS} turns.")

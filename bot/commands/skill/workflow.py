@@ -1,10 +1,11 @@
 """Draft a skill from a request and its thread, and hand it over."""
 
 from bot.command import Context, Result
-from bot.commands.skill import SkillRequest
+from bot.commands.skill import Scope, SkillRequest
 from bot.commands.skill.author import Author
 from bot.commands.skill.delivery import deliver
 from bot.commands.skill.library import Library
+from bot.commands.skill.surroundings import Surroundings
 from bot.errors import UsageError
 from bot.text.context import Excerpt, excerpt
 from bot.text.leaks import Scrubber
@@ -19,7 +20,10 @@ async def write(ctx: Context, request: SkillRequest) -> Result:
     library = await (await Library.open(ctx, request.scope)).with_proposals()
     thread = excerpt(ctx.thread, min(20_000, ctx.agents.model.window // 5)) if ctx.thread else Excerpt()
     await ctx.progress("Drafting the skill")
+    around = await Surroundings.open(ctx, request.description)
     scrub = Scrubber([request.description, thread.text])
-    material = prompt(__package__, "request", request=scrub(request.description), thread=scrub(thread.text))
-    written = await Author(ctx, library, material).write(request.description)
-    return await deliver(ctx, library, written, request, reply(__package__, "note", text=thread.left_out))
+    texts = {"request": scrub(request.description), "thread": scrub(thread.text), "repository": around.for_agents}
+    material = prompt(__package__, "request", **texts, is_personal=request.scope is Scope.USER)
+    written = await Author(ctx, library, material, surroundings=around).write(request.description)
+    notes = " ".join(filter(None, [thread.left_out, *around.notes]))
+    return await deliver(ctx, library, written, request, reply(__package__, "note", text=notes))

@@ -30,7 +30,7 @@ class ScratchRepo:
 
     def __init__(self, folder: Path) -> None:
         self.git = Git.isolated(folder)
-        self._reader = GitReader(LocalSource(self.git))
+        self.reader = GitReader(LocalSource(self.git))
 
     def create(self, borrowing: Path | None) -> None:
         """Make the repository, which can then read the objects in the folder `borrowing`."""
@@ -70,7 +70,7 @@ class ScratchRepo:
 
     async def changes(self, before: str, after: str) -> list[Change]:
         """Return the files that differ between two trees."""
-        return await self._reader.changes(before, after)
+        return await self.reader.changes(before, after)
 
     async def tree(self, start: str, edits: Sequence[Edit]) -> str:
         """Return the tree that these edits make of a commit."""

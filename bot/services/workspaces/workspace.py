@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from bot.config import Verify
@@ -31,6 +31,9 @@ class Workspace:
     _baseline: str = ""
     """The tree once it is set up, so that what setting up leaves behind is nobody's change."""
     _drafted: tuple[Edit, ...] = ()
+    _tree: str = field(default="", init=False)
+    """The tree of the agent's sandbox, or "" if that may have changed since it was last looked at."""
+    _reading: asyncio.Lock = field(default_factory=asyncio.Lock, init=False)
 
     async def prepare(self) -> None:
         """Fetch and unpack the commit, run `verify.setup`, and keep a clean copy, unless that is done already."""
@@ -49,6 +52,7 @@ class Workspace:
     async def drafting(self, edits: tuple[Edit, ...]) -> Sandbox:
         """Return the agent's own sandbox, with these edits in it. After a crash, this puts its work so far back."""
         await self.prepare()
+        self._tree = ""
         if edits != self._drafted:
             files.apply(self.draft.repo, edits)
             self._drafted = edits
@@ -56,8 +60,16 @@ class Workspace:
 
     async def drafted(self) -> tuple[Edit, ...]:
         """Return the edits that have been made in the agent's sandbox since it was set up."""
-        self._drafted = await self.scratch.edits(self._baseline, await self.scratch.snapshot(self.draft.repo))
+        self._tree = await self.scratch.snapshot(self.draft.repo)
+        self._drafted = await self.scratch.edits(self._baseline, self._tree)
         return self._drafted
+
+    async def draft_tree(self, edits: tuple[Edit, ...]) -> str:
+        """Return the tree of the agent's sandbox with these edits in it. Several readers may ask at once."""
+        async with self._reading:
+            if not self._tree or edits != self._drafted:
+                self._tree = await self.scratch.snapshot((await self.drafting(edits)).repo)
+            return self._tree
 
     async def changes(self, edits: Sequence[Edit], since: str | None = None) -> list[Change]:
         """Return all that the branch would change with these edits, since it began or since the commit `since`."""
