@@ -23,7 +23,7 @@ from bot.evaluation import repository
 from bot.evaluation.lines import deciding, passed_on
 
 _FAR_DOWN = 2_000
-_MOST_LINES = 150
+_PANEL_WINDOW = 20_000  # which gives the scout room for about 100 lines
 
 
 class CaseResult(Value):
@@ -59,13 +59,13 @@ async def consensus(ctx: Context, cases: Any) -> AsyncIterator[CaseResult]:
 async def lines(ctx: Context, cases: Any) -> AsyncIterator[CaseResult]:
     """Score whether the lines that the scout passes on to a panel hold those that decide each question.
 
-    A whole question also needs them to be few, or passing on everything would do.
+    The panel has little room, as the scout is told. In so small a repository, passing on everything would otherwise do.
     """
     files = repository.files()
     async with repository.committed(files) as checkout:
         survey = Survey(None, checkout, None, ctx.agents, ctx.step, ctx.progress)
         for case in cases:
-            grounds = await survey.grounds(case["question"], window=ctx.agents.model.window, records="")
+            grounds = await survey.grounds(case["question"], window=_PANEL_WINDOW, records="")
             has_reported, passed = bool(grounds.found.brief), passed_on(grounds.found.excerpts)
             wanted = deciding(case["deciding"], files)
             for line in wanted:
@@ -74,9 +74,9 @@ async def lines(ctx: Context, cases: Any) -> AsyncIterator[CaseResult]:
                 if line.number > _FAR_DOWN:
                     yield CaseResult(measure=f"Deciding lines past line {_FAR_DOWN:,}", case=str(line), holds=holds)
             yield CaseResult(
-                measure=f"Questions with every deciding line, among at most {_MOST_LINES}",
+                measure="Questions with every deciding line",
                 case=case["question"],
-                holds=passed.issuperset(wanted) and len(passed) <= _MOST_LINES if has_reported else None,
+                holds=passed.issuperset(wanted) if has_reported else None,
                 answer=" ".join([f"Lines passed on: {len(passed)}.", *grounds.notes]),
             )
 
