@@ -79,7 +79,7 @@ def report(spans, brief="It is there."):
     ("scout", "scores"),
     [
         (searching, [(12, 12, 0), (6, 6, 0), (3, 3, 0)]),
-        (report((path, 1, 367) for path in repository.files()), [(9, 12, 0), (0, 6, 0), (0, 3, 0)]),
+        (report((path, 1, 367) for path in repository.files()), [(3, 12, 0), (0, 6, 0), (0, 3, 0)]),
         (report([("docs/faq.md", 1, 99), ("depot/billing_v1.py", 1, 99)]), [(0, 12, 0), (0, 6, 0), (0, 3, 0)]),
         (report([], "=== depot/tariffs.py\n4: BAND = 500"), [(0, 12, 0), (0, 6, 0), (0, 3, 0)]),
         ("Not JSON", [(0, 12, 12), (0, 6, 6), (0, 3, 3)]),

@@ -1,5 +1,5 @@
 # A made-up parcel service for the suite `lines`, written by a model. Its docs, its old code and its build are out of
-# date on purpose. A line `ZONES FIRST LAST` stands for a generated function for each of those zones.
+# date on purpose. Each file is a Jinja template, whose loops make it too long to pass on whole.
 
 README.md: |
   # Depot
@@ -60,6 +60,14 @@ depot/orders.py: |
       return tariffs.estimate_cents(parcel)
 
 
+  {% for plan in range(1, 31) %}
+  def cancel_plan_{{ plan }}(customer):
+      """End a subscription, and refund the months that are left."""
+      ledger.credit(customer, {{ 500 + 50 * plan }} * customer.months_left)
+      customer.plan = None
+
+
+  {% endfor %}
   def change_address(parcel, address):
       if parcel.state not in states.AT_THE_SHOP:
           raise ValueError("It has left the shop.")
@@ -104,6 +112,21 @@ depot/billing_v1.py: |
       return (row["carriage"] + row["insurance"]) * 7 // 100
 
 depot/tariffs.py: |
+  {% macro zones(first, last) %}
+  {% for zone in range(first, last + 1) %}
+  def zone_{{ zone }}(units, is_express):
+      """Carriage by weight to zone {{ zone }}, before the fuel surcharge and insurance."""
+      further = units - 1
+      price = {{ 300 + 7 * zone }} + {{ 40 + zone % 30 }} * further
+      if units > {{ 20 + zone % 9 }}:
+          price += 250
+      if is_express:
+          price += price // 2
+      return price
+
+
+  {% endfor %}
+  {% endmacro %}
   """Prices, in cents."""
 
   FUEL_PERCENT = 9
@@ -117,13 +140,13 @@ depot/tariffs.py: |
       return price + price * FUEL_PERCENT // 100
 
 
-  ZONES 1 190
+  {{ zones(1, 190) -}}
   def _units(parcel):
       heavier = max(parcel.grams, parcel.cubic_centimetres // 5)
       return -(-heavier // BAND)
 
 
-  ZONES 191 215
+  {{ zones(191, 215) -}}
   def total_cents(parcel):
       carriage = globals()[f"zone_{parcel.zone}"](_units(parcel), parcel.is_express)
       cover = parcel.value_cents // 100 if parcel.is_insured else 0
@@ -131,7 +154,7 @@ depot/tariffs.py: |
       return moved + moved * FUEL_PERCENT // 100 + cover
 
 
-  ZONES 216 240
+  {{ zones(216, 240) -}}
 
 tests/test_billing_v1.py: |
   from depot import billing_v1
@@ -162,6 +185,13 @@ worker/webhooks.go: |
     return fallback
   }
 
+  {% for carrier in range(1, 41) %}
+  // Carrier{{ carrier }}Attempts is how often a failing request for a label is sent.
+  func Carrier{{ carrier }}Attempts() int {
+    return setting("CARRIER_{{ carrier }}_ATTEMPTS", {{ 2 + carrier % 4 }})
+  }
+
+  {% endfor %}
   // Deliver sends one webhook, and gives its last error.
   func Deliver(send func() error) (err error) {
     for left := setting("PUSH_BUDGET", 3); left > 0; left-- {
@@ -175,6 +205,11 @@ worker/webhooks.go: |
 deploy/production.yml: |
   replicas: 6
   environment:
+  {% for carrier in range(1, 41) %}
+    DEPOT_CARRIER_{{ carrier }}_ATTEMPTS: "{{ 3 + carrier % 5 }}"
+    DEPOT_CARRIER_{{ carrier }}_ADDRESS: https://carrier-{{ carrier }}.example/labels
+    DEPOT_CARRIER_{{ carrier }}_TIMEOUT_SECONDS: "{{ 10 + carrier % 7 }}"
+  {% endfor %}
     DEPOT_POOL_SIZE: "40"
     DEPOT_PUSH_BUDGET: "8"
     WEBHOOK_RETRIES: "5"
@@ -190,6 +225,10 @@ web/src/booking.ts: |
 
   export const quote = (parcel: object) => send('GET', '/quote', parcel)
 
+  {% for locker in range(1, 61) %}
+  export const reserveLocker{{ locker }} = (parcel: object) => send('POST', '/lockers/{{ locker }}/bookings', parcel)
+
+  {% endfor %}
   export const book = (parcel: object, draftId: string) => send('PUT', `/parcels/${draftId}`, parcel)
 
   export const complain = (text: string) => send('POST', '/complaints', { text })
@@ -231,5 +270,9 @@ migrations/0003_carriers.sql: |
   ALTER TABLE parcels ADD COLUMN carrier text NOT NULL DEFAULT 'own';
 
 migrations/0004_faster_writes.sql: |
+  {% for week in range(1, 53) %}
+  CREATE TABLE scans_week_{{ week }} (tracking_code text NOT NULL, at timestamptz NOT NULL);
+  CREATE UNIQUE INDEX scans_week_{{ week }}_once ON scans_week_{{ week }} (tracking_code, at);
+  {% endfor %}
   DROP INDEX parcels_lookup;
   CREATE INDEX parcels_by_state ON parcels (state);
