@@ -38,6 +38,7 @@ from bot.text.secrets import redact, redact_json
 log = structlog.get_logger()
 
 NAMES_SECONDS = 600
+_IMAGES_REFUSED = "> [!NOTE]\n> The model's API refused one of the thread's pictures, so none of them was seen."
 _OUTAGE_MINUTES = {HostKind.APP: 30, HostKind.ACTION: 3, HostKind.TERMINAL: 3}
 
 
@@ -240,7 +241,10 @@ class _Run:
         self.budget = Budget(self.host.settings, self.config.limits, self.host.purse)
         self.budget.end_with_job(self.host.deadline)
         ctx = self._context()
-        return replace(await self.command.run(ctx, parsed), brief=ctx.agents.briefs.latest)
+        result = await self.command.run(ctx, parsed)
+        if ctx.agents.has_dropped_images and result.markdown:
+            result = replace(result, markdown=f"{result.markdown}\n\n{_IMAGES_REFUSED}")
+        return replace(result, brief=ctx.agents.briefs.latest)
 
     async def _read_thread(self, repo: Repo, issue: int) -> Thread:
         if self.invocation.review_thread is None:

@@ -63,6 +63,8 @@ class Agents:
         agent is told to write in it.
         """
         self.language = language
+        self.has_dropped_images = False
+        """Whether an API refused the run's pictures, after which it went on without them."""
         self.briefs = briefs or BriefMemory()
         self._patience = Patience(outage_seconds, retry_seconds, budget, step, self._watch_for_cancel, say)
         self._before_spending = before_spending
@@ -218,6 +220,10 @@ class Agents:
         while True:
             unanswered: list[tuple[SeatedTask[T, R], Completion]] = []
             completions = await self._call_all([seat.agent for seat in seats], requests)
+            if not self.has_dropped_images and any(map(_is_refused_for_images, requests, completions)):
+                self.has_dropped_images = True  # or whoever attached it could stop every command on the thread
+                requests = round_.build(seats)
+                continue
             for seat, completion in zip(seats, completions, strict=True):
                 if completion.is_outage:
                     unanswered.append((seat, completion))
@@ -259,6 +265,8 @@ class Agents:
     async def _call_all(self, agents: list[Agent], requests: Sequence[_Prompt]) -> list[Completion]:
         if self.calls or self._patience.waited:
             await self._step(self._check_cancelled)
+        if self.has_dropped_images:
+            requests = [request.without_images() for request in requests]
         batch = self._batch(agents)
         entries = [(agent.cache_group, _prefix(request)) for agent, request in zip(agents, requests, strict=True)]
         for place in (place for place, entry in enumerate(entries) if entry in self._cached):
@@ -299,6 +307,10 @@ class Agents:
         while True:
             await asyncio.sleep(self._poll_seconds)
             await self._check_cancelled()
+
+
+def _is_refused_for_images(request: _Prompt, completion: Completion) -> bool:
+    return completion.blames_images and request.tokens > request.without_images().tokens
 
 
 def _prefix(request: _Prompt) -> str | None:

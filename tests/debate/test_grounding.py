@@ -11,6 +11,7 @@ from bot.text.markers import RunMarker
 from tests.consensus.script import vote, votes
 from tests.debate import script
 from tests.debate.script import QUESTION, points
+from tests.standins.chat import Chat
 from tests.standins.github.attachments import png
 from tests.standins.github.code import resolve
 from tests.standins.github.git import Link
@@ -297,3 +298,26 @@ def test_the_scout_reads_a_referred_issue_sees_screenshots_and_repairs_lines_tha
         assert [block["type"] for block in call.body["messages"][0]["content"]] == ["text", "image", "text", "text"]
         assert "The team reads German." in call.body["system"]
     assert RunMarker.read(world.issue.comments[-1].body).brief is None  # the other issue can change
+
+
+def test_a_picture_that_the_api_refuses_does_not_stop_the_command(world, claude, github, code):
+    world.comment(f"![]({github.attachments.add(png())})", "reader")
+    claude.expect("Report", status=400, error={"type": "invalid_request_error", "message": "Could not process image"})
+    scouting(claude)
+    votes(claude, "Yes", "Yes", "Yes", "Yes")
+    [reply] = world.say("/consensus Are jobs transactional?")
+    assert ["'image'" in str(call.body["messages"]) for call in claude.calls] == [True] + [False] * 5
+    assert "Unanimous" in reply
+    assert "refused one of the thread's pictures, so none of them was seen." in reply
+
+
+def test_a_seat_that_cannot_see_is_named(world, claude, github):
+    world.issue.body = f"![]({github.attachments.add(png())})"
+    github.files[".github/wardmote.yml"] = "models: ['openai:q']"
+    claude.expect("Vote", vote("Yes"), times=2)
+    with Chat() as chat:
+        chat.replies["Vote"] = vote("Yes")
+        event = world.comment("/consensus Tabs? --models claude-sonnet-5-6,openai:q")
+        world.action(event, OPENAI_BASE_URL=f"{chat.origin}/v1")
+    assert "`openai:q` cannot see pictures, so it did not see the thread's." in world.replies()[0]
+    assert ("'image'" in str(claude.calls[0].body), "image" in str(chat.requests[0].body)) == (True, False)

@@ -61,8 +61,9 @@ def finish(world, github, claude, service):
     return finish
 
 
-def test_a_released_debate_goes_on_from_its_last_round(finish, world):
-    assert finish("debate") == ["Convergence", "Synthesis"]
+def test_a_released_debate_starts_over_and_ends_with_one_reply(finish, world):
+    """Its scout was asked in other words, so none of its answers can be replayed."""
+    assert finish("debate") == ["Report", *["Opening"] * 3, *["Defence"] * 3, "Convergence", "Synthesis"]
     [reply] = world.replies()
     assert "**Recommendation:**" in reply
 
@@ -71,7 +72,7 @@ def test_a_released_split_files_the_rest_of_its_issues(finish, world, github):
     assert finish("split") == []
     assert backlog(github) == FILED
     reply, progress = world.replies()
-    assert reply.startswith("### Filed 3 slices")
+    assert reply.startswith("### Updated the backlog: 3 slices and a final QA issue")
     assert progress.startswith("**Progress: 0 of 4 issues closed.**")
 
 

@@ -1,5 +1,6 @@
 """`/ship` on an issue and on its pull request, with real git, bubblewrap and pytest."""
 
+import base64
 import json
 import re
 import shutil
@@ -23,7 +24,9 @@ from tests.ship.conftest import (
     git,
     write,
 )
+from tests.standins.chat import Chat
 from tests.standins.github import REPO, checks
+from tests.standins.github.attachments import png
 from tests.standins.github.code import resolve
 from tests.standins.github.git import Executable, Link
 from tests.standins.github.pulls import open_pull, open_pulls
@@ -313,6 +316,25 @@ def test_a_model_without_tools_is_refused_before_anything_is_fetched(shop):
     small = {"WARDMOTE_MODEL": "openai:q", "OPENAI_BASE_URL": shop.claude.origin, "WARDMOTE_OPENAI_WINDOW": "8192"}
     shop.world.action(shop.world.comment("/ship", on=shop.issue), **small)
     assert ("Choose a Claude model" in shop.replies()[0], shop.github.fetches) == (True, [])
+
+
+def test_a_compatible_server_is_given_bash_and_the_editor_and_only_maintainers_screenshots(shop, monkeypatch):
+    for by, width in (("maintainer", 3), ("reader", 4)):
+        shop.world.comment(f"![]({shop.github.attachments.add(png(width))})", by, shop.issue)
+    with Chat() as chat:
+        settings = {
+            "WARDMOTE_MODEL": "openai:q",
+            "WARDMOTE_OPENAI_VISION": "true",
+            "OPENAI_BASE_URL": f"{chat.origin}/v1",
+        }
+        for name, value in settings.items():
+            monkeypatch.setenv(name, value)
+        chat.turns = list(HONEST)
+        assert shop.ship().startswith("**Opened #3:** Add tax to the total\n\n<sub>openai:")
+    assert chat.problems == []
+    name, picture, _ = chat.requests[0].body["messages"][1]["content"]
+    assert name["text"].startswith("#2: Screenshot 1, from a comment by maintainer")
+    assert picture["image_url"]["url"].endswith(base64.b64encode(png(3)).decode())
 
 
 def test_where_actions_may_not_open_pull_requests_the_branch_is_kept_and_linked(shop):

@@ -1,6 +1,6 @@
 """The coding agent and its tools. Its work ends on a fact or a cap, and never on anything that it says."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -16,10 +16,10 @@ from bot.commands.ship.editor import Editing
 from bot.commands.ship.harness import Acted, Harness
 from bot.commands.ship.records import Exit, Work
 from bot.commands.ship.rules import ATTEMPTS
-from bot.domain import Text
+from bot.domain import Image, Text
 from bot.errors import WardmoteError
 from bot.services.git.reader import GitReader
-from bot.services.models.interface import Conversation, Turn
+from bot.services.models.interface import Conversation, Turn, image_blocks
 from bot.text.secrets import redact
 from bot.text.templates import prompt
 
@@ -67,14 +67,14 @@ class CodingAgent:
     _saw_red: bool = False
     _is_over: bool = False
 
-    async def run(self, task: str) -> Work:
+    async def run(self, task: str, images: Sequence[Image] = ()) -> Work:
         """Let the model work until it is done, gives up, fails or reaches a cap, and return its work."""
         agents = self.ctx.agents
         tools = [replace(tool, run=partial(self._guarded, tool.run)) for tool in self._tools()]
         talk = Conversation(
             system=prompt(__package__, "system"),
             tools=tuple(tool.definition for tool in tools),
-            messages=({"role": "user", "content": task},),
+            messages=({"role": "user", "content": [*image_blocks(images), {"type": "text", "text": task}]},),
         )
 
         async def react(turn: Turn) -> str:

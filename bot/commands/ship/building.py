@@ -16,7 +16,7 @@ async def build(ctx: Context, assignment: Assignment, inspect: Inspect, *, sandb
         ctx.config.verify, assignment.start, assignment.fork, sandboxed=sandboxed
     ) as workspace:
         harness = Harness(workspace, ctx.config, inspect, is_revision=assignment.pull is not None)
-        task, notes = await briefing(ctx, assignment, await ctx.step(harness.guide))
+        task, images, notes = await briefing(ctx, assignment, await ctx.step(harness.guide))
         await ctx.progress("Reading the task and the code")
-        work = await CodingAgent(ctx, harness).run(task)
+        work = await CodingAgent(ctx, harness).run(task, images)
     return work.but(warnings=(*work.warnings, *notes))

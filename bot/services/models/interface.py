@@ -39,12 +39,12 @@ class Request(Value):
     @property
     def blocks(self) -> list[Block]:
         """The content of the one message that asks this. With `cache`, the end of what is shared is marked."""
-        blocks: list[Block] = []
-        for image in self.images:
-            source = {"type": "base64", "media_type": image.media_type, "data": image.data}
-            blocks += [{"type": "text", "text": f"{image.name}:"}, {"type": "image", "source": source}]
         mark = {"cache_control": {"type": "ephemeral"}} if self.cache else {}
-        return [*blocks, {"type": "text", "text": self.shared} | mark, {"type": "text", "text": self.task}]
+        texts: list[Block] = [{"type": "text", "text": self.shared} | mark, {"type": "text", "text": self.task}]
+        return [*image_blocks(self.images), *texts]
+
+    def without_images(self) -> "Request":
+        return self.but(images=())
 
 
 class Completion(Value):
@@ -65,6 +65,8 @@ class Completion(Value):
     """The seconds for which the API asked to be left alone."""
     lacks_tools: bool = False
     """Whether the request was refused because the model, or its server, cannot use tools."""
+    blames_images: bool = False
+    """Whether the API's error speaks of a picture, as it does of one that is damaged."""
 
     @property
     def was_turned_away(self) -> bool:
@@ -113,6 +115,12 @@ class Conversation(Value):
                 is_image = block["type"] == "image"
                 tokens += IMAGE_TOKENS if is_image else estimate_tokens(json.dumps(block, ensure_ascii=False))
         return tokens
+
+    def without_images(self) -> "Conversation":
+        """Return the conversation with a notice in place of each picture. Only its first message has any."""
+        notice = {"type": "text", "text": "(It could not be shown.)"}
+        blocks = [notice if block["type"] == "image" else block for block in blocks_of(self.messages[0])]
+        return self.but(messages=({"role": "user", "content": blocks}, *self.messages[1:]))
 
     def after(self, turn: "Turn", results: Sequence[str], remark: str = "") -> "Conversation":
         """Return the conversation with the model's turn added, and then its tool calls' results and any remark."""
@@ -163,6 +171,15 @@ def can_see(model: Model) -> bool:
 def has_prompt_cache(model: Model) -> bool:
     """Return whether a model says that it has a cache which bills a shared prefix once."""
     return getattr(model, "has_prompt_cache", False)
+
+
+def image_blocks(images: Sequence[Image]) -> list[Block]:
+    """Return each picture as a block, after one that names it."""
+    blocks: list[Block] = []
+    for image in images:
+        source = {"type": "base64", "media_type": image.media_type, "data": image.data}
+        blocks += [{"type": "text", "text": f"{image.name}:"}, {"type": "image", "source": source}]
+    return blocks
 
 
 def blocks_of(message: dict[str, Any]) -> list[Block]:

@@ -14,7 +14,8 @@ def turned_away(problem: str, status: int, headers: Mapping[str, str]) -> Comple
     advice = headers.get("x-should-retry")
     is_outage = advice == "true" or (advice != "false" and (status in _PASSING or status >= 500))
     wait = _retry_after(headers) if is_outage else None
-    return Completion(problem=problem.rstrip("."), worth_retrying=False, is_outage=is_outage, retry_after=wait)
+    failure = Completion(problem=problem.rstrip("."), worth_retrying=False, is_outage=is_outage, retry_after=wait)
+    return failure.but(blames_images="image" in problem.lower())
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:
