@@ -1,7 +1,7 @@
 """Names and kinds of value that the others build on."""
 
 from enum import Enum
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
@@ -60,7 +60,13 @@ class Value(BaseModel):
         return self.model_copy(update=changes)
 
 
+def _require_all(schema: dict[str, Any]) -> None:
+    schema["required"] = list(schema["properties"])
+    for field in schema["properties"].values():
+        field.pop("default", None)
+
+
 class Reply(BaseModel):
     """What a model must answer. It is asked for every field, and one with a default is forgiven if it is left out."""
 
-    model_config = ConfigDict(json_schema_extra=lambda schema: schema.update(required=list(schema["properties"])))
+    model_config = ConfigDict(json_schema_extra=_require_all)

@@ -112,7 +112,7 @@ def test_the_judge_reads_what_is_not_committed_and_nothing_is_added_to_the_repos
     judged(claude, QUOTE)
     assert done(world, "--issue", "../issue.md", "--no-run")["criteria"][0]["status"] == "met"
     found, blamed = claude.calls[1].results
-    assert found == "=== tests/test_tax.py\n5:     assert cart.tax(10) == 2"
+    assert found == "=== tests/test_tax.py\n[in test_tax, lines 4-5]\n5:     assert cart.tax(10) == 2"
     assert blamed.endswith(" A: Tax\n  11:     return amount // 5")
     assert sorted((branch / ".git/objects").rglob("*")) == stored
 

@@ -104,7 +104,8 @@ def test_search_puts_source_before_tests_docs_and_generated_files(use):
         "api/cart_pb2.py",
     ]
     assert use("search", pattern=r"CEIL\(", ignore_case=True, context=1, path="shop") == (
-        "=== shop/cart.py\n7:         price = sum(self.items)\n8:         return math.ceil(price)\n9:"
+        "=== shop/cart.py\n[in Cart > total, lines 5-8]\n"
+        "7:         price = sum(self.items)\n8:         return math.ceil(price)\n9:"
     )
     assert use("search", pattern=r"= \d$", path="shop/[id].py") == "=== shop/[id].py\n1: ceil = 1\n2: floor = 2"
     assert use("search", pattern="--help") == "No line matches."
@@ -114,11 +115,12 @@ def test_search_puts_source_before_tests_docs_and_generated_files(use):
 
 def test_one_file_does_not_crowd_out_the_others_and_its_pages_hold_every_match(use):
     assert use("search", pattern="return").endswith("[988 more in this file. Give it as `path` to see them all.]")
-    pages = [use("search", pattern="return", path="shop/long.py", page=page) for page in (1, 2, 3)]
+    assert use("search", pattern=r"return \d\d$").count("return") == 90  # as there is room for them
+    pages = [use("search", pattern="return", path="shop/long.py", page=page) for page in range(1, 7)]
     assert re.findall(r"return (\d+)", "\n".join(pages)) == [str(number) for number in range(1_000)]
-    assert pages[0].endswith("ask again with page=2.]")
+    assert pages[0].endswith("from shop/long.py on. Narrow the search, or ask for page=2.]")
     assert pages[1].startswith("=== shop/long.py\n")
-    assert pages[2] == "There are no more matches."
+    assert pages[-1] == "There are no more matches."
 
 
 def test_a_search_cannot_confirm_a_guess_at_a_secret(use):
@@ -142,7 +144,8 @@ def test_history_is_fetched_once_and_gives_the_log_a_commit_and_blame(use, githu
     start = resolve(github)
     rounded = commit(github, start, {"shop/cart.py": CART.replace("ceil", "floor")}, "Round down\n\nThe law says so.")
     head = commit(github, rounded, {"docs/cart.md": "We round down.\n"}, "Say so")
-    assert [line[:10] for line in use("log", head, path="shop").split("\n")] == [rounded[:10], start[:10]]
+    heading, *commits = use("log", head, path="shop").split("\n")
+    assert (heading, [line[:10] for line in commits]) == ("2 commits changed `shop`.", [rounded[:10], start[:10]])
     assert use("log", head, message="LAW").endswith(" Writer: Round down")
     assert len(downloads(github)) == 2
     shown = use("show_commit", head, commit=rounded[:7])

@@ -60,8 +60,12 @@ class History:
             return _IS_SECRET
         commits = await self._history.log(path)
         lines = [_summary(commit) for commit in commits if words in redact(commit.message).lower()]
-        cut = [] if await self._history.is_whole() else ["[Older history is out of reach.]"]
-        return Pager(self.pager.tokens // 5).page([*(lines or ["No commit matches."]), *cut], asked.page)
+        heading = f"{counted(len(commits), 'commit')} changed `{path or '.'}`"
+        if not await self._history.is_whole():
+            heading += ", and older history is out of reach"
+        if words:
+            heading += f". Of those, {len(lines):,} have that in their message"
+        return Pager(self.pager.tokens // 5).page([f"{heading}.", *lines], asked.page)
 
     async def show_commit(self, asked: ShowCommit) -> str:
         """Return a page of a commit. It must be in the log, as a clone also holds other branches' commits."""

@@ -10,6 +10,7 @@ from bot.text.context import estimate_tokens
 
 _MOST_TOKENS = 10_000
 _LONGEST_LINE = 2_000
+_NOTICE_CHARACTERS = 40  # a cut must save more than its notice takes
 
 
 class Paged(BaseModel):
@@ -53,4 +54,4 @@ class Pager:
 def shortened(line: str, most: int = _LONGEST_LINE) -> str:
     """Return a line without trailing space and, if it is long, only its start."""
     line = line.rstrip()
-    return line if len(line) <= most else f"{line[:most]} [{len(line) - most:,} more characters]"
+    return line if len(line) <= most + _NOTICE_CHARACTERS else f"{line[:most]} [{len(line) - most:,} more characters]"

@@ -1,24 +1,30 @@
 """The tool that searches the code. The docstring of its input is sent to the model."""
 
 import asyncio
+from collections import deque
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from pydantic import Field
 
 from bot.agents.code_tools import CodeTools, plain_path, shown_lines
 from bot.agents.tools.files import is_selected
 from bot.agents.tools.paging import Paged, Pager, shortened
+from bot.analysis.outline import Definition
 from bot.analysis.paths import reading_order
 from bot.errors import GitError
 from bot.services.git.grep import Query
+from bot.services.processes.outlines import outlines
 from bot.text.context import estimate_tokens
 
 _SECONDS = 30
 _FILES_AT_ONCE = 25
 _MATCHES_A_FILE = 12
-_LONGEST_LINE = 240
+_FILES_OUTLINED = 10
+_DEEPEST = 3
+_LONGEST_LINE = 500
 
 
 class Search(Paged):
@@ -30,6 +36,43 @@ class Search(Paged):
     path: str = Field(default="", max_length=300, description="Only this file, folder or glob, such as `*.go`.")
     context: int = Field(default=0, ge=0, le=50, description="Lines to show before and after each match.")
     ignore_case: bool = False
+
+
+class _Matches(NamedTuple):
+    """The numbers of a file's matching lines."""
+
+    path: str
+    lines: Sequence[str]
+    numbers: Sequence[int]
+    definitions: Sequence[Definition]
+
+    def rows(self, most: int | None, context: int) -> Iterator[str]:
+        """Yield the file's name and its first matches, each after the definition that it is in."""
+        yield f"=== {self.path}"
+        done, named = 0, ""
+        for number, place in zip(self.numbers[:most], self._places(), strict=False):
+            first, last = max(done + 1, number - context), min(len(self.lines), number + context)
+            if first > done + 1 or not context or not done:
+                if place and place != named:
+                    yield place
+                elif done and (context or place != named):
+                    yield "--"
+                named = place
+            yield from (f"{n}: {shortened(self.lines[n - 1], _LONGEST_LINE)}" for n in range(first, last + 1))
+            done = last
+        if most and self.numbers[most:]:
+            yield f"[{len(self.numbers) - most:,} more in this file. Give it as `path` to see them all.]"
+
+    def _places(self) -> Iterator[str]:
+        """Yield for each match the definitions that it is in, or "". Both are in order, so one pass finds them."""
+        coming = deque(one for one in self.definitions if one.first_line < one.last_line)
+        around: list[Definition] = []
+        for number in self.numbers:
+            while coming and coming[0].first_line <= number:
+                around.append(coming.popleft())
+            around = [one for one in around if number <= one.last_line]
+            names = " > ".join(one.name for one in around[-_DEEPEST:])
+            yield f"[in {names}, lines {around[-1].first_line}-{around[-1].last_line}]" if around else ""
 
 
 @dataclass(frozen=True)
@@ -59,26 +102,40 @@ class Searcher:
     async def _page(self, asked: Search, selected: set[str]) -> str:
         """Read on until the page is full and one more match is known, so that a common word costs little."""
         pager = Pager(self.pager.tokens // 2)
-        lines: list[str] = []
+        most = None if len(selected) == 1 else _MATCHES_A_FILE
+        files: list[_Matches] = []
         tokens = 0
-        async with aclosing(self._by_file(asked, selected)) as files:
-            async for shown in files:
-                lines += shown
-                tokens += sum(map(estimate_tokens, shown))
+        async with aclosing(self._by_file(asked, selected)) as found:
+            async for file in found:
+                files.append(file)
+                tokens += sum(map(estimate_tokens, file.rows(most, asked.context)))
                 if tokens > pager.tokens * asked.page:
                     break
-        pages = pager.split(lines)
-        if not lines or asked.page > len(pages):
-            return "There are no more matches." if lines else "No line matches."
-        text = "\n".join(_with_heading(pages, asked.page))
-        more = f"\n[There are more matches. Narrow the search, or ask again with page={asked.page + 1}.]"
-        return text + more if pages[asked.page :] else text
 
-    async def _by_file(self, asked: Search, selected: set[str]) -> AsyncGenerator[list[str], None]:
+        def paged(limit: int | None) -> list[list[str]]:
+            return pager.split(row for file in files for row in file.rows(limit, asked.context))
+
+        if not files:
+            return "No line matches."
+        # One file may not crowd out the others, but nothing is held back while there is room.
+        pages = await asyncio.to_thread(paged, None) if tokens <= pager.tokens else []
+        if len(pages) != 1:
+            pages = await asyncio.to_thread(paged, most)
+        if asked.page > len(pages):
+            return "There are no more matches."
+        rows = _with_heading(pages, asked.page)
+        if pages[asked.page :]:
+            if rows[-1].startswith("=== "):  # the next page names that file again
+                rows = rows[:-1]
+            following = _with_heading(pages, asked.page + 1)[0].removeprefix("=== ")
+            rows.append(f"[There are more, from {following} on. Narrow the search, or ask for page={asked.page + 1}.]")
+        return "\n".join(rows)
+
+    async def _by_file(self, asked: Search, selected: set[str]) -> AsyncGenerator[_Matches, None]:
         """Yield each file's matches. A line that holds a secret never matches, so a search cannot confirm a guess."""
         query = Query(asked.pattern, asked.ignore_case)
         paths = sorted(selected.intersection(await self.code.matching_files(query)), key=reading_order)
-        most = None if len(selected) == 1 else _MATCHES_A_FILE
+        to_outline = _FILES_OUTLINED
         for start in range(0, len(paths), _FILES_AT_ONCE):
             batch = paths[start : start + _FILES_AT_ONCE]
             texts = await self.code.texts(batch)
@@ -87,19 +144,9 @@ class Searcher:
                 real, lines = texts[path].split("\n"), await asyncio.to_thread(shown_lines, texts[path])
                 numbers = [n for n in found[path] if n <= len(lines) and lines[n - 1] == real[n - 1].rstrip("\r")]
                 if numbers:
-                    yield [f"=== {path}", *_shown(lines, numbers, most, asked.context)]
-
-
-def _shown(lines: Sequence[str], numbers: list[int], most: int | None, context: int) -> Iterator[str]:
-    done = 0
-    for number in numbers[:most]:
-        first, last = max(done + 1, number - context), min(len(lines), number + context)
-        if context and done and first > done + 1:
-            yield "--"
-        yield from (f"{n}: {shortened(lines[n - 1], _LONGEST_LINE)}" for n in range(first, last + 1))
-        done = last
-    if most and numbers[most:]:
-        yield f"[{len(numbers) - most:,} more in this file. Give it as `path` to see them all.]"
+                    outline = (await outlines({path: "\n".join(lines)}))[path] if to_outline > 0 else None
+                    to_outline -= 1
+                    yield _Matches(path, lines, numbers, outline or ())
 
 
 def _with_heading(pages: list[list[str]], number: int) -> list[str]:
