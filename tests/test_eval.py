@@ -67,7 +67,7 @@ def searching(call):
     searches = [{"pattern": re.escape(words), "path": path} for path in label for words in label[path]]
     if not call.results:
         return [("search", search) for search in searches]
-    return report(re.match(r"=== (.+)\n(\d+):()", result).groups() for result in call.results)
+    return report(re.match(r"=== (.+)\n(?:\[in .*\n)?(\d+):()", result).groups() for result in call.results)
 
 
 def report(spans, brief="It is there."):
