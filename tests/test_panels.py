@@ -199,3 +199,14 @@ def test_a_clouds_id_has_the_list_price_of_its_model():
 def test_a_mistake_in_a_panel_is_named(world, github, config, said):
     github.files[CONFIG] = config
     assert said in world.say("/debate x")[0]
+
+
+def test_a_small_models_flags_and_asides_are_not_believed(world, chat, monkeypatch):
+    monkeypatch.setenv("WARDMOTE_OPENAI_WINDOW", "8192")
+    chat.replies["Vote"] = vote("Yes", cannot_tell=True, discovery="Tokens are tokens.", missing="A token.")
+    assert "**Unanimous, 4–0.** Act on it." in world.terminal("consensus", QUESTION, "--model", "openai:tiny").stdout
+    chat.replies |= {"Opening": script.OPENINGS["B"] | {"choice": "Which of these two should hold all of the jobs?"}}
+    conceded = script.points(A3="It loads the database.")
+    granting = script.DEFENCES["B"] | {"concessions": conceded, "agrees_with": conceded}
+    chat.replies |= {"Defence": granting, "Synthesis": script.SYNTHESIS}
+    assert "Concedes **A3**" in world.terminal("debate", "Jobs?", "--model", "openai:tiny").stdout

@@ -101,11 +101,12 @@ class _Vote:
         if isinstance(answer, Failure):
             return blank.but(dropped=answer.cause)
         vote = answer.reply
+        if not agent.model.is_strong:  # it sets flags at random, and leaves no field empty
+            vote = vote.model_copy(update={"cannot_tell": False, "discovery": ""})
         return blank.but(
             answer=vote.answer,
             reason=vote.reason,
-            # A small model sets flags at random.
-            cannot_tell=(vote.cannot_tell and agent.model.is_strong) or rules.is_no_answer(vote.answer, self.options),
+            cannot_tell=vote.cannot_tell or rules.is_no_answer(vote.answer, self.options),
             missing=rules.remark(vote.missing),
             discovery=rules.remark(vote.discovery),
             sees_a_trade_off=vote.is_a_trade_off,
@@ -118,6 +119,8 @@ class _Vote:
         groups, claims = await self._grouped()
         tally = rules.tally(groups or self.by_wording, self.options)
         missing = {normalise(ballot.missing): ballot.missing for ballot in self.valid if ballot.missing}
+        if not are_strong and tally.confidence in ("unanimous", "strong"):
+            missing = {}  # a small model always names something
         return render.Poll(
             question=self.question,
             answer=tally.winner,

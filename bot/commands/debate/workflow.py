@@ -185,6 +185,8 @@ class _Rounds:
         ]
         agents, retries = [self.agents[letter] for letter in letters], self.spare(needed=len(tasks) + 2)
         answers = await self.ctx.agents.ask_each(Defence, self.brief, tasks, retries=retries, panel=agents)
+        if not self.are_strong:  # a small model fills this list at random, which would void its concessions
+            answers = [a.model_copy(update={"agrees_with": []}) if isinstance(a, Defence) else a for a in answers]
         return dict(zip(letters, answers, strict=True))
 
 
