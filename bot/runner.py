@@ -247,6 +247,8 @@ class _Run:
         return replace(result, brief=ctx.agents.briefs.latest)
 
     async def _read_thread(self, repo: Repo, issue: int) -> Thread:
+        if self.invocation.typed_in == "review" and self.invocation.comment:
+            return await self.step(repo.thread_with_review, issue, self.invocation.comment)
         if self.invocation.review_thread is None:
             return await self.step(repo.thread, issue)
         thread = await self.step(repo.thread_on_lines, issue, self.invocation.review_thread)

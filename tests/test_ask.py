@@ -13,6 +13,7 @@ from bot.text import mentions
 from bot.text.markers import RunMarker
 from tests.debate import script
 from tests.standins.github import REPO, reviews
+from tests.standins.github.attachments import png
 from tests.standins.github.code import resolve
 from tests.standins.github.pulls import open_pull
 
@@ -154,6 +155,22 @@ def test_a_question_on_lines_is_answered_there_from_the_pull_requests_head(world
     [reply] = world.replies()
     assert (f"/blob/{pull.head}/shop/jobs.py" in reply, pull.issue.comments) == (True, [])
     assert "review comment on line 2402 of shop/jobs.py" in claude.calls[0].shared
+
+
+@pytest.mark.parametrize("where", ["in a review", "on the commented lines"])
+def test_what_a_review_says_and_shows_around_its_question_reaches_the_agent(world, github, claude, where):
+    github.is_private = True
+    pull = open_pull(github, {"shop/jobs.py": JOBS})
+    body = f"This looks racy.\n![]({github.attachments.add(png(), is_private=True)})\n@wardmote is it?"
+    answers(claude, thread_quotes=["This looks racy."])
+    if where == "in a review":
+        world.action(pull.review("writer", "COMMENTED", body), "--lane", "in-turn")
+    else:
+        world.action(reviews.comment_on_lines(pull, "writer", body, "shop/jobs.py"))
+    assert "<kbd>verified</kbd> in [a comment by writer]" in world.replies()[0]
+    blocks = claude.calls[0].body["messages"][0]["content"]
+    assert [block["type"] for block in blocks].count("image") == 1
+    assert f"writer, {where}: This looks racy." in json.dumps(blocks)
 
 
 def test_in_a_terminal_it_reads_the_checkout_and_gives_a_line_for_the_shell(world, claude):

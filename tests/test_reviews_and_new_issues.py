@@ -80,7 +80,10 @@ def test_a_command_on_lines_is_given_them_and_its_own_thread_and_is_answered_the
     assert pull.reactions == {event[1]["comment"]["id"]: ["eyes"]}
     told = claude.calls[0].shared
     assert f"on lines 4 to 5 of tax.py, as of commit {pull.head[:7]}" in told
-    assert ("+    return net * RATE // 100" in told, "Cents get lost." in told) == (True, True)
+    assert ("+    return net * RATE // 100" in told, "maintainer, on the commented lines: Cents get lost." in told) == (
+        True,
+        True,
+    )
     assert "Elsewhere" not in told
 
 

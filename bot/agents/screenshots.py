@@ -5,7 +5,7 @@ import base64
 from collections import Counter
 from collections.abc import Sequence
 
-from bot.domain import Image, Thread, Value
+from bot.domain import Image, Thread, TypedIn, Value
 from bot.errors import GitHubError, TooLarge
 from bot.formats.image_headers import read_header
 from bot.formats.pictures import attachment_id, shown_in
@@ -33,6 +33,7 @@ class Picture(Value):
     place: str
     """The post, in words."""
     comment: int | None = None
+    typed_in: TypedIn = "description"
 
 
 async def gather(
@@ -60,13 +61,15 @@ def _pictures(repo: Repo, thread: Thread) -> list[Picture]:
     """Return each picture once, where it is first shown. A bot's pictures from other hosts are only badges."""
     issue = thread.issue
     kind = "pull request" if issue.is_pull_request else "issue"
-    posts: list[tuple[str, str, str, int | None]] = [(issue.author, issue.body, f"the {kind}'s text", None)]
-    posts += [(one.author, one.body, f"a comment by {one.author}", one.id) for one in thread.comments]
+    posts: list[tuple[str, str, str, int | None, TypedIn]] = [
+        (issue.author, issue.body, f"the {kind}'s text", None, "description")
+    ]
+    posts += [(one.author, one.body, f"a comment by {one.author}", one.id, one.typed_in) for one in thread.comments]
     found: dict[str, Picture] = {}
-    for author, body, place, comment in posts:
+    for author, body, place, comment, typed_in in posts:
         for url in shown_in(body):
             if not author.endswith("[bot]") or repo.attachments.holds(url):
-                found.setdefault(url, Picture(url=url, place=place, comment=comment))
+                found.setdefault(url, Picture(url=url, place=place, comment=comment, typed_in=typed_in))
     return list(found.values())
 
 
@@ -124,7 +127,9 @@ class _Downloader:
         attachments = self._repo.attachments
         try:
             if is_private:
-                return await attachments.download_private(picture.url, MAX_BYTES, self._issue, picture.comment)
+                return await attachments.download_private(
+                    picture.url, MAX_BYTES, self._issue, picture.comment, picture.typed_in
+                )
             return await attachments.download(picture.url, MAX_BYTES)
         except TooLarge:
             return _TOO_LARGE

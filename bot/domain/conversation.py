@@ -27,6 +27,8 @@ class Comment(Value):
     node_id: str = ""
     created_at: str = ""
     updated_at: str = ""
+    typed_in: TypedIn = "comment"
+    """The kind of post that it is. Each kind has ids and routes of its own."""
 
 
 class Issue(Value):

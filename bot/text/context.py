@@ -8,6 +8,8 @@ from bot.text.markers import RunMarker
 from bot.text.secrets import redact
 from bot.text.templates import counted, tagged
 
+_PLACES = {"review": ", in a review", "line": ", on the commented lines"}
+
 
 @dataclass(frozen=True)
 class Excerpt:
@@ -37,7 +39,7 @@ def remarks(thread: Thread) -> list[str]:
     for comment in thread.comments:
         marker = RunMarker.believed(comment, thread.bots)
         if text := (marker.summary if marker else tidy(comment.body).strip()):
-            said.append(tagged(redact(f"{comment.author}: {text}"), "comment"))
+            said.append(tagged(redact(f"{comment.author}{_PLACES.get(comment.typed_in, '')}: {text}"), "comment"))
     return said
 
 

@@ -73,6 +73,7 @@ async def ask(ctx: Context, asked: str) -> Result:
         "task",
         question=question,
         is_the_issue=not asked,
+        is_on_lines=bool(ctx.thread and ctx.thread.lines),
         asker=invocation.actor,
         grounds=grounds,
         has_thread=ctx.thread is not None,

@@ -8,6 +8,7 @@ from bot.errors import GitHubError
 from bot.services.durable.steps import step_named
 from bot.services.github.http import Http
 from bot.services.github.issues import author_of
+from bot.text.markers import without_markers
 
 _MOST_LOG_BYTES = 30_000_000
 _MOST_FAILURES = 4
@@ -37,7 +38,7 @@ class Feedback:
         return [
             *(Remark(by=author_of(r), text=r["body"]) for r in reviews if r["body"] and r["state"] != "DISMISSED"),
             *(
-                Remark(by=author_of(c), text=c["body"], place=f"{c['path']}:{c.get('line') or 1}")
+                Remark(by=author_of(c), text=without_markers(c["body"]), place=f"{c['path']}:{c.get('line') or 1}")
                 for c in comments
                 if c.get("line") or c.get("subject_type") == "file"
             ),

@@ -4,7 +4,7 @@ import base64
 from typing import Literal
 from urllib.parse import quote
 
-from bot.domain import ACTIONS_BOT, Access, Thread, Value
+from bot.domain import ACTIONS_BOT, Access, Comment, Thread, Value
 from bot.errors import UsageError
 from bot.services.durable.steps import step_named
 from bot.services.git.clones import Clones
@@ -14,7 +14,7 @@ from bot.services.git.remote import RemoteSource
 from bot.services.github.attachments import Attachments
 from bot.services.github.auth import Account
 from bot.services.github.checks import Checks
-from bot.services.github.comments import Comments
+from bot.services.github.comments import Comments, comment_from
 from bot.services.github.commits import Commits
 from bot.services.github.feedback import Feedback
 from bot.services.github.history import EditHistory
@@ -180,8 +180,16 @@ class Repo:
         """Return a pull request's conversation together with one review thread, and the lines which that is on."""
         thread = await self.thread(number)
         remarks, lines = await self.review_thread(first).read(number)
-        comments = sorted((*thread.comments, *remarks), key=lambda comment: comment.created_at)
-        return thread.but(comments=tuple(comments), lines=lines)
+        return _with(thread, remarks).but(lines=lines)
+
+    @step_named("thread_with_review")
+    async def thread_with_review(self, number: int, review_id: int) -> Thread:
+        """Return a pull request's conversation together with the body of one review, which GitHub lists apart."""
+        thread = await self.thread(number)
+        if review := await self.pulls.review(number, review_id):
+            body = comment_from(review).but(created_at=review.get("submitted_at") or "", typed_in="review")
+            return _with(thread, (body,))
+        return thread
 
     @step_named("commit")
     async def commit(self, ref: str | None = None) -> str | None:
@@ -208,3 +216,7 @@ class Repo:
         if not isinstance(entry, dict) or entry.get("encoding") != "base64":
             raise UsageError(f"`{path}` is a folder, or is larger than 1 MB.")
         return base64.b64decode(entry["content"])
+
+
+def _with(thread: Thread, more: tuple[Comment, ...]) -> Thread:
+    return thread.but(comments=tuple(sorted((*thread.comments, *more), key=lambda comment: comment.created_at)))

@@ -27,7 +27,7 @@ class ReviewThread:
         """Return the thread's comments, oldest first, and the lines that they are on. A deleted thread has neither."""
         listed = await self.http.pages(f"{self.repo_path}/pulls/{number}/comments")
         own = [data for data in listed if self.first in (data["id"], data.get("in_reply_to_id"))]
-        return tuple(map(comment_from, own)), _lines(own[0]) if own else None
+        return tuple(comment_from(data).but(typed_in="line") for data in own), _lines(own[0]) if own else None
 
     async def react(self, comment_id: int) -> None:
         """React to a comment with eyes. It is a courtesy, so a deleted comment or a locked thread is no failure."""

@@ -56,6 +56,11 @@ def _reply(pull, by, body, first):
     return pull.remarks[-1]
 
 
+def _as_asked(github, request, post):
+    """GitHub's description of these posts requires `body`, so it stays beside any `body_html`."""
+    return post | github.attachments.as_asked(request, dict(post))
+
+
 def _find(github, comment_id):
     for issue in github.issues.values():
         for remark in issue.pull.remarks if issue.pull else ():
@@ -68,13 +73,13 @@ def _find(github, comment_id):
 def get_review(github, request, number, review_id):
     for review in find_pull(github, number).reviews:
         if review["id"] == int(review_id):
-            return Reply(body=review)
+            return Reply(body=_as_asked(github, request, review))
     raise Refusal(404, "Not Found")
 
 
 @route("GET", "R/pulls/comments/{comment_id}", "pull_requests:read")
 def get_remark(github, request, comment_id):
-    return Reply(body=dict(_find(github, comment_id)[1]))
+    return Reply(body=_as_asked(github, request, _find(github, comment_id)[1]))
 
 
 @route("GET", "R/pulls/{pull_number}/comments", "pull_requests:read")
