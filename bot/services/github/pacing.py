@@ -7,7 +7,7 @@ import time
 
 _BURST = 5
 # The routes, of those that Wardmote uses, of which GitHub says that they create content.
-_CONTENT = re.compile(r"/(issues|pulls)(/\d+/(comments|reviews|sub_issues?|dependencies/.*))?$")
+_CONTENT = re.compile(r"/(issues|pulls)(/\d+/(comments(/\d+/replies)?|reviews|sub_issues?|dependencies/.*))?$")
 
 
 def creates_content(verb: str, path: str) -> bool:
