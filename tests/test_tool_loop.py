@@ -138,6 +138,14 @@ def test_at_each_cap_the_agent_is_told_to_answer_and_the_reply_says_so(ask, clau
     assert "This is your last turn" not in claude.calls[-2].task
 
 
+def test_results_that_the_budget_cannot_pay_for_are_left_out_so_that_there_is_an_answer(ask, claude):
+    claude.expect("Count", saying("x", 100_000) + saying("small"))
+    claude.expect("Count", {"number": 2}, to="You have no tools now")
+    [outcome] = ask(cost_usd=0.06)
+    assert (outcome.answer.number, outcome.note) == (2, STOPPED)
+    assert ("small" in claude.calls[1].task, "xxxx" in claude.calls[1].task) == (True, False)
+
+
 def test_a_budget_that_lets_nobody_answer_is_an_error(ask):
     with pytest.raises(OverBudget):
         ask(cost_usd=0.0001)
@@ -196,6 +204,29 @@ def test_a_model_without_tools_goes_on_without_them_and_says_so(ask, chat, turns
     chat.turns = list(turns)
     [outcome] = ask(model=chat.model)
     assert (outcome.answer.number, outcome.note, len(chat.requests)) == (2, NO_TOOLS, len(turns) + 1)
+
+
+@pytest.mark.parametrize(("looks", "note"), [([], NO_TOOLS), ([saying("a")], STOPPED)], ids=["at once", "later"])
+def test_a_model_that_keeps_garbling_its_calls_answers_without_tools(ask, chat, looks, note):
+    chat.turns = looks + [[("echo", "{not json")]] * 3
+    [outcome] = ask(model=chat.model)
+    assert (outcome.answer.number, outcome.note) == (2, note)
+
+
+def test_a_call_without_a_type_or_an_id_is_still_a_call(ask, chat):
+    message = {"role": "assistant", "tool_calls": [{"function": {"name": "reply", "arguments": '{"number": 4}'}}]}
+    chat.turns = [loopback.Reply(body={"choices": [{"index": 0, "message": message, "finish_reason": "stop"}]})]
+    assert ask(model=chat.model)[0].answer.number == 4
+
+
+def test_several_agents_can_share_a_model_with_the_released_signature(ask, chat):
+    class Released(Compatible):
+        async def converse(self, talk):
+            return await super().converse(talk)
+
+    chat.turns = [[("reply", {"number": 2})]] * 2
+    outcomes = ask("First.", "Second.", model=Released("openai:q", "none", f"{chat.origin}/v1", 32_768))
+    assert [outcome.answer.number for outcome in outcomes] == [2, 2]
 
 
 def test_a_model_with_a_small_window_is_offered_no_tools(ask, chat):

@@ -10,7 +10,7 @@ from bot.config import Effort
 from bot.errors import SettingsError
 from bot.services.durable.steps import step_named
 from bot.services.models.budget import Budget
-from bot.services.models.interface import Coder, Completion, Conversation, Model, Request, Turn
+from bot.services.models.interface import Coder, Completion, Conversation, Model, Request, Turn, has_prompt_cache
 
 T = TypeVar("T")
 C = TypeVar("C", bound=Completion)
@@ -61,8 +61,12 @@ class CallBatch:
         """Ask the agent at `place` for the next turn of a conversation with tools."""
         if len(talk.messages) == 1:  # later, each conversation has a cache entry of its own
             await self._wait_for_cache(place)
-        began = [self.began(place).set] if self.agents[1:] else []  # a released `Coder` takes no such argument
-        call = partial(self._call, lambda: coder(self.agents[place].model).converse(talk, *began))
+        model = self.agents[place].model
+        # A released `Coder` takes no `began`, and says nothing of a cache.
+        began = [self.began(place).set] if self.agents[1:] and has_prompt_cache(model) else []
+        if not began:
+            self.began(place).set()
+        call = partial(self._call, lambda: coder(model).converse(talk, *began))
         return await self.budget.paying(name, talk.tokens, talk.max_tokens, call)
 
     async def _wait_for_cache(self, place: int) -> None:

@@ -101,10 +101,16 @@ class CodeTools:
         text = (await self.texts([path])).get(path)
         return None if text is None else await asyncio.to_thread(shown_lines, text)
 
-    async def matching_files(self, query: grep.Query) -> list[str]:
-        """Return the paths of all files with a matching line, whether or not an agent may read them."""
+    async def matching_files(self, query: grep.Query, among: Collection[str] = ()) -> list[str]:
+        """Return the paths of the files with a matching line: those `among` these, or all, and perhaps others too.
+
+        The pattern is not run on files of secrets, as whether it fails there would tell what they hold.
+        """
         reader, tree = await self._files()
-        return await grep.matching_files(reader.source, tree, query)
+        only = among if len(among) <= grep.MOST_PATHS else ()
+        paths = await reader.small_files(tree)
+        secrets = await asyncio.to_thread(lambda: [path for path in paths if holds_secrets(path)])
+        return await grep.matching_files(reader.source, tree, query, only=only, skipped=secrets[: grep.MOST_PATHS])
 
     async def matching_lines(self, query: grep.Query, paths: Sequence[str]) -> dict[str, list[int]]:
         """Return the numbers of the matching lines in these files, before redaction."""

@@ -90,7 +90,8 @@ async def investigate_each(
     try:
         for _ in range(2):  # the second time is the repair
             if waiting := [case for case in cases if case.needs_plain_request]:
-                tasks, panel = [case.plain_task() for case in waiting], [case.session.agent for case in waiting]
+                tasks = [case.plain_task(len(waiting)) for case in waiting]
+                panel = [case.session.agent for case in waiting]
                 retries = len(waiting) * (2 if len(cases) == 1 else 1)
                 answers = await agents.ask_each(schema, brief, tasks, retries=retries, panel=panel)
                 for case, answer in zip(waiting, answers, strict=True):
@@ -121,6 +122,14 @@ class _Caps:
         affordable = (budget.calls_left - self.allowance.calls_kept) // self.agent_count - 1
         return max(1, min(self.allowance.turns - taken, affordable))
 
+    def can_pay(self, agent: Agent, prompts: list[int], reply_tokens: int) -> bool:
+        """Return whether the run's caps leave room for requests of these sizes."""
+        try:
+            allowed = self.agents.budget.allow(agent.model.name, prompts, reply_tokens)
+        except OverBudget:
+            return False
+        return allowed >= reply_tokens
+
 
 class _Case(Generic[R]):
     """One inquiry on its way to an answer."""
@@ -128,14 +137,13 @@ class _Case(Generic[R]):
     def __init__(
         self, schema: type[R], brief: Brief, inquiry: Inquiry[R], agent: Agent, tools: Sequence[Tool], caps: _Caps
     ) -> None:
-        self._schema, self._inquiry, self._caps = schema, inquiry, caps
+        self._schema, self._brief, self._inquiry, self._caps = schema, brief, inquiry, caps
         self.has_tools = bool(tools) and can_use_tools(agent.model)
         self.answer: R | None = None
         self.failure: Failure | None = None
         self._faults = ""
-        self._is_settled = self._was_misfit = False
+        self._is_settled = self._was_misfit = self._was_cut_short = False
         self._lacks_tools = bool(tools) and not self.has_tools
-        self._room = agent.model.window // 2 - brief.tokens
         turns = caps.turns_left(taken=0)
         self._must_answer = turns == 1
         self._was_stopped = self.has_tools and self._must_answer
@@ -155,10 +163,10 @@ class _Case(Generic[R]):
         used = frozenset(call.name for call, _ in self.session.seen)
         return Outcome(failure if self.answer is None else self.answer, self._note(), used)
 
-    def plain_task(self) -> str:
+    def plain_task(self, at_once: int) -> str:
         """Return the task for a request without tools, with the latest results that fit and any faults to repair."""
         seen: list[str] = []
-        room = self._room
+        room = self._room(at_once)
         for call, result in reversed(self.session.seen):
             look = f"{call.name} {clip(json.dumps(call.input, ensure_ascii=False), 200)}\n{result}"
             if (room := room - estimate_tokens(look)) >= 0:
@@ -172,7 +180,16 @@ class _Case(Generic[R]):
         if isinstance(answer, Failure):
             self.failure = answer
         else:
+            self._was_cut_short |= self.answer is None and self.session.failure is not None
             await self._take(answer)
+
+    def _room(self, at_once: int) -> int:
+        """Return the tokens for results in a plain request: so few that the run can pay for `at_once` of those."""
+        agent, brief = self.session.agent, self._brief
+        room, rest = agent.model.window // 2 - brief.tokens, brief.tokens + estimate_tokens(self._inquiry.task)
+        while room > 0 and not self._caps.can_pay(agent, [rest + room] * at_once, brief.reply_tokens // 2):
+            room = room * 3 // 4
+        return room
 
     async def _take(self, answer: R) -> None:
         is_first, self.answer = self.answer is None, answer
@@ -210,9 +227,10 @@ class _Case(Generic[R]):
         return 1 if self.session.is_nearly_full else self._caps.turns_left(self.session.taken)
 
     def _note(self) -> str:
-        if self._lacks_tools or (self.session.failure and self.session.failure.lacks_tools):
+        lost_tools = self.session.failure is not None and self.session.failure.lacks_tools
+        if self._lacks_tools or (lost_tools and not self.session.seen):
             return f"`{self.session.agent.model.name}` cannot use tools, so it answered without reading the code."
-        if self._was_stopped:
+        if self._was_stopped or self._was_cut_short:
             return "The agent reached its limit on reading, and answered from what it had seen."
         return ""
 

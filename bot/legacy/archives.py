@@ -96,10 +96,10 @@ class Repository(code_tools.CodeTools):
         found = (citations.verify(one, texts) for one in cited)
         return list(dict.fromkeys(around(one, texts[one.path]) for one in found if one.verified))
 
-    async def matching_files(self, query: Query) -> list[str]:
+    async def matching_files(self, query: Query, among: Collection[str] = ()) -> list[str]:
         if self.has_history:
-            return await super().matching_files(query)
-        return list(await self.matching_lines(query, list(await self.sizes())))
+            return await super().matching_files(query, among)
+        return list(await self.matching_lines(query, list(among or await self.sizes())))
 
     async def matching_lines(self, query: Query, paths: Sequence[str]) -> dict[str, list[int]]:
         if self.has_history:

@@ -7,7 +7,8 @@ import pytest
 from inline_snapshot import snapshot
 
 from bot.agents.citations import Cited, verify
-from bot.text.markers import RunMarker
+from bot.agents.scout import Report
+from bot.text.markers import RunMarker, unpack
 from tests.consensus.script import vote, votes
 from tests.debate import script
 from tests.debate.script import QUESTION, points
@@ -267,6 +268,15 @@ def test_a_brief_is_reused_only_for_the_same_commit_and_purpose(world, claude, g
     assert scouts() == 1
     github.files["new.py"] = "x = 1\n"
     assert scouts() == 1
+
+
+def test_no_part_of_a_kept_brief_holds_a_credential(world, claude, code):
+    token = f"ghp_{'a' * 36}"
+    report = {"brief": token, "conflicts": [{"path": "docs/decisions/0001-a.md", "how": f"It uses {token}"}]}
+    claude.usual = lambda call: Scripted(call.kind, {"Report": report, "Vote": vote("Yes")}[call.kind])
+    world.say("/consensus Are jobs transactional?")
+    kept = unpack(Report, RunMarker.read(world.issue.comments[-1].body).brief.report)
+    assert (kept.brief, kept.conflicts[0].how) == ("[redacted]", "It uses [redacted]")
 
 
 def test_a_terminal_reuses_a_brief_too(world, claude):

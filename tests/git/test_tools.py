@@ -131,6 +131,22 @@ def test_a_search_cannot_confirm_a_guess_at_a_secret(use):
     assert use("search", pattern="DEBUG") == "=== conf.py\n15: DEBUG = True"
 
 
+@pytest.mark.parametrize("most_paths", [1_000, 2], ids=["files named", "secrets skipped"])
+def test_a_pattern_sees_one_line_and_no_file_of_secrets(use, github, monkeypatch, most_paths):
+    monkeypatch.setattr("bot.services.git.grep.MOST_PATHS", most_paths)
+    github.files[".env"] = f"PASSWORD={'planted' * 9}\n"
+    assert use("search", pattern=r"PASSWORD=p(.*)*(.*)*\d\d") == "No line matches."
+    assert use("search", pattern=r"PEM(?![\s\S]*MIIEp)").endswith("\n2: PEM = '''")
+    assert use("search", pattern=r"\ADEBUG = True(?!\s)") == "=== conf.py\n15: DEBUG = True"
+    assert use("search", pattern="^ceil = 1") == "=== shop/[id].py\n1: ceil = 1"
+
+
+def test_a_file_outside_the_path_cannot_spoil_a_search(use, github):
+    github.files["bundle.js"] = "a=ceil(b);" * 70_000
+    assert "backtracks too much" in use("search", pattern=r"\w+.*ceil.*\d")
+    assert use("search", pattern=r"\w+.*ceil.*\d", path="docs") == "No line matches."
+
+
 def test_an_outline_gives_each_definition_with_its_lines_in_pages(use):
     assert use("outline", path="shop/cart.py") == (
         "shop/cart.py, 11 lines:\n4-11 class Cart\n  5-8 def total(self)\n  10-11 def clear(self)"

@@ -22,7 +22,7 @@ from bot.services.git.memos import Memos
 from bot.services.models.interface import can_use_tools
 from bot.text.context import clip, estimate_tokens
 from bot.text.markers import digest, pack, unpack
-from bot.text.secrets import redact
+from bot.text.secrets import redact_json
 from bot.text.templates import counted, prompt
 
 TURNS = 12
@@ -143,7 +143,8 @@ async def explore(
         notes.insert(0, f"The code was not taken into account, as the scout failed: {report.cause}.")
         return found.but(missing=" ".join(notes))
 
-    brief = clip(redact(report.brief), min(tokens // 3, 3_000))
+    report = Report.model_validate(redact_json(report.model_dump(mode="json")))  # nothing redacts it once it is packed
+    brief = clip(report.brief, min(tokens // 3, 3_000))
     if not outcome.note and READ_ISSUE not in outcome.used:  # an issue can change while the commit does not
         await agents.briefs.keep(key, pack(report.but(brief=brief)), memos, step)
     spans = report.excerpts[:MOST_SPANS]

@@ -73,6 +73,9 @@ class History:
         commit = next((one for one in commits if one.id.startswith(asked.commit.lower())), None)
         if commit is None:
             return "No commit in the log has that id."
+        lines = [f"{commit.id} {commit.at[:10]} {commit.author}", *redact(commit.message).split("\n"), ""]
+        if not commit.parents and not await self._history.is_whole():  # it would seem to have added every file
+            return self.pager.page([*lines, "Its diff cannot be shown, as older history is out of reach."], asked.page)
         folder, files = plain_path(asked.path), await self.code.reader.files(self.code.commit)
         secrets = {entry.id for path, entry in files.items() if holds_secrets(path)}
 
@@ -83,7 +86,6 @@ class History:
             return is_asked_for and not is_secret and not path.lower().endswith(MEDIA)
 
         changes, others = await self._history.changes(commit, is_wanted)
-        lines = [f"{commit.id} {commit.at[:10]} {commit.author}", *redact(commit.message).split("\n"), ""]
         if others:
             named = (path for path in others[:_MOST_PATHS_NAMED] if not holds_secrets(path))
             lines.append(f"Also changed, and not shown: {counted(len(others), 'file')}. {' '.join(named)}")

@@ -132,9 +132,9 @@ class Searcher:
         return "\n".join(rows)
 
     async def _by_file(self, asked: Search, selected: set[str]) -> AsyncGenerator[_Matches, None]:
-        """Yield each file's matches. A line that holds a secret never matches, so a search cannot confirm a guess."""
+        """Yield each file's matches. A line that holds a secret never matches, as a match would confirm a guess."""
         query = Query(asked.pattern, asked.ignore_case)
-        paths = sorted(selected.intersection(await self.code.matching_files(query)), key=reading_order)
+        paths = sorted(selected.intersection(await self.code.matching_files(query, selected)), key=reading_order)
         to_outline = _FILES_OUTLINED
         for start in range(0, len(paths), _FILES_AT_ONCE):
             batch = paths[start : start + _FILES_AT_ONCE]

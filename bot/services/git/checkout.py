@@ -16,7 +16,7 @@ from bot.services.git.hunks import with_hunks
 from bot.services.git.objects import SUBMODULE, DiffEntry, TreeEntry
 from bot.services.git.process import Git
 from bot.services.git.reader import GitReader, change_of, side_of
-from bot.services.git.sources import LocalSource
+from bot.services.git.sources import SMALL_FILE_BYTES, LocalSource
 
 MAX_FILES = 5_000
 
@@ -85,8 +85,8 @@ class Checkout:
             changes.append(change_of(entry, side_of(entry.before, blobs), await self._working_side(entry)))
         return await with_hunks(changes)
 
-    async def uncommitted(self) -> list[Edit]:
-        """Return the edits that make the working tree of HEAD."""
+    async def uncommitted(self, most: int = -1) -> list[Edit]:
+        """Return the edits that make the working tree of HEAD. With `most`, a file is cut off at that many bytes."""
         edits = []
         for entry in await self._differences("HEAD", "--no-renames", "--ignore-submodules"):
             path, file = objects.shown(entry.path), self.root / os.fsdecode(entry.path)
@@ -94,16 +94,17 @@ class Checkout:
                 edits.append(Edit.of(path, os.fsencode(file.readlink()), LINK))
             elif not path.endswith("/"):  # which is a repository of its own
                 mode = "100755" if os.access(file, os.X_OK) else "100644"
-                edits.append(Edit.of(path, file.read_bytes() if file.is_file() else None, mode))
+                edits.append(Edit.of(path, _start_of(file, most), mode))
         return edits
 
     @asynccontextmanager
     async def draft(self) -> AsyncIterator[tuple["Checkout", str | None]]:
         """Give the id of a tree that holds the working tree, or None if all is committed, and a checkout that has it.
 
-        Its objects are in a temporary folder, so that nothing is added to the user's repository.
+        Its objects are in a temporary folder, so that nothing is added to the user's repository. A file that is
+        too large for agents to read is cut off, at a size that still is.
         """
-        if not (edits := await self.uncommitted()):
+        if not (edits := await self.uncommitted(SMALL_FILE_BYTES)):
             yield self, None
             return
         own = self.root / await self.git.line("rev-parse", "--git-path", "objects")
@@ -156,7 +157,11 @@ class Checkout:
             return side_of(TreeEntry(SUBMODULE, commit), {})
         if file.is_symlink():
             return os.fsencode(file.readlink())
-        if not file.is_file():
-            return None
-        with file.open("rb") as opened:
-            return opened.read(diffs.MAX_FILE_BYTES + 1)
+        return _start_of(file, diffs.MAX_FILE_BYTES + 1)
+
+
+def _start_of(file: Path, most: int) -> bytes | None:
+    if not file.is_file():
+        return None
+    with file.open("rb") as opened:
+        return opened.read(most)

@@ -70,8 +70,8 @@ class GitHistory:
             return [Blamed(first, last, log[0], True)]
         async with self._reader.source.open(self._head) as git:
             await self._reader.source.fetch_blobs([blob for entry in entries for blob in entry.blobs])
-            options = ("--first-parent", "--incremental", "--no-textconv", "--ignore-revs-file=", f"-L{first},{last}")
-            output = await git.run("blame", *options, f"{log[-1].id}..{self._head}", "--", path)
+            options = ("--first-parent", "--incremental", "--no-textconv", "--no-ignore-revs-file")
+            output = await git.run("blame", *options, f"-L{first},{last}", f"{log[-1].id}..{self._head}", "--", path)
         commits = {commit.id: commit for commit in log}
         found = [
             Blamed(

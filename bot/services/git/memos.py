@@ -4,6 +4,7 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
+from bot.errors import WardmoteError
 from bot.services.durable.steps import step_named
 from bot.services.git.reader import GitReader
 
@@ -22,14 +23,14 @@ class Memos:
         """Return the text that is kept under a key, or ""."""
         try:
             return (await self._folder() / key).read_text(encoding="utf-8")
-        except OSError:
+        except (OSError, UnicodeError, WardmoteError):
             return ""
 
     @step_named("write_memo")
     async def write(self, key: str, text: str) -> None:
         """Keep a text in place of the oldest, unless the folder cannot be written."""
-        folder = await self._folder()
-        with suppress(OSError):
+        with suppress(OSError, WardmoteError):
+            folder = await self._folder()
             folder.mkdir(exist_ok=True)
             (part := folder / uuid.uuid4().hex).write_text(text, encoding="utf-8")
             part.replace(folder / key)

@@ -127,7 +127,7 @@ class GitReader:
             await self.source.deepen(commit, depth + 1)  # the oldest is compared with its parent
             recent = (await git.run("rev-list", "--first-parent", f"--max-count={depth + 1}", commit)).decode().split()
             span = f"{recent[depth]}..{commit}" if len(recent) > depth else commit
-            options = ("--first-parent", "--no-commit-header", "--format=%H%n%P%n%an%n%aI%n%B%x00")
+            options = ("--first-parent", "--no-commit-header", "--encoding=UTF-8", "--format=%H%n%P%n%an%n%aI%n%B%x00")
             literal = git.with_variables(GIT_LITERAL_PATHSPECS="1")
             output = await literal.run("rev-list", *options, span, "--", *filter(None, [path]))
         rows = (record.lstrip("\n").split("\n", 4) for record in output.decode(errors="replace").split("\0")[:-1])

@@ -86,7 +86,9 @@ def turn(completion: Completion, calls: Sequence[Call], *, serial: int) -> Turn:
             for place, call in enumerate(calls)
         ]
     except ValueError:
-        return Turn(**dict(completion) | {"problem": "the arguments of a tool call were not a JSON object"})
+        # It is asked again. If that fails too, it may still be able to answer without tools.
+        fault = {"problem": "the arguments of a tool call were not a JSON object", "lacks_tools": True}
+        return Turn(**dict(completion) | fault)
     # An answer beside other calls was written without their results.
     looks = tuple(call for call in asked if call.name != REPLY)
     text = json.dumps(asked[0].input, ensure_ascii=False) if asked and not looks else completion.text

@@ -70,7 +70,7 @@ class Compatible:
         calls = [
             chat_format.Call(call.id, call.function.name, call.function.arguments)
             for call in asked
-            if call.type == "function"
+            if call.type != "custom"  # some servers give no type
         ]
         return _finished(answer, prompt_tokens, calls).but(served_by=served and f"openai:{served}"), calls
 

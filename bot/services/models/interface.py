@@ -64,7 +64,7 @@ class Completion(Value):
     retry_after: float | None = None
     """The seconds for which the API asked to be left alone."""
     lacks_tools: bool = False
-    """Whether the request was refused because the model, or its server, cannot use tools."""
+    """Whether the model, or its server, refused the tools or garbled a call to one."""
     blames_images: bool = False
     """Whether the API's error speaks of a picture, as it does of one that is damaged."""
 
