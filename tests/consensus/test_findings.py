@@ -81,7 +81,7 @@ def test_the_words_that_give_no_answer(answer, is_none):
 
 
 @pytest.mark.usefixtures("code")
-def test_a_discovery_is_shown_with_its_lines_even_when_all_agree(world, claude):
+def test_a_discovery_is_shown_even_when_all_agree_and_its_voters_quotes_stay_with_the_vote(world, claude):
     scouting(claude)
     found = "A job that fails to insert is lost without a log line."
     around = cite(quote="import db\n...\ndb.insert(job)")
@@ -93,11 +93,33 @@ def test_a_discovery_is_shown_with_its_lines_even_when_all_agree(world, claude):
         vote("Yes", discovery=found.lower()),
         "Yes",
     )
-    shown = world.say(ASK)[0].partition("> [!NOTE]")[0]
+    shown, _, folded = world.say(ASK)[0].partition("> [!NOTE]")
     assert "**Unanimous, 4–0.** Read the points below before you act on it." in shown
-    assert f"**Also found**\n\n- {found}\n  - <kbd>verified</kbd> [`shop/jobs.py:3-5`]" in shown
-    assert shown.endswith("    ```py\n    def enqueue(job):\n            …\n            db.insert(job)\n    ```\n\n")
+    assert shown.endswith(f"**Also found**\n\n- {found}\n\n")
+    assert "    ```py\n    def enqueue(job):\n            …\n            db.insert(job)\n    ```\n" in folded
     assert json.loads(world.outputs()["result"])["discoveries"] == [found]
+
+
+def test_paraphrases_of_a_discovery_are_folded_into_their_votes(world, claude):
+    fullest, *paraphrases, other = found = [
+        "Creation with mode 600 only arrived in 0.13, so older key files may still have looser permissions. "
+        "Separately, a keys.json with invalid JSON is silently overwritten, destroying the stored keys.",
+        "If the existing keys.json holds invalid JSON, `keys_set` falls back to the default and overwrites the file "
+        "without warning, losing every key it held.",
+        "An existing keys.json with invalid JSON is silently replaced by the default note plus the new key, so the "
+        "other keys are lost.",
+        "Users whose keys.json predates 0.13 never get the tighter mode through `keys set`. The command also silently "
+        "discards all existing keys when the file holds invalid JSON.",
+        "`keys get` prints what keys.json holds to the terminal.",
+    ]
+    votes(claude, *(vote("No", discovery=text) for text in found))
+    [reply] = world.say("/consensus Is an existing keys.json readable only by its owner? --all")
+    shown, _, folded = reply.partition("> [!NOTE]")
+    assert shown.partition("**Also found**\n\n")[2] == (
+        f"- {fullest}\n  - 3 other voters reported something like it, in the votes below.\n- {other}\n\n"
+    )
+    assert all(f"*Also found:* {text}" in folded for text in paraphrases)
+    assert (json.loads(world.outputs()["result"])["discoveries"], len(claude.calls)) == (found, 5)
 
 
 @pytest.mark.usefixtures("code")

@@ -1,9 +1,8 @@
 """The vote's record, and its reply."""
 
 from bot.agents.choices import normalise
-from bot.agents.citations import Citation
 from bot.agents.questions import headline
-from bot.commands.consensus.rules import Ballot, Confidence, TallyRow, discoveries
+from bot.commands.consensus.rules import Ballot, Confidence, TallyRow, alike, discoveries
 from bot.domain import Value
 from bot.text.templates import reply
 
@@ -55,16 +54,14 @@ class Poll(Value):
         return bool(self.answer) or self.cannot_tell
 
     @property
-    def finders(self) -> list[Ballot]:
-        """The ballots whose discoveries are shown."""
-        return discoveries(self.votes)
+    def findings(self) -> list[list[Ballot]]:
+        """The ballots that found something, in groups of those whose discoveries are alike."""
+        return alike(discoveries(self.votes), self.question)
 
-    def evidence_of(self, finder: Ballot) -> list[Citation]:
-        """Return a finder's citations, without those of lines that the reply shows anyway."""
-        if finder in self.outliers:
-            return []
-        shown = self.speaker.citations
-        return [one for one in finder.citations if not any(one.path == s.path and one.quote in s.quote for s in shown)]
+    @property
+    def finders(self) -> list[Ballot]:
+        """The ballots whose discoveries are shown on the first screen. The others are shown with their votes."""
+        return [group[0] for group in self.findings]
 
     @property
     def outliers(self) -> list[Ballot]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Literal
 
 from bot.agents.choices import normalise
@@ -208,6 +209,33 @@ def discoveries(ballots: Sequence[Ballot]) -> list[Ballot]:
 def _repeats(text: str, earlier: str) -> bool:
     """Return whether a text has no word that an earlier one lacks. One word can be the whole difference."""
     return set(re.findall(r"\w+", text.casefold())) <= set(re.findall(r"\w+", earlier.casefold()))
+
+
+def alike(finders: Sequence[Ballot], question: str) -> list[list[Ballot]]:
+    """Group the ballots whose discoveries seem to be about one thing, each group with its fullest first.
+
+    They share a phrase that the question lacks, and a quarter of their words. That is a guess, so it may decide what is
+    folded away, and never what is left out.
+    """
+    asked = set(pairwise(_stems(question)))
+
+    def resembles(ballot: Ballot, fuller: Ballot) -> bool:
+        own, other = _stems(ballot.discovery), _stems(fuller.discovery)
+        phrases = set(pairwise(own)) & set(pairwise(other))
+        return bool(phrases - asked) and 4 * len(set(own) & set(other)) >= len(set(own))
+
+    groups: list[list[Ballot]] = []
+    for ballot in sorted(finders, key=lambda ballot: -len(ballot.discovery)):
+        if group := next((group for group in groups if resembles(ballot, group[0])), None):
+            group.append(ballot)
+        else:
+            groups.append([ballot])
+    return groups
+
+
+def _stems(text: str) -> list[str]:
+    """Return the first letters of each longer word, which "overwrites" and "overwritten" share."""
+    return [word[:5] for word in re.findall(r"\w{4,}", text.casefold())]
 
 
 def flagged(ballots: Sequence[Ballot], count: Tally, claims: Iterable[tuple[int, str]]) -> list[Ballot]:
