@@ -15,6 +15,10 @@ FOOTER = (
 INTRODUCTIONS = {
     "QQ": f"------------------&nbsp;原始邮件&nbsp;------------------\n发件人: {MASK}&gt;;\n发送时间:&nbsp;2026年",
     "QQ, no headers": "------------------ 原始邮件 ------------------",
+    "QQ, no dashes": "原始邮件\n发件人：bot\n发件时间：2026年12月25日 10:00",
+    "Outlook, spaced": f"Von: bot {MASK}>\n\nGesendet: Freitag, 25. Dezember 2026 10:00\n\nBetreff: {SUBJECT}",
+    "Thunderbird, French, no headers": "-------- Message d'origine --------",
+    "Thunderbird, Italian, no headers": "-------- Messaggio originale --------",
     "QQ, phone": f"---原始邮件---\n发件人: {MASK}&gt;\n发送时间: 2026年12月25日(周五) 晚上10:01\n主题: {SUBJECT}",
     "QQ, English": f"---Original---\nFrom: {MASK}&gt;\nDate: Fri, Dec 25, 2026 10:00 AM",
     "163": f"---- 回复的原邮件 ----\n| 发件人 | {MASK}> |\n| 日期 | 2026年12月25日 10:00 |\n| 主题 | {SUBJECT} |",
@@ -70,6 +74,11 @@ def test_a_reply_below_a_marked_quote_runs():
     "above",
     [
         "--- Update ---",
+        "--- error message ---",
+        "--- original behaviour ---",
+        "At 10:30 the worker wrote:",
+        "In 2025 the author wrote:",
+        "Mail to ops@example.com at 10:00 bounced with this:",
         "----------",
         "Version: 2026.1\nSystem: Linux\nSeen: 10:00",
         "Contact: ops@example.com\nSeverity: high",

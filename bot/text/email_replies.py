@@ -17,6 +17,7 @@ _INVISIBLE = str.maketrans("", "", "\ufeff\u200e\u200f\u202a\u202b\u202c")  # a 
 _GITHUBS_ADDRESS = re.compile(r"\*\*\*@\*\*\*\.\*\*\*|notifications@github\.com|@(?:no)?reply\.github\.com")
 _ANY_ADDRESS = re.compile(r"\w@[\w-]{1,63}\.\w")
 _DATE = re.compile(r"(?<!\d)(?:20\d\d|\d?\d:\d\d)(?!\d)")
+_YEAR_AND_TIME = re.compile(r"(?=.*(?<!\d)20\d\d(?!\d))(?=.*\d[:.h]\d\d(?![\d.]))")
 _SUBJECT = re.compile(r"\[[\w.-]{1,100}/[\w.-]{1,100}\] .*\((?:Issue |PR )?#\d+\)")
 # Such as `From: …`, `**Von:** …`, `发件人: …`, or the table row `| 发件人 | … |` of 163 Mail.
 _HEADER = re.compile(r"[*_]{0,2}[^\W\d_][^:：|@/]{0,24}[:：](?!//)|\|[^|]{1,24}\|")
@@ -31,8 +32,11 @@ _NOTIFICATION_END = re.compile(r"Reply to this email directly|You are receiving 
 
 # These words count only where the shape alone leaves doubt, as when a mail program leaves the address out.
 _MESSAGE = re.compile(
-    r"(?i)original|forwarded|message|mensa[gj]e|nachricht|bericht|[邮郵]件|メッセージ|메시지|сообщение"
+    r"(?i)original\w* ?[-—]|(?:original|forwarded|replied) (?:message|e?-?mail)|message (?:d.origine|transféré)"
+    r"|mensa[gj]e|nachricht|bericht|[邮郵]件|メッセージ|메시지|сообщение"
 )
+_BARE_TITLE = re.compile(r"(?i)原始[邮郵]件|回复的原邮件|Original Message")
+_ON = re.compile(r"(?:On|Am|Le|El|Op|Em|Il) |在")
 _WROTE = re.compile(
     r"(?i)wrote|schrieb|écrit|escribió|schreef|escreveu|scritto|skrev|napisał|[写寫]道|작성|пишет|писал"
 )
@@ -82,7 +86,7 @@ def _is_sign_off(lines: Sequence[str], plain: list[str], number: int) -> bool:
 def _starts_unmarked_quote(plain: list[str], number: int) -> bool:
     """Return whether this line starts what a mail program adds, with no `>`, below the sender's words."""
     line = plain[number]
-    if _SENT_FROM.fullmatch(line) or _NOTIFICATION_START.fullmatch(line):
+    if _SENT_FROM.fullmatch(line) or _NOTIFICATION_START.fullmatch(line) or _BARE_TITLE.fullmatch(line):
         return True
     if _TITLED_RULE.match(line) and _GITHUBS_ADDRESS.search(line):
         return True  # Samsung's mail program runs its headers together
@@ -91,7 +95,10 @@ def _starts_unmarked_quote(plain: list[str], number: int) -> bool:
         return True
     if is_titled or _RULE.fullmatch(line):
         number = next((below for below in range(number + 1, min(number + 4, len(plain))) if plain[below]), number)
-    return _are_headers(plain[number : number + _MOST_HEADERS], is_titled=is_titled)
+    lines = plain[number : number + _MOST_HEADERS]
+    if _GITHUBS_ADDRESS.search(lines[0]) or _ANY_ADDRESS.search(lines[0]):
+        lines = list(filter(None, lines))  # where each header was a paragraph of HTML
+    return _are_headers(lines, is_titled=is_titled)
 
 
 def _are_headers(lines: list[str], *, is_titled: bool) -> bool:
@@ -126,7 +133,9 @@ def _is_attribution(text: str) -> bool:
         return False
     if _GITHUBS_ADDRESS.search(text):
         return True
-    signs = (_ANY_ADDRESS.search(text), _DATE.search(text), _WROTE.search(text))
+    # "At 10:30 the worker wrote:" is the sender's own, as a mail program gives the whole date.
+    is_dated = _YEAR_AND_TIME.match(text) or (_ON.match(text) and _DATE.search(text))
+    signs = (_ANY_ADDRESS.search(text), is_dated, _WROTE.search(text))
     return sum(map(bool, signs)) >= 2
 
 
