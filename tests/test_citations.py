@@ -4,6 +4,7 @@ import pytest
 from inline_snapshot import snapshot
 
 from bot.agents.citations import Citation, Cited, deleted, repair_note, verify
+from bot.commands.ask.rules import Source, look_up
 from bot.text.safe import is_live
 
 CODE = """\
@@ -151,3 +152,19 @@ def test_a_quote_cannot_leave_its_code_block(quote, depth):
     item = Citation(path="a.py", first_line=1, last_line=2, quote=quote).as_item(depth)
     assert not is_live("- An argument\n" + item.replace("<kbd>not found</kbd>", ""))
     assert item.count("\n") < 20
+
+
+@pytest.mark.parametrize(
+    ("quote", "shown"),
+    [
+        ("We keep the queue -- ... and drop the backups", "We keep the queue …"),
+        ("We keep the queue ... (for ever)", "We keep the queue …"),
+        ("We keep the queue ... for now", "We keep the queue … for now"),
+        ("for now... probably", "for now... probably"),
+    ],
+)
+def test_words_in_a_gap_are_never_shown_as_verified(quote, shown):
+    line = "We keep the queue in Redis for now... probably. " + "It has served us well. " * 20
+    in_file = verify(Cited(path="a.md", first_line=1, last_line=1, quote=quote), {"a.md": line})
+    in_thread = look_up(quote, [Source("a comment", "", line)])
+    assert (in_file.verified, in_file.quote) == (in_thread.verified, in_thread.quote) == (True, shown)

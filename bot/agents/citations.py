@@ -95,7 +95,7 @@ def verify(cited: Cited, files: Mapping[str, str]) -> Citation:
         return claim.but(fault=haystack.fault(text))
     shown = _real_lines(real, spans)
     is_minified = len("".join(shown.split())) > len(text) + _BESIDE * len(spans)
-    quoted = text if is_minified else shown
+    quoted = haystack.as_checked(text) if is_minified else shown
     return claim.but(first_line=spans[0].first, last_line=spans[-1].last, quote=quoted, verified=True)
 
 

@@ -64,6 +64,10 @@ class Haystack:
                 return spans
         return []
 
+    def as_checked(self, quote: str) -> str:
+        """Return a quote that was found, without the unchecked words in its gaps, as in `# ... and so on`."""
+        return quote if tokens(quote) in self._whole else _ELISION.sub("…", quote)
+
     def fault(self, quote: str) -> str:
         """Return why a quote was not found, as words that follow "because"."""
         pieces = _ELISION.split(_LINE_NUMBER.sub("", quote))

@@ -35,9 +35,12 @@ class ThreadQuote(Value):
 def look_up(quote: str, sources: Sequence[Source]) -> ThreadQuote:
     """Return a quote with the first of the sources that holds it. Later posts may only repeat it."""
     quote = quote.strip()[:LONGEST_QUOTE]
+    plain = _unstyled(quote)
     for source in sources:
-        if source.haystack.find(_unstyled(quote), 1):
-            return ThreadQuote(quote=quote, verified=True, source=source.name, url=source.url)
+        if source.haystack.find(plain, 1):
+            checked = source.haystack.as_checked(plain)
+            shown = quote if checked == plain else checked
+            return ThreadQuote(quote=shown, verified=True, source=source.name, url=source.url)
     return ThreadQuote(quote=quote)
 
 
