@@ -10,7 +10,10 @@ from contextlib import suppress
 from bot.agents import citations
 from bot.agents.questions import MAX_CONTEXT_TOKENS
 from bot.analysis import proof
+from bot.commands.ask import suggestions
+from bot.commands.ask.rules import Source, look_up
 from bot.commands.consensus.rules import options
+from bot.commands.debate.ids import spelt_out
 from bot.commands.done.rules import evaluate
 from bot.commands.done.snapshot import File, Snapshot, VerifyRun
 from bot.commands.split_prd import source
@@ -94,6 +97,8 @@ _WORDS = [
     "/deb{n}\n",
     "@wardmote /deb{n}\n",
     "@a{n} ship all\n",
+    "> a\n@wardmote a\n",
+    "a: a@a.a\n\n",
     "/cons{n}us\n",
     "--dry-run ",
     "--agents 3 ",
@@ -304,6 +309,10 @@ _PARSERS = {
     "cutting a reply": (lambda text: split(text, 30_000), 65_536),
     "secrets": (lambda text: leaks.Scrubber([text])(text), LONGEST),
     "citations": (_citation, 300_000),
+    "quotes of a thread": (lambda text: look_up(text, [Source("a", "", text)]), LONGEST),
+    "a suggested command": (lambda text: suggestions.read(f"/debate {text}", TYPED), 1_990),
+    "a transcript's ids": (lambda text: spelt_out(text, {"A1": "a"}, ""), 65_536),
+    "a folder of records": (lambda text: decisions.folder_of([f"{text}/{text}.md"], None), 2_000),
     "decision records": (lambda text: decisions.for_agents({"a.md": text}, 1_000), 300_000),
     "mail": (_mail, 200_000),
     "config": (lambda text: reading.parse(text.encode()[: reading.MAX_BYTES]), reading.MAX_BYTES),

@@ -70,6 +70,9 @@ WORDS = {
         "Thanks,\n",
         "On 1/2/2026, A wrote:\n",
         "@bot ",
+        "@wardmote ",
+        "ship ",
+        "From: ***@***.***\n",
     ],
     "prd": [
         *_MARKDOWN,

@@ -37,6 +37,16 @@ CONFIG = ".github/wardmote.yml"
         ("@wardmote decide: Agreed, but add a flag", "decide", "Agreed, but add a flag"),
         ("@wardmote split-prd docs/prd.md --preview", "split-prd", "docs/prd.md --preview"),
         ("@wardmote triage all --dry-run", "triage", "all --dry-run"),
+        ("@wardmote - status", "status", ""),
+        ("@wardmote. Why?", "ask", "Why?"),
+        ("@wardmote -v does what?", "ask", "-v does what?"),
+        ("@wardmote ask was it merged?", "ask", "was it merged?"),
+        ("@wardmote consensus: was it merged?", "consensus", "was it merged?"),
+        ("@wardmote done accept 1a2b3c4d", "done", "accept 1a2b3c4d"),
+        ("@wardmote skill list", "skill", "list"),
+        ("@wardmote skill run release-notes v2.1", "skill", "run release-notes v2.1"),
+        ("@wardmote skill: Draft release notes", "skill", "Draft release notes"),
+        ("@wardmote split-prd https://a.example/prd.md?plain=1", "split-prd", "https://a.example/prd.md?plain=1"),
     ],
 )
 def test_a_mention_runs_a_command_or_asks(body, name, text):
@@ -57,6 +67,13 @@ def test_a_mention_runs_a_command_or_asks(body, name, text):
         "split-prd failed",
         "please split this PRD",
         "debates are slow",
+        "ship date is when?",
+        "ship: is that safe? Thanks",
+        "ship --dry-run does what? Thanks",
+        "skill files live where?",
+        "mcp-to-skill is broken",
+        "consensus was 3-1, who dissented?",
+        "debate result looks wrong",
     ],
 )
 def test_plain_words_that_start_like_a_command_are_a_question(said):
@@ -102,6 +119,20 @@ def test_routing_hints_at_a_slip_and_an_edit_asks_nothing_twice(world):
     assert routed(world.comment("@wardmote why?", by="dependabot[bot]")) == []
     world.comment("@wardmote why?")
     assert routed(world.edit(world.last, "@wardmote why not?")) == []
+
+
+@pytest.mark.parametrize(
+    ("body", "hints"),
+    [
+        ("> B3 is out.\r\n@Wardmote, why?", 1),
+        ("> B3 is out.\n@maintainer why?", 0),
+        ("> B3 is out.\n> @wardmote why?", 0),
+        ("```\n> B3 is out.\n@wardmote why?\n```", 0),
+    ],
+)
+def test_a_mention_that_is_lost_to_the_quote_above_it_gets_a_hint(world, body, hints):
+    said = [asked.hint for asked in route(*world.comment(body)) if asked.actor]
+    assert said == ["Nothing ran: that mention is part of the quote. Leave a blank line above it."] * hints
 
 
 def test_the_apps_slug_and_the_configs_name_count_and_no_other(world, github):

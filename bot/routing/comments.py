@@ -38,7 +38,11 @@ def route(name: str, payload: dict[str, Any]) -> Iterator[Invocation]:
         return
     if typed:
         yield from _added(post, typed)
-    if not sure and post.before is None and (meant := commands.near_miss(post.body, TYPED)):
+    if sure or post.before is not None:
+        return
+    if commands.has_mention_below_quote(post.body):
+        yield post.hint(mentions.ASK, "Nothing ran: that mention is part of the quote. Leave a blank line above it.")
+    elif meant := commands.near_miss(post.body, TYPED):
         hint = f"Nothing ran. If you meant `/{meant}`, post it at the start of a line, outside backticks and quotes."
         yield post.hint(meant, hint if f"/{meant}" in post.body.lower() else f"Nothing ran. Did you mean `/{meant}`?")
 

@@ -19,6 +19,7 @@ _MOST_OTHER_MENTIONS = 10
 _REQUEST_STARTS = ("/", f"@{BOT_NAME}")
 _COMMAND = re.compile(r"^\s*/([a-z][\w-]*)(?:\s+|\s*[:,：，]\s*|[.!?]?$)", re.IGNORECASE)
 _ADDRESSED = re.compile(rf"^\s*@{BOT_NAME}(?:\[bot\])?[:,]?\s+(?=/)", re.IGNORECASE)
+_MENTIONED = re.compile(rf"@{BOT_NAME}(?:\[bot\])?(?:[\s:,]|$)", re.IGNORECASE)
 _BACKTICKED = re.compile(r"`+ ?/([a-z][\w-]*)(?:\s[^`]*)?`+", re.IGNORECASE)
 _HIDDEN = re.compile(
     r"<!--.*?(?:-->|\Z)|^ {0,3}<(pre|code|blockquote)[\s>].*?(?:</\1>|\Z)", re.IGNORECASE | re.DOTALL | re.MULTILINE
@@ -90,9 +91,24 @@ def near_miss(body: str, names: Collection[str]) -> str | None:
         return None
     if meant := _meant(visible, names):
         return meant
-    # Without a blank line between them, Markdown counts a line below a quote as part of it.
-    below_quotes = _starts([line for above, line in pairwise(without_code) if above.startswith(">")], names)
-    return next((typed.name for typed in below_quotes.values()), None)
+    return next((typed.name for typed in _starts(_below_quotes(without_code), names).values()), None)
+
+
+def has_mention_below_quote(body: str) -> bool:
+    """Return whether a line that starts with `@wardmote` was lost to the quote directly above it."""
+    lines = tidy(body).split("\n")
+    if not any(map(_MENTIONED.match, _below_quotes(lines))):
+        return False
+    try:
+        without_code, _ = _own_words(lines)
+    except TooComplex:
+        return False
+    return any(map(_MENTIONED.match, _below_quotes(without_code)))
+
+
+def _below_quotes(lines: list[str]) -> list[str]:
+    """Return the lines that Markdown counts as part of the quote above them, as no blank line comes between."""
+    return [line for above, line in pairwise(lines) if above.startswith(">")]
 
 
 def _starts(lines: list[str], names: Collection[str], read_mention: MentionReader | None = None) -> dict[int, Typed]:

@@ -8,18 +8,23 @@ from pydantic import BaseModel
 
 from bot.domain import BOT_NAME
 from bot.text import commands
-from bot.text.arguments import Prose, text_field
+from bot.text.arguments import text_field
 from bot.text.commands import Typed
 
 ASK = "ask"
 
 # Not `@name/team`, `@name's`, `@name.example` or `@name@host`.
 _MENTION = re.compile(
-    r"\s*@([A-Za-z0-9][A-Za-z0-9_-]{0,59}+)(?:\[[Bb][Oo][Tt]\])?+(?![A-Za-z0-9_/'’@-]|\.\w)[\s:,!：，]*"
+    r"\s*@([A-Za-z0-9][A-Za-z0-9_-]{0,59}+)(?:\[[Bb][Oo][Tt]\])?+(?![A-Za-z0-9_/'’@-]|\.\w)"
+    r"[\s:,;!：，]*(?:[.—–-]\s+)?"
 )
 _FIRST_WORD = re.compile(r"([A-Za-z][A-Za-z-]*+)(?:\s*([:：])\s*|\s+|[.!]?$)")
 _FLAGS = re.compile(r"(?:^|\s)(?:--|[—–])[A-Za-z]")
 _PATH = re.compile(r"[/#]|\w\.\w")
+_QUESTION_MARK = re.compile(r"\?(?!\w)|？")  # and not a URL's
+# As in "consensus was 3-1, who dissented?", which is about an earlier run.
+_ABOUT_A_RUN = re.compile(r"(?i)(?:was|failed|said|says|seems|looks|results?)\b")
+_MORE_EXAMPLES = {"done": ("/done accept ID",), "skill": ("/skill list",)}
 
 
 class Declared(Protocol):
@@ -65,10 +70,9 @@ def _is_command(name: str, rest: str, known: Mapping[str, Declared], *, has_colo
     "help me understand this" and "ship all of it later" are plain words, which start nothing.
     """
     command = known[name]
-    field = text_field(command.arguments)
-    if field and Prose() in command.arguments.model_fields[field].metadata:
-        return True  # it takes a question
-    if rest.endswith(("?", "？")):
+    if text_field(command.arguments) == "question":
+        return has_colon or name == ASK or not _ABOUT_A_RUN.match(rest)
+    if _QUESTION_MARK.search(rest):
         return False
     words = _FLAGS.split(rest, maxsplit=1)[0].rstrip(".!").split()
     if has_colon or not words:
@@ -76,5 +80,6 @@ def _is_command(name: str, rest: str, known: Mapping[str, Declared], *, has_colo
     if len(words) == 1 and (_PATH.search(words[0]) or (name == "help" and words[0].lower() in known)):
         return True
     # An example such as `/done waive C2 …` shows a keyword, and whether more may follow it.
-    shown = (_FLAGS.split(example, maxsplit=1)[0].split()[1:] for example in command.examples)
+    examples = (*command.examples, *_MORE_EXAMPLES.get(name, ()))
+    shown = (_FLAGS.split(example, maxsplit=1)[0].split()[1:] for example in examples)
     return any(example[:1] == [words[0].lower()] and (len(example) > 1 or len(words) == 1) for example in shown)
