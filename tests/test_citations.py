@@ -5,6 +5,7 @@ from inline_snapshot import snapshot
 
 from bot.agents.citations import Citation, Cited, deleted, repair_note, verify
 from bot.commands.ask.rules import Source, look_up
+from bot.text.markdown import GITHUB
 from bot.text.safe import is_live
 
 CODE = """\
@@ -168,3 +169,12 @@ def test_words_in_a_gap_are_never_shown_as_verified(quote, shown):
     in_file = verify(Cited(path="a.md", first_line=1, last_line=1, quote=quote), {"a.md": line})
     in_thread = look_up(quote, [Source("a comment", "", line)])
     assert (in_file.verified, in_file.quote) == (in_thread.verified, in_thread.quote) == (True, shown)
+
+
+@pytest.mark.parametrize("blank", ["\f", "\x85", "\u2028"])
+@pytest.mark.parametrize("depth", [0, 1])
+def test_a_form_feed_does_not_end_a_quotes_code_block(blank, depth):
+    quote = f"a = 1\n{blank}\n@property\n/ship"
+    item = Citation(path="a.py", first_line=1, last_line=4, quote=quote).as_item(depth)
+    blocks = [token.content for token in GITHUB.parse("- Why\n" + item) if token.type == "fence"]
+    assert blocks == [f"{quote}\n"]

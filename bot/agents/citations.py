@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from textwrap import dedent, indent
+from textwrap import dedent
 from urllib.parse import quote
 
 from pydantic import BaseModel
@@ -11,7 +11,7 @@ from bot.agents.quotes import Haystack, Span
 from bot.agents.quotes import tokens as tokens
 from bot.domain import Value
 from bot.text.secrets import redact_lines
-from bot.text.templates import Trusted, prompt, reply
+from bot.text.templates import Trusted, indented, prompt, reply
 
 _LONGEST_QUOTE = 2_000
 _BESIDE = 100
@@ -65,7 +65,7 @@ class Citation(Value):
         suffix = re.search(r"\.(\w{1,10})$", self.path, re.ASCII)  # GitHub takes it as the name of a language
         code = "\n".join([fence + (suffix[1] if suffix else ""), *shown, fence])
         item = reply("bot", "citation_item", label=self.but(quote="").markdown, code=code)
-        return Trusted(indent(item, "  " * depth))
+        return Trusted(indented(item, "  " * depth))
 
     def linked(self, blob_url: str | None) -> "Citation":
         """Return the citation with a link to its lines, if it is verified. `blob_url` ends with a commit."""

@@ -2,7 +2,6 @@
 
 import re
 from functools import cache
-from textwrap import indent
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -33,6 +32,12 @@ def tagged(text: str, tag: str) -> str:
 def counted(number: int, noun: str) -> str:
     """Return a number with its noun, such as `1 file` or `1,200 files`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def indented(text: str, prefix: str) -> str:
+    """Return the text with a prefix before each line that Markdown sees. `textwrap` also breaks at a form feed."""
+    lines = re.findall(r".+\n?|\n", text)
+    return "".join(prefix + line if line.strip(" \t\n") or prefix.strip() else line for line in lines)
 
 
 def _line(value: object) -> str:
@@ -94,7 +99,7 @@ def _nested(text: str, prefix: str, *, after: str) -> str:
 
     A prefix shortens the tab after it, so code that was only indented by one may need spaces to stay code.
     """
-    nested = indent(defuse(text), prefix, lambda line: bool(line.strip() or prefix.strip()))
+    nested = indented(defuse(text), prefix)
     return _nested(text.expandtabs(4), prefix, after=after) if "\t" in text and is_live(after + nested) else nested
 
 
@@ -110,7 +115,7 @@ def _environment(package: str, folder: str) -> Environment:
         finalize=_line if folder == "replies" else None,
     )
     environment.filters |= {"cell": _cell, "block": _block, "item": _item, "quote": _quote, "code": _code}
-    environment.filters |= {"bullet": _bullet, "prose": _prose}
+    environment.filters |= {"bullet": _bullet, "prose": _prose, "indented": indented}
     environment.filters |= {"span": _span, "trusted": Trusted, "tagged": tagged, "counted": counted}
     return environment
 
