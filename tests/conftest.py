@@ -25,10 +25,14 @@ def pytest_sessionfinish():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Each start of the service takes seconds, so its tests have a target of their own."""
+    """Each start of the service, and each run in the sandbox, takes seconds. Their tests have targets of their own."""
     for item in items:
-        if "service" in item.fixturenames and not any(map(item.get_closest_marker, ("slow", "workflows"))):
+        if any(map(item.get_closest_marker, ("slow", "workflows", "app"))):
+            continue
+        if "service" in item.fixturenames:
             item.add_marker(pytest.mark.app)
+        elif "sandbox" in item.fixturenames:
+            item.add_marker(pytest.mark.sandbox)
 
 
 @pytest.hookimpl(wrapper=True)

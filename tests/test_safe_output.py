@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from bot.text.commands import find
 from bot.text.markers import RunMarker
 from bot.text.safe import JOINER, defuse, defuse_line
-from bot.text.secrets import redact
+from bot.text.secrets import redact, redact_lines
 from bot.text.split import split
 
 RENDERER = MarkdownIt("commonmark").enable("table")
@@ -180,3 +180,17 @@ def test_a_fence_deep_in_a_list_is_intact_in_every_part():
     fences = [token.content for part in parts for token in RENDERER.parse(part) if token.type == "fence"]
     assert "".join(fences).splitlines() == code
     assert RENDERER.render(parts[-1]).endswith("<p>After</p>\n")
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        "-----BEGIN RSA PRIVATE KEY-----\r\nProc-Type: 4,ENCRYPTED\r\nDEK-Info: AES-128,0A1B\r\n\r\nMIIEplanted\r\n",
+        '"-----BEGIN PRIVATE KEY-----\\n" +\n  "MIIEplanted+/\\n" +\n  "planted==\\n"',
+        "['-----BEGIN PRIVATE KEY-----',\n 'MIIEplanted',\n 'AAAAplanted']",
+    ],
+    ids=["encrypted", "joined strings", "a list"],
+)
+def test_a_private_key_is_redacted_however_it_is_laid_out(key):
+    shown = redact_lines(f"{key}; kept()")
+    assert ("planted" in shown, shown.endswith("; kept()"), shown.count("\n")) == (False, True, key.count("\n"))

@@ -15,7 +15,7 @@ from bot.agents import forms
 from bot.agents.asking import Agents
 from bot.agents.batch import Agent
 from bot.agents.briefs import Brief, Failure, read_reply
-from bot.agents.tool_loop import Session, Tool, run_sessions
+from bot.agents.tool_loop import MOST_CALLS_A_TURN, Session, Tool, run_sessions
 from bot.errors import OverBudget
 from bot.services.models.interface import Conversation, Request, Turn, can_see, can_use_tools
 from bot.text.context import clip, estimate_tokens
@@ -147,7 +147,13 @@ class _Case(Generic[R]):
         turns = caps.turns_left(taken=0)
         self._must_answer = turns == 1
         self._was_stopped = self.has_tools and self._must_answer
-        talk = _opening(schema, brief, prompt(__package__, "inquiry", task=inquiry.task, turns=turns), agent, tools)
+        talk = _opening(
+            schema,
+            brief,
+            prompt(__package__, "inquiry", task=inquiry.task, turns=turns, calls=MOST_CALLS_A_TURN),
+            agent,
+            tools,
+        )
         self.session = Session(agent, talk, tools, turns=caps.allowance.turns + _REPAIR_TURNS, react=self._react)
 
     @property

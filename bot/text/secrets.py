@@ -20,7 +20,11 @@ SHAPES = re.compile(
       | (?<=hooks\.slack\.com/services/)T\w+/B\w+/\w{20,}
       | (?<!-)eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}
     )
-    | -----BEGIN[A-Z ]{0,20}PRIVATE[ ]KEY-----[\w\s+/=\\]*(?:-----END[A-Z ]{0,20}PRIVATE[ ]KEY-----)?
+    | -----BEGIN[A-Z ]{0,20}PRIVATE[ ]KEY-----
+      (?:\s{1,80}(?:Proc-Type|DEK-Info):[ ][\w,-]{1,80}){0,2}     # the headers of an encrypted key
+      [\w\s+/=\\]*
+      (?:["'][\s,+]{0,80}["'][\w+/=\\]{8,})*+                     # a key in code, as one string for each line
+      (?:-----END[A-Z ]{0,20}PRIVATE[ ]KEY-----)?
     """,
     re.VERBOSE | re.ASCII,
 )

@@ -104,7 +104,7 @@ def test_search_puts_source_before_tests_docs_and_generated_files(use):
         "api/cart_pb2.py",
     ]
     assert use("search", pattern=r"CEIL\(", ignore_case=True, context=1, path="shop") == (
-        "=== shop/cart.py\n[in Cart > total, lines 5-8]\n"
+        "=== shop/cart.py\n[line 8 is in Cart > total, lines 5-8]\n"
         "7:         price = sum(self.items)\n8:         return math.ceil(price)\n9:"
     )
     assert use("search", pattern=r"= \d$", path="shop/[id].py") == "=== shop/[id].py\n1: ceil = 1\n2: floor = 2"

@@ -255,7 +255,7 @@ def test_the_read_only_tools_show_the_work_as_it_is_and_the_history_before_it(sh
     assert moved.results[2] == f"shop/__init__.py 0\nshop/till.py {len(TAXED)}"
     assert history.results[1].startswith("`shop/cart.py` has changed since the last commit")
     assert history.results[2].endswith("\n  1: Prices are in cents.")
-    assert history.results[3][:10] == history.results[2][:10] == resolve(shop.github)[:10]
+    assert history.results[3].split("\n")[1][:10] == history.results[2][:10] == resolve(shop.github)[:10]
     assert ("none of your later work counts" in too_large.results[0], "1: size = 600" in too_large.results[1]) == (
         True,
         True,

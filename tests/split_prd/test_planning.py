@@ -158,8 +158,8 @@ def test_the_scout_reads_and_searches_one_commit_and_its_brief_reaches_the_plann
     assert claude.calls[1].results == [
         "shop/web.py, lines 1-1 of 1:\n1: def route_cart(): ...",
         "`.env` is named like a file of secrets, which no tool shows.",
-        "Nothing readable is at `link`. Links, submodules and files over 1 MB cannot be read.",
-        "Nothing readable is at `../../etc/passwd`. Links, submodules and files over 1 MB cannot be read.",
+        "`link` does not exist, unless as a link, a submodule or a file over 1 MB, which no tool shows.",
+        "`../../etc/passwd` does not exist, unless as a link, a submodule or a file over 1 MB, which no tool shows.",
         "=== shop/web.py\n1: def route_cart(): ...",
         "No line matches.",
     ]

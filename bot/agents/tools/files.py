@@ -92,7 +92,7 @@ class Files:
         name = f"/{path.rpartition('/')[2].lower()}"
         alike = sorted((known for known in sizes if f"/{known.lower()}".endswith(name)), key=reading_order)[:5]
         hint = f" These have that name: {', '.join(alike)}" if alike else ""
-        return f"Nothing readable is at `{path}`. Links, submodules and files over 1 MB cannot be read.{hint}"
+        return f"`{path}` does not exist, unless as a link, a submodule or a file over 1 MB, which no tool shows.{hint}"
 
 
 def is_selected(path: str, wanted: str) -> bool:

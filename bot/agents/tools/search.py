@@ -52,12 +52,12 @@ class _Matches(NamedTuple):
         done, named = 0, ""
         for number, place in zip(self.numbers[:most], self._places(), strict=False):
             first, last = max(done + 1, number - context), min(len(self.lines), number + context)
-            if first > done + 1 or not context or not done:
-                if place and place != named:
-                    yield place
-                elif done and (context or place != named):
-                    yield "--"
-                named = place
+            is_apart = first > done + 1 if context else not place and place != named
+            if done and is_apart:
+                yield "--"
+            if place and place != named:  # the lines around a match may belong to other definitions
+                yield f"[line {number} is in {place}]" if context else f"[in {place}]"
+            named = place
             yield from (f"{n}: {shortened(self.lines[n - 1], _LONGEST_LINE)}" for n in range(first, last + 1))
             done = last
         if most and self.numbers[most:]:
@@ -72,7 +72,7 @@ class _Matches(NamedTuple):
                 around.append(coming.popleft())
             around = [one for one in around if number <= one.last_line]
             names = " > ".join(one.name for one in around[-_DEEPEST:])
-            yield f"[in {names}, lines {around[-1].first_line}-{around[-1].last_line}]" if around else ""
+            yield f"{names}, lines {around[-1].first_line}-{around[-1].last_line}" if around else ""
 
 
 @dataclass(frozen=True)
