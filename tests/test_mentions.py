@@ -31,6 +31,7 @@ CONFIG = ".github/wardmote.yml"
         ("@wardmote ship", "ship", ""),
         ("@wardmote ship all", "ship", "all"),
         ("@wardmote cancel!", "cancel", ""),
+        ("@wardmote cancel please", "cancel", ""),
         ("@wardmote help ship", "help", "ship"),
         ("@wardmote done sign-off", "done", "sign-off"),
         ("@wardmote done waive C2 It moved", "done", "waive C2 It moved"),

@@ -19,6 +19,7 @@ _MENTION = re.compile(
     r"[\s:,;!：，]*(?:[.—–-]\s+)?"
 )
 _FIRST_WORD = re.compile(r"([A-Za-z][A-Za-z-]*+)(?:\s*([:：])\s*|\s+|[.!]?$)")
+_PLEASE = re.compile(r"(?i)please[.!]?")
 _FLAGS = re.compile(r"(?:^|\s)(?:--|[—–])[A-Za-z]")
 _PATH = re.compile(r"[/#]|\w\.\w")
 _QUESTION_MARK = re.compile(r"\?(?!\w)|？")  # and not a URL's
@@ -59,6 +60,8 @@ def _read(line: str, known: Mapping[str, Declared]) -> Typed | None:
             return None  # it gets a hint, which costs nothing
     elif (word := _FIRST_WORD.match(said)) and (name := word[1].lower()) in known:
         rest = said[word.end() :]
+        if _PLEASE.fullmatch(rest):
+            return Typed(name, "", to)
         if _is_command(name, rest, known, has_colon=bool(word[2])):
             return Typed(name, rest, to)
     return Typed(ASK, said, to) if ASK in known else None

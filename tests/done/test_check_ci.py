@@ -65,8 +65,9 @@ def test_no_ci_at_all_never_passes_and_wardmotes_own_jobs_are_no_ci(gate):
         (["doc/adr/0002-b.md", "NOTES.md"], None, "failure"),
         (["doc/adr/0002-b.md", "doc/adr/conf.py"], None, "failure"),
         (["doc/adr/0001-a.md"], None, "failure"),
+        (["doc/adr/AGENTS.md"], None, "failure"),
     ],
-    ids=["a new record", "red CI", "another file too", "code too", "an edited record"],
+    ids=["a new record", "red CI", "another file too", "code too", "an edited record", "no record"],
 )
 def test_a_new_decision_record_alone_needs_no_ci(gate, paths, ci, conclusion):
     gate.github.files["doc/adr/0001-a.md"] = "# 1. Tabs\n"

@@ -112,8 +112,10 @@ async def exemptions(
 
 
 async def adds_only_records(ctx: Context, changes: Sequence[Change], head: str) -> bool:
-    """Return whether a pull request does nothing but add Markdown files to the folder of decision records."""
+    """Return whether a pull request does nothing but add numbered Markdown files to the folder of decision records."""
     if not changes or not all(c.before is None and c.after and c.path.endswith(".md") for c in changes):
+        return False
+    if not all(decisions.Name.read(change.path) for change in changes):  # which `AGENTS.md` or `SKILL.md` is not
         return False
     paths = await ctx.github.reader.files(head)
     folder = await asyncio.to_thread(decisions.folder_of, paths, ctx.config.decide.chosen_folder)
