@@ -146,6 +146,13 @@ def test_results_that_the_budget_cannot_pay_for_are_left_out_so_that_there_is_an
     assert ("small" in claude.calls[1].task, "xxxx" in claude.calls[1].task) == (True, False)
 
 
+def test_a_turn_of_nothing_but_thinking_is_asked_for_again_and_never_sent_back(ask, claude):
+    claude.expect("Count", "")
+    claude.expect("Count", {"number": 2})
+    assert ask()[0].answer.number == 2
+    assert [len(call.body["messages"]) for call in claude.calls] == [1, 1]
+
+
 def test_a_budget_that_lets_nobody_answer_is_an_error(ask):
     with pytest.raises(OverBudget):
         ask(cost_usd=0.0001)

@@ -193,6 +193,24 @@ def test_blame_stops_where_a_file_was_moved_without_fetching_what_it_was(use, gi
     assert "Move [or before" in use("blame", head, path="shop/basket.py", first_line=1, last_line=1)
 
 
+def test_log_and_blame_say_where_a_file_came_from_unless_that_was_a_file_of_secrets(use, github):
+    gone = dict.fromkeys(["shop/cart.py", "docs/cart.md", ".env"])
+    new = {
+        "src/cart.py": CART + "# end\n",
+        "guide.md": FILES["docs/cart.md"],
+        "env.txt": FILES[".env"],
+        "new.py": "x\n",
+    }
+    head = commit(github, resolve(github), gone | new)
+    assert [re.findall("moved it from `(.+)`", use("log", head, path=path)) for path in new] == [
+        ["shop/cart.py"],
+        ["docs/cart.md"],
+        [],
+        [],
+    ]
+    assert "moved it from `shop/cart.py`" in use("blame", head, path="src/cart.py", first_line=1, last_line=1)
+
+
 def test_a_failed_download_is_told_to_the_agent(use, github):
     github.fail("GET", "/info/refs", 403)
     assert use("read_file", path="shop/cart.py").startswith("That failed. It could not be downloaded")

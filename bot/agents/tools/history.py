@@ -62,10 +62,11 @@ class History:
         lines = [_summary(commit) for commit in commits if words in redact(commit.message).lower()]
         heading = f"{counted(len(commits), 'commit')} changed `{path or '.'}`"
         if not await self._history.is_whole():
-            heading += ", and older history is out of reach"
+            heading += " in the latest part of the history, which is all that is in reach"
         if words:
             heading += f". Of those, {len(lines):,} have that in their message"
-        return Pager(self.pager.tokens // 5).page([f"{heading}.", *lines], asked.page)
+        move = await self._move(commits[-1], path) if commits and path else []
+        return Pager(self.pager.tokens // 5).page([f"{heading}.", *move, *lines], asked.page)
 
     async def show_commit(self, asked: ShowCommit) -> str:
         """Return a page of a commit. It must be in the log, as a clone also holds other branches' commits."""
@@ -82,12 +83,12 @@ class History:
         def is_wanted(entry: DiffEntry) -> bool:
             path = objects.shown(entry.path)
             is_secret = holds_secrets(path) or not secrets.isdisjoint(entry.blobs)  # it may have been renamed since
-            is_asked_for = not folder or f"{path}/".startswith(f"{folder}/")
-            return is_asked_for and not is_secret and not path.lower().endswith(MEDIA)
+            return _lies_in(path, folder) and not is_secret and not path.lower().endswith(MEDIA)
 
         changes, others = await self._history.changes(commit, is_wanted)
         if others:
-            named = (path for path in others[:_MOST_PATHS_NAMED] if not holds_secrets(path))
+            inside = [path for path in others if _lies_in(path, folder) and not holds_secrets(path)]
+            named = inside[:_MOST_PATHS_NAMED]
             lines.append(f"Also changed, and not shown: {counted(len(others), 'file')}. {' '.join(named)}")
         return self.pager.page([*lines, *(line for change in changes for line in _patch(change))], asked.page)
 
@@ -101,10 +102,24 @@ class History:
         if asked.first_line > (last := min(asked.last_line, len(lines))):
             return f"That range is empty. `{path}` has {counted(len(lines), 'line')}."
         shown: list[str] = []
-        for run in await self._history.blame(path, asked.first_line, last):
+        runs = await self._history.blame(path, asked.first_line, last)
+        if oldest := next((run.commit for run in runs if run.is_oldest), None):
+            shown += await self._move(oldest, path)
+        for run in runs:
             shown.append(_summary(run.commit) + (" [or before: the file's history ends here]" if run.is_oldest else ""))
             shown += (f"  {number}: {lines[number - 1]}" for number in range(run.first_line, run.last_line + 1))
         return self.pager.page(shown or ["The file has not changed in the history that is in reach."], asked.page)
+
+    async def _move(self, commit: LogEntry, path: str) -> list[str]:
+        """Return a line that says where the file was before this commit, if that can be told."""
+        old = await self._history.moved_from(commit, path)
+        if old is None or holds_secrets(old):
+            return []
+        return [f"[{commit.id[:10]} seems to have moved it from `{old}`. That path's log goes further back.]"]
+
+
+def _lies_in(path: str, folder: str) -> bool:
+    return not folder or f"{path}/".startswith(f"{folder}/")
 
 
 def _summary(commit: LogEntry) -> str:

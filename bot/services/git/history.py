@@ -48,6 +48,19 @@ class GitHistory:
             headers = (await git.run("cat-file", "commit", oldest.id)).partition(b"\n\n")[0]
         return b"\nparent " not in headers
 
+    async def moved_from(self, commit: LogEntry, path: str) -> str | None:
+        """Return the path that a commit seems to have moved a file from: one that it deleted, of that text or name."""
+        entries = await self._entries([commit])
+        added = next((one for one in entries if one.before is None and objects.shown(one.path) == path), None)
+        if added is None:
+            return None
+        deleted = {objects.shown(one.path): one.blobs for one in entries if one.after is None}
+        name = path.rpartition("/")[2]
+        same_text = [old for old, blobs in deleted.items() if blobs == added.blobs]
+        same_name = [old for old in same_text or deleted if old.rpartition("/")[2] == name]
+        likely = same_name or same_text
+        return likely[0] if len(likely) == 1 else None
+
     async def changes(self, commit: LogEntry, wanted: Callable[[DiffEntry], bool]) -> tuple[list[Change], list[str]]:
         """Return the first of the wanted files that a commit changed, and the paths of all the others."""
         entries = await self._entries([commit])

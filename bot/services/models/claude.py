@@ -64,14 +64,16 @@ class Claude:
         if talk.reply_schema:
             options["output_config"] = _output_config(talk.reply_schema)
         completion, message = await self._stream(talk.max_tokens, options, began)
-        if message is None or not message.content or (completion.problem and message.stop_reason != "tool_use"):
+        blocks = message.content if message and (message.stop_reason == "tool_use" or not completion.problem) else []
+        text = "".join(block.text for block in blocks if block.type == "text")
+        calls = tuple(ToolCall(id=b.id, name=b.name, input=b.input) for b in blocks if b.type == "tool_use")
+        if not (calls or text.strip()):  # a turn of nothing but thinking cannot be sent back
             return Turn(**dict(completion) | {"problem": completion.problem or "the reply was empty"})
-        text = "".join(block.text for block in message.content if block.type == "text")
         return Turn(
             text=numbering.unnumbered(text, talk.reply_schema) if talk.reply_schema else text,
             usage=completion.usage,
-            content=tuple(_as_sent(block) for block in message.content),
-            calls=tuple(ToolCall(id=b.id, name=b.name, input=b.input) for b in message.content if b.type == "tool_use"),
+            content=tuple(map(_as_sent, blocks)),
+            calls=calls,
         )
 
     @step_named("count_tokens")
