@@ -127,4 +127,5 @@ def test_a_change_that_is_slow_to_read_holds_up_only_its_authors_checks_and_thos
     finally:
         slow.resume()
     until(lambda: (verdicts(first), verdicts(second)) == (["success"], ["action_required", "success"]))
+    until(lambda: "### Done" in second.issue.comments[-1].body)  # which is edited after the check
     gate.skim()

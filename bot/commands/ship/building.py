@@ -17,6 +17,7 @@ async def build(ctx: Context, assignment: Assignment, inspect: Inspect, *, sandb
     ) as workspace:
         harness = Harness(workspace, ctx.config, inspect, is_revision=assignment.pull is not None)
         task, images, notes = await briefing(ctx, assignment, await ctx.step(harness.guide))
+        await ctx.step(ctx.check_cancelled)  # waiting for a runner and setting up can take minutes
         await ctx.progress("Reading the task and the code")
         work = await CodingAgent(ctx, harness).run(task, images)
     return work.but(warnings=(*work.warnings, *notes))
