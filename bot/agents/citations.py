@@ -11,7 +11,7 @@ from bot.agents.quotes import Haystack, Span
 from bot.agents.quotes import tokens as tokens
 from bot.domain import Value
 from bot.text.secrets import redact_lines
-from bot.text.templates import Trusted, indented, prompt, reply
+from bot.text.templates import Trusted, fence_for, indented, prompt, reply
 
 _LONGEST_QUOTE = 2_000
 _BESIDE = 100
@@ -61,7 +61,7 @@ class Citation(Value):
         shown = [line if len(line) <= _SHOWN_WIDTH else line[:_SHOWN_WIDTH] + "…" for line in lines[:_SHOWN_LINES]]
         if lines[_SHOWN_LINES:]:
             shown.append("…")
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", self.quote))])
+        fence = fence_for(self.quote)
         suffix = re.search(r"\.(\w{1,10})$", self.path, re.ASCII)  # GitHub takes it as the name of a language
         code = "\n".join([fence + (suffix[1] if suffix else ""), *shown, fence])
         item = reply("bot", "citation_item", label=self.but(quote="").markdown, code=code)

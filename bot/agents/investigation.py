@@ -142,7 +142,7 @@ class _Case(Generic[R]):
         self.answer: R | None = None
         self.failure: Failure | None = None
         self._faults = ""
-        self._is_settled = self._was_misfit = self._was_cut_short = False
+        self._is_settled = self._was_misfit = False
         self._lacks_tools = bool(tools) and not self.has_tools
         turns = caps.turns_left(taken=0)
         self._must_answer = turns == 1
@@ -186,7 +186,7 @@ class _Case(Generic[R]):
         if isinstance(answer, Failure):
             self.failure = answer
         else:
-            self._was_cut_short |= self.answer is None and self.session.failure is not None
+            self._was_stopped |= self.answer is None and self.session.failure is not None
             await self._take(answer)
 
     def _room(self, at_once: int) -> int:
@@ -221,11 +221,13 @@ class _Case(Generic[R]):
 
     def _after_looking(self) -> str:
         if self._must_answer:
-            self._was_stopped, self.session.ending = self._was_stopped or self.answer is None, "turns"
+            self._was_stopped |= self.answer is None
+            self.session.ending = "turns"
             return ""
         left = 1 if self.answer else self._turns_left()
         if left == 1:
-            self._must_answer, self._was_stopped = True, self._was_stopped or self.answer is None
+            self._was_stopped |= self.answer is None
+            self._must_answer = True
             return "This is your last turn, so call no more tools. Answer now, and say what you could not find out."
         return f"You have {left} turns left, with the one that answers." if left <= _WARNING_TURNS else ""
 
@@ -236,7 +238,7 @@ class _Case(Generic[R]):
         lost_tools = self.session.failure is not None and self.session.failure.lacks_tools
         if self._lacks_tools or (lost_tools and not self.session.seen):
             return f"`{self.session.agent.model.name}` cannot use tools, so it answered without reading the code."
-        if self._was_stopped or self._was_cut_short:
+        if self._was_stopped:
             return "The agent reached its limit on reading, and answered from what it had seen."
         return ""
 

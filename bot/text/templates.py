@@ -40,6 +40,11 @@ def indented(text: str, prefix: str) -> str:
     return "".join(prefix + line if line.strip(" \t\n") or prefix.strip() else line for line in lines)
 
 
+def fence_for(code: str) -> str:
+    """Return a fence of backticks that nothing in the code can close."""
+    return "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+
+
 def _line(value: object) -> str:
     if isinstance(value, Trusted):
         return value
@@ -69,7 +74,7 @@ def _quote(text: str) -> Trusted:
 
 def _code(text: str) -> Trusted:
     """Return the text as a fenced block that it cannot close."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    fence = fence_for(text)
     return Trusted(defuse(f"{fence}\n{text.strip()}\n{fence}"))
 
 
