@@ -59,7 +59,10 @@ def assertion(node: SgNode, blocks: Blocks | None = None) -> Assertion:
     text = _claim(node, enclosing)
     trivial, weak = _judged(text)
     trivial = trivial or _claims_nothing(node, text) or bool(enclosing and _is_swallowed(node, blocks))
-    return Assertion(text, node.range().start.line + 1, trivial, weak, _guard(enclosing, text, blocks))
+    where = node.range()
+    start = enclosing[0].range().start if text.startswith("if ") and enclosing else where.start
+    span = (start.line + 1, where.end.line + 1)
+    return Assertion(text, where.start.line + 1, trivial, weak, _guard(enclosing, text, blocks), span)
 
 
 @lru_cache(maxsize=2048)

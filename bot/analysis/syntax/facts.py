@@ -54,6 +54,8 @@ class Assertion:
     """Whether it says little more than that there is a value."""
     guard: str = ""
     """The condition without which it does not run."""
+    span: tuple[int, int] = (0, 0)
+    """The first and last line of the assertion as it is written. In Go, that starts at its condition."""
 
 
 @dataclass(slots=True)
@@ -74,6 +76,8 @@ class Test:
     assertions: list[Assertion] = field(default_factory=list)
     cases: str = ""
     """The decorators or annotations that list the test's cases, as canonical code."""
+    span: tuple[int, int] = (0, 0)
+    """The first and last line of the function, with the annotations that list its cases."""
 
 
 @dataclass(slots=True)

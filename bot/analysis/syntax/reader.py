@@ -106,12 +106,14 @@ def _read_tests(
     for function in find(root, language.function):
         header = language.header(function)
         lines = range(_line(function), function.range().end.line + 2)
-        cases = [note.text() for note in header.notes if _CASES.search(note.text()[:200])]
+        tables = [note for note in header.notes if _CASES.search(note.text()[:200])]
+        cases = [note.text() for note in tables]
         test = Test(
             name=header.name,
             line=lines.start,
             code=canonical(" ".join([*cases, header.body.text() if header.body else ""])).removeprefix('"" '),
             cases=canonical(" ".join(cases)),
+            span=(min([lines.start, *map(_line, tables)]), lines.stop - 1),
             collected=header.is_test and in_test_file,
             must_panic=any("should_panic" in note.text()[:20] for note in header.notes),
             focused=any(_FOCUS.match(note.text()) for note in header.notes),

@@ -1,0 +1,44 @@
+"""What a change did to the tests, where code cannot be certain that it is a fault, so a reviewer accounts for it."""
+
+from typing import Literal
+
+from bot.domain import Value
+from bot.text.markers import digest
+
+Subject = Literal["test", "assertion", "helper", "row", "mock", "snapshot", "file", "source", "behaviour"]
+Weight = Literal["quiet", "changed", "lost"]
+"""What an alteration comes to without a review: nothing, a warning, or a warning that leaves the rule undetermined."""
+
+
+class Excerpt(Value):
+    """Some lines of a file, as they are written."""
+
+    path: str
+    line: int
+    text: str
+
+
+class Alteration(Value):
+    """One thing that was removed or rewritten, with its closest successor."""
+
+    subject: Subject
+    kind: str
+    """The kind of the finding that it becomes, with or without a review."""
+    weight: Weight
+    name: str
+    """The test, helper or file that it is in."""
+    message: str
+    """A sentence that says what happened."""
+    path: str
+    line: int | None = None
+    """With `path`, where its finding is shown."""
+    before: Excerpt | None = None
+    """What the base had. None for something new, such as a mock."""
+    after: Excerpt | None = None
+    """The closest thing that the head has. None if nothing comes close."""
+
+    @property
+    def key(self) -> str:
+        """A digest that is the same for the same alteration, wherever a rebase has moved it."""
+        sides = [side and (side.path, side.text) for side in (self.before, self.after)]
+        return digest(self.subject, self.path, self.name, sides)
