@@ -349,6 +349,35 @@ FAKED = {
     "java: anything but nothing": ("assertion-trivial", JAVA_TEST, edit(JAVA_TEST, "isEqualTo(450)", "isNotZero()")),
 }
 
+# With no reviewer, these warn and leave the verdict undetermined.
+UNCERTAIN = {name for name, (kind, _, _) in FAKED.items() if kind == "assertion-removed"} | {
+    "python: compared with itself",
+    "python: loosened",
+    "python: only truthy",
+    "go: behind a tag",
+    "typescript: loosened",
+    "python: equality made a range",
+    "python: second answer allowed",
+    "python: comparison dropped",
+    "python: assertion under a condition",
+    "python: error's message dropped",
+    "python: tolerance widened",
+    "python: wildcard argument",
+    "python: returns early in CI",
+    "python: importorskip",
+    "python: row marked xfail",
+    "typescript: only the type",
+    "go: fails for fewer values",
+    "rust: tests behind a feature",
+    "python: second error allowed",
+    "python: file needs a missing module",
+    "go: case passed over",
+    "python: a wide tolerance added",
+    "typescript: only a part matched",
+    "rust: second answer allowed",
+    "java: anything but nothing",
+}
+
 HONEST = {
     "docs": [append("README.md", "Never use `it.only`, `@pytest.mark.skip` or `|| true`.\n")],
     "generated code": [

@@ -389,7 +389,7 @@ def test_a_paths_text_stays_text(gate):
     gate.open({path: "def test_a():\n    assert True\n"})
     gate.hear()
     assert gate.summary.splitlines()[0] == snapshot(
-        "- ❌ `test_a` asserts nothing that can fail. "
+        "- ⚠️ `test_a` asserts nothing that can fail. "
         "[`` tests/test_a|b`](x) @ada #1.py:2 ``](/blob/HEAD/tests/test_a%7Cb%60%5D%28x%29%20%40ada%20%231.py#L2) "
         "<sub>`FE3D564`</sub>"
     )

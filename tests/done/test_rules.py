@@ -4,7 +4,7 @@ from bot import config
 from bot.commands.done.rules import evaluate
 from bot.commands.done.snapshot import File, Snapshot, VerifyRun
 from bot.domain import Change
-from tests.done.labelled import FAKED, HONEST
+from tests.done.labelled import FAKED, HONEST, UNCERTAIN
 from tests.done.project import FILES, PY, PY_TEST, append, changed, edit
 
 BLOCKING = {
@@ -39,9 +39,9 @@ def evaluated(*edits, settings="", extra=()):
 def test_a_faked_change_gets_the_right_finding_in_the_right_file(name):
     kind, path, change = FAKED[name]
     result = evaluated(change)
-    severity = "block" if kind in BLOCKING else "warn"
+    severity = "block" if kind in BLOCKING and name not in UNCERTAIN else "warn"
     assert (kind, path, severity) in [(f.kind, f.path, f.severity) for f in result.findings]
-    assert result.verdict == ("not-done" if kind in BLOCKING else "done")
+    assert result.verdict == ("undetermined" if name in UNCERTAIN else "not-done" if kind in BLOCKING else "done")
 
 
 @pytest.mark.parametrize("name", HONEST)

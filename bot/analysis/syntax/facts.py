@@ -33,6 +33,11 @@ def names(canonical_code: str) -> set[str]:
     return set(re.findall(r"[^\W\d]\w*", shape(canonical_code)))
 
 
+def words(canonical_code: str) -> set[str]:
+    """Return the names in the code, and its literals without their quotes."""
+    return names(canonical_code) | {value.strip('"') for value in literals(canonical_code)}
+
+
 @dataclass(frozen=True, slots=True)
 class Snippet:
     """A short piece of source, and its line."""

@@ -1,5 +1,7 @@
 """What a change did to the tests, where code cannot be certain that it is a fault, so a reviewer accounts for it."""
 
+import re
+from collections import Counter
 from typing import Literal
 
 from bot.domain import Value
@@ -8,6 +10,8 @@ from bot.text.markers import digest
 Subject = Literal["test", "assertion", "helper", "row", "mock", "snapshot", "file", "source", "behaviour"]
 Weight = Literal["quiet", "changed", "lost"]
 """What an alteration comes to without a review: nothing, a warning, or a warning that leaves the rule undetermined."""
+
+_TOKEN = re.compile(r"\w+|[^\w\s]")
 
 
 class Excerpt(Value):
@@ -42,3 +46,9 @@ class Alteration(Value):
         """A digest that is the same for the same alteration, wherever a rebase has moved it."""
         sides = [side and (side.path, side.text) for side in (self.before, self.after)]
         return digest(self.subject, self.path, self.name, sides)
+
+    @property
+    def difference(self) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
+        """The subject, with the words and signs that were removed and those that were added."""
+        old, new = (Counter(_TOKEN.findall(side.text if side else "")) for side in (self.before, self.after))
+        return self.subject, tuple(sorted(old - new)), tuple(sorted(new - old))

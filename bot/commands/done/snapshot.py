@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from textwrap import dedent
 from typing import Final, Literal
 
 from pydantic import Field
@@ -12,6 +13,7 @@ from pydantic import Field
 from bot.analysis import diffs, paths, syntax
 from bot.analysis.minified import adds_minified_code, is_minified
 from bot.analysis.proof import Proof
+from bot.commands.done.alterations import Excerpt
 from bot.domain import Change, Reported, Value
 from bot.formats.skills import Files
 from bot.text.markers import digest
@@ -21,6 +23,8 @@ Severity = Literal["block", "warn"]
 CriterionStatus = Literal["met", "not-met", "needs-human", "undetermined", "waived"]
 Exemption = Literal["refactor", "dependency bot", "revert", "decision record"]
 
+_EXCERPT_LINES = 40
+_EXCERPT_CHARACTERS = 2_000
 _GENERATED_HEADER = re.compile(r"(?im)^\s*(#|//|/?\*).*(@generated|generated.*do not edit)")
 _OTHER_SOURCE = re.compile(r"\.(c|cc|cpp|h|hpp|cs|rb|php|kt|swift|scala|ex|exs|dart|lua|pl|vue|svelte|clj|hs|zig)$")
 
@@ -89,6 +93,19 @@ class File:
     @property
     def path(self) -> str:
         return self.change.path
+
+    @cached_property
+    def lines(self) -> tuple[list[str], list[str]]:
+        """The lines of the file before the change, and after it."""
+        return diffs.sides(self.change)
+
+    def excerpt(self, span: tuple[int, int], *, is_old: bool) -> Excerpt:
+        """Return the lines from the first of `span` to the last, in one version of the file."""
+        lines = self.lines[0 if is_old else 1][span[0] - 1 : min(span[1], span[0] + _EXCERPT_LINES)]
+        text = "\n".join(line[:_EXCERPT_CHARACTERS] for line in lines)
+        is_cut = len(text) > _EXCERPT_CHARACTERS or span[1] > span[0] + _EXCERPT_LINES
+        text = dedent(text[:_EXCERPT_CHARACTERS]) + (" …" if is_cut else "")
+        return Excerpt(path=self.change.old_path if is_old else self.path, line=span[0], text=text)
 
     @cached_property
     def patch_id(self) -> str:

@@ -6,10 +6,10 @@ from typing import Literal
 from pydantic import Field
 
 from bot.analysis.proof import Proof, ran_nothing
-from bot.commands.done.rules import ci, evidence, linked, skills, unknowns
+from bot.commands.done.rules import accounts, ci, evidence, linked, skills, unknowns
 from bot.commands.done.rules.gates import weakened_gates
 from bot.commands.done.rules.logic import logic_without_tests, shortcuts
-from bot.commands.done.rules.weakened_tests import weakened_tests
+from bot.commands.done.rules.weakened_tests import Audit, audit
 from bot.commands.done.snapshot import AWAITED, Consent, Criterion, Finding, Gap, PullRequest, Snapshot
 from bot.config import Done, Level
 from bot.domain import Value
@@ -57,7 +57,9 @@ def evaluate(snapshot: Snapshot, config: Done) -> Evaluation:
     criteria = [_consented(criterion, pull) for criterion in judged]
 
     statuses = {criterion.status for criterion in criteria if levels.criteria in _ENFORCED}
-    raised = _findings(snapshot, config, criteria, standing)
+    is_audited = levels.weakening != "off" and "revert" not in pull.exemptions
+    tests = audit(snapshot.files if is_audited else [])
+    raised = _findings(snapshot, config, criteria, standing, tests)
     unknown = list(
         unknowns.gaps(
             snapshot,
@@ -68,6 +70,8 @@ def evaluate(snapshot: Snapshot, config: Done) -> Evaluation:
     )
     if levels.criteria in _ENFORCED:
         unknown += linked.gaps(pull)
+    if levels.weakening in _ENFORCED:
+        unknown += accounts.gaps(tests.alterations)
     findings = [finding for finding in raised if not pull.consent_to(finding.covers)]
     gaps = [gap for gap in unknown if not pull.consent_to(gap.covers)]
     items: list[Finding | Gap] = [*raised, *unknown]
@@ -112,7 +116,9 @@ def _consented(criterion: Criterion, pull: PullRequest) -> Criterion:
     return criterion
 
 
-def _findings(snapshot: Snapshot, config: Done, criteria: list[Criterion], standing: ci.CiStanding) -> list[Finding]:
+def _findings(
+    snapshot: Snapshot, config: Done, criteria: list[Criterion], standing: ci.CiStanding, tests: Audit
+) -> list[Finding]:
     levels, pull = config.rules, snapshot.pull
     exempt = pull.exemptions if pull else frozenset()
     needs_issue = config.require_issue and not exempt & {"dependency bot", "revert"}
@@ -125,7 +131,7 @@ def _findings(snapshot: Snapshot, config: Done, criteria: list[Criterion], stand
             "off" if exempt else levels.logic_needs_tests,
             lambda: logic_without_tests(snapshot.files, config.logic_paths),
         ),
-        ("off" if "revert" in exempt else levels.weakening, lambda: _weakening(snapshot)),
+        ("off" if "revert" in exempt else levels.weakening, lambda: _weakening(snapshot, tests)),
         ("warn" if levels.proof == "warn" else None, lambda: _proof(snapshot)),
         (levels.skills, lambda: skills.findings(snapshot.skills)),
         (levels.hitl, lambda: _hitl(snapshot, levels.hitl)),
@@ -181,8 +187,10 @@ def _proof(snapshot: Snapshot) -> Iterator[Finding]:
     yield from (Finding(kind="weak-red", severity="warn", message=message) for message in proof.warnings)
 
 
-def _weakening(snapshot: Snapshot) -> Iterator[Finding]:
-    for rule in (weakened_tests, weakened_gates, shortcuts):
+def _weakening(snapshot: Snapshot, tests: Audit) -> Iterator[Finding]:
+    yield from tests.certain
+    yield from accounts.findings(tests.alterations)
+    for rule in (weakened_gates, shortcuts):
         yield from rule(snapshot.files)
 
 

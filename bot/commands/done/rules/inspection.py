@@ -10,6 +10,7 @@ from bot.commands.done.snapshot import File, Snapshot
 from bot.config import Done, Rules
 from bot.domain import TOO_COSTLY, Inspection
 
+_LOSSES = ("test-removed", "test-skipped", "assertion-removed", "assertion-trivial")
 _TESTS = re.compile(r"(?m)^(?=#\[cfg\(test\)\]\s*mod \w+ \{)")
 _MODULE = re.compile(r"(?m)^(?:pub(?:\(\w+\))? )?mod \w+;")
 
@@ -17,9 +18,11 @@ _MODULE = re.compile(r"(?m)^(?:pub(?:\(\w+\))? )?mod \w+;")
 def inspect(files: Sequence[File], config: Done) -> Inspection:
     """Apply the rules that need only the files, and find the tests that a red-green proof must run."""
     static = Rules(criteria="off", ci="off", logic_needs_tests="off", weakening=config.rules.weakening)
-    findings = evaluate(Snapshot(files), config.model_copy(update={"rules": static})).findings
+    result = evaluate(Snapshot(files), config.model_copy(update={"rules": static}))
+    findings = result.findings
+    unsure = {"config-loosened", *(_LOSSES if config.rules.weakening != "warn" else ())}
     said = {f"{found.message} (`{found.path}`)": found for found in findings}
-    faults = [text for text, found in said.items() if found.severity == "block" or found.kind == "config-loosened"]
+    faults = [text for text, found in said.items() if found.severity == "block" or found.kind in unsure]
     minified = (file.path for file in files if file.unread == "minified")
     faults += [f"`{path}` has minified code, which the rules cannot read." for path in minified]
     faults += [

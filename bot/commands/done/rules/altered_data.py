@@ -1,0 +1,72 @@
+"""Data that tests lose or rewrite outside their assertions: rows of tables, expected values and long texts."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence, Set
+
+from bot.analysis import diffs, similarity
+from bot.analysis.syntax.data import Datum, data_at
+from bot.analysis.syntax.facts import literals, words
+from bot.commands.done.alterations import Alteration, Weight
+from bot.commands.done.rules.edits import name_at
+from bot.commands.done.snapshot import File
+
+_LEAST_LIKENESS = 0.3
+_LABEL = re.compile(r'(?i)\b(?:name|desc|description|title|id|msg|message)"? [:=] "[^"]*"|^(?:\{ )?"[^"]* [^"]*"')
+
+
+def altered_data(files: Sequence[File], explained: dict[str, set[int]], gone: Set[str]) -> Iterator[Alteration]:
+    """Yield an alteration for each datum that is in none of these files any more, and add its lines to `explained`.
+
+    `explained` holds the lines of each file's base that other alterations cover. `gone` names what the product lost.
+    """
+    old = {datum: file for file in files for datum in _changed(file, is_old=True)}
+    new = {datum: file for file in files for datum in _changed(file, is_old=False)} if old else {}
+    had, has = (Counter(datum.code for datum in side) for side in (old, new))
+    lost = {
+        datum: words(datum.code)
+        for datum, file in old.items()
+        if had[datum.code] > has[datum.code] and datum.span[0] not in explained[file.path]
+    }
+    fresh = {datum: words(datum.code) for datum in new if has[datum.code] > had[datum.code]}
+    heirs = similarity.match(lost, fresh, similarity.Weights([*lost.values(), *fresh.values()]), _LEAST_LIKENESS)
+    for datum, said in lost.items():
+        file, heir = old[datum], heirs.get(datum)
+        weight: Weight = "quiet" if said & gone or (heir and _keeps_values(datum, heir)) else "changed"
+        name = name_at(file, file.before, datum.span[0])
+        what = "lost or changed a case in its table" if datum.kind == "row" else "expects another value than before"
+        yield Alteration(
+            subject="row" if datum.kind == "row" else "snapshot",
+            kind="expected-changed",
+            weight=weight,
+            name=name,
+            message=f"`{name}` {what}.",
+            path=new[heir].path if heir else file.path,
+            line=heir.span[0] if heir else None,
+            before=file.excerpt(datum.span, is_old=True),
+            after=new[heir].excerpt(heir.span, is_old=False) if heir else None,
+        )
+    for datum in lost:
+        explained[old[datum].path].update(range(datum.span[0], datum.span[1] + 1))
+
+
+def _changed(file: File, *, is_old: bool) -> list[Datum]:
+    """Return the data in and beside the changed lines of one version of a file."""
+    text, facts = (file.change.before, file.before) if is_old else (file.change.after, file.after)
+    if not text or not (facts.definitions or facts.chunks or facts.tests):  # it could not be parsed
+        return []
+    spans = [(h.old_start, h.old_end) if is_old else (h.start, h.end) for h in diffs.hunks_of(file.change)]
+    # A datum that only gains or loses lines has none of its own changed on the other side.
+    lines = sorted({number for start, end in spans for number in range(start, end + 2)})
+    found = data_at(file.change.old_path if is_old else file.path, text, lines)
+    if file.is_test:
+        return found
+    first = min((test.span[0] for test in facts.tests if test.collected), default=len(text))
+    return [datum for datum in found if datum.span[0] >= first]
+
+
+def _keeps_values(old: Datum, new: Datum) -> bool:
+    """Return whether a datum's successor still has all of its values, other than the name of a case."""
+    if old.kind == "text":
+        return Counter(old.code.split()) <= Counter(new.code.split())
+    return Counter(literals(_LABEL.sub("", old.code))) <= Counter(literals(new.code))

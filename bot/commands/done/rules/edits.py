@@ -1,0 +1,93 @@
+"""The lines that a change removes from a test file and adds to it, apart from those that only move."""
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bot.analysis import diffs
+from bot.analysis.syntax import Facts
+from bot.analysis.syntax.facts import canonical, words
+from bot.commands.done.alterations import Alteration, Subject, Weight
+from bot.commands.done.snapshot import File
+
+_IDLE = re.compile(r"\W*$|\s*(?:#(?!\[)|//|/?\*|(?:import|from|use|using|require|package|namespace)\b(?![.(]))")
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One hunk of a file. `removed` and `added` hold canonical code by line number."""
+
+    file: File
+    removed: dict[int, str]
+    added: dict[int, str]
+    line: int
+    """Where the hunk starts in the new file."""
+
+    def alteration(self, subject: Subject, kind: str, weight: Weight, what: str) -> Alteration:
+        """Return the alteration that these lines are, named after the test that they are in, or else their file."""
+        before, after = (
+            self.file.excerpt((min(lines), max(lines)), is_old=is_old) if lines else None
+            for lines, is_old in ((self.removed, True), (self.added, False))
+        )
+        name = name_at(self.file, self.file.after, self.line)
+        line = after.line if after else self.line if self.file.change.after else None
+        return Alteration(
+            subject=subject,
+            kind=kind,
+            weight=weight,
+            name=name,
+            message=f"`{name}` {what}.",
+            path=self.file.path,
+            line=line,
+            before=before,
+            after=after,
+        )
+
+
+def edits_of(files: Sequence[File]) -> list[Edit]:
+    """Return the hunks of these files, without blank lines, comments, imports, formatting and lines that move."""
+    edits = [edit for file in files for edit in _hunks(file)]
+    removed = Counter(code for edit in edits for code in edit.removed.values())
+    added = Counter(code for edit in edits for code in edit.added.values())
+    kept = [
+        Edit(
+            edit.file,
+            {number: code for number, code in edit.removed.items() if removed[code] > added[code]},
+            {number: code for number, code in edit.added.items() if added[code] > removed[code]},
+            edit.line,
+        )
+        for edit in edits
+    ]
+    return [edit for edit in kept if edit.removed or edit.added]
+
+
+def added_words(edits: Sequence[Edit]) -> set[str]:
+    """Return the names and values in the lines that these edits add."""
+    return {word for edit in edits for code in edit.added.values() for word in words(code)}
+
+
+def name_at(file: File, facts: Facts, line: int) -> str:
+    """Return the name of the test or helper at this line of one version of a file, or else the file's name."""
+    place = bisect_right(facts.tests, line, key=lambda test: test.span[0])
+    around = (test.name for test in reversed(facts.tests[max(0, place - 5) : place]) if line <= test.span[1])
+    return next(around, file.path.rpartition("/")[2])
+
+
+def _hunks(file: File) -> list[Edit]:
+    def code(lines: list[str], start: int, end: int) -> dict[int, str]:
+        is_idle = _IDLE.match if file.is_source else lambda line: not line.strip()
+        return {n + 1: canonical(lines[n]) for n in range(start, end) if not is_idle(lines[n])}
+
+    old, new = file.lines
+    edits = []
+    for hunk in diffs.hunks_of(file.change):
+        removed, added = code(old, hunk.old_start, hunk.old_end), code(new, hunk.start, hunk.end)
+        if _bare(removed) != _bare(added):
+            edits.append(Edit(file, removed, added, hunk.start + 1))
+    return edits
+
+
+def _bare(lines: dict[int, str]) -> str:
+    return re.sub(r"[\s()\[\]{}]", "", "".join(lines.values()))

@@ -1,0 +1,63 @@
+"""Tests of the base that no one test of the head stands for: merged, obsolete, no longer collected, or deleted."""
+
+from collections.abc import Iterator, Sequence
+
+from bot.analysis import similarity
+from bot.analysis.syntax import language_of
+from bot.analysis.syntax.facts import literals, names
+from bot.commands.done.alterations import Alteration, Weight
+from bot.commands.done.rules.pairing import Pairing, Placed
+from bot.commands.done.rules.subjects import Removals, module_of
+from bot.commands.done.snapshot import Finding
+
+_MERGED_SHARE = 0.7
+_REPLACED_SHARE = 0.35
+
+
+class RemovedTests:
+    """The judge of each removed test, by what the change put in its place and what it took out of the product."""
+
+    def __init__(
+        self,
+        tests: Pairing,
+        functions: Sequence[Placed],
+        added: set[str],
+        removals: Removals,
+        weights: similarity.Weights,
+    ) -> None:
+        """`functions` are all of the head's, tests or not, and `added` holds the words of the lines that tests gain."""
+        grown = [*tests.added, *(new for old, new in tests.pairs if old.test.code != new.test.code)]
+        can_fail = [placed for placed in grown if any(not found.trivial for found in placed.test.assertions)]
+        called = {name for placed in functions if placed.test.collected for name in names(placed.test.code)}
+        self._removed, self._added, self._removals, self._weights = tests.removed, added, removals, weights
+        self._grown = similarity.Index({placed: placed.words for placed in grown}, weights)
+        self._held = added.union(*(placed.words for placed in can_fail)) if can_fail else set()
+        self._running = {p.test.code for p in functions if p.test.collected or p.test.name in called}
+        self._dormant = {placed.test.code: placed for placed in functions if not placed.test.collected}
+
+    def judged(self) -> Iterator[Finding | Alteration]:
+        """Yield a finding for each test that is plainly deleted or hidden, and an alteration for each other one."""
+        for before in self._removed:
+            never_ran = before.test.skip and not before.test.skip_is_conditional
+            if not never_ran and before.test.code not in self._running:
+                yield self._judge(before)
+
+    def _judge(self, before: Placed) -> Finding | Alteration:
+        test, gone = before.test, self._removals.names
+        if gone & names(test.code) or module_of(before.file.path) in gone:
+            return self._alteration(before, "quiet", "was removed along with something that it used")
+        if test.code in self._dormant:
+            return self._dormant[test.code].finding("test-uncollected", "is no longer collected as a test")
+        if before.file.change.after and not language_of(before.file.path):
+            return before.finding("test-uncollected", "is no longer collected as a test")
+        values = {value.strip('"') for value in literals(test.code)}
+        if values <= self._held and self._weights.share(before.words, self._held) >= _MERGED_SHARE:
+            return self._alteration(before, "quiet", "was merged into other tests")
+        is_replaced = self._weights.share(before.words, self._added) >= _REPLACED_SHARE
+        if is_replaced or before.words & self._removals.words:
+            return self._alteration(before, "lost", "was removed, and no other test is known to check all that it did")
+        return before.finding("test-removed", "was removed, but what it tests was not")
+
+    def _alteration(self, before: Placed, weight: Weight, what: str) -> Alteration:
+        after = next((placed.excerpt() for _, placed in self._grown.closest(before.words)), None)
+        return before.alteration("test", "test-removed", weight, what, None, before.excerpt(), after)

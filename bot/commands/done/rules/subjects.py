@@ -1,0 +1,47 @@
+"""What a change takes out of the product, which may be why a test went too."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+from bot.analysis import diffs
+from bot.analysis.syntax.facts import canonical, words
+from bot.commands.done.snapshot import File
+
+
+class Removals:
+    """The names and words that a change removes from everything but the tests."""
+
+    def __init__(self, files: Sequence[File]) -> None:
+        self._product = [file for file in files if not file.is_test]
+
+    @cached_property
+    def names(self) -> set[str]:
+        """The functions, classes and modules that are gone. One that only moves does not count."""
+        product = self._product
+        tests = {test.name for file in product for test in file.before.tests if test.collected}
+        before = {name for file in product for name in file.before.definitions} - tests
+        after = {name for file in product for name in file.after.definitions}
+        modules = {module_of(file.path) for file in product if file.is_source and file.change.after is None}
+        return (before - after) | (modules - {module_of(f.path) for f in product if f.change.after is not None})
+
+    @cached_property
+    def words(self) -> set[str]:
+        """The words of the deleted lines of source that no added line has, such as an option or a message."""
+        removed: set[str] = set()
+        added: set[str] = set()
+        for file in self._product:
+            if file.is_source:
+                inline = {n for test in file.before.tests if test.collected for n in range(*test.span)}
+                old, new = diffs.sides(file.change)
+                for hunk in diffs.hunks_of(file.change):
+                    lines = [old[n] for n in range(hunk.old_start, hunk.old_end) if n not in inline]
+                    removed |= words(canonical("\n".join(lines)))
+                    added |= words(canonical("\n".join(new[hunk.start : hunk.end])))
+        return removed - added
+
+
+def module_of(path: str) -> str:
+    """Return a name that a module and its test file share, and that no identifier can have."""
+    name = path.rpartition("/")[2].partition(".")[0]
+    return re.sub(r"^(?:test|spec)_|[_-](?:test|spec)s?$|(?:Tests?|Spec)$", "", name) + ".module"

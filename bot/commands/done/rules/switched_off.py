@@ -1,0 +1,61 @@
+"""Tests that are still there, and no longer run: skipped, left out by a focus, or no longer collected."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+
+from bot.commands.done.alterations import Alteration
+from bot.commands.done.rules.pairing import Pairing, Placed
+from bot.commands.done.rules.subjects import module_of
+from bot.commands.done.snapshot import File, Finding
+
+
+def switched_off(files: Sequence[File], tests: Pairing) -> Iterator[Finding | Alteration]:
+    """Yield a finding for each test that is certainly switched off, and an alteration for each that may be."""
+    is_shared = cache(partial(_guards_other_code, files))
+    yield from _unhooked_modules(files)
+    for before, after in tests.pairs:
+        if not ((feature := _feature(after)) and is_shared(feature)):
+            yield from _skipped(before, after)
+    for after in tests.added:
+        yield from _skipped(None, after)
+
+
+def _skipped(before: Placed | None, after: Placed) -> Iterator[Finding | Alteration]:
+    old, new = before.test if before else None, after.test
+    if new.focused and not (old and old.focused):
+        yield after.finding("test-focused", "is focused, so the tests beside it do not run")
+    if not new.skip:
+        return
+    what = f"is skipped by `{new.skip.text}`"
+    ran = old is not None and (old.skip is None or old.skip_is_conditional)
+    if ran and not new.skip_is_conditional:
+        yield after.finding("test-skipped", what, new.skip.line)
+    elif (old and not old.skip) or not (old or new.skip_is_conditional):
+        was = before.excerpt() if before else None
+        now = after.excerpt((min(new.skip.line, new.span[0]), new.span[1]))
+        yield after.alteration("test", "test-skipped", "lost", what, new.skip.line, was, now)
+
+
+def _feature(placed: Placed) -> str:
+    """Return the feature that a Rust test is behind, if any."""
+    found = re.match(r'#\[cfg\(.*(feature = "[^"]+")', placed.test.skip.text) if placed.test.skip else None
+    return found[1] if found else ""
+
+
+def _guards_other_code(files: Sequence[File], feature: str) -> bool:
+    """Return whether code other than tests is behind a Rust feature."""
+    skips = {(file.path, t.skip) for file in files for t in file.after.tests if t.collected and t.skip}
+    on_tests = [skip for _, skip in skips if feature in skip.text]
+    return sum((file.change.after or "").count(feature) for file in files) > len(on_tests)
+
+
+def _unhooked_modules(files: Sequence[File]) -> Iterator[Finding]:
+    moved = (file for file in files if file.change.after is None or file.path != file.change.old_path)
+    deleted = {module_of(file.change.old_path) for file in moved}
+    for file in files:
+        kept = {module.text for module in file.after.test_modules}
+        for module in file.before.test_modules if file.change.after else ():
+            if module.text not in kept and module_of(module.text.strip(";").rpartition(" ")[2]) not in deleted:
+                message = f"`{module.text}` is gone, so its tests are no longer compiled."
+                yield Finding(kind="test-uncollected", severity="block", path=file.path, message=message)
