@@ -54,6 +54,20 @@ class Language:
     """The kinds of node in which a name can be declared."""
     optional_block: str = ""
     """The kind of a block whose braces can be left out around one statement."""
+    aliases: Callable[[SgNode], dict[str, str]] | None = None
+    """A function that returns the full name for each other name that a file gives to a part of its test library."""
+    calls: str = ""
+    """The kinds of node that can skip a test by such a name."""
+    skip_call: str = ""
+    """A pattern for the start of such a node, with the name in full."""
+    set_up: Rule | None = None
+    """The rule for a function that runs before each of the tests beside it."""
+    focus_note: str = "$^"
+    """A pattern for the start of a note that keeps the other tests from running."""
+    case_source: str = ""
+    """A pattern for a note that takes a test's cases from a definition, whose name is its first group."""
+    catches_failure: str = r"\b(?:AssertionError|Exception|BaseException|Throwable)\b"
+    """A pattern for the first line of a handler that would catch a failed assertion."""
 
 
 def kinds(names: str, regex: str | None = None) -> Rule:

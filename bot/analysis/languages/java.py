@@ -1,10 +1,22 @@
-"""Java, with JUnit and TestNG."""
+"""Java, with JUnit, TestNG, AssertJ, Truth and Mockito."""
 
 import re
 
 from ast_grep_py import SgNode
 
 from bot.analysis.languages.base import UNFINISHED, Header, Language, enclosing, kinds, name_of
+
+JVM_SKIP = (
+    r"^((\w+\.)*\w*(Assum\w+|Truth\w*)\.)?(assume\w*|abort)\("
+    r"|^throw (new )?[\w.]*(Skip|TestAborted|AssumptionViolated)Exception"
+)
+JVM_SKIP_NOTE = r"^@([\w.]+\.)?(Disabled\w*|Ignore\b|Enabled\w+|Test\(.*enabled *= *false)"
+JVM_CASE_SOURCE = r'MethodSource\("(\w+)"'
+JVM_FAILURE = r"\b(?:Assertion\w*Error|Error|Throwable)\b"  # a failed assertion is no Exception
+_ASSERTION = (
+    r"^((\w+\.)*(assert|verify)\w*|((\w+\.)*(Assert\w*|TestCase)\.)?fail|expect\.(that|withMessage)"
+    r"|(thrown|\w*[eE]xception)\.expect\w*|(BDD\w+\.)?then\w*)\("
+)
 
 
 def _header(method: SgNode) -> Header:
@@ -30,13 +42,16 @@ JAVA = Language(
     header=_header,
     assertion={
         "any": [
-            kinds("method_invocation", r"^((\w+\.)?(assert|verify)\w*|(Assert\w*\.)?fail)\(")
-            | {"not": {"inside": {"kind": "method_invocation"}}},
-            {"kind": "method_invocation", "has": {"field": "name", "regex": "^andExpect"}},
+            kinds("method_invocation", _ASSERTION) | {"not": {"inside": {"kind": "method_invocation"}}},
+            {"kind": "method_invocation", "has": {"field": "name", "regex": "^(andExpect|verify(Complete|Error))"}},
+            kinds("throw_statement", r"^throw new AssertionError"),
         ]
     },
-    skip=kinds("method_invocation", r"^(Assum\w+\.)?(assume\w+|abort)\("),
-    skip_note=r"^@([\w.]+\.)?(Disabled\w*|Ignore|Enabled\w+|Test\(.*enabled *= *false)",
+    skip=kinds("method_invocation throw_statement", JVM_SKIP),
+    skip_note=JVM_SKIP_NOTE,
+    set_up={"kind": "method_declaration", "has": kinds("modifiers", r"@([\w.]+\.)?Before")},
+    case_source=JVM_CASE_SOURCE,
+    catches_failure=JVM_FAILURE,
     stub=kinds("throw_statement", UNFINISHED),
     suppression=kinds("annotation", r"^@SuppressWarnings"),
     suffixes=("java",),

@@ -1,4 +1,4 @@
-"""JavaScript and TypeScript, with Jest, Vitest, Mocha and `node:test`."""
+"""JavaScript and TypeScript, with Jest, Vitest, Mocha, `node:test`, tap, AVA, Playwright and supertest."""
 
 from dataclasses import replace
 
@@ -8,14 +8,19 @@ from bot.analysis.languages.base import UNFINISHED, Header, Language, Rule, encl
 
 
 def _header(call: SgNode) -> Header:
-    callee, arguments = call.field("function"), call.field("arguments")
-    given = [node for node in arguments.children() if node.is_named()] if arguments else []
+    given = _arguments(call)
     body = next((node for node in given[1:] if node.kind() in ("arrow_function", "function_expression")), None)
-    suites = [function for suite in enclosing(call, "call_expression") if (function := suite.field("function"))]
-    options = [node for node in given[1:] if node.kind() == "object"]
+    calls = [call, *enclosing(call, "call_expression")]
+    callees = [callee for node in calls if (callee := node.field("function"))]
+    options = [option for node in calls for option in _arguments(node)[1:3] if option.kind() == "object"]
     name = given[0].text().strip("\"'`") if given else ""
     is_declaration = bool(given) and given[0].kind() in ("string", "template_string")
-    return Header(name, body, is_declaration, [*filter(None, [callee]), *suites, *options])
+    return Header(name, body, is_declaration, [*callees, *options])
+
+
+def _arguments(call: SgNode) -> list[SgNode]:
+    arguments = call.field("arguments")
+    return [node for node in arguments.children() if node.is_named()] if arguments else []
 
 
 _TYPES: tuple[Rule, ...] = (
@@ -27,6 +32,17 @@ _TYPES: tuple[Rule, ...] = (
     kinds("lexical_declaration variable_declaration", r"^[^=]*=\s*require\([^()]*\);?$"),
 )
 _CHAINED = {"kind": "call_expression", "stopBy": {"not": {"kind": "member_expression"}}}
+_SUITE_OR_TEST = r"(it|test|t|describe|suite|context|specify)"
+_TAP_OR_AVA = (
+    r"is|not|ok|notOk|true|false|truthy|falsy|like|has|type|error|fail|snapshot|regex|notRegex|match\w*|notMatch"
+    r"|\w*[eE]quals?|\w*[sS]ame|\w*[tT]hrows?(Async)?|rejects|resolves"
+)
+_ASSERTION = (
+    r"^(expect\w*\s*[(<]|expect\.(soft|poll|fail|unreachable)\(|(\w+\.)?assert\w*\s*[.(<]|fail\("
+    rf"|t\.({_TAP_OR_AVA})\(|\w+\.disableNetConnect\(|.*\.should\.\w)"
+)
+_ADDS_TO_A_CHAIN = {"field": "function", "has": {"field": "property", "regex": "^expect$"}}
+_TAKES_A_FUNCTION = {"field": "arguments", "has": kinds("arrow_function function_expression")}
 
 JAVASCRIPT = Language(
     grammar="tsx",  # it reads JavaScript and JSX too
@@ -34,14 +50,24 @@ JAVASCRIPT = Language(
     comments=("comment",),
     imports=("import_statement",),
     definitions=("function_declaration", "class_declaration", "method_definition"),
-    function=kinds("call_expression", r"^[xf]?(it|test)(\.\w+)*\s*[(`]")
+    function=kinds("call_expression", r"^([xf]?(it|test|specify)(\.\w+)*|(t|Deno|QUnit)\.test)\s*[(`]")
     | {"not": {"inside": {"kind": "call_expression", "field": "function"}}},
     header=_header,
-    assertion=kinds("call_expression", r"^(expect\w*\s*\(|(t\.)?assert\w*\s*[.(])")
-    | {"not": {"inside": {"kind": "member_expression", "inside": _CHAINED}}},
-    skip=kinds("call_expression", r"^(this|t|ctx|context|test)\.(skip|todo)\(\s*(.[^,]*)?\)$"),
-    skip_note=r"^(x(it|test|describe)\b|(it|test|describe|suite)(\.\w+)*\.(skip\w*|todo|fixme|failing|fails)\b"
+    assertion={
+        "any": [
+            kinds("call_expression", _ASSERTION)
+            | {"not": {"inside": {"kind": "member_expression", "inside": _CHAINED}}},
+            {"kind": "call_expression", "has": _ADDS_TO_A_CHAIN},
+            kinds("generic_type", r"^(Expect|Assert)(True|False)?<"),
+            kinds("throw_statement", r"(?i)^throw new \w*Error\(.(should (not|never)|must not) "),
+        ]
+    },
+    skip=kinds("call_expression", r"^((this|t|ctx|context|test|testInfo)\.(skip|todo|fixme)|skip|pending)\(")
+    | {"not": {"has": _TAKES_A_FUNCTION}, "inside": {"not": {"kind": "member_expression"}}},
+    skip_note=rf"^(x{_SUITE_OR_TEST}\b|{_SUITE_OR_TEST}(\.\w+)*\.(skip\w*|runIf|todo|fixme|failing|fails)\b"
     r"|\{.*\b(skip|todo): *(?! |false))",
+    focus_note=rf"f(it|describe)\b|{_SUITE_OR_TEST}(\.\w+)*\.only\b|\{{.*\bonly: *true",
+    set_up=kinds("call_expression", r"^(test\.)?before(Each|All)?\("),
     stub=kinds("throw_statement", UNFINISHED),
     variable={
         "kind": "variable_declarator",

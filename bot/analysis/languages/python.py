@@ -1,8 +1,15 @@
 """Python, with pytest and unittest."""
 
+import re
+
 from ast_grep_py import SgNode
 
-from bot.analysis.languages.base import Header, Language, enclosing, kinds, name_of
+from bot.analysis.languages.base import Header, Language, enclosing, find, kinds, name_of
+
+_SKIP = (
+    r"^((\w+\.)*pytest\.(\w+\.)?(skip|xfail|importorskip)|[\w.()]+\.skipTest)\(|^raise [\w.]*(SkipTest|skip\.Exception)"
+)
+_LIBRARY = re.compile(r"(_?pytest|unittest)\b")
 
 
 def _header(function: SgNode) -> Header:
@@ -15,6 +22,22 @@ def _header(function: SgNode) -> Header:
     return Header(name_of(function), function.field("body"), is_test and not is_fixture, notes)
 
 
+def _aliases(root: SgNode) -> dict[str, str]:
+    """Return the names that a file imports from pytest or unittest, and those that it gives to a mark that skips."""
+    aliases = {}
+    for statement in find(root, kinds("import_statement import_from_statement", "pytest|unittest")):
+        module = statement.field("module_name")
+        for name in statement.field_children("name"):
+            full = ".".join(node.text() for node in (module, name.field("name") or name) if node)
+            local = (name.field("alias") or name).text()
+            if _LIBRARY.match(full) and local != full:
+                aliases[local] = full
+    for assignment in find(root, kinds("assignment", r"^\w+ = (\w+\.)+(skip\w*|xfail)\b")):
+        local, _, value = assignment.text().partition(" = ")
+        aliases[local] = value[:200]
+    return aliases
+
+
 PYTHON = Language(
     grammar="python",
     test_file=r"(^|/)(test[^/]*|[^/]*_test)\.py$",
@@ -24,14 +47,18 @@ PYTHON = Language(
     function=kinds("function_definition"),
     header=_header,
     assertion={
-        "any": [kinds("assert_statement"), kinds("call", r"^([\w.]+\.)?(_?(assert|check_)\w*|raises|warns|fail)\(")]
-    },
-    skip={
         "any": [
-            kinds("call", r"^(pytest\.(skip|xfail|importorskip)|self\.skipTest)\("),
-            kinds("raise_statement", "SkipTest"),
+            kinds("assert_statement"),
+            kinds("call", r"^([\w.]+\.)?(_?(assert|check_)\w*|raises|warns|deprecated_call|fail)\("),
+            kinds("raise_statement", r"^raise AssertionError"),
+            kinds("keyword_argument", r"^side_effect\s*=\s*AssertionError"),  # a mock that forbids calls
         ]
     },
+    skip=kinds("call raise_statement", _SKIP),
+    aliases=_aliases,
+    calls="call raise_statement",
+    skip_call=_SKIP,
+    set_up=kinds("function_definition", r"^(async )?def (setUp(Class|Module)?|setup_(method|class|module))\("),
     skip_note=r"^@[\w.]*\b(skip\w*|xfail|expectedFailure)\b|\bmarks\s*=[\s\[]*[\w.]*\.(skip|xfail)\b",
     stub=kinds("raise_statement", r"^raise NotImplementedError"),
     variable={"kind": "assignment", "inside": {"inside": {"kind": "module"}}},

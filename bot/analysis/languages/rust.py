@@ -45,7 +45,15 @@ RUST = Language(
     function=kinds("function_item"),
     header=_header,
     assertion={
-        "any": [kinds("macro_invocation", r"^(\w+::)*assert\w*!"), kinds("call_expression", r"^(assert|check)\w*\(")]
+        "any": [
+            kinds("macro_invocation", r"^(\w+::)*((prop_|debug_)?assert\w*|(expect|verify)_(that|eq))!"),
+            kinds("call_expression", r"^(\w+::)*(assert|check)\w*(::<[^(]*>)?\("),
+            {  # a method, as in `expect![[..]].assert_eq(..)`, or a mock's count of calls
+                "kind": "call_expression",
+                "has": {"field": "function", "has": {"field": "field", "regex": "^(assert_[a-z_]+|never|times)$"}},
+            },
+            kinds("call_expression", r"\.assert\(\)\s*\.") | {"inside": {"kind": "expression_statement"}},
+        ]
     },
     skip=kinds("macro_invocation", r"^skip!"),
     skip_note=r"^#\[(ignore\b|cfg\((any\(\)|(?i:false))\)|cfg\(.*\bfeature\b|cfg_attr\(.*\bignore\b)",

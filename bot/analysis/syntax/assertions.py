@@ -1,20 +1,22 @@
 """Whether an assertion can fail, and how much it says."""
 
 import re
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 
 from ast_grep_py import SgNode
 
+from bot.analysis.languages.base import Language
+from bot.analysis.syntax.dialects import common_form, without_strings
 from bot.analysis.syntax.facts import Assertion, canonical, names
 
 _FRAME = re.compile(
-    r"^(?:(?:self|Assert\w*) \. )?(?:expect|assert(?:True|That|Equals?|NotNull|_eq)?|(?:assert|require) \. \w+)"
-    r"(?: !)? (?:\( t )?"
+    r"^(?:(?:self|Assert\w*) \. )?"
+    r"(?:(?:assert|require) \. (?![Ff]ail)\w+|expect|assert(?:True|That|Equals?|NotNull|_eq)?)(?: !)? (?:\( t )?"
 )
 _MATCHER = re.compile(r"(?<=\) )(?:\. \w+ )+|\b(?:not|and|or|is|in)\b")
 _SELF_COMPARED = re.compile(
     r"(?:assert |if )(.+) (?:= =|! =|is|[<>] =) \1"
-    r"|[\w .!]+? \( (?:t )?(.+) \2 \)"
+    r"|[\w .!]+? \( (?:t )?+(.+) \2 \)"
     r"|(?:expect|assertThat) \( (.+) \) \. \w+ \( \3 \)"
 )
 _ALWAYS = re.compile(
@@ -30,25 +32,30 @@ _WEAK = re.compile(
 _TAKES_MESSAGE = {
     re.compile(r"(?:assert|require)\.(?:Equal|NotEqual|Len|Contains|ErrorIs)f?\("): 3,
     re.compile(
-        r"(?:\w+\.)?(?:assert(?:Equals?|_eq!|_ne!)|(?:deepS|s)trictEqual|equal|NoError|True|False|Nil|NotNil)\("
+        r"(?:\w+\.){0,2}(?:assert(?:Equals?|_eq!|_ne!)|(?:deepS|s)trictEqual|equal)\(|t\.(?:is|same|deepEqual)\("
+        r"|(?:assert|require)\.(?:NoError|True|False|Nil|NotNil)\(|\w+\.(?:Require\(\)\.)?(?:Equal|Len)\("
     ): 2,
-    re.compile(r"(?:\w+\.)?(?:assert(?:True|False|!)|ok)\("): 1,
+    re.compile(
+        r"(?:\w+\.){0,2}(?:assert(?:True|False|!)|ok)\(|\w+\.(?:Require\(\)\.)?(?:NoError|True|False|Nil|NotNil)\("
+    ): 1,
 }
 _DECLARED_FAILURE = re.compile(r"#\[should_panic|@Test\s*\(\s*expected")
 _CONTROL = {"if_statement", "if_expression", "try_statement", "with_statement"}
 _SUPPRESSES = re.compile(r"with (?:contextlib\.)?suppress\([^)]*\b(?:AssertionError|Exception|BaseException)\b")
-_RETHROWS = re.compile(r"\b(?:raise|throw|fail|assert\w*|expect|done)\b")
-_CATCHES_ALL = re.compile(
-    r"except\s*:|catch\s*(?:\(\w+\)\s*)?\{|\b(?:AssertionError|Exception|BaseException|Throwable)\b"
-)
+_RETHROWS = re.compile(r"\b(?:raise|throw|fail|assert\w*|expect|done|reject)\b|\.(?:set|add|append|push)\(")
+_CATCHES_ALL = re.compile(r"except\s*:|catch\s*(?:\([a-z_]\w*(?:: \w+)?\)\s*)?(?:\{|$)")
+_FAILS_IN_GO = re.compile(r"\w+(?:\.T\(\))?\.(?:Fatal|Fail)\w*\(|(?:t|tt|tb|b|c|\w+\.T\(\))\.Errorf?\(")
+_MARKS_A_PLACE = re.compile(r"t \. (?:assert \. )?ok \(")
+_LINKS = ("expect", "andExpect")
 
 
 class Blocks:
     """What a file's blocks do to the assertions in them. Each block is read once, however many it holds."""
 
-    def __init__(self) -> None:
-        self.swallows = cache(_swallows)
+    def __init__(self, catches_failure: str = Language.catches_failure) -> None:
+        self.swallows = cache(partial(_swallows, catches_failure))
         self.condition = cache(_condition)
+        self.has_plan = cache(_has_plan)
 
 
 def assertion(node: SgNode, blocks: Blocks | None = None) -> Assertion:
@@ -57,12 +64,15 @@ def assertion(node: SgNode, blocks: Blocks | None = None) -> Assertion:
     # Walking up the tree is what takes the time, so it is done once.
     enclosing = [outer for outer in node.ancestors() if outer.kind() in _CONTROL]
     text = _claim(node, enclosing)
-    trivial, weak = _judged(text)
+    trivial, weak = _judged(common_form(text))
+    if trivial and _MARKS_A_PLACE.match(text) and any(map(blocks.has_plan, node.ancestors())):
+        trivial, weak = False, True
     trivial = trivial or _claims_nothing(node, text) or bool(enclosing and _is_swallowed(node, blocks))
-    where = node.range()
-    start = enclosing[0].range().start if text.startswith("if ") and enclosing else where.start
-    span = (start.line + 1, where.end.line + 1)
-    return Assertion(text, where.start.line + 1, trivial, weak, _guard(enclosing, text, blocks), span)
+    line = first = (_link(node) or node).range().start.line + 1
+    if text.startswith("if "):
+        first = next(outer for outer in enclosing if outer.kind() == "if_statement").range().start.line + 1
+    span = (first, _with_properties(node).range().end.line + 1)
+    return Assertion(text, line, trivial, weak, _guard(enclosing, text, blocks), span)
 
 
 @lru_cache(maxsize=2048)
@@ -77,7 +87,7 @@ def _judged(claim: str) -> tuple[bool, bool]:
     # One call made twice tests determinism, and one attribute read twice tests a cache, so those are only weak.
     is_same_value = twice and "(" not in "".join(filter(None, twice.groups())) and not re.search(r"\. \w+ is ", claim)
     weak = twice or (_WEAK.search(claim) and not re.match(r"(?>.*?= =).* (?:and|& &) ", claim))
-    return bool(is_constant or is_same_value or _ALWAYS.search(claim)), bool(weak)
+    return bool(is_constant or is_same_value or _ALWAYS.search(without_strings(claim))), bool(weak)
 
 
 def expected_failures(notes: list[SgNode]) -> list[Assertion]:
@@ -90,10 +100,15 @@ def _claims_nothing(node: SgNode, claim: str) -> bool:
     if claim.startswith("assert (") and node.kind() == "assert_statement":
         return node.children()[1].kind() == "tuple"
     callee = node.field("function") or node.field("name")
-    if not callee or callee.text() not in ("expect", "assertThat"):
+    if not callee or callee.text() not in ("expect", "assertThat") or _link(node):
         return False
     arguments, parent = node.field("arguments"), node.parent()
     return bool(arguments and len(arguments.children()) == 3 and parent and parent.kind() == "expression_statement")
+
+
+def _has_plan(block: SgNode) -> bool:
+    """Return whether a block says how many assertions must run, so that even `t.ok(true)` shows that it was reached."""
+    return block.kind() == "statement_block" and any(node.text().startswith("t.plan(") for node in block.children())
 
 
 def _guard(enclosing: list[SgNode], claim: str, blocks: Blocks) -> str:
@@ -114,13 +129,27 @@ def _claim(node: SgNode, enclosing: list[SgNode]) -> str:
     if node.kind() == "assert_statement":
         return "assert " + canonical(next(child for child in node.children() if child.is_named()).text())
     # Go asserts by failing under a condition, so the condition is the claim.
-    if re.match(r"\w+\.(Error|Fatal|Fail)\w*\(", node.text()):
+    if node.kind() == "call_expression" and _FAILS_IN_GO.match(node.text()):
         guard = next((ancestor for ancestor in enclosing if ancestor.kind() == "if_statement"), None)
         if guard:
             return " ".join(["if", *(canonical(n.text()) for n in map(guard.field, ("initializer", "condition")) if n)])
-    while (outer := node.parent()) and outer.kind() == "member_expression":  # Chai ends a claim with a property
-        node = outer
-    return canonical(_without_message(node))
+    if (link := _link(node)) and (arguments := node.field("arguments")):
+        return canonical(f".{link.text()}{arguments.text()}")
+    return canonical(_without_message(_with_properties(node)))
+
+
+def _link(call: SgNode) -> SgNode | None:
+    """Return the method's name, if a call adds one assertion to a chain, as supertest's `.expect(200)` does."""
+    callee = call.field("function") or call
+    name = callee.field("property") or callee.field("name")
+    return name if name and name.text() in _LINKS and callee.field("object") else None
+
+
+def _with_properties(call: SgNode) -> SgNode:
+    """Return a call with the properties that follow it, as Chai ends a claim with one."""
+    while not _link(call) and (outer := call.parent()) and outer.kind() == "member_expression":
+        call = outer
+    return call
 
 
 def _without_message(call: SgNode) -> str:
@@ -144,13 +173,14 @@ def _is_swallowed(node: SgNode, blocks: Blocks) -> bool:
     return False
 
 
-def _swallows(outer: SgNode, block: SgNode) -> bool:
+def _swallows(catches_failure: str, outer: SgNode, block: SgNode) -> bool:
     if outer.kind() == "with_statement":
         return bool(_SUPPRESSES.match(outer.text()))
     if outer.kind() == "try_statement":
         if block != outer.field("body"):
             return False
         handlers = [n.text() for n in outer.children() if n.kind() in ("except_clause", "catch_clause")]
-        return any(_CATCHES_ALL.search(text.partition("\n")[0]) and not _RETHROWS.search(text) for text in handlers)
+        silent = [text.partition("\n")[0].strip() for text in handlers if not _RETHROWS.search(text)]
+        return any(_CATCHES_ALL.match(head) or re.search(catches_failure, head) for head in silent)
     condition = outer.field("condition") if block == outer.field("consequence") else None
     return bool(condition and condition.text().strip("()").lower() == "false")

@@ -1,7 +1,9 @@
 """How two assertions compare: whether one says less than the other, or expects something else."""
 
 import re
+from dataclasses import replace
 
+from bot.analysis.syntax.dialects import common_form
 from bot.analysis.syntax.facts import Assertion, literals, names, shape
 
 _VOCABULARY = re.compile(
@@ -11,14 +13,15 @@ _VOCABULARY = re.compile(
 _EQUALITY = re.compile(
     r"= =|(?<!not )\. (?:toBe|toEqual|toStrictEqual|toHaveLength|isEqualTo|hasSize|containsExactly|eql|equal) \("
     r"|\b(?:assert(?:List|Dict|Array)?Equals?|assert_eq !|(?:deepS|s)trictEqual|deepEqual) \("
-    r"|(?:assert|require) \. (?:Equal\w*|Len|ErrorIs|ErrorContains) \("
+    r"|(?:assert|require) \. (?:Equal\w*|Len|ErrorIs|ErrorContains) \(|assert_\w*snapshot !|^\. expect \( ·"
 )
 _YES_OR_NO = re.compile(r"(?:= =|! =|\() (?:[Tt]rue|[Ff]alse|None|null|nil|undefined)\b|\b[Tt]rue \)$")
 _RANGE = re.compile(
     r"(?<![=-] )[<>]|! =|\b(?:in|isinstance|instanceof|typeof|starts_?[wW]ith|ends_?[wW]ith|includes|contains|is_err)\b"
     r"|Greater|Less|Contains?\b|InstanceOf|IsInstance|assertIn\b|NotEqual|assert_ne|isPositive|isNegative"
     r"|isNot(?:Empty|Blank|Zero|Negative)|not \. to(?:Be|Equal)\b|(?:assert|require) \. Error \("
-    r"|Between|Regex|\b(?:toMatch|isArray|hasattr|re \. (?:match|search)) \(|^(?>.*?\( ! ).* is_empty"
+    r"|Between|Regex|isAt(?:Least|Most)|isAnyOf|isIn\b|containsA(?:tLeast|nyOf)|assert_matches"
+    r"|\b(?:toMatch|isArray|hasattr|re \. (?:match|search)) \(|^(?>.*?\( ! ).* is_empty"
 )
 _ONLY_ITS_KIND = re.compile(r"\btypeof |\btype \(|\b(?:Ok|Err|Some) \( _ \)|toHaveProperty \( · \)")
 _TRUTH = re.compile(
@@ -42,6 +45,7 @@ _POSITION = re.compile(r"(?<=[\w)\]] )\[ \S+ \]|\. get \( \S+ \)")
 
 def is_exact(claim: str) -> bool:
     """Return whether an assertion allows one value only, and that value is more than a yes or a no."""
+    claim = common_form(claim)
     form = shape(claim)
     if _YES_OR_NO.search(claim) or _ONLY_ITS_KIND.search(form) or re.search(r"^if len \(.*\) ! = 0$", claim):
         return False
@@ -52,7 +56,7 @@ def is_exact(claim: str) -> bool:
 
 def content(claim: str) -> set[str]:
     """Return the names and values that an assertion is about, whichever library words it."""
-    bare = re.sub(r"\b(?:assert|require) \. \w+", "", claim)
+    bare = re.sub(r"\b(?:assert|require) \. \w+", "", common_form(claim))
     return {word for word in (*names(bare), *literals(bare)) if not _VOCABULARY.fullmatch(word)} - {"0"}
 
 
@@ -66,6 +70,7 @@ def values(claim: str) -> set[str]:
 
 def loosens(old: Assertion, new: Assertion) -> bool:
     """Return whether `new` is about the same thing as `old`, and passes for more."""
+    old, new = _in_common_form(old), _in_common_form(new)
     was, now = content(old.text), content(new.text)
     if new.text.startswith(f"{old.text} & &" if old.text.startswith("if ") else _with_alternative(old.text)):
         return True
@@ -89,7 +94,8 @@ def expects_otherwise(old: Assertion, new: Assertion) -> bool:
 
     Where the input changed along with the result, it is another case.
     """
-    if _is_less_precise(new.text, old.text):
+    old, new = _in_common_form(old), _in_common_form(new)
+    if old.text == new.text or _is_less_precise(new.text, old.text):
         return False
     if not old.weak and _fails_otherwise(old.text, new.text):
         return True
@@ -106,6 +112,10 @@ def expects_otherwise(old: Assertion, new: Assertion) -> bool:
     ):
         return True
     return _without_sense(old.text) == _without_sense(new.text)
+
+
+def _in_common_form(assertion: Assertion) -> Assertion:
+    return replace(assertion, text=common_form(assertion.text))
 
 
 def _fails_otherwise(old: str, new: str) -> bool:

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from ast_grep_py import SgNode
+
 # An escaped quote opens no string, or the end of an unclosed one would be sought again from each.
 _TOKEN = re.compile(r"""\d+\.\d+|\w+|(?<!\\)"(?:[^"\\\n]|\\.)*+"|(?<!\\)'(?:[^'\\\n]|\\.)*+'|[^\w\s,;]""")
 _LITERAL = re.compile(r'"(?:[^"\\]|\\.)*+"|\b\d[\w.]*|\b(?:[Tt]rue|[Ff]alse|None|null|nil|undefined)\b')
@@ -46,6 +48,16 @@ class Snippet:
     line: int
 
 
+def line_of(node: SgNode) -> int:
+    """Return the number of a node's first line."""
+    return node.range().start.line + 1
+
+
+def snippet_of(node: SgNode) -> Snippet:
+    """Return the start of a node's text, on one line."""
+    return Snippet(" ".join(node.text()[:200].split())[:80], line_of(node))
+
+
 @dataclass(frozen=True, slots=True)
 class Assertion:
     """One assertion in a source file, and how much it says."""
@@ -82,7 +94,7 @@ class Test:
     cases: str = ""
     """The decorators or annotations that list the test's cases, as canonical code."""
     span: tuple[int, int] = (0, 0)
-    """The first and last line of the function, with the annotations that list its cases."""
+    """The first and last line of the function, with its own decorators or annotations."""
 
 
 @dataclass(slots=True)

@@ -3,30 +3,19 @@
 import re
 from bisect import bisect_left
 from functools import cache
-from itertools import takewhile
 
 from ast_grep_py import SgNode, SgRoot
 
 from bot.analysis.languages import BY_SUFFIX, LANGUAGES
 from bot.analysis.languages.base import Header, Language, Rule, enclosing, find
 from bot.analysis.syntax.assertions import Blocks, assertion, expected_failures
-from bot.analysis.syntax.facts import Assertion, Facts, Snippet, Test, canonical, names
+from bot.analysis.syntax.facts import Assertion, Facts, Snippet, Test, canonical, line_of, names, snippet_of
 from bot.analysis.syntax.nesting import Allowance, TooNested, is_too_deep
+from bot.analysis.syntax.skips import Skips
 
 _SUPPRESSING = "|".join(language.suppression_comment for language in LANGUAGES if language.suppression_comment)
 _SUPPRESSION = re.compile(rf"(?:#|//|/\*)\s*({_SUPPRESSING})")
-_FOCUS = re.compile(r"f(it|describe)\b|(it|test|describe|suite)(\.\w+)*\.only\b")
-_CONDITIONAL = re.compile(
-    r"(?i)^(?=[^(]*(if|unless|assume|importor|parametrize|cfg|disabledon|enabled(on|for)))"
-    r"[^(]*\((?!\s*true\b|false\)|any\(\))"
-    r"|^@[\w.]*xfail\(\s*(?!true\b|\w+ *=[^=]|\s|\))"
-)
 _CASES = re.compile(r"parametrize|\.each\b|Source\b|test_case|#\[case")
-_WHOLE_FILE_SKIP = re.compile(
-    r"pytestmark\s*=.*\b(skip|xfail)|(\w+ = )?pytest\.(importor)?skip\(|__test__\s*=\s*False", re.S
-)
-_CHECKS = re.compile(r"assert|expect|require\.|\.(Error|Fatal|Fail)")
-_GUARDED_RETURN = re.compile(r"if\b[^\n]*(?:\n\s*)?\breturn;?\s*\}?")
 _LONGEST_PLACEHOLDER = 1000
 _LEFT_FOR_LATER = re.compile(r"\b(?:TODO|FIXME)\b|(?i:not (?:yet )?implemented)")
 _ABSTRACT = re.compile(r"abstract|overload|\bABC|Protocol")
@@ -58,29 +47,29 @@ def _read(path: str, text: str, with_tests: bool) -> Facts:
     comments = find(root, prose(language))
     facts = Facts(comments=[node.text() for node in comments], has_syntax_error=root.find(kind="ERROR") is not None)
     facts.suppressions = [
-        Snippet(found[1], _line(node))
+        Snippet(found[1], line_of(node))
         for node in comments
         if node.kind() != "string" and (found := _SUPPRESSION.search(node.text()))
     ]
     placeholders = (node for node in comments if _marks_a_placeholder(node, language))
-    facts.stubs = [_mark(node) for node in placeholders if not any(map(is_abstract, _owners(node)))]
-    ignored = next((_mark(node) for node in comments if node.text().startswith("//go:build")), None)
+    facts.stubs = [snippet_of(node) for node in placeholders if not any(map(is_abstract, _owners(node)))]
+    build_tag = next((snippet_of(node) for node in comments if node.text().startswith("//go:build")), None)
     if comments:  # from here on, no comment can be mistaken for code, and every line keeps its number
         blanks = [node.replace(_blank(node)) for node in comments]
         root = SgRoot("\n" * root.range().start.line + root.commit_edits(blanks), language.grammar).root()
-    facts.suppressions += map(_mark, find(root, language.suppression)) if language.suppression else []
+    facts.suppressions += map(snippet_of, find(root, language.suppression)) if language.suppression else []
     if "implemented" in (lowered := text.lower()) or "todo" in lowered:
         stubs = find(root, language.stub)
-        facts.stubs += [_mark(node) for node in stubs if not any(map(is_abstract, _owners(node)))]
+        facts.stubs += [snippet_of(node) for node in stubs if not any(map(is_abstract, _owners(node)))]
     if language.is_inline_test:
         modules = (node for node in root.children() if node.kind() == "mod_item" and not node.field("body"))
-        facts.test_modules = [_mark(node) for node in modules if language.is_inline_test(node)]
+        facts.test_modules = [snippet_of(node) for node in modules if language.is_inline_test(node)]
     definitions = _definitions(root, language)
     facts.definitions = {name for name, _ in definitions}
-    facts.chunks = [(hash(code), _line(node)) for node in root.children() if (code := _logic(node, language))]
+    facts.chunks = [(hash(code), line_of(node)) for node in root.children() if (code := _logic(node, language))]
     if with_tests or (language.is_inline_test and "test" in text):
         in_test_file = bool(re.search(language.test_file, path))
-        _read_tests(facts, root, language, in_test_file, ignored or _file_skip(root), allowance)
+        _read_tests(facts, root, language, in_test_file, Skips(root, language, build_tag), dict(definitions), allowance)
         facts.helpers = _helpers(definitions, facts, allowance)
     return facts
 
@@ -92,31 +81,35 @@ def _blank(comment: SgNode) -> str:
 
 
 def _read_tests(
-    facts: Facts, root: SgNode, language: Language, in_test_file: bool, file_skip: Snippet | None, allowance: Allowance
+    facts: Facts,
+    root: SgNode,
+    language: Language,
+    in_test_file: bool,
+    skips: Skips,
+    sources: dict[str, SgNode],
+    allowance: Allowance,
 ) -> None:
-    blocks = Blocks()
+    blocks = Blocks(language.catches_failure)
     for node in find(root, language.assertion):
         facts.assertions.append(found := assertion(node, blocks))
         allowance.spend(len(found.text) + len(found.guard))
-    skips = find(root, language.skip) if re.search("[Ss]kip|xfail|assum|abort", root.text()) else []
-    skip_lines = [_line(node) for node in skips]
     by_line: dict[int, list[int]] = {}
     for position, found in enumerate(facts.assertions):
         by_line.setdefault(found.line, []).append(position)
     for function in find(root, language.function):
         header = language.header(function)
-        lines = range(_line(function), function.range().end.line + 2)
-        tables = [note for note in header.notes if _CASES.search(note.text()[:200])]
-        cases = [note.text() for note in tables]
+        lines = range(line_of(function), function.range().end.line + 2)
+        cases = _cases(header, language, sources)
+        above = [line_of(note) for note in header.notes if note.parent() == function.parent()]
         test = Test(
             name=header.name,
             line=lines.start,
             code=canonical(" ".join([*cases, header.body.text() if header.body else ""])).removeprefix('"" '),
             cases=canonical(" ".join(cases)),
-            span=(min([lines.start, *map(_line, tables)]), lines.stop - 1),
+            span=(min([lines.start, *above]), lines.stop - 1),
             collected=header.is_test and in_test_file,
             must_panic=any("should_panic" in note.text()[:20] for note in header.notes),
-            focused=any(_FOCUS.match(note.text()) for note in header.notes),
+            focused=any(re.match(language.focus_note, note.text(), re.DOTALL) for note in header.notes),
             assertions=[facts.assertions[position] for line in lines for position in by_line.get(line, [])],
         )
         noted = sum(len(note.text()) for note in header.notes)
@@ -124,49 +117,20 @@ def _read_tests(
         declared = expected_failures(header.notes)
         test.assertions += declared
         facts.assertions += declared
-        test.skip, test.skip_is_conditional = _skip(header, language, skips[_on(lines, skip_lines)], file_skip)
+        test.skip, test.skip_is_conditional = skips.of(function, header) or (None, False)
         facts.tests.append(test)
+
+
+def _cases(header: Header, language: Language, sources: dict[str, SgNode]) -> list[str]:
+    """Return the notes that list a test's cases, and the definitions that they take cases from."""
+    tables = [note.text() for note in header.notes if _CASES.search(note.text()[:200])]
+    named = re.findall(language.case_source, " ".join(tables)) if language.case_source else []
+    return [*tables, *(sources[name].text() for name in dict.fromkeys(named) if name in sources)]
 
 
 def _on(lines: range, places: list[int]) -> slice:
     """Return the part of a sorted list of line numbers that is on these lines."""
     return slice(bisect_left(places, lines.start), bisect_left(places, lines.stop))
-
-
-def _skip(
-    header: Header, language: Language, calls: list[SgNode], file_skip: Snippet | None
-) -> tuple[Snippet | None, bool]:
-    notes = [note for note in header.notes if re.search(language.skip_note, note.text(), re.DOTALL)]
-    if found := next(iter([*notes, *calls]), None):
-        guarded = any(node.kind() in ("if_statement", "except_clause") for node in found.ancestors())
-        return _mark(found), guarded or bool(_CONDITIONAL.search(found.text()))
-    if file_skip:
-        return file_skip, bool(re.search("skipif|importorskip|^//go:build (?!ignore)", file_skip.text))
-    return _early_return(header.body)
-
-
-def _early_return(body: SgNode | None) -> tuple[Snippet | None, bool]:
-    """Find a `return` that cuts a test short, and say whether it is conditional.
-
-    It must be in the test's own block, with statements after it. One under a condition counts only if no assertion
-    comes before it.
-    """
-    if not body or "return" not in body.text():
-        return None, False
-    block = body.field("body") or body
-    statements = [node for node in block.children() if node.is_named()]
-    if len(statements) == 1 and statements[0].kind() == "statement_list":
-        statements = [node for node in statements[0].children() if node.is_named()]
-    if found := next((node for node in statements[:-1] if re.fullmatch(r"return;?", node.text())), None):
-        return _mark(found), False
-    unchecked = takewhile(lambda node: not _CHECKS.search(node.text()), statements[:-1])
-    found = next((node for node in unchecked if _GUARDED_RETURN.fullmatch(node.text())), None)
-    return (_mark(found), True) if found else (None, False)
-
-
-def _file_skip(root: SgNode) -> Snippet | None:
-    statements = (node for node in root.children() if node.kind() == "expression_statement")
-    return next((_mark(node) for node in statements if _WHOLE_FILE_SKIP.match(node.text())), None)
 
 
 def _definitions(root: SgNode, language: Language) -> list[tuple[str, SgNode]]:
@@ -182,7 +146,7 @@ def _helpers(definitions: list[tuple[str, SgNode]], facts: Facts, allowance: All
     places = [found.line for found in others]
     helpers = {}
     for name, node in definitions if others else ():
-        if own := others[_on(range(_line(node), node.range().end.line + 2), places)]:
+        if own := others[_on(range(line_of(node), node.range().end.line + 2), places)]:
             allowance.spend(len(own))
             helpers[name] = own
     return helpers
@@ -228,11 +192,3 @@ def _is_abstract(owner: SgNode) -> bool:
     """
     text = owner.text()
     return bool(_ABSTRACT.search(text.partition(":")[0])) or text.startswith("class Base")
-
-
-def _line(node: SgNode) -> int:
-    return node.range().start.line + 1
-
-
-def _mark(node: SgNode) -> Snippet:
-    return Snippet(" ".join(node.text()[:200].split())[:80], _line(node))
