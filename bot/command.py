@@ -165,6 +165,8 @@ class Context:
     """The operator's mailbox. None in the App, whose operator's mail is no repository's business."""
     confirm: Callable[[str, str], bool] = lambda shown, question: False
     """A function that shows a text and asks a yes-or-no question. With nobody at a terminal, the answer is no."""
+    show_count: Callable[[int, int], None] = lambda done, total: None
+    """A function that shows how many of the run's items are done, as a bar. Only a terminal shows it."""
 
     @property
     def github(self) -> "Repo":

@@ -63,6 +63,7 @@ class Host:
     clones: Clones | None = None
     """The clones that runs share. Without them, each run has clones of its own."""
     confirm: Callable[[str, str], bool] = lambda shown, question: False
+    show_count: Callable[[int, int], None] = lambda done, total: None
     deadline: float = math.inf
     """The monotonic time at which an Actions job must stop calling models, to reply before its time limit."""
     github_deadline: float = math.inf
@@ -310,6 +311,7 @@ class _Run:
             workspaces=Workspaces(self.host.settings, self.repo, self.host.checkout, host=self.host.kind),
             cap_for_outsiders=self._cap_for_outsiders,
             confirm=self.host.confirm,
+            show_count=self.host.show_count,
             mail=None if self.is_app else MailAccount(self.host.settings),
         )
 

@@ -43,7 +43,8 @@ Next:
 2. Make sure that v1 is pushed to acme/wardmote, where the workflows fetch Wardmote. \
 If that is private, add a token that can read it as the secret WARDMOTE_TOKEN.
 3. Commit the files to the default branch, and comment /help on an issue.
-4. Once a pull request has the check, require "Definition of done" under Settings > Rules.
+4. Run `wardmote done --history 100` to see what the check would have said of your last merged changes.
+5. Once a pull request has the check, require "Definition of done" under Settings > Rules.
 """)
     assert (repo / config.PATH).read_text() == snapshot("""\
 # Wardmote reads this from the default branch. Every key is optional: see docs/configuration.md in Wardmote.

@@ -19,7 +19,9 @@ from urllib.parse import urlsplit
 from pydantic import ValidationError
 from rich.console import Console
 from rich.markdown import Markdown
+from rich.progress_bar import ProgressBar
 from rich.prompt import Confirm
+from rich.table import Table
 from rich.text import Text
 
 from bot import runner
@@ -61,7 +63,7 @@ def run_in_terminal(
         invocation = _invocation(command.name, arguments, repo, issue)
         account = Token(settings, token(settings)) if repo else None
         logs.configure(settings, logging.WARNING)
-        with _progress() as (show, confirm):
+        with _progress() as (show, confirm, show_count):
             host = runner.Host(
                 kind=HostKind.TERMINAL,
                 settings=settings,
@@ -70,6 +72,7 @@ def run_in_terminal(
                 checkout=checkout,
                 clones=Clones(settings),
                 confirm=confirm,
+                show_count=show_count,
             )
             outcome, *later = asyncio.run(runner.run_all([invocation], host))
     except WardmoteError as error:
@@ -116,7 +119,7 @@ def token(settings: Settings) -> str:
 
 
 @contextmanager
-def _progress() -> Iterator[tuple[Callable[[str], None], Callable[[str, str], bool]]]:
+def _progress() -> Iterator[tuple[Callable[[str], None], Callable[[str, str], bool], Callable[[int, int], None]]]:
     console = Console(stderr=True)
 
     def confirm(shown: str, question: str) -> bool:
@@ -128,8 +131,13 @@ def _progress() -> Iterator[tuple[Callable[[str], None], Callable[[str, str], bo
             return Confirm.ask(question, console=console, default=False)
         return False
 
+    def show_count(done: int, total: int) -> None:
+        row = Table.grid(padding=(0, 1))
+        row.add_row(ProgressBar(total, done, width=30), f"{done:,} of {total:,}")
+        status.update(row)
+
     with console.status("Working") as status:
-        yield (lambda stage: console.print(Text(stage, style="dim"), soft_wrap=True)), confirm
+        yield (lambda stage: console.print(Text(stage, style="dim"), soft_wrap=True)), confirm, show_count
 
 
 def _print_status(outcome: runner.Outcome) -> None:

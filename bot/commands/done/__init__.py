@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 SETTLE_SECONDS = 2
 """How long an evaluation waits to start, so that the several events of one push share it."""
 
+MAX_HISTORY = 1_000
+
 _MAY_BE_DONE = re.compile(r"(?i)/done|@[\w\[\]-]{1,70}\W{1,20}done")
 
 
@@ -29,7 +31,7 @@ class Arguments(Value):
         default="", description="Nothing, to evaluate again; `sign-off`; `waive ID REASON`; or `accept ID`."
     )
     base: Annotated[str, Only("terminal")] = Field(
-        default="", description="The branch that this work will be merged into. Required."
+        default="", description="The branch that this work will be merged into. Required, except with --history."
     )
     issue: Annotated[str | None, Only("terminal")] = Field(
         default=None, description="The issue that it closes: a Markdown file, or a number."
@@ -40,6 +42,9 @@ class Arguments(Value):
         default=False, description="In a sandbox, see the new tests fail without the change and pass with it."
     )
     no_sandbox: Annotated[bool, Only("terminal")] = Field(default=False, description="With --prove, run them as you.")
+    history: Annotated[int | None, Only("terminal")] = Field(
+        default=None, description="Replay this many merged changes, and show what the rules would have said."
+    )
 
 
 class ProofOrder(Value):
@@ -62,6 +67,10 @@ async def run(ctx: Context, arguments: Arguments) -> Result:
         from bot.commands.done.requests import answer
 
         return await answer(ctx, arguments.what)
+    if arguments.history is not None:
+        from bot.commands.done.history import replay
+
+        return await replay(ctx, arguments)
     from bot.commands.done.workflow import done
 
     return await done(ctx, arguments)

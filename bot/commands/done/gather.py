@@ -128,7 +128,7 @@ async def _is_revert(ctx: Context, pull: Pull, comparison: Comparison) -> bool:
     with suppress(TooLarge):
         async for before, after in _claimed_reverts(ctx, pull, comparison.messages):
             changes = await reader.changes(comparison.fork, comparison.head)
-            if await asyncio.to_thread(_undoes, changes, await reader.changes(before, after)):
+            if await asyncio.to_thread(undoes, changes, await reader.changes(before, after)):
                 return True
     return False
 
@@ -147,7 +147,8 @@ async def _claimed_reverts(ctx: Context, pull: Pull, messages: Sequence[str]) ->
                 yield parent, commit
 
 
-def _undoes(changes: Sequence[Change], merged: Sequence[Change]) -> bool:
+def undoes(changes: Sequence[Change], merged: Sequence[Change]) -> bool:
+    """Return whether these changes are the exact inverse of the merged ones."""
     ours = {(change.old_path, change.path): diffs.edited_lines(change) for change in changes}
     theirs = {(change.path, change.old_path): diffs.edited_lines(change)[::-1] for change in merged}
     return bool(ours) and not any(change.unread for change in changes) and ours == theirs

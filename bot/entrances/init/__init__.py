@@ -168,4 +168,5 @@ def _next_steps(
     if not verify.test:
         yield f"No test command was found. `/ship` and `wardmote done` need `verify.test` in {config.PATH}."
     yield "Commit the files to the default branch, and comment /help on an issue."
+    yield "Run `wardmote done --history 100` to see what the check would have said of your last merged changes."
     yield f'Once a pull request has the check, require "{CHECK_NAME}" under Settings > Rules.'
