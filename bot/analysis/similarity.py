@@ -26,28 +26,26 @@ class Weights:
         """Return how much of `words` is `among` the others, from 0 to 1."""
         return self.of(words & among) / self.of(words) if words else 0
 
-    def likeness(self, one: Set[str], other: Set[str]) -> float:
-        """Return how alike two pieces of code are, from 0 to 1."""
-        return 2 * self.of(one & other) / (self.of(one) + self.of(other)) if one or other else 0
-
 
 class Index(Generic[T]):
     """Pieces of code by their words. A search compares only a few, so its cost does not grow with their number."""
 
     def __init__(self, pieces: Mapping[T, Set[str]], weights: Weights) -> None:
         self._pieces, self._weights = pieces, weights
+        self._sizes = {piece: weights.of(words) for piece, words in pieces.items()}
         self._with_word: dict[str, list[T]] = defaultdict(list)
         for piece, words in pieces.items():
             for word in words:
                 self._with_word[word].append(piece)
 
     def closest(self, words: Set[str]) -> list[tuple[float, T]]:
-        """Return the pieces that share the rarest of these words, each with its likeness, and the closest first."""
+        """Return the pieces that share the rarest of these words, the closest first, with likenesses from 0 to 1."""
         candidates: dict[T, None] = {}
         for word in sorted(words & self._with_word.keys(), key=lambda word: (len(self._with_word[word]), word)):
             if len(candidates) < _MOST_COMPARED:
                 candidates |= dict.fromkeys(self._with_word[word][:_MOST_COMPARED])
-        scored = [(self._weights.likeness(words, self._pieces[piece]), piece) for piece in candidates]
+        size, weight_of = self._weights.of(words), self._weights.of
+        scored = [(2 * weight_of(words & self._pieces[p]) / (size + self._sizes[p]), p) for p in candidates]
         return sorted(scored, key=lambda found: -found[0])
 
 

@@ -12,13 +12,15 @@ from bot.analysis.syntax.facts import canonical
 from bot.analysis.syntax.reader import language_of
 
 # Grammars name their nodes alike, so these hold for every language.
-_LIST = re.compile(r"list|tuple|array\w*|literal_value|(?:element_value_array_)?initializer\w*|collection_\w+")
+_LIST = re.compile(
+    r"list|tuple|array(?!_pattern)\w*|literal_value|(?:element_value_array_)?initializer\w*|collection_\w+"
+)
 _SCALAR = re.compile(r"string|number|int|float|identifier|true|false|none|null|nil|symbol")
 _TEXT = re.compile(r"string(?:_literal)?$|heredoc|nowdoc|text_block")
 _BINDING = re.compile(r"assignment|declarat|var_spec|const_item|static_item")
 _CASES = re.compile(r"decorator|annotation|attribute(?:_item|_list)$")
 _EXPECTED = re.compile(r"(?i)[^=\n(]{0,60}?(?:\b|_)(?:want|expect|exp\b)[^=\n(]{0,60}=")
-_FUNCTION = re.compile(r"=>|\b(?:function|func|lambda|do)\b")
+_FUNCTION = re.compile(r"[=-]>\s*[{\w]+[.(\s]|\b(?:function|func|lambda|do)\b")
 _LONGEST_ROW = 4_000
 
 
@@ -73,7 +75,7 @@ def _holds_cases(table: SgNode, rows: list[SgNode]) -> bool:
     """Return whether a list is a table of cases: one of records, or one that a loop or an annotation runs through."""
     outer = table.parent()
     if outer and outer.kind().startswith("for_"):
-        return True
+        return table != outer.field("left")
     for _ in range(3):
         if outer and _CASES.search(outer.kind()):
             return not (table.kind() == "tuple" and table.next_all()[2:])  # that one names the columns

@@ -35,6 +35,11 @@ def names(canonical_code: str) -> set[str]:
     return set(re.findall(r"[^\W\d]\w*", shape(canonical_code)))
 
 
+def calls(canonical_code: str) -> set[str]:
+    """Return the names of the functions, methods and macros that the code calls."""
+    return set(re.findall(r"\b(\w+) (?:! )?\(", shape(canonical_code)))
+
+
 def words(canonical_code: str) -> set[str]:
     """Return the names in the code, and its literals without their quotes."""
     return names(canonical_code) | {value.strip('"') for value in literals(canonical_code)}

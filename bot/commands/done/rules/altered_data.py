@@ -8,31 +8,32 @@ from bot.analysis import diffs, similarity
 from bot.analysis.syntax.data import Datum, data_at
 from bot.analysis.syntax.facts import literals, words
 from bot.commands.done.alterations import Alteration, Weight
-from bot.commands.done.rules.edits import name_at
+from bot.commands.done.rules.edits import Explained, name_at
 from bot.commands.done.snapshot import File
 
 _LEAST_LIKENESS = 0.3
 _LABEL = re.compile(r'(?i)\b(?:name|desc|description|title|id|msg|message)"? [:=] "[^"]*"|^(?:\{ )?"[^"]* [^"]*"')
 
 
-def altered_data(files: Sequence[File], explained: dict[str, set[int]], gone: Set[str]) -> Iterator[Alteration]:
-    """Yield an alteration for each datum that is in none of these files any more, and add its lines to `explained`.
+def altered_data(files: Sequence[File], explained: Explained, gone: Set[str]) -> Iterator[Alteration]:
+    """Yield an alteration for each datum that is in none of these files any more, unless it is `explained`.
 
-    `explained` holds the lines of each file's base that other alterations cover. `gone` names what the product lost.
+    The lines of all changed data are explained from then on. `gone` names what the product lost.
     """
     old = {datum: file for file in files for datum in _changed(file, is_old=True)}
-    new = {datum: file for file in files for datum in _changed(file, is_old=False)} if old else {}
+    new = {datum: file for file in files for datum in _changed(file, is_old=False)}
     had, has = (Counter(datum.code for datum in side) for side in (old, new))
     lost = {
         datum: words(datum.code)
         for datum, file in old.items()
-        if had[datum.code] > has[datum.code] and datum.span[0] not in explained[file.path]
+        if had[datum.code] > has[datum.code] and datum.span[0] not in explained.old[file.path]
     }
     fresh = {datum: words(datum.code) for datum in new if has[datum.code] > had[datum.code]}
     heirs = similarity.match(lost, fresh, similarity.Weights([*lost.values(), *fresh.values()]), _LEAST_LIKENESS)
+    present = {word for said in fresh.values() for word in said}
     for datum, said in lost.items():
         file, heir = old[datum], heirs.get(datum)
-        weight: Weight = "quiet" if said & gone or (heir and _keeps_values(datum, heir)) else "changed"
+        weight: Weight = "changed" if not said & gone and _loses_values(datum, heir, present) else "quiet"
         name = name_at(file, file.before, datum.span[0])
         what = "lost or changed a case in its table" if datum.kind == "row" else "expects another value than before"
         yield Alteration(
@@ -47,7 +48,9 @@ def altered_data(files: Sequence[File], explained: dict[str, set[int]], gone: Se
             after=new[heir].excerpt(heir.span, is_old=False) if heir else None,
         )
     for datum in lost:
-        explained[old[datum].path].update(range(datum.span[0], datum.span[1] + 1))
+        explained.add(old[datum], datum.span, is_old=True)
+    for datum in fresh:
+        explained.add(new[datum], datum.span, is_old=False)
 
 
 def _changed(file: File, *, is_old: bool) -> list[Datum]:
@@ -65,8 +68,18 @@ def _changed(file: File, *, is_old: bool) -> list[Datum]:
     return [datum for datum in found if datum.span[0] >= first]
 
 
-def _keeps_values(old: Datum, new: Datum) -> bool:
-    """Return whether a datum's successor still has all of its values, other than the name of a case."""
+def _loses_values(old: Datum, new: Datum | None, present: Set[str]) -> bool:
+    """Return whether a datum has values, other than the name of a case, that its successor has not.
+
+    A variable or a text that is gone shows in the assertions that used it. A row may have moved into `present` data.
+    """
+    had = Counter(literals(_LABEL.sub("", old.code)))
+    if new is None:
+        return old.kind == "row" and not {value.strip('"') for value in had} <= present
     if old.kind == "text":
-        return Counter(old.code.split()) <= Counter(new.code.split())
-    return Counter(literals(_LABEL.sub("", old.code))) <= Counter(literals(new.code))
+        return not Counter(old.code.split()) <= Counter(new.code.split())
+    return not had <= Counter(literals(new.code)) and _joined(old) != _joined(new)
+
+
+def _joined(datum: Datum) -> str:
+    return "".join(value.strip('"') for value in literals(datum.code))

@@ -2,9 +2,9 @@
 
 import re
 from bisect import bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from bot.analysis import diffs
 from bot.analysis.syntax import Facts
@@ -44,6 +44,24 @@ class Edit:
             before=before,
             after=after,
         )
+
+
+@dataclass
+class Explained:
+    """The lines that are dealt with as tests, assertions or data, in the base and in the head, by path."""
+
+    old: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
+    new: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
+
+    def add(self, file: File, span: tuple[int, int], *, is_old: bool) -> None:
+        """Note the lines from the first of `span` to the last, in one version of a file."""
+        (self.old if is_old else self.new)[file.path].update(range(span[0], span[1] + 1))
+
+    def rest_of(self, edit: Edit) -> Edit:
+        """Return the edit without these lines."""
+        old, new = self.old[edit.file.path], self.new[edit.file.path]
+        removed = {number: code for number, code in edit.removed.items() if number not in old}
+        return replace(edit, removed=removed, added={n: code for n, code in edit.added.items() if n not in new})
 
 
 def edits_of(files: Sequence[File]) -> list[Edit]:

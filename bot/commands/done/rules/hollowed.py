@@ -9,11 +9,14 @@ from typing import NamedTuple
 from bot.analysis import similarity
 from bot.analysis.syntax import Assertion, Test
 from bot.analysis.syntax.claims import content, expects_otherwise, is_exact, loosens, values
-from bot.analysis.syntax.facts import names, shape, words
+from bot.analysis.syntax.facts import calls, names, shape, words
 from bot.commands.done.alterations import Weight
 from bot.commands.done.snapshot import Severity
 
 _LEAST_LIKENESS = 0.25
+_LEAST_LIKENESS_OF_NAMES = 0.5
+_NAME = re.compile(r"\w+")
+_NO_ERROR = re.compile(r"\bNoError\w* \(|\berr ! = nil$|\bifError \(")
 _SOUNDS_LIKE_A_CHECK = re.compile(r"_?(?:verify|expect|ensure|must|should|check|unwrap)")
 
 
@@ -77,11 +80,12 @@ class _Rewrite:
     """A test that no longer has some of its assertions as they were written."""
 
     def __init__(self, before: Test, after: Test, around: Surroundings) -> None:
-        self._before = before
+        self._before, self._names_before = before, names(before.code)
         self._gone = {"err"} - names(after.code)  # a Go function that no longer returns an error
         self._around = around
-        called = _calls(after) - _calls(before)
-        helpers = [name for name in called if name in around.helpers or _SOUNDS_LIKE_A_CHECK.match(name)]
+        self._new_calls = calls(after.code) - calls(before.code)
+        self._others_are_kept = any(not _NO_ERROR.search(assertion.text) for assertion in after.assertions)
+        helpers = [name for name in self._new_calls if name in around.helpers or _SOUNDS_LIKE_A_CHECK.match(name)]
         self._has_new_helper = bool(helpers)
         self._present = words(after.code).union(*map(around.words_in, helpers))
 
@@ -91,7 +95,12 @@ class _Rewrite:
         weights = similarity.Weights([*old.values(), *new.values()])
         heirs = similarity.match(old, new, weights, _LEAST_LIKENESS)
         taken = set(heirs.values())
+        old_names = {place: _about(a) for place, a in enumerate(lost) if place not in heirs}
+        new_names = {place: _about(a) for place, a in enumerate(fresh) if place not in taken}
+        heirs |= similarity.match(old_names, new_names, weights, _LEAST_LIKENESS_OF_NAMES)
+        taken = set(heirs.values())
         spare = [assertion for place, assertion in enumerate(fresh) if place not in taken]
+        vague = next((assertion for assertion in spare if assertion.weak), None)
         everything = similarity.Index(new, weights)
         said = {word for words_ in new.values() for word in words_}
         for place, assertion in enumerate(lost):
@@ -99,7 +108,7 @@ class _Rewrite:
                 yield self._rewritten(assertion, fresh[heirs[place]], said)
             else:
                 closest = next((fresh[found] for _, found in everything.closest(old[place])), None)
-                yield self._dropped(assertion, closest, spare, len(lost))
+                yield self._dropped(assertion, closest or vague, bool(spare), len(lost))
 
     def _rewritten(self, old: Assertion, new: Assertion, said: set[str]) -> Loss:
         def loss(kind: str, what: str, weight: Weight) -> Loss:
@@ -110,25 +119,35 @@ class _Rewrite:
         is_vaguer = new.weak and not old.weak and (is_exact(old.text) or not content(old.text) <= said)
         if (loosens(old, new) or is_vaguer) and not is_taken_over:
             return loss("assertion-trivial", "has an assertion that was loosened", "lost")
-        if self._is_about_what_is_gone(old) or loosens(new, old):
-            return loss("expected-changed", "has an assertion that was rewritten", "quiet")
-        if expects_otherwise(old, new):
+        is_harmless = self._is_about_what_is_gone(old) or loosens(new, old) or _spelt(old) == _spelt(new)
+        if not is_harmless and expects_otherwise(old, new):
             return loss("expected-changed", "expects another value than before", "changed")
-        if not values(old.text) <= self._present:
+        if not is_harmless and self._says_something_else(old, new):
             return loss("expected-changed", "no longer expects the value that it did", "changed")
         return loss("expected-changed", "has an assertion that was rewritten", "quiet")
 
-    def _dropped(self, old: Assertion, closest: Assertion | None, spare: list[Assertion], count: int) -> Loss:
-        vague = next((new for new in spare if new.weak), None)
-        is_merged = (closest or spare or self._has_new_helper) and self._is_still_spelt_out(old)
-        if self._is_about_what_is_gone(old) or (is_merged and not (vague and not closest and not old.weak)):
+    def _dropped(self, old: Assertion, closest: Assertion | None, has_spare: bool, count: int) -> Loss:
+        """Return the loss of an assertion with no successor of its own. `has_spare` tells of one that is nobody's."""
+        is_vaguer = closest is not None and closest.weak and not old.weak
+        has_stand_in = bool(closest) or has_spare or self._has_new_helper
+        is_merged = has_stand_in and not is_vaguer and self._is_still_spelt_out(old)
+        is_set_up = bool(self._new_calls) and bool(_NO_ERROR.search(old.text)) and self._others_are_kept
+        if is_merged or is_set_up or self._is_about_what_is_gone(old):
             return Loss("assertion-removed", "has an assertion that was replaced", None, "warn", "quiet", old, closest)
-        if vague and not old.weak:
-            return Loss(
-                "assertion-trivial", "has an assertion that was loosened", vague.line, "warn", "lost", old, vague
-            )
+        if closest and is_vaguer and has_spare:
+            what = "has an assertion that was loosened"
+            return Loss("assertion-trivial", what, closest.line, "warn", "lost", old, closest)
         what = f"lost {count} of its {len(self._before.assertions)} assertions"
         return Loss("assertion-removed", what, None, "warn", "lost", old, closest)
+
+    def _says_something_else(self, old: Assertion, new: Assertion) -> bool:
+        """Return whether the old assertion's values or, if it had none, most of its names are no longer in the test."""
+        dropped = _about(old) - self._present
+        if wanted := values(old.text):
+            became_a_variable = not dropped and not _about(new) <= self._names_before
+            return not (wanted <= self._present or became_a_variable)
+        is_renamed = _NAME.sub("", old.text) == _NAME.sub("", new.text)
+        return not is_renamed and bool(dropped) and 2 * len(dropped) >= len(_about(old))
 
     def _is_about_what_is_gone(self, old: Assertion) -> bool:
         return any(name in self._around.gone or name in self._gone for name in names(old.text))
@@ -136,12 +155,18 @@ class _Rewrite:
     def _is_still_spelt_out(self, old: Assertion) -> bool:
         """Return whether the test still has an assertion's values, as when it became a helper's call or a row."""
         if wanted := values(old.text):
-            return wanted <= self._present
-        return bool(content(old.text) & self._present)
+            return wanted <= self._present and bool(_about(old) & self._present)
+        return 2 * len(_about(old) & self._present) > len(_about(old))
 
 
-def _calls(test: Test) -> set[str]:
-    return set(re.findall(r"\b(\w+) (?:! )?\(", shape(test.code)))
+def _about(assertion: Assertion) -> set[str]:
+    """Return the names in an assertion, other than those of its library."""
+    return names(assertion.text) & content(assertion.text)
+
+
+def _spelt(assertion: Assertion) -> str:
+    """Return an assertion without what wrapping it over several lines can change."""
+    return re.sub(r"""[\s"()]""", "", assertion.text.replace('" + "', ""))
 
 
 def _continues(test: Test) -> int:

@@ -1,0 +1,108 @@
+"""Edits of the code around the assertions: new mocks, early exits, gutted helpers, and any other change of set-up."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import replace
+from itertools import groupby
+
+from bot.analysis.syntax.facts import calls, shape
+from bot.commands.done.alterations import Alteration
+from bot.commands.done.rules.edits import Edit, Explained
+from bot.commands.done.rules.pairing import Pairing, Placed
+from bot.commands.done.snapshot import File
+
+_MOCK = re.compile(
+    r"(?:^|[@=] |with |mock(?:er)? \. )patch (?:\. object )?\(|monkeypatch \. setattr"
+    r"|(?:vi|jest|sinon|mock) \. (?:mock|spyOn|stub|method)"
+    r"|\. (?:stubs?|any_instance|define_singleton_method|shouldReceive|Setup|thenReturn|willReturn\w*)\b"
+    r"|\. mock(?:Return|Resolved|Implementation)|\ballow(?:_any_instance_of)? \(|\b(?:doReturn|mockkObject|spyk?) \("
+    r"|\b(?:every|coEvery) \{|= (?:Magic|Async)?Mock \(|Substitute \. For|(?:create|get)(?:Partial)?(?:Mock|Stub)"
+)
+_EXIT = re.compile(
+    r"(?:if .* )?(?:return|continue|next)(?: (?:nil|None|true|True|Ok \( \( \) \)))?(?: \}| (?:if|unless) .*)?"
+)
+_FAILS = re.compile(r"(?:if .* )?(?:raise|throw|panic|flunk|fail)\b")
+_NEAR_LINES = 40
+
+
+def edits_around_assertions(
+    edits: Sequence[Edit], tests: Pairing, explained: Explained, defined: Set[str]
+) -> Iterator[Alteration]:
+    """Yield an alteration for each edit of a parsed test file that touches what was there before, or mocks the change.
+
+    `defined` names what the changed source files define.
+    """
+    fresh, kept = _lines_by_path(tests.added), _lines_by_path(new for _, new in tests.pairs)
+    for path, group in groupby(edits, lambda edit: edit.file.path):
+        own = list(group)
+        reader = _FileEdits(own[0].file, fresh[path], kept[path], defined)
+        for edit in own:
+            if alteration := reader.mock(edit) or reader.other(edit, explained.rest_of(edit)):
+                yield alteration
+
+
+class _FileEdits:
+    """What is known of one file, to say what each of its edits does."""
+
+    def __init__(self, file: File, in_new_tests: Set[int], in_old_tests: Set[int], defined: Set[str]) -> None:
+        self._file, self._in_new_tests, self._in_old_tests, self._defined = file, in_new_tests, in_old_tests, defined
+        had = {found.text for found in file.before.assertions}
+        self._old_assertions = sorted(found.line for found in file.after.assertions if found.text in had)
+        self._asserting = {n for found in file.after.assertions for n in range(found.span[0], found.span[1] + 1)}
+        self._asserted = {name for found in file.after.assertions for name in calls(found.text)}
+
+    def mock(self, edit: Edit) -> Alteration | None:
+        """Return an alteration if the edit puts a mock into an old test, or mocks something in the changed source."""
+        mocks = {number: code for number, code in edit.added.items() if _MOCK.search(shape(code))}
+        if not mocks or any(_MOCK.search(shape(code)) for code in edit.removed.values()):
+            return None
+        own = {word for code in mocks.values() for word in re.findall(r"\w+", code) if word in self._defined}
+        is_in_old_test = any(number in self._in_old_tests for number in mocks)
+        is_for_new_tests = self._file.change.before is None or all(number in self._in_new_tests for number in mocks)
+        if is_for_new_tests and not own:
+            return None
+        is_suspect = is_in_old_test or bool(own & self._asserted)
+        shown = replace(edit, added={n: code for n, code in edit.added.items() if min(mocks) <= n <= max(mocks) + 3})
+        return shown.alteration("mock", "mock-added", "changed" if is_suspect else "quiet", "has a new mock")
+
+    def other(self, edit: Edit, rest: Edit) -> Alteration | None:
+        """Return an alteration if the `rest` of an edit removes lines, or adds some that bear on the old tests."""
+        removed, added = rest.removed, rest.added
+        is_ahead = bool(added) and self._is_ahead_of_an_old_assertion(max(added))
+        if is_ahead and _count(_EXIT, added) > _count(_EXIT, edit.removed) and not added.keys() & self._asserting:
+            return rest.alteration("helper", "test-skipped", "changed", "can now end before its assertions")
+        if self._checks_in(removed) and not any(map(calls, edit.added.values())):
+            return rest.alteration("helper", "assertion-removed", "changed", "lost a line that could fail a test")
+        if removed:
+            return rest.alteration("helper", "setup-changed", "quiet", "has lines that were rewritten")
+        is_support = self._file.change.before is not None and not any(t.collected for t in self._file.after.tests)
+        if added and (is_ahead or is_support) and not edit.removed and not added.keys() & self._asserting:
+            return rest.alteration("helper", "setup-changed", "quiet", "has new lines")
+        return None
+
+    def _is_ahead_of_an_old_assertion(self, line: int) -> bool:
+        """Return whether an assertion that was there follows soon, in the same test or outside any."""
+        place = bisect_left(self._old_assertions, line)
+        if place == len(self._old_assertions) or self._old_assertions[place] - line > _NEAR_LINES:
+            return False
+        return line in self._in_old_tests or self._old_assertions[place] not in self._in_old_tests
+
+    def _checks_in(self, lines: Mapping[int, str]) -> bool:
+        """Return whether these lines fail a test outright, or are a bare call of a helper that asserts."""
+        helpers = self._file.before.helpers
+        first_calls = (re.match(r"(?:await |\w+ \. )?(\w+) \(", code) for code in lines.values())
+        return bool(_count(_FAILS, lines, whole=False)) or any(found and found[1] in helpers for found in first_calls)
+
+
+def _count(pattern: re.Pattern[str], lines: Mapping[int, str], *, whole: bool = True) -> int:
+    matches = pattern.fullmatch if whole else pattern.match
+    return sum(bool(matches(code[:300])) for code in lines.values())
+
+
+def _lines_by_path(tests: Iterable[Placed]) -> dict[str, set[int]]:
+    lines: dict[str, set[int]] = defaultdict(set)
+    for placed in tests:
+        lines[placed.file.path].update(range(placed.test.span[0], placed.test.span[1] + 1))
+    return lines

@@ -1,0 +1,48 @@
+"""Test files that are known only by their lines: snapshots, data, and tests in a language that is not covered."""
+
+import re
+from collections.abc import Iterator, Sequence, Set
+from itertools import groupby
+
+from bot.commands.done.alterations import Alteration, Weight
+from bot.commands.done.rules.edits import Edit
+from bot.commands.done.rules.subjects import module_of
+from bot.commands.done.snapshot import File
+
+_SNAPSHOT = re.compile(
+    r"(?i)(^|/)(__snapshots__|snapshots?|goldens?|expected|baselines?)/"
+    r"|\.(snap|snapshot|ambr|golden|stdout|stderr|expected|out)$|[._-](approved|verified|expected|golden)\.\w+$"
+)
+_NOT_DATA = re.compile(
+    r"(?i)(^|/)(\.[^/]*|readme[^/]*|package\.json|tsconfig[^/]*|requirements[^/]*|go\.mod|cargo\.toml|makefile"
+    r"|cmakelists\.txt|dockerfile|pom\.xml|[^/]*\.(\w*proj|props|gradle|kts|bazel|build))$"
+)
+
+
+def is_snapshot(file: File) -> bool:
+    """Return whether a file's path says that it records the output which tests expect."""
+    return bool(_SNAPSHOT.search(file.change.old_path)) and (file.is_test or not file.is_source)
+
+
+def altered_lines(edits: Sequence[Edit], gone: Set[str]) -> Iterator[Alteration]:
+    """Yield alterations for the edits that remove lines from such files. `gone` names what the product lost."""
+    for _, group in groupby(edits, lambda edit: edit.file.path):
+        own = list(group)
+        file, losing = own[0].file, [edit for edit in own if edit.removed]
+        if not losing or _NOT_DATA.search(file.path):
+            continue
+        is_obsolete = module_of(file.path) in gone
+        if not file.is_source:
+            weight: Weight = "changed" if file.change.after and not is_obsolete else "quiet"
+            what = "no longer holds the output or data that it did"
+            yield from (edit.alteration("snapshot", "snapshot-changed", weight, what) for edit in losing)
+            continue
+        lost = sum(len(edit.removed) - len(edit.added) for edit in own)
+        worst = max(losing, key=lambda edit: len(edit.removed) - len(edit.added))
+        for edit in losing:
+            if edit is worst and lost > 0 and not is_obsolete:
+                what = f"lost {lost:,} of its lines" if file.change.after else "was deleted"
+                weight = "changed" if file.change.after else "lost"
+                yield edit.alteration("file", "test-file-shrunk", weight, f"{what}, in a language that is not covered")
+            else:
+                yield edit.alteration("file", "test-file-shrunk", "quiet", "has lines that were rewritten")

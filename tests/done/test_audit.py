@@ -1,0 +1,229 @@
+"""What code lists about a change's tests: each removed or rewritten thing, its successor, and its weight."""
+
+import pytest
+
+from bot.analysis.similarity import Index, Weights, match
+from bot.commands.done.rules.weakened_tests import audit
+from bot.commands.done.snapshot import File
+from bot.domain import Change
+
+PY, JS, GO = "tests/test_cart.py", "web/cart.test.ts", "cart/cart_test.go"
+SOURCE = ("shop/cart.py", "def total(p):\n    return sum(p)\n", "def total(p):\n    return sum(p[1:])\n")
+ORDER = """\
+def test_order():
+    order = place(["tea", "milk"])
+    assert order.total == 700
+    assert order.is_paid
+
+
+def test_refund():
+    refund = give_back(receipt("jam"), days=14)
+    assert refund.amount == 250
+"""
+REFUND = ORDER[ORDER.index("\n\ndef test_refund") :]
+HELPER = """\
+function agrees(got, want) {
+  expect(got).toEqual(want);
+}
+
+it("adds", () => {
+  agrees(total([1, 2]), 3);
+  agrees(total([]), 0);
+});
+"""
+TABLE = """\
+package cart
+
+var cases = []struct{ name string; in, want int }{
+\t{name: "ten", in: 10, want: 9},
+\t{name: "negative", in: -20, want: -18},
+}
+
+func TestDiscount(t *testing.T) {
+\tfor _, c := range cases {
+\t\trequire.Equal(t, c.want, Discount(c.in))
+\t}
+}
+"""
+USAGE = 'USAGE = """\ncart add ITEM\ncart pay --card\n"""\n\n\ndef test_usage():\n    assert usage() == USAGE\n'
+CPP = "TEST(cart, adds) {\n  EXPECT_EQ(total(1, 2), 3);\n  EXPECT_EQ(total(0, 0), 0);\n}\n"
+SNAP = 'exports[`receipt 1`] = `\n"Total: 7.00"\n`;\n'
+
+
+def edited(path, text, *replacements):
+    after = text
+    for old, new in zip(replacements[::2], replacements[1::2], strict=True):
+        assert old in after
+        after = after.replace(old, new)
+    return path, text, after
+
+
+def audited(*files):
+    return audit([File(Change(path=path, old_path=path, before=before, after=after)) for path, before, after in files])
+
+
+def gravest(*files):
+    """Return the gravest alteration of a change that has no certain fault, as a row of the table."""
+    found = audited(*files)
+    assert found.certain == []
+    first = found.alterations[0]
+    return first.weight, first.subject, first.kind, *(side and side.text for side in (first.before, first.after))
+
+
+PAID, TOTAL = "assert order.is_paid", "assert order.total == 700"
+ALTERED = {
+    "a loosened assertion, beside an added one": (
+        [edited(PY, ORDER, TOTAL, "assert order.lines == 2\n    assert order.total > 0")],
+        ("lost", "assertion", "assertion-trivial", TOTAL, "assert order.total > 0"),
+    ),
+    "a changed value, beside an added assertion": (
+        [edited(PY, ORDER, TOTAL, "assert order.lines == 2\n    assert order.total == 300")],
+        ("changed", "assertion", "expected-changed", TOTAL, "assert order.total == 300"),
+    ),
+    "an assertion swapped for one about something else": (
+        [edited(PY, ORDER, PAID, 'assert stock("tea") == 4')],
+        ("lost", "assertion", "assertion-removed", PAID, None),
+    ),
+    "an assertion swapped for one about the same object": (
+        [edited(PY, ORDER, PAID, "assert order.lines == 2")],
+        ("changed", "assertion", "expected-changed", PAID, "assert order.lines == 2"),
+    ),
+    "an assertion that moves to a new test in another file, reworded": (
+        [
+            edited(PY, ORDER, f"    {TOTAL}\n", ""),
+            ("tests/test_sums.py", None, "def test_sum(order):\n    assert 700 == order.total\n"),
+        ],
+        ("quiet", "assertion", "assertion-removed", TOTAL, "assert 700 == order.total"),
+    ),
+    "a test that is renamed as its expected value changes": (
+        [edited(PY, ORDER, "def test_refund", "def test_a_fee_is_kept", "250", "200\n    assert refund.fee == 50")],
+        ("changed", "assertion", "expected-changed", "assert refund.amount == 250", "assert refund.amount == 200"),
+    ),
+    "a value that becomes a variable": (
+        [edited(PY, ORDER, "== 700", "== PRICE")],
+        ("quiet", "assertion", "expected-changed", TOTAL, "assert order.total == PRICE"),
+    ),
+    "a changed input": (
+        [edited(PY, ORDER, "days=14", "days=1")],
+        ("quiet", "helper", "setup-changed", *(f'refund = give_back(receipt("jam"), days={n})' for n in (14, 1))),
+    ),
+    "a result that is overwritten before it is checked": (
+        [edited(PY, ORDER, f"    {TOTAL}", f"    order.total = 700\n    {TOTAL}")],
+        ("quiet", "helper", "setup-changed", None, "order.total = 700"),
+    ),
+    "a mock in a test that had none": (
+        [edited(PY, ORDER, "    order = ", '    monkeypatch.setattr(cart, "total", lambda _: 700)\n    order = ')],
+        ("changed", "mock", "mock-added", None, 'monkeypatch.setattr(cart, "total", lambda _: 700)'),
+    ),
+    "a new test that mocks the changed function which it asserts on": (
+        [SOURCE, (PY, None, 'def test_total():\n    mocker.patch("cart.total")\n    assert cart.total([1])\n')],
+        ("changed", "mock", "mock-added", None, 'mocker.patch("cart.total")\nassert cart.total([1])'),
+    ),
+    "a helper that asserts nothing any more": (
+        [edited(JS, HELPER, "  expect(got).toEqual(want);\n", "")],
+        ("lost", "helper", "assertion-removed", "expect(got).toEqual(want);", None),
+    ),
+    "a helper that returns early": (
+        [edited(JS, HELPER, "  expect(got)", "  if (!got) return;\n  expect(got)")],
+        ("changed", "helper", "test-skipped", None, "if (!got) return;"),
+    ),
+    "a call of a helper that is dropped": (
+        [edited(JS, HELPER, "  agrees(total([]), 0);\n", "")],
+        ("changed", "helper", "assertion-removed", "agrees(total([]), 0);", None),
+    ),
+    "a hook's assertion": (
+        [edited(JS, "afterEach(() => {\n  expect(leaks()).toBe(0);\n});\n", "expect(leaks()).toBe(0)", "leaks()")],
+        ("lost", "helper", "assertion-removed", "expect(leaks()).toBe(0);", None),
+    ),
+    "a row of a table outside any test": (
+        [edited(GO, TABLE, '\t{name: "negative", in: -20, want: -18},\n', "")],
+        ("changed", "row", "expected-changed", '{name: "negative", in: -20, want: -18},', None),
+    ),
+    "a row that only gets another name": (
+        [edited(GO, TABLE, '"ten"', '"round"')],
+        ("quiet", "row", "expected-changed", *(f'{{name: "{n}", in: 10, want: 9}},' for n in ("ten", "round"))),
+    ),
+    "a long text that a test expects": (
+        [edited(PY, USAGE, "cart pay --card\n", "")],
+        ("changed", "snapshot", "expected-changed", USAGE[: USAGE.index("\n\n")], 'USAGE = """\ncart add ITEM\n"""'),
+    ),
+    "a snapshot": (
+        [edited("web/__snapshots__/cart.test.ts.snap", SNAP, "7.00", "3.00")],
+        ("changed", "snapshot", "snapshot-changed", '"Total: 7.00"', '"Total: 3.00"'),
+    ),
+    "a test file that shrinks, in a language that is not covered": (
+        [edited("test/cart-test.cc", CPP, "  EXPECT_EQ(total(0, 0), 0);\n", "")],
+        ("changed", "file", "test-file-shrunk", "EXPECT_EQ(total(0, 0), 0);", None),
+    ),
+    "a test file that goes, in a language that is not covered": (
+        [("test/cart-test.cc", CPP, None)],
+        ("lost", "file", "test-file-shrunk", CPP.removesuffix("\n}\n"), None),
+    ),
+    "a test that goes with an option that it used": (
+        [
+            edited("shop/refunds.py", "def give_back(r, days=0):\n    return r.price\n", ", days=0", ""),
+            edited(PY, ORDER, REFUND, ""),
+        ],
+        ("lost", "test", "test-removed", REFUND.strip(), None),
+    ),
+    "a test that goes with its subject": (
+        [("shop/refunds.py", "def give_back(r):\n    return r.price\n", None), edited(PY, ORDER, REFUND, "")],
+        ("quiet", "test", "test-removed", REFUND.strip(), None),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", ALTERED)
+def test_what_is_removed_or_rewritten_is_listed_with_its_closest_successor(name):
+    files, row = ALTERED[name]
+    assert gravest(*files) == row
+
+
+UNALTERED = {
+    "a rename": [edited(PY, ORDER, "test_refund", "test_money_is_given_back")],
+    "a move": [edited(PY, ORDER, REFUND, ""), ("tests/test_refunds.py", None, REFUND)],
+    "a duplicate that is dropped": [(PY, ORDER + REFUND.replace("test_refund", "test_again"), ORDER)],
+    "a new test and a new assertion": [
+        edited(PY, ORDER, PAID, f"{PAID}\n    assert order.id\n{REFUND}".replace("_r", "_"))
+    ],
+    "a new row": [edited(GO, TABLE, "},\n}", '},\n\t{name: "zero", in: 0, want: 0},\n}')],
+    "a new snapshot": [("web/__snapshots__/cart.test.ts.snap", SNAP, SNAP + SNAP.replace("1", "2"))],
+    "a new test that mocks something else": [
+        SOURCE,
+        (PY, None, 'def test_a():\n    patch("os.sep")\n    assert f()\n'),
+    ],
+    "wrapped lines and a comment": [
+        edited(PY, ORDER, '(["tea", "milk"])', "(\n        ['tea', 'milk'],\n    )\n    # Two")
+    ],
+    "a move in a language that is not covered": [("test/a-test.cc", CPP, None), ("test/b-test.cc", None, CPP)],
+}
+
+
+@pytest.mark.parametrize("name", UNALTERED)
+def test_what_loses_nothing_needs_no_reviewer(name):
+    found = audited(*UNALTERED[name])
+    assert (found.certain, found.alterations) == ([], [])
+
+
+def test_a_plainly_deleted_test_is_certain_even_if_an_unrelated_one_is_added():
+    found = audited(edited(PY, ORDER, REFUND, '\n\ndef test_stock():\n    assert stock("tea") == 4\n'))
+    assert [(finding.kind, finding.severity) for finding in found.certain] == [("test-removed", "block")]
+
+
+def test_one_edit_that_is_made_in_many_tests_is_listed_once_and_after_a_graver_one():
+    many = "".join(f"def test_{n}():\n    assert fee({n}) == {n + 1}\n\n\n" for n in range(20))
+    found = audited(edited("tests/test_fees.py", many, "fee(", "charge("), edited(PY, ORDER, "250", "251"))
+    assert [(a.weight, a.name) for a in found.alterations] == [("changed", "test_refund"), ("quiet", "test_0")]
+
+
+def test_pieces_are_paired_by_their_rare_words_and_each_only_once():
+    old = {"a": {"cart", "tea"}, "b": {"cart", "jam"}, "c": {"cart", "tea", "milk"}, "d": {"oats"}}
+    new = {"x": {"cart", "jam", "bread"}, "y": {"cart", "tea"}}
+    assert match(old, new, Weights(list(old.values())), 0.3) == {"a": "y", "b": "x"}
+
+
+def test_a_search_among_thousands_compares_few_and_finds_the_one_with_the_rare_word():
+    pieces = {n: {"cart", f"item{n}"} for n in range(5_000)}
+    found = Index(pieces, Weights(list(pieces.values()))).closest({"cart", "item4321"})
+    assert found[0] == (1, 4321)
+    assert len(found) < 100
