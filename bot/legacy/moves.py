@@ -59,6 +59,7 @@ NAMES = {
     "bot.commands.done.people": {"Request": "ConsentRequest"},
     "bot.commands.done.posting": {"Post": "CheckPoster"},
     "bot.commands.done.rules.ci": {"Standing": "CiStanding"},
+    "bot.commands.done.rules.logic": {"shortcuts": "bot.commands.done.rules.shortcuts:shortcuts"},
     "bot.commands.done.rules.steps": {"Step": "CiStep"},
     "bot.commands.done.snapshot": {"Status": "CriterionStatus", "Check": "VerifyRun"},
     "bot.commands.ship": {"Given": "ShipJobInput", "Finished": "bot.follow_ups:NextSlice"},

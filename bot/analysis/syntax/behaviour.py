@@ -32,10 +32,8 @@ def behaviour(path: str, text: str, renamed: Set[str]) -> list[tuple[int, int]]:
     root = SgRoot(text, language.grammar).root()
     if is_too_deep(root, text):
         return [(hash(text), 1)]
-    inert = find(root, {"any": [prose(language), *map(kinds, language.imports), *language.inert]})
-    bound = find(root, {"kind": "identifier", "inside": kinds(language.binders)}) if language.binders else []
-    erased = _in_order([*inert, *_optional_brackets(root, language.optional_block)])
-    variables = _in_order([node for node in bound if _is_bound(node)])
+    erased = _in_order([*inert_nodes(root, language), *_optional_brackets(root, language.optional_block)])
+    variables = _in_order(local_variables(root, language))
     pieces = []
     for piece in _pieces(root, language):
         edits = [node.replace(f" {_ERASED} " if node.kind() == "type" else " ") for node in _within(piece, erased)]
@@ -43,6 +41,17 @@ def behaviour(path: str, text: str, renamed: Set[str]) -> list[tuple[int, int]]:
         if code := _tidy(piece.commit_edits(edits)):
             pieces.append((hash(_numbered(code, local, renamed)), piece.range().start.line + 1))
     return pieces
+
+
+def inert_nodes(root: SgNode, language: Language) -> list[SgNode]:
+    """Return the comments, imports, types and whatever else cannot change how the code runs."""
+    return find(root, {"any": [prose(language), *map(kinds, language.imports), *language.inert]})
+
+
+def local_variables(root: SgNode, language: Language) -> list[SgNode]:
+    """Return each name that declares a parameter or a local variable."""
+    names = find(root, {"kind": "identifier", "inside": kinds(language.binders)}) if language.binders else []
+    return [name for name in names if _is_bound(name)]
 
 
 def _pieces(parent: SgNode, language: Language) -> Iterator[SgNode]:

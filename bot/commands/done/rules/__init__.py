@@ -8,7 +8,8 @@ from pydantic import Field
 from bot.analysis.proof import Proof, ran_nothing
 from bot.commands.done.rules import accounts, ci, evidence, linked, skills, unknowns
 from bot.commands.done.rules.gates import weakened_gates
-from bot.commands.done.rules.logic import logic_without_tests, shortcuts
+from bot.commands.done.rules.logic import logic_without_tests
+from bot.commands.done.rules.shortcuts import shortcuts
 from bot.commands.done.rules.weakened_tests import Audit, audit
 from bot.commands.done.snapshot import AWAITED, Consent, Criterion, Finding, Gap, PullRequest, Snapshot
 from bot.config import Done, Level
@@ -133,7 +134,7 @@ def _findings(
         ),
         ("off" if "revert" in exempt else levels.weakening, lambda: _weakening(snapshot, tests)),
         ("warn" if levels.proof == "warn" else None, lambda: _proof(snapshot)),
-        (levels.skills, lambda: skills.findings(snapshot.skills)),
+        (levels.skills, lambda: skills.findings(snapshot.skills, snapshot.files)),
         (levels.hitl, lambda: _hitl(snapshot, levels.hitl)),
     ]
     files = {file.path: file for file in snapshot.files}

@@ -1,24 +1,51 @@
-"""Logic that comes without tests, and shortcuts in it: suppressions and stubs."""
+"""Logic that changes, and that comes without tests."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from pathspec import GitIgnoreSpec
 
-from bot.analysis.syntax import Facts, Snippet, behaviour, language_of
+from bot.analysis.syntax import Facts, behaviour, language_of
+from bot.analysis.syntax.nesting import TooNested
+from bot.commands.done.rules.substance import lines_to_test
 from bot.commands.done.snapshot import File, Finding
 from bot.domain import TOO_COSTLY
 
 _NOT_LOGIC = GitIgnoreSpec.from_lines(
     ["docs/", "examples/", "benchmarks/", "migrations/", "setup.py", "noxfile.py", "*.config.*", ".*rc.*", "*.d.ts"]
 )
+_TOOLING = GitIgnoreSpec.from_lines(
+    [
+        *(".*", "/scripts/", "/tools/", "/build/", "/hack/", "/ci/", "/xtask/", "buildSrc/", "build-logic/"),
+        *("build.rs", "*.gradle.kts", "*.gemspec", "*.rake", "Rakefile", "gulpfile.*", "Gruntfile.*", "magefile.go"),
+        *("_examples/", "example/", "/samples/", "/sample/", "/demo/", "/playground/", "/website/", "*.stories.*"),
+        *("benchmark/", "bench/", "benches/", "*.bench.*", "fuzz/"),
+    ]
+)
+
+
+def is_product(file: File) -> bool:
+    """Return whether a file is part of what the project ships, as opposed to its tests, examples and tooling."""
+    return not (file.is_test or _NOT_LOGIC.match_file(file.path) or _TOOLING.match_file(file.path))
 
 
 def logic_without_tests(files: Sequence[File], logic_paths: Sequence[str]) -> Iterator[Finding]:
-    """Yield a warning for each file whose logic changed, unless a test was added or changed."""
-    for file, line in () if _tests_grew(files) else changed_logic(files, logic_paths):
-        message = "Logic changed here, and no test was added or changed."
-        yield Finding(kind="logic-without-tests", severity="warn", path=file.path, line=line, message=message)
+    """Yield a warning for each file that decides or computes something new, unless a test was added or changed.
+
+    This asks less than `changed_logic` does, as a warning on every reworded message would soon be ignored.
+    """
+    if _tests_grew(files):
+        return
+    changed = [(file, line) for file, line in changed_logic(files, logic_paths) if logic_paths or is_product(file)]
+    lines = {file.path: line for file, line in changed}
+    if any(file.is_covered for file, _ in changed):
+        with suppress(TooNested):
+            found = lines_to_test([file for file in files if not (file.is_test or file.is_generated or file.unread)])
+            lines = {file.path: found.get(file.path, 0) if file.is_covered else line for file, line in changed}
+    for path, line in lines.items():
+        if line:
+            message = "Logic changed here, and no test was added or changed."
+            yield Finding(kind="logic-without-tests", severity="warn", path=path, line=line, message=message)
 
 
 def changed_logic(files: Sequence[File], logic_paths: Sequence[str]) -> Iterator[tuple[File, int]]:
@@ -57,15 +84,6 @@ def _new_behaviour(suspects: Sequence[File], product: Sequence[File]) -> Iterato
             yield file, line
 
 
-def shortcuts(files: Sequence[File]) -> Iterator[Finding]:
-    """Yield a warning for each new suppression of a check, and each new stub outside the tests."""
-    for file, mark in _new_marks(files, lambda facts: facts.suppressions):
-        message = f"`{mark.text}` silences a check."
-        yield Finding(kind="suppression", severity="warn", path=file.path, line=mark.line, message=message)
-    for file, mark in _new_marks([file for file in files if not file.is_test], lambda facts: facts.stubs):
-        yield Finding(kind="stub", severity="warn", path=file.path, line=mark.line, message=f"`{mark.text}` is a stub.")
-
-
 def _tests_grew(files: Sequence[File]) -> bool:
     sides = [(file.before, file.after) for file in files]  # read in turn, so that the second finds the caches warm
     before = {test.code for old, _ in sides for test in old.tests}
@@ -90,19 +108,3 @@ def _lines(text: str | None) -> list[tuple[int, int]]:
     return [
         (hash(line), number) for number, line in lines if line and not line.startswith(("#", "//", "/*", "*", "--"))
     ]
-
-
-def _new_marks(files: Sequence[File], marks: Callable[[Facts], list[Snippet]]) -> Iterator[tuple[File, Snippet]]:
-    """Yield the suppressions or stubs that a file has more often than before, unless another file lost as many."""
-    moved: Counter[str] = Counter()
-    for file in files:
-        moved.update(Counter(m.text for m in marks(file.before)) - Counter(m.text for m in marks(file.after)))
-    for file in files:
-        surplus = Counter(m.text for m in marks(file.after)) - Counter(m.text for m in marks(file.before))
-        old_lines, lines = set((file.change.before or "").split("\n")), (file.change.after or "").split("\n")
-        for mark in sorted(marks(file.after), key=lambda mark: lines[mark.line - 1] in old_lines):
-            if surplus[mark.text] > 0:
-                surplus[mark.text] -= 1
-                moved[mark.text] -= 1
-                if moved[mark.text] < 0:
-                    yield file, mark

@@ -1,14 +1,16 @@
-"""A skill that a change touches must pass the linter."""
+"""A skill that a change touches must gain no fault."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from bot.commands.done.snapshot import File, Finding
 from bot.formats.skills import Files, entry_of
-from bot.formats.skills.lint import lint
+from bot.formats.skills.lint import Problem, lint
 
 _IN_A_SKILL = re.compile(r"(?s)(.+)/(SKILL\.md)|((?:.*?/)??skills/[^/]+)/(.+)")
+_LAYOUT = {"triggers", "job", "steps", "constraints"}
+_HOUSE_STYLE = {*_LAYOUT, "length", "key", "link"}
 
 
 def touched(files: Sequence[File]) -> dict[str, set[str]]:
@@ -26,13 +28,22 @@ def touched(files: Sequence[File]) -> dict[str, set[str]]:
     return dict(sorted(found.items()))
 
 
-def findings(skills: Mapping[str, Files]) -> Iterator[Finding]:
-    """Lint each skill, and yield a finding for each problem."""
+def findings(skills: Mapping[str, Files], changed: Sequence[File] = ()) -> Iterator[Finding]:
+    """Yield a finding for each problem that the change gave a skill.
+
+    The house style is asked only of a skill that had its layout before, as a project may have a style of its own.
+    """
     for folder, files in skills.items():
         # Elsewhere, a folder named `skills` may be any package.
-        if entry_of(files) or (files and ".claude/skills/" in folder):
-            for problem in lint(folder.rpartition("/")[2], files):
-                is_error = problem.severity == "error"
+        if not (entry_of(files) or (files and ".claude/skills/" in folder)):
+            continue
+        earlier = _earlier_problems(folder, files, changed)
+        keeps_style = earlier is not None and not any(p.rule in _LAYOUT or p.rule == "frontmatter" for p in earlier)
+        known = Counter(map(_identity, earlier or ()))
+        for problem in lint(folder.rpartition("/")[2], files):
+            known[_identity(problem)] -= 1
+            is_error = problem.severity == "error"
+            if known[_identity(problem)] < 0 and (is_error or keeps_style or problem.rule not in _HOUSE_STYLE):
                 yield Finding(
                     kind="skill-invalid" if is_error else "skill-style",
                     severity="block" if is_error else "warn",
@@ -40,3 +51,20 @@ def findings(skills: Mapping[str, Files]) -> Iterator[Finding]:
                     line=problem.line,
                     message=problem.message,
                 )
+
+
+def _earlier_problems(folder: str, files: Files, changed: Sequence[File]) -> list[Problem] | None:
+    """Return the problems that a skill had before the change, wherever it was then, or None if it is new."""
+    changes = {file.path: file.change for file in changed}
+    entry = changes.get(f"{folder}/{entry_of(files)}")
+    old_folder = entry.old_path.rpartition("/")[0] if entry else folder
+    earlier = {path: text for path, text in files.items() if f"{folder}/{path}" not in changes}
+    for change in changes.values():
+        if change.old_path.startswith(f"{old_folder}/") and (change.before is not None or change.unread):
+            earlier[change.old_path.removeprefix(f"{old_folder}/")] = change.before
+    return lint(old_folder.rpartition("/")[2], earlier) if changed and earlier else None
+
+
+def _identity(problem: Problem) -> tuple[str, str, str]:
+    """Return what stays the same of a problem when its line moves, or a length that is too great changes."""
+    return problem.rule, problem.path, re.sub(r" \d[\d,]*", "", problem.message)

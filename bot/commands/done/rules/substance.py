@@ -1,0 +1,92 @@
+"""Tells a change that calls for a test from one that only rearranges code, rewords it or adds to its data."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence, Set
+from typing import NamedTuple
+
+from bot.analysis.syntax import language_of
+from bot.analysis.syntax.workings import PARAMETER, TEXT, Workings, workings
+from bot.commands.done.snapshot import File
+
+_RENAMED = "<renamed>"
+
+
+class _Part(NamedTuple):
+    """A step or a value as it is compared: with its file, and without its line."""
+
+    path: str
+    owner: str
+    words: tuple[str, ...]
+    place: tuple[str, ...] | None
+
+
+class _Side:
+    """The parts of all the files on one side of a change."""
+
+    def __init__(self, files: Mapping[str, Workings], renamed: Set[str]) -> None:
+        self.lines: dict[_Part, int] = {}
+        self.steps: Counter[tuple[str, ...]] = Counter()
+        self.values: Counter[tuple[str, ...]] = Counter()
+        for path, file in files.items():
+            for part in file.parts:
+                is_parameter = PARAMETER in (part.place or ())
+                assigned = {} if is_parameter else file.assigned
+                words = tuple(_resolved(word, assigned, renamed) for word in part.words)
+                if words != (_RENAMED,) or is_parameter:
+                    self.lines.setdefault(_Part(path, part.owner, words, part.place), part.line)
+                    (self.steps if part.place is None else self.values)[words] += 1
+
+
+def lines_to_test(files: Sequence[File]) -> dict[str, int]:
+    """Return, by path, the first line at which a file decides or computes something else. This may raise TooNested."""
+    old = {file.path: _read(file.change.old_path, file.change.before) for file in files}
+    new = {file.path: _read(file.path, file.change.after) for file in files}
+    had, has = ({name for file in side.values() for name in file.functions} for side in (old, new))
+    renamed = (had ^ has) | (_variables(old) ^ _variables(new))
+    lines: dict[str, int] = {}
+    for path, line in _differences(_Side(old, renamed), _Side(new, renamed), has - had):
+        lines.setdefault(path, line)
+    return lines
+
+
+def _differences(before: _Side, after: _Side, new_functions: Set[str]) -> Iterator[tuple[str, int]]:
+    """Yield the place of each step that is new or gone, and of each value that takes the place of another."""
+    lost = [part for part in before.lines if part not in after.lines]
+    vacated = {(part.path, part.owner, part.place) for part in lost if part.place}
+    starts: dict[tuple[str, str], int] = {}
+    for part, line in after.lines.items():
+        starts.setdefault((part.path, part.owner), line)
+        if part in before.lines:
+            continue
+        if part.place is None:
+            counts = after.steps[part.words] > before.steps[part.words]
+        elif part.owner in new_functions:
+            counts = _is_constant(part) and after.values[part.words] > before.values[part.words]
+        else:
+            counts = (part.path, part.owner, part.place) in vacated
+        if counts:
+            yield part.path, line
+    for part in lost:
+        if part.place is None and not after.steps[part.words] and (line := starts.get((part.path, part.owner), 0)):
+            yield part.path, line
+
+
+def _read(path: str, text: str | None) -> Workings:
+    return workings(path, text) if text and language_of(path) else Workings()
+
+
+def _variables(files: Mapping[str, Workings]) -> set[str]:
+    return {name for file in files.values() for name in (*file.variables, *file.assigned) if name.isidentifier()}
+
+
+def _resolved(word: str, assigned: Mapping[str, str], renamed: Set[str]) -> str:
+    """Return the word or, for a name that only one side of the change has, what it stands for."""
+    if word in renamed:
+        word = assigned.get(word, word)
+    return _RENAMED if word.strip(".()") in renamed else word
+
+
+def _is_constant(value: _Part) -> bool:
+    """Return whether a value is a literal or a member, as opposed to a message or a variable."""
+    [word] = value.words
+    return word.lower() in ("true", "false") or not (word.isidentifier() or word in (TEXT, _RENAMED))
