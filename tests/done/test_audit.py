@@ -47,6 +47,7 @@ func TestDiscount(t *testing.T) {
 """
 USAGE = 'USAGE = """\ncart add ITEM\ncart pay --card\n"""\n\n\ndef test_usage():\n    assert usage() == USAGE\n'
 CPP = "TEST(cart, adds) {\n  EXPECT_EQ(total(1, 2), 3);\n  EXPECT_EQ(total(0, 0), 0);\n}\n"
+INLINE = '#[test]\nfn adds() {\n    let n = 1;\n    assert!(fits(n));\n}\n\nconst TEXT: &str = "\nUsage\n";\n'
 SNAP = 'exports[`receipt 1`] = `\n"Total: 7.00"\n`;\n'
 
 
@@ -130,6 +131,14 @@ ALTERED = {
     "a call of a helper that is dropped": (
         [edited(JS, HELPER, "  agrees(total([]), 0);\n", "")],
         ("changed", "helper", "assertion-removed", "agrees(total([]), 0);", None),
+    ),
+    "a test that a macro defines": (
+        [edited("tests/cli.rs", "clitest!(adds, 1, 2);\nclitest!(pays, 3, 4);\n", "clitest!(pays, 3, 4);\n", "")],
+        ("changed", "helper", "assertion-removed", "clitest!(pays, 3, 4);", None),
+    ),
+    "a changed input, in a source file with a changed text": (
+        [edited("src/lib.rs", INLINE, "let n = 1", "let n = 2", "Usage", "Help")],
+        ("quiet", "helper", "setup-changed", "let n = 1;", "let n = 2;"),
     ),
     "a hook's assertion": (
         [edited(JS, "afterEach(() => {\n  expect(leaks()).toBe(0);\n});\n", "expect(leaks()).toBe(0)", "leaks()")],

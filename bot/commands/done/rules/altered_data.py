@@ -8,7 +8,7 @@ from bot.analysis import diffs, similarity
 from bot.analysis.syntax.data import Datum, data_at
 from bot.analysis.syntax.facts import literals, words
 from bot.commands.done.alterations import Alteration, Weight
-from bot.commands.done.rules.edits import Explained, name_at
+from bot.commands.done.rules.edits import Explained, lines_of_tests, name_at
 from bot.commands.done.snapshot import File
 
 _LEAST_LIKENESS = 0.3
@@ -60,12 +60,9 @@ def _changed(file: File, *, is_old: bool) -> list[Datum]:
         return []
     spans = [(h.old_start, h.old_end) if is_old else (h.start, h.end) for h in diffs.hunks_of(file.change)]
     # A datum that only gains or loses lines has none of its own changed on the other side.
-    lines = sorted({number for start, end in spans for number in range(start, end + 2)})
-    found = data_at(file.change.old_path if is_old else file.path, text, lines)
-    if file.is_test:
-        return found
-    first = min((test.span[0] for test in facts.tests if test.collected), default=len(text))
-    return [datum for datum in found if datum.span[0] >= first]
+    in_tests = lines_of_tests(file, is_old=is_old)
+    lines = sorted({number for start, end in spans for number in range(start, end + 2) if number in in_tests})
+    return data_at(file.change.old_path if is_old else file.path, text, lines)
 
 
 def _loses_values(old: Datum, new: Datum | None, present: Set[str]) -> bool:

@@ -1,9 +1,10 @@
 """The lines that a change removes from a test file and adds to it, apart from those that only move."""
 
 import re
+import sys
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 
 from bot.analysis import diffs
@@ -93,15 +94,25 @@ def name_at(file: File, facts: Facts, line: int) -> str:
     return next(around, file.path.rpartition("/")[2])
 
 
+def lines_of_tests(file: File, *, is_old: bool) -> Container[int]:
+    """Return the numbers of the lines that belong to tests: all of them, unless the tests are inside a source file."""
+    if file.is_test or not file.is_covered:
+        return range(sys.maxsize)
+    tests = (file.before if is_old else file.after).tests
+    return {number for test in tests if test.collected for number in range(test.span[0], test.span[1] + 1)}
+
+
 def _hunks(file: File) -> list[Edit]:
-    def code(lines: list[str], start: int, end: int) -> dict[int, str]:
-        is_idle = _IDLE.match if file.is_source else lambda line: not line.strip()
-        return {n + 1: canonical(lines[n]) for n in range(start, end) if not is_idle(lines[n])}
+    def code(lines: list[str], numbers: range, wanted: Container[int]) -> dict[int, str]:
+        read = {number: lines[number - 1] for number in numbers if number in wanted and lines[number - 1].strip()}
+        return {number: canonical(line) for number, line in read.items() if not (file.is_source and _IDLE.match(line))}
 
     old, new = file.lines
+    in_old, in_new = lines_of_tests(file, is_old=True), lines_of_tests(file, is_old=False)
     edits = []
     for hunk in diffs.hunks_of(file.change):
-        removed, added = code(old, hunk.old_start, hunk.old_end), code(new, hunk.start, hunk.end)
+        removed = code(old, range(hunk.old_start + 1, hunk.old_end + 1), in_old)
+        added = code(new, range(hunk.start + 1, hunk.end + 1), in_new)
         if _bare(removed) != _bare(added):
             edits.append(Edit(file, removed, added, hunk.start + 1))
     return edits

@@ -48,8 +48,8 @@ def _examined(files: Sequence[File]) -> Iterator[Finding | Alteration]:
     functions = [Placed(file, test, is_old=False) for file in files for test in file.after.tests]
     weights = similarity.Weights([placed.words for placed in old])
     tests, removals = pair(old, [placed for placed in functions if placed.test.collected], weights), Removals(files)
-    readable = [file for file in files if not (file.is_generated or file.unread)]
-    edits = edits_of([file for file in readable if file.is_test or unparsed.is_snapshot(file)])
+    with_tests = [file for file in files if not (file.is_generated or file.unread) and _holds_tests(file)]
+    edits = edits_of(with_tests)
 
     yield from switched_off(files, tests)
     yield from RemovedTests(tests, functions, added_words(edits), removals, weights).judged()
@@ -57,10 +57,14 @@ def _examined(files: Sequence[File]) -> Iterator[Finding | Alteration]:
 
     explained = _explained(files, tests)
     defined = {name for file in files if not file.is_test for name in file.after.definitions}
-    with_tests = [file for file in readable if file.is_covered and (file.is_test or file.before.assertions)]
-    yield from altered_data(with_tests, explained, removals.names)
+    yield from altered_data([file for file in with_tests if file.is_covered], explained, removals.names)
     yield from edits_around_assertions([edit for edit in edits if edit.file.is_covered], tests, explained, defined)
     yield from unparsed.altered_lines([edit for edit in edits if not edit.file.is_covered], removals.names)
+
+
+def _holds_tests(file: File) -> bool:
+    has_inline_tests = any(test.collected for test in (*file.before.tests, *file.after.tests))
+    return file.is_test or has_inline_tests or unparsed.is_snapshot(file)
 
 
 def _explained(files: Sequence[File], tests: Pairing) -> Explained:
