@@ -90,7 +90,7 @@ class _FileEdits:
         return line in self._in_old_tests or self._old_assertions[place] not in self._in_old_tests
 
     def _checks_in(self, lines: Mapping[int, str]) -> bool:
-        """Return whether these lines fail a test outright, define one with a macro, or are a bare call of a helper that asserts."""
+        """Return whether these lines fail a test, define one with a macro, or only call a helper that asserts."""
         helpers = self._file.before.helpers
         first_calls = (re.match(r"(?:await |\w+ \. )?(\w+) \(", code) for code in lines.values())
         return bool(_count(_FAILS, lines, whole=False)) or any(found and found[1] in helpers for found in first_calls)
