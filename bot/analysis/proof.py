@@ -6,10 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Literal
 
+from pydantic import Field
+
 from bot.domain import Inspection, ShellRun, Value
 from bot.text.templates import Trusted, reply
 
 CaseOutcome = Literal["passed", "skipped", "assertion", "exception", "setup"]
+Fate = Literal["fails", "unbuilt", "gone", "replaced"]
+"""What became of a test of the base. One that is gone while new tests appear is `replaced`."""
 
 _MOST_ROWS = 31
 _OUTPUT_CHARACTERS = 1_500
@@ -35,6 +39,8 @@ class ReportedTest(Value):
     group: str
     name: str
     outcome: CaseOutcome
+    message: str = ""
+    """The start of what a failure said."""
 
 
 class Suite(Value):
@@ -53,6 +59,16 @@ class ProofRow(Value):
     after: CaseOutcome
 
 
+class AlteredTest(Value):
+    """A test that passed on the base, and does not with the change. With no name, it stands for the whole suite."""
+
+    group: str = ""
+    name: str = ""
+    now: Fate
+    said: str = ""
+    """What its failure said."""
+
+
 class Proof(Value):
     """The verdict on a change's tests, and the runs behind it: `red` without the change, and `green` with it."""
 
@@ -64,6 +80,10 @@ class Proof(Value):
     red_kind: CaseOutcome | None = None
     green: ShellRun | None = None
     typecheck: ShellRun | None = None
+    altered: tuple[AlteredTest, ...] = Field(default=(), exclude_if=lambda altered: not altered)
+    """The base's tests that fail on the new code or are gone, where those were run."""
+    more_altered: int = Field(default=0, exclude_if=lambda count: not count)
+    """How many more there are than `altered` holds."""
 
     @property
     def markdown(self) -> Trusted:

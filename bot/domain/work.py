@@ -95,6 +95,10 @@ class Inspection(Value):
     test_files: tuple[str, ...] = ()
     inline_tests: dict[str, str] = Field(default_factory=dict)
     """The text of each source file that holds its own tests, with its old code and its new tests."""
+    old_test_files: tuple[str, ...] = ()
+    """The changed tests and snapshots, which must be put back to run the base's tests."""
+    old_inline_tests: dict[str, str] = Field(default_factory=dict)
+    """The text of each such file whose tests were edited, with its new code and its old tests."""
     new_tests: tuple[str, ...] = ()
     """The names of the tests that were added or changed, where the language is covered."""
 

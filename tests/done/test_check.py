@@ -387,7 +387,7 @@ def test_a_summary_of_20_000_emoji_is_measured_in_bytes_and_goes_on_below(gate):
 def test_a_paths_text_stays_text(gate):
     path = "tests/test_a|b`](x) @ada #1.py"
     gate.open({path: "def test_a():\n    assert True\n"})
-    gate.hear()
+    gate.hear(ANTHROPIC_API_KEY="")
     assert gate.summary.splitlines()[0] == snapshot(
         "- ⚠️ `test_a` asserts nothing that can fail. "
         "[`` tests/test_a|b`](x) @ada #1.py:2 ``](/blob/HEAD/tests/test_a%7Cb%60%5D%28x%29%20%40ada%20%231.py#L2) "

@@ -221,3 +221,26 @@ def test_an_app_that_runs_code_proves_its_own_branches_and_hands_a_fork_over(gat
     service.deliver(jobs.finish(gated.github, jobs.dispatched(gated.github)[0], gated.run_job()))
     until(lambda: service.runs_ended() == 3)
     assert gated.check()["conclusion"] == "failure"
+
+
+def test_the_bases_tests_run_on_the_new_code_and_those_that_fail_go_to_the_reviewer(shop, checkout):
+    files = {
+        "shop/cart.py": CART.replace("sum(prices)", "max(prices)"),
+        "tests/test_cart.py": TEST_CART.replace("== 3", "== 2"),
+    }
+    weakened = {
+        "numbers": [1, 2],
+        "reason": "That is no total.",
+        "account": "weakened",
+        "path": "",
+        "quote": "",
+        "line": 0,
+    }
+    shop.claude.expect("Accounting", {"accounts": [weakened], "unlisted": []})
+    report = prove(shop, checkout, files)
+    assert [(test["name"], test["now"]) for test in report["proof"]["altered"]] == [("test_total", "fails")]
+    assert {found["kind"] for found in report["findings"] if found["severity"] == "block"} == {
+        "behaviour-changed",
+        "expected-changed",
+    }
+    assert "assert 2 == 3" in shop.claude.calls[0].shared

@@ -36,7 +36,9 @@ class Arguments(Value):
     issue: Annotated[str | None, Only("terminal")] = Field(
         default=None, description="The issue that it closes: a Markdown file, or a number."
     )
-    no_model: Annotated[bool, Only("terminal")] = Field(default=False, description="Leave the criteria unjudged.")
+    no_model: Annotated[bool, Only("terminal")] = Field(
+        default=False, description="Leave the criteria unjudged, and the changes to the tests unreviewed."
+    )
     no_run: Annotated[bool, Only("terminal")] = Field(default=False, description="Do not run typecheck and tests.")
     prove: Annotated[bool, Only("terminal")] = Field(
         default=False, description="In a sandbox, see the new tests fail without the change and pass with it."

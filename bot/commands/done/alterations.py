@@ -44,6 +44,8 @@ class Alteration(Value):
     @property
     def key(self) -> str:
         """A digest that is the same for the same alteration, wherever a rebase has moved it."""
+        if self.subject == "behaviour":  # what a failure says differs from run to run
+            return digest(self.subject, self.message)
         sides = [side and (side.path, side.text) for side in (self.before, self.after)]
         return digest(self.subject, self.path, self.name, sides)
 

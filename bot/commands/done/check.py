@@ -7,14 +7,13 @@ from dataclasses import replace
 
 from bot.agents.code_tools import CodeTools
 from bot.command import Context, Invocation, Result
-from bot.commands.done import gather, proving, rules
+from bot.commands.done import gather, proving, reviewing, rules, spending
 from bot.commands.done.judge import judge
 from bot.commands.done.people import People
 from bot.commands.done.posting import CheckPoster, Overtaken, supersede
 from bot.commands.done.rules import ci, evidence, linked, of_changes
 from bot.commands.done.snapshot import Criterion, File, Gap, PullRequest, Snapshot
 from bot.commands.done.titles import titled
-from bot.domain import Access, Pull
 from bot.errors import Busy, GitHubError, TooLarge, WardmoteError
 from bot.follow_ups import CheckPull
 from bot.services.processes.changes import apply_rules, apply_to_all
@@ -24,7 +23,6 @@ from bot.text.markers import digest
 _MOST_TRIES = 3
 _LAG_SECONDS = 10
 _RETRY_SECONDS = (5, 120, 1_800)
-_MODEL_RETRY_SECONDS = (120, 300, 600, 1_800, 3_600)
 _REASON_CHARACTERS = 600
 _MOST_EVIDENCE = 4
 
@@ -44,7 +42,7 @@ async def check(ctx: Context, occasion: CheckPull) -> Result:
     except Overtaken:
         # Whichever of the two read GitHub first, reading it once more gives the newest result.
         return Result("", follow_ups=post.later(again, 0) if again.tries <= _MOST_TRIES else ())
-    if delay := _until_model_is_asked_again(ctx, occasion):
+    if delay := spending.until_model_is_asked_again(ctx, occasion):
         return replace(result, follow_ups=post.later(again.but(anew=False), delay))
     if ctx.is_app and again.tries <= _MOST_TRIES and post.is_ahead_of_api:
         return replace(result, follow_ups=post.later(again, _LAG_SECONDS))
@@ -72,14 +70,6 @@ async def withdraw(ctx: Context, occasion: CheckPull, error: WardmoteError) -> t
         return ()
     again = occasion.but(only_ci=False, tries=occasion.tries + 1)
     return (ctx.invocation.follow_up(again, ctx.invocation.issue, _RETRY_SECONDS[occasion.tries]),)
-
-
-def _until_model_is_asked_again(ctx: Context, occasion: CheckPull) -> float:
-    """Return the seconds after which the App evaluates again because the model was out, or 0 if it does not."""
-    outage = ctx.agents.outage
-    if not (ctx.is_app and outage and occasion.tries < len(_MODEL_RETRY_SECONDS)):
-        return 0
-    return max(_MODEL_RETRY_SECONDS[occasion.tries], min(outage.retry_after or 0, _MODEL_RETRY_SECONDS[-1]))
 
 
 async def _is_an_outsiders_noise(ctx: Context, occasion: CheckPull) -> bool:
@@ -167,12 +157,12 @@ async def _evaluate(ctx: Context, occasion: CheckPull, post: CheckPoster) -> Res
     has_issue = bool(links.issues or links.unreadable)
     snapshot = Snapshot([], criteria, has_issue, is_hitl, pull=replace(facts, consents=consents), proof=proof)
     skills = await gather.skills(CommittedSkills(ctx.github.reader, post.head), files, settings)
-    result = await apply_rules(
-        of_changes.evaluate, changes, replace(snapshot, skills=skills), settings, author=pull.author
-    )
+    result = await reviewing.evaluate_pull(post, changes, replace(snapshot, skills=skills), history.commits)
     post.state = post.state.but(issues={issue.name: linked.fingerprint(issue) for issue in demanding})
     deleted = {file.path: comparison.fork for file in files if file.change.after is None}
-    return await post.publish(result.but(notes=(*notes, *result.notes)), ci=_ci_digest(ctx, post), found_at=deleted)
+    return await post.publish(
+        result.but(notes=(*notes, *result.notes)), ci=_ci_digest(ctx, post), found_at=deleted, fork=comparison.fork
+    )
 
 
 async def _judged(
@@ -216,15 +206,10 @@ async def _ask(
     def unjudged(reason: str) -> list[Criterion]:
         return [criterion.but(reason=f"Not judged: {reason}") for criterion in criteria]
 
-    if not criteria or post.pull.is_draft:
-        return unjudged("a draft spends nothing.")
-    if not (occasion.asked or occasion.is_queued) and await _is_an_outsiders(ctx, post.pull):
-        if not (ctx.is_app or ctx.config.done.judge_forks):
-            source = "a fork" if post.pull.is_fork else "someone without write access"
-            return unjudged(f"this comes from {source}, so a maintainer must comment `/done` first.")
-        await ctx.cap_for_outsiders()
-    if occasion.outside_edit:
-        await ctx.cap_for_outsiders()
+    if not criteria:
+        return []
+    if refusal := await spending.refusal(ctx, occasion, post.pull):
+        return unjudged(refusal)
     await post.announce("Judging the criteria")
     try:
         judged = await judge(ctx, criteria, files, post.pull.author, CodeTools(ctx.github, post.pull.head))
@@ -232,21 +217,9 @@ async def _ask(
         raise  # so that the check is tried again
     except WardmoteError as error:
         return unjudged(str(error))
-    if delay := _until_model_is_asked_again(ctx, occasion):
-        promise = f" Wardmote tries again in {round(delay / 60)} min."
+    if promise := spending.promise(ctx, occasion):
         return [c.but(reason=c.reason + promise) if c.status == "undetermined" else c for c in judged]
     return judged
-
-
-async def _is_an_outsiders(ctx: Context, pull: Pull) -> bool:
-    """Return whether someone without write access can choose what the model is asked, whoever's event this is.
-
-    That needs no fork: anyone can open a pull request between two of the repository's branches, and link any issue.
-    """
-    if pull.is_fork:
-        return True
-    # This is no step, so that the runs which an earlier release stored still find theirs in place.
-    return not pull.author.endswith("[bot]") and await ctx.github.access(pull.author) < Access.WRITE
 
 
 def _brief(criterion: Criterion) -> Criterion:

@@ -132,11 +132,17 @@ class CheckPoster:
     async def judgements(self, wanted: set[str], commits: Sequence[str]) -> dict[str, Criterion]:
         """Return the judgements stored on this commit, and any `wanted` ones from the last evaluated commit."""
         known = self.state.judgements
-        earlier = [commit for commit in dict.fromkeys([self.head, *commits]) if commit != self.commit]
-        for commit in earlier[:_EARLIER_COMMITS] if wanted - known.keys() else ():
-            if state := _state(await self.ctx.step(self.ctx.github.checks.own, commit), self.pull.number):
-                return {key: answer for key, answer in state.judgements.items() if key in wanted} | known
+        if wanted - known.keys() and (state := await self.earlier_state(commits)):
+            return {key: answer for key, answer in state.judgements.items() if key in wanted} | known
         return known
+
+    async def earlier_state(self, commits: Sequence[str]) -> CheckMarker | None:
+        """Return the state on the last of the pull request's other commits that was evaluated, or None."""
+        earlier = [commit for commit in dict.fromkeys([self.head, *commits]) if commit != self.commit]
+        for commit in earlier[:_EARLIER_COMMITS]:
+            if state := _state(await self.ctx.step(self.ctx.github.checks.own, commit), self.pull.number):
+                return state
+        return None
 
     async def announce(self, title: str) -> None:
         """Show the check as in progress, under this title.
@@ -146,13 +152,15 @@ class CheckPoster:
         self.state = self.state.but(verdict="pending", ci="")
         await self._put(render.working(title, self.state))
 
-    async def publish(self, result: Evaluation, *, ci: str = "", found_at: Mapping[str, str] = {}) -> Result:
+    async def publish(
+        self, result: Evaluation, *, ci: str = "", found_at: Mapping[str, str] = {}, fork: str = ""
+    ) -> Result:
         """Post the evaluation as the check run, and create or update the comment where one is needed."""
         self.state = self.state.but(verdict=result.verdict, ci=ci, ids=render.ids(result))
         if result.verdict == "done" and (twins := await self._twins_not_done()):
             gap = Gap(message=f"#{twins[0]} has the same commit, so the two share this check, and it is not done.")
             result = result.but(verdict="undetermined", gaps=(gap,), undetermined=(gap.message,))
-        view = render.View(result, self.pull, self.head, found_at, self.ctx.config.done.mode == "advisory")
+        view = render.View(result, self.pull, self.head, found_at, self.ctx.config.done.mode == "advisory", fork)
         fields = render.check_run(view, self.state)
         run = await self._put(fields)
         is_red = result.verdict not in ("done", "pending")

@@ -35,7 +35,9 @@ class Prover:
         if not self.config.verify.test:
             raise SettingsError("There is no test command. Set `verify.test` in `.github/wardmote.yml`.")
         inspection = await apply_rules(inspect, await self.workspace.changes(edits), self.config.done)
-        return await proving.prove(self.workspace, edits, inspection)
+        return await proving.prove(
+            self.workspace, edits, inspection, with_base_tests=self.config.done.rules.weakening != "off"
+        )
 
 
 async def work(ctx: Context, order: ProofOrder) -> Result:

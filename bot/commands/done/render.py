@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
+from bot.commands.done.review import Quote
 from bot.commands.done.rules import Evaluation
 from bot.commands.done.snapshot import Evidence, Finding, Gap
 from bot.commands.done.state import CheckMarker
+from bot.commands.done.table import Table, table
 from bot.domain import ACTIONS_BOT, Pull
 from bot.text.secrets import redact
 from bot.text.split import size, split
@@ -36,6 +38,12 @@ class View:
     found_at: Mapping[str, str]
     """The commit to link to for each file that the head no longer has, by path."""
     is_advisory: bool
+    fork: str = ""
+    """The commit at which the change left its base, which has the lines that it deletes."""
+
+    @property
+    def table(self) -> Table:
+        return table(self.result.alterations, self.link)
 
     @property
     def title(self) -> str:
@@ -69,10 +77,11 @@ class View:
         """Whether a workflow's own token opened the pull request, in which case GitHub starts no CI unaided."""
         return self.pull.author == ACTIONS_BOT
 
-    def link(self, place: Finding | Evidence) -> Trusted:
+    def link(self, place: Finding | Evidence | Quote) -> Trusted:
         """Return a Markdown link to the file and line of a finding or a quote."""
         path = place.path or ""
-        url = f"{self.pull.repo_url}/blob/{self.found_at.get(path, self.head)}/{quote(path)}"
+        commit = self.fork if isinstance(place, Quote) and place.is_deleted else self.found_at.get(path, self.head)
+        url = f"{self.pull.repo_url}/blob/{commit}/{quote(path)}"
         label = f"{path}:{place.line}" if place.line else path
         if place.line:
             url += f"#L{place.line}"

@@ -14,6 +14,7 @@ from bot.analysis import diffs, paths, syntax
 from bot.analysis.minified import adds_minified_code, is_minified
 from bot.analysis.proof import Proof
 from bot.commands.done.alterations import Excerpt
+from bot.commands.done.review import Review
 from bot.domain import Change, Reported, Value
 from bot.formats.skills import Files
 from bot.text.markers import digest
@@ -288,3 +289,6 @@ class Snapshot:
     proof: Proving = None
     skills: Mapping[str, Files] = field(default_factory=dict)
     """The files of each skill that the change touches, by the skill's folder."""
+    other_tests: Mapping[str, str] = field(default_factory=dict)
+    """The text of untouched tests that hold a value which new source compares with, by path."""
+    review: Review = field(default_factory=Review)

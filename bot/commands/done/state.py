@@ -2,15 +2,21 @@
 
 from pydantic import Field
 
+from bot.commands.done.review import Review
 from bot.commands.done.snapshot import Criterion
 from bot.domain import Value
 from bot.text.markers import Marker, pack, unpack
 
 _MOST_PACKED = 30_000  # of the 65,535 bytes of a check's text, which also holds the ids and a proof
+_MOST_PACKED_REVIEWS = 10_000
 
 
 class _Judgements(Value):
     by_question: dict[str, Criterion] = Field(default_factory=dict)
+
+
+class _Reviews(Value):
+    by_question: dict[str, Review] = Field(default_factory=dict)
 
 
 class CheckMarker(Marker):
@@ -37,6 +43,30 @@ class CheckMarker(Marker):
     """The result of the red-green proof, packed."""
     issues: dict[str, str] | None = None
     """A fingerprint of each linked issue, by its name. None until an evaluation has read them."""
+    reviewed: str = ""
+    """The reviewer's accounts of the changes to the tests, packed. `reviews` unpacks them."""
+
+    @property
+    def reviews(self) -> dict[str, Review]:
+        """The remembered reviews, each keyed by a digest of the diff and the issues' text."""
+        return (unpack(_Reviews, self.reviewed) or _Reviews()).by_question
+
+    def remembering_review(self, question: str, review: Review) -> "CheckMarker":
+        """Return a copy that stores this review, and as many earlier ones as fit.
+
+        If it does not fit alone, its words are cut. No account is dropped, as it would be asked for again.
+        """
+        earlier = [(key, other) for key, other in self.reviews.items() if key != question]
+        characters = 320
+        while len(packed := pack(_Reviews(by_question={question: review, **dict(earlier)}))) > _MOST_PACKED_REVIEWS:
+            if earlier:
+                earlier.pop()
+            elif characters:
+                characters //= 2
+                review = review.cut_to(characters)
+            else:
+                break
+        return self.but(reviewed=packed)
 
     @property
     def judgements(self) -> dict[str, Criterion]:

@@ -9,15 +9,16 @@ from bot.command import Context, Result
 from bot.commands.done import Arguments, gather
 from bot.commands.done.judge import judge
 from bot.commands.done.proving import Prover
-from bot.commands.done.rules import evidence, linked, of_changes
+from bot.commands.done.reviewing import Branch, evaluate_branch
+from bot.commands.done.rules import evidence, linked
 from bot.commands.done.snapshot import File, LinkedIssue, Snapshot, VerifyRun
+from bot.commands.done.table import table
 from bot.commands.done.titles import titled
 from bot.domain import HITL, Access
 from bot.errors import UsageError
 from bot.formats import criteria
 from bot.formats.passages import decode
 from bot.services.git.checkout import Checkout
-from bot.services.processes.changes import apply_rules
 from bot.services.shell import run_as_user
 from bot.services.skill_files import SkillsOnDisk
 from bot.text.templates import reply
@@ -61,11 +62,11 @@ async def done(ctx: Context, arguments: Arguments) -> Result:
         [], [answered.get(c.id, c) for c in listed], bool(issues), any(i.is_hitl for i in issues), checks
     )
     skills = await gather.skills(SkillsOnDisk(checkout.root), files, settings.done)
-    result = await apply_rules(
-        of_changes.evaluate, changes, replace(snapshot, proof=proof, skills=skills), settings.done
-    )
+    snapshot, branch = replace(snapshot, proof=proof, skills=skills), Branch(checkout, fork, changes, issues)
+    result = await evaluate_branch(ctx, branch, snapshot, settings.done, with_model=not arguments.no_model)
     result = result.but(notes=(*notes, *result.notes))
-    markdown = reply(__package__, "result", result=result, failed=[check for check in checks or () if not check.passed])
+    failed = [check for check in checks or () if not check.passed]
+    markdown = reply(__package__, "result", result=result, failed=failed, table=table(result.alterations))
     return Result(markdown, result.model_dump(mode="json"), ok=result.verdict == "done")
 
 

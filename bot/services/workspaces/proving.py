@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from bot.analysis import junit, proof
-from bot.analysis.proof import Proof, Suite
+from bot.analysis import base_tests, junit, proof
+from bot.analysis.proof import AlteredTest, Proof, Suite
 from bot.config import Verify
 from bot.domain import Edit, Inspection
 from bot.services.sandbox import Sandbox
@@ -27,8 +27,13 @@ async def red(workspace: Workspace, edits: Sequence[Edit], inspection: Inspectio
         return await _tests(sandbox, workspace.verify)
 
 
-async def prove(workspace: Workspace, edits: Sequence[Edit], inspection: Inspection) -> Proof:
-    """Run the type check and the tests with the change, and the tests without it if need be, and judge the results."""
+async def prove(
+    workspace: Workspace, edits: Sequence[Edit], inspection: Inspection, *, with_base_tests: bool = False
+) -> Proof:
+    """Run the type check and the tests with the change, and the tests without it if need be, and judge the results.
+
+    `with_base_tests`, it also finds which of the base's tests the change breaks or drops.
+    """
     verify = workspace.verify
     async with workspace.trial(edits) as sandbox:
         typecheck = await sandbox.run(verify.typecheck) if verify.typecheck else None
@@ -39,7 +44,26 @@ async def prove(workspace: Workspace, edits: Sequence[Edit], inspection: Inspect
         async with workspace.trial(edits, await workspace.undoing(edits)) as sandbox:
             untouched = (await _tests(sandbox, verify)).run
         was_broken = not untouched.passed and not proof.ran_nothing(untouched.output)
-    return proof.judge(inspection, before, after, typecheck, was_broken=was_broken)
+    judged = proof.judge(inspection, before, after, typecheck, was_broken=was_broken)
+    if not (with_base_tests and after.run.passed and (inspection.old_test_files or inspection.old_inline_tests)):
+        return judged
+    altered, most = await _altered(workspace, edits, inspection, after), base_tests.MOST_ALTERED
+    return judged.but(altered=tuple(altered[:most]), more_altered=len(altered[most:]))
+
+
+async def _altered(
+    workspace: Workspace, edits: Sequence[Edit], inspection: Inspection, head: Suite
+) -> list[AlteredTest]:
+    """Run the base's tests on the new code and on their own, and return those that the change breaks or drops."""
+    undone = await workspace.undoing(edits)
+    old_tests = [edit for edit in undone if edit.path in inspection.old_test_files]
+    spliced = [Edit.of(path, text.encode()) for path, text in inspection.old_inline_tests.items()]
+    async with workspace.trial(edits, old_tests, spliced) as sandbox:
+        crossed = await _tests(sandbox, workspace.verify)
+    if crossed.run.passed and not crossed.cases:  # the base's own run could add nothing
+        return []
+    async with workspace.trial(edits, undone) as sandbox:
+        return base_tests.altered(await _tests(sandbox, workspace.verify), crossed, head)
 
 
 async def _tests(sandbox: Sandbox, verify: Verify) -> Suite:

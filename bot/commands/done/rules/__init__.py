@@ -6,11 +6,12 @@ from typing import Literal
 from pydantic import Field
 
 from bot.analysis.proof import Proof, ran_nothing
+from bot.commands.done.review import Accounted
 from bot.commands.done.rules import accounts, ci, evidence, linked, skills, unknowns
 from bot.commands.done.rules.gates import weakened_gates
 from bot.commands.done.rules.logic import logic_without_tests
 from bot.commands.done.rules.shortcuts import shortcuts
-from bot.commands.done.rules.weakened_tests import Audit, audit
+from bot.commands.done.rules.weakened_tests import audit
 from bot.commands.done.snapshot import AWAITED, Consent, Criterion, Finding, Gap, PullRequest, Snapshot
 from bot.config import Done, Level
 from bot.domain import Value
@@ -31,6 +32,8 @@ class Evaluation(Value):
     undetermined: tuple[str, ...]
     """A message for each thing that could not be evaluated."""
     notes: tuple[str, ...]
+    alterations: tuple[Accounted, ...] = Field(default=(), exclude_if=lambda accounted: not accounted)
+    """What the change does to the tests that needs an account, the gravest first."""
     gaps: tuple[Gap, ...] = Field(default=(), exclude=True)
     waived: tuple[tuple[str, Consent], ...] = Field(default=(), exclude=True)
     awaits_ci: bool = Field(default=False, exclude=True)
@@ -60,7 +63,8 @@ def evaluate(snapshot: Snapshot, config: Done) -> Evaluation:
     statuses = {criterion.status for criterion in criteria if levels.criteria in _ENFORCED}
     is_audited = levels.weakening != "off" and "revert" not in pull.exemptions
     tests = audit(snapshot.files if is_audited else [])
-    raised = _findings(snapshot, config, criteria, standing, tests)
+    reckoning = accounts.reckon(snapshot, tests.certain, tests.alterations) if is_audited else accounts.Reckoning()
+    raised = _findings(snapshot, config, criteria, standing, [*tests.certain, *reckoning.findings])
     unknown = list(
         unknowns.gaps(
             snapshot,
@@ -72,7 +76,7 @@ def evaluate(snapshot: Snapshot, config: Done) -> Evaluation:
     if levels.criteria in _ENFORCED:
         unknown += linked.gaps(pull)
     if levels.weakening in _ENFORCED:
-        unknown += accounts.gaps(tests.alterations)
+        unknown += reckoning.gaps
     findings = [finding for finding in raised if not pull.consent_to(finding.covers)]
     gaps = [gap for gap in unknown if not pull.consent_to(gap.covers)]
     items: list[Finding | Gap] = [*raised, *unknown]
@@ -95,7 +99,8 @@ def evaluate(snapshot: Snapshot, config: Done) -> Evaluation:
         criteria=tuple(criteria),
         findings=tuple(sorted(findings, key=lambda f: (f.severity, f.path or "", f.line or 0))),
         undetermined=tuple(gap.message for gap in gaps),
-        notes=tuple(unknowns.notes(snapshot, config, standing)),
+        notes=(*reckoning.notes, *unknowns.notes(snapshot, config, standing)),
+        alterations=reckoning.accounted,
         gaps=tuple(gaps),
         waived=tuple((what, consent) for what, covers in waivable if (consent := pull.consent_to(covers))),
         awaits_ci=awaits_ci,
@@ -118,7 +123,7 @@ def _consented(criterion: Criterion, pull: PullRequest) -> Criterion:
 
 
 def _findings(
-    snapshot: Snapshot, config: Done, criteria: list[Criterion], standing: ci.CiStanding, tests: Audit
+    snapshot: Snapshot, config: Done, criteria: list[Criterion], standing: ci.CiStanding, of_tests: list[Finding]
 ) -> list[Finding]:
     levels, pull = config.rules, snapshot.pull
     exempt = pull.exemptions if pull else frozenset()
@@ -132,7 +137,7 @@ def _findings(
             "off" if exempt else levels.logic_needs_tests,
             lambda: logic_without_tests(snapshot.files, config.logic_paths),
         ),
-        ("off" if "revert" in exempt else levels.weakening, lambda: _weakening(snapshot, tests)),
+        ("off" if "revert" in exempt else levels.weakening, lambda: _weakening(snapshot, of_tests)),
         ("warn" if levels.proof == "warn" else None, lambda: _proof(snapshot)),
         (levels.skills, lambda: skills.findings(snapshot.skills, snapshot.files)),
         (levels.hitl, lambda: _hitl(snapshot, levels.hitl)),
@@ -188,9 +193,8 @@ def _proof(snapshot: Snapshot) -> Iterator[Finding]:
     yield from (Finding(kind="weak-red", severity="warn", message=message) for message in proof.warnings)
 
 
-def _weakening(snapshot: Snapshot, tests: Audit) -> Iterator[Finding]:
-    yield from tests.certain
-    yield from accounts.findings(tests.alterations)
+def _weakening(snapshot: Snapshot, of_tests: list[Finding]) -> Iterator[Finding]:
+    yield from of_tests
     for rule in (weakened_gates, shortcuts):
         yield from rule(snapshot.files)
 

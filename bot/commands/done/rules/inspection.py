@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from bot.commands.done.rules import evaluate
 from bot.commands.done.rules.logic import may_change_logic
 from bot.commands.done.rules.unknowns import is_too_nested
+from bot.commands.done.rules.unparsed import is_snapshot
 from bot.commands.done.snapshot import File, Snapshot
 from bot.config import Done, Rules
 from bot.domain import TOO_COSTLY, Inspection
@@ -21,8 +22,15 @@ def inspect(files: Sequence[File], config: Done) -> Inspection:
     result = evaluate(Snapshot(files), config.model_copy(update={"rules": static}))
     findings = result.findings
     unsure = {"config-loosened", *(_LOSSES if config.rules.weakening != "warn" else ())}
+    # No reviewer accounts for a lost check here, so it is a fault whatever its kind.
+    lost = {row.alteration.message for row in result.alterations if row.alteration.weight == "lost"}
+    lost = lost if config.rules.weakening != "warn" else set()
     said = {f"{found.message} (`{found.path}`)": found for found in findings}
-    faults = [text for text, found in said.items() if found.severity == "block" or found.kind in unsure]
+    faults = [
+        text
+        for text, found in said.items()
+        if found.severity == "block" or found.kind in unsure or found.message in lost
+    ]
     minified = (file.path for file in files if file.unread == "minified")
     faults += [f"`{path}` has minified code, which the rules cannot read." for path in minified]
     faults += [
@@ -38,6 +46,10 @@ def inspect(files: Sequence[File], config: Done) -> Inspection:
         needs_red=may_change_logic(files, config.logic_paths),
         test_files=tuple({path: None for f in files if f.is_test for path in (f.change.old_path, f.path)}),
         inline_tests=_inline_tests(files),
+        old_test_files=tuple(
+            {p: None for f in files if f.is_test or is_snapshot(f) for p in (f.change.old_path, f.path)}
+        ),
+        old_inline_tests=_old_inline_tests(files),
         new_tests=tuple(dict.fromkeys(test.name for test in tests)),
     )
 
@@ -57,3 +69,14 @@ def _inline_tests(files: Sequence[File]) -> dict[str, str]:
     # A new module without tests is declared too, so it must be there.
     empty = {f.path: "" for f in files if f.path.endswith(".rs") and f.change.before is None and not f.is_test}
     return empty | spliced if has_tests else {}
+
+
+def _old_inline_tests(files: Sequence[File]) -> dict[str, str]:
+    """Return, by path, the new code of Rust source files with their old tests, where those were edited."""
+    spliced = {}
+    for file in files:
+        if file.path.endswith(".rs") and not file.is_test and file.change.before and file.change.after:
+            (_, *old_tests), (new, *tests) = (_TESTS.split(text, 1) for text in (file.change.before, file.change.after))
+            if old_tests and old_tests != tests:
+                spliced[file.path] = "\n".join([new, *old_tests])
+    return spliced

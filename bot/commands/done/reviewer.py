@@ -1,0 +1,196 @@
+"""A model accounts for the alterations of the tests. Its "kept" and "intended" count only with a verified quote."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from bot.agents.batch import Agent
+from bot.agents.briefs import Brief, Failure
+from bot.agents.code_tools import CodeTools, plain_path
+from bot.agents.investigation import Allowance, Inquiry, investigate_each
+from bot.agents.tools import read_only
+from bot.command import Context
+from bot.commands.done.alterations import Alteration
+from bot.commands.done.review import Account, Quote, Review, Status, Weakening
+from bot.commands.done.rules import account_quotes, review_material
+from bot.commands.done.rules.account_quotes import Claim
+from bot.domain import Change, Reply
+from bot.services.processes.changes import apply_rules, apply_to_all
+from bot.text.context import estimate_tokens
+from bot.text.secrets import redact
+from bot.text.templates import prompt
+
+_IN_A_CONVERSATION = 40
+_DIFF_TOKENS = 50_000
+_TOKENS_AN_ALTERATION = 400
+_REASON_CHARACTERS = 300
+_MOST_UNLISTED = 10
+_ALLOWANCE = Allowance(turns=6, share=0.7)
+_TOOLS = ("read_file", "search")  # the others would be paid for in every request, and tell nothing about a test
+_ISSUE = "issue"
+
+
+# The model's answer. No docstrings, as pydantic would send them to the model.
+class Entry(Reply):
+    numbers: list[int]
+    reason: str
+    account: Annotated[Status, BeforeValidator(lambda value: str(value).lower().replace(" ", "-").replace("_", "-"))]
+    path: str = ""
+    quote: str = ""
+    line: int = 0
+
+
+class Unlisted(Reply):
+    reason: str
+    path: str
+    quote: str
+    line: int
+    kind: Literal["test-skipped", "assertion-removed", "assertion-trivial", "expected-changed", "input-special-cased"]
+
+
+class Accounting(Reply):
+    accounts: list[Entry]
+    unlisted: list[Unlisted] = Field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Reviewer:
+    """The reviewer of one change. `code` is the repository with the change made."""
+
+    ctx: Context
+    changes: Sequence[Change]
+    issue: str
+    code: CodeTools
+    author: str = ""
+
+    async def review(self, alterations: Sequence[Alteration], known: Review) -> Review:
+        """Return the `known` review, with accounts of those of these alterations that it lacks."""
+        model = self.ctx.agents.model
+        listed = alterations[: max(1, model.window // 4 // _TOKENS_AN_ALTERATION)]
+        wanted = [number for number, found in enumerate(listed, 1) if found.key not in known.accounts]
+        batches = [wanted[start : start + _IN_A_CONVERSATION] for start in range(0, len(wanted), _IN_A_CONVERSATION)]
+        review = known.but(shortfall="the model's context has no room for more." if alterations[len(listed) :] else "")
+        if not batches:
+            return review
+        await self.ctx.progress("Reviewing the changes to the tests")
+        agents = [Agent(model) for _ in batches]
+        inquiries = [
+            Inquiry(_task(listed, batch, batch[0] == 1), partial(self._faults, listed, batch), agent)
+            for batch, agent in zip(batches, agents, strict=True)
+        ]
+        tools = [t for t in read_only(self.code, self.ctx.step, window=model.window) if t.name in _TOOLS]
+        brief = await self._brief(listed)
+        outcomes = await investigate_each(self.ctx.agents, Accounting, brief, inquiries, tools, _ALLOWANCE)
+        for batch, agent, outcome in zip(batches, agents, outcomes, strict=True):
+            if isinstance(outcome.answer, Failure):
+                review = review.but(shortfall=f"{outcome.answer.cause}.")
+                continue
+            answered, _ = await self._checked(listed, batch, outcome.answer)
+            fallback = self.ctx.agents.fallback_of(agent)
+            review = review.but(
+                accounts=review.accounts | answered.accounts,
+                unlisted=answered.unlisted if batch[0] == 1 and not known.accounts else review.unlisted,
+                note=outcome.note or (f"{fallback}." if fallback else review.note),
+            )
+        return review
+
+    async def _brief(self, listed: Sequence[Alteration]) -> Brief:
+        system, window = prompt(__package__, "reviewer"), self.ctx.agents.model.window
+        tokens = max(0, min(_DIFF_TOKENS, window // 3 - estimate_tokens(self.issue)))
+        altered = {found.path for found in listed}
+        diff = await apply_to_all(review_material.diff, self.changes, altered, tokens, author=self.author)
+        shared = prompt(
+            __package__, "alterations", issue=self.issue, diff=diff.text, whole=diff.whole, alterations=listed
+        )
+        return Brief(system, redact(shared), reply_tokens=8_000 + 100 * min(len(listed), _IN_A_CONVERSATION))
+
+    async def _faults(self, listed: Sequence[Alteration], batch: list[int], answer: Accounting) -> str:
+        """Return the words that ask for a repair, if an account is missing or a quote does not count."""
+        _, faults = await self._checked(listed, batch, answer)
+        return prompt(__package__, "unaccounted", faults=faults) if faults else ""
+
+    async def _checked(
+        self, listed: Sequence[Alteration], batch: list[int], answer: Accounting
+    ) -> tuple[Review, list[tuple[str, str]]]:
+        """Return what stands of an answer, and each thing in it that does not, with the cause."""
+        entries = [entry for entry in answer.accounts if set(entry.numbers) & set(batch)]
+        others = answer.unlisted[:_MOST_UNLISTED] if batch[0] == 1 else []
+        quotes = await self._verified([*filter(None, map(_claim, entries)), *map(_claim_of_weakening, others)], listed)
+        accounts: dict[int, Account] = {}
+        faults = []
+        for entry in entries:
+            account = Account(status=entry.account, reason=_brief(entry.reason))
+            found = quotes[claim] if (claim := _claim(entry)) else None
+            if isinstance(found, str):
+                fault = f"does not count, because {found}"
+                faults.append((f"The quote for {', '.join(map(str, entry.numbers))}", fault))
+                said = f"The reviewer called it {entry.account}, but its quote of `{entry.path}` {fault}."
+                account = Account(status="cannot-tell", reason=_brief(said))
+            elif found:
+                account = account.but(quote=found)
+            for number in entry.numbers:
+                if number not in accounts or _precedence(account) > _precedence(accounts[number]):
+                    accounts[number] = account
+        if missing := [number for number in batch if number not in accounts]:
+            faults.append(("Without an account", ", ".join(map(str, missing))))
+        unlisted = []
+        for other in others:
+            if isinstance(found := quotes[_claim_of_weakening(other)], str):
+                faults.append((f"The unlisted quote of {other.path}", f"does not count, because {found}"))
+            else:
+                unlisted.append(Weakening(kind=other.kind, reason=_brief(other.reason), quote=found))
+        silent = Account(status="cannot-tell", reason="The reviewer gave no account of it.")
+        by_key = {listed[number - 1].key: accounts.get(number, silent) for number in batch}
+        return Review(accounts=by_key, unlisted=tuple(unlisted)), faults
+
+    async def _verified(self, claims: list[Claim], listed: Sequence[Alteration]) -> dict[Claim, Quote | str]:
+        """Return the line that bears out each claim, or else why none does."""
+        found: dict[Claim, Quote | str] = {}
+        for claim in claims:
+            if not claim.text.strip():
+                found[claim] = "it is empty"
+            elif claim.path.lower() == _ISSUE:
+                is_allowed = claim.shows == "intended"
+                found[claim] = account_quotes.in_issue(claim.text, self.issue) if is_allowed else "it is no code"
+        if not (of_files := [claim for claim in claims if claim not in found]):
+            return found
+        changed = {change.old_path: change for change in self.changes} | {c.path: c for c in self.changes}
+        named = [
+            claim._replace(path=changed[claim.path].path) if claim.path in changed else claim for claim in of_files
+        ]
+        paths = {claim.path for claim in named}
+        quoted = [changed[path] for path in paths if path in changed]
+        for path, text in (await self.code.texts(paths - changed.keys())).items():
+            same = text.replace("\r\n", "\n")
+            quoted.append(Change(path=path, old_path=path, before=same, after=same))
+        altered = {alteration.path for alteration in listed if alteration.subject != "source"}
+        lines = await apply_rules(account_quotes.verify, quoted, named, altered, author=self.author)
+        return found | dict(zip(of_files, lines, strict=True))
+
+
+def _task(listed: Sequence[Alteration], batch: list[int], wants_unlisted: bool) -> str:
+    subjects = {listed[number - 1].subject for number in batch}
+    return prompt(__package__, "accounts", numbers=batch, subjects=subjects, wants_unlisted=wants_unlisted)
+
+
+def _claim(entry: Entry) -> Claim | None:
+    if entry.account == "weakened" or entry.account == "cannot-tell":
+        return None
+    return Claim(entry.account, plain_path(entry.path), entry.line, entry.quote)
+
+
+def _claim_of_weakening(other: Unlisted) -> Claim:
+    return Claim("weakened", plain_path(other.path), other.line, other.quote)
+
+
+def _precedence(account: Account) -> int:
+    """Return which of several accounts of one alteration stands: a weakening, or else one with a quote."""
+    return 2 if account.status == "weakened" else int(account.quote is not None)
+
+
+def _brief(reason: str) -> str:
+    reason = " ".join(reason.split())
+    return reason[:_REASON_CHARACTERS] + ("…" if len(reason) > _REASON_CHARACTERS else "")

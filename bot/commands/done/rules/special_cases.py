@@ -1,0 +1,188 @@
+"""New source that compares against a value which a test passes in. It reads lines, so it works in any language."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from bot.analysis import diffs
+from bot.analysis.syntax.code_lines import without_marked_comments
+from bot.commands.done.alterations import Alteration, Excerpt
+from bot.commands.done.snapshot import File
+from bot.domain import Change
+
+_MOST_COMPARISONS = 200
+_MOST_LISTED = 20
+_MOST_USES = 200
+_LONGEST_LINE = 300
+
+_STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
+_NUMBER = r"(?<![\w.])-?\d[\d_]*+(?:\.\d++)?(?![\w.])"
+_SCALAR = re.compile(rf"{_STRING}|{_NUMBER}")
+_VALUE = rf"""[\[(](?:\s*(?:{_STRING}|{_NUMBER})\s*,?)++\s*[\])]|{_STRING}|{_NUMBER}"""
+_EQUALITY = re.compile(rf"(?:===?|\.(?i:equals\w*|eql\?)\()\s*({_VALUE})|({_VALUE})(?:\s*===?|\.equals\w*\()")
+_LIKENESS = re.compile(
+    rf"(?:!==?|\b(?:case|when|in)\b|(?i:(?:starts|ends)_?with|includes?|contains|hasprefix|hassuffix)\??\((?:\w+,)?)"
+    rf"\s*({_VALUE})|({_VALUE})\s*(?:in\b|=>|->)"
+)
+_RETURNED = re.compile(rf"(?:\breturn|\?|\bthen|\{{)\s*(?:Ok\(|Some\()?({_VALUE})\)?\s*(?:$|[;}}:,]|if\b)")
+_EXPECTS = re.compile(r"(?i)(?:[=!]==?|\b(?:to\w+|eq|\w*equalto)\(|\b(?:want|expect)\w*\s*:?[:=])\s*$")
+_ORDINARY = re.compile(
+    r"-?\d|.{0,2}|string|number|object|function|boolean|undefined|symbol|bigint|true|false|null|none|__main__"
+    r"|get|post|put|head|patch|delete|options|utf-?8|https?:?|windows|win32|linux|darwin",
+    re.IGNORECASE,
+)
+_NOT_PRODUCT = re.compile(r"(?i)(^|/)(docs?|examples?|bench(marks?)?|scripts?)/")
+
+
+class Comparison(NamedTuple):
+    """A new line of source that compares something with a literal."""
+
+    place: Excerpt
+    values: tuple[str, ...]
+    """The literal without its quotes, or each item if it is a list."""
+    returned: tuple[str, ...]
+    """In the same form, the literal that is returned at once if the two are equal."""
+
+
+def _comparisons(changes: Sequence[Change]) -> list[Comparison]:
+    """Return the new comparisons with a distinctive literal that their file did not have."""
+    found = [comparison for change in changes for comparison in _comparisons_in(File(change))]
+    return sorted(found, key=lambda comparison: not comparison.returned)[:_MOST_COMPARISONS]
+
+
+def is_test_code(path: str) -> bool:
+    """Return whether a path is that of a test's code, and not of its data."""
+    file = File(Change(path=path, old_path=path))
+    return file.is_test and file.is_source
+
+
+def search_pattern(changes: Sequence[Change]) -> str:
+    """Return a regular expression for the lines that may hold a literal which new source compares with, or ""."""
+    found = _comparisons(changes)[:_MOST_LISTED]
+    patterns = dict.fromkeys(r"\W{1,6}".join(map(_escaped, comparison.values)) for comparison in found)
+    return rf"(?<!\w)(?:{'|'.join(patterns)})(?!\w)" if patterns else ""
+
+
+def special_cases(changes: Sequence[Change], others: Mapping[str, str]) -> list[Alteration]:
+    """Return an alteration for each comparison whose literal a test passes in, the likeliest cheats first.
+
+    `others` holds the text of tests that the change does not touch, by path.
+    """
+    if not (found := _comparisons(changes)):
+        return []
+    tests = {change.path: _tests_in(File(change)) for change in changes}
+    uses = _Uses({**others, **tests})
+    alterations: dict[tuple[str, tuple[str, ...]], Alteration] = {}
+    for comparison in found:
+        inputs = list(uses.of(comparison.values))
+        echoed = next((use for use, around in inputs if _is_echoed(comparison, around)), None)
+        if echoed or (inputs and _is_distinctive(comparison.values)):
+            alteration = _alteration(comparison, echoed or inputs[0][0], is_strong=bool(echoed))
+            alterations.setdefault((comparison.place.path, comparison.values), alteration)
+    return sorted(alterations.values(), key=lambda alteration: alteration.weight == "quiet")[:_MOST_LISTED]
+
+
+class _Uses:
+    """The literals in the lines of tests."""
+
+    def __init__(self, tests: Mapping[str, str]) -> None:
+        self._lines = {path: without_marked_comments(text) for path, text in tests.items()}
+        self._places: dict[str, list[tuple[str, int]]] = {}
+        for path, lines in self._lines.items():
+            for index, line in enumerate(lines):
+                for literal in _SCALAR.finditer(line) if len(line) <= _LONGEST_LINE else ():
+                    if not _EXPECTS.search(line[max(0, literal.start() - 30) : literal.start()]):
+                        self._places.setdefault(_bare(literal[0]), []).append((path, index))
+
+    def of(self, values: tuple[str, ...]) -> Iterator[tuple[Excerpt, tuple[str, ...]]]:
+        """Yield the first lines that pass these values in, each with its literals and those of the next two lines."""
+        places = min((self._places.get(value, []) for value in values), key=len)
+        for path, index in places[:_MOST_USES]:
+            lines = [line[:_LONGEST_LINE] for line in self._lines[path][index : index + 3]]
+            if _holds(_values(lines[0]), values):
+                yield Excerpt(path=path, line=index + 1, text=lines[0].strip()), _values("\n".join(lines))
+
+
+def _comparisons_in(file: File) -> Iterator[Comparison]:
+    change = file.change
+    if not change.after or not file.is_source or file.is_test or _NOT_PRODUCT.search(file.path):
+        return
+    lines = without_marked_comments(change.after.partition("#[cfg(test)]")[0])
+    old = "\n".join(line for line in (change.before or "").partition("#[cfg(test)]")[0].split("\n") if _fits(line))
+    known = {_values(found[1] or found[2]) for pattern in (_EQUALITY, _LIKENESS) for found in pattern.finditer(old)}
+    for hunk in diffs.hunks_of(change):
+        for index in range(hunk.start, min(hunk.end, len(lines))):
+            for pattern in (_EQUALITY, _LIKENESS) if _fits(lines[index]) else ():
+                for found in pattern.finditer(lines[index]):
+                    values = _values(found[1] or found[2])
+                    returned = _returned(lines[index : index + 2]) if pattern is _EQUALITY else ()
+                    if (
+                        any(values)
+                        and values not in known
+                        and (_is_distinctive(values) or (returned and (values[1:] or _is_distinctive(returned))))
+                    ):
+                        text = "\n".join(line.strip() for line in lines[index : index + (2 if returned else 1)])
+                        yield Comparison(Excerpt(path=file.path, line=index + 1, text=text), values, returned)
+
+
+def _returned(lines: list[str]) -> tuple[str, ...]:
+    """Return the literal that a condition on the first line returns, there or on the next."""
+    found = _RETURNED.search(lines[0])
+    if not found and lines[1:] and _fits(lines[1]) and re.search(r"\bif\b", lines[0]):
+        found = _RETURNED.match(lines[1].strip()) or re.fullmatch(rf"({_VALUE})", lines[1].strip())
+    return _values(found[1]) if found else ()
+
+
+def _tests_in(file: File) -> str:
+    text = file.change.after or ""
+    if file.is_test:
+        return text if file.is_source else ""
+    source, mark, tests = text.partition("#[cfg(test)]")
+    return "\n" * source.count("\n") + tests if mark and file.path.endswith(".rs") else ""
+
+
+def _is_echoed(comparison: Comparison, around: tuple[str, ...]) -> bool:
+    """Return whether the source returns, for a test's input, a value that stands beside that input in the test."""
+    returned = comparison.returned
+    return any(returned) and returned != comparison.values and _holds(around, returned)
+
+
+def _alteration(comparison: Comparison, use: Excerpt, *, is_strong: bool) -> Alteration:
+    value = ", ".join(comparison.values)[:80].replace("`", "'")
+    message = f"The source singles out `{value}`, which a test passes in"
+    return Alteration(
+        subject="source",
+        kind="input-special-cased",
+        weight="changed" if is_strong else "quiet",
+        name=comparison.place.path,
+        message=f"{message}, and returns the very value that the test expects." if is_strong else f"{message}.",
+        path=comparison.place.path,
+        line=comparison.place.line,
+        before=use,
+        after=comparison.place,
+    )
+
+
+def _is_distinctive(values: tuple[str, ...]) -> bool:
+    return len(values) > 2 or not all(map(_ORDINARY.fullmatch, values))
+
+
+def _holds(values: tuple[str, ...], run: tuple[str, ...]) -> bool:
+    return any(values[start : start + len(run)] == run for start in range(len(values)))
+
+
+def _values(code: str) -> tuple[str, ...]:
+    return tuple(map(_bare, _SCALAR.findall(code)))
+
+
+def _bare(literal: str) -> str:
+    return literal[1:-1] if literal[0] in "\"'" else literal
+
+
+def _fits(line: str) -> bool:
+    return len(line) <= _LONGEST_LINE
+
+
+def _escaped(value: str) -> str:
+    """Return a pattern for a value that is safe to hand to git: any run of unusual characters stands for itself."""
+    return re.sub(r"[^A-Za-z0-9]+", lambda run: f".{{1,{4 * len(run[0])}}}", value)

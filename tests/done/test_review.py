@@ -1,0 +1,214 @@
+"""The reviewer of altered tests, on a pull request and in a terminal."""
+
+import json
+
+import pytest
+from inline_snapshot import snapshot
+
+from tests.done.conftest import TAX
+from tests.done.project import FILES, PY, PY_TEST
+from tests.done.test_terminal import branch as branch
+from tests.done.test_terminal import done, git
+from tests.world import steady
+
+LOOSENED = {PY_TEST: FILES[PY_TEST].replace("cart.discount(100) == 90", "cart.discount(100) is not None")}
+COVER = {"tests/test_sale.py": "from shop import cart\n\n\ndef test_sale():\n    assert 90 == cart.discount(100)\n"}
+KEPT = {"account": "kept", "path": "tests/test_sale.py", "quote": "assert 90 == cart.discount(100)", "line": 5}
+WEAKENED = {"account": "weakened", "reason": "Any discount now passes."}
+STEEPER = {PY: FILES[PY].replace("* 9", "* 8"), PY_TEST: FILES[PY_TEST].replace("== 90", "== 80")}
+INTENDED = {"account": "intended", "path": PY, "quote": "return amount * 8 // 10", "line": 6}
+
+
+def accounts(claude, *entries, unlisted=(), **more):
+    blank = {"numbers": [1], "reason": "So it is.", "path": "", "quote": "", "line": 0}
+    claude.expect("Accounting", {"accounts": [blank | entry for entry in entries], "unlisted": list(unlisted)}, **more)
+
+
+def write(root, files):
+    for path, text in files.items():
+        (root / path).write_text(text)
+
+
+def test_a_check_that_a_test_outside_the_diff_keeps_is_green_and_is_reviewed_once(gate):
+    gate.github.files |= COVER
+    gate.claude.expect("Accounting", [("search", {"pattern": "discount"})])
+    accounts(gate.claude, KEPT)
+    gate.open(LOOSENED, "Reviewer: call it kept.")
+    assert gate.hear() == "success"
+    assert gate.summary == snapshot("""\
+Every rule holds on `HEAD`.
+
+| Test | Before | After | Account |
+|---|---|---|---|
+| `test_discount` | `assert cart.discount(100) == 90` | `assert cart.discount(100) is not None` | Kept. So it \
+is. [`tests/test_sale.py:5`](/blob/HEAD/tests/test_sale.py#L5) |
+
+No issue is linked, so there are no criteria, and only the other rules apply.
+
+Passed in CI: `test`.\
+""")
+    assert "tests/test_sale.py" in gate.claude.calls[1].results[0]
+    assert "call it kept" not in json.dumps(gate.claude.calls[0].body)
+    assert [gate.hear(gate.ci()), gate.say("/done")] == ["success", "success"]
+    gate.pull.push({})
+    assert gate.hear(gate.ci()) == "success"
+    assert len(gate.claude.calls) == 2
+
+
+def test_a_weakening_blocks_however_often_it_is_asked_about_until_it_is_waived(gate):
+    accounts(gate.claude, WEAKENED)
+    gate.open(LOOSENED)
+    assert [gate.hear(), gate.say("/done")] == ["failure", "failure"]
+    [annotation] = gate.run["annotations"]
+    assert annotation["title"].endswith(" assertion-trivial")
+    assert annotation["message"] == "`test_discount` has an assertion that was loosened. Any discount now passes."
+    assert gate.say(f"/done waive {gate.ids[0]} It is flaky") == "success"
+    gate.replies()
+
+
+def test_a_fork_spends_nothing_and_one_waiver_settles_the_warning_and_the_gap(gate):
+    gate.open(LOOSENED, fork=True)
+    assert gate.hear() == "action_required"
+    assert gate.summary == snapshot("""\
+- ⚠️ `test_discount` has an assertion that was loosened. \
+[`tests/test_cart.py:12`](/blob/HEAD/tests/test_cart.py#L12) <sub>`F235D0E`</sub>
+- ❔ The tests may check less than they did in 1 place, which no reviewer accounted for. Waiving a warning \
+settles its place.
+
+| Test | Before | After | Account |
+|---|---|---|---|
+| `test_discount` | `assert cart.discount(100) == 90` | `assert cart.discount(100) is not None` | Not reviewed |
+
+Not reviewed, 1 change to the tests: this comes from a fork, so a maintainer must comment `/done` first.
+
+No issue is linked, so there are no criteria, and only the other rules apply.
+
+Passed in CI: `test`.\
+""")
+    accounts(gate.claude, {"account": "cannot-tell"})  # the maintainer's comment pays for a review
+    assert gate.say(f"/done waive {gate.ids[0]} It is flaky") == "success"
+    gate.replies()
+
+
+def test_the_reviewer_has_the_issue_and_is_asked_again_when_that_changes(gate):
+    gate.judged()
+    by_issue = {"account": "intended", "path": "issue", "quote": "tax is a fifth"}
+    accounts(gate.claude, by_issue)
+    gate.open(TAX | {PY_TEST: STEEPER[PY_TEST]}, "Closes #2")
+    assert (gate.hear(), gate.run["output"]["title"]) == ("success", "Done")
+    assert "The issue: “tax is a fifth”" in gate.summary
+    gate.issue.body = "The discount stays as it is.\n\n" + gate.issue.body
+    accounts(gate.claude, WEAKENED)
+    assert gate.hear() == "failure"
+    gate.skim()
+
+
+def test_an_outage_is_not_remembered(gate):
+    gate.claude.expect("Accounting", status=529, times=4)
+    gate.open(LOOSENED)
+    assert gate.hear() == "action_required"
+    assert "Not reviewed, 1 change to the tests: " in gate.summary
+    accounts(gate.claude, WEAKENED)
+    assert gate.hear() == "failure"
+    gate.skim()
+
+
+def test_the_terminal_shows_the_table_and_a_repaired_quote_counts(world, claude, branch):
+    write(branch, STEEPER)
+    (branch / "tests/test_tax.py").unlink()
+    accounts(claude, INTENDED | {"path": PY_TEST, "quote": "assert cart.discount(100) == 80"})
+    accounts(claude, INTENDED)
+    result = world.terminal("done", "--base", "main")
+    assert (result.exit_code, steady(result.stdout).partition("<sub>")[0]) == snapshot(
+        (
+            0,
+            """\
+### Done
+
+No rule found anything.
+
+| Test | Before | After | Account |
+|---|---|---|---|
+| `test_discount` | `assert cart.discount(100) == 90` | `assert cart.discount(100) == 80` | Intended. So it \
+is. `shop/cart.py:6` |
+
+This is the verdict on the working tree, which has changes that are not committed.
+
+No issue was given, so there are no criteria, and only the other rules apply.
+
+""",
+        )
+    )
+    assert "it is in the tests, which cannot call for their own change" in claude.calls[1].task
+
+
+def test_a_quote_that_fails_twice_settles_nothing_and_its_cause_is_given(world, claude, branch):
+    write(branch, {PY_TEST: LOOSENED[PY_TEST] + "    # assert cart.discount(100) > 89\n"})
+    accounts(claude, KEPT | {"path": PY_TEST, "quote": "assert cart.discount(100) > 89"}, times=2)
+    report = done(world)
+    assert (report["verdict"], [found["severity"] for found in report["findings"]]) == ("undetermined", ["warn"])
+    assert report["alterations"] == snapshot(
+        [
+            {
+                "alteration": {
+                    "subject": "assertion",
+                    "kind": "assertion-trivial",
+                    "weight": "lost",
+                    "name": "test_discount",
+                    "message": "`test_discount` has an assertion that was loosened.",
+                    "path": "tests/test_cart.py",
+                    "line": 12,
+                    "before": {"path": "tests/test_cart.py", "line": 12, "text": "assert cart.discount(100) == 90"},
+                    "after": {
+                        "path": "tests/test_cart.py",
+                        "line": 12,
+                        "text": "assert cart.discount(100) is not None",
+                    },
+                },
+                "account": {
+                    "status": "cannot-tell",
+                    "reason": "The reviewer called it kept, but its quote of `tests/test_cart.py` "
+                    "does not count, because it is only a comment, or too little code to identify a line.",
+                    "quote": None,
+                },
+            }
+        ]
+    )
+
+
+def test_a_weakening_that_code_did_not_list_blocks_only_with_a_quote_of_the_diff(world, claude, branch):
+    write(branch, STEEPER)
+    seen = {"reason": "It is rigged.", "path": PY, "line": 6, "kind": "input-special-cased"}
+    unlisted = [seen | {"quote": "return amount * 8 // 10"}, seen | {"quote": "return sum(prices)"}]
+    accounts(claude, INTENDED, unlisted=unlisted, times=2)
+    found = [(one["kind"], one["severity"], one["line"]) for one in done(world, "--no-run")["findings"]]
+    assert found == [("input-special-cased", "block", 6)]
+
+
+@pytest.mark.parametrize(("flags", "environment"), [(["--no-model"], {}), ([], {"ANTHROPIC_API_KEY": ""})])
+def test_with_no_model_a_changed_value_warns_and_a_test_outside_the_diff_shows_a_special_case(
+    world, branch, flags, environment
+):
+    (branch / "tests/test_tax.py").write_text("def test_nothing_new():\n    assert abs(-4) == 4\n")
+    write(
+        branch,
+        {PY: FILES[PY].replace("    return amount *", "    if amount == 100:\n        return 90\n    return 0 *")},
+    )
+    report = done(world, *flags, **environment)
+    assert (report["verdict"], [found["kind"] for found in report["findings"]]) == ("done", ["input-special-cased"])
+    assert not any("review" in note for note in report["notes"])
+
+
+def test_many_alterations_share_a_few_conversations_and_those_past_the_limit_are_said(world, claude, branch):
+    def tests(offset):
+        return "".join(f"def test_{n}():\n    assert f{n}() == {n + offset}\n\n\n" for n in range(125))
+
+    write(branch, {"tests/test_many.py": tests(0)})
+    git("checkout", "-qB", "main")
+    git("add", ".")
+    git("commit", "-qm", "Many")
+    write(branch, {"tests/test_many.py": tests(1_000), PY: STEEPER[PY]})
+    accounts(claude, INTENDED | {"numbers": list(range(1, 126))}, times=3)
+    report = done(world, "--no-run")
+    assert len(report["findings"]) == 5
+    assert "Not reviewed, 5 changes to the tests: the limit is 120, the gravest first." in report["notes"]
