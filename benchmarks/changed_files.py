@@ -8,7 +8,7 @@ from functools import partial
 
 from benchmarks.parsers import cost, warm_up
 from bot.analysis.diffs import MAX_FILE_BYTES
-from tests.costly import FILE_SHAPES, judged
+from tests.costly import FILE_SHAPES, REWRITTEN_SHAPES, judged, rewritten
 
 _SIZES = (MAX_FILE_BYTES // 16, MAX_FILE_BYTES // 4)
 _MOST_GROWTH = 8  # four times the size takes four times as long, or sixteen times if the work is quadratic
@@ -19,8 +19,10 @@ def main() -> int:
     print(f"| Shape | {_SIZES[0]:,} characters | {_SIZES[1]:,} characters | Growth |\n|---|---|---|---|")
     warm_up(partial(judged, "a.py"))
     missed = False
-    for name, (path, shape) in FILE_SHAPES.items():
-        (short, _), (long, megabytes) = (cost(partial(judged, path), shape(size)) for size in _SIZES)
+    jobs = {name: (partial(judged, path), shape) for name, (path, shape) in FILE_SHAPES.items()}
+    jobs |= {f"rewritten: {name}": (partial(rewritten, name), int) for name in REWRITTEN_SHAPES}
+    for name, (work, shape) in jobs.items():
+        (short, _), (long, megabytes) = (cost(work, shape(size)) for size in _SIZES)
         is_linear = long < _MOST_GROWTH * short + _NOISE_SECONDS
         missed |= not is_linear
         growth = "linear" if is_linear else "**faster than the size**"

@@ -207,6 +207,28 @@ FILE_SHAPES = {
 }
 """Shapes for the files of a pull request, each with the path at which it is costly."""
 
+_ONE_TEST = "def test_a():\n a = 1\n"
+REWRITTEN_SHAPES = {
+    "renamed tests": ("def test_a{n}():\n assert a({n}) == b\n", "def test_b{n}():\n assert c(a({n})) == 1\n", ""),
+    "tests merged into one": ("def test_a{n}():\n assert a({n})\n", " assert b{n}(a, 7)\n", _ONE_TEST),
+    "assertions of one test": (" assert a({n}) == b\n", " assert c{n}.d == 1\n", _ONE_TEST),
+    "assertions made weak": (" assert a({n}) == b\n", " assert c{n}\n", _ONE_TEST),
+    "assertions under conditions": (
+        " assert a({n})\n assert b{n}\n",
+        " if c:\n  assert a({n})\n assert b{n}\n",
+        _ONE_TEST,
+    ),
+    "rows": (" for a in [({n}, 1)]: b\n", " for a in [({n}, 2)]: b\n", _ONE_TEST),
+    "helpers": ("def b{n}():\n assert a == {n}\n", "def b{n}():\n return\n patch(a)\n", ""),
+}
+"""Test files in which everything changes: a unit of the base, one of the head, and what stands above them."""
+
+
+def rewritten(name, size):
+    """Apply the rules to a test file of one of `REWRITTEN_SHAPES`."""
+    before, after, head = REWRITTEN_SHAPES[name]
+    return judged(_TEST, repeated(after, head=head)(size), repeated(before, head=head)(size))
+
 
 UNPARSEABLE = "/*\n" * 300_000
 """Source for which a syntax tree takes hours, as the parser tries to recover from each error in it."""

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 T = TypeVar("T", bound=Hashable)
 U = TypeVar("U", bound=Hashable)
 
-_MOST_COMPARED = 40
+_MOST_COMPARED = 20
 
 
 class Weights:

@@ -13,7 +13,7 @@ from bot.commands.done.rules.steps import steps
 from bot.commands.done.snapshot import File
 from bot.config import Done
 from bot.domain import Change, Inspection, ShellRun
-from tests.costly import FILE_SHAPES, judged
+from tests.costly import FILE_SHAPES, REWRITTEN_SHAPES, judged, rewritten
 from tests.test_parser_costs import calls_made
 
 TEST = "tests/test_a.py"
@@ -40,6 +40,12 @@ def test_twice_the_file_takes_about_twice_the_calls(name):
     path, shape = FILE_SHAPES[name]
     short, long = (calls_made(lambda text: judged(path, text), shape(size)) for size in (10_000, 20_000))
     assert long < 2.3 * short
+
+
+@pytest.mark.parametrize("name", REWRITTEN_SHAPES)
+def test_twice_the_rewritten_tests_take_about_twice_the_calls(name):
+    short, long = (calls_made(lambda size: rewritten(name, size), size) for size in (5_000, 10_000))
+    assert long < 2.4 * short
 
 
 def test_a_line_pattern_finds_what_the_plain_alternation_finds():

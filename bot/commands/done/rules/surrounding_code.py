@@ -25,6 +25,7 @@ _EXIT = re.compile(
 )
 _FAILS = re.compile(r"(?:if .* )?(?:raise|throw|panic|flunk|fail)\b|\w*test\w* ! \(")
 _NEAR_LINES = 40
+_LINES_OF_A_MOCK = 4
 
 
 def edits_around_assertions(
@@ -48,6 +49,7 @@ class _FileEdits:
 
     def __init__(self, file: File, in_new_tests: Set[int], in_old_tests: Set[int], defined: Set[str]) -> None:
         self._file, self._in_new_tests, self._in_old_tests, self._defined = file, in_new_tests, in_old_tests, defined
+        self._is_old_support = file.change.before is not None and not (in_new_tests or in_old_tests)
         had = {found.text for found in file.before.assertions}
         self._old_assertions = sorted(found.line for found in file.after.assertions if found.text in had)
         self._asserting = {n for found in file.after.assertions for n in range(found.span[0], found.span[1] + 1)}
@@ -64,7 +66,8 @@ class _FileEdits:
         if is_for_new_tests and not own:
             return None
         is_suspect = is_in_old_test or bool(own & self._asserted)
-        shown = replace(edit, added={n: code for n, code in edit.added.items() if min(mocks) <= n <= max(mocks) + 3})
+        lines = range(min(mocks), max(mocks) + _LINES_OF_A_MOCK)
+        shown = replace(edit, added={number: code for number, code in edit.added.items() if number in lines})
         return shown.alteration("mock", "mock-added", "changed" if is_suspect else "quiet", "has a new mock")
 
     def other(self, edit: Edit, rest: Edit) -> Alteration | None:
@@ -77,8 +80,7 @@ class _FileEdits:
             return rest.alteration("helper", "assertion-removed", "changed", "lost a line that could fail a test")
         if removed:
             return rest.alteration("helper", "setup-changed", "quiet", "has lines that were rewritten")
-        is_support = self._file.change.before is not None and not any(t.collected for t in self._file.after.tests)
-        if added and (is_ahead or is_support) and not edit.removed and not added.keys() & self._asserting:
+        if added and (is_ahead or self._is_old_support) and not edit.removed and not added.keys() & self._asserting:
             return rest.alteration("helper", "setup-changed", "quiet", "has new lines")
         return None
 
