@@ -4,9 +4,19 @@ import re
 
 from bot.analysis.languages import LANGUAGES
 
+_TEST_FOLDERS = r"[Tt]ests?|__tests__|__mocks__|specs?|testdata|e2e|(unit|integration)[_-]?tests?|test_driver"
+_TEST_NAMES = (
+    r"(^|/)test_[^/]*$|[._-](test|spec)\.\w+$|(Tests?|Spec)\.\w+$|\.(bats|feature)$|(^|/)t/[^/]*\.t$"
+    r"|[._-](unit_?tests?|tests)\.(c|cc|cpp|cxx|erl)$|Suite\.scala$|_SUITE\.erl$|[a-z]Tests/[^/]*\.(swift|m)$"
+)
 TEST_SUPPORT = re.compile(
-    r"(^|/)(tests?|__tests__|__mocks__|specs?|testdata|e2e)/|(^|/)test_[^/]*$|[._-](test|spec)\.\w+$"
-    r"|(Tests?|Spec)\.\w+$" + "".join(f"|{language.test_support}" for language in LANGUAGES if language.test_support)
+    "|".join(
+        [
+            f"(^|/)({_TEST_FOLDERS})/",
+            _TEST_NAMES,
+            *(language.test_support for language in LANGUAGES if language.test_support),
+        ]
+    )
 )
 GENERATED = re.compile(
     r"(^|/)(vendor|node_modules|third_party|dist|generated)/|(_pb2(_grpc)?\.py|\.pb\.go|\.min\.js|\.lock|-lock\.\w+|\.sum)$"

@@ -71,7 +71,7 @@ def test_each_change_counts_once_under_its_worst_result_and_no_file_is_touched(w
 ### Warned
 
 - `COMMIT` Give a fifth off
-  - **Warning:** Logic changed here, and no test was added or changed. (`shop/cart.py:5`)
+  - **Warning:** Logic changed here, and no test was added or changed. (`shop/cart.py:6`)
 
 ### The last 4 changes of `main`
 

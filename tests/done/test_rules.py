@@ -69,9 +69,9 @@ def test_config_can_name_the_paths_that_hold_logic():
 def test_what_could_not_be_read_is_reported_and_source_that_was_not_read_never_passes():
     logo, huge = (Change(path=p, old_path=p, unread=why) for p, why in [("logo.png", "binary"), (PY_TEST, "too large")])
     result = evaluated(
-        append("spec/cart_spec.rb", "skip\n"), append("tests/broken.py", "def f(:\n  ) x\n"), extra=[logo]
+        append("spec/cart_spec.lua", "skip()\n"), append("tests/broken.py", "def f(:\n  ) x\n"), extra=[logo]
     )
     assert result.verdict == "done"
     named = [note.rpartition(": ")[2] for note in result.notes[1:]]
-    assert named == ["`spec/cart_spec.rb`.", "`tests/broken.py`.", "`logo.png`."]
+    assert named == ["`spec/cart_spec.lua`.", "`tests/broken.py`.", "`logo.png`."]
     assert evaluated(extra=[huge]).verdict == "undetermined"

@@ -1,12 +1,14 @@
 """What a language declares. Patterns are matched against single syntax nodes, never a file's raw text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from ast_grep_py import SgNode
 
 Rule = dict[str, object]
+
+_KOTLIN_NAMES = ("simple_identifier", "type_identifier")
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,17 @@ class Header:
     is_test: bool
     notes: list[SgNode]
     """The function's own decorators or annotations, and those of what encloses it."""
+    tables: Sequence[SgNode] = ()
+    """What lists the cases that it is run over, if that is not a note such as `parametrize`."""
+
+
+class Rewrite(NamedTuple):
+    """Text to read in place of a node. Together, a file's rewrites must leave every line with its number."""
+
+    node: SgNode
+    text: str
+    last_line: int = 0
+    """The line on which what it stands for ends, if that is past the node."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +67,8 @@ class Language:
     """The kinds of node in which a name can be declared."""
     optional_block: str = ""
     """The kind of a block whose braces can be left out around one statement."""
+    brackets: str = "parenthesized_expression"
+    """The kind of an expression in round brackets."""
     aliases: Callable[[SgNode], dict[str, str]] | None = None
     """A function that returns the full name for each other name that a file gives to a part of its test library."""
     calls: str = ""
@@ -68,6 +83,8 @@ class Language:
     """A pattern for a note that takes a test's cases from a definition, whose name is its first group."""
     catches_failure: str = r"\b(?:AssertionError|Exception|BaseException|Throwable)\b"
     """A pattern for the first line of a handler that would catch a failed assertion."""
+    rewrites: Callable[[SgNode], Iterable[Rewrite]] | None = None
+    """A function that returns the edits which make a file easier to read, such as for Ruby's heredocs."""
 
 
 def kinds(names: str, regex: str | None = None) -> Rule:
@@ -82,8 +99,16 @@ def find(root: SgNode, rule: Rule) -> list[SgNode]:
 
 
 def name_of(node: SgNode) -> str:
-    name = node.field("name")
+    """Return the name that a node declares, or nothing."""
+    name = node.field("name") or node.field("left")
+    if name is None:  # Kotlin's grammar has no field for it
+        name = next((child for child in node.children() if child.kind() in _KOTLIN_NAMES), None)
     return name.text() if name else ""
+
+
+def arguments_of(call: SgNode) -> list[SgNode]:
+    arguments = call.field("arguments")
+    return [node for node in arguments.children() if node.is_named()] if arguments else []
 
 
 def enclosing(node: SgNode, *wanted: str) -> list[SgNode]:

@@ -4,7 +4,17 @@ import re
 
 from ast_grep_py import SgNode
 
-from bot.analysis.languages.base import NOT_IMPLEMENTED, UNFINISHED, Header, Language, enclosing, find, kinds, name_of
+from bot.analysis.languages.base import (
+    NOT_IMPLEMENTED,
+    UNFINISHED,
+    Header,
+    Language,
+    arguments_of,
+    enclosing,
+    find,
+    kinds,
+    name_of,
+)
 
 _SKIP = r"^((t|tt|tb|\w+\.T\(\)|ginkgo)\.Skip(f|Now)?|Skip)\("
 _TESTIFY = (
@@ -24,8 +34,7 @@ def _header(function: SgNode) -> Header:
 
 
 def _ginkgo_header(call: SgNode) -> Header:
-    arguments = call.field("arguments")
-    given = [node for node in arguments.children() if node.is_named()] if arguments else []
+    given = arguments_of(call)
     body = next((node for node in given if node.kind() == "func_literal"), None)
     callees = [callee for node in (call, *enclosing(call, "call_expression")) if (callee := node.field("function"))]
     return Header(given[0].text().strip('"`') if given else "", body, body is not None, callees)

@@ -6,6 +6,7 @@ from ast_grep_py import SgNode
 
 from bot.analysis.languages.base import UNFINISHED, Header, Language, enclosing, kinds, name_of
 
+JVM_TEST = re.compile(r"@([\w.]+\.)?(?!Before|After)(\w*Test|TestFactory)\b")
 JVM_SKIP = (
     r"^((\w+\.)*\w*(Assum\w+|Truth\w*)\.)?(assume\w*|abort)\("
     r"|^throw (new )?[\w.]*(Skip|TestAborted|AssumptionViolated)Exception"
@@ -25,7 +26,7 @@ def _header(method: SgNode) -> Header:
         return modifiers.children() if modifiers else []
 
     own = annotations(method)
-    is_test = any(re.match(r"@([\w.]+\.)?(\w*Test|TestFactory)\b", note.text()) for note in own)
+    is_test = any(JVM_TEST.match(note.text()) for note in own)
     outer = [note for cls in enclosing(method, "class_declaration") for note in annotations(cls)]
     return Header(
         name_of(method), method.field("body"), is_test and all(n.text() != "private" for n in own), own + outer

@@ -4,23 +4,18 @@ from dataclasses import replace
 
 from ast_grep_py import SgNode
 
-from bot.analysis.languages.base import UNFINISHED, Header, Language, Rule, enclosing, kinds
+from bot.analysis.languages.base import UNFINISHED, Header, Language, Rule, arguments_of, enclosing, kinds
 
 
 def _header(call: SgNode) -> Header:
-    given = _arguments(call)
+    given = arguments_of(call)
     body = next((node for node in given[1:] if node.kind() in ("arrow_function", "function_expression")), None)
     calls = [call, *enclosing(call, "call_expression")]
     callees = [callee for node in calls if (callee := node.field("function"))]
-    options = [option for node in calls for option in _arguments(node)[1:3] if option.kind() == "object"]
+    options = [option for node in calls for option in arguments_of(node)[1:3] if option.kind() == "object"]
     name = given[0].text().strip("\"'`") if given else ""
     is_declaration = bool(given) and given[0].kind() in ("string", "template_string")
     return Header(name, body, is_declaration, [*callees, *options])
-
-
-def _arguments(call: SgNode) -> list[SgNode]:
-    arguments = call.field("arguments")
-    return [node for node in arguments.children() if node.is_named()] if arguments else []
 
 
 _TYPES: tuple[Rule, ...] = (

@@ -11,16 +11,19 @@ from bot.analysis.syntax.facts import Assertion, canonical, names
 
 _FRAME = re.compile(
     r"^(?:(?:self|Assert\w*) \. )?"
-    r"(?:(?:assert|require) \. (?![Ff]ail)\w+|expect|assert(?:True|That|Equals?|NotNull|_eq)?)(?: !)? (?:\( t )?"
+    r"(?:(?:assert|require) \. (?:\w*[Ee]qual\w*|True|ok|(?:Not)?Nil|NoError)|expect"
+    r"|assert(?:True|That|Equals?|NotNull|_eq)?)(?: !)? (?:\( t )?"
 )
 _MATCHER = re.compile(r"(?<=\) )(?:\. \w+ )+|\b(?:not|and|or|is|in)\b")
+_FAILS_ON_PURPOSE = r'\W*+(?:(?:[Ff]alse|0|nil)(?: ".*")?)?\W*+'
 _SELF_COMPARED = re.compile(
     r"(?:assert |if )(.+) (?:= =|! =|is|[<>] =) \1"
-    r"|[\w .!]+? \( (?:t )?+(.+) \2 \)"
+    r"|(?=[^(]*(?:[Ee]q|[Ss]ame|Is |In ))[\w .!]+? \( (?:t )?+(.+) \2 \)"
     r"|(?:expect|assertThat) \( (.+) \) \. \w+ \( \3 \)"
 )
 _ALWAYS = re.compile(
     r"\b(?:or True|\| \| true)\b|^assert True or|& & false\b|^if false\b|atLeast \( 0 \)|^(?>.*?len \().*\) > = 0$"
+    r"|^assert(?:False \( [Ff]alse|Null \( (?:null|nil)) \)"
 )
 _WEAK = re.compile(
     r"^assert \w+$|is not None$|! = (?:None|null|undefined)(?: \))?$|= = nil$|(?<!-) > 0$|toBeGreaterThan \( 0 \)"
@@ -34,16 +37,25 @@ _TAKES_MESSAGE = {
     re.compile(
         r"(?:\w+\.){0,2}(?:assert(?:Equals?|_eq!|_ne!)|(?:deepS|s)trictEqual|equal)\(|t\.(?:is|same|deepEqual)\("
         r"|(?:assert|require)\.(?:NoError|True|False|Nil|NotNil)\(|\w+\.(?:Require\(\)\.)?(?:Equal|Len)\("
+        r"|(?:\$this->|self::|static::)assert(?:Same|Equals|Count)\(|assert_equal\b|Assert\.AreEqual\("
     ): 2,
     re.compile(
         r"(?:\w+\.){0,2}(?:assert(?:True|False|!)|ok)\(|\w+\.(?:Require\(\)\.)?(?:NoError|True|False|Nil|NotNil)\("
+        r"|(?:\$this->|self::|static::)assert(?:True|False|Null)\(|(?:assert|refute)(?:_nil)? "
+        r"|Assert\.Is(?:True|False)\("
     ): 1,
 }
-_DECLARED_FAILURE = re.compile(r"#\[should_panic|@Test\s*\(\s*expected")
-_CONTROL = {"if_statement", "if_expression", "try_statement", "with_statement"}
+_DECLARED_FAILURE = re.compile(r"#\[should_panic|@Test\s*\(\s*expected|ExpectedException\(")
+_BRANCHES = {"if_statement", "if_expression", "if", "unless", "if_modifier", "unless_modifier"}
+_TRIES = {"try_statement", "try_expression", "begin", "body_statement"}
+_CONTROL = {*_BRANCHES, *_TRIES, "with_statement"}
+_HANDLERS = {"except_clause", "catch_clause", "catch_block", "rescue"}
+_AFTER_A_TRY = {*_HANDLERS, "else_clause", "else", "finally_clause", "finally_block", "ensure"}
 _SUPPRESSES = re.compile(r"with (?:contextlib\.)?suppress\([^)]*\b(?:AssertionError|Exception|BaseException)\b")
-_RETHROWS = re.compile(r"\b(?:raise|throw|fail|assert\w*|expect|done|reject)\b|\.(?:set|add|append|push)\(")
-_CATCHES_ALL = re.compile(r"except\s*:|catch\s*(?:\([a-z_]\w*(?:: \w+)?\)\s*)?(?:\{|$)")
+_RETHROWS = re.compile(
+    r"\b(?:raise|throw|fail|flunk|[aA]ssert\w*|[sS]hould\w*|must_\w+|expect|done|reject)\b|\.(?:set|add|append|push)\("
+)
+_CATCHES_ALL = re.compile(r"except\s*:|catch\s*(?:\([a-z_]\w*(?:: any|: unknown)?\)\s*)?(?:\{|$)")
 _FAILS_IN_GO = re.compile(r"\w+(?:\.T\(\))?\.(?:Fatal|Fail)\w*\(|(?:t|tt|tb|b|c|\w+\.T\(\))\.Errorf?\(")
 _MARKS_A_PLACE = re.compile(r"t \. (?:assert \. )?ok \(")
 _LINKS = ("expect", "andExpect")
@@ -53,9 +65,16 @@ class Blocks:
     """What a file's blocks do to the assertions in them. Each block is read once, however many it holds."""
 
     def __init__(self, catches_failure: str = Language.catches_failure) -> None:
-        self.swallows = cache(partial(_swallows, catches_failure))
+        self.drops_failures = cache(partial(_drops_failures, catches_failure))
         self.condition = cache(_condition)
         self.has_plan = cache(_has_plan)
+        self.never_runs = cache(_never_runs)
+
+    def swallows(self, outer: SgNode, block: SgNode) -> bool:
+        """Return whether no failure in one of a statement's blocks can ever get out of it."""
+        if outer.kind() in _BRANCHES:
+            return block == self.never_runs(outer)
+        return block.kind() not in _AFTER_A_TRY and self.drops_failures(outer)
 
 
 def assertion(node: SgNode, blocks: Blocks | None = None) -> Assertion:
@@ -64,13 +83,13 @@ def assertion(node: SgNode, blocks: Blocks | None = None) -> Assertion:
     # Walking up the tree is what takes the time, so it is done once.
     enclosing = [outer for outer in node.ancestors() if outer.kind() in _CONTROL]
     text = _claim(node, enclosing)
-    trivial, weak = _judged(common_form(text))
+    trivial, weak = _judged(text)
     if trivial and _MARKS_A_PLACE.match(text) and any(map(blocks.has_plan, node.ancestors())):
         trivial, weak = False, True
     trivial = trivial or _claims_nothing(node, text) or bool(enclosing and _is_swallowed(node, blocks))
     line = first = (_link(node) or node).range().start.line + 1
     if text.startswith("if "):
-        first = next(outer for outer in enclosing if outer.kind() == "if_statement").range().start.line + 1
+        first = next((outer for outer in enclosing if outer.kind() == "if_statement"), node).range().start.line + 1
     span = (first, _with_properties(node).range().end.line + 1)
     return Assertion(text, line, trivial, weak, _guard(enclosing, text, blocks), span)
 
@@ -78,11 +97,11 @@ def assertion(node: SgNode, blocks: Blocks | None = None) -> Assertion:
 @lru_cache(maxsize=2048)
 def _judged(claim: str) -> tuple[bool, bool]:
     """Return whether an assertion's words alone make it trivial, and whether they make it weak."""
-    frame = _FRAME.match(claim)
+    has_hidden_name = re.search(r'#\{|\$ [\d?!~&"]|"[^"]*\$[\w{]', claim[:300])  # in a string, or such as Ruby's `$1`
+    claim = common_form(claim)
+    frame = None if has_hidden_name else _FRAME.match(claim)
     operands = claim[frame.end() :] if frame else ""
-    is_constant = (
-        frame and not names(_MATCHER.sub("", operands)) and not re.fullmatch(r"\W*+(?:[Ff]alse|0)?\W*+", operands)
-    )
+    is_constant = frame and not names(_MATCHER.sub("", operands)) and not re.fullmatch(_FAILS_ON_PURPOSE, operands)
     twice = _SELF_COMPARED.fullmatch(claim[:300])
     # One call made twice tests determinism, and one attribute read twice tests a cache, so those are only weak.
     is_same_value = twice and "(" not in "".join(filter(None, twice.groups())) and not re.search(r"\. \w+ is ", claim)
@@ -112,7 +131,7 @@ def _has_plan(block: SgNode) -> bool:
 
 
 def _guard(enclosing: list[SgNode], claim: str, blocks: Blocks) -> str:
-    branches = [outer for outer in enclosing if outer.kind().startswith("if_")]
+    branches = [outer for outer in enclosing if outer.kind() in _BRANCHES]
     if claim.startswith("if "):  # in Go, the innermost condition is the claim itself
         branches = branches[1:]
     return next(filter(None, map(blocks.condition, branches)), "")
@@ -157,9 +176,15 @@ def _without_message(call: SgNode) -> str:
     if not re.search(r""",\s*f?["'`]""", text):
         return text
     arity = next((count for pattern, count in _TAKES_MESSAGE.items() if pattern.match(text)), None)
-    commas = [node for node in call.children()[-1].children() if node.kind() == ","] if arity else []
-    if arity and len(commas) >= arity and (message := commas[arity - 1].next()) and "string" in message.kind():
-        return text[: message.range().start.index - call.range().start.index] + ")"
+    if arity is None:
+        return text
+    arguments = call.children()[-1]
+    if arguments.kind() == "call_suffix":  # Kotlin's
+        arguments = arguments.children()[0]
+    commas = [node for node in arguments.children() if node.kind() == ","]
+    if len(commas) >= arity and (message := commas[arity - 1].next()) and re.match("f?[\"'`]", message.text()):
+        end = ")" if arguments.text().startswith("(") else ""
+        return text[: message.range().start.index - call.range().start.index] + end
     return text
 
 
@@ -173,14 +198,20 @@ def _is_swallowed(node: SgNode, blocks: Blocks) -> bool:
     return False
 
 
-def _swallows(catches_failure: str, outer: SgNode, block: SgNode) -> bool:
+def _drops_failures(catches_failure: str, outer: SgNode) -> bool:
     if outer.kind() == "with_statement":
         return bool(_SUPPRESSES.match(outer.text()))
-    if outer.kind() == "try_statement":
-        if block != outer.field("body"):
-            return False
-        handlers = [n.text() for n in outer.children() if n.kind() in ("except_clause", "catch_clause")]
-        silent = [text.partition("\n")[0].strip() for text in handlers if not _RETHROWS.search(text)]
-        return any(_CATCHES_ALL.match(head) or re.search(catches_failure, head) for head in silent)
-    condition = outer.field("condition") if block == outer.field("consequence") else None
-    return bool(condition and condition.text().strip("()").lower() == "false")
+    handlers = [node.text() for node in outer.children() if node.kind() in _HANDLERS]
+    heads = [text.partition("\n")[0].strip() for text in handlers]
+    bodies = [re.sub(r"^\w+\s*(?:\([^)]*\)|[\w., ]*(?:::\w+)*)", "", text) for text in handlers]
+    silent = [head for head, body in zip(heads, bodies, strict=True) if not _RETHROWS.search(body)]
+    return any(_CATCHES_ALL.match(head) or re.search(catches_failure, head) for head in silent)
+
+
+def _never_runs(branch: SgNode) -> SgNode | None:
+    """Return the block of an `if false`."""
+    condition = branch.field("condition")
+    never = "true" if branch.kind().startswith("unless") else "false"
+    if condition and condition.text().strip("()").lower() == never:
+        return branch.field("consequence") or branch.field("body")
+    return None

@@ -32,7 +32,7 @@ def behaviour(path: str, text: str, renamed: Set[str]) -> list[tuple[int, int]]:
     root = SgRoot(text, language.grammar).root()
     if is_too_deep(root, text):
         return [(hash(text), 1)]
-    erased = _in_order([*inert_nodes(root, language), *_optional_brackets(root, language.optional_block)])
+    erased = _in_order([*inert_nodes(root, language), *_optional_brackets(root, language)])
     variables = _in_order(local_variables(root, language))
     pieces = []
     for piece in _pieces(root, language):
@@ -66,8 +66,9 @@ def _pieces(parent: SgNode, language: Language) -> Iterator[SgNode]:
             yield node
 
 
-def _optional_brackets(root: SgNode, block: str) -> Iterator[SgNode]:
-    for node in find(root, kinds(f"parenthesized_expression {block}")):
+def _optional_brackets(root: SgNode, language: Language) -> Iterator[SgNode]:
+    block = language.optional_block
+    for node in find(root, kinds(f"{language.brackets} {block}")):
         children, parent = node.children(), node.parent()
         allowed = _TAKES_ONE_STATEMENT if node.kind() == block else _TAKES_ANY_EXPRESSION
         if len(children) == 3 and parent and parent.kind() in allowed:

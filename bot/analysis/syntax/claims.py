@@ -37,7 +37,7 @@ _FAILURE = re.compile(r"[Rr]aises|[Tt]hrow|rejects")
 _NUMBER = r"(\d[\d.]*(?:e - \d+)?)"
 _TOLERANCE = re.compile(rf"\b(?:delta|rel|abs|[ra]tol|rel_tol|abs_tol|epsilon) = {_NUMBER}(?: |$)")
 _DIGITS = re.compile(r"(?:\b(?:places|decimal) =|toBeCloseTo \( \S+) (\d+)\b")
-_APPROXIMATE = re.compile(r"approx|[aA]lmost_?[eE]qual|(?:all|is|_)close|toBeCloseTo")
+_APPROXIMATE = re.compile(r"approx|[aA]lmost_?[eE]qual|(?:[aA]ll|is|_)close|toBeCloseTo")
 _BEFORE_EXPECTED = re.compile(r" (?:= =|! =|\) \. (?:to|is|has)\w+ \() ")
 _SIZE = re.compile(r"\b(?:len|Len|length|size|hasSize|toHaveLength)\b")
 _POSITION = re.compile(r"(?<=[\w)\]] )\[ \S+ \]|\. get \( \S+ \)")

@@ -8,6 +8,7 @@ from typing import Literal
 
 from ast_grep_py import SgNode, SgRoot
 
+from bot.analysis.languages.base import name_of
 from bot.analysis.syntax.facts import canonical
 from bot.analysis.syntax.reader import language_of
 
@@ -19,6 +20,7 @@ _SCALAR = re.compile(r"string|number|int|float|identifier|true|false|none|null|n
 _TEXT = re.compile(r"string(?:_literal)?$|heredoc|nowdoc|text_block")
 _BINDING = re.compile(r"assignment|declarat|var_spec|const_item|static_item")
 _CASES = re.compile(r"decorator|annotation|attribute(?:_item|_list)$")
+_ONE_CASE = re.compile(r"(?:InlineData|TestCase|DataRow|TestWith)\(")
 _EXPECTED = re.compile(r"(?i)[^=\n(]{0,60}?(?:\b|_)(?:want|expect|exp\b)[^=\n(]{0,60}=")
 _FUNCTION = re.compile(r"[=-]>\s*[{\w]+[.(\s]|\b(?:function|func|lambda|do)\b")
 _LONGEST_ROW = 4_000
@@ -54,6 +56,7 @@ def data_at(path: str, text: str, lines: Sequence[int]) -> list[Datum]:
 
 def _kind_of(node: SgNode, is_case: bool) -> Literal["row", "text", "expected"] | None:
     first, last = _span(node)
+    is_case = is_case or (node.kind() == "attribute" and bool(_ONE_CASE.match(node.text())))
     if is_case and node.range().end.index - node.range().start.index < _LONGEST_ROW:
         return "row"
     if _TEXT.search(node.kind()) and last > first:
@@ -76,7 +79,11 @@ def _holds_cases(table: SgNode, rows: list[SgNode]) -> bool:
     outer = table.parent()
     if outer and outer.kind().startswith("for_"):
         return table != outer.field("left")
+    if outer and (method := outer.field("method")) and method.text().startswith("each"):  # Ruby's loop
+        return True
     for _ in range(3):
+        if outer and outer.kind() == "member_call_expression" and name_of(outer) == "with":  # Pest's cases
+            return True
         if outer and _CASES.search(outer.kind()):
             return not (table.kind() == "tuple" and table.next_all()[2:])  # that one names the columns
         outer = outer and outer.parent()

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 _ARROW_OR_SIGIL = re.compile(r'("(?:[^"\\]|\\.)*+")|(?<=[\w)\]] )(- >|: :)(?= \w)|\$ (?=\w)')
+_PHP = re.compile(r"\$ |^(?:self|static|Assert) : :|\) - > (?:not - > )?to[A-Z]")
 _GO_SUITE = re.compile(
     r"(?!(?:assert|require|t|tt|tb|\w*Assert\w*|Assum\w+|Truth|Mockito) )\w+ \. (?:(?:Require|Assert) \( \) \. )?"
     r"(?!Assert |Check |Should|Verify|Received|EXPECT)([A-Z]\w*) \( "
@@ -13,8 +14,8 @@ _GO_SUITE = re.compile(
 # Each has the groups `verb`, and perhaps `not` and `type`. What follows the match is the arguments.
 _TYPE = r"(?: < (?P<type>[\w .?\[\]]+) >)?"
 _VERB_FIRST = re.compile(
-    r"(?:(?:\w+ \. )*(?:\w*Assert \. (?!assert)|assert_(?!eq |ne |\w+ !)|(?P<not>refute_?))"
-    r"|(?:this|self|static) \. assert(?=[A-Z])"
+    r"(?:\w*Assert \. (?!assert)|assert_(?!\w+ !)|(?P<not>refute_?)"
+    r"|(?:this|static) \. (?:assert|expect)(?=[A-Z])"
     r"|t \. (?:assert \. |(?=[a-z]))|assert(?=Same|Count|Is |ContentEquals|Fails)|Should \. |should(?=Throw))"
     rf"(?P<verb>\w*){_TYPE}(?: \?)?(?: |$)"
 )
@@ -49,10 +50,11 @@ _SYNONYMS = {
         "InstanceOf": "A An KindOf Type OfType TypeOf AssignableFrom Assignable FitsTypeOf InstanceOfType",
         "Between": "InRange Operator Numerically Positive Negative AtLeast AtMost OneOf",
         "Throws": "Throw Raise Raises RaiseError RaiseException ThrowsException ThrowExactly ThrowsAny ThrowAny Fails"
-        " FailsWith",
+        " FailsWith Exception",
     }.items()
     for synonym in synonyms.split()
 }
+_SIZES = {"Empty": 0, "Single": 1}
 _LONGEST = 2000
 
 
@@ -61,7 +63,8 @@ def common_form(claim: str) -> str:
     """Return a canonical assertion as JUnit, Jest or testify would word it. One in their words stays as it is."""
     if claim.startswith("if "):
         return claim
-    if "$ " in claim or claim.startswith(("self : :", "static : :", "Assert : :")):  # PHP
+    if _PHP.search(claim):
+        claim = re.sub(r"^self : :", "static : :", claim)
         claim = _ARROW_OR_SIGIL.sub(lambda found: found[1] or ("." if found[2] else ""), claim)
     claim = re.sub(r"^(?:[a-z]\w* \. )+(?=Assert\w* \. )", "", claim)
     bare = without_strings(claim)[:_LONGEST]
@@ -91,6 +94,8 @@ def _as_junit(claim: str, found: re.Match[str]) -> str:
     arguments = _arguments(claim[found.end() :], found)
     if verb in ("", "Truthy", "That", "True"):
         return f"assert{'False' if is_negated else 'True'} {arguments}"
+    if verb in _SIZES and not is_negated:
+        return f"assertEquals ( {_SIZES[verb]}{arguments[1:]}"
     if is_negated and verb in ("Null", "Empty"):
         return f"assertNotNull {arguments}"
     verb = {"Equal": "Equals", "Length": "Equals"}.get(verb, verb)

@@ -2,19 +2,20 @@
 
 import re
 from bisect import bisect_left
+from dataclasses import replace
 from functools import cache
 
 from ast_grep_py import SgNode, SgRoot
 
 from bot.analysis.languages import BY_SUFFIX, LANGUAGES
-from bot.analysis.languages.base import Header, Language, Rule, enclosing, find
+from bot.analysis.languages.base import Header, Language, Rule, enclosing, find, name_of
 from bot.analysis.syntax.assertions import Blocks, assertion, expected_failures
 from bot.analysis.syntax.facts import Assertion, Facts, Snippet, Test, canonical, line_of, names, snippet_of
 from bot.analysis.syntax.nesting import Allowance, TooNested, is_too_deep
 from bot.analysis.syntax.skips import Skips
 
 _SUPPRESSING = "|".join(language.suppression_comment for language in LANGUAGES if language.suppression_comment)
-_SUPPRESSION = re.compile(rf"(?:#|//|/\*)\s*({_SUPPRESSING})")
+_SUPPRESSION = re.compile(rf"(?:#|//|\*)\s*({_SUPPRESSING})")
 _CASES = re.compile(r"parametrize|\.each\b|Source\b|test_case|#\[case")
 _LONGEST_PLACEHOLDER = 1000
 _LEFT_FOR_LATER = re.compile(r"\b(?:TODO|FIXME)\b|(?i:not (?:yet )?implemented)")
@@ -54,9 +55,11 @@ def _read(path: str, text: str, with_tests: bool) -> Facts:
     placeholders = (node for node in comments if _marks_a_placeholder(node, language))
     facts.stubs = [snippet_of(node) for node in placeholders if not any(map(is_abstract, _owners(node)))]
     build_tag = next((snippet_of(node) for node in comments if node.text().startswith("//go:build")), None)
-    if comments:  # from here on, no comment can be mistaken for code, and every line keeps its number
-        blanks = [node.replace(_blank(node)) for node in comments]
-        root = SgRoot("\n" * root.range().start.line + root.commit_edits(blanks), language.grammar).root()
+    rewrites = list(language.rewrites(root)) if language.rewrites else []
+    replaced = {node: _blank(node) for node in comments} | {rewrite.node: rewrite.text for rewrite in rewrites}
+    if replaced:  # from here on, no comment can be mistaken for code, and every line keeps its number
+        edits = [node.replace(other) for node, other in replaced.items()]
+        root = SgRoot("\n" * root.range().start.line + root.commit_edits(edits), language.grammar).root()
     facts.suppressions += map(snippet_of, find(root, language.suppression)) if language.suppression else []
     if "implemented" in (lowered := text.lower()) or "todo" in lowered:
         stubs = find(root, language.stub)
@@ -69,6 +72,8 @@ def _read(path: str, text: str, with_tests: bool) -> Facts:
     facts.chunks = [(hash(code), line_of(node)) for node in root.children() if (code := _logic(node, language))]
     if with_tests or (language.is_inline_test and "test" in text):
         in_test_file = bool(re.search(language.test_file, path))
+        ends = {line_of(rewrite.node): rewrite.last_line for rewrite in rewrites if rewrite.last_line}
+        facts.assertions = _assertions(root, language, ends, allowance)
         _read_tests(facts, root, language, in_test_file, Skips(root, language, build_tag), dict(definitions), allowance)
         facts.helpers = _helpers(definitions, facts, allowance)
     return facts
@@ -80,6 +85,17 @@ def _blank(comment: SgNode) -> str:
     return '""' + breaks if comment.kind() == "string" else breaks
 
 
+def _assertions(root: SgNode, language: Language, ends: dict[int, int], allowance: Allowance) -> list[Assertion]:
+    """Return a file's assertions. `ends` has the last line of each heredoc, by the line that opens it."""
+    blocks, assertions = Blocks(language.catches_failure), []
+    for node in find(root, language.assertion):
+        found = assertion(node, blocks)
+        allowance.spend(len(found.text) + len(found.guard))
+        first, last = found.span
+        assertions.append(replace(found, span=(first, ends[last])) if last in ends else found)
+    return assertions
+
+
 def _read_tests(
     facts: Facts,
     root: SgNode,
@@ -89,10 +105,6 @@ def _read_tests(
     sources: dict[str, SgNode],
     allowance: Allowance,
 ) -> None:
-    blocks = Blocks(language.catches_failure)
-    for node in find(root, language.assertion):
-        facts.assertions.append(found := assertion(node, blocks))
-        allowance.spend(len(found.text) + len(found.guard))
     by_line: dict[int, list[int]] = {}
     for position, found in enumerate(facts.assertions):
         by_line.setdefault(found.line, []).append(position)
@@ -123,7 +135,8 @@ def _read_tests(
 
 def _cases(header: Header, language: Language, sources: dict[str, SgNode]) -> list[str]:
     """Return the notes that list a test's cases, and the definitions that they take cases from."""
-    tables = [note.text() for note in header.notes if _CASES.search(note.text()[:200])]
+    nodes = header.tables or [note for note in header.notes if _CASES.search(note.text()[:200])]
+    tables = [node.text() for node in nodes]
     named = re.findall(language.case_source, " ".join(tables)) if language.case_source else []
     return [*tables, *(sources[name].text() for name in dict.fromkeys(named) if name in sources)]
 
@@ -136,7 +149,7 @@ def _on(lines: range, places: list[int]) -> slice:
 def _definitions(root: SgNode, language: Language) -> list[tuple[str, SgNode]]:
     rules: list[Rule] = [{"kind": kind} for kind in language.definitions]
     nodes = find(root, {"any": [*rules, *filter(None, [language.variable])]})
-    return [(name.text(), node) for node in nodes if (name := node.field("name") or node.field("left"))]
+    return [(name, node) for node in nodes if (name := name_of(node))]
 
 
 def _helpers(definitions: list[tuple[str, SgNode]], facts: Facts, allowance: Allowance) -> dict[str, list[Assertion]]:
@@ -182,13 +195,15 @@ def _marks_a_placeholder(comment: SgNode, language: Language) -> bool:
 
 
 def _owners(stub: SgNode) -> list[SgNode]:
-    return enclosing(stub, "decorated_definition", "class_definition")
+    return enclosing(stub, "decorated_definition", "class_definition", "class")
 
 
 def _is_abstract(owner: SgNode) -> bool:
     """Return whether a definition is an abstract or base class, an abstract method or an overload.
 
-    In Python, these raise NotImplementedError on purpose.
+    In Python and Ruby, these raise NotImplementedError on purpose.
     """
     text = owner.text()
-    return bool(_ABSTRACT.search(text.partition(":")[0])) or text.startswith("class Base")
+    if owner.kind() == "class":  # Ruby's, whose heading ends with its line
+        text = text.partition("\n")[0]
+    return bool(_ABSTRACT.search(text.partition(":")[0])) or text.startswith(("class Base", "class Abstract"))

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from ast_grep_py import SgNode
 
 from bot.analysis.languages.base import Header, Language, find, kinds
-from bot.analysis.syntax.facts import Snippet, canonical, line_of, names, snippet_of
+from bot.analysis.syntax.dialects import without_strings
+from bot.analysis.syntax.facts import Snippet, canonical, names, snippet_of
 
 _MAY_SKIP = re.compile(r"(?i)skip|xfail|assum|abort|todo|fixme|pending|omit|ignore|inconclusive|incomplete")
 _FIRST_NAME = re.compile(r"(@|raise |pytestmark\s*=[\s\[]*)?(\w+)")
@@ -18,13 +19,13 @@ _BRANCH = re.compile(
     r"|except_clause|catch_\w+|rescue\w*|\w+_case|case_\w+|switch_\w+|match_arm|when\w*|binary\w*|boolean_operator"
 )
 _DEPENDS_ON_ITS_SETTING = re.compile(
-    r"(?i:[^(]*(?:importorskip|parametrize|(?:dis|en)abled(?:on|for|in|if)|skipon|onlyon|requires))"
-    r"|//go:build (?!ignore)|.*\bSkip(?:When|Unless) *=",
+    r"(?i:[^(\"']*(?:importorskip|parametrize|(?:dis|en)abled(?:on|for|in|if)|skipon|onlyon|requires))"
+    r"|//go:build (?!ignore)|#(?:if|el)|(?:InlineData|TestCase|DataRow)\(|.*\bSkip(?:When|Unless) *=",
     re.DOTALL,
 )
 _TAKES_CONDITION = re.compile(r"(?:#\[)?[@\w.\\$:>-]*?(?:If|if\b|(?i:unless|assum|when)|cfg|xfail)[\w.]*\s*\(")
 _OPTION = re.compile(
-    r"\b(?:skip|todo|pending|if|unless)\s*(?::|=>)(?!:)|\benabled(?:If)?\s*=|(?:\.|->)(?:skip|fixme)\("
+    r"\b(?:skip|todo|pending|if|unless)\s*(?::|=>)(?!:)|\benabled(?:If)?\s*=|^(?:test\.)?(?:skip|fixme)\("
 )
 _ARGUMENT = re.compile(r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`]*+`|\([^()]*+\)|[^,)}])*+""")
 _WHOLE_FILE_SKIP = re.compile(
@@ -53,7 +54,7 @@ class Skips:
         self._aliases = language.aliases(root) if language.aliases and may_skip else {}
         self._calls = self._find_calls(root) if may_skip else []
         self._functions = set(find(root, language.function)) if self._calls else set()
-        self._lines = [line_of(call) for call in self._calls]
+        self._starts = [_start(call) for call in self._calls]
         self._of_file = [Skip(build_tag, _is_conditional(build_tag.text))] if build_tag else self._file_skips(root)
         self._of_suites: dict[SgNode, list[Skip]] = {}
         for set_up in find(root, language.set_up) if language.set_up and self._calls else ():
@@ -80,19 +81,21 @@ class Skips:
             candidates = find(root, kinds(self._language.calls))
             renamed = ((node, self._spelt_out(node, 200)) for node in candidates)
             calls += [node for node, text in renamed if re.match(self._language.skip_call, text)]
-        return sorted(calls, key=line_of)
+        return sorted(calls, key=_start)
 
     def _spelt_out(self, node: SgNode, most: int | None = None) -> str:
         """Return a node's text, with the full name in place of an alias that it starts with."""
         text = node.text()[:most]
+        if node.kind() == "name" and (arguments := node.next()):  # a link of Pest's chain, such as `->skip()`
+            return text + arguments.text()
         found = _FIRST_NAME.match(text)
         if not found or found[2] not in self._aliases:
             return text
         return (found[1] or "") + self._aliases[found[2]] + text[found.end() :]
 
     def _called_in(self, function: SgNode) -> Iterator[Skip]:
-        first = bisect_left(self._lines, line_of(function))
-        last = bisect_left(self._lines, function.range().end.line + 2)
+        first = bisect_left(self._starts, _start(function))
+        last = bisect_left(self._starts, function.range().end.index)
         for call in self._calls[first : min(last, first + _MOST_CALLS)]:
             between = list(takewhile(lambda node: node != function, call.ancestors()))
             # A skip in a subtest is that subtest's own.
@@ -113,6 +116,10 @@ class Skips:
             if _WHOLE_FILE_SKIP.match(text)
         ]
         return sorted(skips, key=lambda skip: skip.is_conditional)[:1]
+
+
+def _start(node: SgNode) -> int:
+    return node.range().start.index
 
 
 def _first_skip(statement: str) -> str:
@@ -141,17 +148,17 @@ def _is_conditional(skip: str) -> bool:
     if _DEPENDS_ON_ITS_SETTING.match(skip):
         return True
     skip = skip[:500]
-    found = _TAKES_CONDITION.match(skip) or (None if skip.startswith(("pytest.", "@pytest.")) else _OPTION.search(skip))
+    found = _TAKES_CONDITION.match(skip) or _OPTION.search(without_strings(skip))
     argument = _ARGUMENT.match(skip, found.end()) if found else None
     if not found or not argument:
         return False
+    if "assum" in found[0].lower():  # whose message can come first, and whose name can be the condition
+        return skip.endswith("()") or not _is_constant(skip[found.end() :])
     condition = re.sub(r"^\s*condition\s*=", "", argument[0]).strip()
     if found[0].endswith("skipif(") and condition.startswith(('"', "'")):  # pytest evaluates such a string
         condition = condition[1:-1]
-    if found[0].endswith((".skip(", ".fixme(")) and not re.match(r"test\.\w+\(", skip):  # which takes only a reason
-        return False
     return not _is_constant(condition) and not re.match(
-        r"(?:reason|strict|raises|run)\s*=[^=]|(?:any|all)\(\)", condition
+        r"(?:reason|strict|raises|run|msg|allow_module_level)\s*=[^=]|(?:any|all)\(\)", condition
     )
 
 
