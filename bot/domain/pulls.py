@@ -92,3 +92,5 @@ class Reported(Value):
     """Whether it was started by a review, or by GitHub itself, as its code scanning is."""
     needs_approval: bool = False
     """Whether it is a pending workflow that will not run until a person lets it."""
+    is_optional: bool = False
+    """Whether it is a job that failed in a workflow run that succeeded, as `continue-on-error` allows."""

@@ -9,7 +9,7 @@ from typing import Any, Self
 from bot.command import Context, Invocation, Result
 from bot.commands.done import render
 from bot.commands.done.rules import Evaluation
-from bot.commands.done.rules.ci import has_result
+from bot.commands.done.rules.ci import has_result, until_workflows_end
 from bot.commands.done.snapshot import Criterion, Gap
 from bot.commands.done.state import CheckMarker
 from bot.domain import TIME_FORMAT, Pull, Reported
@@ -95,7 +95,8 @@ class CheckPoster:
         state = _state(board.own, pull.number) or CheckMarker(since=now)
         if occasion.anew or occasion.asked:  # this makes the result differ from the last, so it is posted again
             state = state.but(pressed=digest(ctx.invocation.cause))
-        return cls(ctx, occasion, pull, head, commit, board.own, board.ci, state, now)
+        ci = until_workflows_end(board.ci) if occasion.is_queued else board.ci
+        return cls(ctx, occasion, pull, head, commit, board.own, ci, state, now)
 
     @property
     def is_ahead_of_api(self) -> bool:

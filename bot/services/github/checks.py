@@ -2,24 +2,17 @@
 
 import re
 from collections.abc import Awaitable, Callable
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 from bot.domain import CHECK_NAME, Reported, Value, is_check_name
 from bot.errors import SettingsError
 from bot.services.durable.steps import step_named
+from bot.services.github import ci_runs
 from bot.services.github.http import Http
 from bot.text.markers import CheckId
 
 _ANNOTATIONS_A_REQUEST = 50
 _OWN_WORKFLOW = re.compile(r"\.github/workflows/wardmote(-done|-relay|-reviews|-triage|-work)?\.ya?ml")
-_DID_NOT_RUN = ("skipped", "cancelled")
-_STATES: dict[str | None, Literal["passed", "skipped", "pending"]] = {
-    "success": "passed",
-    "neutral": "skipped",
-    "skipped": "skipped",
-    "pending": "pending",
-    None: "pending",
-}
 
 
 class CheckRun(Value):
@@ -61,8 +54,8 @@ class Checks:
         workflows = await self._http.pages(f"{self._path}/actions/runs", under="workflow_runs", head_sha=commit)
         statuses = await self._http.pages(f"{self._path}/commits/{commit}/status", under="statuses")
         ci = [
-            *self._jobs_and_workflows(others, workflows),
-            *(_status(status) for status in statuses if not is_check_name(status["context"])),
+            *ci_runs.latest(others, workflows, self._is_own),
+            *(ci_runs.of_status(status) for status in statuses if not is_check_name(status["context"])),
         ]
         return CommitChecks(own=own, ci=tuple(sorted(ci, key=lambda reported: reported.name)))
 
@@ -148,72 +141,17 @@ class Checks:
         """
         login = await self._login()
         return tuple(
-            _check_run(run, key) for run in reversed(runs) if f"{_app(run)}[bot]" == login and (key := _key(run))
+            _check_run(run, key)
+            for run in reversed(runs)
+            if f"{ci_runs.app_of(run)}[bot]" == login and (key := _key(run))
         )
-
-    def _jobs_and_workflows(self, runs: list[Any], workflows: list[Any]) -> list[Reported]:
-        """Return the latest result of each job and each workflow, apart from Wardmote's own.
-
-        Workflows are included because they tell of jobs that they have yet to start, and of failing to start any.
-        """
-        by_suite: dict[int | None, dict[str, Any]] = {w.get("check_suite_id", 0): w for w in workflows}
-        jobs = [(run, by_suite.get((run["check_suite"] or {}).get("id")) or {}) for run in runs]
-        attempts = [
-            _Attempt((workflow.get("path"), place), workflow.get("event"), data["conclusion"], reported)
-            for data, workflow, place, reported in [
-                *((run, workflow, (_app(run), run["name"]), _job(run, workflow)) for run, workflow in jobs),
-                *((w, w, None, _workflow(w)) for w in sorted(workflows, key=lambda workflow: workflow["id"])),
-            ]
-            if not self._is_own(workflow.get("path"))
-        ]
-        # A run that was skipped or cancelled, as for a label or as a duplicate, says nothing against one that ran.
-        ran = {attempt.of for attempt in attempts if attempt.conclusion not in _DID_NOT_RUN}
-        telling = (attempt for attempt in attempts if attempt.conclusion not in _DID_NOT_RUN or attempt.of not in ran)
-        return list({(attempt.of, attempt.event): attempt.reported for attempt in telling}.values())
 
     def _is_own(self, path: str | None) -> bool:
         return path is not None and (path == self._running_in or bool(_OWN_WORKFLOW.fullmatch(path)))
 
 
-class _Attempt(NamedTuple):
-    of: object
-    event: str | None
-    conclusion: str | None
-    reported: Reported
-
-
 def _key(run: Any) -> CheckId | None:
     return CheckId.read(run["external_id"]) if run["name"] == CHECK_NAME else None
-
-
-def _job(run: Any, workflow: Any) -> Reported:
-    state = _STATES.get(run["conclusion"], "failed")
-    return Reported(name=run["name"], state=state, workflow=workflow.get("name") or "", is_aside=_is_aside(workflow))
-
-
-def _is_aside(workflow: Any) -> bool:
-    return workflow.get("event") in ("dynamic", "pull_request_review", "pull_request_review_comment")
-
-
-def _workflow(data: Any) -> Reported:
-    # So waits the run of a fork's pull request, or of one that a workflow's token opened.
-    needs_approval = "action_required" in (data["status"], data["conclusion"])
-    waits = needs_approval or data["status"] != "completed"
-    return Reported(
-        name=data.get("name") or data["path"],
-        state="pending" if waits else _STATES.get(data["conclusion"], "failed"),
-        is_workflow=True,
-        is_aside=_is_aside(data),
-        needs_approval=needs_approval,
-    )
-
-
-def _status(data: Any) -> Reported:
-    return Reported(name=data["context"], state=_STATES.get(data["state"], "failed"))
-
-
-def _app(run: Any) -> str:
-    return str((run["app"] or {}).get("slug"))
 
 
 def _check_run(data: Any, key: CheckId) -> CheckRun:

@@ -133,6 +133,7 @@ def _findings(
         # These never block, or an outsider could turn the check red.
         ("off" if levels.criteria == "off" else "warn", lambda: linked.outside_edits(pull) if pull else ()),
         (levels.ci, lambda: ci.findings(standing, pull.commit) if pull else _checks(snapshot)),
+        ("off" if levels.ci == "off" else "warn", lambda: ci.warnings(standing, pull.commit) if pull else ()),
         (
             "off" if exempt else levels.logic_needs_tests,
             lambda: logic_without_tests(snapshot.files, config.logic_paths),

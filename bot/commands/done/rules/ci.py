@@ -31,11 +31,13 @@ class CiStanding(Value):
     """The workflows that wait for a person to let them run."""
     awaited: tuple[str, ...] = ()
     """The sentences that will move to `missing` if no more CI appears."""
+    optional: tuple[str, ...] = ()
+    """The jobs that failed without failing their workflow."""
 
     @property
     def digest(self) -> str:
         """A digest that stays the same until CI's results can change the verdict, or what a person must do."""
-        return digest(self.failed, self.missing, self.is_waiting, bool(self.unapproved))
+        return digest(self.failed, self.missing, self.is_waiting, bool(self.unapproved), *self.optional)
 
 
 def standing(
@@ -47,8 +49,11 @@ def standing(
     `needs_ci` nothing is missing, though what does run must still pass.
     """
     counted = [c for c in ci if (any(_is_called(c, name) for name in named) if named else not c.is_aside)]
+    optional = [] if named else [check for check in counted if check.is_optional]
+    if optional:
+        counted = [check for check in counted if not check.is_optional]
     may_appear = may_start or any(check.state == "pending" and not check.is_aside for check in ci)
-    faults = list(_of_named(counted, named) if named else _of_all(counted, needs_tests))
+    faults = list(_of_named(counted, named) if named else _of_all(counted, optional, needs_tests))
     workflows = {check.name for check in counted if check.is_workflow}
     if needs_tests and not faults:
         distinct = set(counted)
@@ -65,7 +70,17 @@ def standing(
         unapproved=_names([check for check in ci if check.needs_approval and not check.is_aside], "pending"),
         awaited=tuple(faults) if may_appear else (),
         passed=_names([check for check in counted if named or not check.is_workflow], "passed"),
+        optional=_names(optional, "failed"),
     )
+
+
+def until_workflows_end(ci: Sequence[Reported]) -> tuple[Reported, ...]:
+    """Return the CI with each failed job as pending while its workflow runs, as only its end tells if that is optional.
+
+    This is for a merge queue, where a red check is final.
+    """
+    running = {check.name for check in ci if check.is_workflow and check.state == "pending"}
+    return tuple(c.but(state="pending") if c.state == "failed" and c.workflow in running else c for c in ci)
 
 
 def has_result(ci: Sequence[Reported]) -> bool:
@@ -86,12 +101,14 @@ def _of_named(ci: Sequence[Reported], named: Sequence[str]) -> Iterator[str]:
             yield f"`{name}`, which `done.checks` names, was skipped."
 
 
-def _of_all(ci: Sequence[Reported], needs_tests: bool) -> Iterator[str]:
+def _of_all(ci: Sequence[Reported], optional: Sequence[Reported], needs_tests: bool) -> Iterator[str]:
     real = [check for check in ci if _is_real(check)]
     ran = [check for check in real if check.state == "failed" or (check.state == "passed" and not check.is_workflow)]
-    if not ran:
+    if optional and not ran:
+        yield "No CI job passed."
+    elif not ran:
         yield "Every CI job was skipped." if real else "No CI has reported on this commit."
-    elif needs_tests and not any(map(_may_test, ran)):
+    elif needs_tests and not any(map(_may_test, [*ran, *optional])):
         yield (
             f"Code changed, but nothing that ran, such as `{ran[0].name}`, is named like tests or a build. "
             "If it does run them, name it in `done.checks`."
@@ -128,10 +145,21 @@ def findings(ci: CiStanding, commit: str) -> Iterator[Finding]:
         yield Finding(kind=kind, severity="block", message=message, covers=digest(message, commit))
 
 
+def warnings(ci: CiStanding, commit: str) -> Iterator[Finding]:
+    """Yield a warning for each job that failed without failing its workflow."""
+    for name in ci.optional:
+        message = (
+            f"`{name}` failed, but its workflow passed, so it is optional. To require it, name it in `done.checks`."
+        )
+        yield Finding(kind="ci-optional-failed", severity="warn", message=message, covers=digest(message, commit))
+
+
 def answer(criterion: Criterion, ci: CiStanding) -> Criterion:
     """Return a criterion such as "the tests pass", judged by how CI stands."""
     if ci.failed or ci.missing:
         return criterion.but(status="not-met", reason="CI is not green.")
     if ci.is_waiting:
         return criterion.but(reason="CI has not finished.")
-    return criterion.but(status="met", reason="CI is green.")
+    return criterion.but(
+        status="met", reason="CI is green, apart from optional jobs." if ci.optional else "CI is green."
+    )
