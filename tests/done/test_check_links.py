@@ -3,7 +3,7 @@
 import pytest
 from inline_snapshot import snapshot
 
-from bot.formats.links import closed_by
+from bot.formats.links import closed_by, tickets_closed_by
 from tests.done.conftest import ISSUE
 
 HERE = "https://github.example/Acme/Shop"
@@ -29,6 +29,29 @@ HERE = "https://github.example/Acme/Shop"
 )
 def test_what_a_description_closes(body, closed):
     assert [ref.seen_from("Acme/Shop") for ref in closed_by(body, HERE)] == closed
+
+
+@pytest.mark.parametrize(
+    ("body", "tickets"),
+    [
+        ("Fixes SHOP-12.", ["SHOP-12"]),
+        ("\ufeff**Closes:** [SHOP-12], SHOP-13 and OPS-4\r\nresolves AB#7", ["SHOP-12", "SHOP-13", "OPS-4", "AB#7"]),
+        ("Fixes [SHOP-12](https://jira.example/browse/SHOP-12)", ["SHOP-12"]),
+        ("Closes https://linear.example/acme/issue/eng-7/add-tax.", ["ENG-7"]),
+        ("Fixes <https://lab.example/acme/shop/-/issues/3>", ["https://lab.example/acme/shop/-/issues/3"]),
+        (f"Fixes {HERE}/issues/1, fixes #2, fixes GH-3, fixes https://shop.example/cart", []),
+        ("fixes UTF-8 handling. Fix CVE-2024-1, fix SHA-256, fix ISO-8601, fix PEP-8, fix TLS-1.2, fix top-10", []),
+        ("See SHOP-12, `fixes SHOP-13` <!-- Fixes SHOP-14 -->", []),
+    ],
+)
+def test_what_a_description_closes_in_other_trackers(body, tickets):
+    assert tickets_closed_by(body, HERE) == tickets
+
+
+def test_a_ticket_in_another_tracker_is_said_to_be_unchecked(gate):
+    gate.open(body="Fixes SHOP-12")
+    assert gate.hear() == "success"
+    assert "Unchecked, as Wardmote reads only this GitHub's issues: `SHOP-12`." in gate.summary
 
 
 def test_a_link_in_the_sidebar_counts_and_so_does_a_keyword_on_another_base(gate):

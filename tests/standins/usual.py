@@ -45,6 +45,7 @@ REPLIES = {
     "Amendment": _plan,
     "Review": {"misfiled": [], "bad_slices": []},
     "Judgement": {"evidence": [QUOTE], "explanation": "It divides by five.", "status": "met"},
+    "CriteriaPick": {"ids": []},
     "Sorting": {"reason": "It asks for a reply.", "label": "action-required"},
     "Draft": _draft,
     "Probes": _probes,

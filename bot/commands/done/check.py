@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from bot.agents.code_tools import CodeTools
 from bot.command import Context, Invocation, Result
-from bot.commands.done import gather, proving, reviewing, rules, spending
+from bot.commands.done import gather, picking, proving, reviewing, rules, spending
 from bot.commands.done.judge import judge
 from bot.commands.done.people import People
 from bot.commands.done.posting import CheckPoster, Overtaken, supersede
@@ -126,7 +126,9 @@ async def _evaluate(ctx: Context, occasion: CheckPull, post: CheckPoster) -> Res
     # A dependency bot quotes release notes, whose links are another project's.
     links = gather.Links() if "dependency bot" in exemptions else await gather.linked(ctx, pull, history, people)
     demanding = links.issues if settings.rules.criteria != "off" else []
-    listed, notes = await asyncio.to_thread(linked.criteria_of, demanding)
+    picked = await picking.for_pull(ctx, post, demanding, history.commits) if is_whole else {}
+    listed, notes = await asyncio.to_thread(linked.criteria_of, demanding, picked)
+    notes += linked.unchecked(links.tickets) if settings.rules.criteria != "off" else []
     criteria = await _judged(ctx, occasion, post, listed, files, history.commits) if is_whole else listed
 
     consents = await people.consents_in_comments()

@@ -37,6 +37,8 @@ class Links:
     kept: list[OutsideEdit] = field(default_factory=list)
     """The removals of links by people without write access. Those issues are still read."""
     may_be_incomplete: bool = False
+    tickets: list[str] = field(default_factory=list)
+    """What it says that it closes in other trackers, which cannot be read."""
 
     @property
     def outside_edits(self) -> list[OutsideEdit]:
@@ -60,6 +62,7 @@ async def linked(ctx: Context, pull: Pull, history: PullHistory, people: People)
         unlinked=[ref.seen_from(ctx.github.name) for ref in gone],
         kept=[unaccepted[ref] for ref in kept],
         may_be_incomplete=described.may_hide_links or len(unaccepted) > len(kept),
+        tickets=await asyncio.to_thread(links.tickets_closed_by, pull.body, pull.repo_url),
     )
     for ref in [ref for ref in gone if ref.repo == ctx.github.name.lower()][:MAX_ISSUES]:
         dropped = await ctx.step(ctx.github.issues.get, ref.number)

@@ -145,6 +145,17 @@ class CheckPoster:
                 return state
         return None
 
+    async def picks(self, wanted: set[str], commits: Sequence[str]) -> dict[str, tuple[str, ...]]:
+        """Return the picks of criteria stored on this commit, with those on earlier ones if any `wanted` is missing."""
+        known = dict(self.state.picks)
+        earlier = [commit for commit in dict.fromkeys([self.head, *commits]) if commit != self.commit]
+        for commit in earlier[:_EARLIER_COMMITS]:
+            if wanted <= known.keys():
+                break
+            if state := _state(await self.ctx.step(self.ctx.github.checks.own, commit), self.pull.number):
+                known = state.picks | known
+        return known
+
     async def announce(self, title: str) -> None:
         """Show the check as in progress, under this title.
 

@@ -43,6 +43,8 @@ class CheckMarker(Marker):
     """The result of the red-green proof, packed."""
     issues: dict[str, str] | None = None
     """A fingerprint of each linked issue, by its name. None until an evaluation has read them."""
+    picks: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """The ids of the passages that a model picked as criteria, by a digest of the issue's version, oldest first."""
     reviewed: str = ""
     """The reviewer's accounts of the changes to the tests, packed. `reviews` unpacks them."""
 

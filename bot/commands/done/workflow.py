@@ -6,7 +6,7 @@ from bot import config
 from bot.agents.code_tools import CodeTools
 from bot.analysis.proof import Proof
 from bot.command import Context, Result
-from bot.commands.done import Arguments, gather
+from bot.commands.done import Arguments, gather, picking
 from bot.commands.done.judge import judge
 from bot.commands.done.proving import Prover
 from bot.commands.done.reviewing import Branch, evaluate_branch
@@ -40,7 +40,8 @@ async def done(ctx: Context, arguments: Arguments) -> Result:
     if not files:
         raise UsageError(f"Nothing has changed since `{arguments.base}`, so there is nothing to check.")
     issues = [await _issue(ctx, checkout, arguments.issue)] if arguments.issue else []
-    listed, notes = linked.criteria_of(issues if settings.done.rules.criteria != "off" else [])
+    demanding = issues if settings.done.rules.criteria != "off" else []
+    listed, notes = linked.criteria_of(demanding, await picking.for_branch(ctx, demanding, no_model=arguments.no_model))
 
     if await checkout.is_dirty():
         notes.append("This is the verdict on the working tree, which has changes that are not committed.")

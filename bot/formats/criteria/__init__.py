@@ -11,6 +11,7 @@ from bot.formats.criteria import scenarios, words
 from bot.formats.criteria.lines import Line, lines_of
 from bot.formats.criteria.markup import END, without_comments
 from bot.formats.criteria.words import may_hold
+from bot.formats.passages.words import is_demand
 from bot.text.budget import TooComplex
 
 __all__ = ["Reading", "extract", "may_hold", "read", "without_comments"]
@@ -166,7 +167,7 @@ def _sorted(groups: Sequence[_Group]) -> Iterator[tuple[str, bool]]:
             is_out = group.is_aside or (line.is_quoted and has_plain_list)
             entries.append((_text(line), not is_out and _counts(line, is_beside_list, group.is_below_rule)))
         has_criteria = any(counts for _, counts in entries)
-        if group.title and not (has_criteria and len(group.title.strip("*_:")) <= _SHORT_TITLE):
+        if group.title and not (has_criteria and _only_names(group.title)):
             yield group.title, not (group.is_aside or group.lines) and words.is_requirement(group.title)
         yield from entries
 
@@ -181,8 +182,12 @@ def _is_listed(line: Line) -> bool:
 
 def _is_parent_title(line: Line, below: Line | None) -> bool:
     has_children = line.kind == "item" and below is not None and below.kind == "item" and below.level > line.level
-    is_short = len(line.text.strip("*_:")) <= _SHORT_TITLE
-    return has_children and is_short and not line.has_box and words.is_label(line.text)
+    return has_children and not line.has_box and words.is_label(line.text) and _only_names(line.text)
+
+
+def _only_names(title: str) -> bool:
+    """Return whether a title is too short to do more than name a group of criteria."""
+    return len(title.strip("*_:")) <= _SHORT_TITLE and not is_demand(title)
 
 
 def _counts(line: Line, is_beside_list: bool, is_below_rule: bool) -> bool:
@@ -200,4 +205,6 @@ def _text(line: Line) -> str:
     """Return a line's words. A row leaves out the cells that only number or tick it."""
     if line.kind not in ("row", "header"):
         return line.text
-    return " — ".join(cell for cell in line.text.split(" | ") if _WORD.search(cell))
+    first, *rest = line.text.split(" | ")
+    cells = [first] if _WORD.search(first) else []
+    return " — ".join(cells + [cell for cell in rest if _WORD.search(cell) or any(map(str.isdigit, cell))])

@@ -8,7 +8,7 @@ _NAME = (
     r"acceptance(?: (?:criteri(?:as?|on)|tests?|testing|scenarios?|conditions?|checks?|requirements?))?"
     r"|(?:success|completion|exit|done) criteria|criteria (?:for|of) (?:acceptance|completion|success|done)"
     r"|definition of done|done (?:when|means)|ac|dod"
-    r"|(?:akzeptanz|abnahme|erfolgs)kriterien|(?:crit[èe]res?|tests?|conditions?) d['’]accepta(?:tion|nce)"
+    r"|(?:akzeptanz|abnahme|erfolgs)[ -]?kriteri(?:en|um)|(?:crit[èe]res?|tests?|conditions?) d['’]accepta(?:tion|nce)"
     r"|(?:crit[ée]rios?|pruebas) de (?:aceptaci[óo]n|aceita[çc][ãa]o|aceite)"
     r"|criteri di accettazione|acceptatiecriteria|kryteria akceptacji|критерии (?:при[её]мки|готовности)"
     r"|验收(?:标准|条件)|驗收(?:標準|條件)|完成标准|受け?入れ?(?:条件|基準)|完了(?:条件|基準|の定義)"
@@ -30,26 +30,27 @@ _AC = re.compile("ac(?![a-z])")
 _LABEL = re.compile(r"[^\w*]{0,4}(\*\*|__)[^*_]{1,60}\1[:：]?|[^.!?:]{1,40}[:：][*_]{0,2}")
 _ASIDE = (
     r"(?:(?:technical|implementation|additional|dev|developer|open|other) )?"
-    r"(?:notes?|context|background|links|references|questions|screenshots?)"
+    r"(?:notes?|context|background|info(?:rmation)?|links|references|questions|screenshots?)"
     r"|related(?: issues)?|blocked by|depends on|see also"
 )
 _ASIDE_TITLE = re.compile(rf"(?i)[\W_]*+(?:{_ASIDE})[\W_]*")
+_BARE_TITLE = re.compile(rf"(?i){_ASIDE}|tasks|testing|dependencies|out of scope|non-goals")
 _OTHER_SECTION = re.compile(
     r"(?i)[\W_]*+(?:[\w-]+ )?(?:notes?|context|background|checklist|links|references|related|dependencies"
-    r"|screenshots?|design|tasks|questions|steps to reproduce|how to \w+)[\W_]*"
+    r"|screenshots?|design|tasks|questions|steps to reproduce|how to \w+)[\W_]*|testing"
 )
 _FIELD = re.compile(
-    r"(?i)[\W_]*+(?:(?:priority|estimate|estimated \w+|effort|size|(?:story )?points|sprint|epic|parent|milestone"
-    r"|assignees?|owner|related(?: to)?|blocked by|blocks|depends on|refs?)[*_]*[:：].{0,60}"
-    r"|(?:cc|/cc):? @.*|(?:part of|related to|depends on|blocked by|see also|refs?|closes|fixes):? #\d.*"
-    r"|[\w -]{1,30}[*_]*:[*_]* \d+(?:/\d+.{0,10}|%))"
+    r"(?i)[\W_]*+(?:(?:priority|estimate|estimated \w+|effort|(?:story )?points|sprint|epic|milestone|assignees?"
+    r"|related(?: to)?|blocked by|depends on|refs?)[*_]*[:：].{0,24}|cc:? @.*"
+    r"|(?:part of|related to|depends on|blocked by|see also|refs?|closes|fixes):? #\d.{0,24}"
+    r"|(?:overall|progress|completed?)[*_]*:[*_]* \d.{0,16})"
 )
 _PLACEHOLDER = re.compile(
     r"(?i)[\W\d_]*+(?:no response|n/?a|none|tb[ad]|todo|to be (?:defined|determined)"
     r"|(?:acceptance )?criteri(?:on|a) ?#?\d*|(?:ac|item|requirement|condition)[ -]?#?\d+"
     r"|(?:first|second|third) (?:acceptance )?criteri(?:on|a)"
     r"|(?:given\W*+)?(?:when\W*+)?(?:then)?|(?:add|describe|list) .{0,40}\bhere)[\W_]*"
-    r"|\[[^\]]*\]|<[^>]*>"
+    r"|\[[^\]]*\]|<[^>]*>|\{\{?[\w ]*\}\}?"
 )
 _SIGNATURE = re.compile(
     r"(?i)[\W_]*+(?:this )?(?:issue (?:is |was )?)?(?:(?:auto-?|automatically )?(?:generated|created|filed|imported"
@@ -60,6 +61,10 @@ _ITALIC = re.compile(r"_[^_]+_|\*[^*]+\*|<(i|em|sub|sup)>.*</\1>|\([^()]*\)")
 _PROMPT = re.compile(r"(?i)\W*+(?:please|describe|list|define|specify|what|how|e\.g|for example)\b")
 _ABOUT_THE_LIST = re.compile(
     r"(?i)\bcriteri|\b(?:the following|(?:this|the) (?:issue|story|ticket|task)|considered (?:done|complete))\b"
+)
+_ABOUT_WRITING = re.compile(
+    r"(?i)^\W*+acceptance criteria [a-z]{2}|\byour (?:user )?stor(?:y|ies)\b"
+    r"|(?<![a-z])(?:what|that) must be (?:true|met|satisfied)\b"
 )
 _ID = re.compile(r"(?i)[*_\[]{0,3}(?:ac|ca|sc|acceptance criteri(?:a|on))[ -]?#?\d")
 
@@ -82,8 +87,8 @@ def may_hold(body: str) -> bool:
 
 
 def is_label(line: str) -> bool:
-    """Return whether a line of prose serves as a heading, by being bold or by being short and ending in a colon."""
-    return bool(_LABEL.fullmatch(line))
+    """Return whether a line of prose serves as a heading, as it is bold, ends in a colon or is a usual title."""
+    return bool(_LABEL.fullmatch(line) or _BARE_TITLE.fullmatch(line))
 
 
 def is_aside(title: str) -> bool:
@@ -116,7 +121,9 @@ def is_hint(text: str, *, is_item: bool) -> bool:
     asks = bool(_PROMPT.match(text.lstrip("_"))) or text.rstrip("*_)").endswith(("?", "？"))
     if _ITALIC.fullmatch(text):
         return asks or not is_item
-    return not is_item and asks and bool(text.endswith("?") or _ABOUT_THE_LIST.search(text))
+    if is_item:
+        return False
+    return bool(_ABOUT_WRITING.search(text) or (asks and (text.endswith("?") or _ABOUT_THE_LIST.search(text))))
 
 
 def introduces(text: str) -> bool:

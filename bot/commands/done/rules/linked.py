@@ -1,8 +1,10 @@
 """The linked issues: their criteria, and what became of them after the pull request was opened."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 
 from bot.commands.done.rules import wording
+from bot.commands.done.rules.picks import Choice, Picked
 from bot.commands.done.snapshot import Criterion, Finding, Gap, LinkedIssue, OutsideEdit, PullRequest, Wording
 from bot.errors import UsageError
 from bot.text.markers import digest
@@ -11,19 +13,56 @@ MAX_CRITERIA = 60
 EDITED = "edited"
 """The fingerprint of an issue with an edit that waits for a writer."""
 _SHOWN = 5
+_MOST_LEFT_OUT = 10
 
 
-def criteria_of(issues: Sequence[LinkedIssue]) -> tuple[list[Criterion], list[str]]:
-    """Return the issues' criteria, numbered from `C1`, and a note for each issue that lists none."""
-    texts = list(dict.fromkeys(text for issue in issues for text in _demands(issue.texts, issue.standing)))
+def criteria_of(issues: Sequence[LinkedIssue], picked: Mapping[str, Picked] = {}) -> tuple[list[Criterion], list[str]]:
+    """Return the issues' criteria, numbered from `C1`, and notes on how they were found and what was left out.
+
+    `picked` has what a model picked from the issues that list none, by the issue's name.
+    """
+    found = [(issue, picked.get(issue.name, Picked())) for issue in issues]
+    demands = (pick.criteria or _demands(issue.texts, issue.standing) for issue, pick in found)
+    texts = list(dict.fromkeys(chain.from_iterable(demands)))
+    if len(texts) > MAX_CRITERIA and any(pick.criteria for _, pick in found):
+        too_many = Picked(why_none=f"With those that a model picked, there would be more than {MAX_CRITERIA}.")
+        return criteria_of(issues, dict.fromkeys(picked, too_many))
     if len(texts) > MAX_CRITERIA:
         raise UsageError(f"There are {len(texts)} criteria, and the limit is {MAX_CRITERIA}. Divide the work.")
-    notes = [
-        f"{issue.name} lists no acceptance criteria, so its whole text is judged as one."
-        for issue in issues
-        if not _listed(issue.texts, issue.standing) and _demands(issue.texts, issue.standing)
-    ]
+    notes = [note for issue, pick in found for note in _notes(issue, pick)]
     return [Criterion(id=f"C{number}", text=text) for number, text in enumerate(texts, 1)], notes
+
+
+def choices(issues: Sequence[LinkedIssue]) -> dict[str, Choice]:
+    """Return the passages to pick from, by name, for each issue that has no heading for criteria which code knows."""
+    unlisted = {issue.name: _standing_text(issue) for issue in issues if not _listed(issue.texts, issue.standing)}
+    offered = {name: Choice.of(text) for name, text in unlisted.items() if not wording.reading(text).has_heading}
+    return {name: choice for name, choice in offered.items() if choice}
+
+
+def _standing_text(issue: LinkedIssue) -> str:
+    return "\n".join((issue.standing or wording.read(issue.texts[0])).lines)
+
+
+def _notes(issue: LinkedIssue, pick: Picked) -> Iterator[str]:
+    if pick.criteria:
+        yield (
+            f"{issue.name} has no heading such as “Acceptance criteria”, so a model picked its criteria. "
+            "To choose them yourself, add that heading."
+            + (f" Left out: {_quoted(pick.left_out)}." if pick.left_out else "")
+        )
+    elif listed := set(_listed(issue.texts, issue.standing)):
+        beside = (text for each in (_standing_text(issue), *issue.texts[1:]) for text in wording.reading(each).left_out)
+        if left_out := [text for text in dict.fromkeys(beside) if text not in listed]:
+            yield f"{issue.name} has text under its heading that was not taken as a criterion: {_quoted(left_out)}."
+    elif _demands(issue.texts, issue.standing):
+        whole = f"{issue.name} lists no acceptance criteria, so its whole text is judged as one."
+        yield f"{whole} {pick.why_none}".strip()
+
+
+def _quoted(texts: Sequence[str]) -> str:
+    shown = [f"“{text[:100]}{'…' if len(text) > 100 else ''}”" for text in texts[:_MOST_LEFT_OUT]]
+    return ", ".join(shown) + (f", and {len(texts) - len(shown):,} more" if len(texts) > len(shown) else "")
 
 
 def _listed(texts: Sequence[str], standing: Wording | None) -> list[str]:
@@ -55,6 +94,12 @@ def fingerprint(issue: LinkedIssue) -> str:
         return EDITED
     of_list, of_whole = fingerprints(issue.texts[0])
     return of_list if _listed(issue.texts, None) else of_whole
+
+
+def unchecked(tickets: Sequence[str]) -> list[str]:
+    """Return a note about the tickets in other trackers that a pull request says it closes, if there are any."""
+    names = ", ".join(f"`{name}`" for name in tickets[:_SHOWN]) + (" and others" if tickets[_SHOWN:] else "")
+    return [f"Unchecked, as Wardmote reads only this GitHub's issues: {names}."] if tickets else []
 
 
 def tampering(pull: PullRequest) -> Iterator[Finding]:

@@ -27,10 +27,16 @@ class Version(NamedTuple):
 
 
 @lru_cache(maxsize=64)
+def reading(text: str) -> criteria.Reading:
+    """Return the criteria in a text, and what was left out beside them. It is cached, as `read` is."""
+    return criteria.read(text)
+
+
+@lru_cache(maxsize=64)
 def read(text: str) -> Wording:
     """Return what a text asks for. An evaluation needs that several times, so it is cached."""
     lines = criteria.without_comments(text).strip().split("\n")
-    return Wording(listed=tuple(criteria.extract(text)), lines=tuple(lines))
+    return Wording(listed=reading(text).criteria, lines=tuple(lines))
 
 
 def start_of(versions: Sequence[Version], writers: Collection[str], opened_by_writer_at: str = "") -> int:
@@ -61,6 +67,8 @@ def standing(
     wording = accepted.wording if accepted else _read(versions[start])
     if accepted:
         start = max((position for position, version in enumerate(versions) if version.at <= accepted.at), default=0)
+        if wording and (now := _read(versions[start])) and now.lines == wording.lines:
+            wording = now  # an earlier release may have found other criteria in the text that was accepted
     for is_writer, run in groupby(range(start + 1, len(versions)), lambda position: versions[position].by in writers):
         positions = list(run)
         if is_writer and wording:
