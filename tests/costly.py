@@ -323,7 +323,7 @@ _PARSERS = {
     "a vote's options": (options, MAX_CONTEXT_TOKENS * 3),
     "criteria": (lambda text: criteria.extract(f"## Acceptance criteria\n{text}"), LONGEST),
     "closing keywords": (lambda text: links.closed_by(text, "https://github.com/acme/shop"), LONGEST),
-    "tickets": (lambda text: links.tickets_closed_by(text, "https://github.com/acme/shop"), LONGEST),
+    "tickets": (lambda text: links.tickets_closed_by(f"Fixes SHOP-1 {text}", "https://github.com/acme/shop"), LONGEST),
     "markers": (_marker, LONGEST),
     "packed state": (_packed, LONGEST),
     "PRDs": (lambda text: source.checked(text, PrdSource(), ""), LONGEST),

@@ -28,6 +28,7 @@ LIST = "- [ ] Carts are saved\n- [x] Carts expire\n"
         "## 二、验收标准（必填）",
         "## 验收标准 / Acceptance criteria",
         "## 完了の定義",
+        "## Criterios de aceptacio\u0301n",
         "## 受入条件",
         "## IV. Completion criteria",
         "## :white_check_mark: Success Criteria *(mandatory)*",

@@ -1,6 +1,7 @@
 """What the words of an issue's line hint at: a heading for criteria, a placeholder, a template's hint or a footer."""
 
 import re
+import unicodedata
 
 from bot.formats.passages.words import EXCLUSION, is_demand
 
@@ -73,15 +74,20 @@ def heading(line: str) -> str | None:
     """Return what follows the colon, or "", if a line is a heading for criteria. Return None if it is not one."""
     line = _EMOJI_CODE.sub("", line)
     name, *rest = _COLON.split(line, maxsplit=1)
-    for words, after in ((name, "".join(rest)), (line, "")):
-        if len(words) <= _LONGEST_HEADING and _HEADING.fullmatch(_DECORATION.sub("", words).strip()):
-            return after
-    return None
+    if _is_name(name):
+        return "".join(rest)
+    return "" if rest and _is_name(line) else None
+
+
+def _is_name(text: str) -> bool:
+    if len(text) > _LONGEST_HEADING:
+        return False
+    return bool(_HEADING.fullmatch(unicodedata.normalize("NFC", _DECORATION.sub("", text)).strip()))
 
 
 def may_hold(body: str) -> bool:
     """Return whether a text may hold acceptance criteria. It is a quick look, as most texts have none."""
-    text = body.lower()
+    text = unicodedata.normalize("NFC", body).lower()
     is_possible = not text.isascii() or any(stem in text for stem in _STEMS) or _AC.search(text)
     return bool(is_possible and _MENTION.search(text))
 
