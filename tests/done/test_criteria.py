@@ -166,7 +166,7 @@ def test_a_plain_demand_beside_the_list_counts():
         "<table>\n<tr><td><b>Story<td><b>Done when</tr>\n<tr><td>I shop.<td><ul>\n<li>Carts are saved\n"
         "<li>Carts expire\n</ul></td></tr>\n</table>\n\n- Tell sales",
         "| Story | Acceptance criteria |\n|-|-|\n| I shop. | - Carts are saved<br>- Carts expire |",
-        "| Field | Value |\n|-|-|\n| Done when | <ul><li>Carts are saved</li><li>Carts expire</li></ul> |\n| By | May |",
+        "| Key | Value |\n|-|-|\n| Done when | <ul><li>Carts are saved</li><li>Carts expire</li></ul> |\n| By | May |",
         "- **Acceptance criteria:**\n  - Carts are saved\n  - Carts expire\n- **Risks:**\n  - Tell sales",
         "h3. Acceptance criteria\n# Carts are saved\n** Carts expire\nh3. Risks\n* Tell sales",
         "Acceptance criteria\n\nCarts are saved\n\nCarts expire\n\nNotes\n\nTell sales",

@@ -3,7 +3,6 @@
 import re
 
 import pytest
-from inline_snapshot import snapshot
 
 from bot.commands.done.rules import linked, wording
 from bot.commands.done.rules.picks import MOST_PICKED, Choice, Picked
@@ -29,7 +28,7 @@ def offered(*texts):
 
 def test_only_an_issue_with_no_heading_and_something_to_choose_between_is_offered():
     assert offered(f"Add tax\n\n{BODY}")
-    assert not offered("Add tax\n\nCharge a fifth.")
+    assert not offered("Add tax\n\nCharge a fifth.\n\nRound down.")
     assert not offered(f"Add tax\n\n{BODY}\n### Acceptance criteria\n_No response_")
     assert not offered(f"Add tax\n\n{BODY}", ISSUE)
 
@@ -74,8 +73,9 @@ def test_a_pick_is_shown_and_is_made_once_for_each_version(gate):
     gate.judged(times=2)
     gate.open(body="Closes #2")
     assert (gate.hear(), judged_on(gate)) == ("success", BOTH)
-    assert re.search("#2 has no.*", gate.summary)[0] == snapshot(
-        "#2 has no heading such as “Acceptance criteria”, so a model picked its criteria. To choose them yourself, add that heading. Left out: “Add tax”, “Finance asked for this.”."
+    assert re.search("#2 has no.*", gate.summary)[0] == (
+        "#2 has no heading such as “Acceptance criteria”, so a model picked its criteria. "
+        "To choose them yourself, add that heading. Left out: “Add tax”, “Finance asked for this.”."
     )
     push = gate.pull.push({"NOTES.md": "Tax\n"})
     gate.ci()
@@ -117,7 +117,7 @@ def test_a_model_that_could_not_be_asked_is_asked_the_next_time(gate):
     gate.issue.body = BODY
     refusal = {"status": 401, "error": {"type": "authentication_error", "message": "invalid key"}}
     picks(gate.claude, **refusal)
-    gate.judged(**refusal)
+    gate.claude.expect("Judgement", **refusal)
     gate.open(body="Closes #2")
     assert gate.hear() == "action_required"
     picks(gate.claude, *BOTH)

@@ -33,8 +33,10 @@ async def for_pull(
     The model is asked once for each version of an issue, so asking again cannot fish for easier criteria.
     """
     choices = await asyncio.to_thread(linked.choices, issues)
-    known = await post.picks({choice.key for choice in choices.values()}, commits)
-    is_new = any(choice.key not in known for choice in choices.values())
+    wanted, known = {choice.key for choice in choices.values()}, dict(post.state.picks)
+    if wanted - known.keys() and (earlier := await post.earlier_state(commits, having=lambda state: bool(state.picks))):
+        known = earlier.picks | known
+    is_new = bool(wanted - known.keys())
     refusal = await spending.refusal(ctx, post.occasion, post.pull) if is_new else ""
     post.state = post.state.but(picks=known)
     if is_new and not refusal:

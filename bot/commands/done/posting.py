@@ -1,6 +1,6 @@
 """One evaluation's dealings with the check run on its commit, and with the one comment."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -137,24 +137,16 @@ class CheckPoster:
             return {key: answer for key, answer in state.judgements.items() if key in wanted} | known
         return known
 
-    async def earlier_state(self, commits: Sequence[str]) -> CheckMarker | None:
-        """Return the state on the last of the pull request's other commits that was evaluated, or None."""
+    async def earlier_state(
+        self, commits: Sequence[str], having: Callable[[CheckMarker], bool] = lambda state: True
+    ) -> CheckMarker | None:
+        """Return the state on the last of the pull request's other commits that has one which is wanted, or None."""
         earlier = [commit for commit in dict.fromkeys([self.head, *commits]) if commit != self.commit]
         for commit in earlier[:_EARLIER_COMMITS]:
-            if state := _state(await self.ctx.step(self.ctx.github.checks.own, commit), self.pull.number):
+            state = _state(await self.ctx.step(self.ctx.github.checks.own, commit), self.pull.number)
+            if state and having(state):
                 return state
         return None
-
-    async def picks(self, wanted: set[str], commits: Sequence[str]) -> dict[str, tuple[str, ...]]:
-        """Return the picks of criteria stored on this commit, with those on earlier ones if any `wanted` is missing."""
-        known = dict(self.state.picks)
-        earlier = [commit for commit in dict.fromkeys([self.head, *commits]) if commit != self.commit]
-        for commit in earlier[:_EARLIER_COMMITS]:
-            if wanted <= known.keys():
-                break
-            if state := _state(await self.ctx.step(self.ctx.github.checks.own, commit), self.pull.number):
-                known = state.picks | known
-        return known
 
     async def announce(self, title: str) -> None:
         """Show the check as in progress, under this title.

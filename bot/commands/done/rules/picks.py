@@ -14,6 +14,8 @@ from bot.text.markers import digest
 MOST_PICKED = 30
 _MOST_PIECES = 2_000
 _FEWEST_PASSAGES = 3  # the title, and two to choose between
+_SHORT_PROSE = 300
+_LAYOUT = re.compile(r"(?m)^ *(?:[^\w\s]|\d)|[:：]$")  # of a list, a table, a heading or a label
 _NUMBER = re.compile(r"^\d{1,3}[.)] ")
 _TICK = re.compile(r"^(\S{1,8} )?\[x\] ")
 
@@ -27,6 +29,8 @@ class Choice:
     @classmethod
     def of(cls, text: str) -> "Choice | None":
         """Return the choice that a text offers, or None if it is so short, or so long, that it is judged whole."""
+        if len(text) < _SHORT_PROSE and not _LAYOUT.search(text):
+            return None
         try:
             found = [passage for passage in passages.cut(text, most_pieces=_MOST_PIECES) if not passage.filler]
         except UsageError:
