@@ -9,7 +9,8 @@ from typing import Any, Literal, NamedTuple
 from bot.domain import Reported
 
 _DID_NOT_RUN = ("skipped", "cancelled")
-_STATES: dict[str | None, Literal["passed", "skipped", "pending"]] = {
+_State = Literal["passed", "failed", "skipped", "pending"]
+_STATES: dict[str | None, _State] = {
     "success": "passed",
     "neutral": "skipped",
     "skipped": "skipped",
@@ -169,7 +170,7 @@ def _is_job(check: Any) -> bool:
     return not (check.get("output") or {}).get("title")
 
 
-def _state(conclusion: str | None) -> Literal["passed", "failed", "skipped", "pending"]:
+def _state(conclusion: str | None) -> _State:
     return _STATES.get(conclusion, "failed")
 
 
