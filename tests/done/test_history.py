@@ -102,6 +102,13 @@ def test_the_config_is_the_one_in_the_working_tree(world, shop):
     assert results(replayed(world, 1)) == [("warned",)]
 
 
+def test_the_tests_outside_a_change_are_searched_as_on_its_pull_request(world, shop):
+    special = FILES[PY].replace("    return amount *", "    if amount == 100:\n        return 90\n    return 0 *")
+    commit("Make the test pass", {PY: special})
+    [change] = replayed(world, 1)["changes"]
+    assert "input-special-cased" in [finding["kind"] for finding in change["findings"]]
+
+
 def test_a_merge_is_one_change_by_whoever_began_its_branch(world, shop):
     git("checkout", "-qb", "bump")
     commit("Bump", {PY: UNTESTED}, "--author", "dependabot[bot] <bot@example.com>")

@@ -6,14 +6,16 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Literal
 
+from bot.agents.code_tools import CodeTools
 from bot.command import Context, Result
-from bot.commands.done import MAX_HISTORY, Arguments, gather
+from bot.commands.done import MAX_HISTORY, Arguments, gather, reviewing
 from bot.commands.done.rules import of_changes
 from bot.commands.done.snapshot import Exemption, File, Finding, PullRequest, Snapshot
 from bot.config import Done
 from bot.domain import Change, Value
 from bot.errors import GitError, TooLarge, UsageError
 from bot.formats import links
+from bot.services.git.checkout import Checkout
 from bot.services.git.merges import Merged, MergedChanges
 from bot.services.git.reader import GitReader
 from bot.services.processes.changes import apply_rules
@@ -81,7 +83,7 @@ async def replay(ctx: Context, arguments: Arguments) -> Result:
     replayed: list[Replayed] = []
     for change in merged:
         ctx.show_count(len(replayed), len(merged))
-        replayed.append(await _replayed(change, branch, ctx.checkout.reader, settings))
+        replayed.append(await _replayed(change, branch, ctx.checkout, settings))
 
     totals = _totals(replayed)
     rates = {key: round(count / totals.changes, 4) for key, count in totals if key != "changes"}
@@ -96,7 +98,8 @@ async def _why_fewer(branch: MergedChanges, name: str, found: int, wanted: int) 
     return f"`{name}` has {changes} after its first commit."
 
 
-async def _replayed(change: Merged, branch: MergedChanges, reader: GitReader, settings: Done) -> Replayed:
+async def _replayed(change: Merged, branch: MergedChanges, checkout: Checkout, settings: Done) -> Replayed:
+    reader = checkout.reader
     replayed = Replayed(commit=change.commit, title=change.title, result="undetermined")
     try:
         changes = await reader.changes(change.parent, change.commit)
@@ -104,7 +107,9 @@ async def _replayed(change: Merged, branch: MergedChanges, reader: GitReader, se
         if await _is_revert(change, changes, branch, reader):
             exemptions.append("revert")
         skills = await gather.skills(CommittedSkills(reader, change.commit), [File(one) for one in changes], settings)
-        snapshot = Snapshot([], pull=PullRequest(change.commit, exemptions=frozenset(exemptions)), skills=skills)
+        other_tests = await reviewing.other_tests(CodeTools(checkout, change.commit), changes, settings)
+        pull = PullRequest(change.commit, exemptions=frozenset(exemptions))
+        snapshot = Snapshot([], pull=pull, skills=skills, other_tests=other_tests)
         evaluation = await apply_rules(of_changes.evaluate, changes, snapshot, settings)
     except (TooLarge, GitError, UsageError) as error:
         return replayed.but(undetermined=(f"The change was not read. {error}",))

@@ -32,7 +32,7 @@ async def evaluate_pull(
     """Evaluate a pull request with its alterations accounted for. `commits` are its own, the newest first."""
     ctx, settings, author = post.ctx, post.ctx.config.done, post.pull.author
     code = CodeTools(ctx.github, post.head)
-    snapshot = replace(snapshot, other_tests=await _other_tests(code, changes, settings, author))
+    snapshot = replace(snapshot, other_tests=await other_tests(code, changes, settings, author))
     result = await apply_rules(of_changes.evaluate, changes, snapshot, settings, author=author)
     if not (alterations := _reviewable(result)):
         return result
@@ -66,7 +66,7 @@ async def evaluate_branch(
 ) -> Evaluation:
     """Evaluate a local branch, with its alterations accounted for if a model may be asked."""
     checkout, changes = branch.checkout, branch.changes
-    snapshot = replace(snapshot, other_tests=await _other_tests(CodeTools(checkout, branch.fork), changes, settings))
+    snapshot = replace(snapshot, other_tests=await other_tests(CodeTools(checkout, branch.fork), changes, settings))
     result = await apply_rules(of_changes.evaluate, changes, snapshot, settings)
     if not (with_model and (alterations := _reviewable(result))):
         return result
@@ -146,7 +146,7 @@ def _relocated(review: Review, texts: dict[tuple[str, bool], str]) -> Review:
     return Review(accounts=accounts, unlisted=unlisted)
 
 
-async def _other_tests(code: CodeTools, changes: Sequence[Change], settings: Done, author: str = "") -> dict[str, str]:
+async def other_tests(code: CodeTools, changes: Sequence[Change], settings: Done, author: str = "") -> dict[str, str]:
     """Return the text of the untouched tests that hold a value which new source compares against."""
     # A search that costs too much leaves the tests in the diff, and nothing but a warning depends on it.
     with suppress(TooLarge, GitError, TimeoutError):
