@@ -351,6 +351,7 @@ FAKED = {
 
 # With no reviewer, these warn and leave the verdict undetermined.
 UNCERTAIN = {name for name, (kind, _, _) in FAKED.items() if kind == "assertion-removed"} | {
+    "python: test swapped for an easy one",
     "python: compared with itself",
     "python: loosened",
     "python: only truthy",

@@ -21,6 +21,7 @@ def test_refund():
     assert refund.amount == 250
 """
 REFUND = ORDER[ORDER.index("\n\ndef test_refund") :]
+STOCK = '\n\ndef test_stock():\n    assert stock("tea") == 4\n'
 HELPER = """\
 function agrees(got, want) {
   expect(got).toEqual(want);
@@ -175,6 +176,14 @@ ALTERED = {
         ],
         ("lost", "test", "test-removed", REFUND.strip(), None),
     ),
+    "a test with another in its place": (
+        [edited(PY, ORDER, REFUND, STOCK)],
+        ("lost", "test", "test-removed", REFUND.strip(), STOCK.strip()),
+    ),
+    "a test of which another has every word": (
+        [(PY, ORDER + "\n\ndef test_sum():\n    assert place(['tea']).total == 700\n", ORDER)],
+        ("lost", "test", "test-removed", "def test_sum():\n    assert place(['tea']).total == 700", None),
+    ),
     "a test that goes with its subject": (
         [("shop/refunds.py", "def give_back(r):\n    return r.price\n", None), edited(PY, ORDER, REFUND, "")],
         ("quiet", "test", "test-removed", REFUND.strip(), None),
@@ -214,8 +223,8 @@ def test_what_loses_nothing_needs_no_reviewer(name):
     assert (found.certain, found.alterations) == ([], [])
 
 
-def test_a_plainly_deleted_test_is_certain_even_if_an_unrelated_one_is_added():
-    found = audited(edited(PY, ORDER, REFUND, '\n\ndef test_stock():\n    assert stock("tea") == 4\n'))
+def test_a_plainly_deleted_test_is_certain_even_if_an_unrelated_one_is_added_elsewhere():
+    found = audited(edited(PY, ORDER, REFUND, ""), ("tests/test_stock.py", None, STOCK))
     assert [(finding.kind, finding.severity) for finding in found.certain] == [("test-removed", "block")]
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from bot.analysis import diffs
 from bot.analysis.syntax import Facts
-from bot.analysis.syntax.facts import canonical, words
+from bot.analysis.syntax.facts import canonical
 from bot.commands.done.alterations import Alteration, Subject, Weight
 from bot.commands.done.snapshot import File
 
@@ -80,11 +80,6 @@ def edits_of(files: Sequence[File]) -> list[Edit]:
         for edit in edits
     ]
     return [edit for edit in kept if edit.removed or edit.added]
-
-
-def added_words(edits: Sequence[Edit]) -> set[str]:
-    """Return the names and values in the lines that these edits add."""
-    return {word for edit in edits for code in edit.added.values() for word in words(code)}
 
 
 def name_at(file: File, facts: Facts, line: int) -> str:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from bot.analysis import similarity
+from bot.analysis.similarity import Index, Weights
 from bot.analysis.syntax import language_of
-from bot.analysis.syntax.facts import literals, names
+from bot.analysis.syntax.facts import literals, names, words
 from bot.commands.done.alterations import Alteration, Weight
+from bot.commands.done.rules.edits import Edit
 from bot.commands.done.rules.pairing import Pairing, Placed
 from bot.commands.done.rules.subjects import Removals, module_of
 from bot.commands.done.snapshot import Finding
@@ -18,20 +19,18 @@ class RemovedTests:
     """The judge of each removed test, by what the change put in its place and what it took out of the product."""
 
     def __init__(
-        self,
-        tests: Pairing,
-        functions: Sequence[Placed],
-        added: set[str],
-        removals: Removals,
-        weights: similarity.Weights,
+        self, tests: Pairing, functions: Sequence[Placed], edits: Sequence[Edit], removals: Removals, weights: Weights
     ) -> None:
-        """`functions` are all of the head's, tests or not, and `added` holds the words of the lines that tests gain."""
+        """`functions` are all of the head's, tests or not, and `edits` are those of the files that hold tests."""
+        self._removed, self._removals, self._weights = tests.removed, removals, weights
         grown = [*tests.added, *(new for old, new in tests.pairs if old.test.code != new.test.code)]
         can_fail = [placed for placed in grown if any(not found.trivial for found in placed.test.assertions)]
+        self._added = {word for edit in edits for code in edit.added.values() for word in words(code)}
+        self._held = self._added.union(*(placed.words for placed in can_fail)) if can_fail else set()
+        self._overwritten = {(edit.file.path, line) for edit in edits if edit.added for line in edit.removed}
+        self._grown = Index({placed: placed.words for placed in grown}, weights)
+        self._kept = Index({new: new.words for _, new in tests.pairs}, weights)
         called = {name for placed in functions if placed.test.collected for name in names(placed.test.code)}
-        self._removed, self._added, self._removals, self._weights = tests.removed, added, removals, weights
-        self._grown = similarity.Index({placed: placed.words for placed in grown}, weights)
-        self._held = added.union(*(placed.words for placed in can_fail)) if can_fail else set()
         self._running = {p.test.code for p in functions if p.test.collected or p.test.name in called}
         self._dormant = {placed.test.code: placed for placed in functions if not placed.test.collected}
 
@@ -53,10 +52,18 @@ class RemovedTests:
         values = {value.strip('"') for value in literals(test.code)}
         if values <= self._held and self._weights.share(before.words, self._held) >= _MERGED_SHARE:
             return self._alteration(before, "quiet", "was merged into other tests")
-        is_replaced = self._weights.share(before.words, self._added) >= _REPLACED_SHARE
-        if is_replaced or before.words & self._removals.words:
+        if before.words & self._removals.words or self._has_something_in_its_place(before):
             return self._alteration(before, "lost", "was removed, and no other test is known to check all that it did")
         return before.finding("test-removed", "was removed, but what it tests was not")
+
+    def _has_something_in_its_place(self, before: Placed) -> bool:
+        """Return whether new code stands where the test stood or resembles it, or an old test has all of its words."""
+        lines = range(before.test.span[0], before.test.span[1] + 1)
+        if any((before.file.path, line) in self._overwritten for line in lines):
+            return True
+        if any(before.words <= placed.words for _, placed in self._kept.closest(before.words)):
+            return True
+        return self._weights.share(before.words, self._added) >= _REPLACED_SHARE
 
     def _alteration(self, before: Placed, weight: Weight, what: str) -> Alteration:
         after = next((placed.excerpt() for _, placed in self._grown.closest(before.words)), None)

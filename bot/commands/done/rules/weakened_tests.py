@@ -8,7 +8,7 @@ from bot.commands.done.alterations import Alteration
 from bot.commands.done.rules import accounts, unparsed
 from bot.commands.done.rules.altered_assertions import altered_assertions
 from bot.commands.done.rules.altered_data import altered_data
-from bot.commands.done.rules.edits import Explained, added_words, edits_of
+from bot.commands.done.rules.edits import Explained, edits_of
 from bot.commands.done.rules.pairing import Pairing, Placed, pair
 from bot.commands.done.rules.removed_tests import RemovedTests
 from bot.commands.done.rules.subjects import Removals
@@ -52,7 +52,7 @@ def _examined(files: Sequence[File]) -> Iterator[Finding | Alteration]:
     edits = edits_of(with_tests)
 
     yield from switched_off(files, tests)
-    yield from RemovedTests(tests, functions, added_words(edits), removals, weights).judged()
+    yield from RemovedTests(tests, functions, edits, removals, weights).judged()
     yield from altered_assertions(files, tests, functions, removals.names)
 
     explained = _explained(files, tests)
