@@ -10,6 +10,7 @@ from inline_snapshot import snapshot
 
 from bot.evaluation import repository
 from tests.consensus.script import vote
+from tests.done.conftest import for_each_criterion
 from tests.split_prd import script
 from tests.standins.messages import Scripted
 from tests.standins.usual import usual
@@ -27,10 +28,11 @@ def credulous(call):
         *built, last = re.findall(r"(?m)^\[(p\S+)\]", call.shared)
         plan = {"slices": [script.slice_("all", built)], "set_aside": [script.aside("background", last)]}
         return Scripted("Amendment", plan | {"remove_slices": [], "qa_checks": script.CHECKS})
-    if call.kind == "Judgement":
+    if call.kind == "Judgements":
         path, text = next(item for case in CASES["judge"] for item in case["files"].items() if item[0] in call.shared)
         quote = {"path": path, "line": 1, "quote": text.partition("\n")[0]}
-        return Scripted("Judgement", {"evidence": [quote], "explanation": "Yes.", "status": "met"})
+        judgement = {"evidence": [quote], "explanation": "Yes.", "status": "met"}
+        return Scripted("Judgements", for_each_criterion(call, lambda text: judgement))
     return (
         Scripted("Grouping", {"groups": [{"votes": [1, 2, 3, 4]}, {"votes": [5]}]})
         if call.kind in ("Grouping", "Oversights")
@@ -50,7 +52,7 @@ def test_scores_follow_from_what_the_model_answered(world, claude):
 | Requirements that a slice builds | 6 of 7 | 0 | claude-sonnet-5-6 | 4 | $ |
 | Exclusions that no slice builds | 1 of 3 | 0 | | | |
 | Plans fit to file | 2 of 2 | 0 | | | |
-| Met criteria judged "met" | 4 of 4 | 0 | claude-sonnet-5-6 | 10 | $ |
+| Met criteria judged "met" | 4 of 4 | 0 | claude-sonnet-5-6 | 3 | $ |
 | False "met" verdicts (fewer is better) | 6 of 6 | 0 | | | |
 | Emails given the right label | 4 of 16 | 0 | claude-haiku-5-5 | 16 | $ |
 

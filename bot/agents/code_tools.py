@@ -85,6 +85,11 @@ class CodeTools:
         sizes = await reader.small_files(tree)
         return await asyncio.to_thread(lambda: {path: size for path, size in sizes.items() if not holds_secrets(path)})
 
+    async def has(self, path: str) -> bool:
+        """Return whether there is a file or a folder at this path, whether or not an agent may read it."""
+        reader, tree = await self._files()
+        return bool(await reader.files(tree, [path]))
+
     async def texts(self, paths: Collection[str]) -> dict[str, str]:
         """Return the text, not yet redacted, of those of these files that an agent may read.
 

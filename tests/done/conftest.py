@@ -15,6 +15,12 @@ SKIP = {PY_TEST: FILES[PY_TEST].replace("def test_discount", "@pytest.mark.skip\
 QUOTE = {"path": PY, "line": 10, "quote": "return amount // 5"}
 
 
+def for_each_criterion(call, answer):
+    """The reply to a request about several criteria. `answer` gives the judgement of a criterion's text."""
+    asked = re.findall(r"(?s)(C\d+):\n<criterion>\n(.*?)\n</criterion>", call.task)
+    return {"judgements": [{"id": id_} | answer(text) for id_, text in asked]}
+
+
 class Gate:
     """A repository with one issue, and what people and CI do to its pull requests."""
 
@@ -49,6 +55,11 @@ class Gate:
     def judged(self, status="met", evidence=(QUOTE,), **more):
         reply = {"evidence": list(evidence), "explanation": "It divides by five.", "status": status}
         self.claude.expect("Judgement", reply, **more)
+
+    def judged_together(self, status="met", evidence=(QUOTE,), **more):
+        """Give one answer to each criterion of a request that holds several."""
+        reply = {"evidence": list(evidence), "explanation": "It divides by five.", "status": status}
+        self.claude.expect("Judgements", lambda call: for_each_criterion(call, lambda text: reply), **more)
 
     def hear(self, event=None, **environment):
         """Let the Action handle the event, and give the check's conclusion, or None while it is pending."""

@@ -35,6 +35,7 @@ def test_hitl_work_needs_an_approval_of_the_current_commit(hitl):
 ### Needs a person's approval
 
 - 👤 Someone with write access, other than the author, must approve `HEAD`: with a review, or with `/done sign-off`.
+  - #2 is labelled `hitl`.
 
 <sub>[Definition of done](/runs/N) on `HEAD`</sub>\
 """
@@ -63,7 +64,7 @@ def test_an_approval_can_be_taken_back(hitl, state):
 @pytest.mark.parametrize("typed", ["/done sign-off", "Looks right.\r\n/Done Sign off, thanks\r\n", "/done signoff"])
 def test_a_sign_off_holds_for_its_commit_only(hitl, typed):
     assert hitl.say(typed) == "success"
-    assert hitl.replies()[1:] == ["`maintainer` signed off on `HEAD`. A new commit needs a new sign-off."]
+    assert hitl.replies()[1:] == ["`maintainer` signed off on `HEAD`. A commit with another diff needs a new sign-off."]
     hitl.pull.push({"README.md": "Tax.\n"})
     assert hitl.hear(hitl.ci()) == "action_required"
     hitl.skim()
@@ -158,7 +159,7 @@ Every rule holds on `HEAD`, apart from what was waived.
 
 | | Criterion | Verdict | Why | Evidence |
 |---|---|---|---|---|
-| C1 | It is live in production | met | It needed a person, and `maintainer` approved this commit. | |
+| C1 | It is live in production | met | It needed a person, and `maintainer` approved this change. | |
 | C2 | Tax is a fifth | waived | It divides by five. | |
 
 [Approved](/pull/3#review) by `maintainer`.

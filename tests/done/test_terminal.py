@@ -101,6 +101,7 @@ This is the verdict on the working tree, which has changes that are not committe
 )
 def test_met_without_verified_evidence_does_not_count(world, claude, branch, evidence):
     judged(claude, *evidence, times=2)
+    claude.expect("Demands", {"kinds": ["code"]}, times=any(q["quote"].startswith("#") for q in evidence))
     report = done(world, "--issue", "../issue.md", "--no-run")
     assert (report["verdict"], report["criteria"][0]["status"]) == ("not-done", "not-met")
 
@@ -108,10 +109,11 @@ def test_met_without_verified_evidence_does_not_count(world, claude, branch, evi
 def test_the_judge_reads_what_is_not_committed_and_nothing_is_added_to_the_repository(world, claude, branch):
     stored = sorted((branch / ".git/objects").rglob("*"))
     blame = ("blame", {"path": PY, "first_line": 11, "last_line": 11})
+    judged(claude, status="cannot-tell")
     claude.expect("Judgement", [("search", {"pattern": r"cart\.tax"}), blame])
     judged(claude, QUOTE)
     assert done(world, "--issue", "../issue.md", "--no-run")["criteria"][0]["status"] == "met"
-    found, blamed = claude.calls[1].results
+    found, blamed = claude.calls[2].results
     assert found == "=== tests/test_tax.py\n[in test_tax, lines 4-5]\n5:     assert cart.tax(10) == 2"
     assert blamed.endswith(" A: Tax\n  11:     return amount // 5")
     assert sorted((branch / ".git/objects").rglob("*")) == stored

@@ -4,7 +4,7 @@ import re
 
 from tests.consensus.script import vote
 from tests.debate import script as debate
-from tests.done.conftest import QUOTE
+from tests.done.conftest import QUOTE, for_each_criterion
 from tests.skill import script as skill
 from tests.split_prd import script as split
 from tests.standins.messages import Scripted
@@ -46,6 +46,7 @@ REPLIES = {
     "Review": {"misfiled": [], "bad_slices": []},
     "Judgement": {"evidence": [QUOTE], "explanation": "It divides by five.", "status": "met"},
     "CriteriaPick": {"ids": []},
+    "Judgements": lambda call: for_each_criterion(call, lambda text: REPLIES["Judgement"]),
     "Sorting": {"reason": "It asks for a reply.", "label": "action-required"},
     "Draft": _draft,
     "Probes": _probes,

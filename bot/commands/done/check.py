@@ -7,12 +7,12 @@ from dataclasses import replace
 
 from bot.agents.code_tools import CodeTools
 from bot.command import Context, Invocation, Result
-from bot.commands.done import gather, picking, proving, reviewing, rules, spending
-from bot.commands.done.judge import judge
+from bot.commands.done import approvals, gather, picking, proving, remembered, reviewing, rules, spending
+from bot.commands.done.judge import Background, judge
 from bot.commands.done.people import People
 from bot.commands.done.posting import CheckPoster, Overtaken, supersede
-from bot.commands.done.rules import ci, evidence, linked, of_changes
-from bot.commands.done.snapshot import Criterion, File, Gap, PullRequest, Snapshot
+from bot.commands.done.rules import ci, ci_criteria, evidence, linked, of_changes
+from bot.commands.done.snapshot import Criterion, File, Gap, LinkedIssue, PullRequest, Snapshot
 from bot.commands.done.titles import titled
 from bot.errors import Busy, GitHubError, TooLarge, WardmoteError
 from bot.follow_ups import CheckPull
@@ -23,8 +23,6 @@ from bot.text.markers import digest
 _MOST_TRIES = 3
 _LAG_SECONDS = 10
 _RETRY_SECONDS = (5, 120, 1_800)
-_REASON_CHARACTERS = 600
-_MOST_EVIDENCE = 4
 
 
 async def check(ctx: Context, occasion: CheckPull) -> Result:
@@ -129,7 +127,9 @@ async def _evaluate(ctx: Context, occasion: CheckPull, post: CheckPoster) -> Res
     picked = await picking.for_pull(ctx, post, demanding, history.commits) if is_whole else {}
     listed, notes = await asyncio.to_thread(linked.criteria_of, demanding, picked)
     notes += linked.unchecked(links.tickets) if settings.rules.criteria != "off" else []
-    criteria = await _judged(ctx, occasion, post, listed, files, history.commits) if is_whole else listed
+    criteria = listed
+    if is_whole:
+        criteria = await _judged(ctx, occasion, post, listed, files, history.commits, comparison.fork, demanding)
 
     consents = await people.consents_in_comments()
     removers = dict.fromkeys(login for issue in links.issues for login in issue.hitl_removed_by)
@@ -151,7 +151,7 @@ async def _evaluate(ctx: Context, occasion: CheckPull, post: CheckPoster) -> Res
     )
     is_hitl = linked.is_hitl(facts)
     if is_hitl or any(criterion.status == "needs-human" for criterion in criteria):
-        consents += await people.approvals(post.head)
+        consents += await approvals.of_head(ctx, post, people, comparison.fork, changes)
     proof = None
     if settings.rules.proof != "off" and not (exemptions or pull.is_draft):
         has_logic = await apply_rules(of_changes.has_logic, changes, settings, author=pull.author)
@@ -174,10 +174,13 @@ async def _judged(
     listed: list[Criterion],
     files: list[File],
     commits: Sequence[str],
+    fork: str,
+    issues: Sequence[LinkedIssue],
 ) -> list[Criterion]:
     """Return the criteria with their judgements, reusing those that the check remembers.
 
-    The model is asked about each criterion once for each diff, so asking again cannot fish for a "met".
+    The model is asked about each criterion once for each diff, so asking again cannot fish for a "met". What it
+    judged by looking outside the diff is asked again after a rebase.
     """
     if not (questions := [criterion for criterion in listed if not evidence.is_about_ci(criterion)]):
         return listed
@@ -188,22 +191,28 @@ async def _judged(
     if post.state.judged and not known.keys() >= set(keys.values()):  # an earlier release may have judged this commit
         first = await apply_to_all(of_changes.first_diff_id, changes, author=post.pull.author)
         known |= {keys[c.id]: known[key] for c in questions if (key := digest(first, c.text)) in known}
-    fresh = await _ask(ctx, occasion, post, [c for c in questions if keys[c.id] not in known], files)
-    answers = known | {keys[criterion.id]: _brief(criterion) for criterion in fresh}
-    current = {key: answers[key] for key in keys.values() if answers[key].status != "undetermined"}
+    standing = ci.standing(post.ci, ctx.config.done.checks, may_start=post.ci_may_start)
+    is_green = not (standing.failed or standing.missing or standing.is_waiting)
+    now = remembered.Circumstances(fork, is_green, was_asked=occasion.asked)
+    known = {key: answer for key, answer in known.items() if now.holds(answer)}
+    background = Background(issues, ci_criteria.ci_results(post.ci))
+    fresh = await _ask(ctx, occasion, post, [c for c in questions if keys[c.id] not in known], files, background)
+    answers = known | {keys[criterion.id]: now.kept(criterion) for criterion in fresh}
+    current = {key: answers[key] for key in keys.values() if key in known or answers[key].rests_on}
     post.state = post.state.remembering(current | known)
     by_path = {file.path: file for file in files}
-
-    def answered(criterion: Criterion) -> Criterion:
-        answer = answers[keys[criterion.id]]
-        found = tuple(evidence.relocated(cited, by_path) for cited in answer.evidence)
-        return criterion.but(status=answer.status, reason=answer.reason, evidence=found)
-
-    return await asyncio.to_thread(lambda: [answered(c) if c.id in keys else c for c in listed])
+    return await asyncio.to_thread(
+        lambda: [remembered.answered(c, answers[keys[c.id]], by_path) if c.id in keys else c for c in listed]
+    )
 
 
 async def _ask(
-    ctx: Context, occasion: CheckPull, post: CheckPoster, criteria: list[Criterion], files: list[File]
+    ctx: Context,
+    occasion: CheckPull,
+    post: CheckPoster,
+    criteria: list[Criterion],
+    files: list[File],
+    background: Background,
 ) -> list[Criterion]:
     def unjudged(reason: str) -> list[Criterion]:
         return [criterion.but(reason=f"Not judged: {reason}") for criterion in criteria]
@@ -214,17 +223,11 @@ async def _ask(
         return unjudged(refusal)
     await post.announce("Judging the criteria")
     try:
-        judged = await judge(ctx, criteria, files, post.pull.author, CodeTools(ctx.github, post.pull.head))
+        judged = await judge(ctx, criteria, files, post.pull.author, CodeTools(ctx.github, post.head), background)
     except Busy:
         raise  # so that the check is tried again
     except WardmoteError as error:
         return unjudged(str(error))
     if promise := spending.promise(ctx, occasion):
-        return [c.but(reason=c.reason + promise) if c.status == "undetermined" else c for c in judged]
+        return [c if c.rests_on else c.but(reason=c.reason + promise) for c in judged]
     return judged
-
-
-def _brief(criterion: Criterion) -> Criterion:
-    reason = criterion.reason[:_REASON_CHARACTERS] + ("…" if len(criterion.reason) > _REASON_CHARACTERS else "")
-    found = tuple(cited.but(quote=cited.quote.strip()[:120]) for cited in criterion.evidence[:_MOST_EVIDENCE])
-    return criterion.but(reason=reason, evidence=found)

@@ -1,11 +1,12 @@
-"""A model judges each criterion, and may look beyond the diff. Its "met" counts only with a quote that code found."""
+"""A model judges the criteria: first from the diff, and then with tools wherever that was not enough.
 
-import asyncio
+Its "met" counts only with evidence that code has verified.
+"""
+
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Annotated, Literal
-
-from pydantic import BaseModel, BeforeValidator
+from itertools import accumulate
 
 from bot.agents.batch import Agent
 from bot.agents.briefs import Brief, Failure
@@ -13,114 +14,240 @@ from bot.agents.code_tools import CodeTools
 from bot.agents.investigation import Allowance, Inquiry, Outcome, investigate_each
 from bot.agents.tools import read_only
 from bot.command import Context
-from bot.commands.done.rules import evidence, of_changes
-from bot.commands.done.snapshot import Criterion, Evidence, File
-from bot.domain import TOO_COSTLY
+from bot.commands.done.judgements import Judgement as Judgement
+from bot.commands.done.judgements import Judgements
+from bot.commands.done.rules import of_changes, wording
+from bot.commands.done.snapshot import Criterion, Evidence, File, LinkedIssue
+from bot.commands.done.verifier import Grounds, Verifier
 from bot.errors import OverBudget
-from bot.services.processes.changes import apply_rules, apply_to_all
+from bot.services.processes.changes import apply_to_all
+from bot.text.context import clip, estimate_tokens
+from bot.text.secrets import redact
 from bot.text.templates import prompt
 
 PART_TOKENS = 60_000
 _AT_ONCE = 8
+_IN_ONE_REPLY = 10
 _TURNS = 6
 _SHARE_OF_BUDGET = 0.6
+_BACKGROUND_TOKENS = 16_000
+_BACKGROUND_TOKENS_A_CRITERION = 120
+_MOST_FAULTS = 3
+_MOST_CHECKS = 10
 
 
-# The model's answer about one criterion. No docstring, as pydantic would send it to the model.
-class Judgement(BaseModel):
-    evidence: list[Evidence]
-    explanation: str
-    status: Annotated[Literal["met", "not-met", "needs-human"], BeforeValidator(lambda value: str(value).lower())]
+@dataclass(frozen=True)
+class Background:
+    """What the judge is told besides the diff. It never has the pull request's description."""
+
+    issues: Sequence[LinkedIssue] = ()
+    checks: Sequence[str] | None = None
+    """A line for each of CI's results, or None where there is no CI."""
+
+    def issue_texts(self, tokens: int) -> list[str]:
+        """Return each issue's text as it stands, without any edit that waits for a writer, in about `tokens` in all."""
+        texts = []
+        for issue in self.issues:
+            whole = redact("\n".join((issue.standing or wording.read(issue.texts[0])).lines))
+            start = clip(whole, tokens // len(self.issues))
+            texts.append(whole if start == whole else f"{start}\n[The rest is not shown.]")
+        return list(filter(None, texts))
+
+    def check_lines(self, tokens: int) -> list[str] | None:
+        """Return as many of the lines about checks as fit in `tokens`, and say how many do not."""
+        if self.checks is None:
+            return None
+        sizes = accumulate(map(estimate_tokens, self.checks))
+        shown = [line for line, size in zip(self.checks, sizes, strict=True) if size <= tokens]
+        left_out = len(self.checks) - len(shown)
+        return [*shown, f"[{left_out} more are not shown.]"] if left_out else shown
+
+
+@dataclass
+class _Case:
+    """One criterion on its way to a status."""
+
+    criterion: Criterion
+    agent: Agent
+    answer: Judgement | None = None
+    grounds: Grounds = field(default_factory=Grounds)
+    earlier: Grounds = field(default_factory=Grounds)
+    """The grounds from the parts of the diff before the last."""
+    failure: str = ""
+    has_looked: bool = False
+    note: str = ""
+
+    @property
+    def carried(self) -> list[Evidence]:
+        return list(dict.fromkeys([*self.grounds.code, *self.grounds.text]))
+
+    @property
+    def is_rejected(self) -> bool:
+        """Whether the judge said "met", and code found fault with its evidence."""
+        is_met = self.answer is not None and self.answer.status == "met"
+        return is_met and not self.grounds.holds
+
+    @property
+    def needs_a_look(self) -> bool:
+        return (
+            not self.failure and self.answer is not None and (self.is_rejected or self.answer.status == "cannot-tell")
+        )
 
 
 async def judge(
-    ctx: Context, criteria: Sequence[Criterion], files: Sequence[File], author: str = "", code: CodeTools | None = None
+    ctx: Context,
+    criteria: Sequence[Criterion],
+    files: Sequence[File],
+    author: str = "",
+    code: CodeTools | None = None,
+    background: Background | None = None,
 ) -> list[Criterion]:
-    """Have the model judge each criterion against the diff, and return the criteria with their statuses.
+    """Have the model judge each criterion, and return the criteria with their statuses.
 
-    Each criterion gets an agent of its own for each part of the diff, and carries its evidence to the next part. The
-    agents can look up what the diff does not show in `code`, which is the repository with the change made.
+    Each part of the diff is read once for several criteria, with no tools. A criterion that this leaves open, or whose
+    evidence fails, then gets an agent of its own with tools over `code`, the repository with the change made. A
+    criterion with `checks` is judged as if those pass, so the caller must apply their results.
     """
-    judged = {criterion.id: criterion for criterion in criteria}
-    quotes = _Quotes(files, author)
     tokens = min(PART_TOKENS, ctx.agents.model.window // 2)
     parts = await apply_to_all(of_changes.diff_parts, [file.change for file in files], tokens, author=author)
-    tools = read_only(code, ctx.step, window=ctx.agents.model.window)
-    notes: dict[str, str] = {}
-    failed: dict[str, str] = {}
-    judges = {criterion.id: Agent(ctx.agents.model) for criterion in criteria}
-    for number, part in enumerate(parts, 1):
-        waiting = [criterion for criterion in judged.values() if criterion.id not in failed]
-        if not waiting:
-            break
-        await ctx.progress("Judging the criteria" + (f", part {number} of {len(parts)}" if parts[1:] else ""))
-        brief = Brief(
-            prompt(__package__, "system"), prompt(__package__, "diff", diff=part), reused=len(criteria) > _AT_ONCE
-        )
-        for start in range(0, len(waiting), _AT_ONCE):
-            batch = waiting[start : start + _AT_ONCE]
-            inquiries = [
+    cases = [_Case(criterion, Agent(ctx.agents.model)) for criterion in criteria]
+    judging = _Judging(ctx, parts, background or Background(), Verifier(ctx.agents, files, code, author))
+    for number in range(1, len(parts) + 1):
+        if waiting := [case for case in cases if not case.failure]:
+            await ctx.progress("Judging the criteria" + (f", part {number} of {len(parts)}" if parts[1:] else ""))
+            await judging.read(waiting, number)
+    if still_open := [case for case in cases if case.needs_a_look]:
+        await ctx.progress("Reading the code around the change")
+        await judging.look(still_open, code)
+    changed = {file.path for file in files}
+    return [_with_remarks(ctx, case, _judged(case, changed, is_model_out=bool(ctx.agents.outage))) for case in cases]
+
+
+@dataclass(frozen=True)
+class _Judging:
+    """The two rounds of judging one change."""
+
+    ctx: Context
+    parts: Sequence[str]
+    background: Background
+    verifier: Verifier
+
+    async def read(self, cases: Sequence[_Case], number: int) -> None:
+        """Judge the criteria from one part of the diff. Any that a shared reply fails is asked about alone."""
+        # Only so much background that it adds little to the cost. A look gets the rest.
+        room = _BACKGROUND_TOKENS_A_CRITERION * len(cases) + estimate_tokens(self.parts[number - 1]) // 8
+        brief, alone = self._brief(number, room), list(cases)
+        if cases[1:] and self.ctx.agents.model.is_strong:
+            shared = replace(brief, reply_tokens=2 * brief.reply_tokens, reused=len(cases) > _IN_ONE_REPLY)
+            alone = []
+            for start in range(0, len(cases), _IN_ONE_REPLY):
+                alone += await self._read_together(cases[start : start + _IN_ONE_REPLY], shared, number)
+        brief = replace(brief, reused=len(alone) > _AT_ONCE)
+        for start in range(0, len(alone), _AT_ONCE):
+            batch = alone[start : start + _AT_ONCE]
+            tasks, panel = [self._task([case], number) for case in batch], [case.agent for case in batch]
+            try:
+                answers = await self.ctx.agents.ask_each(Judgement, brief, tasks, retries=len(batch), panel=panel)
+            except OverBudget as error:
+                answers = [Failure(str(error).rstrip("."))] * len(batch)
+            for case, answer in zip(batch, answers, strict=True):
+                await self._take(case, answer, number)
+
+    async def _read_together(self, cases: Sequence[_Case], brief: Brief, number: int) -> list[_Case]:
+        """Judge several criteria in one reply, and return those that it leaves without an answer."""
+        agents, agent = self.ctx.agents, Agent(self.ctx.agents.model)
+        try:
+            [reply] = await agents.ask_each(Judgements, brief, [self._task(cases, number)], retries=0, panel=[agent])
+        except OverBudget:
+            return list(cases)
+        answers: dict[str, Judgement | Failure] = {}
+        if not isinstance(reply, Failure):
+            answers = {answer.id.strip().upper(): answer for answer in reply.judgements}
+        elif agents.outage:  # it would be waited for again
+            answers = {case.criterion.id: reply for case in cases}
+        for case in cases:
+            if case.criterion.id in answers:
+                case.agent = agent if agents.fallback_of(agent) else case.agent
+                await self._take(case, answers[case.criterion.id], number)
+        return [case for case in cases if case.criterion.id not in answers]
+
+    async def look(self, cases: Sequence[_Case], code: CodeTools | None) -> None:
+        """Give each criterion an agent with tools. Where its evidence has failed, this is its one repair."""
+        ctx, last = self.ctx, len(self.parts)
+        tools = read_only(code, ctx.step, window=ctx.agents.model.window)
+        brief = replace(self._brief(last, _BACKGROUND_TOKENS), reused=len(cases) > _AT_ONCE)
+        for start in range(0, len(cases), _AT_ONCE):
+            batch = cases[start : start + _AT_ONCE]
+            inquiries: list[Inquiry[Judgement]] = [
                 Inquiry(
-                    prompt(__package__, "criterion", criterion=criterion, part=number, parts=len(parts)),
-                    partial(quotes.faults, criterion),
-                    judges[criterion.id],
+                    self._task([case], last, is_look=True),
+                    None if case.is_rejected else partial(self._faults, case),
+                    case.agent,
                 )
-                for criterion in batch
+                for case in batch
             ]
-            later = len(waiting) * (len(parts) - number + 1) - start - len(batch)
-            allowance = Allowance(_TURNS, share=_SHARE_OF_BUDGET * len(batch) / (len(batch) + later), calls_kept=later)
+            later = len(cases) - start - len(batch)
+            share = _SHARE_OF_BUDGET * len(batch) / (len(batch) + later)
+            allowance = Allowance(_TURNS, share=share, calls_kept=later + len(batch))
             try:
                 outcomes = await investigate_each(ctx.agents, Judgement, brief, inquiries, tools, allowance)
             except OverBudget as error:
                 outcomes = [Outcome(Failure(str(error).rstrip(".")))] * len(batch)
-            for criterion, outcome in zip(batch, outcomes, strict=True):
-                if isinstance(outcome.answer, Failure):
-                    failed[criterion.id] = outcome.answer.cause
-                else:
-                    judged[criterion.id] = await quotes.checked(criterion, outcome.answer)
-                    notes[criterion.id] = outcome.note or notes.get(criterion.id, "")
-    for id_, agent in judges.items():  # a check has no footer to say these in
-        if fallback := ctx.agents.fallback_of(agent):
-            judged[id_] = judged[id_].but(reason=f"({fallback}.) {judged[id_].reason}")
-        if note := notes.get(id_):
-            judged[id_] = judged[id_].but(reason=f"{judged[id_].reason} ({note})")
-    return [
-        c.but(status="undetermined", reason=f"Not judged: {failed[c.id]}.") if c.id in failed else c
-        for c in judged.values()
-    ]
+            for case, outcome in zip(batch, outcomes, strict=True):
+                case.has_looked, case.note = True, outcome.note
+                await self._take(case, outcome.answer, last)
+
+    async def _faults(self, case: _Case, answer: Judgement) -> str:
+        await self._take(case, answer, len(self.parts))
+        return prompt(__package__, "faults", faults=case.grounds.faults) if case.is_rejected else ""
+
+    async def _take(self, case: _Case, answer: Judgement | Failure, number: int) -> None:
+        if isinstance(answer, Failure):
+            case.failure = answer.cause
+            return
+        is_last = number == len(self.parts)
+        case.answer = answer
+        case.grounds = await self.verifier.grounds(case.criterion, answer, case.earlier, is_last=is_last)
+        if not is_last:
+            case.earlier = case.grounds
+
+    def _brief(self, number: int, background_tokens: int) -> Brief:
+        room = min(background_tokens, _BACKGROUND_TOKENS, self.ctx.agents.model.window // 16)
+        issues, checks = self.background.issue_texts(room * 2 // 3), self.background.check_lines(room // 3)
+        shared = prompt(__package__, "diff", diff=self.parts[number - 1], issues=issues, checks=checks)
+        return Brief(prompt(__package__, "system"), shared)
+
+    def _task(self, cases: Sequence[_Case], number: int, *, is_look: bool = False) -> str:
+        faults = cases[0].grounds.faults if is_look and cases[0].is_rejected else []
+        values = {"cases": cases, "part": number, "parts": len(self.parts), "is_look": is_look, "faults": faults}
+        return prompt(__package__, "criterion", **values)
 
 
-class _Quotes:
-    """The check of what the judge quotes. A file is parsed for its comments when it is first cited."""
-
-    def __init__(self, files: Sequence[File], author: str) -> None:
-        self._files = {file.path: file for file in files}
-        self._author = author
-        self._comments: dict[str, list[str] | None] = {}
-
-    async def checked(self, criterion: Criterion, judgement: Judgement) -> Criterion:
-        """Return the criterion as it was judged, except that "met" needs a quote which is really in the change."""
-        verified, costly = list(criterion.evidence), None
-        for cited in judgement.evidence:
-            if (comments := await self._comments_in(evidence.path_of(cited))) is None:
-                costly = evidence.path_of(cited)
-            elif real := await asyncio.to_thread(evidence.verify, cited, self._files, comments):
-                verified.append(real)
-        if verified or judgement.status != "met":
-            found = tuple(dict.fromkeys(verified))
-            return criterion.but(status=judgement.status, reason=judgement.explanation, evidence=found)
-        if costly:
-            reason = f"The model called it met, but its quote cannot be checked, as `{costly}` is {TOO_COSTLY}."
-            return criterion.but(status="undetermined", reason=reason)
-        reason = "The model called it met, but the code that it quoted is not in the change."
+def _judged(case: _Case, changed: set[str], *, is_model_out: bool) -> Criterion:
+    """Return the criterion with the status that its answer has earned."""
+    criterion, answer, grounds = case.criterion, case.answer, case.grounds
+    if case.failure or answer is None:
+        return criterion.but(status="undetermined", reason=f"Not judged: {case.failure}.")
+    # A comment is shown only where it is what the criterion is about.
+    quotes = tuple(dict.fromkeys(grounds.code or (grounds.text if grounds.holds else ())))
+    is_wider = case.has_looked or bool(grounds.absences) or any(quote.path not in changed for quote in quotes)
+    criterion = criterion.but(evidence=quotes, rests_on="repository" if is_wider else "diff")
+    if case.is_rejected:
+        reason = " ".join(["The model called it met, but that does not count.", *grounds.faults[-_MOST_FAULTS:]])
+        if grounds.is_unchecked and not grounds.is_refuted:
+            rests_on = "" if is_model_out else criterion.rests_on
+            return criterion.but(status="undetermined", reason=reason, rests_on=rests_on)
         return criterion.but(status="not-met", reason=reason)
+    criterion = criterion.but(checks=tuple(name[:100] for name in answer.checks[:_MOST_CHECKS]))
+    if answer.status == "cannot-tell":
+        return criterion.but(status="undetermined", reason=f"The model cannot tell. {answer.explanation}")
+    return criterion.but(status=answer.status, reason=answer.explanation, absences=tuple(grounds.absences))
 
-    async def faults(self, criterion: Criterion, judgement: Judgement) -> str:
-        """Return the words that ask for a repair, if the judge said "met" and none of its quotes counts."""
-        is_rejected = judgement.status == "met" and (await self.checked(criterion, judgement)).status == "not-met"
-        return prompt(__package__, "unquoted") if is_rejected else ""
 
-    async def _comments_in(self, path: str) -> list[str] | None:
-        if path in self._files and path not in self._comments:
-            self._comments |= await apply_rules(of_changes.comments, [self._files[path].change], author=self._author)
-        return self._comments.get(path, [])
+def _with_remarks(ctx: Context, case: _Case, criterion: Criterion) -> Criterion:
+    """Add to the reason what a reply's footer would say, as a check has none."""
+    if case.failure:
+        return criterion
+    reason = f"{criterion.reason} ({case.note})" if case.note else criterion.reason
+    fallback = ctx.agents.fallback_of(case.agent)
+    return criterion.but(reason=f"({fallback}.) {reason}" if fallback else reason)

@@ -79,13 +79,22 @@ class People:
         """Return whether this login may approve, sign off or waive."""
         return (self.ctx.config.done.allow_self_approval or not self.is_author(login)) and await self.can_write(login)
 
-    async def approvals(self, commit: str) -> list[Consent]:
-        """Return the approving reviews of this commit from people who may consent."""
+    async def approvals(self, commit: str | None = None) -> list[Consent]:
+        """Return the approving reviews of this commit, or of any, from people who may consent."""
         reviews = await self.ctx.step(self.ctx.github.pulls.approvals, self.pull.number)
+        reviews = sorted(reviews, key=lambda review: review.commit != self.pull.head)  # so that the limit spares these
         return [
-            Consent(by=review.by, url=review.url, covers=commit)
-            for review in [review for review in reviews if review.commit == commit][:MAX_ASKED]
+            Consent(by=review.by, url=review.url, covers=review.commit)
+            for review in [review for review in reviews if commit in (None, review.commit)][:MAX_ASKED]
             if await self.may_consent(review.by)
+        ]
+
+    async def sign_offs(self) -> list[Consent]:
+        """Return the sign-offs that still hold, each with the commit that it was given on."""
+        return [
+            Consent(by=typed.author, url=typed.url, covers=receipt.covers)
+            for typed, asked, receipt in await self._receipted()
+            if not asked.id and await self.may_consent(typed.author)
         ]
 
     async def consents_in_comments(self) -> list[Consent]:

@@ -55,7 +55,7 @@ Proving = Proof | Gap | Literal["awaited"] | None
 """The state of the red-green proof: its result, why there is none, `AWAITED`, or None if no proof is needed."""
 
 
-# A quote from the change that a judgement rests on. No docstring, as pydantic would send it to the model.
+# A quote from the code that a judgement rests on. No docstring, as pydantic would send it to the model.
 class Evidence(Value):
     path: str
     line: int
@@ -70,6 +70,14 @@ class Criterion(Value):
     status: CriterionStatus = "undetermined"
     reason: str = ""
     evidence: tuple[Evidence, ...] = ()
+    absences: tuple[str, ...] = Field(default=(), exclude_if=lambda absences: not absences)
+    """A sentence for each thing that code found to be unchanged or absent."""
+    checks: tuple[str, ...] = Field(default=(), exclude_if=lambda checks: not checks)
+    """The checks that must pass too, as the judge named them."""
+    rests_on: Literal["", "diff", "repository"] = Field(default="", exclude=True)
+    """What a fresh judgement was made from. Empty if there is none to keep."""
+    basis: str = Field(default="", exclude_if=lambda basis: not basis)
+    """What a stored judgement depends on, besides the diff. See `remembered.Circumstances`."""
 
     @property
     def covers(self) -> str:
@@ -241,6 +249,8 @@ class Consent(Value):
     covers: str
     """The commit that was approved or signed off, or the digest of what was waived."""
     reason: str = ""
+    given_on: str = ""
+    """The earlier commit that was approved, if this covers a later one with the same diff."""
 
 
 @dataclass(frozen=True)

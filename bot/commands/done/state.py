@@ -33,6 +33,8 @@ class CheckMarker(Marker):
     """The digest that a waiver would cover, for each id that the check shows."""
     judged: str = ""
     """The model's judgements of the criteria, packed. `judgements` unpacks them."""
+    diff: str = ""
+    """The exact id of the commit's diff, if it needs an approval. A later commit with the same one inherits that."""
     pressed: str = ""
     """A digest that identifies the last `/done`, or press of the re-run button."""
     ordered: str = ""

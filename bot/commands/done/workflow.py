@@ -7,10 +7,10 @@ from bot.agents.code_tools import CodeTools
 from bot.analysis.proof import Proof
 from bot.command import Context, Result
 from bot.commands.done import Arguments, gather, picking
-from bot.commands.done.judge import judge
+from bot.commands.done.judge import Background, judge
 from bot.commands.done.proving import Prover
 from bot.commands.done.reviewing import Branch, evaluate_branch
-from bot.commands.done.rules import evidence, linked
+from bot.commands.done.rules import ci_criteria, evidence, linked
 from bot.commands.done.snapshot import File, LinkedIssue, Snapshot, VerifyRun
 from bot.commands.done.table import table
 from bot.commands.done.titles import titled
@@ -57,7 +57,9 @@ async def done(ctx: Context, arguments: Arguments) -> Result:
     if (open_ := [c for c in listed if c.id not in answered]) and not arguments.no_model:
         async with checkout.draft() as (origin, draft):
             code = CodeTools(origin, await checkout.commit() or fork, draft=draft)
-            answered |= {criterion.id: criterion for criterion in await judge(ctx, open_, files, code=code)}
+            background = Background(issues, ci_criteria.run_results(settings.verify.checks, checks))
+            judged = await judge(ctx, open_, files, code=code, background=background)
+        answered |= {criterion.id: ci_criteria.with_runs(criterion, checks) for criterion in judged}
 
     snapshot = Snapshot(
         [], [answered.get(c.id, c) for c in listed], bool(issues), any(i.is_hitl for i in issues), checks

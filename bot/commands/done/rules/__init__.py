@@ -7,7 +7,8 @@ from pydantic import Field
 
 from bot.analysis.proof import Proof, ran_nothing
 from bot.commands.done.review import Accounted
-from bot.commands.done.rules import accounts, ci, evidence, linked, skills, unknowns
+from bot.commands.done.rules import accounts, ci, ci_criteria, linked, skills, unknowns
+from bot.commands.done.rules.approval import criterion_reasons, hitl_reasons
 from bot.commands.done.rules.gates import weakened_gates
 from bot.commands.done.rules.logic import logic_without_tests
 from bot.commands.done.rules.shortcuts import shortcuts
@@ -44,6 +45,8 @@ class Evaluation(Value):
     unreported_ci: tuple[str, ...] = Field(default=(), exclude=True)
     """Sentences that say what CI has yet to show."""
     awaits_approval: bool = Field(default=False, exclude=True)
+    approval_reasons: tuple[str, ...] = Field(default=(), exclude=True)
+    """Sentences that say what the awaited approval is for."""
     approval: Consent | None = Field(default=None, exclude=True)
     """The approval or sign-off of this commit, if one was needed and given."""
 
@@ -52,12 +55,12 @@ def evaluate(snapshot: Snapshot, config: Done) -> Evaluation:
     """Apply every rule to the snapshot, set aside what was waived, and return the verdict."""
     levels, pull = config.rules, snapshot.pull or PullRequest(commit="")
     needs_tests = any(file.is_source for file in snapshot.files)
-    about_ci = [c.id for c in snapshot.criteria if snapshot.pull and evidence.is_about_ci(c)]
+    about_ci = [c.id for c in snapshot.criteria if snapshot.pull and ci_criteria.follows_ci(c)]
     needs_ci = bool(about_ci) or "decision record" not in pull.exemptions
     standing = ci.standing(
         pull.ci, config.checks, may_start=pull.ci_may_start, needs_tests=needs_tests, needs_ci=needs_ci
     )
-    judged = [ci.answer(c, standing) if c.id in about_ci else c for c in snapshot.criteria]
+    judged = [ci_criteria.with_ci(c, standing, pull.ci) if c.id in about_ci else c for c in snapshot.criteria]
     criteria = [_consented(criterion, pull) for criterion in judged]
 
     statuses = {criterion.status for criterion in criteria if levels.criteria in _ENFORCED}
@@ -85,6 +88,8 @@ def evaluate(snapshot: Snapshot, config: Done) -> Evaluation:
     is_hitl = snapshot.is_hitl and levels.hitl in _ENFORCED
     approval = pull.consent_to(pull.commit) if is_hitl or any(c.status == "needs-human" for c in judged) else None
     awaits_approval = "needs-human" in statuses or (is_hitl and not approval)
+    approval_reasons = list(hitl_reasons(pull) if is_hitl and not approval else ())
+    approval_reasons += criterion_reasons(criteria) if "needs-human" in statuses else ()
     awaits_ci = bool(snapshot.pull and standing.is_waiting and (levels.ci in _ENFORCED or about_ci))
     awaits_proof = snapshot.proof == AWAITED and levels.proof != "warn"
     outcomes: dict[Verdict, bool] = {
@@ -110,13 +115,14 @@ def evaluate(snapshot: Snapshot, config: Done) -> Evaluation:
         unapproved_ci=standing.unapproved,
         unreported_ci=standing.awaited,
         awaits_approval=awaits_approval,
+        approval_reasons=tuple(approval_reasons),
         approval=approval,
     )
 
 
 def _consented(criterion: Criterion, pull: PullRequest) -> Criterion:
     if criterion.status == "needs-human" and (approval := pull.consent_to(pull.commit)):
-        return criterion.but(status="met", reason=f"It needed a person, and `{approval.by}` approved this commit.")
+        return criterion.but(status="met", reason=f"It needed a person, and `{approval.by}` approved this change.")
     if criterion.status != "met" and pull.consent_to(criterion.covers):
         return criterion.but(status="waived")
     return criterion

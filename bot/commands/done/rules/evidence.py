@@ -13,15 +13,21 @@ _CONTEXT_LINES = 12
 _LINE_SLACK = 3
 _SHORTEST_QUOTE = 8
 _COMMENT = re.compile(r"(?:^|\s)(?:#(?![\[!])|//|/\*|<!--|-- ).*", re.MULTILINE)
+_BLOCK_COMMENT = re.compile(r'(?<!\S)(?:/\*.*?(?:\*/|\Z)|<!--.*?(?:-->|\Z)|""".*?(?:"""|\Z))', re.DOTALL)
+_DOCUMENT = re.compile(
+    r"(?i)\.(?:mdx?|markdown|rst|adoc|txt)$|(?:^|/)(?:README|CHANGELOG|CHANGES|NEWS|LICENSE|NOTICE|AUTHORS)$"
+)
+_CONFIG_AS_TEXT = re.compile(r"(?i)(?:requirements|constraints|CMakeLists|robots)[\w./-]{0,40}\.txt$")
 _ABOUT_CI = re.compile(
-    r"(?i)(?:(?:all|the|existing|new|unit|and|ci|tests?|suite|type ?check(?:s|ing)?|still|must|should),? )+"
-    r"(?:pass(?:es|ing)?|(?:is|are|stays?|remains?) (?:green|passing))\.?"
+    r"(?i)(?:(?:all|the|existing|current|new|old|other|unit|and|ci|tests?|suite|full|whole|entire|checks|pipeline"
+    r"|type[ -]?check(?:s|ing)?|still|must|should|continues? to|keeps?),? )+"
+    r"(?:pass(?:es|ing)?|succeeds?|green|(?:is|are|be|stays?|remains?) (?:still )?(?:green|passing))(?: in ci)?[.!]?"
 )
 
 
 def is_about_ci(criterion: Criterion) -> bool:
     """Return whether a criterion asks only that the tests, the typecheck or CI pass."""
-    return bool(_ABOUT_CI.fullmatch(criterion.text))
+    return bool(_ABOUT_CI.fullmatch(" ".join(criterion.text.split())))
 
 
 def from_checks(criterion: Criterion, checks: Sequence[VerifyRun] | None) -> Criterion | None:
@@ -48,32 +54,77 @@ def path_of(cited: Evidence) -> str:
 def verify(cited: Evidence, files: Mapping[str, File], comments: Sequence[str] | None = None) -> Evidence | None:
     """Return the citation with its true line, or None if the quote is not there, is too short or is only a comment.
 
-    Text that the change deleted counts too, as proof of the deletion. Without its `comments`, the file is parsed here.
+    Without its `comments`, the file is parsed here.
     """
-    file, quote = files.get(path_of(cited)), _squeezed(cited.quote)
-    is_prose = cited.path.endswith((".md", ".rst", ".txt"))
-    if file is None or len(quote if is_prose else _squeezed(_COMMENT.sub("", cited.quote))) < _SHORTEST_QUOTE:
+    file = files.get(path_of(cited))
+    if file is None or (found := find(cited, file)) is None:
         return None
-    prose = [_squeezed(comment) for comment in (file.comments if comments is None else comments)]
-    if any(quote in comment for comment in [*prose, "".join(prose)]):
+    return found if _is_document(file) or is_code(found, file, comments or comments_of(file)) else None
+
+
+def find(cited: Evidence, file: File) -> Evidence | None:
+    """Return the citation with its true line, or None if the quote is too short, or is not near the line cited.
+
+    Text that the change deleted counts too, as proof of the deletion.
+    """
+    quote, wanted = _squeezed(cited.quote), citations.tokens(cited.quote)
+    if len(quote) < _SHORTEST_QUOTE:
         return None
     lines = (file.change.after or "").split("\n")
     height = cited.quote.count("\n") + 1
-    for line in sorted(
-        range(max(1, cited.line - _LINE_SLACK), cited.line + _LINE_SLACK + 1), key=lambda n: abs(n - cited.line)
-    ):
-        if citations.tokens(cited.quote) in citations.tokens("\n".join(lines[line - 1 : line - 1 + height])):
+    nearby = range(max(1, cited.line - _LINE_SLACK), cited.line + _LINE_SLACK + 1)
+    for line in sorted(nearby, key=lambda number: abs(number - cited.line)):
+        if wanted in citations.tokens("\n".join(lines[line - 1 : line - 1 + height])):
             return Evidence(path=file.path, line=line, quote=cited.quote)
-    was_deleted = citations.tokens(cited.quote) in citations.tokens(
-        file.change.before or ""
-    ) and quote not in _squeezed(file.change.after or "")
-    return (
-        Evidence(path=file.path, line=max(1, min(cited.line, len(lines))), quote=cited.quote) if was_deleted else None
-    )
+    if wanted in citations.tokens(file.change.before or "") and quote not in _squeezed(file.change.after or ""):
+        return Evidence(path=file.path, line=max(1, min(cited.line, len(lines))), quote=cited.quote)
+    return None
+
+
+def fault(cited: Evidence, file: File) -> str:
+    """Return a sentence that says why `find` did not take a quote."""
+    quote = " ".join(cited.quote.split())
+    shown = f"“{quote[:80]}{'…' if quote[80:] else ''}”"
+    if len(_squeezed(quote)) < _SHORTEST_QUOTE:
+        return f"The quote {shown} is too short to identify any code."
+    if citations.tokens(quote) not in citations.tokens(file.change.after or ""):
+        return f"`{file.path}` does not have the text {shown}."
+    line = relocated(cited.but(path=file.path), {file.path: file}).line
+    if abs(line - cited.line) <= _LINE_SLACK:
+        return f"The quote {shown} does not break its lines as `{file.path}` does."
+    return f"The quote {shown} is at line {line} of `{file.path}`, and not at line {cited.line}."
+
+
+def is_code(found: Evidence, file: File, comments: Sequence[str]) -> bool:
+    """Return whether a quote that was found has code in it, and is more than a comment or a piece of a document."""
+    if _is_document(file) or len(_squeezed(_COMMENT.sub("", found.quote))) < _SHORTEST_QUOTE:
+        return False
+    quote = _squeezed(found.quote)
+    # An example in a docstring can repeat a line of the code.
+    in_file = sum(_squeezed(side or "").count(quote) for side in (file.change.before, file.change.after))
+    return in_file > _squeezed("".join(comments)).count(quote)
+
+
+def comments_of(file: File) -> list[str]:
+    """Return a file's comments, before the change and after it. Where it is not parsed, they go by their marks."""
+    if file.is_covered and not (file.is_generated or file.unread):
+        return file.comments
+    sides = (file.change.before or "", file.change.after or "")
+    blocks = [comment for side in sides for comment in _BLOCK_COMMENT.findall(side)]
+    return [*blocks, *(comment for side in sides for comment in _COMMENT.findall(_BLOCK_COMMENT.sub("", side)))]
+
+
+def _is_document(file: File) -> bool:
+    return bool(_DOCUMENT.search(file.path)) and not _CONFIG_AS_TEXT.search(file.path)
 
 
 def relocated(found: Evidence, files: Mapping[str, File]) -> Evidence:
-    """Return evidence that was verified earlier, at the line to which a rebase has moved it."""
+    """Return evidence that was verified earlier, at the line to which a rebase has moved it.
+
+    A quote of an untouched file stays where it is, as its judgement does not outlive a rebase.
+    """
+    if found.path not in files:
+        return found
     lines = (files[found.path].change.after or "").split("\n")
     start = _squeezed(found.quote.strip().partition("\n")[0])
     places = (number for number, line in enumerate(lines, 1) if start in _squeezed(line))

@@ -24,7 +24,7 @@ def has_logic(changes: Sequence[Change], config: Done) -> bool:
 
 def comments(changes: Sequence[Change]) -> dict[str, list[str] | None]:
     """Return each file's comments by its path, or None for a file that is too costly to parse."""
-    return {change.path: None if change.unread == TOO_COSTLY else File(change).comments for change in changes}
+    return {f.path: None if f.change.unread == TOO_COSTLY else evidence.comments_of(f) for f in _files(changes)}
 
 
 def diff_parts(changes: Sequence[Change], tokens: int) -> list[str]:
