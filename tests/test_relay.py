@@ -22,7 +22,13 @@ from tests.standins.loopback import until
 from tests.standins.relay import Relay
 
 ROOT = Path(__file__).parents[1]
-MET = {"evidence": [QUOTE | {"item_number": 1}], "explanation": "It divides by five.", "status": "met"}
+MET = {
+    "evidence": [QUOTE | {"item_number": 1}],
+    "absent": [],
+    "checks": [],
+    "explanation": "It divides by five.",
+    "status": "met",
+}
 REQUEST = Request(
     system="Judge.", shared="A diff.", task="Is it met?", reply_schema=forms.json_schema(Judgement), max_tokens=99
 )

@@ -55,7 +55,7 @@ def test_a_ticket_in_another_tracker_is_said_to_be_unchecked(gate):
 
 
 def test_a_link_in_the_sidebar_counts_and_so_does_a_keyword_on_another_base(gate):
-    gate.judged_together("not-met")
+    gate.judged("not-met", times=2)
     gate.open(sidebar=[gate.issue])
     assert gate.hear() == "failure"
     gate.github.branches["next"] = gate.github.files

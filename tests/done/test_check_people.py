@@ -62,7 +62,7 @@ def test_an_approval_can_be_taken_back(hitl, state):
 
 
 @pytest.mark.parametrize("typed", ["/done sign-off", "Looks right.\r\n/Done Sign off, thanks\r\n", "/done signoff"])
-def test_a_sign_off_holds_for_its_commit_only(hitl, typed):
+def test_a_sign_off_holds_for_its_diff_only(hitl, typed):
     assert hitl.say(typed) == "success"
     assert hitl.replies()[1:] == ["`maintainer` signed off on `HEAD`. A commit with another diff needs a new sign-off."]
     hitl.pull.push({"README.md": "Tax.\n"})
