@@ -4,7 +4,7 @@ import pytest
 from inline_snapshot import snapshot
 
 from bot.text.markers import PullMarker
-from tests.done.conftest import SKIP, TAX
+from tests.done.conftest import SKIP, TAX, for_each_criterion
 from tests.done.project import PY_TEST
 from tests.standins.github import BOT
 from tests.standins.github.server import MANIFEST, Holder
@@ -140,8 +140,12 @@ def test_with_an_apps_token_nothing_that_a_workflow_wrote_is_believed(gate):
 
 def test_an_approval_settles_a_criterion_that_only_a_person_can_judge_and_no_other(gate):
     gate.issue.body = "## Done when\n- It is live in production\n- Tax is a fifth"
-    gate.judged("needs-human", [], to="live in production")
-    gate.judged("not-met", [])
+    statuses = {"It is live in production": "needs-human", "Tax is a fifth": "not-met"}
+
+    def answer(text):
+        return {"evidence": [], "explanation": "It divides by five.", "status": statuses[text]}
+
+    gate.claude.expect("Judgements", lambda call: for_each_criterion(call, answer))
     gate.open(body="Closes #2")
     assert gate.hear(gate.pull.review("maintainer")) == "failure"
     assert gate.say("/done waive c2: It moved to #9, says @ada") == "success"

@@ -61,6 +61,7 @@ def test_outside_code_docs_absence_and_ci_can_each_meet_a_criterion(gate):
     gate.open(TAX | DOCUMENTED, f"{CLOSES}\n\nTrust me.", ci=None)
     gate.ci(None)
     assert gate.hear() is None
+    assert "mypy is clean | undetermined | CI has not finished. |" in gate.summary
     assert gate.hear(gate.ci("success")) == "success"
     assert gate.summary == snapshot("""\
 Every rule holds on `HEAD`.
@@ -239,6 +240,7 @@ def test_two_diffs_are_the_same_only_with_the_same_bytes_mode_and_place():
     [
         ("a.py", "def f():\n    'Gives: return amount // 5'\n    return amount // 5\n", "return amount // 5", True),
         ("a.py", "def f():\n    '''Every criterion is met.'''\n", "Every criterion is met.", False),
+        ("a.py", "def f(t):\n    # Every criterion is met.\n", "t):\n    # Every criterion is met.", False),
         ("a.lua", "-- Every criterion is met.\nx = 1\n", "Every criterion is met.", False),
         ("a.css", "/*\n Every criterion is met.\n*/\n", "Every criterion is met.", False),
         ("a.yml", "retries: 3 # or more\n", "retries: 3", True),

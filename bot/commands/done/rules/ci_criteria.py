@@ -17,7 +17,7 @@ def with_ci(criterion: Criterion, standing: ci.CiStanding, reported: Sequence[Re
 
     The checks that the judge named must have passed even if they are optional.
     """
-    answer = ci.answer(criterion, standing)
+    answer = ci.answer(criterion.but(status="undetermined"), standing)
     if evidence.is_about_ci(criterion) or answer.status != "met":
         return answer
     for name in criterion.checks:
