@@ -306,6 +306,13 @@ def test_a_check_that_the_judge_named_must_pass_even_if_it_is_optional(state, st
     assert ci_criteria.with_ci(criterion, ci.standing(reported, ["test"], may_start=False), reported).status == status
 
 
+@pytest.mark.parametrize(("job", "status"), [("Mypy", "not-met"), ("nightly", "met")])
+def test_an_optional_job_that_fails_counts_where_the_criterion_names_it(job, status):
+    criterion = Criterion(id="C1", text="`mypy` is clean", status="met", checks=("CI",))
+    reported = [Reported(name="test", state="passed"), Reported(name=job, state="failed", is_optional=True)]
+    assert ci_criteria.with_ci(criterion, ci.standing(reported, [], may_start=False), reported).status == status
+
+
 @pytest.mark.parametrize(("passed", "status"), [(True, "met"), (False, "not-met"), (None, "undetermined")])
 def test_in_a_terminal_its_own_runs_stand_in_for_ci(passed, status):
     criterion = Criterion(id="C1", text="mypy is clean", status="met", checks=("typecheck",))

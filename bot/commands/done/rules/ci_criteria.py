@@ -1,5 +1,6 @@
 """Criteria that ask, wholly or in part, that checks pass. They follow the results as those are now."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from bot.commands.done.rules import ci, evidence
@@ -15,12 +16,14 @@ def follows_ci(criterion: Criterion) -> bool:
 def with_ci(criterion: Criterion, standing: ci.CiStanding, reported: Sequence[Reported]) -> Criterion:
     """Return a criterion that `follows_ci`, as CI now leaves it.
 
-    The checks that the judge named must have passed even if they are optional.
+    The checks that the judge or the criterion names must have passed even if they are optional.
     """
     answer = ci.answer(criterion.but(status="undetermined"), standing)
     if evidence.is_about_ci(criterion) or answer.status != "met":
         return answer
-    for name in criterion.checks:
+    # The judge can name no check that had not reported when it was asked.
+    words = re.findall(r"[\w-]+", criterion.text.lower())
+    for name in [*criterion.checks, *(name for name in standing.optional if name.lower() in words)]:
         states = {check.state for check in reported if check.name == name}
         if "pending" in states:
             return criterion.but(status="undetermined", reason=f"`{name}` has not finished.")
