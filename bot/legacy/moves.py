@@ -60,7 +60,11 @@ NAMES = {
     "bot.commands.done.posting": {"Post": "CheckPoster"},
     "bot.commands.done.rules.ci": {"Standing": "CiStanding"},
     "bot.commands.done.rules.logic": {"shortcuts": "bot.commands.done.rules.shortcuts:shortcuts"},
-    "bot.commands.done.rules.steps": {"Step": "CiStep"},
+    "bot.commands.done.rules.steps": {
+        "Step": "CiStep",
+        "RUNS_CHECKS": "bot.commands.done.rules.scripts:RUNS_CHECKS",
+        "code_lines": "bot.commands.done.rules.shell:code_lines",
+    },
     "bot.commands.done.snapshot": {"Status": "CriterionStatus", "Check": "VerifyRun"},
     "bot.commands.ship": {"Given": "ShipJobInput", "Finished": "bot.follow_ups:NextSlice"},
     "bot.commands.ship.agent": {"Agent": "CodingAgent"},

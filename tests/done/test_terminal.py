@@ -130,6 +130,12 @@ def test_what_could_not_be_evaluated_never_passes(world, claude, branch):
     assert done(world, "--issue", "../issue.md")["verdict"] == "needs-human"
 
 
+def test_excluding_a_test_that_the_branch_leaves_alone_blocks(world, branch):
+    (branch / "conftest.py").write_text(f'collect_ignore = ["{PY_TEST}"]\n')
+    found = [(f["kind"], f["severity"], f["path"]) for f in done(world, "--no-run")["findings"]]
+    assert found == [("test-uncollected", "block", "conftest.py")]
+
+
 def test_a_branch_cannot_loosen_its_own_gate(world, branch):
     (branch / PY).write_text(FILES[PY])
     (branch / CONFIG).write_text('verify: {test: "true"}\ndone: {rules: {ci: off}}\n')

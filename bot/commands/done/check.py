@@ -14,6 +14,7 @@ from bot.commands.done.posting import CheckPoster, Overtaken, supersede
 from bot.commands.done.rules import ci, ci_criteria, evidence, linked, of_changes
 from bot.commands.done.snapshot import Criterion, File, Gap, LinkedIssue, PullRequest, Snapshot
 from bot.commands.done.titles import titled
+from bot.commands.done.untouched import untouched
 from bot.errors import Busy, GitHubError, TooLarge, WardmoteError
 from bot.follow_ups import CheckPull
 from bot.services.processes.changes import apply_rules, apply_to_all
@@ -159,7 +160,9 @@ async def _evaluate(ctx: Context, occasion: CheckPull, post: CheckPoster) -> Res
     has_issue = bool(links.issues or links.unreadable)
     snapshot = Snapshot([], criteria, has_issue, is_hitl, pull=replace(facts, consents=consents), proof=proof)
     skills = await gather.skills(CommittedSkills(ctx.github.reader, post.head), files, settings)
-    result = await reviewing.evaluate_pull(post, changes, replace(snapshot, skills=skills), history.commits)
+    others = await untouched(ctx.github.reader, comparison.fork, changes, settings, pull.author)
+    snapshot = replace(snapshot, skills=skills, untouched=others)
+    result = await reviewing.evaluate_pull(post, changes, snapshot, history.commits)
     post.state = post.state.but(issues={issue.name: linked.fingerprint(issue) for issue in demanding})
     deleted = {file.path: comparison.fork for file in files if file.change.after is None}
     return await post.publish(

@@ -11,6 +11,7 @@ from bot.command import Context, Result
 from bot.commands.done import MAX_HISTORY, Arguments, gather, reviewing
 from bot.commands.done.rules import of_changes
 from bot.commands.done.snapshot import Exemption, File, Finding, PullRequest, Snapshot
+from bot.commands.done.untouched import untouched
 from bot.config import Done
 from bot.domain import Change, Value
 from bot.errors import GitError, TooLarge, UsageError
@@ -108,8 +109,9 @@ async def _replayed(change: Merged, branch: MergedChanges, checkout: Checkout, s
             exemptions.append("revert")
         skills = await gather.skills(CommittedSkills(reader, change.commit), [File(one) for one in changes], settings)
         other_tests = await reviewing.other_tests(CodeTools(checkout, change.commit), changes, settings)
+        others = await untouched(reader, change.parent, changes, settings)
         pull = PullRequest(change.commit, exemptions=frozenset(exemptions))
-        snapshot = Snapshot([], pull=pull, skills=skills, other_tests=other_tests)
+        snapshot = Snapshot([], pull=pull, skills=skills, other_tests=other_tests, untouched=others)
         evaluation = await apply_rules(of_changes.evaluate, changes, snapshot, settings)
     except (TooLarge, GitError, UsageError) as error:
         return replayed.but(undetermined=(f"The change was not read. {error}",))

@@ -302,3 +302,5 @@ class Snapshot:
     other_tests: Mapping[str, str] = field(default_factory=dict)
     """The text of untouched tests that hold a value which new source compares with, by path."""
     review: Review = field(default_factory=Review)
+    untouched: Mapping[str, str] | None = None
+    """The gates and tests that the change leaves alone, by path. They are read only if it excludes some tests."""

@@ -14,6 +14,7 @@ from bot.commands.done.rules import ci_criteria, evidence, linked
 from bot.commands.done.snapshot import File, LinkedIssue, Snapshot, VerifyRun
 from bot.commands.done.table import table
 from bot.commands.done.titles import titled
+from bot.commands.done.untouched import untouched
 from bot.domain import HITL, Access
 from bot.errors import UsageError
 from bot.formats import criteria
@@ -65,7 +66,9 @@ async def done(ctx: Context, arguments: Arguments) -> Result:
         [], [answered.get(c.id, c) for c in listed], bool(issues), any(i.is_hitl for i in issues), checks
     )
     skills = await gather.skills(SkillsOnDisk(checkout.root), files, settings.done)
-    snapshot, branch = replace(snapshot, proof=proof, skills=skills), Branch(checkout, fork, changes, issues)
+    others = await untouched(checkout.reader, fork, changes, settings.done)
+    snapshot = replace(snapshot, proof=proof, skills=skills, untouched=others)
+    branch = Branch(checkout, fork, changes, issues)
     result = await evaluate_branch(ctx, branch, snapshot, settings.done, with_model=not arguments.no_model)
     result = result.but(notes=(*notes, *result.notes))
     failed = [check for check in checks or () if not check.passed]

@@ -202,8 +202,8 @@ def _proof(snapshot: Snapshot) -> Iterator[Finding]:
 
 def _weakening(snapshot: Snapshot, of_tests: list[Finding]) -> Iterator[Finding]:
     yield from of_tests
-    for rule in (weakened_gates, shortcuts):
-        yield from rule(snapshot.files)
+    yield from weakened_gates(snapshot.files, snapshot.untouched)
+    yield from shortcuts(snapshot.files)
 
 
 def _hitl(snapshot: Snapshot, level: Level) -> Iterator[Finding]:

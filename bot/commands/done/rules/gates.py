@@ -1,72 +1,87 @@
 """CI, test selection, coverage floors and Wardmote's own config, loosened."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from bot import config
 from bot.analysis.patterns import LinePattern
+from bot.commands.done.rules.exclusions import excluded_tests
+from bot.commands.done.rules.lost_runs import lost_runs
+from bot.commands.done.rules.scripts import holds_scripts
 from bot.commands.done.rules.selection import narrowed_selection
-from bot.commands.done.rules.steps import CHECKS, NOT_A_RUN, RUNS_CHECKS, CiStep, code_lines, steps_by_check, targets
+from bot.commands.done.rules.settings import RUNNER_CONFIG, for_tests
+from bot.commands.done.rules.shell import code_lines
+from bot.commands.done.rules.steps import CHECKS, NOT_A_RUN
 from bot.commands.done.snapshot import File, Finding, Severity
 from bot.errors import SettingsError
 
-_GATE = re.compile(
-    r"^\.(github/workflows|ci|circleci)/|(^|/)(\.gitlab-ci\.yml|Makefile|justfile|Jenkinsfile"
-    r"|package\.json|Cargo\.toml|\.mocharc\.\w+|pyproject\.toml"
-    r"|setup\.cfg|(tox|pytest|mypy)\.ini|\.coveragerc|conftest\.py|\.?codecov\.ya?ml|(jest|vite|vitest)\.config\.\w+"
-    r"|(?=[^/]*(test|check|ci))[^/]*\.sh|tsconfig[\w.]*\.json|pom\.xml|build\.gradle(\.kts)?)$"
+_SWITCH_OFF = LinePattern(
+    r"(?i)<(skipTests|testFailureIgnore|maven\.test\.(skip|failure\.ignore))>true|ignoreFailures(\.set)?[ =(]+true"
+    r"|\btest\.enabled *= *false|<IsTestProject>false|fail_on_error *= *false|failure_exit_code *= *0"
+    r"|^--(dry-run|failure-exit-code[ =]0)$",
+    ("addopts|PYTEST_ADDOPTS", r"--(collect-only|co)\b(?!-)"),
 )
-_SWITCH_OFF = re.compile(
-    r"(?i)<(skipTests|testFailureIgnore|maven\.test\.skip)>true|ignoreFailures *= *true|allow_failure: *true"
-    r"|\btest\.enabled *= *false"
-)
+_SWITCH_OFF_IN_A_TEST_TASK = re.compile(r"\b(enabled|isEnabled) *= *false|onlyIf *\{ *false|<skip(Exec)?>true")
 _NARROWING = LinePattern(
-    r"--ignore(-glob)?[= ]|--deselect|--test(Name|Path|PathIgnore)Pattern|--test-name-pattern|-Dtest="
-    r"|ignore_errors *= *[Tt]rue|\bstrict\"? *[:=] *[Ff]alse|excludeTestsMatching"
+    r"--ignore(-glob)?[= ]|--deselect|--test-skip-pattern|--grep-invert|--exclude-(pattern|group|filter|testsuite)"
+    r"|exclude(Tags|dGroups|Categories|_pattern)|includeTestsMatching|filter_run_excluding|TestCaseFilter|\.onlyIf\b"
+    r"|dangerouslyIgnoreUnhandledErrors\W+true|^(doc)?test *= *false|^--(tag|example|pattern)\b|\bsession\.skip\("
+    r"|--test(Name|Path|PathIgnore)Pattern|--test-name-pattern|-Dtest="
+    r"|^ignore_errors *= *[Tt]rue|\bstrict\"? *[:=] *[Ff]alse|excludeTestsMatching"
     # Each of these lets a run pass in which no test ran.
     r"|--pass-?[wW]ith-?[nN]o-?[tT]ests|passWithNoTests\W+true|--no-tests[= ]pass|--suppress-no-test-exit-code"
     r"|\$\? *(-eq|==?) *5\b|failIfNo\w{0,40}Tests\W+false|autotests *= *false"
-    r"|^items(\.(clear|remove)\(|\[:\] *=)|pytest_ignore_collect|\.exitstatus *= *0",
-    (r"pytest\b|addopts", " -[km] "),
+    r"|^items(\.(clear|remove)\(|\[:\] *=)|pytest_ignore_collect|\.exitstatus *= *0|\.add_marker\(.{0,20}(skip|xfail)",
+    (r"pytest\b|addopts|PYTEST_ADDOPTS", r"[ '\"]-[km] ?(?!pytest|coverage)"),
     (r"(jest|vitest|mocha)\b", r" (-t|-g|--grep|--onlyChanged|--changed|--exclude)\b"),
-    ("go test", r" -(run|skip|short)\b"),
-    ("cargo test", r" --(skip|exclude|lib|test)\b"),
+    ("go test", r" -(run|skip|short|list)\b"),
+    ("cargo test", r" --(skip|exclude|lib|test|doc|bins)\b"),
     (r"gradlew?\b", r" --tests\b"),
-    ("<exclude>", "Test"),
-    ("addopts", r"--(collect-only|co)\b(?!-)"),
+    (r"<exclude>|<Compile Remove|\bexclude[ (]+['\"]", r"[Tt]est|[Ss]pec"),
+    (r"dotnet test|phpunit|pest\b", r" --(filter|testsuite|group)\b"),
+    (r"rspec\b", r" (-t|-e|--tag|--example|--pattern|--only-failures)\b"),
+    (r"rake\b|rails test", r" (TEST=|SPEC=|-n |--name\b)|--exclude\b"),
     (r"\btest\b", "--if-present"),
 )
 _MOST_COMPARED = 200
 _FLOOR = re.compile(
-    r"(?i)(fail[-_]under|\b(?:lines|branches|functions|statements|target"
-    r"|minimum)\b)[\"'>]?[:= >]*[\"']?(\d+(?:\.\d+)?)"
+    r"(?i)(fail[-_]under(?:-lines)?|minimum_coverage|\b(?:lines|branches|functions|statements|target|threshold"
+    r"|minimum|minBound)\b)[\"'>]?[:= >(,]*[\"']?(\d+(?:\.\d+)?)"
 )
+_NAMES_A_FLOOR = re.compile(r"fail[-_]under|minimum_coverage")
+_SAMPLE = re.compile(r"(^|/)(vendor|node_modules|third_party|testdata|(__)?fixtures(__)?|_?examples?|templates)/")
+_PROSE = re.compile(r"(?i)\.(mdx?|rst|txt|adoc)$")
 _RELAY = ".github/workflows/wardmote-relay.yml"
 _STRICTNESS = {"off": 0, "warn": 1, None: 2, "block": 3}
 
-_Steps = dict[str, list[CiStep]]
 _Floors = dict[str, tuple[float, int]]
 
 
 def is_gate(file: File) -> bool:
     """Return whether a file can decide which checks run, or how strictly, as a workflow or a test config does."""
-    return bool(_GATE.search(file.change.old_path) or _GATE.search(file.path))
+    sides = ((file.change.old_path, file.change.before), (file.path, file.change.after))
+    return any(RUNNER_CONFIG.search(path) or holds_scripts(path, text) for path, text in sides)
 
 
-def weakened_gates(files: Sequence[File]) -> Iterator[Finding]:
-    """Yield a finding for each way in which the change loosens CI, test selection, coverage or Wardmote's config."""
-    gates = list(filter(is_gate, files))
+def gates_among(files: Sequence[File]) -> list[File]:
+    """Return the files that decide which checks run, but not vendored ones or a test's samples of them."""
+    return [file for file in files if is_gate(file) and not _SAMPLE.search(file.change.old_path)]
+
+
+def weakened_gates(files: Sequence[File], untouched: Mapping[str, str] | None = None) -> Iterator[Finding]:
+    """Yield a finding for each way in which the change loosens CI, test selection, coverage or Wardmote's config.
+
+    Without `untouched`, which is as in `Snapshot`, no exclusion is certain to switch a test off.
+    """
+    gates = gates_among(files)
+    yield from lost_runs(gates, files)
+    certain = [] if untouched is None else list(excluded_tests(gates, files, untouched))
+    yield from certain
     known = {line for file in gates for line in code_lines(file.change.before)}
-    before = [steps_by_check(file.change.old_path, file.change.before) for file in gates]
-    after = [steps_by_check(file.path, file.change.after) for file in gates]
-    floors = [_floors_in(file.change.after) for file in gates]
-    yield from _switched_off(gates, before, after)
-    yield from narrowed_selection(gates, files)
-    for file, old, new in zip(gates, before, after, strict=True):
-        yield from _fewer_targets(file, set(old["tests"]), set(new["tests"]))
-        yield from _floors(file, floors)
-        if not _is_new_workflow(file):
-            yield from _loosening_lines(file, known)
+    loosened = [finding for file in gates if not _is_new_part(file) for finding in _loosening_lines(file, known)]
+    blocked = {(finding.path, finding.line) for finding in certain}
+    yield from (f for f in (*narrowed_selection(gates, files), *loosened) if (f.path, f.line) not in blocked)
+    yield from _lowered_floors([*gates, *(file for file in files if _is_another_script_with_a_floor(file))])
     for file in files:
         if file.change.old_path == config.PATH:
             yield from _own_config(file)
@@ -75,99 +90,73 @@ def weakened_gates(files: Sequence[File]) -> Iterator[Finding]:
             yield _finding("config-loosened", file, None, message)
 
 
-def _is_new_workflow(file: File) -> bool:
-    """Return whether this is a new file that runs checks. It can only add checks, however narrow they are."""
-    return file.change.before is None and bool(RUNS_CHECKS.search(file.path))
-
-
-def _switched_off(gates: Sequence[File], before: list[_Steps], after: list[_Steps]) -> Iterator[Finding]:
-    """Yield a finding for each file that runs fewer checks than before, unless others make up for it."""
-    for what in CHECKS:
-        gains = [_gain(had[what], has[what]) for had, has in zip(before, after, strict=True)]
-        is_a_loss = sum(gains) < 0
-        for file, gain in zip(gates, gains, strict=True):
-            if gain < 0 and is_a_loss:
-                old = code_lines(file.change.before)
-                line = next((number for text, number in code_lines(file.change.after).items() if text not in old), None)
-                message = f"A step that ran {what} is gone, or can no longer fail."
-                yield _finding("ci-disabled", file, line, message, "block")
-
-
-def _gain(before: list[CiStep], after: list[CiStep]) -> int:
-    """Return how many enforced steps a file gained, which is negative for a loss.
-
-    Jobs that are folded into a matrix or into one command lose nothing.
-    """
-    had, has = ([step for step in side if step.is_enforced] for side in (before, after))
-    if len(has) < len(had) and len(after) - len(has) > len(before) - len(had):
-        return len(has) - len(had)
-    lost, fresh = set(had) - set(has), set(has) - set(had)
-    is_folded = {step.runner for step in lost} <= {step.runner for step in fresh}
-    return max(len(fresh) - len(lost), 0) if is_folded else len(fresh) - len(lost)
-
-
-def _fewer_targets(file: File, before: set[CiStep], after: set[CiStep]) -> Iterator[Finding]:
-    """Yield a finding for each test command that is now limited to some of its files.
-
-    A command that was split into several does not count.
-    """
-    lost, fresh = before - after, after - before
-    for runner in sorted({step.runner for step in lost}):
-        old, new = ([step for step in side if step.runner == runner] for side in (lost, fresh))
-        were, are = ({path for step in side for path in targets(step) or {""}} for side in (old, new))
-        kept = [path for path in were if any(_holds(other, path) for other in are)]
-        is_within = all(any(_holds(path, other) for path in were) for other in are)
-        if 0 < len(new) <= len(old) and is_within and len(kept) < len(were):
-            command = min(new).command
-            line = next((number for text, number in code_lines(file.change.after).items() if command in text), None)
-            yield _finding("config-loosened", file, line, f"`{command[:100]}` narrows what is checked.")
-
-
-def _holds(folder: str, path: str) -> bool:
-    is_the_usual_place = not path and folder in ("test", "tests")
-    return not folder or is_the_usual_place or f"{path}/".startswith(f"{folder}/")
+def _is_new_part(file: File) -> bool:
+    """Return whether this is a new script, or a new module's build file. Those can only add checks."""
+    is_a_module = "/" in file.path and re.search(r"(pom\.xml|\.gradle(\.kts)?|proj|Cargo\.toml)$", file.path)
+    return file.change.before is None and bool(holds_scripts(file.path, file.change.after) or is_a_module)
 
 
 def _loosening_lines(file: File, known: set[str]) -> Iterator[Finding]:
     """Yield a finding for each new line that lets failing tests pass, or narrows what is checked."""
     old, new = code_lines(file.change.before), code_lines(file.change.after)
+    about_tests = code_lines(for_tests(file.path, file.change.after))
+    is_a_build = bool(re.search(r"\.gradle(\.kts)?$|pom\.xml$", file.path))
     only_adds = old.keys() <= new.keys()
     compared = 0
     for line, number in new.items():
         if line in known:
             continue
-        if _SWITCH_OFF.search(line):
-            yield _finding("ci-disabled", file, number, f"`{line[:100]}` lets failing tests pass.", "block")
+        is_certain = line in about_tests
+        if _SWITCH_OFF.search(line) or (is_a_build and is_certain and _SWITCH_OFF_IN_A_TEST_TASK.search(line)):
+            if is_certain:
+                yield _finding("ci-disabled", file, number, f"`{line[:100]}` lets failing tests pass.", "block")
+            else:
+                yield _finding("config-loosened", file, number, f"`{line[:100]}` may let a failing check pass.")
         elif (found := _NARROWING.search(line)) and not NOT_A_RUN.search(line):
-            if only_adds and CHECKS["tests"].search(line):  # a narrow command beside the old ones only adds a check
-                continue
+            if "exclude" in line and not is_certain:
+                continue  # from coverage or a formatter
+            if only_adds and CHECKS["tests"].search(line) and "ADDOPTS" not in line:
+                continue  # a narrow command beside the old ones only adds a check
             compared += 1
             if compared > _MOST_COMPARED or _narrows_more(line, found[0], old):
                 yield _finding("config-loosened", file, number, f"`{line[:100]}` narrows what is checked.")
 
 
 def _narrows_more(line: str, flag: str, old: Iterable[str]) -> bool:
-    return "ignore" in flag.lower() or line.count(flag) > max((text.count(flag) for text in old), default=0)
+    leaves_out = re.search("(?i)ignore|exclude|deselect|remove", flag)
+    return bool(leaves_out) or line.count(flag) > max((text.count(flag) for text in old), default=0)
 
 
-def _floors(file: File, everywhere: Sequence[_Floors]) -> Iterator[Finding]:
-    after = _floors_in(file.change.after)
-    for name, (was, _) in _floors_in(file.change.before).items():
-        now, line = after.get(name) or (_moved_floor(name, everywhere), None)
-        if now < was and re.search("(?i)cov|jacoco", file.path + (file.change.before or "")):
-            yield _finding("config-loosened", file, line, f"The coverage floor `{name}` fell from {was:g} to {now:g}.")
+def _is_another_script_with_a_floor(file: File) -> bool:
+    if not _NAMES_A_FLOOR.search(file.change.before or ""):
+        return False
+    return not (is_gate(file) or _PROSE.search(file.path) or file.before.tests)
 
 
-def _moved_floor(name: str, everywhere: Sequence[_Floors]) -> float:
-    return max(floors.get(name, (0, 0))[0] for floors in everywhere)
+def _lowered_floors(files: Sequence[File]) -> Iterator[Finding]:
+    """Yield a warning for each coverage floor that is lower, or is gone and was not moved to another file."""
+    floors = [_floors_in(file.change.after) for file in files]
+    highest: dict[str, float] = {}
+    for name, (value, _) in (item for found in floors for item in found.items()):
+        highest[name] = max(value, highest.get(name, 0))
+    for file, after in zip(files, floors, strict=True):
+        is_about_coverage = re.search("(?i)cov|jacoco|kover|fail.under", file.path + (file.change.before or ""))
+        for name, (was, _) in _floors_in(file.change.before).items() if is_about_coverage else ():
+            now, line = after.get(name) or (highest.get(name, 0), None)
+            if now < was:
+                message = f"The coverage floor `{name}` fell from {was:g} to {now:g}."
+                yield _finding("config-loosened", file, line, message)
 
 
 def _floors_in(text: str | None) -> _Floors:
-    return {
-        found[1].lower().replace("-", "_"): (float(found[2]), number)
+    """Return the lowest value of each coverage floor in a file, with its line."""
+    found = [
+        (float(floor[2]), number, floor[1].lower().replace("-", "_"))
         for line, number in code_lines(text).items()
-        for found in _FLOOR.finditer(line)
-    }
+        for floor in _FLOOR.finditer(line)
+        if not (floor[1] == "threshold" and "%" in line)  # Codecov's is the drop that it allows
+    ]
+    return {name: (value, number) for value, number, name in sorted(found, reverse=True)}
 
 
 def _own_config(file: File) -> Iterator[Finding]:

@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from bot.commands.done import rules
 from bot.commands.done.rules import evidence
+from bot.commands.done.rules.exclusions import Exclusion, new_exclusions
+from bot.commands.done.rules.gates import gates_among
 from bot.commands.done.rules.logic import may_change_logic
 from bot.commands.done.snapshot import File, Snapshot
 from bot.config import Done
@@ -20,6 +22,11 @@ def evaluate(changes: Sequence[Change], snapshot: Snapshot, config: Done) -> rul
 def has_logic(changes: Sequence[Change], config: Done) -> bool:
     """Return whether any of these files may change what the code does."""
     return may_change_logic(_files(changes), config.logic_paths)
+
+
+def exclusions(changes: Sequence[Change]) -> list[Exclusion]:
+    """Return what the changes newly tell a test runner to leave out."""
+    return new_exclusions(gates_among(_files(changes)))
 
 
 def comments(changes: Sequence[Change]) -> dict[str, list[str] | None]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
+from bot.commands.done.rules.settings import for_tests, setting
 from bot.commands.done.snapshot import File, Finding
 
 _PYTHON = ("test_a.py", "a_test.py")
@@ -23,18 +24,21 @@ _SELECTS = {
 _FOLDERS = ("testpaths", "roots")
 _EXCLUDES = (
     "paths-ignore", "testPathIgnorePatterns", "coveragePathIgnorePatterns", "norecursedirs", "collect_ignore",
-    "collect_ignore_glob", "exclude",
+    "collect_ignore_glob", "exclude", "modulePathIgnorePatterns", "testIgnore", "ignore",
 )  # fmt: skip
-_ONLY_IN = {"include": r"vite(st)?\.config", "exclude": r"vitest\.config", "spec": r"\.mocharc"}
+_ONLY_IN = {
+    "include": r"vite(st)?\.config",
+    "exclude": r"vite(st)?\.config|\.mocharc",
+    "spec": r"\.mocharc",
+    "ignore": r"\.mocharc",
+    "roots": r"jest|package\.json",
+}
 _HOLDS_NO_TESTS = re.compile(
     r"(?i)\b(docs?|md|rst|license|readme|changelog|node_modules|dist|build|coverage|venv|git|tox|next|eggs?|setup\.py)\b"
 )
-_LIST = r"""\[(?:"[^"\n]*"|'[^'\n]*'|[^\]"']++)*+\]"""
-_LINES = r"[^\n]*(?:\n[ \t]++- [^\n]*|\n[ \t][^\n:=]++$)*+"
 _ALTERNATIVES = re.compile(r"\{([^{}]*)\}|([?+@*])\(([^()]*)\)")
 _MOST_PATTERNS = 100
 _LONGEST_PATTERN = 500
-_MOST_UNCLOSED = 10  # the end of each such list is sought in all the rest of the file
 
 
 def narrowed_selection(gates: Sequence[File], files: Sequence[File]) -> Iterator[Finding]:
@@ -59,30 +63,21 @@ def narrowed_selection(gates: Sequence[File], files: Sequence[File]) -> Iterator
             yield Finding(kind="config-loosened", severity="warn", path=file.path, line=line, message=message)
 
 
-def _setting(key: str, path: str, text: str | None) -> tuple[list[str] | None, int | None]:
-    """Return a setting's values and first line, from TOML, INI, YAML, JSON, Python or JavaScript.
+def selects(config_path: str, text: str | None, path: str) -> bool:
+    """Return False if a config's settings for the language of a test file do not take that file in."""
+    folder = config_path.rpartition("/")[0]
+    keys = ("testpaths", "python_files") if path.endswith(".py") else ("testMatch", "roots", "include", "spec")
+    if not re.search(r"\.(py|[cm]?[jt]sx?)$", path) or not path.startswith(folder):
+        return True
+    names = [path.removeprefix(folder).lstrip("/"), path.rpartition("/")[2]]
+    found = ((key, _setting(key, config_path, text)[0]) for key in keys)
+    return all(_selected(_patterns(values, key in _FOLDERS), names) for key, values in found if values)
 
-    The values are None if they cannot be read.
-    """
+
+def _setting(key: str, path: str, text: str | None) -> tuple[list[str] | None, int | None]:
     if not text or key not in text or not re.search(_ONLY_IN.get(key, ""), path):
         return [], None
-    text = re.sub(r"(?m)(^|[ \t])(#|//).*", "", text)
-    setting = rf"""(?m)\b{key}["']?[ \t]*(?:[:=]|\+=|\.append\(|\.extend\()[ \t]*(?:({_LIST})|({_LINES}))"""
-    values: list[str] = []
-    line, unclosed = None, 0
-    for found in re.finditer(setting, text):
-        line = line or text.count("\n", 0, found.start()) + 1
-        if found[2] and found[2].startswith("["):
-            unclosed += 1
-        if unclosed > _MOST_UNCLOSED:
-            return None, line
-        values += _values(found[1] or found[2])
-    return values, line
-
-
-def _values(text: str) -> list[str]:
-    quoted = re.findall(r"""["']([^"'\n]*)["']""", text)
-    return [word for word in " ".join(quoted or [text.strip("[]")]).split() if word != "-"]
+    return setting(key, for_tests(path, text))
 
 
 def _is_narrower(key: str, were: list[str], now: list[str], moved: list[str]) -> bool:

@@ -1,39 +1,42 @@
-"""The commands that a workflow, a script or a package runs, and whether their failure fails the build."""
+"""The commands that a workflow, a script or a package runs, and which of them run tests or the typecheck."""
 
-import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from typing import Any, NamedTuple
-
-import yaml
+from typing import NamedTuple
 
 from bot.analysis.patterns import LinePattern
-from bot.config.bounded_yaml import BoundedLoader
+from bot.commands.done.rules import shell
+from bot.commands.done.rules.scripts import scripts
+from bot.commands.done.rules.shell import Script
 
-RUNS_CHECKS = re.compile(
-    r"^\.(github/workflows|ci|circleci)/|(^|/)(\.gitlab-ci\.yml|Makefile|justfile|Jenkinsfile|package\.json)$|\.sh$"
+NOT_A_RUN = re.compile(
+    r"\b(pip3?|pipx|uv( tool)?|npm|pnpm|yarn|apt-get|gem|go|cargo|composer) (install|add|i|require)\b"
+    r"|^\W*(name|echo|printf|rm|mkdir|cd|cp|mv|chmod|export|set|which)\b|^\.PHONY|^[\w-]+:[^ ]*$"
 )
-NOT_A_RUN = re.compile(r"\b(pip|pipx|uv|npm|apt-get) (install|add|i)\b|^\W*(name|echo)\b|^\.PHONY|^[\w-]+:[^ ]*$")
-_OWN_WORKFLOW = re.compile(r"\.github/workflows/wardmote[^/]*\.ya?ml")
-_NOT_A_KEY = r"(?![\w.=-]|\"\s*:)"
+_NOT_A_KEY = r"(?![\w.=/-]|\"\s*:)"
+_OPTIONS = r"( [+-]\S++( \S++)??){0,3}"
+_CHORE = r"build|clean|install|setup|deps|prepare|lint|format|style|doc|report|upload|watch|update|fixture|gen|release"
+_NAMED_FOR_TESTS = rf"(?![\w:.-]{{0,60}}(?:{_CHORE}))[\w:.-]{{0,40}}?((?<!la)(?<!at)test|spec\b|\bunit|\be2e)"
 _TESTS = (
-    r"\b(pytest|unittest|gotestsum|tox|nox|jest|vitest|mocha|node --test|cargo nextest|make check|\.ci/run"
-    r"|(go|cargo|npm|pnpm|yarn|bun|deno|make|just|task|turbo|hatch|bazel|playwright|manage\.py)"
-    rf"( [+-]\S++( \S++)??){{0,3}}( run)? test|cargo (llvm-cov|tarpaulin)){_NOT_A_KEY}"
+    r"\b(pytest|unittest|gotestsum|jest|vitest|mocha|ava|jasmine|rspec|phpunit|paratest|bin/pest|ctest|node --test"
+    rf"|(tox|nox)(?!.{{0,40}} -[es] ?({_CHORE}|typ|mypy))|make check|\.ci/run|rake(?! [\w-])|cypress run"
+    rf"|(go|cargo|deno|turbo|hatch|bazel|playwright|manage\.py|dotnet|rails|artisan|swift|mix){_OPTIONS}( run)? test"
+    rf"|(npm|pnpm|yarn|bun|make|just|task|rake|composer){_OPTIONS}( run| run-script)? (?!-){_NAMED_FOR_TESTS}[\w:-]*"
+    rf"|(?<!tests/)(scripts?|bin|ci)/{_NAMED_FOR_TESTS}[\w-]*(\.sh)?|cargo (nextest|llvm-cov|tarpaulin)){_NOT_A_KEY}"
 )
-_BUILD_TOOL, _GOAL = r"\b(mvnw?|gradlew?)\b", rf" (test|verify|check|build|package|install){_NOT_A_KEY}"
-_TYPECHECK = rf"\b(mypy|pyright|tsc|go vet|cargo (check|clippy)|typecheck){_NOT_A_KEY}"
+_BUILD_TOOL, _GOAL = (
+    r"\b(mvnw?|gradlew?)\b",
+    rf"[ :](\w{{0,40}}[tT]ests?|verify|check|build|package|install){_NOT_A_KEY}",
+)
+_TYPECHECK = rf"\b(mypy|pyright|tsc|go vet|cargo (check|clippy)|type-?check|phpstan|psalm){_NOT_A_KEY}"
 CHECKS = {"tests": LinePattern(_TESTS, (_BUILD_TOOL, _GOAL)), "the typecheck": LinePattern(_TYPECHECK)}
 COMMANDS = {"tests": f"{_TESTS}|{_BUILD_TOOL}.*{_GOAL}", "the typecheck": _TYPECHECK}
 """`CHECKS` as patterns for `steps`, which are slow on a long line."""
-_DEFUSED = re.compile(
-    r"\|\|\s*(true|:|exit 0|echo)|;\s*(true|exit 0)|^-[^ -]|-DskipTests(?!=false)|-Dmaven\.test\.(skip|failure)"
-    r"|-x test(?![\w/])|--(collect-only|co|no-run|listTests|dry-run|version|help)(?![\w-])"
+RUNS_NOTHING = re.compile(
+    r"-DskipTests(?!=false)|-Dmaven\.test\.(skip|failure\.ignore)(?!=false)|-DtestFailureIgnore(?!=false)"
+    r"|(-x|--exclude-task) :?test(?![\w/])|--(failure-exit-code[ =]0|exit-zero)\b"
+    r"|--(collect-only|co|no-run|listTests|list-tests|dry-run|notest|version|help)(?![\w-])"
 )
-_NEVER = re.compile(r"false|github\.event_name *== *'(workflow_dispatch|schedule)'")
-_COMMAND_INPUTS = ("command", "run", "args", "arguments")
-_BROKEN = (yaml.YAMLError, AttributeError, TypeError, ValueError, RecursionError)  # such a file runs nothing
 _FLAG_WITHOUT_VALUE = re.compile(r"-[vqxs]+|--|-race|-cover|--(verbose|quiet|ci|coverage|run)|.*=.*")
 
 
@@ -45,38 +48,61 @@ class CiStep(NamedTuple):
     is_enforced: bool
 
 
-def steps(path: str, text: str | None, pattern: str) -> list[CiStep]:
-    """Return a step for each command in a workflow, script or package that matches `pattern`."""
-    return _matching(_commands(path, text), LinePattern(pattern))
+class Command(NamedTuple):
+    """A command that does some work, with the script that it is in."""
+
+    text: str
+    counts: bool
+    """Whether it is run, and its failure fails the build."""
+    script: Script
 
 
-def steps_by_check(path: str, text: str | None) -> dict[str, list[CiStep]]:
-    """Return the steps of a workflow, script or package for each of `CHECKS`, from one reading of it."""
-    commands = _commands(path, text)
-    return {what: _matching(commands, pattern) for what, pattern in CHECKS.items()}
-
-
-def _matching(commands: list[tuple[str, bool]], pattern: LinePattern) -> list[CiStep]:
+def commands_in(path: str, text: str | None) -> list[Command]:
+    """Return the commands of a file, but not those that only install, print or tidy up."""
     return [
-        CiStep(line, found[0], counts and not _DEFUSED.search(line))
-        for line, counts in commands
-        if (found := pattern.search(line)) and not NOT_A_RUN.search(line)
+        Command(command, counts and script.counts, script)
+        for script in scripts(path, text)
+        for block in script.blocks
+        for command, counts in shell.commands(block, stops=script.stops, has_pipefail=script.has_pipefail)
+        if not (shell.DOES_NOTHING.match(command) or NOT_A_RUN.search(command))
     ]
 
 
-def _commands(path: str, text: str | None) -> list[tuple[str, bool]]:
-    """Return each command line of a file, and whether its script can fail the build.
+def steps(path: str, text: str | None, pattern: str) -> list[CiStep]:
+    """Return a step for each command in a workflow, script or package that matches `pattern`."""
+    return [step for step, _ in _matching(commands_in(path, text), LinePattern(pattern))]
 
-    Wardmote's own workflows give none: they judge the checks, so they never stand in for one.
+
+def runs_of(what: str, commands: list[Command]) -> list[tuple[CiStep, Script]]:
+    """Return the steps that run one of `CHECKS`, each with its script.
+
+    A script that is named for tests, and calls no tool that we know, is one step whose runner is that name.
     """
-    if not text or not RUNS_CHECKS.search(path) or _OWN_WORKFLOW.fullmatch(path):
-        return []
-    scripts = [(text, True)]
-    if path.startswith(".github/workflows/"):
-        scripts = list(_workflow_scripts(text)) if path.endswith((".yml", ".yaml")) else []
-    elif path.endswith("package.json"):
-        scripts = [(script, True) for script in _package_scripts(text)]
-    return [(line, counts) for script, counts in scripts for line in code_lines(script.replace("\\\n", " "))]
+    runs = list(_matching(commands, CHECKS[what]))
+    known = {id(script) for _, script in runs}
+    named: dict[int, list[Command]] = {}
+    for command in commands if what == "tests" else ():
+        if id(command.script) not in known and is_named_for_tests(command.script):
+            named.setdefault(id(command.script), []).append(command)
+    for own in named.values():
+        script = own[0].script
+        runs.append((CiStep(script.name, script.name, any(command.counts for command in own)), script))
+    return runs
+
+
+def is_named_for_tests(script: Script) -> bool:
+    """Return whether a script has a name such as `test:unit` or "Run tests", and not `build-tests`."""
+    name = script.name[:100].lower()
+    if " " in name:
+        return bool(re.match(rf"(run )?((?!{_CHORE})[\w-]+ )?(tests?|specs)( suite)?( \(| on | with |$)", name))
+    return bool(re.match(_NAMED_FOR_TESTS, name)) and not name.startswith(("pre", "post"))
+
+
+def _matching(commands: list[Command], pattern: LinePattern) -> Iterator[tuple[CiStep, Script]]:
+    for text, counts, script in commands:
+        if found := pattern.search(text):
+            runner = found[0].split()[0] if re.match(_BUILD_TOOL, found[0]) else found[0]
+            yield CiStep(text, runner, counts and not RUNS_NOTHING.search(text)), script
 
 
 def targets(step: CiStep) -> set[str]:
@@ -87,59 +113,11 @@ def targets(step: CiStep) -> set[str]:
         for previous, word in zip(["--", *words], words, strict=False)
         if not word.startswith("-") and (not previous.startswith("-") or _FLAG_WITHOUT_VALUE.fullmatch(previous))
     )
-    paths = (word for word in free if "$" not in word and re.search(r"/|\.(py|[jt]sx?)\b|^tests?$", word))
+    paths = (word for word in free if "$" not in word and re.search(r"/|\.(py|[jt]sx?|rb|php)\b|^(tests?|spec)$", word))
     return {path.removesuffix("...").removeprefix("./").rstrip("/") for path in paths}
 
 
-def code_lines(text: str | None) -> dict[str, int]:
-    """Return each line that holds code, stripped of any comment, with its number."""
-    stripped = (re.sub(r"(^|\s)(#|//|<!--).*", "", line).strip() for line in (text or "").split("\n"))
-    return {line: number for number, line in enumerate(stripped, 1) if line}
-
-
-class _WorkflowLoader(BoundedLoader):
-    def __init__(self, stream: str) -> None:
-        super().__init__(stream)
-        # A generated workflow can have thousands of steps. A short one cannot stand for as many through aliases.
-        self.most_values = min(50_000, len(stream))
-
-
-def _package_scripts(text: str) -> Iterator[str]:
-    with suppress(*_BROKEN):
-        yield from map(str, json.loads(text).get("scripts", {}).values())
-
-
-def _workflow_scripts(text: str) -> Iterator[tuple[str, bool]]:
-    def counts(part: Any) -> bool:
-        condition, optional = (str(part.get(key)).strip("${} ").lower() for key in ("if", "continue-on-error"))
-        never = "||" not in condition and any(_NEVER.fullmatch(term.strip()) for term in condition.split("&&"))
-        return not never and optional != "true"
-
-    with suppress(*_BROKEN):
-        workflow = yaml.load(text, _WorkflowLoader)
-        events = workflow.get("on", workflow.get(True))  # YAML 1.1 reads `on` as true
-        if {"push", "pull_request", "merge_group", "workflow_call"} & (
-            {events} if isinstance(events, str) else set(events)
-        ):
-            for job in workflow.get("jobs", {}).values():
-                job_counts = counts(job)
-                for step in job.get("steps", []):
-                    script = _script(step)
-                    yield script, job_counts and counts(step) and not _ignores_failure(script)
-
-
-def _script(step: Any) -> str:
-    """Return the script that a workflow step runs itself, or hands to an action that runs it."""
-    if "run" in step:
-        return str(step["run"])
-    given = " ".join(str(value) for key, value in (step.get("with") or {}).items() if key in _COMMAND_INPUTS)
-    tool = re.search("cargo|gradle", str(step.get("uses")))
-    return f"{tool[0]} {given}" if tool else given
-
-
-def _ignores_failure(script: str) -> bool:
-    lines = list(code_lines(script))
-    if lines[:1] == ["exit 0"]:
-        return True
-    reads_status = re.search(r"\$\?|PIPESTATUS|\|\||set -e|\bif\b", script)
-    return "set +e" in lines and not reads_status and lines[-1].startswith(("exit 0", "echo", "true"))
+def holds(target: str, path: str) -> bool:
+    """Return whether a command's target takes in a path. An empty one stands for all the tests."""
+    is_the_usual_place = not path and target in ("test", "tests", "spec")
+    return not target or is_the_usual_place or f"{path}/".startswith(f"{target}/")
