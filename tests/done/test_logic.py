@@ -42,8 +42,13 @@ func Total(a, b int) (int, error) {
 """,
     "src/cart.rs": 'pub fn total(a: u32, b: u32) -> u32 {\n    debug!("adding up");\n    a.max(b) + 1\n}\n',
     "src/Cart.java": "class Cart {\n  int total(int a) {\n    return a > 3 ? a * 2 : a;\n  }\n}\n",
+    "lib/cart.rb": 'def total(a)\n  raise "The cart is empty" if a.empty?\n  a.sum(0) * 9\nend\n',
+    "src/Cart.cs": "class Cart {\n  int Total(int a) {\n"
+    '    Check(a < 3, "Too many items");\n    return Min(a, 9);\n  }\n}\n',
+    "src/Cart.php": "<?php\nfunction total($a) {\n  check($a < 3, 'Too many items');\n  return min($a, 9);\n}\n",
+    "src/Cart.kt": 'fun total(a: Int): Int {\n  require(a < 3) { "Too many items" }\n  return a.coerceAtMost(9)\n}\n',
 }
-PY, TS, GO, RS, JAVA = SOURCES
+PY, TS, GO, RS, JAVA, RB, CS, PHP, KT = SOURCES
 
 
 def edited(path, old, new):
@@ -82,6 +87,21 @@ def added(path, text):
         (RS, "max", "min", 3),
         (RS, "pub fn", "fn fee() -> u32 {\n    2\n}\npub fn", 2),
         (JAVA, "a * 2 : a", "a : a * 2", 3),
+        (RB, " if ", " unless ", 2),
+        (RB, "empty?", "nil?", 2),
+        (RB, "sum(0)", "sum(1)", 3),
+        (RB, "* 9", "+ 9", 3),
+        (RB, "def total", "def fee\n  2\nend\ndef total", 2),
+        (CS, "a < 3", "a <= 3", 3),
+        (CS, "9", "8", 4),
+        (CS, "Min", "Max", 4),
+        (PHP, "$a < 3", "3 < $a", 3),
+        (PHP, "9", "8", 4),
+        (PHP, "min", "max", 4),
+        (KT, "a < 3", "a <= 3", 2),
+        (KT, "9", "8", 3),
+        (KT, "AtMost", "AtLeast", 3),
+        (KT, "fun total", "fun fee() = 2\nfun total", 1),
     ],
 )
 def test_a_new_decision_or_value_calls_for_a_test(path, old, new, line):
@@ -109,6 +129,9 @@ def test_a_new_decision_or_value_calls_for_a_test(path, old, new, line):
         (GO, "v1.2.3", "v2.0.0"),
         (GO, "the order is wrong", "a is less than b"),
         (RS, '"adding up"', '"adding {}", a'),
+        (CS, "  int Total", "  [Pure]\n  int Total"),
+        (RB, "is empty", "has no items"),
+        *((path, "Too many items", "The cart is full") for path in (CS, PHP, KT)),
         (JAVA, "  int total", "  @CheckReturnValue\n  int total"),
     ],
 )
@@ -155,6 +178,15 @@ def test_tooling_needs_no_test_unless_the_config_names_it(path, warns):
         ("a.rs", "#[allow(clippy::all)]\nfn a() {}", ["suppression"]),
         ("a.rs", "#[allow(clippy::too_many_lines)]\nfn a() {}", []),
         ("A.java", '@SuppressWarnings("unchecked")\nclass A {}', []),
+        ("a.rb", "a # rubocop:disable all", ["suppression"]),
+        ("a.rb", "a # rubocop:disable Style/Alias", []),
+        ("A.cs", "#pragma warning disable\nclass A {}", ["suppression"]),
+        ("A.cs", "#pragma warning disable CS0618\nclass A {}", []),
+        ("A.cs", "[ExcludeFromCodeCoverage]\nclass A {}", ["suppression"]),
+        ("a.php", "<?php\n// @phpstan-ignore-next-line\na();", ["suppression"]),
+        ("a.php", "<?php\n// @phpstan-ignore argument.type\na();", []),
+        ("a.kt", '@file:Suppress("DEPRECATION")\nfun a() {}', ["suppression"]),
+        ("a.kt", '@Suppress("DEPRECATION")\nfun a() {}', []),
         ("a.py", 'def a():\n    raise NotImplementedError("Pipes are not supported")', []),
         ("a.py", 'def a():\n    raise NotImplementedError("TODO: support pipes")', ["stub"]),
     ],

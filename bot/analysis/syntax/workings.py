@@ -26,15 +26,18 @@ _COMPUTES = re.compile(r"([-+*/%&|^<>]|\*\*|//|<<|>>|&&|\|\||\?\?)=?|[=!]==?|!|~
 _IS_NO_OPERATION = re.compile(r"type|parameter|splat|reference|jsx|lambda|separator|token_tree")
 _FUNCTION = re.compile(r"(function|method|constructor)(_(definition|declaration|item|expression))?$|lambda|closure")
 _CALL = re.compile(r"call(_expression)?$|invocation|new_expression|object_creation")
-_MEMBER = re.compile(r"attribute$|member_(access_)?expression|selector_|field_(expression|access)|navigation_|scoped_")
+_MEMBER = re.compile(r"attribute$|member_(access_)?expression|selector_|field_(expression|access)|navigation_|^scoped_")
 _INDEX = re.compile(r"subscript|slice|index_|indexing_|array_access|element_(access|reference)")
-_LITERAL = re.compile(r"(integer|float|number|int|real|point|true|false|boolean|char|rune|regex|symbol)(_literal)?$")
-_STRING = re.compile(r"string(_literal)?$|heredoc")
+_LITERAL = re.compile(r"(integer|float|number|int|real|point|true|false|boolean|regex|symbol)(_literal)?$")
+_STRING = re.compile(r"(string|char|character|rune)(_literal)?$|heredoc")
 _LIST = re.compile(r"arguments$|argument_list|parameters$|parameter_list")
 _BLOCK = re.compile(r"block|body|statement|else|then|_clause")
 _WRAPPER = re.compile(r"parenthesized|await|argument$|expression_list|(as|satisfies|non_null|cast)_expression")
 _LOGGING = re.compile(
     r"(?i)(\w+\.)?_?(s?log(ger|ging)?|console|tracing|warnings)(\.|::|->)\w+!?\(|(debug|trace|info|warn)!"
+)
+_ONLY_DECLARES = re.compile(
+    r"(^|_)type(_identifier)?$|^(marker_)?annotation$|attribute_(item|list)$|^namespace_name$|^file_scoped_namespace"
 )
 _RUN_BY_HAND = re.compile(r"if __name__ ==")
 _TYPE_ALIAS = re.compile(r"_?[A-Z]\w*[a-z]\w* = \(?\s*[\w.]+(\[| \|)")
@@ -105,13 +108,13 @@ def _span(node: SgNode) -> tuple[int, int, str]:
 
 
 def _is_aside(node: SgNode) -> bool:
-    """Return whether a node only logs, names a type, or is a module's demonstration."""
+    """Return whether a node only logs, annotates, names a type or a namespace, or is a module's demonstration."""
     kind = node.kind()
     if _CALL.search(kind):
         return bool(_LOGGING.match(node.text()))
     if kind in ("assignment", "if_statement"):
         return bool((_TYPE_ALIAS if kind == "assignment" else _RUN_BY_HAND).match(node.text()))
-    return bool(re.search(r"(^|_)type(_identifier)?$|^(marker_)?annotation$|attribute_item$", kind))
+    return bool(_ONLY_DECLARES.search(kind))
 
 
 def _name(function: SgNode) -> str:
