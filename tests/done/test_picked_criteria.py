@@ -17,7 +17,7 @@ BOTH = ["Tax is a fifth", "The tests pass"]
 
 def picks(claude, *texts, **more):
     def reply(call):
-        return {"ids": [re.search(rf"(?m)^(\w+) {text}", call.shared)[1] for text in texts]}
+        return {"criteria": [{"passage_id": re.search(rf"(?m)^(\w+) {text}", call.shared)[1]} for text in texts]}
 
     claude.expect("CriteriaPick", reply, **more)
 
@@ -44,6 +44,12 @@ def test_picks_are_the_issues_own_words_in_its_order_with_whole_scenarios():
     ids = [passage.id for passage in reversed(choice.passages[1:])]
     assert choice.criteria(ids) == ["Given a cart Then tax is added", "Refunds are logged"]
     assert choice.left_out(ids) == ["Tax"]
+
+
+def test_a_picked_row_or_fragment_keeps_what_explains_it():
+    choice = Choice.of("Tax\n\n- A debt is refused:\n  - with an error\n\n| Net | Tax |\n|-|-|\n| 10 | 2 |")
+    ids = [passage.id for passage in choice.passages[2:]]
+    assert choice.criteria(ids) == ["A debt is refused: with an error", "10 | 2 (Net | Tax)"]
 
 
 def test_too_many_picks_are_a_fault_and_never_end_the_check():
@@ -101,11 +107,11 @@ def test_an_outsiders_edit_is_never_picked_from(gate):
     gate.skim()
 
 
-@pytest.mark.parametrize("answer", [[], ["p000000"]], ids=["none", "an invented id, twice"])
+@pytest.mark.parametrize("answer", [[], [{"passage_id": "p000000"}]], ids=["none", "an invented id, twice"])
 def test_without_a_usable_pick_the_issue_is_judged_whole_and_that_is_remembered(gate, answer):
     gate.issue.body = BODY
-    gate.claude.expect("CriteriaPick", {"ids": answer})
-    gate.claude.expect("CriteriaPick", {"ids": answer}, times=len(answer), to="No passage has the id p000000")
+    gate.claude.expect("CriteriaPick", {"criteria": answer})
+    gate.claude.expect("CriteriaPick", {"criteria": answer}, times=len(answer), to="No passage has the id p000000")
     gate.judged()
     gate.open(body="Closes #2")
     assert [gate.hear(), gate.hear(gate.pull.event("reopened"))] == ["success"] * 2

@@ -45,7 +45,7 @@ REPLIES = {
     "Amendment": _plan,
     "Review": {"misfiled": [], "bad_slices": []},
     "Judgement": {"evidence": [QUOTE], "explanation": "It divides by five.", "status": "met"},
-    "CriteriaPick": {"ids": []},
+    "CriteriaPick": {"criteria": []},
     "Judgements": lambda call: for_each_criterion(call, lambda text: REPLIES["Judgement"]),
     "Sorting": {"reason": "It asks for a reply.", "label": "action-required"},
     "Draft": _draft,

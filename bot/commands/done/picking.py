@@ -20,9 +20,13 @@ _REPLY_TOKENS = 4_000
 _MOST_REMEMBERED_IDS = 500  # about 5 KB of the check's text
 
 
-# The model's answer about one issue. No docstring, as pydantic would send it to the model.
+# The model's answer about one issue. No docstrings, as pydantic would send them to the model.
+class PickedPassage(BaseModel):
+    passage_id: str
+
+
 class CriteriaPick(BaseModel):
-    ids: list[str]
+    criteria: list[PickedPassage]
 
 
 async def for_pull(
@@ -63,7 +67,7 @@ async def _ask(ctx: Context, choice: Choice) -> tuple[str, ...] | str:
     """Return the ids that the model picks, or why it could not be asked. An answer that is unusable picks none."""
 
     async def faults(answer: CriteriaPick) -> str:
-        return choice.faults(answer.ids)
+        return choice.faults(_ids(answer))
 
     passages = prompt(__package__, "passages", passages=choice.passages)
     brief = Brief(prompt(__package__, "pick_system"), passages, reply_tokens=_REPLY_TOKENS)
@@ -76,7 +80,11 @@ async def _ask(ctx: Context, choice: Choice) -> tuple[str, ...] | str:
     if isinstance(answer, Failure):
         was_paid_for = ctx.agents.budget.share_used > share and not ctx.agents.outage
         return () if was_paid_for else f"{answer.cause}."
-    return () if choice.faults(answer.ids) else tuple(dict.fromkeys(answer.ids))
+    return () if choice.faults(_ids(answer)) else _ids(answer)
+
+
+def _ids(answer: CriteriaPick) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(picked.passage_id.strip().lower() for picked in answer.criteria))
 
 
 def _picked(choice: Choice, ids: tuple[str, ...] | str) -> Picked:

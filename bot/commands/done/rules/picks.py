@@ -9,6 +9,7 @@ from bot.errors import UsageError
 from bot.formats import passages
 from bot.formats.criteria import scenarios
 from bot.formats.passages import Passage
+from bot.formats.passages.words import is_label
 from bot.text.markers import digest
 
 MOST_PICKED = 30
@@ -80,4 +81,9 @@ class Picked:
 
 
 def _words(passage: Passage) -> str:
-    return " ".join(_NUMBER.sub("", passage.text).split())
+    """Return a passage as one line. A table's row, or the end of a sentence, is given what it needs to make sense."""
+    text = " ".join(_NUMBER.sub("", passage.text).split())
+    if " | " in passage.lead:
+        return f"{text} ({passage.lead})"
+    is_fragment = passage.lead.endswith(":") and text[:1].islower() and not is_label(passage.lead)
+    return f"{passage.lead} {text}" if is_fragment and not scenarios.step(text) else text
