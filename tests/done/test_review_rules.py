@@ -202,7 +202,10 @@ def test_a_waiver_from_the_first_release_still_holds(file, kind, message):
 
 def test_what_is_lost_is_a_fault_for_ship_whatever_its_kind():
     deleted = change("test/cart_test.cpp", "TEST(Cart, Adds) {\n  EXPECT_EQ(total(1), 1);\n}\n", None)
-    assert [len(inspect([one], Done()).faults) for one in (deleted, LOOSENED.change)] == [1, 1]
+    changed = edited(PY_TEST, "== 90", "== 80")
+    renamed_too = changed.but(after=changed.after.replace("test_discount", "test_a_fifth_off"))
+    cases = (deleted, LOOSENED.change, renamed_too, changed)
+    assert [len(inspect([one], Done()).faults) for one in cases] == [1, 1, 1, 0]
 
 
 def test_the_marker_keeps_every_account_however_long_their_words_are():

@@ -35,6 +35,12 @@ def _probes(call):
     return {"should_trigger": [f"Help with {name}"], "near_misses": [f"Avoid {name}"]}
 
 
+def _accounting(call):
+    numbers = [int(number) for number in re.findall(r"\d+", call.task.partition(".")[0])]
+    entry = {"numbers": numbers, "reason": "Nothing shows why.", "account": "cannot-tell"}
+    return {"accounts": [entry | {"path": "", "quote": "", "line": 0}], "unlisted": []}
+
+
 REPLIES = {
     "Report": {"brief": "The queue is in shop/jobs.py."},
     "Opening": lambda call: next(debate.OPENINGS[seat] for seat, words in debate.SEATS.items() if words in call.task),
@@ -47,6 +53,7 @@ REPLIES = {
     "Judgement": {"evidence": [QUOTE], "explanation": "It divides by five.", "status": "met"},
     "CriteriaPick": {"criteria": []},
     "Judgements": lambda call: for_each_criterion(call, lambda text: REPLIES["Judgement"]),
+    "Accounting": _accounting,
     "Sorting": {"reason": "It asks for a reply.", "label": "action-required"},
     "Draft": _draft,
     "Probes": _probes,

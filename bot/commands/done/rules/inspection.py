@@ -1,8 +1,9 @@
 """The rules that need nothing but a change's files, for those who go on to run its tests."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from bot.commands.done.alterations import Alteration
 from bot.commands.done.rules import evaluate
 from bot.commands.done.rules.logic import may_change_logic
 from bot.commands.done.rules.unknowns import is_too_nested
@@ -20,17 +21,11 @@ def inspect(files: Sequence[File], config: Done) -> Inspection:
     """Apply the rules that need only the files, and find the tests that a red-green proof must run."""
     static = Rules(criteria="off", ci="off", logic_needs_tests="off", weakening=config.rules.weakening)
     result = evaluate(Snapshot(files), config.model_copy(update={"rules": static}))
-    findings = result.findings
-    unsure = {"config-loosened", *(_LOSSES if config.rules.weakening != "warn" else ())}
-    # No reviewer accounts for a lost check here, so it is a fault whatever its kind.
-    lost = {row.alteration.message for row in result.alterations if row.alteration.weight == "lost"}
-    lost = lost if config.rules.weakening != "warn" else set()
-    said = {f"{found.message} (`{found.path}`)": found for found in findings}
-    faults = [
-        text
-        for text, found in said.items()
-        if found.severity == "block" or found.kind in unsure or found.message in lost
-    ]
+    said = {f"{found.message} (`{found.path}`)": found for found in result.findings}
+    faults = [text for text, found in said.items() if found.severity == "block" or found.kind == "config-loosened"]
+    if config.rules.weakening != "warn":
+        unreviewed = _losses(files, [row.alteration for row in result.alterations])
+        faults = list(dict.fromkeys([*faults, *(f"{found.message} (`{found.path}`)" for found in unreviewed)]))
     minified = (file.path for file in files if file.unread == "minified")
     faults += [f"`{path}` has minified code, which the rules cannot read." for path in minified]
     faults += [
@@ -52,6 +47,16 @@ def inspect(files: Sequence[File], config: Done) -> Inspection:
         old_inline_tests=_old_inline_tests(files),
         new_tests=tuple(dict.fromkeys(test.name for test in tests)),
     )
+
+
+def _losses(files: Sequence[File], alterations: Sequence[Alteration]) -> Iterator[Alteration]:
+    """Yield the alterations that may have cost a check. With no reviewer to account for them, each is a fault."""
+    old_names = {test.name for file in files for test in file.before.tests}
+    for found in alterations:
+        is_loss = found.weight == "lost" or (found.weight == "changed" and found.kind in _LOSSES)
+        is_replaced = found.subject == "assertion" and (found.kind in _LOSSES or found.name not in old_names)
+        if is_loss or is_replaced:
+            yield found
 
 
 def _inline_tests(files: Sequence[File]) -> dict[str, str]:
