@@ -1,6 +1,6 @@
 """What the alterations of the tests come to, with the reviewer's accounts or without."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from bot.analysis.proof import Proof
@@ -8,7 +8,7 @@ from bot.commands.done.alterations import Alteration
 from bot.commands.done.review import MOST_REVIEWED, Account, Accounted, Review
 from bot.commands.done.rules import behaviours, special_cases
 from bot.commands.done.rules.released_waivers import ReleasedWaivers
-from bot.commands.done.snapshot import Finding, Gap, PullRequest, Snapshot
+from bot.commands.done.snapshot import File, Finding, Gap, PullRequest, Snapshot
 from bot.text.markers import digest
 from bot.text.templates import counted
 
@@ -44,7 +44,7 @@ def reckon(snapshot: Snapshot, certain: Sequence[Finding], of_tests: Sequence[Al
             raised.append(finding.but(covers=covers))
             if row.alteration.weight == "lost" and finding.severity == "warn" and not pull.consent_to(covers):
                 unsettled.add(covers)
-    raised += _unlisted(review, [*certain, *raised])
+    raised += _unlisted(review, [*certain, *raised], files)
     gaps = (_gap(len(unsettled), snapshot),) if unsettled else ()
     return Reckoning(tuple(accounted), tuple(dict.fromkeys(raised)), gaps, tuple(_notes(snapshot, accounted)))
 
@@ -88,7 +88,7 @@ def _finding(alteration: Alteration, account: Account | None) -> Finding | None:
     )
 
 
-def _unlisted(review: Review, raised: Sequence[Finding]) -> list[Finding]:
+def _unlisted(review: Review, raised: Sequence[Finding], files: Mapping[str, File]) -> list[Finding]:
     """Return a finding for each weakening that only the reviewer saw, unless its place is already blocked."""
     blocked = [(finding.path, finding.line or 1) for finding in raised if finding.severity == "block"]
     return [
@@ -98,6 +98,7 @@ def _unlisted(review: Review, raised: Sequence[Finding]) -> list[Finding]:
             path=found.quote.path,
             line=found.quote.line,
             message=f"The reviewer found that the tests were weakened. {found.reason}".strip(),
+            covers=digest(found.kind, found.quote.text, (file := files.get(found.quote.path)) and file.patch_id),
         )
         for found in review.unlisted
         if not any(
