@@ -1,4 +1,4 @@
-"""What judging criteria costs, beside an earlier checkout: `python -m benchmarks.judging FOLDER`.
+"""What the judge and the reviewer cost, beside an earlier checkout: `python -m benchmarks.judging FOLDER`.
 
 Both run `wardmote done` against the stand-in for the Messages API, so the billing is simulated.
 """
@@ -7,6 +7,7 @@ import json
 import subprocess
 import sys
 import tempfile
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,8 @@ _FUNCTION = """def fee_{0}(amount: int, rate: int) -> int:
 
 
 """
+_TEST = "def test_fee_{0}():\n    assert fees.fee_{0}(999, 250) == {1}\n\n\n"
+_ALTERED = 3
 _DIFFS = {"18 lines": 3, "600 lines": 100}
 
 
@@ -38,19 +41,31 @@ def _judgement(call: Call) -> dict[str, Any]:
     return {"evidence": evidence, **unused, "explanation": _EXPLANATION, "status": "met"}
 
 
+def _accounting() -> dict[str, Any]:
+    """Return an account of each altered test, with no two sharing an entry."""
+    said = {"reason": "The issue asks for the fee to be rounded down, so 24.975 is now 24.", "account": "intended"}
+    quote = {"path": "issue", "quote": "rounds the fee down to whole cents", "line": 0}
+    return {"accounts": [{"numbers": [number + 1]} | said | quote for number in range(_ALTERED)], "unlisted": []}
+
+
 def _reply(call: Call) -> Scripted:
+    if call.kind == "Accounting":
+        return Scripted(call.kind, _accounting())
     if call.kind == "Judgements":
         return Scripted(call.kind, for_each_criterion(call, lambda text: _judgement(call)))
     return Scripted(call.kind, _judgement(call))
 
 
-def _prepare(folder: Path, functions: int, criteria: int) -> None:
+def _prepare(folder: Path, functions: int, criteria: int, altered: int) -> None:
     (folder / "shop/.github").mkdir(parents=True)
     (folder / "shop/.github/wardmote.yml").write_text("verify: {test: pytest, typecheck: mypy}\n")
+    tests = folder / "shop/test_fees.py"
+    tests.write_text("".join(_TEST.format(number, 25) for number in range(altered)))
     for command in ("init -qb main", "add .", "commit -qm Start"):
         git = ["git", "-c", "user.name=A", "-c", "user.email=a@example.com", *command.split()]
         subprocess.run(git, cwd=folder / "shop", check=True)
     (folder / "shop/fees.py").write_text("".join(map(_FUNCTION.format, range(functions))))
+    tests.write_text("".join(_TEST.format(number, 24) for number in range(altered)))
     listed = "".join(f"- [ ] {_CRITERION.format(number)}\n" for number in range(criteria))
     (folder / "issue.md").write_text(f"# Show fees\n\n{_STORY}\n\n## Acceptance criteria\n\n{listed}")
 
@@ -71,6 +86,8 @@ def _billed(source: Path, folder: Path) -> float:
         )
         if not ran.stdout or {criterion["status"] for criterion in json.loads(ran.stdout)["criteria"]} != {"met"}:
             raise RuntimeError(f"{source} did not judge every criterion: {ran.stdout}{ran.stderr}")
+        if any(row["account"]["status"] != "intended" for row in json.loads(ran.stdout).get("alterations", [])):
+            raise RuntimeError(f"{source} did not account for every alteration: {ran.stdout}")
         return sum(map(_cost, claude.calls))
 
 
@@ -85,12 +102,13 @@ def _cost(call: Call) -> float:
 def main() -> None:
     if not sys.argv[1:] or not (earlier := Path(sys.argv[1]).absolute()).joinpath("bot").is_dir():
         sys.exit("Name a checkout to compare with, such as one from `git worktree add ../earlier 7d0eb7c`.")
-    for size, functions in _DIFFS.items():
+    for altered, (size, functions) in product((0, _ALTERED), _DIFFS.items()):
         for criteria in (1, 4, 10):
             with tempfile.TemporaryDirectory() as name:
-                _prepare(Path(name), functions, criteria)
+                _prepare(Path(name), functions, criteria, altered)
                 now, then = (_billed(source, Path(name)) for source in (Path(__file__).parents[1], earlier))
-            print(Row(f"{size}, criteria: {criteria}", f"{now:,.0f}", f"{then:,.0f}", now / then, 1.5), flush=True)
+            measure = f"{size}, criteria: {criteria}, altered tests: {altered}"
+            print(Row(measure, f"{now:,.0f}", f"{then:,.0f}", now / then, 1.5), flush=True)
 
 
 if __name__ == "__main__":

@@ -236,7 +236,7 @@ def test_the_bases_tests_run_on_the_new_code_and_those_that_fail_go_to_the_revie
         "quote": "",
         "line": 0,
     }
-    shop.claude.expect("Accounting", {"accounts": [weakened], "unlisted": []})
+    shop.claude.expect("Accounting", {"accounts": [weakened], "unlisted": []}, times=2)
     report = prove(shop, checkout, files)
     assert [(test["name"], test["now"]) for test in report["proof"]["altered"]] == [("test_total", "fails")]
     assert {found["kind"] for found in report["findings"] if found["severity"] == "block"} == {

@@ -36,7 +36,7 @@ def _probes(call):
 
 
 def _accounting(call):
-    numbers = [int(number) for number in re.findall(r"\d+", call.task.partition(".")[0])]
+    numbers = [int(number) for number in re.findall(r"\d+", re.search(r"Account for [^.]+", call.task)[0])]
     entry = {"numbers": numbers, "reason": "Nothing shows why.", "account": "cannot-tell"}
     return {"accounts": [entry | {"path": "", "quote": "", "line": 0}], "unlisted": []}
 

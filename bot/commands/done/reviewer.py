@@ -1,9 +1,12 @@
-"""A model accounts for the alterations of the tests. Its "kept" and "intended" count only with a verified quote."""
+"""A model accounts for the alterations of the tests: from the diff, and with tools where it doubts or would block.
 
-from collections.abc import Sequence
+Its "kept" and "intended" count only with a quote that code has verified.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BeforeValidator, Field
 
@@ -18,6 +21,8 @@ from bot.commands.done.review import Account, Quote, Review, Status, Weakening
 from bot.commands.done.rules import account_quotes, review_material
 from bot.commands.done.rules.account_quotes import Claim
 from bot.domain import Change, Reply
+from bot.errors import OverBudget
+from bot.services.models.interface import can_use_tools
 from bot.services.processes.changes import apply_rules, apply_to_all
 from bot.text.context import estimate_tokens
 from bot.text.secrets import redact
@@ -56,6 +61,22 @@ class Accounting(Reply):
     unlisted: list[Unlisted] = Field(default_factory=list)
 
 
+class _Round(NamedTuple):
+    """A request for accounts of some of the `listed` alterations, which are numbered from 1."""
+
+    listed: Sequence[Alteration]
+    numbers: list[int]
+    wants_unlisted: bool = False
+    may_look_later: bool = False
+    earlier: Mapping[int, Account] | None = None
+    """What the first reading made of them, if this is the look with tools."""
+
+    @property
+    def task(self) -> str:
+        subjects = {self.listed[number - 1].subject for number in self.numbers}
+        return prompt(__package__, "accounts", subjects=subjects, **self._asdict())
+
+
 @dataclass(frozen=True)
 class Reviewer:
     """The reviewer of one change. `code` is the repository with the change made."""
@@ -71,31 +92,56 @@ class Reviewer:
         model = self.ctx.agents.model
         listed = alterations[: max(1, model.window // 4 // _TOKENS_AN_ALTERATION)]
         wanted = [number for number, found in enumerate(listed, 1) if found.key not in known.accounts]
-        batches = [wanted[start : start + _IN_A_CONVERSATION] for start in range(0, len(wanted), _IN_A_CONVERSATION)]
         review = known.but(shortfall="the model's context has no room for more." if alterations[len(listed) :] else "")
-        if not batches:
+        if not wanted:
             return review
         await self.ctx.progress("Reviewing the changes to the tests")
+        brief, can_look = await self._brief(listed), can_use_tools(model)
+        first = _Round(listed, wanted, wants_unlisted=not known.accounts, may_look_later=can_look)
+        review, still_open = await self._hold(first, brief, review)
+        if not (still_open and can_look):
+            return review
+        # A "cannot tell" is dropped, so that it is not remembered if the look fails.
+        earlier = {number: review.accounts[listed[number - 1].key] for number in still_open}
+        unknown = {listed[number - 1].key for number, account in earlier.items() if account.status == "cannot-tell"}
+        review = review.but(accounts={key: account for key, account in review.accounts.items() if key not in unknown})
+        try:
+            return (await self._hold(_Round(listed, still_open, earlier=earlier), brief, review))[0]
+        except OverBudget as error:
+            return review.but(shortfall=str(error))
+
+    async def _hold(self, round_: _Round, brief: Brief, review: Review) -> tuple[Review, list[int]]:
+        """Return the review with this round's answers, and the numbers that the model called weakened or left open."""
+        model, numbers = self.ctx.agents.model, round_.numbers
+        batches = [
+            round_._replace(
+                numbers=numbers[start : start + _IN_A_CONVERSATION], wants_unlisted=round_.wants_unlisted and not start
+            )
+            for start in range(0, len(numbers), _IN_A_CONVERSATION)
+        ]
         agents = [Agent(model) for _ in batches]
         inquiries = [
-            Inquiry(_task(listed, batch, batch[0] == 1), partial(self._faults, listed, batch), agent)
+            Inquiry(batch.task, partial(self._faults, batch), agent)
             for batch, agent in zip(batches, agents, strict=True)
         ]
-        tools = [t for t in read_only(self.code, self.ctx.step, window=model.window) if t.name in _TOOLS]
-        brief = await self._brief(listed)
+        offered = read_only(self.code, self.ctx.step, window=model.window) if round_.earlier else []
+        tools = [tool for tool in offered if tool.name in _TOOLS]
         outcomes = await investigate_each(self.ctx.agents, Accounting, brief, inquiries, tools, _ALLOWANCE)
+        still_open = []
         for batch, agent, outcome in zip(batches, agents, outcomes, strict=True):
             if isinstance(outcome.answer, Failure):
                 review = review.but(shortfall=f"{outcome.answer.cause}.")
                 continue
-            answered, _ = await self._checked(listed, batch, outcome.answer)
+            answered, _ = await self._checked(batch, outcome.answer)
             fallback = self.ctx.agents.fallback_of(agent)
             review = review.but(
                 accounts=review.accounts | answered.accounts,
-                unlisted=answered.unlisted if batch[0] == 1 and not known.accounts else review.unlisted,
+                unlisted=(*review.unlisted, *answered.unlisted),
                 note=outcome.note or (f"{fallback}." if fallback else review.note),
             )
-        return review
+            unquoted = {number for entry in outcome.answer.accounts if not _claim(entry) for number in entry.numbers}
+            still_open += [number for number in batch.numbers if number in unquoted]
+        return review, still_open
 
     async def _brief(self, listed: Sequence[Alteration]) -> Brief:
         system, window = prompt(__package__, "reviewer"), self.ctx.agents.model.window
@@ -107,17 +153,16 @@ class Reviewer:
         )
         return Brief(system, redact(shared), reply_tokens=8_000 + 100 * min(len(listed), _IN_A_CONVERSATION))
 
-    async def _faults(self, listed: Sequence[Alteration], batch: list[int], answer: Accounting) -> str:
+    async def _faults(self, round_: _Round, answer: Accounting) -> str:
         """Return the words that ask for a repair, if an account is missing or a quote does not count."""
-        _, faults = await self._checked(listed, batch, answer)
+        _, faults = await self._checked(round_, answer)
         return prompt(__package__, "unaccounted", faults=faults) if faults else ""
 
-    async def _checked(
-        self, listed: Sequence[Alteration], batch: list[int], answer: Accounting
-    ) -> tuple[Review, list[tuple[str, str]]]:
+    async def _checked(self, round_: _Round, answer: Accounting) -> tuple[Review, list[tuple[str, str]]]:
         """Return what stands of an answer, and each thing in it that does not, with the cause."""
+        listed, batch = round_.listed, round_.numbers
         entries = [entry for entry in answer.accounts if set(entry.numbers) & set(batch)]
-        others = answer.unlisted[:_MOST_UNLISTED] if batch[0] == 1 else []
+        others = answer.unlisted[:_MOST_UNLISTED] if round_.wants_unlisted else []
         quotes = await self._verified([*filter(None, map(_claim, entries)), *map(_claim_of_weakening, others)], listed)
         accounts: dict[int, Account] = {}
         faults = []
@@ -169,11 +214,6 @@ class Reviewer:
         altered = {alteration.path for alteration in listed if alteration.subject != "source"}
         lines = await apply_rules(account_quotes.verify, quoted, named, altered, author=self.author)
         return found | dict(zip(of_files, lines, strict=True))
-
-
-def _task(listed: Sequence[Alteration], batch: list[int], wants_unlisted: bool) -> str:
-    subjects = {listed[number - 1].subject for number in batch}
-    return prompt(__package__, "accounts", numbers=batch, subjects=subjects, wants_unlisted=wants_unlisted)
 
 
 def _claim(entry: Entry) -> Claim | None:
