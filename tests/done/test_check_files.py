@@ -65,9 +65,9 @@ def test_a_file_that_would_take_minutes_to_parse_is_named_and_the_others_are_sti
     monkeypatch.setattr("bot.services.processes.changes._FIRST_SECONDS", 1)
     monkeypatch.setattr("bot.services.processes.changes._SECONDS_A_CHARACTER", 0)
     gate.open(SKIP | {"shop/slow.py": "tax = amount // 5\n" + UNPARSEABLE[:30_000]}, "Closes #2")
-    gate.judged(evidence=[{"path": "./shop/slow.py", "line": 1, "quote": "tax = amount // 5"}])
+    gate.judged(evidence=[{"path": "./shop/slow.py", "line": 1, "quote": "tax = amount // 5"}], times=2)
     assert gate.hear() == "failure"
-    assert "its quote cannot be checked, as `shop/slow.py` is too costly to parse." in gate.summary
+    assert "Its quote cannot be checked, as `shop/slow.py` is too costly to parse." in gate.summary
     assert "`shop/slow.py` could not be read, as it is too costly to parse." in gate.summary
     assert ("is skipped by" in gate.summary, gate.summary.count("could not be read")) == (True, 1)
     gate.skim()
