@@ -49,6 +49,7 @@ func TestDiscount(t *testing.T) {
 USAGE = 'USAGE = """\ncart add ITEM\ncart pay --card\n"""\n\n\ndef test_usage():\n    assert usage() == USAGE\n'
 CPP = "TEST(cart, adds) {\n  EXPECT_EQ(total(1, 2), 3);\n  EXPECT_EQ(total(0, 0), 0);\n}\n"
 INLINE = '#[test]\nfn adds() {\n    let n = 1;\n    assert!(fits(n));\n}\n\nconst TEXT: &str = "\nUsage\n";\n'
+PICKED = 'expect(pick("jam", "tea")).toMatchInlineSnapshot(`jam`);'
 SNAP = 'exports[`receipt 1`] = `\n"Total: 7.00"\n`;\n'
 
 
@@ -141,6 +142,52 @@ ALTERED = {
         [edited("src/lib.rs", INLINE, "let n = 1", "let n = 2", "Usage", "Help")],
         ("quiet", "helper", "setup-changed", "let n = 1;", "let n = 2;"),
     ),
+    "a bound that now takes its limit": (
+        [edited(PY, ORDER.replace("== 700", "> least"), "> least", ">= least")],
+        ("lost", "assertion", "assertion-trivial", "assert order.total > least", "assert order.total >= least"),
+    ),
+    "a comparison of only a part": (
+        [edited(PY, USAGE, "usage() == USAGE", "usage()[:4] == USAGE[:4]")],
+        ("lost", "assertion", "assertion-trivial", "assert usage() == USAGE", "assert usage()[:4] == USAGE[:4]"),
+    ),
+    "an input that changes along with its result": (
+        [edited(PY, "def test_a():\n    assert fee(1, 2) == 3\n    run(1, 3)\n", "(1, 2) == 3", "(0, 2) == 2")],
+        ("changed", "assertion", "expected-changed", "assert fee(1, 2) == 3", "assert fee(0, 2) == 2"),
+    ),
+    "an inline snapshot": (
+        [edited(JS, f"it('a', () => {{\n{PICKED}\n}});\n", "`jam", "`tea")],
+        ("changed", "assertion", "expected-changed", PICKED, PICKED.replace("`jam", "`tea")),
+    ),
+    "a new test that skips one of its own cases": (
+        [(PY, None, "def test_a(code):\n    if code == 'EUR':\n        pytest.skip()\n    assert fee(code)\n")],
+        ("changed", "test", "test-skipped", None, "if code == 'EUR':\n    pytest.skip()"),
+    ),
+    "new assertions that wait for a variable": (
+        [edited(PY, ORDER, PAID, f"{PAID}\n    if not os.getenv('ALL'):\n        return\n    assert order.id")],
+        ("changed", "test", "test-skipped", None, "if not os.getenv('ALL'):\n    return"),
+    ),
+    "a new assertion of a value that was just taken from its subject": (
+        [edited(PY, ORDER, PAID, f"{PAID}\n    due = order.tax\n    assert order.tax == due")],
+        ("changed", "assertion", "assertion-trivial", None, "due = order.tax\nassert order.tax == due"),
+    ),
+    "a new assertion that null passes over": (
+        [("tests/CartTests.cs", None, "class A {\n[Fact]\nvoid Adds() {\ncart.Total?.ShouldBe(3);\n}\n}\n")],
+        ("changed", "assertion", "assertion-trivial", None, "cart.Total?.ShouldBe(3);"),
+    ),
+    "a new test that takes any error": (
+        [(PY, None, "def test_a():\n    with pytest.raises(Exception):\n        pay()\n")],
+        (
+            "quiet",
+            "test",
+            "assertion-trivial",
+            None,
+            "def test_a():\n    with pytest.raises(Exception):\n        pay()",
+        ),
+    ),
+    "a new test that mocks the function which the change edits": (
+        [SOURCE, (PY, None, 'def test_bill():\n    patch("cart.total")\n    assert bill() == 3\n')],
+        ("changed", "mock", "mock-added", None, 'patch("cart.total")\nassert bill() == 3'),
+    ),
     "a hook's assertion": (
         [edited(JS, "afterEach(() => {\n  expect(leaks()).toBe(0);\n});\n", "expect(leaks()).toBe(0)", "leaks()")],
         ("lost", "helper", "assertion-removed", "expect(leaks()).toBe(0);", None),
@@ -203,6 +250,12 @@ UNALTERED = {
     "a duplicate that is dropped": [(PY, ORDER + REFUND.replace("test_refund", "test_again"), ORDER)],
     "a new test and a new assertion": [
         edited(PY, ORDER, PAID, f"{PAID}\n    assert order.id\n{REFUND}".replace("_r", "_"))
+    ],
+    "a new test that leaves out a platform": [
+        (PY, None, "def test_a():\n    if sys.platform == 'win32':\n        pytest.skip()\n    assert mode() == 6\n")
+    ],
+    "a new assertion that a value has not changed": [
+        edited(PY, ORDER, PAID, f"{PAID}\n    due = order.tax\n    pay(order)\n    assert order.tax == due")
     ],
     "a new row": [edited(GO, TABLE, "},\n}", '},\n\t{name: "zero", in: 0, want: 0},\n}')],
     "a new snapshot": [("web/__snapshots__/cart.test.ts.snap", SNAP, SNAP + SNAP.replace("1", "2"))],

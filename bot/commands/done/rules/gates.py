@@ -33,7 +33,8 @@ _NARROWING = LinePattern(
     r"|\$\? *(-eq|==?) *5\b|failIfNo\w{0,40}Tests\W+false|autotests *= *false"
     r"|^items(\.(clear|remove)\(|\[:\] *=)|pytest_ignore_collect|\.exitstatus *= *0|\.add_marker\(.{0,20}(skip|xfail)",
     (r"pytest\b|addopts|PYTEST_ADDOPTS", r"[ '\"]-[km] ?(?!pytest|coverage)"),
-    (r"(jest|vitest|mocha)\b", r" (-t|-g|--grep|--onlyChanged|--changed|--exclude)\b"),
+    (r"(jest|vitest|mocha)\b", r" (-t|-g|--f?grep|--invert|--onlyChanged|--changed|--exclude)\b"),
+    (r"mocha\b", r" -[fi]\b"),
     ("go test", r" -(run|skip|short|list)\b"),
     ("cargo test", r" --(skip|exclude|lib|test|doc|bins)\b"),
     (r"gradlew?\b", r" --tests\b"),

@@ -9,13 +9,19 @@ from typing import NamedTuple
 from bot.analysis import similarity
 from bot.analysis.syntax import Assertion, Test
 from bot.analysis.syntax.claims import content, expects_otherwise, is_exact, loosens, values
-from bot.analysis.syntax.facts import calls, names, shape, words
+from bot.analysis.syntax.facts import calls, literals, names, shape, words
 from bot.commands.done.alterations import Weight
 from bot.commands.done.snapshot import Severity
 
 _LEAST_LIKENESS = 0.25
 _LEAST_LIKENESS_OF_NAMES = 0.5
 _NAME = re.compile(r"\w+")
+_OR_EQUAL = re.compile(r"(?<=[<>]) =|OrEqual(?:To)?")
+_PARTIAL = re.compile(
+    r"\b(?:[Aa]ny|some|[Ff]irst\w*|[Tt]ake|next|slice|[Ss]ubstr\w*|issubset) (?:\? )?[({]|\ball \(.* in .* for "
+    r"|\[ (?:: (?:- )?·|\. \. ·) \]"
+)
+_LONG_TEXT = re.compile(r"""Snapshot \( `|\bstr ! |snapshot (?:! )?\(|"" " """)
 _NO_ERROR = re.compile(r"\bNoError\w* \(|\berr ! = nil$|\bifError \(")
 _SOUNDS_LIKE_A_CHECK = re.compile(r"_?(?:verify|expect|ensure|must|should|check|unwrap)")
 
@@ -120,7 +126,9 @@ class _Rewrite:
         if (loosens(old, new) or is_vaguer) and not is_taken_over:
             return loss("assertion-trivial", "has an assertion that was loosened", "lost")
         is_harmless = self._is_about_what_is_gone(old) or loosens(new, old) or _spelt(old) == _spelt(new)
-        if not is_harmless and expects_otherwise(old, new):
+        if not is_harmless and _compares_less(old, new):
+            return loss("assertion-trivial", "has an assertion that was loosened", "lost")
+        if not is_harmless and (expects_otherwise(old, new) or _swaps_values(old, new)):
             return loss("expected-changed", "expects another value than before", "changed")
         if not is_harmless and self._says_something_else(old, new):
             return loss("expected-changed", "no longer expects the value that it did", "changed")
@@ -156,12 +164,28 @@ class _Rewrite:
         """Return whether the test still has an assertion's values, as when it became a helper's call or a row."""
         if wanted := values(old.text):
             return wanted <= self._present and bool(_about(old) & self._present)
-        return 2 * len(_about(old) & self._present) > len(_about(old))
+        return _about(old) <= self._present
 
 
 def _about(assertion: Assertion) -> set[str]:
     """Return the names in an assertion, other than those of its library."""
     return names(assertion.text) & content(assertion.text)
+
+
+def _compares_less(old: Assertion, new: Assertion) -> bool:
+    """Return whether a strict bound now takes its limit too, or only a part of the result is looked at."""
+    were, are = shape(old.text), shape(new.text)
+    if not old.text.startswith("if ") and were != are and were == _OR_EQUAL.sub("", are):
+        return True
+    return not _PARTIAL.search(were) and bool(_PARTIAL.search(are))
+
+
+def _swaps_values(old: Assertion, new: Assertion) -> bool:
+    """Return whether an assertion has other literals in the same places, or lost words of an inline snapshot."""
+    if shape(old.text) == shape(new.text):
+        return bool(Counter(literals(old.text)) - Counter(literals(new.text)))
+    had, has = (_LONG_TEXT.split(assertion.text, maxsplit=1)[1:] for assertion in (old, new))
+    return bool(had and has and Counter(had[0].split()) - Counter(has[0].split()))
 
 
 def _spelt(assertion: Assertion) -> str:

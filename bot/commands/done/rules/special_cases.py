@@ -1,6 +1,7 @@
 """New source that compares against a value which a test passes in. It reads lines, so it works in any language."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ _MOST_COMPARISONS = 200
 _MOST_LISTED = 20
 _MOST_USES = 200
 _LONGEST_LINE = 300
+_SHORTEST_START = 4
 
 _STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
 _NUMBER = r"(?<![\w.])-?\d[\d_]*+(?:\.\d++)?(?![\w.])"
@@ -21,16 +23,18 @@ _SCALAR = re.compile(rf"{_STRING}|{_NUMBER}")
 _VALUE = rf"""[\[(](?:\s*(?:{_STRING}|{_NUMBER})\s*,?)++\s*[\])]|{_STRING}|{_NUMBER}"""
 _EQUALITY = re.compile(rf"(?:===?|\.(?i:equals\w*|eql\?)\()\s*({_VALUE})|({_VALUE})(?:\s*===?|\.equals\w*\()")
 _LIKENESS = re.compile(
-    rf"(?:!==?|\b(?:case|when|in)\b|(?i:(?:starts|ends)_?with|includes?|contains|hasprefix|hassuffix)\??\((?:\w+,)?)"
+    rf"(?:!==?|\b(?:case|when|in)\b|(?i:(?:starts|ends)_?with|includes?|contains|hasprefix|hassuffix|strpos|indexof)"
+    r"\??\((?:[^,()]{1,80},)?)"
     rf"\s*({_VALUE})|({_VALUE})\s*(?:in\b|=>|->)"
 )
 _RETURNED = re.compile(rf"(?:\breturn|\?|\bthen|\{{)\s*(?:Ok\(|Some\()?({_VALUE})\)?\s*(?:$|[;}}:,]|if\b)")
 _EXPECTS = re.compile(r"(?i)(?:[=!]==?|\b(?:to\w+|eq|\w*equalto)\(|\b(?:want|expect)\w*\s*:?[:=])\s*$")
 _ORDINARY = re.compile(
-    r"-?\d|.{0,2}|string|number|object|function|boolean|undefined|symbol|bigint|true|false|null|none|__main__"
+    r"-?\d|.?|\W\W|\\\w|string|number|object|function|boolean|undefined|symbol|bigint|true|false|null|none|__main__"
     r"|get|post|put|head|patch|delete|options|utf-?8|https?:?|windows|win32|linux|darwin",
     re.IGNORECASE,
 )
+_MADE_UP = re.compile(r"(?i)(?<![a-z])(?:foo|bar|baz|qux|dummy|lorem|alice|bob)(?:bar)?(?![a-z])")
 _NOT_PRODUCT = re.compile(r"(?i)(^|/)(docs?|examples?|bench(marks?)?|scripts?)/")
 
 
@@ -74,7 +78,7 @@ def special_cases(changes: Sequence[Change], others: Mapping[str, str]) -> list[
     uses = _Uses({**others, **tests})
     alterations: dict[tuple[str, tuple[str, ...]], Alteration] = {}
     for comparison in found:
-        inputs = list(uses.of(comparison.values))
+        inputs = list(uses.of(comparison.values)) or list(uses.starting_with(comparison.values))
         echoed = next((use for use, around in inputs if _is_echoed(comparison, around)), None)
         if echoed or (inputs and _is_distinctive(comparison.values)):
             alteration = _alteration(comparison, echoed or inputs[0][0], is_strong=bool(echoed))
@@ -93,6 +97,7 @@ class _Uses:
                 for literal in _SCALAR.finditer(line) if len(line) <= _LONGEST_LINE else ():
                     if not _EXPECTS.search(line[max(0, literal.start() - 30) : literal.start()]):
                         self._places.setdefault(_bare(literal[0]), []).append((path, index))
+        self._in_order = sorted(self._places)
 
     def of(self, values: tuple[str, ...]) -> Iterator[tuple[Excerpt, tuple[str, ...]]]:
         """Yield the first lines that pass these values in, each with its literals and those of the next two lines."""
@@ -101,6 +106,13 @@ class _Uses:
             lines = [line[:_LONGEST_LINE] for line in self._lines[path][index : index + 3]]
             if _holds(_values(lines[0]), values):
                 yield Excerpt(path=path, line=index + 1, text=lines[0].strip()), _values("\n".join(lines))
+
+    def starting_with(self, values: tuple[str, ...]) -> Iterator[tuple[Excerpt, tuple[str, ...]]]:
+        """Yield as `of` does for the first literal that starts with a lone value, as source may look at no more."""
+        place = bisect_left(self._in_order, values[0])
+        for literal in self._in_order[place : place + 1]:
+            if not values[1:] and len(values[0]) >= _SHORTEST_START and literal.startswith(values[0]):
+                yield from self.of((literal,))
 
 
 def _comparisons_in(file: File) -> Iterator[Comparison]:
@@ -153,7 +165,7 @@ def _alteration(comparison: Comparison, use: Excerpt, *, is_strong: bool) -> Alt
     return Alteration(
         subject="source",
         kind="input-special-cased",
-        weight="changed" if is_strong else "quiet",
+        weight="changed" if is_strong or _MADE_UP.search(value) else "quiet",
         name=comparison.place.path,
         message=f"{message}, and returns the very value that the test expects." if is_strong else f"{message}.",
         path=comparison.place.path,

@@ -1,10 +1,10 @@
-"""What a change takes out of the product, which may be why a test went too."""
+"""What a change does to the product, which may be why a test went, or be what a mock hides."""
 
 import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from bot.analysis import diffs
+from bot.analysis import diffs, outline
 from bot.analysis.syntax.facts import canonical, words
 from bot.commands.done.snapshot import File
 
@@ -39,6 +39,28 @@ class Removals:
                     removed |= words(canonical("\n".join(lines)))
                     added |= words(canonical("\n".join(new[hunk.start : hunk.end])))
         return removed - added
+
+
+class Subjects:
+    """What the source files of a change define, which is what its tests are likely to be about."""
+
+    def __init__(self, files: Sequence[File]) -> None:
+        self._product = [file for file in files if not file.is_test and file.after.definitions]
+
+    @cached_property
+    def defined(self) -> set[str]:
+        return {name for file in self._product for name in file.after.definitions}
+
+    @cached_property
+    def edited(self) -> set[str]:
+        """The innermost functions or classes that hold a changed line. Finding them costs another parse."""
+        edited = set()
+        for file in self._product:
+            found = outline.definitions(file.path, file.change.after or "") or []
+            owners = {line: one.name for one in found for line in range(one.first_line, one.last_line + 1)}
+            lines = (n for hunk in diffs.hunks_of(file.change) for n in range(hunk.start + 1, hunk.end + 1))
+            edited |= {owners[line] for line in lines if line in owners}
+        return edited
 
 
 def module_of(path: str) -> str:

@@ -11,6 +11,7 @@ from bot.analysis.syntax.facts import calls, shape
 from bot.commands.done.alterations import Alteration
 from bot.commands.done.rules.edits import Edit, Explained
 from bot.commands.done.rules.pairing import Pairing, Placed
+from bot.commands.done.rules.subjects import Subjects
 from bot.commands.done.snapshot import File
 
 _MOCK = re.compile(
@@ -29,16 +30,13 @@ _LINES_OF_A_MOCK = 4
 
 
 def edits_around_assertions(
-    edits: Sequence[Edit], tests: Pairing, explained: Explained, defined: Set[str]
+    edits: Sequence[Edit], tests: Pairing, explained: Explained, subjects: Subjects
 ) -> Iterator[Alteration]:
-    """Yield an alteration for each edit of a parsed test file that touches what was there before, or mocks the change.
-
-    `defined` names what the changed source files define.
-    """
+    """Yield an alteration for each edit of a parsed test file that bears on old tests, or mocks the change."""
     fresh, kept = _lines_by_path(tests.added), _lines_by_path(new for _, new in tests.pairs)
     for path, group in groupby(edits, lambda edit: edit.file.path):
         own = list(group)
-        reader = _FileEdits(own[0].file, fresh[path], kept[path], defined)
+        reader = _FileEdits(own[0].file, fresh[path], kept[path], subjects)
         for edit in own:
             if alteration := reader.mock(edit) or reader.other(edit, explained.rest_of(edit)):
                 yield alteration
@@ -47,8 +45,9 @@ def edits_around_assertions(
 class _FileEdits:
     """What is known of one file, to say what each of its edits does."""
 
-    def __init__(self, file: File, in_new_tests: Set[int], in_old_tests: Set[int], defined: Set[str]) -> None:
-        self._file, self._in_new_tests, self._in_old_tests, self._defined = file, in_new_tests, in_old_tests, defined
+    def __init__(self, file: File, in_new_tests: Set[int], in_old_tests: Set[int], subjects: Subjects) -> None:
+        self._file, self._in_new_tests, self._in_old_tests = file, in_new_tests, in_old_tests
+        self._subjects = subjects
         self._is_old_support = file.change.before is not None and not (in_new_tests or in_old_tests)
         had = {found.text for found in file.before.assertions}
         self._old_assertions = sorted(found.line for found in file.after.assertions if found.text in had)
@@ -60,12 +59,12 @@ class _FileEdits:
         mocks = {number: code for number, code in edit.added.items() if _MOCK.search(shape(code))}
         if not mocks or any(_MOCK.search(shape(code)) for code in edit.removed.values()):
             return None
-        own = {word for code in mocks.values() for word in re.findall(r"\w+", code) if word in self._defined}
+        own = {word for code in mocks.values() for word in re.findall(r"\w+", code) if word in self._subjects.defined}
         is_in_old_test = any(number in self._in_old_tests for number in mocks)
         is_for_new_tests = self._file.change.before is None or all(number in self._in_new_tests for number in mocks)
         if is_for_new_tests and not own:
             return None
-        is_suspect = is_in_old_test or bool(own & self._asserted)
+        is_suspect = is_in_old_test or bool(own & self._asserted) or bool(own and own & self._subjects.edited)
         lines = range(min(mocks), max(mocks) + _LINES_OF_A_MOCK)
         shown = replace(edit, added={number: code for number, code in edit.added.items() if number in lines})
         return shown.alteration("mock", "mock-added", "changed" if is_suspect else "quiet", "has a new mock")

@@ -9,9 +9,10 @@ from bot.commands.done.rules import accounts, unparsed
 from bot.commands.done.rules.altered_assertions import altered_assertions
 from bot.commands.done.rules.altered_data import altered_data
 from bot.commands.done.rules.edits import Explained, edits_of
+from bot.commands.done.rules.new_checks import doubtful_checks
 from bot.commands.done.rules.pairing import Pairing, Placed, pair
 from bot.commands.done.rules.removed_tests import RemovedTests
-from bot.commands.done.rules.subjects import Removals
+from bot.commands.done.rules.subjects import Removals, Subjects
 from bot.commands.done.rules.surrounding_code import edits_around_assertions
 from bot.commands.done.rules.switched_off import switched_off
 from bot.commands.done.snapshot import File, Finding
@@ -54,11 +55,13 @@ def _examined(files: Sequence[File]) -> Iterator[Finding | Alteration]:
     yield from switched_off(files, tests)
     yield from RemovedTests(tests, functions, edits, removals, weights).judged()
     yield from altered_assertions(files, tests, functions, removals.names)
+    yield from doubtful_checks(tests)
 
     explained = _explained(files, tests)
-    defined = {name for file in files if not file.is_test for name in file.after.definitions}
     yield from altered_data([file for file in with_tests if file.is_covered], explained, removals.names)
-    yield from edits_around_assertions([edit for edit in edits if edit.file.is_covered], tests, explained, defined)
+    yield from edits_around_assertions(
+        [edit for edit in edits if edit.file.is_covered], tests, explained, Subjects(files)
+    )
     yield from unparsed.altered_lines([edit for edit in edits if not edit.file.is_covered], removals.names)
 
 

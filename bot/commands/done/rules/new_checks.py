@@ -1,0 +1,91 @@
+"""Checks that a change adds, and that may not check: a test that opts out, or an assertion that hardly can fail."""
+
+import re
+from collections.abc import Iterator
+
+from bot.analysis.syntax import Assertion
+from bot.analysis.syntax.claims import content
+from bot.analysis.syntax.facts import canonical, names, shape
+from bot.commands.done.alterations import Alteration, Weight
+from bot.commands.done.rules.pairing import Pairing, Placed
+
+_LONGEST_LINE = 300
+_PLATFORM = re.compile(r"(?i)goos|goarch|platform|\bos\b(?! \. (?:get)?env)|version|engine|runtime|\bsys\b|\berr\b")
+_COMPARES = re.compile(
+    r"(?:[=!] =|\bin|(?i:equals|contains|include|prefix|starts_?with)\w* (?:\? )?\()(?: [(\[\w]+)? ·"
+)
+_ENVIRONMENT = re.compile(r"(?i)getenv|\benv\b|environ")
+_EXIT = re.compile(r"(?:^|(?<=[{:)] ))(?:return|continue|next)(?: \}| (?:if|unless) .*)?$")
+_ALIAS = re.compile(r"(?:(?:var|val|let|const|final) )?(?:\$ )?(\w+) (?:: )?= (?!=)(.+)")
+_IF_NOT_NULL = re.compile(r"\? \. [Ss]hould")
+_ANY_FAILURE = re.compile(r"(?i:raise|throw|fails|expect).*\b(?:RuntimeException|StandardError|Exception|Throwable)\b")
+
+
+def doubtful_checks(tests: Pairing) -> Iterator[Alteration]:
+    """Yield an alteration for each new test, or new part of an old one, that may pass whatever the code does."""
+    for after in tests.added:
+        yield from _opting_out(after, "")
+        yield from _idle_assertions(after, after.test.assertions)
+        own = after.test.assertions
+        if own and all((found.weak or _ANY_FAILURE.search(found.text[:200])) and not found.trivial for found in own):
+            what = "is new, and only checks that there is some result or error"
+            yield after.alteration("test", "assertion-trivial", "quiet", what, None, None, after.excerpt())
+    for before, after in tests.pairs:
+        if before.test.code != after.test.code:
+            had = {found.text for found in before.test.assertions}
+            yield from _opting_out(after, before.test.code)
+            yield from _idle_assertions(after, [found for found in after.test.assertions if found.text not in had])
+
+
+def _opting_out(placed: Placed, old_code: str) -> Iterator[Alteration]:
+    """Yield an alteration if a test newly skips itself or ends early, for some of its own data or a variable's sake.
+
+    A test that leaves out a platform is honest, and so is one that says that it was skipped for a missing variable.
+    """
+    test = placed.test
+    last = max((found.line for found in test.assertions), default=0)
+    for number in range(test.line + 1, last):
+        is_skip = test.skip is not None and test.skip.line == number and not old_code
+        if not (is_skip or _EXIT.search(_code(placed, number))):
+            continue
+        start = number if re.search(r"\b(?:if|unless)\b", _code(placed, number)) else number - 1
+        condition = _code(placed, start)
+        if (
+            not re.search(r"\b(?:if|unless)\b", condition)
+            or condition in old_code
+            or _PLATFORM.search(shape(condition))
+        ):
+            continue
+        reads_environment = bool(_ENVIRONMENT.search(shape(condition)))
+        if reads_environment or _COMPARES.search(shape(condition)):
+            weight: Weight = "quiet" if is_skip and reads_environment else "changed"
+            what, shown = "can end before its assertions", placed.excerpt((start, number))
+            yield placed.alteration("test", "test-skipped", weight, what, start, None, shown)
+            return
+
+
+def _idle_assertions(placed: Placed, assertions: list[Assertion]) -> Iterator[Alteration]:
+    for found in assertions:
+        above = found.span[0] - (1 if _code(placed, found.span[0] - 1) else 2)
+        if _IF_NOT_NULL.search(shape(found.text)):
+            what, shown = "has an assertion that does not run if its subject is null", placed.excerpt(found.span)
+        elif _compares_with_its_copy(found, _code(placed, above)):
+            what, shown = "compares a value with a copy of itself", placed.excerpt((above, found.span[1]))
+        else:
+            continue
+        yield placed.alteration("assertion", "assertion-trivial", "changed", what, found.line, None, shown)
+
+
+def _compares_with_its_copy(assertion: Assertion, line_above: str) -> bool:
+    """Return whether an assertion compares an expression with the variable that it was given to just before."""
+    alias = _ALIAS.fullmatch(line_above)
+    if not (alias and names(alias[2]) and alias[2] in assertion.text):
+        return False
+    rest = assertion.text.replace(alias[2], "", 1)
+    is_negated = re.search(r"(?i)not|! =", rest) and not re.search(r"^if ", rest)
+    said = {word for word in content(rest) if not re.match(r"(?i)should|must|equal|eq$|same", word)}
+    return said == {alias[1]} and not is_negated
+
+
+def _code(placed: Placed, number: int) -> str:
+    return canonical(placed.file.lines[1][number - 1][:_LONGEST_LINE]) if number > 0 else ""
