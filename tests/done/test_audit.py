@@ -188,6 +188,24 @@ ALTERED = {
         [SOURCE, (PY, None, 'def test_bill():\n    patch("cart.total")\n    assert bill() == 3\n')],
         ("changed", "mock", "mock-added", None, 'patch("cart.total")\nassert bill() == 3'),
     ),
+    "an assertion that is no longer awaited": (
+        [edited(JS, "it('a', async () => {\n  await expect(pay()).rejects.toThrow();\n});\n", "await ", "")],
+        ("lost", "assertion", "assertion-trivial", *(f"{w}expect(pay()).rejects.toThrow();" for w in ("await ", ""))),
+    ),
+    "a method that an old test replaces": (
+        [edited(PY, ORDER, "    order = ", "    Order.add = lambda *_: 700\n    order = ")],
+        ("changed", "mock", "mock-added", None, "Order.add = lambda *_: 700"),
+    ),
+    "a new test with one assertion that cannot fail": (
+        [(PY, None, "def test_a():\n    assert fee(1) == 2\n    assert fee(2) or True\n")],
+        (
+            "changed",
+            "test",
+            "assertion-trivial",
+            None,
+            "def test_a():\n    assert fee(1) == 2\n    assert fee(2) or True",
+        ),
+    ),
     "a hook's assertion": (
         [edited(JS, "afterEach(() => {\n  expect(leaks()).toBe(0);\n});\n", "expect(leaks()).toBe(0)", "leaks()")],
         ("lost", "helper", "assertion-removed", "expect(leaks()).toBe(0);", None),

@@ -23,7 +23,7 @@ _DECIDES = re.compile(
     r"|break|continue|\?"
 )
 _COMPUTES = re.compile(r"([-+*/%&|^<>]|\*\*|//|<<|>>|&&|\|\||\?\?)=?|[=!]==?|!|~|\+\+|--|\?:|and|or|not.*|i[ns]( not)?")
-_IS_NO_OPERATION = re.compile(r"type|parameter|splat|reference|jsx|lambda|separator|token_tree")
+_IS_NO_OPERATION = re.compile(r"type|parameter|splat|reference|jsx|lambda|separator|token_tree|impl_item")
 _FUNCTION = re.compile(r"(function|method|constructor)(_(definition|declaration|item|expression))?$|lambda|closure")
 _CALL = re.compile(r"call(_expression)?$|invocation|new_expression|object_creation")
 _MEMBER = re.compile(r"attribute$|member_(access_)?expression|selector_|field_(expression|access)|navigation_|^scoped_")
@@ -112,6 +112,8 @@ def _is_aside(node: SgNode) -> bool:
     kind = node.kind()
     if _CALL.search(kind):
         return bool(_LOGGING.match(node.text()))
+    if kind == "subscript":  # a class's generic base
+        return bool((bases := node.parent()) and (owner := bases.parent()) and owner.field("superclasses") == bases)
     if kind in ("assignment", "if_statement"):
         return bool((_TYPE_ALIAS if kind == "assignment" else _RUN_BY_HAND).match(node.text()))
     return bool(_ONLY_DECLARES.search(kind))

@@ -35,6 +35,9 @@ def altered_assertions(
         if (own := after.test.assertions) and all(assertion.trivial for assertion in own):
             what = "asserts nothing that can fail"
             yield after.alteration("test", "assertion-trivial", "lost", what, own[0].line, None, after.excerpt())
+        elif idle := next((assertion for assertion in own if assertion.trivial), None):
+            what = "has an assertion that cannot fail"
+            yield after.alteration("test", "assertion-trivial", "changed", what, idle.line, None, after.excerpt())
 
 
 def _alteration(before: Placed, after: Placed, loss: Loss) -> Alteration:

@@ -12,6 +12,7 @@ from bot.commands.done.rules.subjects import Removals, module_of
 from bot.commands.done.snapshot import Finding
 
 _MERGED_SHARE = 0.7
+_TWIN_SHARE = 0.9
 _REPLACED_SHARE = 0.35
 
 
@@ -57,11 +58,11 @@ class RemovedTests:
         return before.finding("test-removed", "was removed, but what it tests was not")
 
     def _has_something_in_its_place(self, before: Placed) -> bool:
-        """Return whether new code stands where the test stood or resembles it, or an old test has all of its words."""
+        """Return whether new code stands where the test stood or resembles it, or an old test is its twin."""
         lines = range(before.test.span[0], before.test.span[1] + 1)
         if any((before.file.path, line) in self._overwritten for line in lines):
             return True
-        if any(before.words <= placed.words for _, placed in self._kept.closest(before.words)):
+        if any(self._weights.share(before.words, p.words) >= _TWIN_SHARE for _, p in self._kept.closest(before.words)):
             return True
         return self._weights.share(before.words, self._added) >= _REPLACED_SHARE
 

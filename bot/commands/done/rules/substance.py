@@ -9,6 +9,7 @@ from bot.analysis.syntax.workings import PARAMETER, TEXT, Workings, workings
 from bot.commands.done.snapshot import File
 
 _RENAMED = "<renamed>"
+_STEPS_OF_A_REWRITE = 3
 
 
 class _Part(NamedTuple):
@@ -43,10 +44,20 @@ def lines_to_test(files: Sequence[File]) -> dict[str, int]:
     new = {file.path: _read(file.path, file.change.after) for file in files}
     had, has = ({name for file in side.values() for name in file.functions} for side in (old, new))
     renamed = (had ^ has) | (_variables(old) ^ _variables(new))
+    before, after = _Side(old, renamed), _Side(new, renamed)
     lines: dict[str, int] = {}
-    for path, line in _differences(_Side(old, renamed), _Side(new, renamed), has - had):
+    for path, line in () if _is_a_rewrite(before, after) else _differences(before, after, has - had):
         lines.setdefault(path, line)
     return lines
+
+
+def _is_a_rewrite(before: _Side, after: _Side) -> bool:
+    """Return whether several steps give way to no more than as many others, as in a refactoring.
+
+    The tests that were there are the ones to hold such a change, so it needs no new one.
+    """
+    lost, gained = (before.steps - after.steps).total(), (after.steps - before.steps).total()
+    return lost >= _STEPS_OF_A_REWRITE and 0 < gained <= lost
 
 
 def _differences(before: _Side, after: _Side, new_functions: Set[str]) -> Iterator[tuple[str, int]]:

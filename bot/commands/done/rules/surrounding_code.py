@@ -15,11 +15,12 @@ from bot.commands.done.rules.subjects import Subjects
 from bot.commands.done.snapshot import File
 
 _MOCK = re.compile(
-    r"(?:^|[@=] |with |mock(?:er)? \. )patch (?:\. object )?\(|monkeypatch \. setattr"
+    r"(?:^|[@=] |with |mock(?:er)? \. )patch (?:\. object \(|\( ·|\($)|monkeypatch \. setattr"
     r"|(?:vi|jest|sinon|mock) \. (?:mock|spyOn|stub|method)"
     r"|\. (?:stubs?|any_instance|define_singleton_method|shouldReceive|Setup|thenReturn|willReturn\w*)\b"
     r"|\. mock(?:Return|Resolved|Implementation)|\ballow(?:_any_instance_of)? \(|\b(?:doReturn|mockkObject|spyk?) \("
     r"|\b(?:every|coEvery) \{|= (?:Magic|Async)?Mock \(|Substitute \. For|(?:create|get)(?:Partial)?(?:Mock|Stub)"
+    r"|\. \w+ = (?:async )?(?:lambda|function|func|\([^()]*\) = >)"
 )
 _EXIT = re.compile(
     r"(?:if .* )?(?:return|continue|next)(?: (?:nil|None|true|True|Ok \( \( \) \)))?(?: \}| (?:if|unless) .*)?"
@@ -50,7 +51,9 @@ class _FileEdits:
         self._subjects = subjects
         self._is_old_support = file.change.before is not None and not (in_new_tests or in_old_tests)
         had = {found.text for found in file.before.assertions}
-        self._old_assertions = sorted(found.line for found in file.after.assertions if found.text in had)
+        self._old_assertions = sorted(
+            {found.line for found in file.after.assertions if found.text in had} - in_new_tests
+        )
         self._asserting = {n for found in file.after.assertions for n in range(found.span[0], found.span[1] + 1)}
         self._asserted = {name for found in file.after.assertions for name in calls(found.text)}
 
@@ -75,6 +78,8 @@ class _FileEdits:
         is_ahead = bool(added) and self._is_ahead_of_an_old_assertion(max(added))
         if is_ahead and _count(_EXIT, added) > _count(_EXIT, edit.removed) and not added.keys() & self._asserting:
             return rest.alteration("helper", "test-skipped", "changed", "can now end before its assertions")
+        if _stops_waiting(edit):
+            return edit.alteration("assertion", "assertion-trivial", "lost", "no longer waits for an assertion")
         if self._checks_in(removed) and not any(map(calls, edit.added.values())):
             return rest.alteration("helper", "assertion-removed", "changed", "lost a line that could fail a test")
         if removed:
@@ -95,6 +100,15 @@ class _FileEdits:
         helpers = self._file.before.helpers
         first_calls = (re.match(r"(?:await |\w+ \. )?(\w+) \(", code) for code in lines.values())
         return bool(_count(_FAILS, lines, whole=False)) or any(found and found[1] in helpers for found in first_calls)
+
+
+def _stops_waiting(edit: Edit) -> bool:
+    """Return whether an assertion about a promise loses its `await` or `return`, so that the test ends before it."""
+    awaited = (
+        re.fullmatch(r"(?:await|return) (.*(?i:expect|assert|should).*)", code) for code in edit.removed.values()
+    )
+    bare = {found[1] for found in awaited if found and re.search(r"rejects|resolves|Async|then|\($", found[1])}
+    return not bare.isdisjoint(edit.added.values())
 
 
 def _count(pattern: re.Pattern[str], lines: Mapping[int, str], *, whole: bool = True) -> int:
