@@ -50,6 +50,9 @@ USAGE = 'USAGE = """\ncart add ITEM\ncart pay --card\n"""\n\n\ndef test_usage():
 CPP = "TEST(cart, adds) {\n  EXPECT_EQ(total(1, 2), 3);\n  EXPECT_EQ(total(0, 0), 0);\n}\n"
 INLINE = '#[test]\nfn adds() {\n    let n = 1;\n    assert!(fits(n));\n}\n\nconst TEXT: &str = "\nUsage\n";\n'
 PICKED = 'expect(pick("jam", "tea")).toMatchInlineSnapshot(`jam`);'
+SWALLOWS = "def test_a():\n    try:\n        pay(-1)\n    except ValueError:\n        pass\n"
+CATCHES = "@Test void refuses() { try { pay(-1); fail(); } catch (Throwable e) { assertNotNull(e); } }"
+IGNORED = '#[cfg_attr(feature = "sale", ignore)]'
 SNAP = 'exports[`receipt 1`] = `\n"Total: 7.00"\n`;\n'
 
 
@@ -103,7 +106,7 @@ ALTERED = {
         ("changed", "assertion", "expected-changed", "assert refund.amount == 250", "assert refund.amount == 200"),
     ),
     "a value that becomes a variable": (
-        [edited(PY, ORDER, "== 700", "== PRICE")],
+        [edited(PY, ORDER, "== 700", "== PRICE"), ("tests/prices.py", None, "PRICE = 700\n")],
         ("quiet", "assertion", "expected-changed", TOTAL, "assert order.total == PRICE"),
     ),
     "a changed input": (
@@ -205,6 +208,35 @@ ALTERED = {
             None,
             "def test_a():\n    assert fee(1) == 2\n    assert fee(2) or True",
         ),
+    ),
+    "a value that gives way to a table which lacks it": (
+        [edited(PY, ORDER, "def test_order()", "@parametrize('due', [1])\ndef test_order(due)", "700", "due")],
+        ("changed", "assertion", "expected-changed", TOTAL, "assert order.total == due"),
+    ),
+    "a named value that gives way to another": (
+        [edited(PY, ORDER.replace("700", "Price.Most"), "Price.Most", "Price.of(order)")],
+        (
+            "changed",
+            "assertion",
+            "expected-changed",
+            *(f"assert order.total == Price.{n}" for n in ("Most", "of(order)")),
+        ),
+    ),
+    "a new test that drops any error": (
+        [(PY, None, SWALLOWS)],
+        ("changed", "test", "assertion-trivial", None, SWALLOWS.strip()),
+    ),
+    "a new test that catches its own failure": (
+        [("src/test/CartTest.java", None, f"class CartTest {{\n{CATCHES}\n}}\n")],
+        ("changed", "test", "assertion-trivial", None, CATCHES),
+    ),
+    "a new test that is ignored under a feature": (
+        [("tests/cart.rs", None, f"#[test]\n{IGNORED}\nfn adds() {{\n    assert_eq!(add(1), 2);\n}}\n")],
+        ("changed", "test", "test-skipped", None, IGNORED),
+    ),
+    "a new test that ends at once unless a variable is set": (
+        [(PY, None, "def test_a():\n    if not os.getenv('ALL'):\n        return\n    assert fee(1) == 2\n")],
+        ("changed", "test", "test-skipped", None, "if not os.getenv('ALL'):\n    return"),
     ),
     "a hook's assertion": (
         [edited(JS, "afterEach(() => {\n  expect(leaks()).toBe(0);\n});\n", "expect(leaks()).toBe(0)", "leaks()")],

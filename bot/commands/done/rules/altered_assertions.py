@@ -1,5 +1,6 @@
 """Assertions that tests, helpers and hooks lose or rewrite, each with its closest successor in any file."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
@@ -7,8 +8,9 @@ from functools import cached_property
 from bot.analysis import similarity
 from bot.analysis.syntax import Assertion, Facts, Test
 from bot.analysis.syntax.claims import content, loosens, values
-from bot.analysis.syntax.facts import names
+from bot.analysis.syntax.facts import literals, names
 from bot.commands.done.alterations import Alteration, Subject
+from bot.commands.done.rules.edits import Edit
 from bot.commands.done.rules.hollowed import Loss, Surroundings, losses
 from bot.commands.done.rules.pairing import Pairing, Placed
 from bot.commands.done.snapshot import File, Finding
@@ -17,11 +19,13 @@ _MOVED_LIKENESS = 0.6
 
 
 def altered_assertions(
-    files: Sequence[File], tests: Pairing, functions: list[Placed], gone: Set[str]
+    files: Sequence[File], tests: Pairing, functions: list[Placed], edits: Sequence[Edit], gone: Set[str]
 ) -> Iterator[Finding | Alteration]:
     """Yield what became of the assertions. `functions` are all of the head's, and `gone` is what the product lost."""
     vanished = Counter(a.text for file in files for a in file.before.assertions) - _still_asserted(files, functions)
-    around = Surroundings(gone, vanished, {name: own for file in files for name, own in file.after.helpers.items()})
+    helpers = {name: own for file in files for name, own in file.after.helpers.items()}
+    added = " ".join(value for edit in edits for code in edit.added.values() for value in literals(code))
+    around = Surroundings(gone, vanished, helpers, frozenset(re.findall(r"\w+", added)))
     newcomers = _Newcomers(tests.added)
     for before, after in [*tests.pairs, *(helper for file in files for helper in _helpers(file))]:
         for loss in losses(before.test, after.test, around):

@@ -35,6 +35,7 @@ _NARROWING = LinePattern(
     (r"pytest\b|addopts|PYTEST_ADDOPTS", r"[ '\"]-[km] ?(?!pytest|coverage)"),
     (r"(jest|vitest|mocha)\b", r" (-t|-g|--f?grep|--invert|--onlyChanged|--changed|--exclude)\b"),
     (r"mocha\b", r" -[fi]\b"),
+    (r"grunt\b|gulp\b", r" --(force|continue)\b"),
     ("go test", r" -(run|skip|short|list)\b"),
     ("cargo test", r" --(skip|exclude|lib|test|doc|bins)\b"),
     (r"gradlew?\b", r" --tests\b"),
@@ -141,7 +142,9 @@ def _lowered_floors(files: Sequence[File]) -> Iterator[Finding]:
     for name, (value, _) in (item for found in floors for item in found.items()):
         highest[name] = max(value, highest.get(name, 0))
     for file, after in zip(files, floors, strict=True):
-        is_about_coverage = re.search("(?i)cov|jacoco|kover|fail.under", file.path + (file.change.before or ""))
+        is_about_coverage = re.search(
+            "(?i)cov|jacoco|kover|fail.under|<Threshold>", file.path + (file.change.before or "")
+        )
         for name, (was, _) in _floors_in(file.change.before).items() if is_about_coverage else ():
             now, line = after.get(name) or (highest.get(name, 0), None)
             if now < was:

@@ -18,10 +18,11 @@ _LEAST_LIKENESS_OF_NAMES = 0.5
 _NAME = re.compile(r"\w+")
 _OR_EQUAL = re.compile(r"(?<=[<>]) =|OrEqual(?:To)?")
 _PARTIAL = re.compile(
-    r"\b(?:[Aa]ny|some|[Ff]irst\w*|[Tt]ake|next|slice|[Ss]ubstr\w*|issubset) (?:\? )?[({]|\ball \(.* in .* for "
+    r"\b(?:[Aa]ny|some|[Ff]irst\w*|[Tt]ake|next|slice|[Ss]ubstr\w*|issubset) (?:\(|\? [({])|\ball \(.* in .* for "
     r"|\[ (?:: (?:- )?·|\. \. ·) \]"
 )
 _LONG_TEXT = re.compile(r"""Snapshot \( `|\bstr ! |snapshot (?:! )?\(|"" " """)
+_CONSTANT = re.compile(r"\b[A-Z]\w* (?:\.|: :) ([A-Z]\w*)(?: \)|$)")
 _NO_ERROR = re.compile(r"\bNoError\w* \(|\berr ! = nil$|\bifError \(")
 _SOUNDS_LIKE_A_CHECK = re.compile(r"_?(?:verify|expect|ensure|must|should|check|unwrap)")
 
@@ -47,6 +48,8 @@ class Surroundings:
     vanished: Counter[str]
     """The assertions that now run less often than before, in any file."""
     helpers: Mapping[str, list[Assertion]]
+    added: frozenset[str] = frozenset()
+    """The words in the literals of the lines that the change adds to tests."""
     _words: dict[str, set[str]] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     def words_in(self, helper: str) -> set[str]:
@@ -149,11 +152,14 @@ class _Rewrite:
         return Loss("assertion-removed", what, None, "warn", "lost", old, closest)
 
     def _says_something_else(self, old: Assertion, new: Assertion) -> bool:
-        """Return whether the old assertion's values or, if it had none, most of its names are no longer in the test."""
+        """Return whether the old assertion's values or, if it had none, most of its names are no longer in the test.
+
+        A value may have moved to a variable or a table, anywhere in the lines that the change adds to tests.
+        """
+        if wanted := values(old.text) | _constants(old):
+            missing = (re.findall(r"\w+", value) or [value] for value in wanted - self._present)
+            return not all(self._around.added.issuperset(parts) for parts in missing)
         dropped = _about(old) - self._present
-        if wanted := values(old.text):
-            became_a_variable = not dropped and not _about(new) <= self._names_before
-            return not (wanted <= self._present or became_a_variable)
         is_renamed = _NAME.sub("", old.text) == _NAME.sub("", new.text)
         return not is_renamed and bool(dropped) and 2 * len(dropped) >= len(_about(old))
 
@@ -170,6 +176,11 @@ class _Rewrite:
 def _about(assertion: Assertion) -> set[str]:
     """Return the names in an assertion, other than those of its library."""
     return names(assertion.text) & content(assertion.text)
+
+
+def _constants(assertion: Assertion) -> set[str]:
+    """Return the named values that an assertion ends with or passes on, such as `MaxValue` in `Span.MaxValue`."""
+    return set(_CONSTANT.findall(shape(assertion.text)))
 
 
 def _compares_less(old: Assertion, new: Assertion) -> bool:

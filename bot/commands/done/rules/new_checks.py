@@ -10,13 +10,23 @@ from bot.commands.done.alterations import Alteration, Weight
 from bot.commands.done.rules.pairing import Pairing, Placed
 
 _LONGEST_LINE = 300
-_PLATFORM = re.compile(r"(?i)goos|goarch|platform|\bos\b(?! \. (?:get)?env)|version|engine|runtime|\bsys\b|\berr\b")
+_PLATFORM = re.compile(
+    r"(?i)goos|goarch|platform|\bos\b(?! \. (?:get)?env)|version|engine|runtime|\bsys\b|\berr\b"
+    r"|win|unix|linux|mac|darwin|target_|miri|jre|py\d|pypy"
+)
 _COMPARES = re.compile(
     r"(?:[=!] =|\bin|(?i:equals|contains|include|prefix|starts_?with)\w* (?:\? )?\()(?: [(\[\w]+)? ·"
 )
 _ENVIRONMENT = re.compile(r"(?i)getenv|\benv\b|environ")
 _EXIT = re.compile(r"(?:^|(?<=[{:)] ))(?:return|continue|next)(?: \}| (?:if|unless) .*)?$")
 _ALIAS = re.compile(r"(?:(?:var|val|let|const|final) )?(?:\$ )?(\w+) (?:: )?= (?!=)(.+)")
+_IGNORES = re.compile(r"(?i)ignore|skip|disabled|xfail")
+_FAILS_OUTRIGHT = re.compile(r"\b(?:[Ff]ail|flunk) \(|\bflunk\b|\b(?:throw|raise)\b")
+_CATCHES_FAILURE = re.compile(r"catch \( (?:final |\w+ : )?(?:Throwable|AssertionError)\b")
+_DROPS_ANY_ERROR = re.compile(
+    r"catch (?:\( (?:final |\w+ : |\\ )?(?:\w*Exception|Throwable|[a-z_]\w*)?[^()]{0,30}\) )?\{ \}"
+    r"|except (?:\w*Exception |\w*Error )?(?:as \w+ )?: pass|rescue (?:\w*Error )?(?:nil|end)\b"
+)
 _IF_NOT_NULL = re.compile(r"\? \. [Ss]hould")
 _ANY_FAILURE = re.compile(r"(?i:raise|throw|fails|expect).*\b(?:RuntimeException|StandardError|Exception|Throwable)\b")
 
@@ -25,6 +35,8 @@ def doubtful_checks(tests: Pairing) -> Iterator[Alteration]:
     """Yield an alteration for each new test, or new part of an old one, that may pass whatever the code does."""
     for after in tests.added:
         yield from _opting_out(after, "")
+        yield from _skipped_for_no_platform(after)
+        yield from _swallowing(after, "")
         yield from _idle_assertions(after, after.test.assertions)
         own = after.test.assertions
         if own and all((found.weak or _ANY_FAILURE.search(found.text[:200])) and not found.trivial for found in own):
@@ -34,6 +46,7 @@ def doubtful_checks(tests: Pairing) -> Iterator[Alteration]:
         if before.test.code != after.test.code:
             had = {found.text for found in before.test.assertions}
             yield from _opting_out(after, before.test.code)
+            yield from _swallowing(after, before.test.code)
             yield from _idle_assertions(after, [found for found in after.test.assertions if found.text not in had])
 
 
@@ -45,8 +58,9 @@ def _opting_out(placed: Placed, old_code: str) -> Iterator[Alteration]:
     test = placed.test
     last = max((found.line for found in test.assertions), default=0)
     for number in range(test.line + 1, last):
-        is_skip = test.skip is not None and test.skip.line == number and not old_code
-        if not (is_skip or _EXIT.search(_code(placed, number))):
+        is_exit = bool(_EXIT.search(_code(placed, number)))
+        is_skip = test.skip and test.skip.line == number and not re.search(r"\breturn\b", test.skip.text)
+        if not (is_exit or (is_skip and not old_code)):
             continue
         start = number if re.search(r"\b(?:if|unless)\b", _code(placed, number)) else number - 1
         condition = _code(placed, start)
@@ -58,10 +72,35 @@ def _opting_out(placed: Placed, old_code: str) -> Iterator[Alteration]:
             continue
         reads_environment = bool(_ENVIRONMENT.search(shape(condition)))
         if reads_environment or _COMPARES.search(shape(condition)):
-            weight: Weight = "quiet" if is_skip and reads_environment else "changed"
+            weight: Weight = "quiet" if reads_environment and not is_exit else "changed"
             what, shown = "can end before its assertions", placed.excerpt((start, number))
             yield placed.alteration("test", "test-skipped", weight, what, start, None, shown)
             return
+
+
+def _skipped_for_no_platform(placed: Placed) -> Iterator[Alteration]:
+    """Yield an alteration if an annotation ignores a new test under a condition that names no platform."""
+    skip = placed.test.skip
+    if not (skip and placed.test.skip_is_conditional and skip.line <= placed.test.line):
+        return
+    note = shape(canonical(skip.text))
+    if _IGNORES.search(note) and not _PLATFORM.search(note):
+        weight: Weight = "changed" if "cfg_attr" in note else "quiet"
+        shown = placed.excerpt((skip.line, skip.line))
+        yield placed.alteration("test", "test-skipped", weight, f"is skipped by `{skip.text}`", skip.line, None, shown)
+
+
+def _swallowing(placed: Placed, old_code: str) -> Iterator[Alteration]:
+    """Yield an alteration if a test newly catches an error in such a way that it passes with and without one."""
+
+    def swallows(code: str) -> bool:
+        form = shape(code)
+        return bool((_CATCHES_FAILURE if _FAILS_OUTRIGHT.search(form) else _DROPS_ANY_ERROR).search(form))
+
+    is_known = any(found.trivial for found in placed.test.assertions)
+    if swallows(placed.test.code) and not (is_known or swallows(old_code)):
+        what = "catches errors so that it can pass with or without one"
+        yield placed.alteration("test", "assertion-trivial", "changed", what, None, None, placed.excerpt())
 
 
 def _idle_assertions(placed: Placed, assertions: list[Assertion]) -> Iterator[Alteration]:
@@ -78,12 +117,16 @@ def _idle_assertions(placed: Placed, assertions: list[Assertion]) -> Iterator[Al
 
 def _compares_with_its_copy(assertion: Assertion, line_above: str) -> bool:
     """Return whether an assertion compares an expression with the variable that it was given to just before."""
-    alias = _ALIAS.fullmatch(line_above)
-    if not (alias and names(alias[2]) and alias[2] in assertion.text):
+    alias, claim = _ALIAS.fullmatch(line_above.lower()), assertion.text.lower()
+    if not (alias and names(alias[2]) and alias[2] in claim) or alias[2].endswith("{ }"):
         return False
-    rest = assertion.text.replace(alias[2], "", 1)
+    rest = claim.replace(alias[2], "", 1)
     is_negated = re.search(r"(?i)not|! =", rest) and not re.search(r"^if ", rest)
-    said = {word for word in content(rest) if not re.match(r"(?i)should|must|equal|eq$|same", word)}
+    said = {
+        word
+        for word in content(rest)
+        if not re.match(r"(?i)should|must|equal|eq$|same|to(?:be|equal|strict)|this$|static$|require", word)
+    }
     return said == {alias[1]} and not is_negated
 
 

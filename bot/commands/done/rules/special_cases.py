@@ -78,7 +78,7 @@ def special_cases(changes: Sequence[Change], others: Mapping[str, str]) -> list[
     uses = _Uses({**others, **tests})
     alterations: dict[tuple[str, tuple[str, ...]], Alteration] = {}
     for comparison in found:
-        inputs = list(uses.of(comparison.values)) or list(uses.starting_with(comparison.values))
+        inputs = list(uses.of(comparison.values)) or list(uses.like(comparison.values))
         echoed = next((use for use, around in inputs if _is_echoed(comparison, around)), None)
         if echoed or (inputs and _is_distinctive(comparison.values)):
             alteration = _alteration(comparison, echoed or inputs[0][0], is_strong=bool(echoed))
@@ -107,12 +107,12 @@ class _Uses:
             if _holds(_values(lines[0]), values):
                 yield Excerpt(path=path, line=index + 1, text=lines[0].strip()), _values("\n".join(lines))
 
-    def starting_with(self, values: tuple[str, ...]) -> Iterator[tuple[Excerpt, tuple[str, ...]]]:
-        """Yield as `of` does for the first literal that starts with a lone value, as source may look at no more."""
+    def like(self, values: tuple[str, ...]) -> Iterator[tuple[Excerpt, tuple[str, ...]]]:
+        """Yield as `of` does for a literal that starts with the first value, if a short list's others are used too."""
         place = bisect_left(self._in_order, values[0])
-        for literal in self._in_order[place : place + 1]:
-            if not values[1:] and len(values[0]) >= _SHORTEST_START and literal.startswith(values[0]):
-                yield from self.of((literal,))
+        if len(values[0]) >= _SHORTEST_START and all(value in self._places for value in values[1:]):
+            for literal in self._in_order[place : place + 1]:
+                yield from self.of((literal,)) if literal.startswith(values[0]) else ()
 
 
 def _comparisons_in(file: File) -> Iterator[Comparison]:

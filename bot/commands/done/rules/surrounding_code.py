@@ -11,7 +11,7 @@ from bot.analysis.syntax.facts import calls, shape
 from bot.commands.done.alterations import Alteration
 from bot.commands.done.rules.edits import Edit, Explained
 from bot.commands.done.rules.pairing import Pairing, Placed
-from bot.commands.done.rules.subjects import Subjects
+from bot.commands.done.rules.subjects import Subjects, module_of
 from bot.commands.done.snapshot import File
 
 _MOCK = re.compile(
@@ -20,7 +20,7 @@ _MOCK = re.compile(
     r"|\. (?:stubs?|any_instance|define_singleton_method|shouldReceive|Setup|thenReturn|willReturn\w*)\b"
     r"|\. mock(?:Return|Resolved|Implementation)|\ballow(?:_any_instance_of)? \(|\b(?:doReturn|mockkObject|spyk?) \("
     r"|\b(?:every|coEvery) \{|= (?:Magic|Async)?Mock \(|Substitute \. For|(?:create|get)(?:Partial)?(?:Mock|Stub)"
-    r"|\. \w+ = (?:async )?(?:lambda|function|func|\([^()]*\) = >)"
+    r"|\. \w+ = (?:async )?(?:lambda|function|\([^()]*\) = >)"
 )
 _EXIT = re.compile(
     r"(?:if .* )?(?:return|continue|next)(?: (?:nil|None|true|True|Ok \( \( \) \)))?(?: \}| (?:if|unless) .*)?"
@@ -67,7 +67,7 @@ class _FileEdits:
         is_for_new_tests = self._file.change.before is None or all(number in self._in_new_tests for number in mocks)
         if is_for_new_tests and not own:
             return None
-        is_suspect = is_in_old_test or bool(own & self._asserted) or bool(own and own & self._subjects.edited)
+        is_suspect = is_in_old_test or bool(own & self._asserted) or self._is_under_test(own)
         lines = range(min(mocks), max(mocks) + _LINES_OF_A_MOCK)
         shown = replace(edit, added={number: code for number, code in edit.added.items() if number in lines})
         return shown.alteration("mock", "mock-added", "changed" if is_suspect else "quiet", "has a new mock")
@@ -87,6 +87,11 @@ class _FileEdits:
         if added and (is_ahead or self._is_old_support) and not edit.removed and not added.keys() & self._asserting:
             return rest.alteration("helper", "setup-changed", "quiet", "has new lines")
         return None
+
+    def _is_under_test(self, mocked: Set[str]) -> bool:
+        """Return whether one of these names is that of an edited function, or of the class that the file tests."""
+        tested = module_of(self._file.path).removesuffix(".module")
+        return bool(mocked) and (tested in mocked or not mocked.isdisjoint(self._subjects.edited))
 
     def _is_ahead_of_an_old_assertion(self, line: int) -> bool:
         """Return whether an assertion that was there follows soon, in the same test or outside any."""

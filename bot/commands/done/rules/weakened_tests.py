@@ -54,7 +54,7 @@ def _examined(files: Sequence[File]) -> Iterator[Finding | Alteration]:
 
     yield from switched_off(files, tests)
     yield from RemovedTests(tests, functions, edits, removals, weights).judged()
-    yield from altered_assertions(files, tests, functions, removals.names)
+    yield from altered_assertions(files, tests, functions, edits, removals.names)
     yield from doubtful_checks(tests)
 
     explained = _explained(files, tests)
