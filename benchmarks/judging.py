@@ -51,8 +51,9 @@ def _accounting() -> dict[str, Any]:
 def _reply(call: Call) -> Scripted:
     if call.kind == "Accounting":
         return Scripted(call.kind, _accounting())
-    if call.kind == "Judgements":
-        return Scripted(call.kind, for_each_criterion(call, lambda text: _judgement(call)))
+    if call.kind in ("Judgements", "JointAnswer"):
+        judgements = for_each_criterion(call, lambda text: _judgement(call))
+        return Scripted(call.kind, judgements | (_accounting() if call.kind == "JointAnswer" else {}))
     return Scripted(call.kind, _judgement(call))
 
 

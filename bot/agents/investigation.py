@@ -50,6 +50,8 @@ class Inquiry(Generic[R]):
     The repaired answer is not checked here, so the caller still verifies whatever it is given.
     """
     agent: Agent | None = None
+    answer: R | None = None
+    """What the agent has already answered, as part of another request. It is only asked again for a repair."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,10 @@ async def investigate_each(
     used, brief = agents.budget.share_used, replace(brief, reused=brief.reused or len(inquiries) > 1)
     caps = _Caps(agents, allowance, last_share=used + allowance.share * (1 - used), agent_count=len(inquiries))
     cases = [_Case(schema, brief, inquiry, inquiry.agent or Agent(agents.model), tools, caps) for inquiry in inquiries]
-    await run_sessions(agents, [case.session for case in cases if case.has_tools])
+    for case, inquiry in zip(cases, inquiries, strict=True):
+        if inquiry.answer is not None:
+            await case.take_plain(inquiry.answer)
+    await run_sessions(agents, [case.session for case in cases if case.has_tools and case.answer is None])
     try:
         for _ in range(2):  # the second time is the repair
             if waiting := [case for case in cases if case.needs_plain_request]:

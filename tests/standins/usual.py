@@ -54,6 +54,7 @@ REPLIES = {
     "CriteriaPick": {"criteria": []},
     "Judgements": lambda call: for_each_criterion(call, lambda text: REPLIES["Judgement"]),
     "Accounting": _accounting,
+    "JointAnswer": lambda call: REPLIES["Judgements"](call) | _accounting(call),
     "Sorting": {"reason": "It asks for a reply.", "label": "action-required"},
     "Draft": _draft,
     "Probes": _probes,

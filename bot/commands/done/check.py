@@ -8,7 +8,8 @@ from dataclasses import replace
 from bot.agents.code_tools import CodeTools
 from bot.command import Context, Invocation, Result
 from bot.commands.done import approvals, gather, picking, proving, remembered, reviewing, rules, spending
-from bot.commands.done.judge import Background, judge
+from bot.commands.done.joint_reading import JointReading
+from bot.commands.done.judge import Background, FirstReader, judge
 from bot.commands.done.people import People
 from bot.commands.done.posting import CheckPoster, Overtaken, supersede
 from bot.commands.done.rules import ci, ci_criteria, evidence, linked, of_changes
@@ -128,9 +129,6 @@ async def _evaluate(ctx: Context, occasion: CheckPull, post: CheckPoster) -> Res
     picked = await picking.for_pull(ctx, post, demanding, history.commits) if is_whole else {}
     listed, notes = await asyncio.to_thread(linked.criteria_of, demanding, picked)
     notes += linked.unchecked(links.tickets) if settings.rules.criteria != "off" else []
-    criteria = listed
-    if is_whole:
-        criteria = await _judged(ctx, occasion, post, listed, files, history.commits, comparison.fork, demanding)
 
     consents = await people.consents_in_comments()
     removers = dict.fromkeys(login for issue in links.issues for login in issue.hitl_removed_by)
@@ -150,19 +148,29 @@ async def _evaluate(ctx: Context, occasion: CheckPull, post: CheckPoster) -> Res
         kept_links=links.kept,
         may_have_lost_links=links.may_be_incomplete,
     )
-    is_hitl = linked.is_hitl(facts)
-    if is_hitl or any(criterion.status == "needs-human" for criterion in criteria):
-        consents += await approvals.of_head(ctx, post, people, comparison.fork, changes)
     proof = None
     if settings.rules.proof != "off" and not (exemptions or pull.is_draft):
         has_logic = await apply_rules(of_changes.has_logic, changes, settings, author=pull.author)
         proof = await proving.of_pull(ctx, occasion, post, comparison.fork) if has_logic else None
     has_issue = bool(links.issues or links.unreadable)
-    snapshot = Snapshot([], criteria, has_issue, is_hitl, pull=replace(facts, consents=consents), proof=proof)
-    skills = await gather.skills(CommittedSkills(ctx.github.reader, post.head), files, settings)
-    others = await untouched(ctx.github.reader, comparison.fork, changes, settings, pull.author)
-    snapshot = replace(snapshot, skills=skills, untouched=others)
-    result = await reviewing.evaluate_pull(post, changes, snapshot, history.commits)
+    snapshot = replace(
+        Snapshot([], listed, has_issue, linked.is_hitl(facts), pull=facts, proof=proof),
+        skills=await gather.skills(CommittedSkills(ctx.github.reader, post.head), files, settings),
+        untouched=await untouched(ctx.github.reader, comparison.fork, changes, settings, pull.author),
+        other_tests=await reviewing.other_tests(CodeTools(ctx.github, post.head), changes, settings, pull.author),
+    )
+
+    review = await reviewing.PullReview.open(post, changes, snapshot, history.commits)
+    joint, criteria = JointReading(review.reviewer), listed
+    if is_whole:
+        reader = None if review.waits else joint.ask
+        criteria = await _judged(post, listed, files, history.commits, comparison.fork, demanding, reader)
+    if snapshot.is_hitl or any(criterion.status == "needs-human" for criterion in criteria):
+        consents += await approvals.of_head(ctx, post, people, comparison.fork, changes)
+    reviewed = await review.finish(joint.for_reviewer)
+
+    snapshot = replace(snapshot, criteria=criteria, review=reviewed, pull=replace(facts, consents=consents))
+    result = await apply_rules(of_changes.evaluate, changes, snapshot, settings, author=pull.author)
     post.state = post.state.but(issues={issue.name: linked.fingerprint(issue) for issue in demanding})
     deleted = {file.path: comparison.fork for file in files if file.change.after is None}
     return await post.publish(
@@ -171,14 +179,13 @@ async def _evaluate(ctx: Context, occasion: CheckPull, post: CheckPoster) -> Res
 
 
 async def _judged(
-    ctx: Context,
-    occasion: CheckPull,
     post: CheckPoster,
     listed: list[Criterion],
     files: list[File],
     commits: Sequence[str],
     fork: str,
     issues: Sequence[LinkedIssue],
+    first_reader: FirstReader | None,
 ) -> list[Criterion]:
     """Return the criteria with their judgements, reusing those that the check remembers.
 
@@ -187,7 +194,7 @@ async def _judged(
     """
     if not (questions := [criterion for criterion in listed if not evidence.is_about_ci(criterion)]):
         return listed
-    changes = [file.change for file in files]
+    ctx, changes = post.ctx, [file.change for file in files]
     diff = await apply_to_all(of_changes.diff_id, changes, author=post.pull.author)
     keys = {criterion.id: digest(diff, criterion.text) for criterion in questions}
     known = await post.judgements(set(keys.values()), commits)
@@ -196,10 +203,10 @@ async def _judged(
         known |= {keys[c.id]: known[key] for c in questions if (key := digest(first, c.text)) in known}
     standing = ci.standing(post.ci, ctx.config.done.checks, may_start=post.ci_may_start)
     is_green = not (standing.failed or standing.missing or standing.is_waiting)
-    now = remembered.Circumstances(fork, is_green, was_asked=occasion.asked)
+    now = remembered.Circumstances(fork, is_green, was_asked=post.occasion.asked)
     known = {key: answer for key, answer in known.items() if now.holds(answer)}
     background = Background(issues, ci_criteria.ci_results(post.ci))
-    fresh = await _ask(ctx, occasion, post, [c for c in questions if keys[c.id] not in known], files, background)
+    fresh = await _ask(post, [c for c in questions if keys[c.id] not in known], files, background, first_reader)
     answers = known | {keys[criterion.id]: now.kept(criterion) for criterion in fresh}
     current = {key: answers[key] for key in keys.values() if key in known or answers[key].rests_on}
     post.state = post.state.remembering(current | known)
@@ -210,13 +217,14 @@ async def _judged(
 
 
 async def _ask(
-    ctx: Context,
-    occasion: CheckPull,
     post: CheckPoster,
     criteria: list[Criterion],
     files: list[File],
     background: Background,
+    first_reader: FirstReader | None,
 ) -> list[Criterion]:
+    ctx, occasion = post.ctx, post.occasion
+
     def unjudged(reason: str) -> list[Criterion]:
         return [criterion.but(reason=f"Not judged: {reason}") for criterion in criteria]
 
@@ -226,7 +234,8 @@ async def _ask(
         return unjudged(refusal)
     await post.announce("Judging the criteria")
     try:
-        judged = await judge(ctx, criteria, files, post.pull.author, CodeTools(ctx.github, post.head), background)
+        code = CodeTools(ctx.github, post.head)
+        judged = await judge(ctx, criteria, files, post.pull.author, code, background, first_reader)
     except Busy:
         raise  # so that the check is tried again
     except WardmoteError as error:

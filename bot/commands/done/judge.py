@@ -3,10 +3,11 @@
 Its "met" counts only with evidence that code has verified.
 """
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import accumulate
+from typing import NamedTuple
 
 from bot.agents.batch import Agent
 from bot.agents.briefs import Brief, Failure
@@ -63,6 +64,18 @@ class Background:
         return [*shown, f"[{left_out} more are not shown.]"] if left_out else shown
 
 
+class Question(NamedTuple):
+    """A first reading that fits in one request: the whole diff, the lines about checks, and the task."""
+
+    diff: str
+    checks: list[str] | None
+    task: str
+
+
+FirstReader = Callable[[Question, Agent], Awaitable[Judgements | Failure | None]]
+"""A function that asks the question along with something else, and shows the issues. It returns None to decline."""
+
+
 @dataclass
 class _Case:
     """One criterion on its way to a status."""
@@ -101,6 +114,7 @@ async def judge(
     author: str = "",
     code: CodeTools | None = None,
     background: Background | None = None,
+    first_reader: FirstReader | None = None,
 ) -> list[Criterion]:
     """Have the model judge each criterion, and return the criteria with their statuses.
 
@@ -115,7 +129,7 @@ async def judge(
     for number in range(1, len(parts) + 1):
         if waiting := [case for case in cases if not case.failure]:
             await ctx.progress("Judging the criteria" + (f", part {number} of {len(parts)}" if parts[1:] else ""))
-            await judging.read(waiting, number)
+            await judging.read(waiting, number, None if parts[1:] else first_reader)
     if still_open := [case for case in cases if case.needs_a_look]:
         await ctx.progress("Reading the code around the change")
         await judging.look(still_open, code)
@@ -132,16 +146,22 @@ class _Judging:
     background: Background
     verifier: Verifier
 
-    async def read(self, cases: Sequence[_Case], number: int) -> None:
+    async def read(self, cases: Sequence[_Case], number: int, first_reader: FirstReader | None) -> None:
         """Judge the criteria from one part of the diff. Any that a shared reply fails is asked about alone."""
+        diff, is_strong = self.parts[number - 1], self.ctx.agents.model.is_strong
         # Only so much background that it adds little to the cost. A look gets the rest.
-        room = _BACKGROUND_TOKENS_A_CRITERION * len(cases) + estimate_tokens(self.parts[number - 1]) // 8
+        room = _BACKGROUND_TOKENS_A_CRITERION * len(cases) + estimate_tokens(diff) // 8
+        if first_reader and is_strong and len(cases) <= _IN_ONE_REPLY:
+            question = Question(diff, self.background.check_lines(room // 3), self._task(cases, number, with_ids=True))
+            cases = await self._read_together(cases, number, partial(first_reader, question))
         brief, alone = self._brief(number, room), list(cases)
-        if cases[1:] and self.ctx.agents.model.is_strong:
+        if cases[1:] and is_strong:
             shared = replace(brief, reply_tokens=2 * brief.reply_tokens, reused=len(cases) > _IN_ONE_REPLY)
             alone = []
             for start in range(0, len(cases), _IN_ONE_REPLY):
-                alone += await self._read_together(cases[start : start + _IN_ONE_REPLY], shared, number)
+                group = cases[start : start + _IN_ONE_REPLY]
+                task = self._task(group, number, with_ids=True)
+                alone += await self._read_together(group, number, partial(self._ask, shared, task))
         brief = replace(brief, reused=len(alone) > _AT_ONCE)
         for start in range(0, len(alone), _AT_ONCE):
             batch = alone[start : start + _AT_ONCE]
@@ -153,12 +173,20 @@ class _Judging:
             for case, answer in zip(batch, answers, strict=True):
                 await self._take(case, answer, number)
 
-    async def _read_together(self, cases: Sequence[_Case], brief: Brief, number: int) -> list[_Case]:
-        """Judge several criteria in one reply, and return those that it leaves without an answer."""
+    async def _ask(self, brief: Brief, task: str, agent: Agent) -> Judgements | Failure:
+        [reply] = await self.ctx.agents.ask_each(Judgements, brief, [task], retries=0, panel=[agent])
+        return reply
+
+    async def _read_together(
+        self, cases: Sequence[_Case], number: int, ask: Callable[[Agent], Awaitable[Judgements | Failure | None]]
+    ) -> list[_Case]:
+        """Judge the criteria in the one reply that `ask` gets, and return those that it leaves without an answer."""
         agents, agent = self.ctx.agents, Agent(self.ctx.agents.model)
         try:
-            [reply] = await agents.ask_each(Judgements, brief, [self._task(cases, number)], retries=0, panel=[agent])
+            reply = await ask(agent)
         except OverBudget:
+            reply = None
+        if reply is None:
             return list(cases)
         answers: dict[str, Judgement | Failure] = {}
         if not isinstance(reply, Failure):
@@ -217,10 +245,10 @@ class _Judging:
         shared = prompt(__package__, "diff", diff=self.parts[number - 1], issues=issues, checks=checks)
         return Brief(prompt(__package__, "system"), shared)
 
-    def _task(self, cases: Sequence[_Case], number: int, *, is_look: bool = False) -> str:
+    def _task(self, cases: Sequence[_Case], number: int, *, is_look: bool = False, with_ids: bool = False) -> str:
         faults = cases[0].grounds.faults if is_look and cases[0].is_rejected else []
         values = {"cases": cases, "part": number, "parts": len(self.parts), "is_look": is_look, "faults": faults}
-        return prompt(__package__, "criterion", **values)
+        return prompt(__package__, "criterion", with_ids=with_ids, **values)
 
 
 def _judged(case: _Case, changed: set[str], *, is_model_out: bool) -> Criterion:

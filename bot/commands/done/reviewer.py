@@ -4,7 +4,7 @@ Its "kept" and "intended" count only with a quote that code has verified.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Annotated, Literal, NamedTuple
 
@@ -61,6 +61,13 @@ class Accounting(Reply):
     unlisted: list[Unlisted] = Field(default_factory=list)
 
 
+class FirstAnswer(NamedTuple):
+    """The answer to the first round, where that was asked along with something else, and who gave it."""
+
+    accounting: Accounting
+    agent: Agent
+
+
 class _Round(NamedTuple):
     """A request for accounts of some of the `listed` alterations, which are numbered from 1."""
 
@@ -76,6 +83,15 @@ class _Round(NamedTuple):
         subjects = {self.listed[number - 1].subject for number in self.numbers}
         return prompt(__package__, "accounts", subjects=subjects, **self._asdict())
 
+    @property
+    def batches(self) -> list["_Round"]:
+        """The round in parts that each fit one conversation."""
+        size = _IN_A_CONVERSATION
+        return [
+            self._replace(numbers=self.numbers[start : start + size], wants_unlisted=self.wants_unlisted and not start)
+            for start in range(0, len(self.numbers), size)
+        ]
+
 
 @dataclass(frozen=True)
 class Reviewer:
@@ -85,21 +101,36 @@ class Reviewer:
     changes: Sequence[Change]
     issue: str
     code: CodeTools
+    alterations: Sequence[Alteration]
+    known: Review = field(default_factory=Review)
+    """What is remembered of an earlier review, and is not asked again."""
     author: str = ""
 
-    async def review(self, alterations: Sequence[Alteration], known: Review) -> Review:
-        """Return the `known` review, with accounts of those of these alterations that it lacks."""
-        model = self.ctx.agents.model
-        listed = alterations[: max(1, model.window // 4 // _TOKENS_AN_ALTERATION)]
-        wanted = [number for number, found in enumerate(listed, 1) if found.key not in known.accounts]
-        review = known.but(shortfall="the model's context has no room for more." if alterations[len(listed) :] else "")
-        if not wanted:
+    @property
+    def is_needed(self) -> bool:
+        """Whether any alteration lacks an account."""
+        return any(found.key not in self.known.accounts for found in self.alterations)
+
+    @property
+    def first_round(self) -> _Round:
+        """What is asked from the diff alone."""
+        model, accounts = self.ctx.agents.model, self.known.accounts
+        listed = self.alterations[: max(1, model.window // 4 // _TOKENS_AN_ALTERATION)]
+        wanted = [number for number, found in enumerate(listed, 1) if found.key not in accounts]
+        return _Round(listed, wanted, wants_unlisted=not accounts, may_look_later=can_use_tools(model))
+
+    async def review(self, given: FirstAnswer | None = None) -> Review:
+        """Return the known review, with the accounts that it lacks. The first round is asked unless it is `given`."""
+        first = self.first_round
+        listed = first.listed
+        is_cut = len(listed) < len(self.alterations)
+        review = self.known.but(shortfall="the model's context has no room for more." if is_cut else "")
+        if not first.numbers:
             return review
         await self.ctx.progress("Reviewing the changes to the tests")
-        brief, can_look = await self._brief(listed), can_use_tools(model)
-        first = _Round(listed, wanted, wants_unlisted=not known.accounts, may_look_later=can_look)
-        review, still_open = await self._hold(first, brief, review)
-        if not (still_open and can_look):
+        brief = await self._brief(listed)
+        review, still_open = await self._hold(first, brief, review, given)
+        if not (still_open and first.may_look_later):
             return review
         # A "cannot tell" is dropped, so that it is not remembered if the look fails.
         earlier = {number: review.accounts[listed[number - 1].key] for number in still_open}
@@ -110,18 +141,14 @@ class Reviewer:
         except OverBudget as error:
             return review.but(shortfall=str(error))
 
-    async def _hold(self, round_: _Round, brief: Brief, review: Review) -> tuple[Review, list[int]]:
+    async def _hold(
+        self, round_: _Round, brief: Brief, review: Review, given: FirstAnswer | None = None
+    ) -> tuple[Review, list[int]]:
         """Return the review with this round's answers, and the numbers that the model called weakened or left open."""
-        model, numbers = self.ctx.agents.model, round_.numbers
-        batches = [
-            round_._replace(
-                numbers=numbers[start : start + _IN_A_CONVERSATION], wants_unlisted=round_.wants_unlisted and not start
-            )
-            for start in range(0, len(numbers), _IN_A_CONVERSATION)
-        ]
-        agents = [Agent(model) for _ in batches]
+        model, batches = self.ctx.agents.model, round_.batches
+        agents = [given.agent] if given else [Agent(model) for _ in batches]
         inquiries = [
-            Inquiry(batch.task, partial(self._faults, batch), agent)
+            Inquiry(batch.task, partial(self._faults, batch), agent, given.accounting if given else None)
             for batch, agent in zip(batches, agents, strict=True)
         ]
         offered = read_only(self.code, self.ctx.step, window=model.window) if round_.earlier else []
@@ -148,9 +175,8 @@ class Reviewer:
         tokens = max(0, min(_DIFF_TOKENS, window // 3 - estimate_tokens(self.issue)))
         altered = {found.path for found in listed}
         diff = await apply_to_all(review_material.diff, self.changes, altered, tokens, author=self.author)
-        shared = prompt(
-            __package__, "alterations", issue=self.issue, diff=diff.text, whole=diff.whole, alterations=listed
-        )
+        values = {"issue": self.issue, "checks": None, "diff": diff.text, "whole": diff.whole}
+        shared = prompt(__package__, "alterations", alterations=listed, **values)
         return Brief(system, redact(shared), reply_tokens=8_000 + 100 * min(len(listed), _IN_A_CONVERSATION))
 
     async def _faults(self, round_: _Round, answer: Accounting) -> str:

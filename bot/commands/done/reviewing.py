@@ -3,21 +3,20 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Self
 
 from bot.agents.code_tools import CodeTools
-from bot.command import Context
 from bot.commands.done import spending
 from bot.commands.done.alterations import Alteration
 from bot.commands.done.posting import CheckPoster
 from bot.commands.done.review import MOST_REVIEWED, Quote, Review
-from bot.commands.done.reviewer import Reviewer
-from bot.commands.done.rules import Evaluation, account_quotes, of_changes, review_material, special_cases
-from bot.commands.done.snapshot import LinkedIssue, Snapshot
+from bot.commands.done.reviewer import FirstAnswer, Reviewer
+from bot.commands.done.rules import account_quotes, awaits_proof, of_changes, review_material, special_cases
+from bot.commands.done.snapshot import Snapshot
 from bot.config import Done
 from bot.domain import Change
 from bot.errors import Busy, Cancelled, GitError, GitHubError, SettingsError, TooLarge, WardmoteError
-from bot.services.git.checkout import Checkout
 from bot.services.git.grep import Query
 from bot.services.processes.changes import apply_rules, apply_to_all
 from bot.text.markers import digest
@@ -26,94 +25,88 @@ _MOST_OTHER_TESTS = 40
 _SEARCH_SECONDS = 30
 
 
-async def evaluate_pull(
-    post: CheckPoster, changes: Sequence[Change], snapshot: Snapshot, commits: Sequence[str]
-) -> Evaluation:
-    """Evaluate a pull request with its alterations accounted for. `commits` are its own, the newest first."""
-    ctx, settings, author = post.ctx, post.ctx.config.done, post.pull.author
-    code = CodeTools(ctx.github, post.head)
-    snapshot = replace(snapshot, other_tests=await other_tests(code, changes, settings, author))
-    result = await apply_rules(of_changes.evaluate, changes, snapshot, settings, author=author)
-    if not (alterations := _reviewable(result)):
-        return result
-    issue = await asyncio.to_thread(review_material.issue_text, snapshot.pull.issues if snapshot.pull else ())
-    question = digest(await apply_to_all(of_changes.diff_id, changes, author=author), issue)
-    review = await _remembered(post, question, commits, changes)
-    if any(alteration.key not in review.accounts for alteration in alterations):
-        if result.awaits_proof:  # it may add to the list, and one request costs less than two
-            review = review.but(shortfall="the reviewer waits for the red-green proof.")
-        else:
-            review = await _ask(post, Reviewer(ctx, changes, issue, code, author), alterations, review)
-    if review.accounts:
-        post.state = post.state.remembering_review(question, review)
-    if review == Review():
-        return result
-    return await apply_rules(of_changes.evaluate, changes, replace(snapshot, review=review), settings, author=author)
+async def alterations(
+    changes: Sequence[Change], snapshot: Snapshot, settings: Done, author: str = ""
+) -> list[Alteration]:
+    """Return the alterations that a reviewer is asked about."""
+    return (await apply_rules(of_changes.alterations, changes, snapshot, settings, author=author))[:MOST_REVIEWED]
 
 
 @dataclass(frozen=True)
-class Branch:
-    """Local work: where it left its base, what it changes since, and the issues that it closes."""
+class PullReview:
+    """The review of a pull request's alterations, with what the check remembers of it."""
 
-    checkout: Checkout
-    fork: str
-    changes: Sequence[Change]
-    issues: Sequence[LinkedIssue]
+    post: CheckPoster
+    reviewer: Reviewer
+    question: str = ""
+    """A digest of the diff and the issues' text, under which the review is remembered."""
+    waits: bool = False
+    """Whether it waits for the proof, which may add to the list: one request costs less than two."""
+
+    @classmethod
+    async def open(
+        cls, post: CheckPoster, changes: Sequence[Change], snapshot: Snapshot, commits: Sequence[str]
+    ) -> Self:
+        """List the alterations and recall their accounts. `commits` are the pull request's own, the newest first."""
+        ctx, settings, author = post.ctx, post.ctx.config.done, post.pull.author
+        code = CodeTools(ctx.github, post.head)
+        if not (listed := await alterations(changes, snapshot, settings, author)):
+            return cls(post, Reviewer(ctx, changes, "", code, listed))
+        issue = await asyncio.to_thread(review_material.issue_text, snapshot.pull.issues if snapshot.pull else ())
+        question = digest(await apply_to_all(of_changes.diff_id, changes, author=author), issue)
+        known = await _remembered(post, question, commits, changes)
+        reviewer = Reviewer(ctx, changes, issue, code, listed, known, author)
+        return cls(post, reviewer, question, awaits_proof(snapshot, settings))
+
+    async def finish(self, given: FirstAnswer | None) -> Review:
+        """Return the review, having asked for what it lacks where that is allowed, and remember it."""
+        review = await self._ask(given) if self.reviewer.is_needed else self.reviewer.known
+        if review.accounts:
+            self.post.state = self.post.state.remembering_review(self.question, review)
+        return review
+
+    async def _ask(self, given: FirstAnswer | None) -> Review:
+        post, reviewer = self.post, self.reviewer
+        if self.waits:
+            return reviewer.known.but(shortfall="the reviewer waits for the red-green proof.")
+        if (review := _without_model(reviewer)) is not None:
+            return review
+        if refusal := await spending.refusal(post.ctx, post.occasion, post.pull):
+            return reviewer.known.but(shortfall=refusal)
+        await post.announce("Reviewing the changes to the tests")
+        review = await _reviewed(reviewer, given)
+        promise = spending.promise(post.ctx, post.occasion)
+        return review.but(shortfall=review.shortfall + promise) if review.shortfall else review
 
 
-async def evaluate_branch(
-    ctx: Context, branch: Branch, snapshot: Snapshot, settings: Done, *, with_model: bool
-) -> Evaluation:
-    """Evaluate a local branch, with its alterations accounted for if a model may be asked."""
-    checkout, changes = branch.checkout, branch.changes
-    snapshot = replace(snapshot, other_tests=await other_tests(CodeTools(checkout, branch.fork), changes, settings))
-    result = await apply_rules(of_changes.evaluate, changes, snapshot, settings)
-    if not (with_model and (alterations := _reviewable(result))):
-        return result
-    if (review := _without_model(ctx, alterations, Review())) is None:
-        async with checkout.draft() as (origin, draft):
-            code = CodeTools(origin, await checkout.commit() or branch.fork, draft=draft)
-            reviewer = Reviewer(ctx, changes, review_material.issue_text(branch.issues), code)
-            review = await _reviewed(reviewer, alterations, Review())
-    if review == Review():
-        return result
-    return await apply_rules(of_changes.evaluate, changes, replace(snapshot, review=review), settings)
+async def of_branch(reviewer: Reviewer, given: FirstAnswer | None) -> Review:
+    """Return the review of a local branch, which is empty if there is nothing to ask or no model is set up."""
+    if not reviewer.is_needed:
+        return Review()
+    review = _without_model(reviewer)
+    return await _reviewed(reviewer, given) if review is None else review
 
 
-def _reviewable(result: Evaluation) -> list[Alteration]:
-    return [row.alteration for row in result.alterations[:MOST_REVIEWED]]
-
-
-def _without_model(ctx: Context, alterations: Sequence[Alteration], known: Review) -> Review | None:
+def _without_model(reviewer: Reviewer) -> Review | None:
     """Return the review to go on with if no model is set up, or None if one is.
 
     Having none is no fault, so it is only mentioned where a reviewer could have settled something.
     """
     try:
-        _ = ctx.agents.model
+        _ = reviewer.ctx.agents.model
     except SettingsError as error:
-        return known.but(shortfall=str(error)) if any(found.weight == "lost" for found in alterations) else known
+        is_missed = any(found.weight == "lost" for found in reviewer.alterations)
+        return reviewer.known.but(shortfall=str(error)) if is_missed else reviewer.known
     return None
 
 
-async def _ask(post: CheckPoster, reviewer: Reviewer, alterations: Sequence[Alteration], known: Review) -> Review:
-    ctx, occasion = post.ctx, post.occasion
-    if (review := _without_model(ctx, alterations, known)) is not None:
-        return review
-    if refusal := await spending.refusal(ctx, occasion, post.pull):
-        return known.but(shortfall=refusal)
-    await post.announce("Reviewing the changes to the tests")
-    review = await _reviewed(reviewer, alterations, known)
-    return review.but(shortfall=review.shortfall + spending.promise(ctx, occasion)) if review.shortfall else review
-
-
-async def _reviewed(reviewer: Reviewer, alterations: Sequence[Alteration], known: Review) -> Review:
+async def _reviewed(reviewer: Reviewer, given: FirstAnswer | None) -> Review:
     try:
-        return await reviewer.review(alterations, known)
+        return await reviewer.review(given)
     except (Busy, GitHubError, Cancelled):
         raise  # so that the check is tried again, or stops
     except WardmoteError as error:
-        return known.but(shortfall=str(error))
+        return reviewer.known.but(shortfall=str(error))
 
 
 async def _remembered(post: CheckPoster, question: str, commits: Sequence[str], changes: Sequence[Change]) -> Review:

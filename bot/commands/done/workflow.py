@@ -6,11 +6,12 @@ from bot import config
 from bot.agents.code_tools import CodeTools
 from bot.analysis.proof import Proof
 from bot.command import Context, Result
-from bot.commands.done import Arguments, gather, picking
+from bot.commands.done import Arguments, gather, picking, reviewing
+from bot.commands.done.joint_reading import JointReading
 from bot.commands.done.judge import Background, judge
 from bot.commands.done.proving import Prover
-from bot.commands.done.reviewing import Branch, evaluate_branch
-from bot.commands.done.rules import ci_criteria, evidence, linked
+from bot.commands.done.reviewer import Reviewer
+from bot.commands.done.rules import ci_criteria, evidence, linked, of_changes, review_material
 from bot.commands.done.snapshot import File, LinkedIssue, Snapshot, VerifyRun
 from bot.commands.done.table import table
 from bot.commands.done.titles import titled
@@ -20,6 +21,7 @@ from bot.errors import UsageError
 from bot.formats import criteria
 from bot.formats.passages import decode
 from bot.services.git.checkout import Checkout
+from bot.services.processes.changes import apply_rules
 from bot.services.shell import run_as_user
 from bot.services.skill_files import SkillsOnDisk
 from bot.text.templates import reply
@@ -54,22 +56,29 @@ async def done(ctx: Context, arguments: Arguments) -> Result:
         checks = [VerifyRun(name=name, passed=run.passed, output=run.output) for name, run in runs if run]
     elif not arguments.no_run and settings.done.rules.ci != "off":
         checks = await _run_checks(ctx, checkout, settings.verify)
+    snapshot = replace(
+        Snapshot([], listed, bool(issues), any(issue.is_hitl for issue in issues), checks, proof=proof),
+        skills=await gather.skills(SkillsOnDisk(checkout.root), files, settings.done),
+        untouched=await untouched(checkout.reader, fork, changes, settings.done),
+        other_tests=await reviewing.other_tests(CodeTools(checkout, fork), changes, settings.done),
+    )
+
     answered = {c.id: answer for c in listed if (answer := evidence.from_checks(c, checks))}
-    if (open_ := [c for c in listed if c.id not in answered]) and not arguments.no_model:
+    open_ = [] if arguments.no_model else [c for c in listed if c.id not in answered]
+    alterations = [] if arguments.no_model else await reviewing.alterations(changes, snapshot, settings.done)
+    if open_ or alterations:
         async with checkout.draft() as (origin, draft):
             code = CodeTools(origin, await checkout.commit() or fork, draft=draft)
-            background = Background(issues, ci_criteria.run_results(settings.verify.checks, checks))
-            judged = await judge(ctx, open_, files, code=code, background=background)
-        answered |= {criterion.id: ci_criteria.with_runs(criterion, checks) for criterion in judged}
+            reviewer = Reviewer(ctx, changes, review_material.issue_text(issues), code, alterations)
+            joint = JointReading(reviewer)
+            if open_:
+                background = Background(issues, ci_criteria.run_results(settings.verify.checks, checks))
+                judged = await judge(ctx, open_, files, code=code, background=background, first_reader=joint.ask)
+                answered |= {criterion.id: ci_criteria.with_runs(criterion, checks) for criterion in judged}
+            snapshot = replace(snapshot, review=await reviewing.of_branch(reviewer, joint.for_reviewer))
 
-    snapshot = Snapshot(
-        [], [answered.get(c.id, c) for c in listed], bool(issues), any(i.is_hitl for i in issues), checks
-    )
-    skills = await gather.skills(SkillsOnDisk(checkout.root), files, settings.done)
-    others = await untouched(checkout.reader, fork, changes, settings.done)
-    snapshot = replace(snapshot, proof=proof, skills=skills, untouched=others)
-    branch = Branch(checkout, fork, changes, issues)
-    result = await evaluate_branch(ctx, branch, snapshot, settings.done, with_model=not arguments.no_model)
+    snapshot = replace(snapshot, criteria=[answered.get(c.id, c) for c in listed])
+    result = await apply_rules(of_changes.evaluate, changes, snapshot, settings.done)
     result = result.but(notes=(*notes, *result.notes))
     failed = [check for check in checks or () if not check.passed]
     markdown = reply(__package__, "result", result=result, failed=failed, table=table(result.alterations))

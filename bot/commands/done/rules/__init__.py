@@ -1,6 +1,6 @@
 """The rules, each a pure function from a snapshot to findings, and the verdict that they add up to."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal
 
 from pydantic import Field
@@ -64,10 +64,8 @@ def evaluate(snapshot: Snapshot, config: Done) -> Evaluation:
     criteria = [_consented(criterion, pull) for criterion in judged]
 
     statuses = {criterion.status for criterion in criteria if levels.criteria in _ENFORCED}
-    is_audited = levels.weakening != "off" and "revert" not in pull.exemptions
-    tests = audit(snapshot.files if is_audited else [])
-    reckoning = accounts.reckon(snapshot, tests.certain, tests.alterations) if is_audited else accounts.Reckoning()
-    raised = _findings(snapshot, config, criteria, standing, [*tests.certain, *reckoning.findings])
+    certain, reckoning = audit_tests(snapshot, config)
+    raised = _findings(snapshot, config, criteria, standing, [*certain, *reckoning.findings])
     unknown = list(
         unknowns.gaps(
             snapshot,
@@ -91,10 +89,9 @@ def evaluate(snapshot: Snapshot, config: Done) -> Evaluation:
     approval_reasons = list(hitl_reasons(pull) if is_hitl and not approval else ())
     approval_reasons += criterion_reasons(criteria) if "needs-human" in statuses else ()
     awaits_ci = bool(snapshot.pull and standing.is_waiting and (levels.ci in _ENFORCED or about_ci))
-    awaits_proof = snapshot.proof == AWAITED and levels.proof != "warn"
     outcomes: dict[Verdict, bool] = {
         "not-done": any(finding.severity == "block" for finding in findings) and not pull.is_draft,
-        "pending": awaits_ci or awaits_proof or pull.is_draft,
+        "pending": awaits_ci or awaits_proof(snapshot, config) or pull.is_draft,
         "undetermined": bool(gaps),
         "needs-human": awaits_approval,
         "done": True,
@@ -109,7 +106,7 @@ def evaluate(snapshot: Snapshot, config: Done) -> Evaluation:
         gaps=tuple(gaps),
         waived=tuple((what, consent) for what, covers in waivable if (consent := pull.consent_to(covers))),
         awaits_ci=awaits_ci,
-        awaits_proof=awaits_proof,
+        awaits_proof=awaits_proof(snapshot, config),
         proof=snapshot.proof if isinstance(snapshot.proof, Proof) else None,
         pending=standing.pending,
         unapproved_ci=standing.unapproved,
@@ -118,6 +115,19 @@ def evaluate(snapshot: Snapshot, config: Done) -> Evaluation:
         approval_reasons=tuple(approval_reasons),
         approval=approval,
     )
+
+
+def audit_tests(snapshot: Snapshot, config: Done) -> tuple[Sequence[Finding], accounts.Reckoning]:
+    """Return the certain findings about the tests, and their alterations as the snapshot's review settles them."""
+    if config.rules.weakening == "off" or (snapshot.pull and "revert" in snapshot.pull.exemptions):
+        return [], accounts.Reckoning()
+    tests = audit(snapshot.files)
+    return tests.certain, accounts.reckon(snapshot, tests.certain, tests.alterations)
+
+
+def awaits_proof(snapshot: Snapshot, config: Done) -> bool:
+    """Return whether the verdict waits for a red-green proof that is still running."""
+    return snapshot.proof == AWAITED and config.rules.proof != "warn"
 
 
 def _consented(criterion: Criterion, pull: PullRequest) -> Criterion:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.commands.done import rules
+from bot.commands.done.alterations import Alteration
 from bot.commands.done.rules import evidence
 from bot.commands.done.rules.exclusions import Exclusion, new_exclusions
 from bot.commands.done.rules.gates import gates_among
@@ -17,6 +18,12 @@ from bot.text.markers import digest
 def evaluate(changes: Sequence[Change], snapshot: Snapshot, config: Done) -> rules.Evaluation:
     """Return the verdict on a snapshot whose files are these changes."""
     return rules.evaluate(replace(snapshot, files=_files(changes)), config)
+
+
+def alterations(changes: Sequence[Change], snapshot: Snapshot, config: Done) -> list[Alteration]:
+    """Return the alterations that `evaluate` would list, the gravest first."""
+    _, reckoning = rules.audit_tests(replace(snapshot, files=_files(changes)), config)
+    return [row.alteration for row in reckoning.accounted]
 
 
 def has_logic(changes: Sequence[Change], config: Done) -> bool:
