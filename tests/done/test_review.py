@@ -5,7 +5,7 @@ import json
 import pytest
 from inline_snapshot import snapshot
 
-from tests.done.conftest import TAX
+from tests.done.conftest import QUOTE, TAX
 from tests.done.project import FILES, PY, PY_TEST
 from tests.done.test_terminal import branch as branch
 from tests.done.test_terminal import done, git
@@ -17,11 +17,22 @@ KEPT = {"account": "kept", "path": "tests/test_sale.py", "quote": "assert 90 == 
 WEAKENED = {"account": "weakened", "reason": "Any discount now passes."}
 STEEPER = {PY: FILES[PY].replace("* 9", "* 8"), PY_TEST: FILES[PY_TEST].replace("== 90", "== 80")}
 INTENDED = {"account": "intended", "path": PY, "quote": "return amount * 8 // 10", "line": 6}
+BY_ISSUE = {"account": "intended", "path": "issue", "quote": "tax is a fifth"}
+TAX_AND_STEEPER = TAX | {PY_TEST: STEEPER[PY_TEST]}
+MET = {"id": "C1", "evidence": [QUOTE], "explanation": "It divides by five.", "status": "met"}
+
+
+def accounting(entries, unlisted):
+    blank = {"numbers": [1], "reason": "So it is.", "path": "", "quote": "", "line": 0}
+    return {"accounts": [blank | entry for entry in entries], "unlisted": list(unlisted)}
 
 
 def accounts(claude, *entries, unlisted=(), **more):
-    blank = {"numbers": [1], "reason": "So it is.", "path": "", "quote": "", "line": 0}
-    claude.expect("Accounting", {"accounts": [blank | entry for entry in entries], "unlisted": list(unlisted)}, **more)
+    claude.expect("Accounting", accounting(entries, unlisted), **more)
+
+
+def jointly(claude, *entries, unlisted=(), judgements=(MET,)):
+    claude.expect("JointAnswer", {"judgements": list(judgements)} | accounting(entries, unlisted))
 
 
 def write(root, files):
@@ -92,16 +103,56 @@ Passed in CI: `test`.\
 
 
 def test_the_reviewer_has_the_issue_and_is_asked_again_when_that_changes(gate):
-    gate.judged()
-    by_issue = {"account": "intended", "path": "issue", "quote": "tax is a fifth"}
-    accounts(gate.claude, by_issue)
-    gate.open(TAX | {PY_TEST: STEEPER[PY_TEST]}, "Closes #2")
+    jointly(gate.claude, BY_ISSUE)
+    gate.open(TAX_AND_STEEPER, "Closes #2")
     assert (gate.hear(), gate.run["output"]["title"]) == ("success", "Done")
     assert "The issue: “tax is a fifth”" in gate.summary
     gate.issue.body = "The discount stays as it is.\n\n" + gate.issue.body
     accounts(gate.claude, WEAKENED, times=2)
     assert gate.hear() == "failure"
     gate.skim()
+
+
+def test_criteria_and_alterations_share_one_request_that_has_the_whole_issue_and_is_remembered(gate):
+    gate.issue.body = "Some history. " * 500 + "The discount stays.\n\n" + gate.issue.body
+    jointly(gate.claude, BY_ISSUE)
+    gate.open(TAX_AND_STEEPER, "Closes #2")
+    assert [gate.hear(), gate.say("/done")] == ["success", "success"]
+    [call] = gate.claude.calls
+    assert [call.shared.count(text) for text in ("The discount stays.", QUOTE["quote"], "<checks>")] == [1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("entries", "judgements", "asked_after"),
+    [
+        ([BY_ISSUE], [], ["Judgement"]),
+        ([], [MET], ["Accounting"]),
+        ([BY_ISSUE], [MET | {"status": "no such status"}], ["Judgement", "Accounting"]),
+        ([BY_ISSUE | {"quote": "words that the issue lacks"}], [MET], ["Accounting"]),
+        ([WEAKENED], [MET], ["Accounting"]),
+    ],
+    ids=["no judgement", "no account", "a failure", "a repair", "a second reading"],
+)
+def test_only_what_the_shared_request_does_not_settle_is_asked_separately(gate, entries, judgements, asked_after):
+    jointly(gate.claude, *entries, judgements=judgements)
+    if "Judgement" in asked_after:
+        gate.judged()
+    if "Accounting" in asked_after:
+        accounts(gate.claude, BY_ISSUE)
+    gate.open(TAX_AND_STEEPER, "Closes #2")
+    assert gate.hear() == "success"
+    assert [call.kind for call in gate.claude.calls] == ["JointAnswer", *asked_after]
+    assert "The issue: “tax is a fifth”" in gate.summary
+
+
+def test_in_a_terminal_the_shared_request_can_report_a_weakening_that_code_did_not_list(world, claude, branch):
+    write(branch, TAX_AND_STEEPER)
+    (branch.parent / "issue.md").write_text("## Acceptance criteria\n\n- [ ] Tax is a fifth\n")
+    seen = {"reason": "It is rigged.", "kind": "expected-changed", "path": "tests/test_tax.py", "line": 5}
+    jointly(claude, BY_ISSUE, unlisted=[seen | {"quote": "assert cart.tax(10) == 2"}])
+    report = done(world, "--no-run", "--issue", "../issue.md")
+    assert [criterion["status"] for criterion in report["criteria"]] == ["met"]
+    assert [(found["path"], found["severity"]) for found in report["findings"]] == [("tests/test_tax.py", "block")]
 
 
 def test_an_outage_is_not_remembered(gate):

@@ -1,5 +1,6 @@
 """The red-green proof of a pull request: run here, or handed to the repository's own runners and read back."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -66,7 +67,9 @@ async def of_pull(ctx: Context, occasion: CheckPull, post: CheckPoster, fork: st
         # The operator's machine runs no stranger's code, as setting up has the network.
         if ctx.is_app and ctx.workspaces.runs_here and not post.pull.is_fork:
             await post.announce("Running the tests")
+            started = time.monotonic()
             proof: Proving = await _here(ctx, order)
+            ctx.agents.budget.stop_clock(time.monotonic() - started)  # or slow tests would leave the judge no time
         else:
             proof = await _from_a_job(ctx, occasion, post, order, key)
     except WardmoteError as error:

@@ -85,7 +85,7 @@ class Budget:
             self._blame_job()
 
     def stop_clock(self, seconds: float) -> bool:
-        """Leave a wait for the model out of the run's minutes. Return False if its job would end during the wait."""
+        """Leave a wait, as for the model, out of the run's minutes. Return False if its job would end meanwhile."""
         if time.monotonic() + seconds >= self._job_deadline:
             return False
         self._deadline += seconds
