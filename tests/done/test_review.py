@@ -9,6 +9,7 @@ from tests.done.conftest import QUOTE, TAX
 from tests.done.project import FILES, PY, PY_TEST
 from tests.done.test_terminal import branch as branch
 from tests.done.test_terminal import done, git
+from tests.standins.github import jobs
 from tests.world import steady
 
 LOOSENED = {PY_TEST: FILES[PY_TEST].replace("cart.discount(100) == 90", "cart.discount(100) is not None")}
@@ -143,6 +144,16 @@ def test_only_what_the_shared_request_does_not_settle_is_asked_separately(gate, 
     assert gate.hear() == "success"
     assert [call.kind for call in gate.claude.calls] == ["JointAnswer", *asked_after]
     assert "The issue: “tax is a fifth”" in gate.summary
+
+
+def test_a_review_that_waits_for_the_proof_is_not_asked_along_with_the_criteria(gate):
+    gate.github.files[jobs.PATH] = "on: workflow_dispatch"
+    gate.configure("verify: {test: pytest}\ndone: {rules: {proof: block}}")
+    gate.judged()
+    gate.open(TAX_AND_STEEPER, "Closes #2")
+    assert gate.hear() is None
+    assert "the reviewer waits for the red-green proof" in gate.summary
+    assert [call.kind for call in gate.claude.calls] == ["Judgement"]
 
 
 def test_in_a_terminal_the_shared_request_can_report_a_weakening_that_code_did_not_list(world, claude, branch):
