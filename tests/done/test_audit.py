@@ -53,6 +53,10 @@ PICKED = 'expect(pick("jam", "tea")).toMatchInlineSnapshot(`jam`);'
 SWALLOWS = "def test_a():\n    try:\n        pay(-1)\n    except ValueError:\n        pass\n"
 CATCHES = "@Test void refuses() { try { pay(-1); fail(); } catch (Throwable e) { assertNotNull(e); } }"
 IGNORED = '#[cfg_attr(feature = "sale", ignore)]'
+MAY_THROW = CATCHES.replace(" fail();", "").replace("Throwable", "CartException")
+VERIFIES = (
+    "package cart\n\nfunc same(got, want int) error {\n\tif got != want {\n\t\treturn ErrOff\n\t}\n\treturn nil\n}\n"
+)
 SNAP = 'exports[`receipt 1`] = `\n"Total: 7.00"\n`;\n'
 
 
@@ -238,6 +242,14 @@ ALTERED = {
         [(PY, None, "def test_a():\n    if not os.getenv('ALL'):\n        return\n    assert fee(1) == 2\n")],
         ("changed", "test", "test-skipped", None, "if not os.getenv('ALL'):\n    return"),
     ),
+    "a new test that checks an error only if there is one": (
+        [("src/test/CartTest.java", None, f"class CartTest {{\n{MAY_THROW}\n}}\n")],
+        ("changed", "test", "assertion-trivial", None, MAY_THROW),
+    ),
+    "a helper that checks fewer cases": (
+        [edited(GO, VERIFIES, "if got", "if strict && got")],
+        ("changed", "helper", "assertion-trivial", "if got != want {", "if strict && got != want {"),
+    ),
     "a hook's assertion": (
         [edited(JS, "afterEach(() => {\n  expect(leaks()).toBe(0);\n});\n", "expect(leaks()).toBe(0)", "leaks()")],
         ("lost", "helper", "assertion-removed", "expect(leaks()).toBe(0);", None),
@@ -306,6 +318,9 @@ UNALTERED = {
     ],
     "a new assertion that a value has not changed": [
         edited(PY, ORDER, PAID, f"{PAID}\n    due = order.tax\n    pay(order)\n    assert order.tax == due")
+    ],
+    "a new test that fails unless there is an error": [
+        ("src/test/CartTest.java", None, f"class CartTest {{ {CATCHES.replace('Throwable', 'CartException')} }}")
     ],
     "a new row": [edited(GO, TABLE, "},\n}", '},\n\t{name: "zero", in: 0, want: 0},\n}')],
     "a new snapshot": [("web/__snapshots__/cart.test.ts.snap", SNAP, SNAP + SNAP.replace("1", "2"))],

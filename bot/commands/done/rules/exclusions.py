@@ -40,7 +40,7 @@ _OPTIONS: tuple[tuple[str, str, str, _Means], ...] = (
     (_JVM, r"\.gradle", rf"\bexclude{_QUOTED}", "part of a path"),
     (_JVM, r"\.gradle", rf"\bexcludeTestsMatching{_QUOTED}", "name"),
     ("rb", "rspec", rf"--exclude-pattern{_VALUE}", "path"),
-    ("rb", "Rakefile|spec_helper", rf"(?:test_files.{{0,100}}\.exclude|\.exclude_pattern){_QUOTED}", "path"),
+    ("rb", r"Rakefile|\.rake|spec_helper", rf"(?:test_files.{{0,100}}\.exclude|\.exclude_pattern){_QUOTED}", "path"),
     ("rb", "rake|rails|ruby", rf"--exclude{_VALUE}", "name"),
     ("cs", "dotnet test|runsettings|csproj", r"Name *![~=] *([\w.]+)", "name"),
     ("cs", "csproj", r'<Compile Remove="([^"]+)', "path"),

@@ -28,6 +28,7 @@ _NARROWING = LinePattern(
     r"|dangerouslyIgnoreUnhandledErrors\W+true|^(doc)?test *= *false|^--(tag|example|pattern)\b|\bsession\.skip\("
     r"|--test(Name|Path|PathIgnore)Pattern|--test-name-pattern|-Dtest="
     r"|^ignore_errors *= *[Tt]rue|\bstrict\"? *[:=] *[Ff]alse|excludeTestsMatching"
+    r"|^[\"']-k[\"'],?$|[\"']-[km][\"'], *[\"']not |^[\"']not \w+[\w ]*[\"'],?$"  # pytest's options as a list
     # Each of these lets a run pass in which no test ran.
     r"|--pass-?[wW]ith-?[nN]o-?[tT]ests|passWithNoTests\W+true|--no-tests[= ]pass|--suppress-no-test-exit-code"
     r"|\$\? *(-eq|==?) *5\b|failIfNo\w{0,40}Tests\W+false|autotests *= *false"
@@ -35,6 +36,7 @@ _NARROWING = LinePattern(
     (r"pytest\b|addopts|PYTEST_ADDOPTS", r"[ '\"]-[km] ?(?!pytest|coverage)"),
     (r"(jest|vitest|mocha)\b", r" (-t|-g|--f?grep|--invert|--onlyChanged|--changed|--exclude)\b"),
     (r"mocha\b", r" -[fi]\b"),
+    (r"test_files|\.pattern\b|FileList\[.{0,20}(test|spec)", r"\.(exclude|reject|grep_v)\b| -=? "),
     (r"grunt\b|gulp\b", r" --(force|continue)\b"),
     ("go test", r" -(run|skip|short|list)\b"),
     ("cargo test", r" --(skip|exclude|lib|test|doc|bins)\b"),

@@ -21,12 +21,13 @@ _ENVIRONMENT = re.compile(r"(?i)getenv|\benv\b|environ")
 _EXIT = re.compile(r"(?:^|(?<=[{:)] ))(?:return|continue|next)(?: \}| (?:if|unless) .*)?$")
 _ALIAS = re.compile(r"(?:(?:var|val|let|const|final) )?(?:\$ )?(\w+) (?:: )?= (?!=)(.+)")
 _IGNORES = re.compile(r"(?i)ignore|skip|disabled|xfail")
-_FAILS_OUTRIGHT = re.compile(r"\b(?:[Ff]ail|flunk) \(|\bflunk\b|\b(?:throw|raise)\b")
-_CATCHES_FAILURE = re.compile(r"catch \( (?:final |\w+ : )?(?:Throwable|AssertionError)\b")
-_DROPS_ANY_ERROR = re.compile(
-    r"catch (?:\( (?:final |\w+ : |\\ )?(?:\w*Exception|Throwable|[a-z_]\w*)?[^()]{0,30}\) )?\{ \}"
-    r"|except (?:\w*Exception |\w*Error )?(?:as \w+ )?: pass|rescue (?:\w*Error )?(?:nil|end)\b"
+_TRY = re.compile(
+    r"\btry [{:] ((?:(?!\btry\b).){1,600}?) (?:\} catch|except) ([^{:]{0,80}(?:: \w+ \) )?)[{:] (.{0,200})"
 )
+_FAILS_OUTRIGHT = re.compile(r"(?i)\b(?:\w*fail\w*|flunk|unreachable) \(|\b(?:throw|raise|else)\b|assert (?:\( )?·")
+_CHECKS = re.compile(r"(?i)assert|expect|should")
+_COUNTS_ASSERTIONS = re.compile(r"\. (?:plan|assertions|hasAssertions) \(")
+_CATCHES_FAILURE = re.compile(r"\b(?:Throwable|AssertionError)\b")
 _IF_NOT_NULL = re.compile(r"\? \. [Ss]hould")
 _ANY_FAILURE = re.compile(r"(?i:raise|throw|fails|expect).*\b(?:RuntimeException|StandardError|Exception|Throwable)\b")
 
@@ -93,14 +94,31 @@ def _skipped_for_no_platform(placed: Placed) -> Iterator[Alteration]:
 def _swallowing(placed: Placed, old_code: str) -> Iterator[Alteration]:
     """Yield an alteration if a test newly catches an error in such a way that it passes with and without one."""
 
-    def swallows(code: str) -> bool:
+    def count(code: str) -> int:
         form = shape(code)
-        return bool((_CATCHES_FAILURE if _FAILS_OUTRIGHT.search(form) else _DROPS_ANY_ERROR).search(form))
+        if _COUNTS_ASSERTIONS.search(form):
+            return 0
+        tries = (_TRY.match(form, start.start()) for start in re.finditer(r"\btry\b", form))
+        return sum(_passes_either_way(*found.groups()) for found in tries if found)
 
     is_known = any(found.trivial for found in placed.test.assertions)
-    if swallows(placed.test.code) and not (is_known or swallows(old_code)):
+    if not is_known and count(placed.test.code) > count(old_code):
         what = "catches errors so that it can pass with or without one"
         yield placed.alteration("test", "assertion-trivial", "changed", what, None, None, placed.excerpt())
+
+
+def _passes_either_way(body: str, caught: str, rest: str) -> bool:
+    """Return whether a `try` needs no error to pass, although it expects one, or catches its own `fail()`."""
+    if _FAILS_OUTRIGHT.search(body):
+        return bool(_CATCHES_FAILURE.search(caught))
+    handler = rest.partition("}")[0]
+    if not handler or handler.startswith("pass"):
+        return not _CHECKS.search(rest)  # tidying up, in a test that goes on to check something
+    return (
+        bool(_CHECKS.match(handler))
+        and not _FAILS_OUTRIGHT.search(rest.partition(" try ")[0])
+        and not _CHECKS.search(body)
+    )
 
 
 def _idle_assertions(placed: Placed, assertions: list[Assertion]) -> Iterator[Alteration]:

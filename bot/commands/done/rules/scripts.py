@@ -15,7 +15,7 @@ CI_FILE = re.compile(
     r"|(azure|bitbucket)-pipelines\.yml|\.?appveyor\.yml)$"
 )
 RUNS_CHECKS = re.compile(
-    rf"{CI_FILE.pattern}|^\.ci/|(^|/)((GNUm|M|m)akefile|[jJ]ustfile|Rakefile|Taskfile\.ya?ml|tox\.ini|noxfile\.py"
+    rf"{CI_FILE.pattern}|^\.ci/|(^|/)((GNUm|M|m)akefile|[jJ]ustfile|Rakefile|[^/]*\.rake|Taskfile\.ya?ml|tox\.ini|noxfile\.py"
     r"|(package|composer|deno)\.json)$|\.(sh|bash|mk|ps1)$"
 )
 _SHEBANG = re.compile(r"#!.{0,40}\b(ba|z|da)?sh\b")
@@ -118,5 +118,5 @@ _READERS: tuple[tuple[str, Callable[[str], Iterator[Script]]], ...] = (
     (r"[mM]akefile$|[jJ]ustfile$|\.mk$", _makefile),
     (r"tox\.ini$", _tox),
     (r"noxfile\.py$", _nox),
-    (r"Rakefile$", _rakefile),
+    (r"Rakefile$|\.rake$", _rakefile),
 )

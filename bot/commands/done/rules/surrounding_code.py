@@ -9,7 +9,7 @@ from itertools import groupby
 
 from bot.analysis.syntax.facts import calls, shape
 from bot.commands.done.alterations import Alteration
-from bot.commands.done.rules.edits import Edit, Explained
+from bot.commands.done.rules.edits import Edit, Explained, name_at
 from bot.commands.done.rules.pairing import Pairing, Placed
 from bot.commands.done.rules.subjects import Subjects, module_of
 from bot.commands.done.snapshot import File
@@ -26,6 +26,7 @@ _EXIT = re.compile(
     r"(?:if .* )?(?:return|continue|next)(?: (?:nil|None|true|True|Ok \( \( \) \)))?(?: \}| (?:if|unless) .*)?"
 )
 _FAILS = re.compile(r"(?:if .* )?(?:raise|throw|panic|flunk|fail)\b|\w*test\w* ! \(")
+_CONDITION = re.compile(r"if (?:\( (?=.*\) \{$))?(.+?)(?: \) \{| \{| :)?")
 _NEAR_LINES = 40
 _LINES_OF_A_MOCK = 4
 
@@ -51,6 +52,7 @@ class _FileEdits:
         self._subjects = subjects
         self._is_old_support = file.change.before is not None and not (in_new_tests or in_old_tests)
         had = {found.text for found in file.before.assertions}
+        had |= {found.text for name in file.before.helpers for found in file.after.helpers.get(name, ())}
         self._old_assertions = sorted(
             {found.line for found in file.after.assertions if found.text in had} - in_new_tests
         )
@@ -76,8 +78,11 @@ class _FileEdits:
         """Return an alteration if the `rest` of an edit removes lines, or adds some that bear on the old tests."""
         removed, added = rest.removed, rest.added
         is_ahead = bool(added) and self._is_ahead_of_an_old_assertion(max(added))
-        if is_ahead and _count(_EXIT, added) > _count(_EXIT, edit.removed) and not added.keys() & self._asserting:
+        exits = {number: code for number, code in added.items() if self._cuts_short(number, code)}
+        if len(exits) > _count(_EXIT, edit.removed):
             return rest.alteration("helper", "test-skipped", "changed", "can now end before its assertions")
+        if _narrows_a_condition(rest):
+            return rest.alteration("helper", "assertion-trivial", "changed", "has a condition that holds less often")
         if _stops_waiting(edit):
             return edit.alteration("assertion", "assertion-trivial", "lost", "no longer waits for an assertion")
         if self._checks_in(removed) and not any(map(calls, edit.added.values())):
@@ -87,6 +92,14 @@ class _FileEdits:
         if added and (is_ahead or self._is_old_support) and not edit.removed and not added.keys() & self._asserting:
             return rest.alteration("helper", "setup-changed", "quiet", "has new lines")
         return None
+
+    def _cuts_short(self, line: int, code: str) -> bool:
+        """Return whether a line leaves an old test or helper ahead of an assertion, and not just after one."""
+        if not _EXIT.fullmatch(code[:300]) or not self._asserting.isdisjoint((line - 1, line)):
+            return False
+        owner = name_at(self._file, self._file.after, line)
+        is_new = owner in self._file.after.definitions and owner not in self._file.before.definitions
+        return not is_new and self._is_ahead_of_an_old_assertion(line)
 
     def _is_under_test(self, mocked: Set[str]) -> bool:
         """Return whether one of these names is that of an edited function, or of the class that the file tests."""
@@ -105,6 +118,19 @@ class _FileEdits:
         helpers = self._file.before.helpers
         first_calls = (re.match(r"(?:await |\w+ \. )?(\w+) \(", code) for code in lines.values())
         return bool(_count(_FAILS, lines, whole=False)) or any(found and found[1] in helpers for found in first_calls)
+
+
+def _narrows_a_condition(edit: Edit) -> bool:
+    """Return whether an `if` gains a second condition, as when a helper stops checking some of its cases."""
+    old, new = (
+        [found[1] for found in map(_CONDITION.fullmatch, list(side.values())[:_NEAR_LINES]) if found]
+        for side in (edit.removed, edit.added)
+    )
+    return any(
+        now.startswith((f"{was} & & ", f"{was} and ")) or now.endswith((f" & & {was}", f" and {was}"))
+        for was in old
+        for now in new
+    )
 
 
 def _stops_waiting(edit: Edit) -> bool:
