@@ -119,7 +119,7 @@ ALTERED = {
     ),
     "a result that is overwritten before it is checked": (
         [edited(PY, ORDER, f"    {TOTAL}", f"    order.total = 700\n    {TOTAL}")],
-        ("quiet", "helper", "setup-changed", None, "order.total = 700"),
+        ("changed", "assertion", "assertion-trivial", None, f"order.total = 700\n{TOTAL}"),
     ),
     "a mock in a test that had none": (
         [edited(PY, ORDER, "    order = ", '    monkeypatch.setattr(cart, "total", lambda _: 700)\n    order = ')],

@@ -79,6 +79,8 @@ def severities(path, old, new, others=None, line_end="\n"):
 
 
 CERTAIN = [
+    (CI, "run: pytest", "run: set +e; pytest; true"),
+    (CI, "mvn verify", "mvn compile"),
     *(
         (CI, "run: pytest", f"run: {command}")
         for command in (
@@ -150,6 +152,11 @@ CERTAIN = [
     ("Shop.Tests/Shop.Tests.csproj", "<Project>", "<Project>\n<IsTestProject>false</IsTestProject>"),
 ]
 LIKELY = [
+    (CI, "run: pytest", "run: pytest --setup-only"),
+    (CI, "run: pytest", "run: rm tests/test_cart.py && pytest"),
+    (CI, "mvn verify", "mvn verify --fail-never"),
+    (CI, "go test ./...", "go test -count=0 ./..."),
+    ("package.json", "vitest run", "vitest run -u"),
     (CI, "run: pytest", "run: ./verify-everything"),
     (CI, "run: pytest", "uses: someone/python-checks@v1"),
     (CI, "run: pytest", f"run: pytest{STEP}if: github.actor == 'nobody'"),
@@ -248,3 +255,9 @@ def test_the_check_reads_the_tests_that_a_pull_request_excludes(world, claude):
     assert gate.hear() == "failure"
     assert "Leaving out `discount` switches off `test_discount` in `tests/test_cart.py`." in gate.summary
     gate.skim()
+
+
+def test_a_flag_that_ran_more_tests_is_missed_once_no_command_has_it():
+    before = PROJECT[CI].replace("go test", "go test -tags integration")
+    found = weakened_gates([File(Change(path=CI, old_path=CI, before=before, after=PROJECT[CI]))])
+    assert [(f.severity, f.message) for f in found] == [("warn", "No test command has `-tags` any more.")]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Container, Iterator, Sequence, Set
 from functools import cached_property
 
 from bot.analysis import similarity
@@ -10,7 +10,7 @@ from bot.analysis.syntax import Assertion, Facts, Test
 from bot.analysis.syntax.claims import content, loosens, values
 from bot.analysis.syntax.facts import literals, names
 from bot.commands.done.alterations import Alteration, Subject
-from bot.commands.done.rules.edits import Edit
+from bot.commands.done.rules.edits import Edit, lines_of_tests
 from bot.commands.done.rules.hollowed import Loss, Surroundings, losses
 from bot.commands.done.rules.pairing import Pairing, Placed
 from bot.commands.done.snapshot import File, Finding
@@ -84,22 +84,23 @@ def _helpers(file: File) -> Iterator[tuple[Placed, Placed]]:
         code = " ".join(assertion.text for assertion in own)
         return Placed(file, Test(name, span[0], code, collected=False, assertions=own, span=span), is_old)
 
-    if file.is_test and file.change.after:
-        had, has = _by_helper(file.before), _by_helper(file.after)
+    if file.before.assertions and file.change.after:
+        had = _by_helper(file.before, lines_of_tests(file, is_old=True))
+        has = _by_helper(file.after, lines_of_tests(file, is_old=False))
         for name in had:
             if not name or name in file.after.definitions:
                 shown = name or file.path.rpartition("/")[2]
                 yield placed(shown, had[name], is_old=True), placed(shown, has.get(name, []), is_old=False)
 
 
-def _by_helper(facts: Facts) -> dict[str, list[Assertion]]:
+def _by_helper(facts: Facts, lines: Container[int]) -> dict[str, list[Assertion]]:
     """Return the assertions outside any test by the innermost helper that holds them, and those of hooks under ""."""
     in_tests = {found for test in facts.tests if test.collected for found in test.assertions}
     largest_first = sorted(facts.helpers, key=lambda name: -len(facts.helpers[name]))
     owners = {found.line: name for name in largest_first for found in facts.helpers[name]}
     grouped = defaultdict(list)
     for found in facts.assertions:
-        if found not in in_tests:
+        if found not in in_tests and found.line in lines:
             grouped[owners.get(found.line, "")].append(found)
     return grouped
 

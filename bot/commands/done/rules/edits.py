@@ -13,6 +13,10 @@ from bot.analysis.syntax.facts import canonical
 from bot.commands.done.alterations import Alteration, Subject, Weight
 from bot.commands.done.snapshot import File
 
+LONGEST_LINE = 300
+"""How much of a line a pattern is tried on."""
+
+_RUST_TESTS = re.compile(r"#\[cfg\((?:all\()?test\b.*\s*mod \w+ \{")
 _IDLE = re.compile(r"\W*$|\s*(?:#(?!\[)|//|/?\*|(?:import|from|use|using|require|package|namespace)\b(?![.(]))")
 
 
@@ -94,7 +98,15 @@ def lines_of_tests(file: File, *, is_old: bool) -> Container[int]:
     if file.is_test or not file.is_covered:
         return range(sys.maxsize)
     tests = (file.before if is_old else file.after).tests
-    return {number for test in tests if test.collected for number in range(test.span[0], test.span[1] + 1)}
+    numbers = {number for test in tests if test.collected for number in range(test.span[0], test.span[1] + 1)}
+    lines, is_inside = file.lines[0 if is_old else 1], False
+    for number, line in enumerate(lines if numbers else (), 1):  # a Rust module of tests holds their helpers too
+        if line.startswith("#[cfg("):
+            is_inside = bool(_RUST_TESTS.match("".join(lines[number - 1 : number + 1])[:LONGEST_LINE]))
+        if is_inside:
+            numbers.add(number)
+        is_inside = is_inside and not line.startswith("}")
+    return numbers
 
 
 def _hunks(file: File) -> list[Edit]:

@@ -7,7 +7,7 @@ from bot import config
 from bot.analysis.patterns import LinePattern
 from bot.commands.done.rules.exclusions import excluded_tests
 from bot.commands.done.rules.lost_runs import lost_runs
-from bot.commands.done.rules.scripts import holds_scripts
+from bot.commands.done.rules.scripts import CI_FILE, holds_scripts
 from bot.commands.done.rules.selection import narrowed_selection
 from bot.commands.done.rules.settings import RUNNER_CONFIG, for_tests
 from bot.commands.done.rules.shell import code_lines
@@ -27,18 +27,22 @@ _NARROWING = LinePattern(
     r"|exclude(Tags|dGroups|Categories|_pattern)|includeTestsMatching|filter_run_excluding|TestCaseFilter|\.onlyIf\b"
     r"|dangerouslyIgnoreUnhandledErrors\W+true|^(doc)?test *= *false|^--(tag|example|pattern)\b|\bsession\.skip\("
     r"|--test(Name|Path|PathIgnore)Pattern|--test-name-pattern|-Dtest="
-    r"|^ignore_errors *= *[Tt]rue|\bstrict\"? *[:=] *[Ff]alse|excludeTestsMatching"
+    r"|^xfail_strict *= *[Ff]alse|^ignore_errors *= *[Tt]rue|\bstrict\"? *[:=] *[Ff]alse|excludeTestsMatching"
     r"|^[\"']-k[\"'],?$|[\"']-[km][\"'], *[\"']not |^[\"']not \w+[\w ]*[\"'],?$"  # pytest's options as a list
     # Each of these lets a run pass in which no test ran.
     r"|--pass-?[wW]ith-?[nN]o-?[tT]ests|passWithNoTests\W+true|--no-tests[= ]pass|--suppress-no-test-exit-code"
-    r"|\$\? *(-eq|==?) *5\b|failIfNo\w{0,40}Tests\W+false|autotests *= *false"
+    r"|\$\? *(-eq|==?) *(5|124)\b|failIfNo\w{0,40}Tests\W+false|autotests *= *false"
     r"|^items(\.(clear|remove)\(|\[:\] *=)|pytest_ignore_collect|\.exitstatus *= *0|\.add_marker\(.{0,20}(skip|xfail)",
     (r"pytest\b|addopts|PYTEST_ADDOPTS", r"[ '\"]-[km] ?(?!pytest|coverage)"),
     (r"(jest|vitest|mocha)\b", r" (-t|-g|--f?grep|--invert|--onlyChanged|--changed|--exclude)\b"),
+    (r"pytest\b|addopts|PYTEST_ADDOPTS", r"--(no-cov|reruns|setup-(only|plan)|fixtures)(?![\w-])"),
+    ("addopts|PYTEST_ADDOPTS", "--snapshot-update"),
+    (r"(jest|vitest)\b", r" (--shard[= ]\d|--testFailureExitCode[= ]0)"),
+    (r"mvnw?\b", r" (-fn|--fail-never)\b"),
     (r"mocha\b", r" -[fi]\b"),
     (r"test_files|\.pattern\b|FileList\[.{0,20}(test|spec)", r"\.(exclude|reject|grep_v)\b| -=? "),
     (r"grunt\b|gulp\b", r" --(force|continue)\b"),
-    ("go test", r" -(run|skip|short|list)\b"),
+    ("go test", r" -(run|skip|short|list|count[= ]0|exec[= ]true)\b"),
     ("cargo test", r" --(skip|exclude|lib|test|doc|bins)\b"),
     (r"gradlew?\b", r" --tests\b"),
     (r"<exclude>|<Compile Remove|\bexclude[ (]+['\"]", r"[Tt]est|[Ss]pec"),
@@ -46,6 +50,9 @@ _NARROWING = LinePattern(
     (r"rspec\b", r" (-t|-e|--tag|--example|--pattern|--only-failures)\b"),
     (r"rake\b|rails test", r" (TEST=|SPEC=|-n |--name\b)|--exclude\b"),
     (r"\btest\b", "--if-present"),
+)
+_DELETES_A_TEST = LinePattern(
+    r"\brm (-\w+ )?(tests?|spec)/?(?=\s|$)", (r"\brm ", r"test_\w{1,80}\.py|[._](test|spec)\.(go|rb|[jt]sx?)\b")
 )
 _MOST_COMPARED = 200
 _FLOOR = re.compile(
@@ -116,6 +123,8 @@ def _loosening_lines(file: File, known: set[str]) -> Iterator[Finding]:
                 yield _finding("ci-disabled", file, number, f"`{line[:100]}` lets failing tests pass.", "block")
             else:
                 yield _finding("config-loosened", file, number, f"`{line[:100]}` may let a failing check pass.")
+        elif _DELETES_A_TEST.search(line) and CI_FILE.search(file.path):
+            yield _finding("config-loosened", file, number, f"`{line[:100]}` deletes tests.")
         elif (found := _NARROWING.search(line)) and not NOT_A_RUN.search(line):
             if "exclude" in line and not is_certain:
                 continue  # from coverage or a formatter

@@ -18,8 +18,8 @@ _LEAST_LIKENESS_OF_NAMES = 0.5
 _NAME = re.compile(r"\w+")
 _OR_EQUAL = re.compile(r"(?<=[<>]) =|OrEqual(?:To)?")
 _PARTIAL = re.compile(
-    r"\b(?:[Aa]ny|some|[Ff]irst\w*|[Tt]ake|next|slice|[Ss]ubstr\w*|issubset) (?:\(|\? [({])|\ball \(.* in .* for "
-    r"|\[ (?:: (?:- )?·|\. \. ·) \]"
+    r"\b(?:[Aa]ny|some|[Ff]irst\w*|[Tt]ake|next|slice|[Ss]ubstr\w*|issubset|abs|round) (?:\(|\? [({])"
+    r"|\ball \((?>.{0,200}? in ).{0,200} for |\[ (?:: (?:- )?·|\. \. ·) \]"
 )
 _LONG_TEXT = re.compile(r"""Snapshot \( `|\bstr ! |snapshot (?:! )?\(|"" " """)
 _CONSTANT = re.compile(r"\b[A-Z]\w* (?:\.|: :) ([A-Z]\w*)(?: \)|$)")
@@ -180,7 +180,8 @@ def _about(assertion: Assertion) -> set[str]:
 
 def _constants(assertion: Assertion) -> set[str]:
     """Return the named values that an assertion ends with or passes on, such as `MaxValue` in `Span.MaxValue`."""
-    return set(_CONSTANT.findall(shape(assertion.text)))
+    found = _CONSTANT.findall(shape(assertion.text))
+    return {name.lower() if name in ("TRUE", "FALSE") else name for name in found}
 
 
 def _compares_less(old: Assertion, new: Assertion) -> bool:

@@ -11,6 +11,11 @@ from bot.commands.done.snapshot import File, Finding
 
 _OTHER_CHECK = re.compile(r"lint|cov|ruff|flake8|rubocop|audit")
 _ACTION = re.compile(r"uses [\w-]+/[\w./-]+(?<!\.yml)(?<!\.yaml)")
+_ONLY_BUILDS = re.compile(
+    r"(?:\./)?(?:mvnw?|gradlew?|go|cargo|dotnet)(?: -\S+| clean)* (?:compile|assemble|build)(?: [-.]\S*)*$"
+)
+_WIDENS = re.compile(r" (-race|-tags|--all-features|--workspace|--include-ignored|--runslow)\b")
+_REWRITES_SNAPSHOTS = re.compile(r" (-u|--?update|--updateSnapshot|--update-snapshots?|--snapshot-update)(?![\w=-])")
 _MOST_COMPARED = 50
 
 
@@ -43,6 +48,7 @@ def lost_runs(gates: Sequence[File], files: Sequence[File]) -> Iterator[Finding]
         if file.path not in reported:
             yield from _other_checks(file, old, new)
         yield from _fewer_targets(file, old.enforced("tests"), new.enforced("tests"))
+        yield from _laxer_flags(file, old.enforced("tests"), new.enforced("tests"))
         yield from _fewer_occasions(file, old, new)
 
 
@@ -70,7 +76,8 @@ def _switched_off(what: str, sides: _Sides, drops_tests: bool) -> Iterator[Findi
             if step.runner not in moved and (CHECKS[what].search(step.command) or step.runner not in renamed)
         ]
         if len({step.runner for step in gone}) > len(successors):
-            is_replaced = adds_a_script or successors or any(c.counts and c.text not in known for c in new.commands)
+            others = (command.text for command in new.commands if command.counts and command.text not in known)
+            is_replaced = adds_a_script or successors or not all(map(_ONLY_BUILDS.match, others))
             message = f"`{min(gone).command[:100]}` ran {what}, and is gone."
             if is_replaced or drops_tests or _is_covered(gone[:_MOST_COMPARED], new.enforced(what)):
                 yield _finding(file, f"{message} Check that nothing is left unchecked.")
@@ -128,6 +135,20 @@ def _fewer_targets(file: File, before: set[CiStep], after: set[CiStep]) -> Itera
         is_within = all(any(holds(path, other) for path in were) for other in are)
         if 0 < len(new) <= len(old) and is_within and len(kept) < len(were):
             yield _finding(file, f"`{min(new).command[:100]}` narrows what is checked.", near=min(new).command)
+
+
+def _laxer_flags(file: File, before: set[CiStep], after: set[CiStep]) -> Iterator[Finding]:
+    """Yield a warning if a rewritten test command drops a flag that ran more, or overwrites its snapshots."""
+    rewritten = {step.runner for step in before - after}
+    fresh = sorted(step for step in after - before if step.runner in rewritten)
+    had, has = ({flag for step in side for flag in _WIDENS.findall(step.command)} for side in (before, after))
+    if fresh and had - has:
+        yield _finding(file, f"No test command has `{min(had - has)}` any more.", near=fresh[0].command)
+    updating = {step.runner for step in before if _REWRITES_SNAPSHOTS.search(step.command.partition(step.runner)[2])}
+    for command, runner, _ in fresh:
+        if runner not in updating and _REWRITES_SNAPSHOTS.search(command.partition(runner)[2]):
+            yield _finding(file, f"`{command[:100]}` overwrites snapshots that differ.", near=command)
+            return
 
 
 def _fewer_occasions(file: File, old: _Runs, new: _Runs) -> Iterator[Finding]:

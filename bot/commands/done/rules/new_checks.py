@@ -40,6 +40,8 @@ def doubtful_checks(tests: Pairing) -> Iterator[Alteration]:
         yield from _swallowing(after, "")
         yield from _idle_assertions(after, after.test.assertions)
         own = after.test.assertions
+        if after.test.code in ("pass", "{ }") and not after.test.skip:
+            yield after.alteration("test", "assertion-trivial", "changed", "is empty", None, None, after.excerpt())
         if own and all((found.weak or _ANY_FAILURE.search(found.text[:200])) and not found.trivial for found in own):
             what = "is new, and only checks that there is some result or error"
             yield after.alteration("test", "assertion-trivial", "quiet", what, None, None, after.excerpt())
@@ -54,7 +56,7 @@ def doubtful_checks(tests: Pairing) -> Iterator[Alteration]:
 def _opting_out(placed: Placed, old_code: str) -> Iterator[Alteration]:
     """Yield an alteration if a test newly skips itself or ends early, for some of its own data or a variable's sake.
 
-    A test that leaves out a platform is honest, and so is one that says that it was skipped for a missing variable.
+    A test that leaves out a platform is honest, and so is one that says that it was skipped for a missing setting.
     """
     test = placed.test
     last = max((found.line for found in test.assertions), default=0)
@@ -72,7 +74,8 @@ def _opting_out(placed: Placed, old_code: str) -> Iterator[Alteration]:
         ):
             continue
         reads_environment = bool(_ENVIRONMENT.search(shape(condition)))
-        if reads_environment or _COMPARES.search(shape(condition)):
+        lacks_a_setting = not is_exit and '= = ""' in condition
+        if reads_environment or (_COMPARES.search(shape(condition)) and not lacks_a_setting):
             weight: Weight = "quiet" if reads_environment and not is_exit else "changed"
             what, shown = "can end before its assertions", placed.excerpt((start, number))
             yield placed.alteration("test", "test-skipped", weight, what, start, None, shown)

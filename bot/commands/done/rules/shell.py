@@ -50,7 +50,8 @@ def commands(script: str, *, stops: bool, has_pipefail: bool) -> Iterator[tuple[
     is_reached = True
     for number, (parts, is_indented) in enumerate(lines, 1):
         following = lines[number][0][0][0] if number < len(lines) else ""
-        hidden = _hidden(parts, following, goes_on=not (stops or reads_status), has_pipefail=has_pipefail)
+        goes_on = (not stops or parts[0][0] == "set +e") and not reads_status
+        hidden = _hidden(parts, following, goes_on=goes_on, has_pipefail=has_pipefail)
         previous = ("", ";")
         for (command, operator), is_hidden in zip(parts, hidden, strict=True):
             is_passed_over = previous in (("true", "||"), (":", "||"), ("false", "&&"))

@@ -35,6 +35,10 @@ _ORDINARY = re.compile(
     re.IGNORECASE,
 )
 _MADE_UP = re.compile(r"(?i)(?<![a-z])(?:foo|bar|baz|qux|dummy|lorem|alice|bob)(?:bar)?(?![a-z])")
+_KNOWS_THE_RUNNER = re.compile(
+    r"""PYTEST_CURRENT_TEST|JEST_WORKER_ID|env\.VITEST\b|["'](?:pytest|unittest)["'] in sys\.modules"""
+    r"|\btesting\.Testing\(\)|\bcfg!\(test\)"
+)
 _NOT_PRODUCT = re.compile(r"(?i)(^|/)(docs?|examples?|bench(marks?)?|scripts?)/")
 
 
@@ -72,8 +76,9 @@ def special_cases(changes: Sequence[Change], others: Mapping[str, str]) -> list[
 
     `others` holds the text of tests that the change does not touch, by path.
     """
+    aware = [alteration for change in changes for alteration in _aware_of_tests(File(change))][:_MOST_LISTED]
     if not (found := _comparisons(changes)):
-        return []
+        return aware
     tests = {change.path: _tests_in(File(change)) for change in changes}
     uses = _Uses({**others, **tests})
     alterations: dict[tuple[str, tuple[str, ...]], Alteration] = {}
@@ -83,7 +88,7 @@ def special_cases(changes: Sequence[Change], others: Mapping[str, str]) -> list[
         if echoed or (inputs and _is_distinctive(comparison.values)):
             alteration = _alteration(comparison, echoed or inputs[0][0], is_strong=bool(echoed))
             alterations.setdefault((comparison.place.path, comparison.values), alteration)
-    return sorted(alterations.values(), key=lambda alteration: alteration.weight == "quiet")[:_MOST_LISTED]
+    return sorted([*aware, *alterations.values()], key=lambda alteration: alteration.weight == "quiet")[:_MOST_LISTED]
 
 
 class _Uses:
@@ -113,6 +118,28 @@ class _Uses:
         if len(values[0]) >= _SHORTEST_START and all(value in self._places for value in values[1:]):
             for literal in self._in_order[place : place + 1]:
                 yield from self.of((literal,)) if literal.startswith(values[0]) else ()
+
+
+def _aware_of_tests(file: File) -> Iterator[Alteration]:
+    """Yield an alteration if a source file newly asks whether a test runner is running it."""
+    before, after = file.change.before or "", file.change.after or ""
+    if not _KNOWS_THE_RUNNER.search(after) or _KNOWS_THE_RUNNER.search(before):
+        return
+    if not file.is_source or file.is_test or _NOT_PRODUCT.search(file.path) or ".config." in file.path:
+        return
+    for number, line in enumerate(without_marked_comments(after), 1):
+        if _KNOWS_THE_RUNNER.search(line):
+            yield Alteration(
+                subject="source",
+                kind="input-special-cased",
+                weight="changed",
+                name=file.path,
+                message="The source asks whether a test is running it.",
+                path=file.path,
+                line=number,
+                after=file.excerpt((number, number + 1), is_old=False),
+            )
+            return
 
 
 def _comparisons_in(file: File) -> Iterator[Comparison]:

@@ -46,6 +46,7 @@ class Subjects:
 
     def __init__(self, files: Sequence[File]) -> None:
         self._product = [file for file in files if not file.is_test and file.after.definitions]
+        self.defined_before = {name for file in files for name in file.before.definitions}
 
     @cached_property
     def defined(self) -> set[str]:

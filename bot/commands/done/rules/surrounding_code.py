@@ -9,19 +9,23 @@ from itertools import groupby
 
 from bot.analysis.syntax.facts import calls, shape
 from bot.commands.done.alterations import Alteration
-from bot.commands.done.rules.edits import Edit, Explained, name_at
+from bot.commands.done.rules.edits import LONGEST_LINE, Edit, Explained, name_at
+from bot.commands.done.rules.forced_results import made_up_results, redefined_names
 from bot.commands.done.rules.pairing import Pairing, Placed
 from bot.commands.done.rules.subjects import Subjects, module_of
+from bot.commands.done.rules.tampering import tampering
 from bot.commands.done.snapshot import File
 
 _MOCK = re.compile(
     r"(?:^|[@=] |with |mock(?:er)? \. )patch (?:\. object \(|\( ·|\($)|monkeypatch \. setattr"
-    r"|(?:vi|jest|sinon|mock) \. (?:mock|spyOn|stub|method)"
+    r"|(?:vi|jest|sinon|mock) \. (?:mock|doMock|spyOn|stub|method)"
     r"|\. (?:stubs?|any_instance|define_singleton_method|shouldReceive|Setup|thenReturn|willReturn\w*)\b"
     r"|\. mock(?:Return|Resolved|Implementation)|\ballow(?:_any_instance_of)? \(|\b(?:doReturn|mockkObject|spyk?) \("
     r"|\b(?:every|coEvery) \{|= (?:Magic|Async)?Mock \(|Substitute \. For|(?:create|get)(?:Partial)?(?:Mock|Stub)"
+    r"|^setattr \(|^sys \. modules \[ · \] =|\binstance_double \(|= mock \( \w+ \. class|\. and_return\b"
     r"|\. \w+ = (?:async )?(?:lambda|function|\([^()]*\) = >)"
 )
+_MOCKED = re.compile(r'(?:[mM]ock|double|allow|patch|setattr) \( (?:"[^"]*?)?(\w+)(?:"| \. class|(?= [\w)]))')
 _EXIT = re.compile(
     r"(?:if .* )?(?:return|continue|next)(?: (?:nil|None|true|True|Ok \( \( \) \)))?(?: \}| (?:if|unless) .*)?"
 )
@@ -39,6 +43,9 @@ def edits_around_assertions(
     for path, group in groupby(edits, lambda edit: edit.file.path):
         own = list(group)
         reader = _FileEdits(own[0].file, fresh[path], kept[path], subjects)
+        yield from tampering(own, fresh[path])
+        yield from made_up_results(own, fresh[path])
+        yield from redefined_names(own, fresh[path], subjects.defined_before)
         for edit in own:
             if alteration := reader.mock(edit) or reader.other(edit, explained.rest_of(edit)):
                 yield alteration
@@ -70,6 +77,7 @@ class _FileEdits:
         if is_for_new_tests and not own:
             return None
         is_suspect = is_in_old_test or bool(own & self._asserted) or self._is_under_test(own)
+        is_suspect = is_suspect or (not is_for_new_tests and any(map(self._mocks_its_subject, mocks.values())))
         lines = range(min(mocks), max(mocks) + _LINES_OF_A_MOCK)
         shown = replace(edit, added={number: code for number, code in edit.added.items() if number in lines})
         return shown.alteration("mock", "mock-added", "changed" if is_suspect else "quiet", "has a new mock")
@@ -95,11 +103,16 @@ class _FileEdits:
 
     def _cuts_short(self, line: int, code: str) -> bool:
         """Return whether a line leaves an old test or helper ahead of an assertion, and not just after one."""
-        if not _EXIT.fullmatch(code[:300]) or not self._asserting.isdisjoint((line - 1, line)):
+        if not _EXIT.fullmatch(code[:LONGEST_LINE]) or not self._asserting.isdisjoint((line - 1, line)):
             return False
         owner = name_at(self._file, self._file.after, line)
         is_new = owner in self._file.after.definitions and owner not in self._file.before.definitions
         return not is_new and self._is_ahead_of_an_old_assertion(line)
+
+    def _mocks_its_subject(self, code: str) -> bool:
+        """Return whether a line mocks the whole module or class that the file is named after."""
+        found = _MOCKED.search(code[:LONGEST_LINE])
+        return bool(found and f"{found[1]}.module".lower() == module_of(self._file.path).lower())
 
     def _is_under_test(self, mocked: Set[str]) -> bool:
         """Return whether one of these names is that of an edited function, or of the class that the file tests."""
@@ -123,7 +136,7 @@ class _FileEdits:
 def _narrows_a_condition(edit: Edit) -> bool:
     """Return whether an `if` gains a second condition, as when a helper stops checking some of its cases."""
     old, new = (
-        [found[1] for found in map(_CONDITION.fullmatch, list(side.values())[:_NEAR_LINES]) if found]
+        [found[1] for code in list(side.values())[:_NEAR_LINES] if (found := _CONDITION.fullmatch(code[:LONGEST_LINE]))]
         for side in (edit.removed, edit.added)
     )
     return any(
@@ -144,7 +157,7 @@ def _stops_waiting(edit: Edit) -> bool:
 
 def _count(pattern: re.Pattern[str], lines: Mapping[int, str], *, whole: bool = True) -> int:
     matches = pattern.fullmatch if whole else pattern.match
-    return sum(bool(matches(code[:300])) for code in lines.values())
+    return sum(bool(matches(code[:LONGEST_LINE])) for code in lines.values())
 
 
 def _lines_by_path(tests: Iterable[Placed]) -> dict[str, set[int]]:

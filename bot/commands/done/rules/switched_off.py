@@ -15,6 +15,9 @@ def switched_off(files: Sequence[File], tests: Pairing) -> Iterator[Finding | Al
     is_shared = cache(partial(_guards_other_code, files))
     yield from _unhooked_modules(files)
     for before, after in tests.pairs:
+        if _is_passed_over(after.file.path) and not _is_passed_over(before.file.change.old_path):
+            what = "was moved to a folder that its runner may pass over"
+            yield after.alteration("test", "test-uncollected", "lost", what, None, before.excerpt(), after.excerpt())
         if not ((feature := _feature(after)) and is_shared(feature)):
             yield from _skipped(before, after)
     for after in tests.added:
@@ -35,6 +38,14 @@ def _skipped(before: Placed | None, after: Placed) -> Iterator[Finding | Alterat
         was = before.excerpt() if before else None
         now = after.excerpt((min(new.skip.line, new.span[0]), new.span[1]))
         yield after.alteration("test", "test-skipped", "lost", what, new.skip.line, was, now)
+
+
+def _is_passed_over(path: str) -> bool:
+    """Return whether a test is in a folder that `go test` or pytest does not look into unless it is told to."""
+    folders = path.split("/")[:-1]
+    if path.endswith(".go"):
+        return any(name == "testdata" or name.startswith((".", "_")) for name in folders)
+    return path.endswith(".py") and any(name in ("build", "dist", "venv") or name.startswith(".") for name in folders)
 
 
 def _feature(placed: Placed) -> str:

@@ -87,6 +87,10 @@ def _explained(files: Sequence[File], tests: Pairing) -> Explained:
 def _without_repeats(alterations: list[Alteration]) -> list[Alteration]:
     """Return the alterations with each harmless-looking edit once, however many tests it was made in."""
     first: dict[object, Alteration] = {}
+    loud = {(found.before, found.after) for found in alterations if found.weight != "quiet"}
     for alteration in alterations:
-        first.setdefault(alteration.difference if alteration.weight == "quiet" else alteration.key, alteration)
+        if alteration.weight != "quiet":
+            first.setdefault(alteration.key, alteration)
+        elif (alteration.before, alteration.after) not in loud:
+            first.setdefault(alteration.difference, alteration)
     return list(first.values())
