@@ -89,6 +89,15 @@ class Proof(Value):
     def markdown(self) -> Trusted:
         return reply("bot", "proof", proof=self)
 
+    def cut_to(self, characters: int) -> "Proof":
+        """Return the proof with what its runs printed, and what its failures said, cut to this length."""
+
+        def cut(run: ShellRun | None) -> ShellRun | None:
+            return run and run.but(output=run.output[-characters:] if characters else "")
+
+        altered = tuple(test.but(said=test.said[:characters]) for test in self.altered)
+        return self.but(red=cut(self.red), green=cut(self.green), typecheck=cut(self.typecheck), altered=altered)
+
 
 def failure_kind(said: str, details: str = "", *, is_error: bool = False) -> CaseOutcome:
     """Tell from a failure's message whether an assertion failed, code raised, or the test could not be set up."""

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import psutil
 
-from tests.done.conftest import SKIP
+from tests.done.conftest import QUOTE, SKIP
 from tests.standins.github import checks
 from tests.standins.loopback import until
 
@@ -39,6 +39,19 @@ def test_a_burst_is_one_evaluation_and_news_that_changes_nothing_reads_no_files(
     pull.fork = True  # so the button's event names no pull request
     service.deliver(checks.check_event(gate.github, gate.run, "rerequested"))
     until(lambda: conclusions(gate) == ["success", "success"])
+
+
+def test_news_of_a_check_that_only_a_criterion_requires_is_not_skipped(gate, service):
+    start(gate, service)
+    gate.configure("done: {ci_start_seconds: 0, checks: [test]}")
+    gate.issue.body = "## Done when\n\n- Tax is a fifth, and mypy is clean\n"
+    gate.claude.expect("Judgement", {"evidence": [QUOTE], "checks": ["CI"], "explanation": "It is.", "status": "met"})
+    service.deliver(gate.open(body="Closes #2").event())
+    until(lambda: conclusions(gate) == ["success"])
+    service.deliver(checks.job(gate.github, gate.pull.head, "mypy", "failure"))
+    until(lambda: service.runs_ended() == 2)
+    assert gate.run["conclusion"] == "failure"
+    gate.skim()
 
 
 def test_ci_that_never_starts_is_awaited_and_then_missing(gate, service):

@@ -149,6 +149,29 @@ def test_a_judgement_from_outside_the_diff_is_made_again_after_a_rebase_and_no_s
     gate.skim()
 
 
+def test_a_judgement_is_made_again_when_the_issues_prose_changes_and_not_for_a_tick_or_another_criterion(gate):
+    gate.issue.body = "The rate is a fifth.\n\n## Acceptance criteria\n\n1. [ ] Tax has the rate above\n"
+    gate.judged()
+    gate.open(body=CLOSES)
+    assert gate.hear() == "success"
+    gate.issue.body = gate.issue.body.replace("1. [ ]", "1. The tests pass\n2. [x]").replace("\n", "\r\n")
+    assert (gate.hear(), len(gate.claude.calls)) == ("success", 1)
+    gate.issue.body = gate.issue.body.replace("a fifth", "a quarter")
+    gate.judged("not-met", [])
+    assert gate.hear() == "failure"
+    gate.skim()
+
+
+def test_green_ci_does_not_meet_a_criterion_that_asks_for_docs_too(gate):
+    asks(gate, "The README explains tax, and the tests pass")
+    gate.claude.expect("Judgement", answer(checks=["test"]), times=2)
+    gate.claude.expect("Demands", {"kinds": ["text", "checks"]})
+    gate.open(body=CLOSES)
+    assert gate.hear() == "failure"
+    assert "only on the results of checks, and this criterion needs a quote of a comment" in gate.summary
+    gate.skim()
+
+
 def test_cannot_tell_is_undetermined_and_is_asked_again_only_on_request(gate):
     gate.judged("cannot-tell", [], times=2)
     gate.open(body=CLOSES)
@@ -311,6 +334,28 @@ def test_an_optional_job_that_fails_counts_where_the_criterion_names_it(job, sta
     criterion = Criterion(id="C1", text="`mypy` is clean", status="met", checks=("CI",))
     reported = [Reported(name="test", state="passed"), Reported(name=job, state="failed", is_optional=True)]
     assert ci_criteria.with_ci(criterion, ci.standing(reported, [], may_start=False), reported).status == status
+
+
+@pytest.mark.parametrize(
+    ("jobs", "status"),
+    [
+        ({"mypy": "failed"}, "not-met"),
+        ({"mypy (3.12)": "failed"}, "not-met"),
+        ({"mypy (3.12)": "pending"}, "undetermined"),
+        ({"mypy (3.12)": "passed", "mypy (nightly)": "failed"}, "met"),
+        ({"CI": "failed"}, "met"),
+    ],
+)
+def test_a_job_that_the_criterion_names_counts_even_if_done_checks_leaves_it_out(jobs, status):
+    criterion = Criterion(id="C1", text="mypy is clean in CI", status="met", checks=("CI",))
+    reported = [Reported(name=name, state=state) for name, state in ({"test": "passed"} | jobs).items()]
+    assert ci_criteria.with_ci(criterion, ci.standing(reported, ["test"], may_start=False), reported).status == status
+
+
+def test_in_a_terminal_the_judge_is_told_which_commands_are_ci_or_that_there_are_none():
+    told = ci_criteria.run_results({"test": "pytest"}, None)
+    assert told == ["Here, CI is only these commands:", "test: not run, by `pytest`"]
+    assert ci_criteria.run_results({}, None) == ["There is no CI here, and no command is set up to run tests or tools."]
 
 
 @pytest.mark.parametrize(("passed", "status"), [(True, "met"), (False, "not-met"), (None, "undetermined")])

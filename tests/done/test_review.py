@@ -10,6 +10,7 @@ from tests.done.project import FILES, PY, PY_TEST
 from tests.done.test_terminal import branch as branch
 from tests.done.test_terminal import done, git
 from tests.standins.github import jobs
+from tests.standins.github.code import resolve
 from tests.world import steady
 
 LOOSENED = {PY_TEST: FILES[PY_TEST].replace("cart.discount(100) == 90", "cart.discount(100) is not None")}
@@ -68,6 +69,39 @@ Passed in CI: `test`.\
     assert len(gate.claude.calls) == 3
 
 
+def test_after_a_rebase_a_quote_follows_its_line_and_one_that_is_commented_out_is_asked_about_again(gate):
+    def rebase(cover):
+        gate.github.files["tests/test_sale.py"] = cover
+        gate.pull.push(LOOSENED, onto=resolve(gate.github))
+        return gate.hear(gate.ci())
+
+    gate.github.files |= COVER
+    accounts(gate.claude, KEPT)
+    gate.open(LOOSENED)
+    assert gate.hear() == "success"
+    assert rebase("import os\n\n" + COVER["tests/test_sale.py"]) == "success"
+    assert ("test_sale.py#L7" in gate.summary, len(gate.claude.calls)) == (True, 1)
+    accounts(gate.claude, WEAKENED, times=2)
+    assert rebase(COVER["tests/test_sale.py"].replace("assert", "pass  # assert")) == "failure"
+    gate.skim()
+
+
+@pytest.mark.parametrize(
+    ("reporter", "author", "conclusion"),
+    [("stranger", "stranger", "action_required"), ("writer", "stranger", "success"), ("stranger", "writer", "success")],
+)
+def test_an_outsider_cannot_call_for_their_own_weakening_in_an_issue(gate, reporter, author, conclusion):
+    gate.configure("done: {judge_forks: true}")
+    gate.issue.author, gate.issue.body = reporter, "Loosen the discount's test.\n\n## Done when\n\n- The tests pass\n"
+    is_refused = conclusion != "success"
+    accounts(gate.claude, BY_ISSUE | {"quote": "Loosen the discount's test"}, times=1 + is_refused)
+    gate.open(LOOSENED, "Closes #2", author=author)
+    assert gate.hear() == conclusion
+    assert ("the issue alone cannot make" in gate.claude.calls[0].task) is is_refused
+    assert ("people without write access wrote both" in gate.summary) is is_refused
+    gate.skim()
+
+
 def test_a_weakening_blocks_however_often_it_is_asked_about_until_it_is_waived(gate):
     accounts(gate.claude, WEAKENED, times=2)
     gate.open(LOOSENED)
@@ -109,7 +143,8 @@ def test_the_reviewer_has_the_issue_and_is_asked_again_when_that_changes(gate):
     assert (gate.hear(), gate.run["output"]["title"]) == ("success", "Done")
     assert "The issue: “tax is a fifth”" in gate.summary
     gate.issue.body = "The discount stays as it is.\n\n" + gate.issue.body
-    accounts(gate.claude, WEAKENED, times=2)
+    jointly(gate.claude, WEAKENED)
+    accounts(gate.claude, WEAKENED)
     assert gate.hear() == "failure"
     gate.skim()
 

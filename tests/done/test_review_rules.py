@@ -6,7 +6,7 @@ import pytest
 
 from bot.analysis import base_tests
 from bot.analysis.proof import AlteredTest, Proof, ReportedTest, Suite
-from bot.commands.done import inspect
+from bot.commands.done import inspect, reviewing
 from bot.commands.done.review import MOST_REVIEWED, Account, Quote, Review
 from bot.commands.done.rules import account_quotes, evaluate, review_material, special_cases
 from bot.commands.done.rules.account_quotes import Claim
@@ -222,6 +222,11 @@ def test_the_marker_keeps_every_account_however_long_their_words_are():
     state = CheckMarker(since="").remembering_review("old", review).remembering_review("new", review)
     assert len(state.reviewed) <= 10_000
     assert CheckMarker.read(str(state)).reviews["new"].accounts.keys() == review.accounts.keys()
+
+
+def test_an_account_whose_quote_was_cut_from_a_full_marker_does_not_outlive_its_commit():
+    review = Review(accounts={status: Account(status=status) for status in ("kept", "intended", "weakened")})
+    assert list(reviewing._relocated(review, {}).accounts) == ["weakened"]
 
 
 def suite(passed=True, **outcomes):

@@ -79,11 +79,12 @@ No rule found anything.
 
 This is the verdict on the working tree, which has changes that are not committed.
 
-<sub>claude-sonnet-5-6 · 1 call · 460 tokens in, 34 out · $0.0013 · N s · run `ID`</sub>
+<sub>claude-sonnet-5-6 · 1 call · 463 tokens in, 34 out · $0.0013 · N s · run `ID`</sub>
 """,
         )
     )
     assert "11 +     return amount // 5" in claude.calls[0].shared
+    assert f"only these commands:\ntest: passed, by `{PYTEST}`\n</checks>" in claude.calls[0].shared
 
 
 @pytest.mark.parametrize(

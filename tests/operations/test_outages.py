@@ -16,6 +16,7 @@ from bot.services.durable.database import Database
 from bot.settings import Settings
 from tests.debate import script
 from tests.done.conftest import Gate
+from tests.done.test_review import COVER, KEPT, LOOSENED, accounts
 from tests.standins.github import INSTALLATION, REPO
 from tests.standins.loopback import until
 from tests.standins.messages import Scripted
@@ -40,14 +41,21 @@ def test_a_run_waits_for_the_model_for_half_an_hour_and_through_a_crash(world, c
     assert ("**Recommendation:**" in reply, "· 8 calls ·" in reply) == (True, True)
 
 
-def test_a_check_that_met_an_outage_says_so_and_tries_again_by_itself(world, claude, service):
+@pytest.mark.parametrize("kind", ["Judgement", "Accounting"])
+def test_a_check_that_met_an_outage_says_so_and_tries_again_by_itself(world, claude, service, kind):
     gate = Gate(world, claude)
     world.github.clock_offset = 0  # or the App's JWT would be from the future
-    claude.expect("Judgement", status=529, times=4)
-    service.start().deliver(gate.open(body="Closes #2").event())
+    gate.github.files |= COVER
+    claude.expect(kind, status=529, times=4)
+    pull = gate.open(body="Closes #2") if kind == "Judgement" else gate.open(LOOSENED)
+    service.start().deliver(pull.event())
     until(lambda: service.stored() == 2)
-    assert "answered 529: Overloaded. Wardmote tries again in 2 min." in gate.replies()[0]
-    gate.judged()
+    assert "answered 529: Overloaded. Wardmote tries again in 2 min." in gate.summary
+    assert ("tries again in 2 min." in gate.replies()[0], gate.run["conclusion"]) == (True, "action_required")
+    if kind == "Judgement":
+        gate.judged()
+    else:
+        accounts(claude, KEPT)
     with closing(sqlite3.connect(world.folder / "data/wardmote.sqlite")) as database, database:
         database.execute("update workflow_status set delay_until_epoch_ms = delay_until_epoch_ms - 120000")
     until(lambda: service.runs_ended() == 2)

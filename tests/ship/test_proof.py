@@ -244,3 +244,14 @@ def test_the_bases_tests_run_on_the_new_code_and_those_that_fail_go_to_the_revie
         "expected-changed",
     }
     assert "assert 2 == 3" in shop.claude.calls[0].shared
+
+
+def test_without_a_report_the_bases_whole_suite_is_one_alteration(shop, checkout):
+    (checkout / CONFIG).write_text(f"verify:\n  test: PYTEST_ADDOPTS= {PYTEST}\n")
+    git("commit", "-qam", "No report")
+    files = {"shop/cart.py": CART.replace("sum(", "max("), "tests/test_cart.py": TEST_CART.replace("== 3", "== 2")}
+    report = prove(shop, checkout, files, "--no-model")
+    [suite] = report["proof"]["altered"]
+    assert (suite["name"], suite["now"], "assert 2 == 3" in suite["said"]) == ("", "fails", True)
+    warned = [found["message"] for found in report["findings"] if found["kind"] == "behaviour-changed"]
+    assert (report["verdict"], warned) == ("done", ["The base's tests passed on the base, and fail on the new code."])

@@ -103,7 +103,11 @@ def _is_old_news(ctx: Context, occasion: CheckPull, post: CheckPoster) -> bool:
 
 
 def _ci_digest(ctx: Context, post: CheckPoster) -> str:
-    return ci.standing(post.ci, ctx.config.done.checks, may_start=post.ci_may_start).digest
+    """Return a digest of all in CI that can change the verdict. A criterion can name a check that is not required."""
+    standing = ci.standing(post.ci, ctx.config.done.checks, may_start=post.ci_may_start)
+    if any(judgement.checks for judgement in post.state.judgements.values()):
+        return digest(standing.digest, ci_criteria.ci_results(post.ci))
+    return standing.digest
 
 
 async def _evaluate(ctx: Context, occasion: CheckPull, post: CheckPoster) -> Result:
@@ -160,7 +164,7 @@ async def _evaluate(ctx: Context, occasion: CheckPull, post: CheckPoster) -> Res
         other_tests=await reviewing.other_tests(CodeTools(ctx.github, post.head), changes, settings, pull.author),
     )
 
-    review = await reviewing.PullReview.open(post, changes, snapshot, history.commits)
+    review = await reviewing.PullReview.open(post, people, changes, snapshot, history.commits)
     joint, criteria = JointReading(review.reviewer), listed
     if is_whole:
         reader = None if review.waits else joint.ask
@@ -190,7 +194,7 @@ async def _judged(
     """Return the criteria with their judgements, reusing those that the check remembers.
 
     The model is asked about each criterion once for each diff, so asking again cannot fish for a "met". What it
-    judged by looking outside the diff is asked again after a rebase.
+    judged by looking outside the diff is asked again after a rebase, and all of it after an edit of the issues' prose.
     """
     if not (questions := [criterion for criterion in listed if not evidence.is_about_ci(criterion)]):
         return listed
@@ -203,13 +207,14 @@ async def _judged(
         known |= {keys[c.id]: known[key] for c in questions if (key := digest(first, c.text)) in known}
     standing = ci.standing(post.ci, ctx.config.done.checks, may_start=post.ci_may_start)
     is_green = not (standing.failed or standing.missing or standing.is_waiting)
-    now = remembered.Circumstances(fork, is_green, was_asked=post.occasion.asked)
+    prose = await asyncio.to_thread(linked.prose_id, issues, listed)
+    now = remembered.Circumstances(fork, prose, is_green, was_asked=post.occasion.asked)
     known = {key: answer for key, answer in known.items() if now.holds(answer)}
     background = Background(issues, ci_criteria.ci_results(post.ci))
     fresh = await _ask(post, [c for c in questions if keys[c.id] not in known], files, background, first_reader)
     answers = known | {keys[criterion.id]: now.kept(criterion) for criterion in fresh}
     current = {key: answers[key] for key in keys.values() if key in known or answers[key].rests_on}
-    post.state = post.state.remembering(current | known)
+    post.state = post.state.remembering(current | known, needed=len(current))
     by_path = {file.path: file for file in files}
     return await asyncio.to_thread(
         lambda: [remembered.answered(c, answers[keys[c.id]], by_path) if c.id in keys else c for c in listed]

@@ -54,6 +54,7 @@ class IssueReader:
             hitl_removed_earlier_by=tuple([login for login in earlier if not await self._counts(login)]),
             comment_editors=tuple(dict.fromkeys(self._comment_editors)),
             gaps=tuple(dict.fromkeys(self._gaps)),
+            author=issue.author,
         )
         return await self._without_outside_edits(found, versions)
 

@@ -35,6 +35,7 @@ _BACKGROUND_TOKENS = 16_000
 _BACKGROUND_TOKENS_A_CRITERION = 120
 _MOST_FAULTS = 3
 _MOST_CHECKS = 10
+_FEWEST_CHECK_LINES = 3  # all of a terminal's: a heading, the typecheck and the tests
 
 
 @dataclass(frozen=True)
@@ -55,11 +56,11 @@ class Background:
         return list(filter(None, texts))
 
     def check_lines(self, tokens: int) -> list[str] | None:
-        """Return as many of the lines about checks as fit in `tokens`, and say how many do not."""
+        """Return as many of the lines about checks as fit in `tokens`, but at least a few, and count the rest."""
         if self.checks is None:
             return None
-        sizes = accumulate(map(estimate_tokens, self.checks))
-        shown = [line for line, size in zip(self.checks, sizes, strict=True) if size <= tokens]
+        fitting = sum(size <= tokens for size in accumulate(map(estimate_tokens, self.checks)))
+        shown = list(self.checks[: max(fitting, _FEWEST_CHECK_LINES)])
         left_out = len(self.checks) - len(shown)
         return [*shown, f"[{left_out} more are not shown.]"] if left_out else shown
 

@@ -68,8 +68,10 @@ async def of_pull(ctx: Context, occasion: CheckPull, post: CheckPoster, fork: st
         if ctx.is_app and ctx.workspaces.runs_here and not post.pull.is_fork:
             await post.announce("Running the tests")
             started = time.monotonic()
-            proof: Proving = await _here(ctx, order)
-            ctx.agents.budget.stop_clock(time.monotonic() - started)  # or slow tests would leave the judge no time
+            try:
+                proof: Proving = await _here(ctx, order)
+            finally:
+                ctx.agents.budget.stop_clock(time.monotonic() - started)  # or slow tests would leave the judge no time
         else:
             proof = await _from_a_job(ctx, occasion, post, order, key)
     except WardmoteError as error:

@@ -18,6 +18,8 @@ class Circumstances:
 
     fork: str
     """The commit at which the change left its base. With the diff, it settles every file of the head."""
+    prose: str
+    """A digest of what the issues say besides their criteria, which the judge reads as context."""
     is_ci_green: bool
     was_asked: bool
     """Whether someone with write access asked for this evaluation."""
@@ -29,13 +31,12 @@ class Circumstances:
             basis = self._until_green  # the judge may have gone by CI's results, though it is told not to
         reason = criterion.reason[:_REASON_CHARACTERS] + ("…" if criterion.reason[_REASON_CHARACTERS:] else "")
         quotes = tuple(one.but(quote=one.quote.strip()[:_QUOTE_CHARACTERS]) for one in criterion.evidence)
-        return criterion.but(
-            reason=reason, evidence=quotes[:_MOST_EVIDENCE], absences=criterion.absences[:_MOST_EVIDENCE], basis=basis
-        )
+        quotes, absences = quotes[:_MOST_EVIDENCE], criterion.absences[:_MOST_EVIDENCE]
+        return criterion.but(reason=reason, evidence=quotes, absences=absences, basis=basis, prose=self.prose)
 
     def holds(self, stored: Criterion) -> bool:
         """Return whether a stored judgement of the same diff still stands. A "cannot tell" does until `/done`."""
-        if stored.status == "undetermined" and self.was_asked:
+        if stored.prose not in ("", self.prose) or (stored.status == "undetermined" and self.was_asked):
             return False
         return stored.basis in ("", self.fork) or (stored.basis == self._until_green and not self.is_ci_green)
 
@@ -47,4 +48,4 @@ class Circumstances:
 def answered(criterion: Criterion, stored: Criterion, files: Mapping[str, File]) -> Criterion:
     """Return a criterion with its stored judgement, whose quotes are at their present lines."""
     quotes = tuple(evidence.relocated(quote, files) for quote in stored.evidence)
-    return stored.but(id=criterion.id, text=criterion.text, evidence=quotes, basis="")
+    return stored.but(id=criterion.id, text=criterion.text, evidence=quotes, basis="", prose="")

@@ -106,14 +106,14 @@ def ids(result: Evaluation) -> dict[str, str]:
 
 def working(title: str, state: CheckMarker) -> dict[str, Any]:
     """Return the fields of a check run that shows an evaluation in progress."""
-    output = {"title": title, "summary": "This takes a moment.", "text": str(state)}
+    output = {"title": title, "summary": "This takes a moment.", "text": str(state.fitted())}
     return {"status": "in_progress", "output": output}
 
 
 def check_run(view: View, state: CheckMarker) -> dict[str, Any]:
     """Return the fields of the check run that shows an evaluation's result."""
     summary, *rest = split(reply(__package__, "check", view=view, most=MOST_SHOWN), _FIELD_BYTES)
-    text = str(state)
+    text = str(state.fitted())
     if rest:
         more, *left_out = split("\n".join(rest), _FIELD_BYTES - size(text))
         text += f"\n\n{more}"

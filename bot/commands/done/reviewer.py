@@ -77,6 +77,7 @@ class _Round(NamedTuple):
     may_look_later: bool = False
     earlier: Mapping[int, Account] | None = None
     """What the first reading made of them, if this is the look with tools."""
+    doubts_issue: bool = False
 
     @property
     def task(self) -> str:
@@ -105,6 +106,8 @@ class Reviewer:
     known: Review = field(default_factory=Review)
     """What is remembered of an earlier review, and is not asked again."""
     author: str = ""
+    vouched: str | None = None
+    """What writers wrote of `issue`, if outsiders wrote both the change and the rest. Only that may then be quoted."""
 
     @property
     def is_needed(self) -> bool:
@@ -117,7 +120,10 @@ class Reviewer:
         model, accounts = self.ctx.agents.model, self.known.accounts
         listed = self.alterations[: max(1, model.window // 4 // _TOKENS_AN_ALTERATION)]
         wanted = [number for number, found in enumerate(listed, 1) if found.key not in accounts]
-        return _Round(listed, wanted, wants_unlisted=not accounts, may_look_later=can_use_tools(model))
+        doubts = self.vouched is not None
+        return _Round(
+            listed, wanted, wants_unlisted=not accounts, may_look_later=can_use_tools(model), doubts_issue=doubts
+        )
 
     async def review(self, given: FirstAnswer | None = None) -> Review:
         """Return the known review, with the accounts that it lacks. The first round is asked unless it is `given`."""
@@ -136,8 +142,9 @@ class Reviewer:
         earlier = {number: review.accounts[listed[number - 1].key] for number in still_open}
         unknown = {listed[number - 1].key for number, account in earlier.items() if account.status == "cannot-tell"}
         review = review.but(accounts={key: account for key, account in review.accounts.items() if key not in unknown})
+        second = _Round(listed, still_open, earlier=earlier, doubts_issue=first.doubts_issue)
         try:
-            return (await self._hold(_Round(listed, still_open, earlier=earlier), brief, review))[0]
+            return (await self._hold(second, brief, review))[0]
         except OverBudget as error:
             return review.but(shortfall=str(error))
 
@@ -224,8 +231,7 @@ class Reviewer:
             if not claim.text.strip():
                 found[claim] = "it is empty"
             elif claim.path.lower() == _ISSUE:
-                is_allowed = claim.shows == "intended"
-                found[claim] = account_quotes.in_issue(claim.text, self.issue) if is_allowed else "it is no code"
+                found[claim] = self._in_issue(claim.text) if claim.shows == "intended" else "it is no code"
         if not (of_files := [claim for claim in claims if claim not in found]):
             return found
         changed = {change.old_path: change for change in self.changes} | {c.path: c for c in self.changes}
@@ -240,6 +246,13 @@ class Reviewer:
         altered = {alteration.path for alteration in listed if alteration.subject != "source"}
         lines = await apply_rules(account_quotes.verify, quoted, named, altered, author=self.author)
         return found | dict(zip(of_files, lines, strict=True))
+
+    def _in_issue(self, quoted: str) -> Quote | str:
+        found = account_quotes.in_issue(quoted, self.issue)
+        if isinstance(found, str) or self.vouched is None:
+            return found
+        is_vouched = isinstance(account_quotes.in_issue(quoted, self.vouched), Quote)
+        return found if is_vouched else "people without write access wrote both those words and this change"
 
 
 def _claim(entry: Entry) -> Claim | None:

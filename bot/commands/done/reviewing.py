@@ -9,11 +9,12 @@ from typing import Self
 from bot.agents.code_tools import CodeTools
 from bot.commands.done import spending
 from bot.commands.done.alterations import Alteration
+from bot.commands.done.people import People
 from bot.commands.done.posting import CheckPoster
 from bot.commands.done.review import MOST_REVIEWED, Quote, Review
 from bot.commands.done.reviewer import FirstAnswer, Reviewer
 from bot.commands.done.rules import account_quotes, awaits_proof, of_changes, review_material, special_cases
-from bot.commands.done.snapshot import Snapshot
+from bot.commands.done.snapshot import LinkedIssue, Snapshot, Wording
 from bot.config import Done
 from bot.domain import Change
 from bot.errors import Busy, Cancelled, GitError, GitHubError, SettingsError, TooLarge, WardmoteError
@@ -45,17 +46,18 @@ class PullReview:
 
     @classmethod
     async def open(
-        cls, post: CheckPoster, changes: Sequence[Change], snapshot: Snapshot, commits: Sequence[str]
+        cls, post: CheckPoster, people: People, changes: Sequence[Change], snapshot: Snapshot, commits: Sequence[str]
     ) -> Self:
         """List the alterations and recall their accounts. `commits` are the pull request's own, the newest first."""
         ctx, settings, author = post.ctx, post.ctx.config.done, post.pull.author
         code = CodeTools(ctx.github, post.head)
         if not (listed := await alterations(changes, snapshot, settings, author)):
             return cls(post, Reviewer(ctx, changes, "", code, listed))
-        issue = await asyncio.to_thread(review_material.issue_text, snapshot.pull.issues if snapshot.pull else ())
+        issues = snapshot.pull.issues if snapshot.pull else ()
+        issue = await asyncio.to_thread(review_material.issue_text, issues)
         question = digest(await apply_to_all(of_changes.diff_id, changes, author=author), issue)
         known = await _remembered(post, question, commits, changes)
-        reviewer = Reviewer(ctx, changes, issue, code, listed, known, author)
+        reviewer = Reviewer(ctx, changes, issue, code, listed, known, author, await _vouched(people, issues))
         return cls(post, reviewer, question, awaits_proof(snapshot, settings))
 
     async def finish(self, given: FirstAnswer | None) -> Review:
@@ -77,6 +79,21 @@ class PullReview:
         review = await _reviewed(reviewer, given)
         promise = spending.promise(post.ctx, post.occasion)
         return review.but(shortfall=review.shortfall + promise) if review.shortfall else review
+
+
+async def _vouched(people: People, issues: Sequence[LinkedIssue]) -> str | None:
+    """Return the part of the issues that may call for an outsider's change to the tests, or None if all of it may.
+
+    Anyone can open an issue and link it, so its text would otherwise be a description that the reviewer believes.
+    """
+    if not issues or await people.vouches(people.pull.author):
+        return None
+    texts = []
+    for issue in issues:
+        is_here = issue.name.startswith("#")  # another repository's workflows have the login of this one's
+        is_vouched = await (people.vouches(issue.author) if is_here else people.can_write(issue.author))
+        texts.append(issue if is_vouched else issue.but(standing=Wording()))
+    return None if texts == list(issues) else await asyncio.to_thread(review_material.issue_text, texts)
 
 
 async def of_branch(reviewer: Reviewer, given: FirstAnswer | None) -> Review:
@@ -133,7 +150,7 @@ def _relocated(review: Review, texts: dict[tuple[str, bool], str]) -> Review:
     accounts = {}
     for key, account in review.accounts.items():
         quote = account.quote and moved(account.quote)
-        if quote or not account.quote:
+        if quote or account.status not in ("kept", "intended"):  # a full marker may have kept no quote to look for
             accounts[key] = account.but(quote=quote)
     unlisted = tuple(found.but(quote=moved(found.quote) or found.quote) for found in review.unlisted)
     return Review(accounts=accounts, unlisted=unlisted)

@@ -78,11 +78,24 @@ class Criterion(Value):
     """What a fresh judgement was made from. Empty if there is none to keep."""
     basis: str = Field(default="", exclude_if=lambda basis: not basis)
     """What a stored judgement depends on, besides the diff. See `remembered.Circumstances`."""
+    prose: str = Field(default="", exclude_if=lambda prose: not prose)
+    """For a stored judgement, a digest of what the issues said besides their criteria. The first release has none."""
 
     @property
     def covers(self) -> str:
         """A digest of the criterion's text, which a waiver is tied to."""
         return digest("criterion", self.text)
+
+    def cut_to(self, characters: int) -> "Criterion":
+        """Return the criterion with its reason and each piece of evidence cut to this length. At 0, none is kept."""
+
+        def cut(text: str) -> str:
+            return text[:characters] + ("…" if text[characters:] else "")
+
+        if not characters:
+            return self.but(reason="", evidence=(), absences=())
+        quotes = tuple(found.but(quote=found.quote[:characters]) for found in self.evidence)
+        return self.but(reason=cut(self.reason), evidence=quotes, absences=tuple(map(cut, self.absences)))
 
 
 class VerifyRun(Value):
@@ -239,6 +252,7 @@ class LinkedIssue(Value):
     comment_editors: tuple[str, ...] = ()
     """The people without write access whose edits of maintainers' comments were set aside."""
     gaps: tuple[Gap, ...] = ()
+    author: str = ""
 
 
 class Consent(Value):

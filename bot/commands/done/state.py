@@ -2,13 +2,16 @@
 
 from pydantic import Field
 
+from bot.analysis.proof import Proof
 from bot.commands.done.review import Review
 from bot.commands.done.snapshot import Criterion
 from bot.domain import Value
 from bot.text.markers import Marker, pack, unpack
 
-_MOST_PACKED = 30_000  # of the 65,535 bytes of a check's text, which also holds the ids and a proof
+_MOST_BYTES = 60_000  # of the 65,535 of a check's text, which also holds the end of a long summary
+_MOST_PACKED = 30_000
 _MOST_PACKED_REVIEWS = 10_000
+_EVER_FEWER_CHARACTERS = (160, 80, 40, 20, 0)
 
 
 class _Judgements(Value):
@@ -61,13 +64,12 @@ class CheckMarker(Marker):
         If it does not fit alone, its words are cut. No account is dropped, as it would be asked for again.
         """
         earlier = [(key, other) for key, other in self.reviews.items() if key != question]
-        characters = 320
+        lengths = list(_EVER_FEWER_CHARACTERS)
         while len(packed := pack(_Reviews(by_question={question: review, **dict(earlier)}))) > _MOST_PACKED_REVIEWS:
             if earlier:
                 earlier.pop()
-            elif characters:
-                characters //= 2
-                review = review.cut_to(characters)
+            elif lengths:
+                review = review.cut_to(lengths.pop(0))
             else:
                 break
         return self.but(reviewed=packed)
@@ -77,15 +79,43 @@ class CheckMarker(Marker):
         """The remembered judgements, each keyed by a digest of the diff and the criterion's text."""
         return (unpack(_Judgements, self.judged) or _Judgements()).by_question
 
-    def remembering(self, judgements: dict[str, Criterion]) -> "CheckMarker":
+    def remembering(self, judgements: dict[str, Criterion], *, needed: int = 0) -> "CheckMarker":
         """Return a copy that stores as many of these judgements as fit, dropping the last ones first.
 
-        A criterion's id and text are not stored, as its key stands for the text.
+        The first `needed` have their words cut instead, as one that is dropped would be asked for again. A criterion's
+        id and text are not stored, as its key stands for the text.
         """
         kept = [(key, criterion.but(id="", text="")) for key, criterion in judgements.items()]
+        lengths = list(_EVER_FEWER_CHARACTERS)
         while len(packed := pack(_Judgements(by_question=dict(kept)))) > _MOST_PACKED:
-            kept.pop()
+            if len(kept) <= needed and lengths:
+                characters = lengths.pop(0)
+                kept = [(key, criterion.cut_to(characters)) for key, criterion in kept]
+            else:
+                kept.pop()
         return self.but(judged=packed if kept else "")
+
+    def fitted(self) -> "CheckMarker":
+        """Return the state as small as a check's text needs it. Its parts each fit alone, and may not fit together.
+
+        It gives up words first, and then the proof, which can be read or run again. Every answer of a model is kept.
+        """
+        state = self
+        for characters in _EVER_FEWER_CHARACTERS:
+            if len(str(state)) <= _MOST_BYTES:  # a marker is ASCII
+                return state
+            state = self._cut_to(characters)
+        return state if len(str(state)) <= _MOST_BYTES else state.but(proved="", proof="")
+
+    def _cut_to(self, characters: int) -> "CheckMarker":
+        judgements = {key: criterion.cut_to(characters) for key, criterion in self.judgements.items()}
+        reviews = {key: review.cut_to(characters) for key, review in self.reviews.items()}
+        proof = unpack(Proof, self.proof)
+        return self.but(
+            judged=pack(_Judgements(by_question=judgements)),
+            reviewed=pack(_Reviews(by_question=reviews)),
+            proof=pack(proof.cut_to(characters)) if proof else "",
+        )
 
 
 class ReceiptMarker(Marker):

@@ -86,6 +86,8 @@ class Verifier:
             found.is_unchecked = True
             return False
         needed: list[EvidenceKind] = ["code"] if "code" in demands or not demands else demands
+        if "text" in needed and kinds == ["checks"]:  # green CI says nothing of the docs that it asks for too
+            needed = ["text"]
         if set(needed) & set(kinds):
             return True
         has, lacks = (" and ".join(_KINDS[kind] for kind in group) for group in (kinds, needed))

@@ -10,6 +10,7 @@ from bot.agents.quotes import Haystack, tokens
 from bot.analysis import diffs
 from bot.analysis.syntax import code_lines
 from bot.commands.done.review import Quote
+from bot.commands.done.rules.evidence import is_document
 from bot.commands.done.rules.unparsed import is_snapshot
 from bot.commands.done.snapshot import File
 from bot.domain import Change
@@ -19,10 +20,6 @@ _SHORTEST = 8
 _LONGEST_READ = 2_000
 _LONGEST_KEPT = 120
 _MOST_PIECES = 30
-_PROSE = re.compile(
-    r"(?i)(?<!requirements)(?<!constraints)(?<!cmakelists)\.(mdx?|markdown|rst|adoc|txt)$"
-    r"|(^|/)(readme|changelog|changes|news|history|license|notice)$"
-)
 _MARGIN = re.compile(r"(?m)^ *\d+(?::| [-+ ]) ?|^[-+] ?")
 _GAP = re.compile(r"\n|\.{3}|…")
 _IMPORT = re.compile(r"\s*(import|from \S+ import|package|use|using|#include|require(_relative)?) [^(]*\(?$")
@@ -71,9 +68,9 @@ def in_issue(quoted: str, issue: str) -> Quote | str:
 
 
 def relocated(quote: Quote, text: str) -> Quote | None:
-    """Return a quote at the line to which a rebase has moved it in this text, or None if it is gone."""
+    """Return a quote at the line to which a rebase has moved it, or None if it is gone or commented out."""
     lines = redact_lines(text).split("\n")
-    places = [number for number, line in enumerate(lines, 1) if quote.text in line]
+    places = [number for number, line in enumerate(lines, 1) if line.strip().startswith(quote.text)]
     return quote.but(line=min(places, key=lambda number: abs(number - quote.line))) if places else None
 
 
@@ -92,7 +89,7 @@ class _QuotedFile:
         old, new = self._haystacks
         if not (places := self._places(text, claim.line)):
             return (new if self.file.change.after else old).fault(text)
-        if _PROSE.search(self.file.path) and not self.is_altered:
+        if is_document(self.file) and not self.is_altered:
             return "that file is documentation, and no code"
         for lines, fault in self._conditions(claim):
             quoted = [line for line in lines if (line.is_deleted, line.number) in places]

@@ -15,7 +15,7 @@ _SHORTEST_QUOTE = 8
 _COMMENT = re.compile(r"(?:^|\s)(?:#(?![\[!])|//|/\*|<!--|-- ).*", re.MULTILINE)
 _BLOCK_COMMENT = re.compile(r'(?<!\S)(?:/\*.*?(?:\*/|\Z)|<!--.*?(?:-->|\Z)|""".*?(?:"""|\Z))', re.DOTALL)
 _DOCUMENT = re.compile(
-    r"(?i)\.(?:mdx?|markdown|rst|adoc|txt)$|(?:^|/)(?:README|CHANGELOG|CHANGES|NEWS|LICENSE|NOTICE|AUTHORS)$"
+    r"(?i)\.(?:mdx?|markdown|rst|adoc|txt)$|(?:^|/)(?:README|CHANGELOG|CHANGES|NEWS|HISTORY|LICENSE|NOTICE|AUTHORS)$"
 )
 _CONFIG_AS_TEXT = re.compile(r"(?i)(?:requirements|constraints|CMakeLists|robots)[\w./-]{0,40}\.txt$")
 _ABOUT_CI = re.compile(
@@ -59,7 +59,7 @@ def verify(cited: Evidence, files: Mapping[str, File], comments: Sequence[str] |
     file = files.get(path_of(cited))
     if file is None or (found := find(cited, file)) is None:
         return None
-    return found if _is_document(file) or is_code(found, file, comments or comments_of(file)) else None
+    return found if is_document(file) or is_code(found, file, comments or comments_of(file)) else None
 
 
 def find(cited: Evidence, file: File) -> Evidence | None:
@@ -97,7 +97,7 @@ def fault(cited: Evidence, file: File) -> str:
 
 def is_code(found: Evidence, file: File, comments: Sequence[str]) -> bool:
     """Return whether a quote that was found has code in it, and is more than a comment or a piece of a document."""
-    if _is_document(file) or len(_squeezed(_COMMENT.sub("", found.quote))) < _SHORTEST_QUOTE:
+    if is_document(file) or len(_squeezed(_COMMENT.sub("", found.quote))) < _SHORTEST_QUOTE:
         return False
     quote = _squeezed(found.quote)
     # An example in a docstring can repeat a line of the code.
@@ -114,7 +114,8 @@ def comments_of(file: File) -> list[str]:
     return [*blocks, *(comment for side in sides for comment in _COMMENT.findall(_BLOCK_COMMENT.sub("", side)))]
 
 
-def _is_document(file: File) -> bool:
+def is_document(file: File) -> bool:
+    """Return whether a file is prose, of which no line is code."""
     return bool(_DOCUMENT.search(file.path)) and not _CONFIG_AS_TEXT.search(file.path)
 
 

@@ -1,5 +1,6 @@
 """The linked issues: their criteria, and what became of them after the pull request was opened."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
@@ -14,6 +15,7 @@ EDITED = "edited"
 """The fingerprint of an issue with an edit that waits for a writer."""
 _SHOWN = 5
 _MOST_LEFT_OUT = 10
+_BULLET = re.compile(r"\s*(?:(?:[-*+]|\d{1,9}[.)])\s+)?(?:\[[ xX]\])?")
 
 
 def criteria_of(issues: Sequence[LinkedIssue], picked: Mapping[str, Picked] = {}) -> tuple[list[Criterion], list[str]]:
@@ -42,6 +44,17 @@ def choices(issues: Sequence[LinkedIssue]) -> dict[str, Choice]:
 
 def _standing_text(issue: LinkedIssue) -> str:
     return "\n".join((issue.standing or wording.read(issue.texts[0])).lines)
+
+
+def prose_id(issues: Sequence[LinkedIssue], criteria: Sequence[Criterion]) -> str:
+    """Return a digest of the issues' lines that count and are no criterion. Ticks, spacing and bullets are ignored."""
+    listed = {_bare(criterion.text) for criterion in criteria}
+    lines = (_bare(line) for issue in issues for line in _standing_text(issue).split("\n"))
+    return digest([line for line in lines if line and line not in listed])
+
+
+def _bare(line: str) -> str:
+    return " ".join(_BULLET.sub("", line, count=1).split())
 
 
 def _notes(issue: LinkedIssue, pick: Picked) -> Iterator[str]:
