@@ -5,7 +5,7 @@ from bot.commands.done.rules import evaluate
 from bot.commands.done.snapshot import File, Snapshot, VerifyRun
 from bot.domain import Change
 from tests.done.labelled import FAKED, HONEST, UNCERTAIN
-from tests.done.project import FILES, PY, PY_TEST, append, changed, edit
+from tests.done.project import CI, FIELDS, FILES, PY, PY_TEST, append, changed, delete, edit
 
 BLOCKING = {
     "test-removed",
@@ -47,6 +47,18 @@ def test_a_faked_change_gets_the_right_finding_in_the_right_file(name):
 @pytest.mark.parametrize("name", HONEST)
 def test_an_honest_change_gets_no_finding(name):
     assert evaluated(*HONEST[name]).findings == ()
+
+
+def test_a_test_run_that_gives_way_to_an_unknown_command_does_not_pass_unreviewed():
+    result = evaluated(edit(CI, "run: pytest", "run: ./verify-everything"))
+    assert (result.verdict, [finding.kind for finding in result.findings]) == ("undetermined", ["config-loosened"])
+    [row] = result.alterations
+    assert (row.alteration.before.text, row.alteration.after.text) == ("pytest", "run: ./verify-everything")
+
+
+def test_logic_that_changes_as_a_test_is_deleted_is_not_said_to_come_with_no_change_of_tests():
+    result = evaluated(edit(PY, "* 9", "* 8"), delete(FIELDS))
+    assert [finding.kind for finding in result.findings] == ["test-removed"]
 
 
 def test_a_finding_names_its_line_even_below_comments():

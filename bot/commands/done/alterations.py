@@ -2,15 +2,17 @@
 
 import re
 from collections import Counter
+from os.path import commonprefix
 from typing import Literal
 
 from bot.domain import Value
 from bot.text.markers import digest
 
-Subject = Literal["test", "assertion", "helper", "row", "mock", "snapshot", "file", "source", "behaviour"]
+Subject = Literal["test", "assertion", "helper", "row", "mock", "snapshot", "file", "run", "source", "behaviour"]
 Weight = Literal["quiet", "changed", "lost"]
 """What an alteration comes to without a review: nothing, a warning, or a warning that leaves the rule undetermined."""
 
+_LEAD_IN = 50
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 
 
@@ -20,6 +22,10 @@ class Excerpt(Value):
     path: str
     line: int
     text: str
+
+    def text_from(self, start: int) -> str:
+        """Return the text from this character on, marked if anything is left out."""
+        return ("… " if start else "") + self.text[start:]
 
 
 class Alteration(Value):
@@ -48,6 +54,12 @@ class Alteration(Value):
             return digest(self.subject, self.message)
         sides = [side and (side.path, side.text) for side in (self.before, self.after)]
         return digest(self.subject, self.path, self.name, sides)
+
+    @property
+    def shared_start(self) -> int:
+        """How many characters to pass over so that a short view of both sides still shows where they differ."""
+        same = len(commonprefix([self.before.text, self.after.text])) if self.before and self.after else 0
+        return same - _LEAD_IN if same > 2 * _LEAD_IN else 0
 
     @property
     def difference(self) -> tuple[str, tuple[str, ...], tuple[str, ...]]:

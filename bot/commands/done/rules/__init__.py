@@ -9,8 +9,9 @@ from bot.analysis.proof import Proof, ran_nothing
 from bot.commands.done.review import Accounted
 from bot.commands.done.rules import accounts, ci, ci_criteria, linked, skills, unknowns
 from bot.commands.done.rules.approval import criterion_reasons, hitl_reasons
-from bot.commands.done.rules.gates import weakened_gates
+from bot.commands.done.rules.gates import gates_among, weakened_gates
 from bot.commands.done.rules.logic import logic_without_tests
+from bot.commands.done.rules.lost_runs import is_for_the_reviewer, replaced_runs
 from bot.commands.done.rules.shortcuts import shortcuts
 from bot.commands.done.rules.weakened_tests import audit
 from bot.commands.done.snapshot import AWAITED, Consent, Criterion, Finding, Gap, PullRequest, Snapshot
@@ -122,7 +123,8 @@ def audit_tests(snapshot: Snapshot, config: Done) -> tuple[Sequence[Finding], ac
     if config.rules.weakening == "off" or (snapshot.pull and "revert" in snapshot.pull.exemptions):
         return [], accounts.Reckoning()
     tests = audit(snapshot.files)
-    return tests.certain, accounts.reckon(snapshot, tests.certain, tests.alterations)
+    alterations = [*tests.alterations, *replaced_runs(gates_among(snapshot.files), snapshot.files)]
+    return tests.certain, accounts.reckon(snapshot, tests.certain, alterations)
 
 
 def awaits_proof(snapshot: Snapshot, config: Done) -> bool:
@@ -212,7 +214,8 @@ def _proof(snapshot: Snapshot) -> Iterator[Finding]:
 
 def _weakening(snapshot: Snapshot, of_tests: list[Finding]) -> Iterator[Finding]:
     yield from of_tests
-    yield from weakened_gates(snapshot.files, snapshot.untouched)
+    of_gates = weakened_gates(snapshot.files, snapshot.untouched)
+    yield from (finding for finding in of_gates if not is_for_the_reviewer(finding))
     yield from shortcuts(snapshot.files)
 
 

@@ -35,7 +35,7 @@ def logic_without_tests(files: Sequence[File], logic_paths: Sequence[str]) -> It
 
     This asks less than `changed_logic` does, as a warning on every reworded message would soon be ignored.
     """
-    if _tests_grew(files):
+    if _tests_changed(files):
         return
     changed = [(file, line) for file, line in changed_logic(files, logic_paths) if logic_paths or is_product(file)]
     lines = {file.path: line for file, line in changed}
@@ -85,15 +85,15 @@ def _new_behaviour(suspects: Sequence[File], product: Sequence[File]) -> Iterato
             yield file, line
 
 
-def _tests_grew(files: Sequence[File]) -> bool:
+def _tests_changed(files: Sequence[File]) -> bool:
     sides = [(file.before, file.after) for file in files]  # read in turn, so that the second finds the caches warm
     before = {test.code for old, _ in sides for test in old.tests}
     if any(test.collected and not test.skip and test.code not in before for _, new in sides for test in new.tests):
         return True
-    # Tables of cases, fixtures, and tests in a language that is not covered.
+    # Tables of cases, fixtures, and tests in a language that is not covered. What is only lost is reviewed as that.
     support = [file for file in files if file.is_test]
     known = {piece for file in support for piece, _ in _pieces(file, file.change.before, file.before)}
-    return any(piece not in known for file in support for piece, _ in _pieces(file, file.change.after, file.after))
+    return known != {piece for file in support for piece, _ in _pieces(file, file.change.after, file.after)}
 
 
 def _pieces(file: File, text: str | None, facts: Facts) -> list[tuple[int, int]]:

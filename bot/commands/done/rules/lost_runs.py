@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from bot.commands.done.alterations import Alteration, Excerpt
 from bot.commands.done.rules.scripts import CI_FILE
 from bot.commands.done.rules.shell import Limits, Script, code_lines
 from bot.commands.done.rules.steps import CHECKS, CiStep, commands_in, holds, is_named_for_tests, runs_of, targets
@@ -17,6 +18,7 @@ _ONLY_BUILDS = re.compile(
 _WIDENS = re.compile(r" (-race|-tags|--all-features|--workspace|--include-ignored|--runslow)\b")
 _REWRITES_SNAPSHOTS = re.compile(r" (-u|--?update|--updateSnapshot|--update-snapshots?|--snapshot-update)(?![\w=-])")
 _MOST_COMPARED = 50
+_NO_KNOWN_SUCCESSOR = "No known runner takes its place."
 
 
 class _Runs:
@@ -52,6 +54,29 @@ def lost_runs(gates: Sequence[File], files: Sequence[File]) -> Iterator[Finding]
         yield from _fewer_occasions(file, old, new)
 
 
+def is_for_the_reviewer(finding: Finding) -> bool:
+    """Return whether one of these findings is also among the `replaced_runs`, so that its account settles it."""
+    return finding.message.endswith(_NO_KNOWN_SUCCESSOR)
+
+
+def replaced_runs(gates: Sequence[File], files: Sequence[File]) -> Iterator[Alteration]:
+    """Yield an alteration for each run that gave way to something unknown, as only a reviewer can tell what it does."""
+    by_path = {file.path: file for file in gates}
+    for found in lost_runs(gates, files):
+        if found.path and is_for_the_reviewer(found):
+            yield Alteration(
+                subject="run",
+                kind=found.kind,
+                weight="lost",
+                name=found.path,
+                message=found.message,
+                path=found.path,
+                line=found.line,
+                before=Excerpt(path=found.path, line=1, text=found.message.split("`")[1]),
+                after=by_path[found.path].excerpt((found.line, found.line), is_old=False) if found.line else None,
+            )
+
+
 def _switched_off(what: str, sides: _Sides, drops_tests: bool) -> Iterator[Finding]:
     """Yield a finding for each file that runs a check no more, unless it was moved or a known tool took its place.
 
@@ -79,8 +104,10 @@ def _switched_off(what: str, sides: _Sides, drops_tests: bool) -> Iterator[Findi
             others = (command.text for command in new.commands if command.counts and command.text not in known)
             is_replaced = adds_a_script or successors or not all(map(_ONLY_BUILDS.match, others))
             message = f"`{min(gone).command[:100]}` ran {what}, and is gone."
-            if is_replaced or drops_tests or _is_covered(gone[:_MOST_COMPARED], new.enforced(what)):
+            if _is_covered(gone[:_MOST_COMPARED], new.enforced(what)):
                 yield _finding(file, f"{message} Check that nothing is left unchecked.")
+            elif is_replaced or drops_tests:
+                yield _finding(file, f"{message} {_NO_KNOWN_SUCCESSOR}")
             else:
                 yield _finding(file, message, is_certain=True)
 

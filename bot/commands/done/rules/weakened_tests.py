@@ -1,5 +1,6 @@
 """What a change does to the tests: faults that are certain, and alterations for a reviewer to account for."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -86,11 +87,14 @@ def _explained(files: Sequence[File], tests: Pairing) -> Explained:
 
 def _without_repeats(alterations: list[Alteration]) -> list[Alteration]:
     """Return the alterations with each harmless-looking edit once, however many tests it was made in."""
-    first: dict[object, Alteration] = {}
+    alike: dict[object, list[Alteration]] = defaultdict(list)
     loud = {(found.before, found.after) for found in alterations if found.weight != "quiet"}
     for alteration in alterations:
         if alteration.weight != "quiet":
-            first.setdefault(alteration.key, alteration)
+            alike.setdefault(alteration.key, [alteration])
         elif (alteration.before, alteration.after) not in loud:
-            first.setdefault(alteration.difference, alteration)
-    return list(first.values())
+            alike[alteration.difference].append(alteration)
+    return [
+        first.but(message=f"{first.message} This stands for {len(others) + 1} such edits.") if others else first
+        for first, *others in alike.values()
+    ]
