@@ -79,7 +79,7 @@ No rule found anything.
 
 This is the verdict on the working tree, which has changes that are not committed.
 
-<sub>claude-sonnet-5-6 · 1 call · 463 tokens in, 34 out · $0.0013 · N s · run `ID`</sub>
+<sub>claude-sonnet-5-6 · 1 call · 493 tokens in, 34 out · $0.0013 · N s · run `ID`</sub>
 """,
         )
     )

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from os.path import commonprefix
 from typing import Literal
 
 from bot.domain import Value
@@ -14,6 +13,11 @@ Weight = Literal["quiet", "changed", "lost"]
 
 _LEAD_IN = 50
 _TOKEN = re.compile(r"\w+|[^\w\s]")
+
+
+def first_difference(one: str, other: str) -> int:
+    """Return the position at which two texts first differ, or 0 if one starts with the other."""
+    return next((place for place, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), 0)
 
 
 class Excerpt(Value):
@@ -58,7 +62,7 @@ class Alteration(Value):
     @property
     def shared_start(self) -> int:
         """How many characters to pass over so that a short view of both sides still shows where they differ."""
-        same = len(commonprefix([self.before.text, self.after.text])) if self.before and self.after else 0
+        same = first_difference(self.before.text, self.after.text) if self.before and self.after else 0
         return same - _LEAD_IN if same > 2 * _LEAD_IN else 0
 
     @property

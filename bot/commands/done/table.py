@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from bot.commands.done.alterations import first_difference
 from bot.commands.done.review import Account, Accounted, Quote
 from bot.text.secrets import redact
 
@@ -42,8 +43,7 @@ def _row(row: Accounted, link: Callable[[Quote], str]) -> Row:
     before, after = (" ".join(redact(side.text).split()) if side else "" for side in (found.before, found.after))
     # Long texts that start alike are shown from just before they differ.
     is_long = max(len(before), len(after)) > _CELL_CHARACTERS
-    differences = (place for place, (old, new) in enumerate(zip(before, after, strict=False)) if old != new)
-    start = max(0, next(differences, 0) - _LEAD_IN) if is_long else 0
+    start = max(0, first_difference(before, after) - _LEAD_IN) if is_long else 0
     place = ""
     if quote:
         place = link(quote) if quote.path else f"The issue: “{quote.text}”"
