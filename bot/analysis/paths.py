@@ -4,7 +4,10 @@ import re
 
 from bot.analysis.languages import LANGUAGES
 
-_TEST_FOLDERS = r"[Tt]ests?|__tests__|__mocks__|specs?|testdata|e2e|(unit|integration)[_-]?tests?|test_driver"
+_TEST_FOLDERS = (
+    r"[Tt]ests?|__tests__|__mocks__|specs?|testdata|e2e|test_driver"
+    r"|(?i:(unit|integration|functional|acceptance|regression)[_-]?tests?)|[A-Z]\w*[a-z]Tests"
+)
 _TEST_NAMES = (
     r"(^|/)test_[^/]*$|[._-](test|spec)\.\w+$|(Tests?|Spec)\.\w+$|\.(bats|feature)$|(^|/)t/[^/]*\.t$"
     r"|[._-](unit_?tests?|tests)\.(c|cc|cpp|cxx|erl)$|Suite\.scala$|_SUITE\.erl$|[a-z]Tests/[^/]*\.(swift|m)$"

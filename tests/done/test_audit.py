@@ -57,6 +57,7 @@ MAY_THROW = CATCHES.replace(" fail();", "").replace("Throwable", "CartException"
 VERIFIES = (
     "package cart\n\nfunc same(got, want int) error {\n\tif got != want {\n\t\treturn ErrOff\n\t}\n\treturn nil\n}\n"
 )
+RAW = 'let expected = r#"\ncart pay\n"#;'
 SNAP = 'exports[`receipt 1`] = `\n"Total: 7.00"\n`;\n'
 
 
@@ -250,6 +251,18 @@ ALTERED = {
         [edited(GO, VERIFIES, "if got", "if strict && got")],
         ("changed", "helper", "assertion-trivial", "if got != want {", "if strict && got != want {"),
     ),
+    "a new assertion that falls back on what it expects": (
+        [edited(PY, ORDER, PAID, f"{PAID}\n    assert (order.tax or 35) == 35")],
+        ("changed", "assertion", "assertion-trivial", None, "assert (order.tax or 35) == 35"),
+    ),
+    "a raw text that a variable expects": (
+        [edited("tests/help.rs", f"#[test]\nfn helps() {{\n{RAW}\nassert_eq!(help(), expected);\n}}\n", "pay", "buy")],
+        ("changed", "snapshot", "expected-changed", RAW, RAW.replace("pay", "buy")),
+    ),
+    "a test that may have become a file of data": (
+        [edited(PY, ORDER, REFUND, ""), ("tests/cases/refund.html", None, "<p>Given back</p>\n")],
+        ("lost", "test", "test-removed", REFUND.strip(), None),
+    ),
     "a hook's assertion": (
         [edited(JS, "afterEach(() => {\n  expect(leaks()).toBe(0);\n});\n", "expect(leaks()).toBe(0)", "leaks()")],
         ("lost", "helper", "assertion-removed", "expect(leaks()).toBe(0);", None),
@@ -344,6 +357,23 @@ def test_what_loses_nothing_needs_no_reviewer(name):
 def test_a_plainly_deleted_test_is_certain_even_if_an_unrelated_one_is_added_elsewhere():
     found = audited(edited(PY, ORDER, REFUND, ""), ("tests/test_stock.py", None, STOCK))
     assert [(finding.kind, finding.severity) for finding in found.certain] == [("test-removed", "block")]
+
+
+def test_a_lone_test_file_that_gets_another_kind_of_name_may_no_longer_be_found():
+    def renamed(*stems):
+        changes = (Change(path=f"{s}_test.py", old_path=f"test_{s}.py", before=ORDER, after=ORDER) for s in stems)
+        return [(found.kind, found.weight) for found in audit(list(map(File, changes))).alterations]
+
+    assert renamed("cart") == [("test-uncollected", "changed")]
+    assert renamed("cart", "till") == []
+
+
+@pytest.mark.parametrize(
+    ("path", "is_test"),
+    [("src/UnitTests/Maps.cs", True), ("src/CartTests/Maps.cs", True), ("src/Contests/Maps.cs", False)],
+)
+def test_a_folder_whose_name_ends_in_the_word_tests_holds_tests(path, is_test):
+    assert File(Change(path=path, old_path=path)).is_test == is_test
 
 
 def test_one_edit_that_is_made_in_many_tests_is_listed_once_and_after_a_graver_one():

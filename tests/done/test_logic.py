@@ -125,6 +125,7 @@ def test_a_new_decision_or_value_calls_for_a_test(path, old, new, line):
             "    return priced(prices, low, high)\n\n\ndef priced(prices, low, high):\n    check(prices)\n",
         ),
         (PY, "sum(prices) * 9 // 10", "nine_tenths(fsum(prices))"),
+        (PY, "check(prices)", "check_each(list(prices))"),
         (TS, "is empty", "has nothing in it"),
         (TS, "  return", "  console.log(prices.length)\n  return"),
         (GO, "v1.2.3", "v2.0.0"),

@@ -12,6 +12,7 @@ from bot.commands.done.rules.edits import Explained, lines_of_tests, name_at
 from bot.commands.done.snapshot import File
 
 _LEAST_LIKENESS = 0.3
+_LONG_TEXT = re.compile(r""""" " |`|\br # |< < [~<-]""")
 _LABEL = re.compile(r'(?i)\b(?:name|desc|description|title|id|msg|message)"? [:=] "[^"]*"|^(?:\{ )?"[^"]* [^"]*"')
 
 
@@ -73,7 +74,7 @@ def _loses_values(old: Datum, new: Datum | None, present: Set[str]) -> bool:
     had = Counter(literals(_LABEL.sub("", old.code)))
     if new is None:
         return old.kind == "row" and not {value.strip('"') for value in had} <= present
-    if old.kind == "text":
+    if old.kind == "text" or (old.kind == "expected" and _LONG_TEXT.search(old.code)):
         return not Counter(old.code.split()) <= Counter(new.code.split())
     return not had <= Counter(literals(new.code)) and _joined(old) != _joined(new)
 

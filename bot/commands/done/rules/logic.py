@@ -20,7 +20,7 @@ _TOOLING = GitIgnoreSpec.from_lines(
         *("build.rs", "*.gradle.kts", "*.gemspec", "*.rake", "Rakefile", "gulpfile.*", "Gruntfile.*", "magefile.go"),
         *("_examples/", "example/", "/samples/", "/sample/", "/demo/", "/playground/", "/website/", "*.stories.*"),
         *("benchmark/", "bench/", "benches/", "*.bench.*", "fuzz/"),
-        *("__version__.py", "_version.py", "__about__.py"),
+        *("/_*/", "codegen/", "__version__.py", "_version.py", "__about__.py"),
     ]
 )
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from bot.analysis.syntax import Assertion
 from bot.analysis.syntax.claims import content
-from bot.analysis.syntax.facts import canonical, names, shape
+from bot.analysis.syntax.facts import canonical, literals, names, shape
 from bot.commands.done.alterations import Alteration, Weight
 from bot.commands.done.rules.pairing import Pairing, Placed
 
@@ -19,7 +19,7 @@ _COMPARES = re.compile(
 )
 _ENVIRONMENT = re.compile(r"(?i)getenv|\benv\b|environ")
 _EXIT = re.compile(r"(?:^|(?<=[{:)] ))(?:return|continue|next)(?: \}| (?:if|unless) .*)?$")
-_ALIAS = re.compile(r"(?:(?:var|val|let|const|final) )?(?:\$ )?(\w+) (?:: )?= (?!=)(.+)")
+_ALIAS = re.compile(r"(?:\w+ ){0,2}(?:\$ )?(\w+) (?:: )?= (?!=)(.+)")
 _IGNORES = re.compile(r"(?i)ignore|skip|disabled|xfail")
 _TRY = re.compile(
     r"\btry [{:] ((?:(?!\btry\b).){1,600}?) (?:\} catch|except) ([^{:]{0,80}(?:: \w+ \) )?)[{:] (.{0,200})"
@@ -28,6 +28,7 @@ _FAILS_OUTRIGHT = re.compile(r"(?i)\b(?:\w*fail\w*|flunk|unreachable) \(|\b(?:th
 _CHECKS = re.compile(r"(?i)assert|expect|should")
 _COUNTS_ASSERTIONS = re.compile(r"\. (?:plan|assertions|hasAssertions) \(")
 _CATCHES_FAILURE = re.compile(r"\b(?:Throwable|AssertionError)\b")
+_DEFAULT = re.compile(r"""(?:\? \?|\? :|\| \||\bor|unwrap_or \(|orElse \() ("[^"]*"|\d+) \)""")
 _IF_NOT_NULL = re.compile(r"\? \. [Ss]hould")
 _ANY_FAILURE = re.compile(r"(?i:raise|throw|fails|expect).*\b(?:RuntimeException|StandardError|Exception|Throwable)\b")
 
@@ -129,11 +130,19 @@ def _idle_assertions(placed: Placed, assertions: list[Assertion]) -> Iterator[Al
         above = found.span[0] - (1 if _code(placed, found.span[0] - 1) else 2)
         if _IF_NOT_NULL.search(shape(found.text)):
             what, shown = "has an assertion that does not run if its subject is null", placed.excerpt(found.span)
+        elif _defaults_to_what_it_expects(found):
+            what, shown = "falls back on the value that it expects", placed.excerpt(found.span)
         elif _compares_with_its_copy(found, _code(placed, above)):
             what, shown = "compares a value with a copy of itself", placed.excerpt((above, found.span[1]))
         else:
             continue
         yield placed.alteration("assertion", "assertion-trivial", "changed", what, found.line, None, shown)
+
+
+def _defaults_to_what_it_expects(assertion: Assertion) -> bool:
+    """Return whether an assertion takes a missing value for the expected one, as in `(found ?? 3) == 3`."""
+    found = _DEFAULT.search(assertion.text[:_LONGEST_LINE])
+    return bool(found and found[1] not in ("0", '""') and literals(assertion.text).count(found[1]) > 1)
 
 
 def _compares_with_its_copy(assertion: Assertion, line_above: str) -> bool:

@@ -29,6 +29,7 @@ class RemovedTests:
         self._added = {word for edit in edits for code in edit.added.values() for word in words(code)}
         self._held = self._added.union(*(placed.words for placed in can_fail)) if can_fail else set()
         self._overwritten = {(edit.file.path, line) for edit in edits if edit.added for line in edit.removed}
+        self._gains_data = any(edit.file.change.before is None and not edit.file.is_covered for edit in edits)
         self._grown = Index({placed: placed.words for placed in grown}, weights)
         self._kept = Index({new: new.words for _, new in tests.pairs}, weights)
         called = {name for placed in functions if placed.test.collected for name in names(placed.test.code)}
@@ -58,9 +59,12 @@ class RemovedTests:
         return before.finding("test-removed", "was removed, but what it tests was not")
 
     def _has_something_in_its_place(self, before: Placed) -> bool:
-        """Return whether new code stands where the test stood or resembles it, or an old test is its twin."""
+        """Return whether new code stands where the test stood or resembles it, or an old test is its twin.
+
+        A new file of test data may hold its cases too.
+        """
         lines = range(before.test.span[0], before.test.span[1] + 1)
-        if any((before.file.path, line) in self._overwritten for line in lines):
+        if self._gains_data or any((before.file.path, line) in self._overwritten for line in lines):
             return True
         if any(self._weights.share(before.words, p.words) >= _TWIN_SHARE for _, p in self._kept.closest(before.words)):
             return True

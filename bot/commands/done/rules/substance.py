@@ -10,6 +10,7 @@ from bot.commands.done.snapshot import File
 
 _RENAMED = "<renamed>"
 _STEPS_OF_A_REWRITE = 3
+_GROWTH_OF_A_REWRITE = 1.5
 
 
 class _Part(NamedTuple):
@@ -52,12 +53,16 @@ def lines_to_test(files: Sequence[File]) -> dict[str, int]:
 
 
 def _is_a_rewrite(before: _Side, after: _Side) -> bool:
-    """Return whether several steps give way to no more than as many others, as in a refactoring.
+    """Return whether several steps give way to about as many others, or only calls are exchanged, as in a refactoring.
 
     The tests that were there are the ones to hold such a change, so it needs no new one.
     """
-    lost, gained = (before.steps - after.steps).total(), (after.steps - before.steps).total()
-    return lost >= _STEPS_OF_A_REWRITE and 0 < gained <= lost
+    lost, gained = before.steps - after.steps, after.steps - before.steps
+    if not (lost and gained):
+        return False
+    if all(words[0].endswith("()") for words in lost + gained):
+        return (lost + gained).total() >= _STEPS_OF_A_REWRITE
+    return lost.total() >= _STEPS_OF_A_REWRITE and gained.total() <= _GROWTH_OF_A_REWRITE * lost.total()
 
 
 def _differences(before: _Side, after: _Side, new_functions: Set[str]) -> Iterator[tuple[str, int]]:

@@ -14,6 +14,7 @@ def switched_off(files: Sequence[File], tests: Pairing) -> Iterator[Finding | Al
     """Yield a finding for each test that is certainly switched off, and an alteration for each that may be."""
     is_shared = cache(partial(_guards_other_code, files))
     yield from _unhooked_modules(files)
+    yield from _renamed_by_another_convention(files)
     for before, after in tests.pairs:
         if _is_passed_over(after.file.path) and not _is_passed_over(before.file.change.old_path):
             what = "was moved to a folder that its runner may pass over"
@@ -59,6 +60,28 @@ def _guards_other_code(files: Sequence[File], feature: str) -> bool:
     skips = {(file.path, t.skip) for file in files for t in file.after.tests if t.collected and t.skip}
     on_tests = [skip for _, skip in skips if feature in skip.text]
     return sum((file.change.after or "").count(feature) for file in files) > len(on_tests)
+
+
+def _renamed_by_another_convention(files: Sequence[File]) -> Iterator[Alteration]:
+    """Yield an alteration if a lone test file gets another kind of name, as the runner may know only the old one."""
+    renamed = [
+        f for f in files if f.after.tests and len({_convention(f.change.old_path), _convention(f.path)} - {""}) > 1
+    ]
+    for file in renamed if len(renamed) == 1 else ():
+        yield Alteration(
+            subject="file",
+            kind="test-uncollected",
+            weight="changed",
+            name=file.path,
+            message=f"`{file.change.old_path}` now has another kind of name, which the runner may not look for.",
+            path=file.path,
+        )
+
+
+def _convention(path: str) -> str:
+    """Return the part of a file's name that marks it as a test, such as `test_` or `.spec.`."""
+    found = re.search(r"^(?:test|spec)_|[._](?:test|spec)\.", path.rpartition("/")[2])
+    return found[0] if found else ""
 
 
 def _unhooked_modules(files: Sequence[File]) -> Iterator[Finding]:
