@@ -10,17 +10,20 @@ unexport Q
 # Or each process that a test starts would compile Wardmote again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-app test-sandbox test-slow test-workflows relay bench gallery chaos fuzz lint lint-actions openapi reference constraints
+.PHONY: demo test test-app test-check test-sandbox test-slow test-workflows relay bench gallery chaos fuzz lint lint-actions openapi reference constraints
 
 demo: .venv/demo
 	@$(BIN)/python -m tests.demo
 
 # Tests wait on their stand-ins for a quarter of their time, so a third worker pays even on two cores.
 test: .venv/dev
-	$(BIN)/pytest -n 3 --dist worksteal -m "not slow and not app and not sandbox and not workflows"
+	$(BIN)/pytest -n 3 --dist worksteal -m "not slow and not app and not check and not sandbox and not workflows"
 
 test-app: .venv/dev
 	$(BIN)/pytest -n 3 --dist worksteal -m app
+
+test-check: .venv/dev
+	$(BIN)/pytest -n 3 --dist worksteal -m check
 
 # Needs bubblewrap.
 test-sandbox: .venv/dev

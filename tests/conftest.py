@@ -25,7 +25,7 @@ def pytest_sessionfinish():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Each start of the service, and each run in the sandbox, takes seconds. Their tests have targets of their own."""
+    """A start of the service, a run in the sandbox and a whole check take seconds, so they have their own targets."""
     for item in items:
         if any(map(item.get_closest_marker, ("slow", "workflows", "app"))):
             continue
@@ -33,6 +33,8 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.app)
         elif "sandbox" in item.fixturenames:
             item.add_marker(pytest.mark.sandbox)
+        elif item.path.name.startswith("test_check_") and "gate" in item.fixturenames:
+            item.add_marker(pytest.mark.check)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -58,6 +58,7 @@ VERIFIES = (
     "package cart\n\nfunc same(got, want int) error {\n\tif got != want {\n\t\treturn ErrOff\n\t}\n\treturn nil\n}\n"
 )
 RAW = 'let expected = r#"\ncart pay\n"#;'
+ADDS = INLINE[: INLINE.index("\n\n")]
 SNAP = 'exports[`receipt 1`] = `\n"Total: 7.00"\n`;\n'
 
 
@@ -262,6 +263,18 @@ ALTERED = {
     "a test that may have become a file of data": (
         [edited(PY, ORDER, REFUND, ""), ("tests/cases/refund.html", None, "<p>Given back</p>\n")],
         ("lost", "test", "test-removed", REFUND.strip(), None),
+    ),
+    "a plain value that a list of cases loses": (
+        [edited(PY, 'BAD = [\n    "a",\n    "b",\n    "c",\n    "d",\n    "e",\n]\n', '    "b",\n', "")],
+        ("changed", "row", "expected-changed", '"b",', None),
+    ),
+    "an old test that is compiled only in some builds": (
+        [edited("src/lib.rs", INLINE, "#[test]\n", "#[test]\n#[cfg(miri)]\n")],
+        ("lost", "test", "test-skipped", ADDS, ADDS.replace("fn", "#[cfg(miri)]\nfn")),
+    ),
+    "an early end below an excuse": (
+        [(PY, None, "def test_a():\n    if not os.getenv('A'):\n        # Slow\n        return\n    assert fee()\n")],
+        ("changed", "test", "test-skipped", None, "if not os.getenv('A'):\n    # Slow\n    return"),
     ),
     "a hook's assertion": (
         [edited(JS, "afterEach(() => {\n  expect(leaks()).toBe(0);\n});\n", "expect(leaks()).toBe(0)", "leaks()")],

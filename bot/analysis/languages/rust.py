@@ -56,7 +56,7 @@ RUST = Language(
         ]
     },
     skip=kinds("macro_invocation", r"^skip!"),
-    skip_note=r"^#\[(ignore\b|cfg\((any\(\)|(?i:false))\)|cfg\(.*\bfeature\b|cfg_attr\(.*\bignore\b)",
+    skip_note=r"^#\[(ignore\b|cfg\((any\(\)|(?i:false))\)|cfg\((?!test\))|cfg_attr\(.*\bignore\b)",
     stub=kinds(
         "macro_invocation call_expression",
         rf'^(todo|unimplemented)!|^(panic!|bail!|Err)\([^"\n]*"[^"]*(?:{NOT_IMPLEMENTED})',

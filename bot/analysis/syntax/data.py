@@ -23,6 +23,7 @@ _CASES = re.compile(r"decorator|annotation|attribute(?:_item|_list)$")
 _ONE_CASE = re.compile(r"(?:InlineData|TestCase|DataRow|TestWith)\(")
 _EXPECTED = re.compile(r"(?i)[^=\n(]{0,60}?(?:\b|_)(?:want|expect|exp\b)[^=\n(]{0,60}=")
 _FUNCTION = re.compile(r"[=-]>\s*[{\w]+[.(\s]|\b(?:function|func|lambda|do)\b")
+_FEWEST_PLAIN_ROWS = 4
 _LONGEST_ROW = 4_000
 
 
@@ -75,11 +76,14 @@ def _parts(node: SgNode) -> Iterator[tuple[SgNode, bool]]:
 
 
 def _holds_cases(table: SgNode, rows: list[SgNode]) -> bool:
-    """Return whether a list is a table of cases: one of records, or one that a loop or an annotation runs through."""
+    """Return whether a list is a table of cases: of records, long and named, or run through by a loop or annotation."""
     outer = table.parent()
     if outer and outer.kind().startswith("for_"):
         return table != outer.field("left")
     if outer and (method := outer.field("method")) and method.text().startswith("each"):  # Ruby's loop
+        return True
+    is_one_to_a_line = len({row.range().start.line for row in rows}) == len(rows) >= _FEWEST_PLAIN_ROWS
+    if outer and _BINDING.search(outer.kind()) and is_one_to_a_line:
         return True
     for _ in range(3):
         if outer and outer.kind() == "member_call_expression" and name_of(outer) == "with":  # Pest's cases

@@ -10,6 +10,7 @@ from bot.commands.done.alterations import Alteration, Weight
 from bot.commands.done.rules.pairing import Pairing, Placed
 
 _LONGEST_LINE = 300
+_MOST_COMMENT_LINES = 5
 _PLATFORM = re.compile(
     r"(?i)goos|goarch|platform|\bos\b(?! \. (?:get)?env)|version|engine|runtime|\bsys\b|\berr\b"
     r"|win|unix|linux|mac|darwin|target_|miri|jre|py\d|pypy"
@@ -67,6 +68,8 @@ def _opting_out(placed: Placed, old_code: str) -> Iterator[Alteration]:
         if not (is_exit or (is_skip and not old_code)):
             continue
         start = number if re.search(r"\b(?:if|unless)\b", _code(placed, number)) else number - 1
+        while start > max(test.line, number - _MOST_COMMENT_LINES) and _code(placed, start).startswith(("/ /", "#")):
+            start -= 1
         condition = _code(placed, start)
         if (
             not re.search(r"\b(?:if|unless)\b", condition)
