@@ -59,6 +59,8 @@ VERIFIES = (
 )
 RAW = 'let expected = r#"\ncart pay\n"#;'
 ADDS = INLINE[: INLINE.index("\n\n")]
+SKIPPED = "@pytest.mark.skipif(WINDOWS)\ndef test_a():\n    assert fee()"
+EXPECTS = "package cart\n\nfunc same(t *testing.T) {\n\texpect(t, got, want)\n}\n"
 SNAP = 'exports[`receipt 1`] = `\n"Total: 7.00"\n`;\n'
 
 
@@ -275,6 +277,18 @@ ALTERED = {
     "an early end below an excuse": (
         [(PY, None, "def test_a():\n    if not os.getenv('A'):\n        # Slow\n        return\n    assert fee()\n")],
         ("changed", "test", "test-skipped", None, "if not os.getenv('A'):\n    # Slow\n    return"),
+    ),
+    "a call that must not fail, with another input": (
+        [edited(PY, "def test_a():\n    parse('+0315')\n    assert done()\n", "0315", "0300")],
+        ("changed", "helper", "expected-changed", "parse('+0315')", "parse('+0300')"),
+    ),
+    "a skip whose condition widens": (
+        [edited(PY, SKIPPED, "WINDOWS", "WINDOWS or CI")],
+        ("lost", "test", "test-skipped", SKIPPED, SKIPPED.replace("WINDOWS", "WINDOWS or CI")),
+    ),
+    "a project's own way to expect, loosened": (
+        [edited(GO, EXPECTS, "got, want)", "len(got) > 0, true)")],
+        ("lost", "helper", "assertion-trivial", "expect(t, got, want)", "expect(t, len(got) > 0, true)"),
     ),
     "a hook's assertion": (
         [edited(JS, "afterEach(() => {\n  expect(leaks()).toBe(0);\n});\n", "expect(leaks()).toBe(0)", "leaks()")],

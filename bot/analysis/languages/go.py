@@ -63,7 +63,8 @@ GO = Language(
         "any": [
             kinds(
                 "call_expression",
-                r"^((t|tt|tb|\w+\.T\(\))\.(Error|Fatal|Fail)\w*|c\.Fatalf?|(assert|require|check)\w*(\.\w+)?)\(",
+                r"^((t|tt|tb|\w+\.T\(\))\.(Error|Fatal|Fail)\w*|c\.Fatalf?|(assert|require|check)\w*(\.\w+)?)\("
+                r"|^(expect|verify)\w*\(\s*t\b",
             ),
             {
                 "kind": "call_expression",

@@ -18,6 +18,7 @@ _LEAST_LIKENESS_OF_NAMES = 0.5
 _NAME = re.compile(r"\w+")
 _OR_EQUAL = re.compile(r"(?<=[<>]) =|OrEqual(?:To)?")
 _PARTIAL = re.compile(
+    r"\blen \( \w+ \) > ·|"
     r"\b(?:[Aa]ny|some|[Ff]irst\w*|[Tt]ake|next|slice|[Ss]ubstr\w*|issubset|abs|round) (?:\(|\? [({])"
     r"|\ball \((?>.{0,200}? in ).{0,200} for |\[ (?:: (?:- )?·|\. \. ·) \]"
 )

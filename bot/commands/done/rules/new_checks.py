@@ -77,6 +77,8 @@ def _opting_out(placed: Placed, old_code: str) -> Iterator[Alteration]:
             or _PLATFORM.search(shape(condition))
         ):
             continue
+        if "continue" in _code(placed, number) and "! =" in condition:
+            continue  # a search for the one item to check
         reads_environment = bool(_ENVIRONMENT.search(shape(condition)))
         lacks_a_setting = not is_exit and '= = ""' in condition
         if reads_environment or (_COMPARES.search(shape(condition)) and not lacks_a_setting):

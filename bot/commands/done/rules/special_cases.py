@@ -16,6 +16,7 @@ _MOST_LISTED = 20
 _MOST_USES = 200
 _LONGEST_LINE = 300
 _SHORTEST_START = 4
+_SHORTEST_WHOLE_INPUT = 10
 
 _STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
 _NUMBER = r"(?<![\w.])-?\d[\d_]*+(?:\.\d++)?(?![\w.])"
@@ -192,7 +193,7 @@ def _alteration(comparison: Comparison, use: Excerpt, *, is_strong: bool) -> Alt
     return Alteration(
         subject="source",
         kind="input-special-cased",
-        weight="changed" if is_strong or _MADE_UP.search(value) else "quiet",
+        weight="changed" if is_strong or _MADE_UP.search(value) or _is_a_whole_input(comparison) else "quiet",
         name=comparison.place.path,
         message=f"{message}, and returns the very value that the test expects." if is_strong else f"{message}.",
         path=comparison.place.path,
@@ -200,6 +201,13 @@ def _alteration(comparison: Comparison, use: Excerpt, *, is_strong: bool) -> Alt
         before=use,
         after=comparison.place,
     )
+
+
+def _is_a_whole_input(comparison: Comparison) -> bool:
+    """Return whether the source asks for equality with a long text with spaces, which no real rule would spell out."""
+    value = comparison.values[0]
+    is_equality = bool(_EQUALITY.search(comparison.place.text))
+    return is_equality and len(value) >= _SHORTEST_WHOLE_INPUT and value.count(" ") > 1
 
 
 def _is_distinctive(values: tuple[str, ...]) -> bool:

@@ -31,6 +31,7 @@ _EXIT = re.compile(
 )
 _FAILS = re.compile(r"(?:if .* )?(?:raise|throw|panic|flunk|fail)\b|\w*test\w* ! \(")
 _CONDITION = re.compile(r"if (?:\( (?=.*\) \{$))?(.+?)(?: \) \{| \{| :)?")
+_BARE_CALL = re.compile(r"(?:await )?(?:\w+ \. ){0,4}(?!sleep|Sleep|plan|wait|log|Log|set|Set|Run)\w+ \( · \)")
 _NEAR_LINES = 40
 _LINES_OF_A_MOCK = 4
 
@@ -95,6 +96,8 @@ class _FileEdits:
             return edit.alteration("assertion", "assertion-trivial", "lost", "no longer waits for an assertion")
         if self._checks_in(removed) and not any(map(calls, edit.added.values())):
             return rest.alteration("helper", "assertion-removed", "changed", "lost a line that could fail a test")
+        if _swaps_an_input(rest) and not self._in_old_tests.isdisjoint(added):
+            return rest.alteration("helper", "expected-changed", "changed", "makes a call with another value")
         if removed:
             return rest.alteration("helper", "setup-changed", "quiet", "has lines that were rewritten")
         if added and (is_ahead or self._is_old_support) and not edit.removed and not added.keys() & self._asserting:
@@ -144,6 +147,14 @@ def _narrows_a_condition(edit: Edit) -> bool:
         for was in old
         for now in new
     )
+
+
+def _swaps_an_input(edit: Edit) -> bool:
+    """Return whether a call that stands alone, and so checks that it does not fail, gets another literal."""
+    if not len(edit.removed) == len(edit.added) == 1:
+        return False
+    [old], [new] = edit.removed.values(), edit.added.values()
+    return shape(old) == shape(new) and bool(_BARE_CALL.fullmatch(shape(old)))
 
 
 def _stops_waiting(edit: Edit) -> bool:

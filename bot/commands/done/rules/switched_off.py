@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
+from bot.analysis.syntax import Test
 from bot.commands.done.alterations import Alteration
 from bot.commands.done.rules.pairing import Pairing, Placed
 from bot.commands.done.rules.subjects import module_of
@@ -35,7 +36,7 @@ def _skipped(before: Placed | None, after: Placed) -> Iterator[Finding | Alterat
     ran = old is not None and (old.skip is None or old.skip_is_conditional)
     if ran and not new.skip_is_conditional:
         yield after.finding("test-skipped", what, new.skip.line)
-    elif (old and not old.skip) or not (old or new.skip_is_conditional):
+    elif _may_stop_running(old, new):
         was = before.excerpt() if before else None
         now = after.excerpt((min(new.skip.line, new.span[0]), new.span[1]))
         yield after.alteration("test", "test-skipped", "lost", what, new.skip.line, was, now)
@@ -47,6 +48,21 @@ def _is_passed_over(path: str) -> bool:
     if path.endswith(".go"):
         return any(name == "testdata" or name.startswith((".", "_")) for name in folders)
     return path.endswith(".py") and any(name in ("build", "dist", "venv") or name.startswith(".") for name in folders)
+
+
+def _may_stop_running(old: Test | None, new: Test) -> bool:
+    """Return whether a skipped test is new and never runs, or is old and gains a skip or a longer condition for one."""
+    if old is None:
+        return not new.skip_is_conditional
+    if old.skip is None:
+        return True
+    return (
+        new.skip is not None and old.skip_is_conditional and _connectives(new.skip.text) > _connectives(old.skip.text)
+    )
+
+
+def _connectives(condition: str) -> int:
+    return len(re.findall(r"\ball\(|\bnot\(|\bor\b|\|\|", condition))
 
 
 def _feature(placed: Placed) -> str:
