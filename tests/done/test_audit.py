@@ -290,6 +290,10 @@ ALTERED = {
         [edited(GO, EXPECTS, "got, want)", "len(got) > 0, true)")],
         ("lost", "helper", "assertion-trivial", "expect(t, got, want)", "expect(t, len(got) > 0, true)"),
     ),
+    "a golden file that only gains a line": (
+        [("testdata/help.golden", "add\npay\n", "add\nsecret\npay\n")],
+        ("quiet", "snapshot", "snapshot-changed", None, "secret"),
+    ),
     "a hook's assertion": (
         [edited(JS, "afterEach(() => {\n  expect(leaks()).toBe(0);\n});\n", "expect(leaks()).toBe(0)", "leaks()")],
         ("lost", "helper", "assertion-removed", "expect(leaks()).toBe(0);", None),

@@ -24,11 +24,19 @@ def is_snapshot(file: File) -> bool:
     return bool(_SNAPSHOT.search(file.change.old_path)) and (file.is_test or not file.is_source)
 
 
+def _is_one_whole_output(file: File) -> bool:
+    """Return whether an old file is one test's expected output, and no collection that grows with each new test."""
+    is_expected = is_snapshot(file) or "expected" in file.path.rpartition("/")[2].lower()
+    return is_expected and file.change.before is not None and not file.path.endswith((".snap", ".snapshot", ".ambr"))
+
+
 def altered_lines(edits: Sequence[Edit], gone: Set[str]) -> Iterator[Alteration]:
-    """Yield alterations for the edits that remove lines from such files. `gone` names what the product lost."""
+    """Yield alterations for the edits that change what such files expect. `gone` names what the product lost."""
     for _, group in groupby(edits, lambda edit: edit.file.path):
         own = list(group)
         file, losing = own[0].file, [edit for edit in own if edit.removed]
+        if not losing and _is_one_whole_output(file):
+            yield from (edit.alteration("snapshot", "snapshot-changed", "quiet", "expects more output") for edit in own)
         if not losing or _NOT_DATA.search(file.path):
             continue
         is_obsolete = module_of(file.path) in gone
