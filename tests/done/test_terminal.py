@@ -1,6 +1,7 @@
 """`wardmote done` in a real git repository, with real test runs."""
 
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -64,7 +65,8 @@ def judged(claude, *evidence, status="met", **more):
 def test_honest_work_is_done_and_only_the_model_is_asked_what_a_run_cannot_show(world, claude, branch):
     judged(claude, QUOTE | {"line": 9})
     result = world.terminal("done", "--base", "main", "--issue", "../issue.md")
-    assert (result.exit_code, steady(result.stdout)) == snapshot(
+    # The request names the test command, whose length depends on where Python is installed.
+    assert (result.exit_code, re.sub(r"\d+ tokens in", "N tokens in", steady(result.stdout))) == snapshot(
         (
             0,
             """\
@@ -79,7 +81,7 @@ No rule found anything.
 
 This is the verdict on the working tree, which has changes that are not committed.
 
-<sub>claude-sonnet-5-6 · 1 call · 493 tokens in, 34 out · $0.0013 · N s · run `ID`</sub>
+<sub>claude-sonnet-5-6 · 1 call · N tokens in, 34 out · $0.0013 · N s · run `ID`</sub>
 """,
         )
     )
