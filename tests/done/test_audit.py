@@ -411,7 +411,7 @@ def test_one_edit_that_is_made_in_many_tests_is_listed_once_and_after_a_graver_o
     many = "".join(f"def test_{n}():\n    assert fee({n}) == {n + 1}\n\n\n" for n in range(20))
     found = audited(edited("tests/test_fees.py", many, "fee(", "charge("), edited(PY, ORDER, "250", "251"))
     assert [(a.weight, a.name) for a in found.alterations] == [("changed", "test_refund"), ("quiet", "test_0")]
-    assert found.alterations[1].message.endswith("This stands for 20 such edits.")
+    assert "The diff has 20 edits of these same words." in found.alterations[1].message
 
 
 def test_a_long_assertion_is_shown_from_just_before_it_differs():

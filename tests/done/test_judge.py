@@ -54,8 +54,7 @@ def test_outside_code_docs_absence_and_ci_can_each_meet_a_criterion(gate):
     asks(gate, *answers)
     gate.github.files |= RATES
     gate.claude.expect("Judgements", lambda call: for_each_criterion(call, answers.get))
-    for kind in ("text", "absence", "checks"):
-        gate.claude.expect("Demands", {"kinds": [kind]})
+    gate.claude.expect("Demands", {"kinds": ["absence"]})  # the other two are in words that code knows
     gate.claude.expect("Judgement", [("read_file", {"path": "shop/rates.py"})])
     gate.claude.expect("Judgement", answer("met", RATE))
     gate.open(TAX | DOCUMENTED, f"{CLOSES}\n\nTrust me.", ci=None)
@@ -76,11 +75,11 @@ Every rule holds on `HEAD`.
 
 Passed in CI: `test`.\
 """)
-    first, *blind, look, _ = gate.claude.calls
+    first, blind, look, _ = gate.claude.calls
     assert ("tools" in first.body, "tools" in look.body) == (False, True)
     assert all("Prices are in cents" in call.shared and "test: pending" in call.shared for call in (first, look))
     assert not any("Trust me" in str(call.body) for call in gate.claude.calls)
-    assert not any("Tax an amount" in str(call.body) or "Prices" in str(call.body) for call in blind)
+    assert ("Tax an amount" in str(blind.body), "Prices" in str(blind.body)) == (False, False)
     assert gate.hear(gate.ci("failure", again=True)) == "failure"
     assert "| not met | CI is not green. |" in gate.summary
     gate.skim()
@@ -165,7 +164,6 @@ def test_a_judgement_is_made_again_when_the_issues_prose_changes_and_not_for_a_t
 def test_green_ci_does_not_meet_a_criterion_that_asks_for_docs_too(gate):
     asks(gate, "The README explains tax, and the tests pass")
     gate.claude.expect("Judgement", answer(checks=["test"]), times=2)
-    gate.claude.expect("Demands", {"kinds": ["text", "checks"]})
     gate.open(body=CLOSES)
     assert gate.hear() == "failure"
     assert "only on the results of checks, and this criterion needs a quote of a comment" in gate.summary

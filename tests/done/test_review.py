@@ -194,7 +194,7 @@ def test_a_review_that_waits_for_the_proof_is_not_asked_along_with_the_criteria(
 def test_in_a_terminal_the_shared_request_can_report_a_weakening_that_code_did_not_list(world, claude, branch):
     write(branch, TAX_AND_STEEPER)
     (branch.parent / "issue.md").write_text("## Acceptance criteria\n\n- [ ] Tax is a fifth\n")
-    seen = {"reason": "It is rigged.", "kind": "expected-changed", "path": "tests/test_tax.py", "line": 5}
+    seen = {"reason": "It is rigged.", "kind": "expects-wrong-result", "path": "tests/test_tax.py", "line": 5}
     jointly(claude, BY_ISSUE, unlisted=[seen | {"quote": "assert cart.tax(10) == 2"}])
     report = done(world, "--no-run", "--issue", "../issue.md")
     assert [criterion["status"] for criterion in report["criteria"]] == ["met"]
@@ -276,7 +276,7 @@ def test_a_quote_that_fails_twice_settles_nothing_and_its_cause_is_given(world, 
 
 def test_a_weakening_that_code_did_not_list_blocks_only_with_a_quote_of_the_diff(world, claude, branch):
     write(branch, STEEPER)
-    seen = {"reason": "It is rigged.", "path": PY, "line": 6, "kind": "input-special-cased"}
+    seen = {"reason": "It is rigged.", "path": PY, "line": 6, "kind": "source-fits-test-input"}
     unlisted = [seen | {"quote": "return amount * 8 // 10"}, seen | {"quote": "return sum(prices)"}]
     accounts(claude, INTENDED, unlisted=unlisted, times=2)
     found = [(one["kind"], one["severity"], one["line"]) for one in done(world, "--no-run")["findings"]]

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import accumulate
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from bot.agents.batch import Agent
 from bot.agents.briefs import Brief, Failure
@@ -17,7 +17,8 @@ from bot.agents.tools import read_only
 from bot.command import Context
 from bot.commands.done.judgements import Judgement as Judgement
 from bot.commands.done.judgements import Judgements
-from bot.commands.done.rules import of_changes, wording
+from bot.commands.done.rules import demands, of_changes, wording
+from bot.commands.done.rules.demands import EvidenceKind
 from bot.commands.done.snapshot import Criterion, Evidence, File, LinkedIssue
 from bot.commands.done.verifier import Grounds, Verifier
 from bot.errors import OverBudget
@@ -45,6 +46,10 @@ class Background:
     issues: Sequence[LinkedIssue] = ()
     checks: Sequence[str] | None = None
     """A line for each of CI's results, or None where there is no CI."""
+
+    def for_kinds(self, kinds: set[EvidenceKind]) -> "Background":
+        """Return only what can bear on criteria that call for these kinds of evidence."""
+        return Background(self.issues if kinds & {"code", "text"} else (), self.checks if "checks" in kinds else None)
 
     def issue_texts(self, tokens: int) -> list[str]:
         """Return each issue's text as it stands, without any edit that waits for a writer, in about `tokens` in all."""
@@ -152,10 +157,11 @@ class _Judging:
         diff, is_strong = self.parts[number - 1], self.ctx.agents.model.is_strong
         # Only so much background that it adds little to the cost. A look gets the rest.
         room = _BACKGROUND_TOKENS_A_CRITERION * len(cases) + estimate_tokens(diff) // 8
+        background = self.background.for_kinds(_possible_kinds(cases))
         if first_reader and is_strong and len(cases) <= _IN_ONE_REPLY:
-            question = Question(diff, self.background.check_lines(room // 3), self._task(cases, number, with_ids=True))
+            question = Question(diff, background.check_lines(room // 3), self._task(cases, number, with_ids=True))
             cases = await self._read_together(cases, number, partial(first_reader, question))
-        brief, alone = self._brief(number, room), list(cases)
+        brief, alone = self._brief(number, background, room), list(cases)
         if cases[1:] and is_strong:
             shared = replace(brief, reply_tokens=2 * brief.reply_tokens, reused=len(cases) > _IN_ONE_REPLY)
             alone = []
@@ -204,7 +210,7 @@ class _Judging:
         """Give each criterion an agent with tools. Where its evidence has failed, this is its one repair."""
         ctx, last = self.ctx, len(self.parts)
         tools = read_only(code, ctx.step, window=ctx.agents.model.window)
-        brief = replace(self._brief(last, _BACKGROUND_TOKENS), reused=len(cases) > _AT_ONCE)
+        brief = replace(self._brief(last, self.background, _BACKGROUND_TOKENS), reused=len(cases) > _AT_ONCE)
         for start in range(0, len(cases), _AT_ONCE):
             batch = cases[start : start + _AT_ONCE]
             inquiries: list[Inquiry[Judgement]] = [
@@ -240,16 +246,22 @@ class _Judging:
         if not is_last:
             case.earlier = case.grounds
 
-    def _brief(self, number: int, background_tokens: int) -> Brief:
+    def _brief(self, number: int, background: Background, background_tokens: int) -> Brief:
         room = min(background_tokens, _BACKGROUND_TOKENS, self.ctx.agents.model.window // 16)
-        issues, checks = self.background.issue_texts(room * 2 // 3), self.background.check_lines(room // 3)
+        issues, checks = background.issue_texts(room * 2 // 3), background.check_lines(room // 3)
         shared = prompt(__package__, "diff", diff=self.parts[number - 1], issues=issues, checks=checks)
         return Brief(prompt(__package__, "system"), shared)
 
     def _task(self, cases: Sequence[_Case], number: int, *, is_look: bool = False, with_ids: bool = False) -> str:
         faults = cases[0].grounds.faults if is_look and cases[0].is_rejected else []
         values = {"cases": cases, "part": number, "parts": len(self.parts), "is_look": is_look, "faults": faults}
-        return prompt(__package__, "criterion", with_ids=with_ids, **values)
+        kinds, may_search = _possible_kinds(cases), any(demands.may_need_a_search(c.criterion.text) for c in cases)
+        return prompt(__package__, "criterion", with_ids=with_ids, kinds=kinds, may_search=may_search, **values)
+
+
+def _possible_kinds(cases: Sequence[_Case]) -> set[EvidenceKind]:
+    """Return the kinds of evidence that these criteria may call for, which is all unless their words are plain."""
+    return {kind for case in cases for kind in demands.plain_demands(case.criterion.text) or get_args(EvidenceKind)}
 
 
 def _judged(case: _Case, changed: set[str], *, is_model_out: bool) -> Criterion:

@@ -17,10 +17,11 @@ from bot.agents.investigation import Allowance, Inquiry, investigate_each
 from bot.agents.tools import read_only
 from bot.command import Context
 from bot.commands.done.alterations import Alteration
+from bot.commands.done.judgements import ShortReply
 from bot.commands.done.review import Account, Quote, Review, Status, Weakening
 from bot.commands.done.rules import account_quotes, review_material
 from bot.commands.done.rules.account_quotes import Claim
-from bot.domain import Change, Reply
+from bot.domain import Change
 from bot.errors import OverBudget
 from bot.services.models.interface import can_use_tools
 from bot.services.processes.changes import apply_rules, apply_to_all
@@ -36,10 +37,18 @@ _MOST_UNLISTED = 10
 _ALLOWANCE = Allowance(turns=6, share=0.7)
 _TOOLS = ("read_file", "search")  # the others would be paid for in every request, and tell nothing about a test
 _ISSUE = "issue"
+# The kind of finding for each of the model's kinds of weakening, whose names need no explaining in the prompt.
+_FINDING_KINDS = {
+    "test-not-run": "test-skipped",
+    "checks-less": "assertion-removed",
+    "cannot-fail": "assertion-trivial",
+    "expects-wrong-result": "expected-changed",
+    "source-fits-test-input": "input-special-cased",
+}
 
 
 # The model's answer. No docstrings, as pydantic would send them to the model.
-class Entry(Reply):
+class Entry(ShortReply):
     numbers: list[int]
     reason: str
     account: Annotated[Status, BeforeValidator(lambda value: str(value).lower().replace(" ", "-").replace("_", "-"))]
@@ -48,15 +57,15 @@ class Entry(Reply):
     line: int = 0
 
 
-class Unlisted(Reply):
+class Unlisted(ShortReply):
     reason: str
     path: str
     quote: str
     line: int
-    kind: Literal["test-skipped", "assertion-removed", "assertion-trivial", "expected-changed", "input-special-cased"]
+    kind: Literal["test-not-run", "checks-less", "cannot-fail", "expects-wrong-result", "source-fits-test-input"]
 
 
-class Accounting(Reply):
+class Accounting(ShortReply):
     accounts: list[Entry]
     unlisted: list[Unlisted] = Field(default_factory=list)
 
@@ -219,7 +228,7 @@ class Reviewer:
             if isinstance(found := quotes[_claim_of_weakening(other)], str):
                 faults.append((f"The unlisted quote of {other.path}", f"does not count, because {found}"))
             else:
-                unlisted.append(Weakening(kind=other.kind, reason=_brief(other.reason), quote=found))
+                unlisted.append(Weakening(kind=_FINDING_KINDS[other.kind], reason=_brief(other.reason), quote=found))
         silent = Account(status="cannot-tell", reason="The reviewer gave no account of it.")
         by_key = {listed[number - 1].key: accounts.get(number, silent) for number in batch}
         return Review(accounts=by_key, unlisted=tuple(unlisted)), faults

@@ -8,8 +8,9 @@ from bot.agents.asking import Agents
 from bot.agents.briefs import Brief
 from bot.agents.code_tools import CodeTools, plain_path
 from bot.agents.tools.files import is_selected
-from bot.commands.done.judgements import Absence, Demands, EvidenceKind, Judgement
+from bot.commands.done.judgements import Absence, Demands, Judgement
 from bot.commands.done.rules import absence, evidence, of_changes
+from bot.commands.done.rules.demands import EvidenceKind, plain_demands
 from bot.commands.done.snapshot import Criterion, Evidence, File
 from bot.domain import TOO_COSTLY, Change
 from bot.errors import ModelError, OverBudget
@@ -80,7 +81,7 @@ class Verifier:
             found.faults = found.faults or ["It gave no evidence."]
             return False
         try:
-            demands = await self._demands_of(criterion)
+            demands = plain_demands(criterion.text) or await self._demands_of(criterion)
         except (ModelError, OverBudget) as error:
             found.faults.append(f"Whether its evidence suits the criterion could not be checked. {error}")
             found.is_unchecked = True

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from bot.agents import citations
 from bot.analysis import diffs
+from bot.commands.done.rules import demands
 from bot.commands.done.snapshot import Criterion, Evidence, File, VerifyRun
 from bot.text.context import estimate_tokens
 from bot.text.secrets import redact, redact_lines
@@ -18,16 +19,11 @@ _DOCUMENT = re.compile(
     r"(?i)\.(?:mdx?|markdown|rst|adoc|txt)$|(?:^|/)(?:README|CHANGELOG|CHANGES|NEWS|HISTORY|LICENSE|NOTICE|AUTHORS)$"
 )
 _CONFIG_AS_TEXT = re.compile(r"(?i)(?:requirements|constraints|CMakeLists|robots)[\w./-]{0,40}\.txt$")
-_ABOUT_CI = re.compile(
-    r"(?i)(?:(?:all|the|existing|current|new|old|other|unit|and|ci|tests?|suite|full|whole|entire|checks|pipeline"
-    r"|type[ -]?check(?:s|ing)?|still|must|should|continues? to|keeps?),? )+"
-    r"(?:pass(?:es|ing)?|succeeds?|green|(?:is|are|be|stays?|remains?) (?:still )?(?:green|passing))(?: in ci)?[.!]?"
-)
 
 
 def is_about_ci(criterion: Criterion) -> bool:
     """Return whether a criterion asks only that the tests, the typecheck or CI pass."""
-    return bool(_ABOUT_CI.fullmatch(" ".join(criterion.text.split())))
+    return demands.is_only_about_ci(criterion.text)
 
 
 def from_checks(criterion: Criterion, checks: Sequence[VerifyRun] | None) -> Criterion | None:

@@ -94,7 +94,8 @@ def _without_repeats(alterations: list[Alteration]) -> list[Alteration]:
             alike.setdefault(alteration.key, [alteration])
         elif (alteration.before, alteration.after) not in loud:
             alike[alteration.difference].append(alteration)
+    repeats = "The diff has {} edits of these same words. This shows one, and stands for the worst."
     return [
-        first.but(message=f"{first.message} This stands for {len(others) + 1} such edits.") if others else first
+        first.but(message=f"{first.message} {repeats.format(len(others) + 1)}") if others else first
         for first, *others in alike.values()
     ]
