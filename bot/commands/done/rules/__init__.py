@@ -1,17 +1,18 @@
 """The rules, each a pure function from a snapshot to findings, and the verdict that they add up to."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Literal
 
 from pydantic import Field
 
 from bot.analysis.proof import Proof, ran_nothing
+from bot.commands.done.alterations import Alteration
 from bot.commands.done.review import Accounted
 from bot.commands.done.rules import accounts, ci, ci_criteria, linked, skills, unknowns
 from bot.commands.done.rules.approval import criterion_reasons, hitl_reasons
-from bot.commands.done.rules.gates import gates_among, weakened_gates
+from bot.commands.done.rules.gates import audit_gates
 from bot.commands.done.rules.logic import logic_without_tests
-from bot.commands.done.rules.lost_runs import is_for_the_reviewer, replaced_runs
 from bot.commands.done.rules.shortcuts import shortcuts
 from bot.commands.done.rules.weakened_tests import audit
 from bot.commands.done.snapshot import AWAITED, Consent, Criterion, Finding, Gap, PullRequest, Snapshot
@@ -65,8 +66,8 @@ def evaluate(snapshot: Snapshot, config: Done) -> Evaluation:
     criteria = [_consented(criterion, pull) for criterion in judged]
 
     statuses = {criterion.status for criterion in criteria if levels.criteria in _ENFORCED}
-    certain, reckoning = audit_tests(snapshot, config)
-    raised = _findings(snapshot, config, criteria, standing, [*certain, *reckoning.findings])
+    reckoning = audit_tests(snapshot, config)
+    raised = _findings(snapshot, config, criteria, standing, reckoning.findings)
     unknown = list(
         unknowns.gaps(
             snapshot,
@@ -118,13 +119,15 @@ def evaluate(snapshot: Snapshot, config: Done) -> Evaluation:
     )
 
 
-def audit_tests(snapshot: Snapshot, config: Done) -> tuple[Sequence[Finding], accounts.Reckoning]:
-    """Return the certain findings about the tests, and their alterations as the snapshot's review settles them."""
+def audit_tests(snapshot: Snapshot, config: Done) -> accounts.Reckoning:
+    """Return what the change does to the tests and their runs, with each alteration as the review settles it."""
     if config.rules.weakening == "off" or (snapshot.pull and "revert" in snapshot.pull.exemptions):
-        return [], accounts.Reckoning()
-    tests = audit(snapshot.files)
-    alterations = [*tests.alterations, *replaced_runs(gates_among(snapshot.files), snapshot.files)]
-    return tests.certain, accounts.reckon(snapshot, tests.certain, alterations)
+        return accounts.Reckoning()
+    tests, of_gates = audit(snapshot.files), list(audit_gates(snapshot.files, snapshot.untouched))
+    replaced_runs = [found for found in of_gates if isinstance(found, Alteration)]
+    loosened = [found for found in of_gates if isinstance(found, Finding)]
+    reckoning = accounts.reckon(snapshot, tests.certain, [*tests.alterations, *replaced_runs])
+    return replace(reckoning, findings=(*tests.certain, *reckoning.findings, *loosened))
 
 
 def awaits_proof(snapshot: Snapshot, config: Done) -> bool:
@@ -141,7 +144,7 @@ def _consented(criterion: Criterion, pull: PullRequest) -> Criterion:
 
 
 def _findings(
-    snapshot: Snapshot, config: Done, criteria: list[Criterion], standing: ci.CiStanding, of_tests: list[Finding]
+    snapshot: Snapshot, config: Done, criteria: list[Criterion], standing: ci.CiStanding, of_tests: Sequence[Finding]
 ) -> list[Finding]:
     levels, pull = config.rules, snapshot.pull
     exempt = pull.exemptions if pull else frozenset()
@@ -156,7 +159,7 @@ def _findings(
             "off" if exempt else levels.logic_needs_tests,
             lambda: logic_without_tests(snapshot.files, config.logic_paths),
         ),
-        ("off" if "revert" in exempt else levels.weakening, lambda: _weakening(snapshot, of_tests)),
+        ("off" if "revert" in exempt else levels.weakening, lambda: [*of_tests, *shortcuts(snapshot.files)]),
         ("warn" if levels.proof == "warn" else None, lambda: _proof(snapshot)),
         (levels.skills, lambda: skills.findings(snapshot.skills, snapshot.files)),
         (levels.hitl, lambda: _hitl(snapshot, levels.hitl)),
@@ -210,13 +213,6 @@ def _proof(snapshot: Snapshot) -> Iterator[Finding]:
     for message in proof.faults if all(check.passed for check in snapshot.checks or ()) else ():
         yield Finding(kind="unproved", severity="block", message=message, covers=digest(message, commit))
     yield from (Finding(kind="weak-red", severity="warn", message=message) for message in proof.warnings)
-
-
-def _weakening(snapshot: Snapshot, of_tests: list[Finding]) -> Iterator[Finding]:
-    yield from of_tests
-    of_gates = weakened_gates(snapshot.files, snapshot.untouched)
-    yield from (finding for finding in of_gates if not is_for_the_reviewer(finding))
-    yield from shortcuts(snapshot.files)
 
 
 def _hitl(snapshot: Snapshot, level: Level) -> Iterator[Finding]:

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from bot import config
 from bot.analysis.patterns import LinePattern
+from bot.commands.done.alterations import Alteration
+from bot.commands.done.rules import accounts
 from bot.commands.done.rules.exclusions import excluded_tests
 from bot.commands.done.rules.lost_runs import lost_runs
 from bot.commands.done.rules.scripts import CI_FILE, holds_scripts
@@ -80,7 +82,13 @@ def gates_among(files: Sequence[File]) -> list[File]:
 
 
 def weakened_gates(files: Sequence[File], untouched: Mapping[str, str] | None = None) -> Iterator[Finding]:
-    """Yield a finding for each way in which the change loosens CI, test selection, coverage or Wardmote's config.
+    """Yield what `audit_gates` finds, as findings that need no reviewer."""
+    for found in audit_gates(files, untouched):
+        yield from accounts.findings([found]) if isinstance(found, Alteration) else [found]
+
+
+def audit_gates(files: Sequence[File], untouched: Mapping[str, str] | None) -> Iterator[Finding | Alteration]:
+    """Yield each way in which the change loosens CI, test selection, coverage or Wardmote's config.
 
     Without `untouched`, which is as in `Snapshot`, no exclusion is certain to switch a test off.
     """

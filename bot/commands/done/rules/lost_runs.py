@@ -18,7 +18,6 @@ _ONLY_BUILDS = re.compile(
 _WIDENS = re.compile(r" (-race|-tags|--all-features|--workspace|--include-ignored|--runslow)\b")
 _REWRITES_SNAPSHOTS = re.compile(r" (-u|--?update|--updateSnapshot|--update-snapshots?|--snapshot-update)(?![\w=-])")
 _MOST_COMPARED = 50
-_NO_KNOWN_SUCCESSOR = "No known runner takes its place."
 
 
 class _Runs:
@@ -39,8 +38,11 @@ class _Runs:
 _Sides = list[tuple[File, _Runs, _Runs]]
 
 
-def lost_runs(gates: Sequence[File], files: Sequence[File]) -> Iterator[Finding]:
-    """Yield a block for each check that is certain to be switched off, and a warning for each that may be."""
+def lost_runs(gates: Sequence[File], files: Sequence[File]) -> Iterator[Finding | Alteration]:
+    """Yield a block for each check that is certain to be switched off, and a warning for each that may be.
+
+    A run that gave way to something unknown is an alteration, as only a reviewer can tell what that does.
+    """
     sides = [(f, _Runs(f.change.old_path, f.change.before), _Runs(f.path, f.change.after)) for f in gates]
     drops_tests = any(file.is_test and file.change.after is None and not file.unread for file in files)
     found = [finding for what in CHECKS for finding in _switched_off(what, sides, drops_tests)]
@@ -54,30 +56,7 @@ def lost_runs(gates: Sequence[File], files: Sequence[File]) -> Iterator[Finding]
         yield from _fewer_occasions(file, old, new)
 
 
-def is_for_the_reviewer(finding: Finding) -> bool:
-    """Return whether one of these findings is also among the `replaced_runs`, so that its account settles it."""
-    return finding.message.endswith(_NO_KNOWN_SUCCESSOR)
-
-
-def replaced_runs(gates: Sequence[File], files: Sequence[File]) -> Iterator[Alteration]:
-    """Yield an alteration for each run that gave way to something unknown, as only a reviewer can tell what it does."""
-    by_path = {file.path: file for file in gates}
-    for found in lost_runs(gates, files):
-        if found.path and is_for_the_reviewer(found):
-            yield Alteration(
-                subject="run",
-                kind=found.kind,
-                weight="lost",
-                name=found.path,
-                message=found.message,
-                path=found.path,
-                line=found.line,
-                before=Excerpt(path=found.path, line=1, text=found.message.split("`")[1]),
-                after=by_path[found.path].excerpt((found.line, found.line), is_old=False) if found.line else None,
-            )
-
-
-def _switched_off(what: str, sides: _Sides, drops_tests: bool) -> Iterator[Finding]:
+def _switched_off(what: str, sides: _Sides, drops_tests: bool) -> Iterator[Finding | Alteration]:
     """Yield a finding for each file that runs a check no more, unless it was moved or a known tool took its place.
 
     A step that is gone blocks only if nothing may stand in for it, and no test file went with it.
@@ -103,11 +82,12 @@ def _switched_off(what: str, sides: _Sides, drops_tests: bool) -> Iterator[Findi
         if len({step.runner for step in gone}) > len(successors):
             others = (command.text for command in new.commands if command.counts and command.text not in known)
             is_replaced = adds_a_script or successors or not all(map(_ONLY_BUILDS.match, others))
-            message = f"`{min(gone).command[:100]}` ran {what}, and is gone."
+            lost = min(gone).command[:100]
+            message = f"`{lost}` ran {what}, and is gone."
             if _is_covered(gone[:_MOST_COMPARED], new.enforced(what)):
                 yield _finding(file, f"{message} Check that nothing is left unchecked.")
             elif is_replaced or drops_tests:
-                yield _finding(file, f"{message} {_NO_KNOWN_SUCCESSOR}")
+                yield _replaced(file, lost, f"{message} No known runner takes its place.")
             else:
                 yield _finding(file, message, is_certain=True)
 
@@ -204,12 +184,29 @@ def _narrower(before: Limits, after: Limits) -> str:
     return ""
 
 
-def _finding(file: File, message: str, is_certain: bool = False, near: str = "") -> Finding:
-    """Return a finding at the file's first new line, or the first that holds `near`."""
-    old = code_lines(file.change.before)
-    line = next(
-        (number for text, number in code_lines(file.change.after).items() if text not in old and near in text), None
+def _replaced(file: File, command: str, message: str) -> Alteration:
+    line = _first_new_line(file)
+    return Alteration(
+        subject="run",
+        kind="config-loosened",
+        weight="lost",
+        name=file.path,
+        message=message,
+        path=file.path,
+        line=line,
+        before=Excerpt(path=file.path, line=1, text=command),
+        after=file.excerpt((line, line), is_old=False) if line else None,
     )
+
+
+def _finding(file: File, message: str, is_certain: bool = False, near: str = "") -> Finding:
+    line = _first_new_line(file, near)
     if is_certain:
         return Finding(kind="ci-disabled", severity="block", path=file.path, line=line, message=message)
     return Finding(kind="config-loosened", severity="warn", path=file.path, line=line, message=message)
+
+
+def _first_new_line(file: File, holding: str = "") -> int | None:
+    """Return the number of the first line of code that is new, and has this text in it."""
+    old, new = code_lines(file.change.before), code_lines(file.change.after)
+    return next((number for text, number in new.items() if text not in old and holding in text), None)

@@ -22,7 +22,7 @@ def evaluate(changes: Sequence[Change], snapshot: Snapshot, config: Done) -> rul
 
 def alterations(changes: Sequence[Change], snapshot: Snapshot, config: Done) -> list[Alteration]:
     """Return the alterations that `evaluate` would list, the gravest first."""
-    _, reckoning = rules.audit_tests(replace(snapshot, files=_files(changes)), config)
+    reckoning = rules.audit_tests(replace(snapshot, files=_files(changes)), config)
     return [row.alteration for row in reckoning.accounted]
 
 
