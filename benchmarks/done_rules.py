@@ -22,11 +22,11 @@ def change(number: int) -> Change:
 
 def main() -> None:
     changes = [change(number) for number in range(1000)]
-    started = time.perf_counter()
+    started = time.process_time()
     evaluate(Snapshot([File(change) for change in changes]), Done())
-    seconds, megabytes = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    seconds, megabytes = time.process_time() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     lines = sum((change.after or "").count("\n") for change in changes)
-    print(f"{len(changes):,} files, {lines:,} lines: {seconds:.1f} s, {megabytes:.0f} MB")
+    print(f"{len(changes):,} files, {lines:,} lines: {seconds:.1f} s of processor time, {megabytes:.0f} MB")
 
 
 if __name__ == "__main__":

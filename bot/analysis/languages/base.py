@@ -89,9 +89,13 @@ class Language:
 
 def kinds(names: str, regex: str | None = None) -> Rule:
     """Return a rule for nodes of any of these space-separated kinds, whose text matches `regex` if one is given."""
+    return {"any": [{"kind": kind} for kind in names.split()], **(matching(regex) if regex else {})}
+
+
+def matching(regex: str) -> Rule:
+    """Return a rule for nodes whose text matches `regex`, in which words and spaces are those of ASCII."""
     # ast-grep compiles a rule for each file, which takes many times as long with Unicode classes.
-    plain = (regex or "").replace(r"\w", "[[:word:]]").replace(r"\s", "[[:space:]]")
-    return {"any": [{"kind": kind} for kind in names.split()], **({"regex": plain} if plain else {})}
+    return {"regex": regex.replace(r"\w", "[[:word:]]").replace(r"\s", "[[:space:]]")}
 
 
 def find(root: SgNode, rule: Rule) -> list[SgNode]:

@@ -13,6 +13,7 @@ from bot.analysis.languages.base import (
     enclosing,
     find,
     kinds,
+    matching,
     name_of,
 )
 
@@ -68,7 +69,7 @@ GO = Language(
             ),
             {
                 "kind": "call_expression",
-                "has": {"field": "function", "regex": rf"^{_SUITE}\.(NoError|NotNil|Error[IA]s)$"},
+                "has": {"field": "function"} | matching(rf"^{_SUITE}\.(NoError|NotNil|Error[IA]s)$"),
             },
             # Only a statement counts, as `a.Equal(b)` and `err.Error()` are also plain expressions.
             kinds(

@@ -45,6 +45,7 @@ _TAKES_MESSAGE = {
         r"|Assert\.Is(?:True|False)\("
     ): 1,
 }
+_MAY_END_IN_A_MESSAGE = re.compile(r""",\s*f?["'`]""")
 _DECLARED_FAILURE = re.compile(r"#\[should_panic|@Test\s*\(\s*expected|ExpectedException\(")
 _BRANCHES = {"if_statement", "if_expression", "if", "unless", "if_modifier", "unless_modifier"}
 _TRIES = {"try_statement", "try_expression", "begin", "body_statement"}
@@ -82,15 +83,17 @@ def assertion(node: SgNode, blocks: Blocks | None = None) -> Assertion:
     blocks = blocks or Blocks()
     # Walking up the tree is what takes the time, so it is done once.
     enclosing = [outer for outer in node.ancestors() if outer.kind() in _CONTROL]
-    text = _claim(node, enclosing)
+    link = _link(node)
+    whole = _with_properties(node)
+    text = _statement_claim(node, enclosing) or _call_claim(whole, link)
     trivial, weak = _judged(text)
     if trivial and _MARKS_A_PLACE.match(text) and any(map(blocks.has_plan, node.ancestors())):
         trivial, weak = False, True
-    trivial = trivial or _claims_nothing(node, text) or bool(enclosing and _is_swallowed(node, blocks))
-    line = first = (_link(node) or node).range().start.line + 1
+    trivial = trivial or (not link and _claims_nothing(node, text)) or bool(enclosing and _is_swallowed(node, blocks))
+    line = first = (link or node).range().start.line + 1
     if text.startswith("if "):
         first = next((outer for outer in enclosing if outer.kind() == "if_statement"), node).range().start.line + 1
-    span = (first, _with_properties(node).range().end.line + 1)
+    span = (first, whole.range().end.line + 1)
     return Assertion(text, line, trivial, weak, _guard(enclosing, text, blocks), span)
 
 
@@ -119,7 +122,7 @@ def _claims_nothing(node: SgNode, claim: str) -> bool:
     if claim.startswith("assert (") and node.kind() == "assert_statement":
         return node.children()[1].kind() == "tuple"
     callee = node.field("function") or node.field("name")
-    if not callee or callee.text() not in ("expect", "assertThat") or _link(node):
+    if not callee or callee.text() not in ("expect", "assertThat"):
         return False
     arguments, parent = node.field("arguments"), node.parent()
     return bool(arguments and len(arguments.children()) == 3 and parent and parent.kind() == "expression_statement")
@@ -144,7 +147,8 @@ def _condition(branch: SgNode) -> str:
     return ""
 
 
-def _claim(node: SgNode, enclosing: list[SgNode]) -> str:
+def _statement_claim(node: SgNode, enclosing: list[SgNode]) -> str:
+    """Return the claim of an `assert` statement or of Go's failure under a condition, or else nothing."""
     if node.kind() == "assert_statement":
         return "assert " + canonical(next(child for child in node.children() if child.is_named()).text())
     # Go asserts by failing under a condition, so the condition is the claim.
@@ -152,9 +156,13 @@ def _claim(node: SgNode, enclosing: list[SgNode]) -> str:
         guard = next((ancestor for ancestor in enclosing if ancestor.kind() == "if_statement"), None)
         if guard:
             return " ".join(["if", *(canonical(n.text()) for n in map(guard.field, ("initializer", "condition")) if n)])
-    if (link := _link(node)) and (arguments := node.field("arguments")):
+    return ""
+
+
+def _call_claim(call: SgNode, link: SgNode | None) -> str:
+    if link and (arguments := call.field("arguments")):
         return canonical(f".{link.text()}{arguments.text()}")
-    return canonical(_without_message(_with_properties(node)))
+    return canonical(_without_message(call))
 
 
 def _link(call: SgNode) -> SgNode | None:
@@ -166,14 +174,14 @@ def _link(call: SgNode) -> SgNode | None:
 
 def _with_properties(call: SgNode) -> SgNode:
     """Return a call with the properties that follow it, as Chai ends a claim with one."""
-    while not _link(call) and (outer := call.parent()) and outer.kind() == "member_expression":
+    while (outer := call.parent()) and outer.kind() == "member_expression" and not _link(call):
         call = outer
     return call
 
 
 def _without_message(call: SgNode) -> str:
     text = call.text()
-    if not re.search(r""",\s*f?["'`]""", text):
+    if not _MAY_END_IN_A_MESSAGE.search(text):
         return text
     arity = next((count for pattern, count in _TAKES_MESSAGE.items() if pattern.match(text)), None)
     if arity is None:

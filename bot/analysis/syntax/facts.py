@@ -9,6 +9,8 @@ from ast_grep_py import SgNode
 # An escaped quote opens no string, or the end of an unclosed one would be sought again from each.
 _TOKEN = re.compile(r"""\d+\.\d+|\w+|(?<!\\)"(?:[^"\\\n]|\\.)*+"|(?<!\\)'(?:[^'\\\n]|\\.)*+'|[^\w\s,;]""")
 _LITERAL = re.compile(r'"(?:[^"\\]|\\.)*+"|\b\d[\w.]*|\b(?:[Tt]rue|[Ff]alse|None|null|nil|undefined)\b')
+_NAME = re.compile(r"[^\W\d]\w*")
+_CALLED = re.compile(r"\b(\w+) (?:! )?\(")
 
 
 @lru_cache(maxsize=2048)  # most of a file is the same before and after a change
@@ -21,6 +23,7 @@ def _double_quoted(string: str) -> str:
     return '"' + string[1:-1].replace('"', "'") + '"' if string[1:] else string
 
 
+@lru_cache(maxsize=2048)
 def shape(canonical_code: str) -> str:
     """Return the code with each literal replaced by `·`."""
     return _LITERAL.sub("·", canonical_code)
@@ -32,12 +35,12 @@ def literals(canonical_code: str) -> list[str]:
 
 def names(canonical_code: str) -> set[str]:
     """Return the identifiers and keywords in the code, outside its literals."""
-    return set(re.findall(r"[^\W\d]\w*", shape(canonical_code)))
+    return set(_NAME.findall(shape(canonical_code)))
 
 
 def calls(canonical_code: str) -> set[str]:
     """Return the names of the functions, methods and macros that the code calls."""
-    return set(re.findall(r"\b(\w+) (?:! )?\(", shape(canonical_code)))
+    return set(_CALLED.findall(shape(canonical_code)))
 
 
 def words(canonical_code: str) -> set[str]:

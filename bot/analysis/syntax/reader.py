@@ -112,7 +112,8 @@ def _read_tests(
         header = language.header(function)
         lines = range(line_of(function), function.range().end.line + 2)
         cases = _cases(header, language, sources)
-        above = [line_of(note) for note in header.notes if note.parent() == function.parent()]
+        parent, notes = function.parent(), [note.text() for note in header.notes]
+        above = [line_of(note) for note in header.notes if note.parent() == parent]
         test = Test(
             name=header.name,
             line=lines.start,
@@ -120,12 +121,11 @@ def _read_tests(
             cases=canonical(" ".join(cases)),
             span=(min([lines.start, *above]), lines.stop - 1),
             collected=header.is_test and in_test_file,
-            must_panic=any("should_panic" in note.text()[:20] for note in header.notes),
-            focused=any(re.match(language.focus_note, note.text(), re.DOTALL) for note in header.notes),
+            must_panic=any("should_panic" in note[:20] for note in notes),
+            focused=any(re.match(language.focus_note, note, re.DOTALL) for note in notes),
             assertions=[facts.assertions[position] for line in lines for position in by_line.get(line, [])],
         )
-        noted = sum(len(note.text()) for note in header.notes)
-        allowance.spend(len(test.code) + len(test.assertions) + noted, nodes=len(header.notes))
+        allowance.spend(len(test.code) + len(test.assertions) + sum(map(len, notes)), nodes=len(notes))
         declared = expected_failures(header.notes)
         test.assertions += declared
         facts.assertions += declared

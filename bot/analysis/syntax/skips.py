@@ -12,7 +12,7 @@ from bot.analysis.languages.base import Header, Language, find, kinds
 from bot.analysis.syntax.dialects import without_strings
 from bot.analysis.syntax.facts import Snippet, canonical, names, snippet_of
 
-_MAY_SKIP = re.compile(r"(?i)skip|xfail|assum|abort|todo|fixme|pending|omit|ignore|inconclusive|incomplete")
+_MAY_SKIP = ("skip", "xfail", "assum", "abort", "todo", "fixme", "pending", "omit", "ignore", "inconclusive", "incomplete")
 _FIRST_NAME = re.compile(r"(@|raise |pytestmark\s*=[\s\[]*)?(\w+)")
 _BRANCH = re.compile(
     r"(?:if|unless|elif|else_if|elsif|conditional|ternary)(?:_statement|_expression|_modifier|_clause)?"
@@ -50,7 +50,8 @@ class Skips:
 
     def __init__(self, root: SgNode, language: Language, build_tag: Snippet | None) -> None:
         self._language = language
-        may_skip = bool(_MAY_SKIP.search(root.text()))
+        lowered = root.text().lower()
+        may_skip = any(word in lowered for word in _MAY_SKIP)
         self._aliases = language.aliases(root) if language.aliases and may_skip else {}
         self._calls = self._find_calls(root) if may_skip else []
         self._functions = set(find(root, language.function)) if self._calls else set()
