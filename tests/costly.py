@@ -176,6 +176,11 @@ FILE_SHAPES = {
         for unit in ("pytest ", "addopts", "jest ", "go test", "mvn ", "test ", "<exclude>", "failIfNo")
     },
     "narrow commands": ("Makefile", repeated("\tpytest {n} -k a\n")),
+    "unclosed tasks": ("Gruntfile.js", repeated("registerTask('test{n}', [task.run(\n")),
+    "unclosed series": ("gulpfile.js", repeated("exports.test{n} = series(\n")),
+    "unclosed prerequisites": ("Rakefile", repeated("task test{n}: [\n")),
+    "unclosed dependencies": ("build.gradle", repeated("check.dependsOn(\n")),
+    "unclosed environments": ("tox.ini", repeated("a{", head="envlist=")),
     "unclosed lists": ("pytest.ini", repeated("testpaths=[\n")),
     "spaces below a setting": ("pytest.ini", repeated(" ", head="testpaths=a\n", tail=":")),
     "alternatives": ("pytest.ini", repeated("{a,b}", head="testpaths=")),

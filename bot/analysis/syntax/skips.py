@@ -12,7 +12,19 @@ from bot.analysis.languages.base import Header, Language, find, kinds
 from bot.analysis.syntax.dialects import without_strings
 from bot.analysis.syntax.facts import Snippet, canonical, names, snippet_of
 
-_MAY_SKIP = ("skip", "xfail", "assum", "abort", "todo", "fixme", "pending", "omit", "ignore", "inconclusive", "incomplete")
+_MAY_SKIP = (
+    "skip",
+    "xfail",
+    "assum",
+    "abort",
+    "todo",
+    "fixme",
+    "pending",
+    "omit",
+    "ignore",
+    "inconclusive",
+    "incomplete",
+)
 _FIRST_NAME = re.compile(r"(@|raise |pytestmark\s*=[\s\[]*)?(\w+)")
 _BRANCH = re.compile(
     r"(?:if|unless|elif|else_if|elsif|conditional|ternary)(?:_statement|_expression|_modifier|_clause)?"

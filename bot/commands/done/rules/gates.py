@@ -7,6 +7,7 @@ from bot import config
 from bot.analysis.patterns import LinePattern
 from bot.commands.done.alterations import Alteration
 from bot.commands.done.rules import accounts
+from bot.commands.done.rules.dropped_steps import dropped_steps
 from bot.commands.done.rules.exclusions import excluded_tests
 from bot.commands.done.rules.lost_runs import lost_runs
 from bot.commands.done.rules.scripts import CI_FILE, holds_scripts
@@ -93,7 +94,10 @@ def audit_gates(files: Sequence[File], untouched: Mapping[str, str] | None) -> I
     Without `untouched`, which is as in `Snapshot`, no exclusion is certain to switch a test off.
     """
     gates = gates_among(files)
-    yield from lost_runs(gates, files)
+    lost = list(lost_runs(gates, files))
+    yield from lost
+    reported = {found.path for found in lost}
+    yield from (finding for finding in dropped_steps(gates, files) if finding.path not in reported)
     certain = [] if untouched is None else list(excluded_tests(gates, files, untouched))
     yield from certain
     known = {line for file in gates for line in code_lines(file.change.before)}

@@ -62,7 +62,7 @@ def _package(text: str) -> Iterator[Script]:
         yield Script(name, tuple(re.sub(r"^@(?!php)", "composer ", line) for line in as_list(script)))
 
 
-def _sections(text: str, header: str) -> Iterator[tuple[str, str]]:
+def sections(text: str, header: str) -> Iterator[tuple[str, str]]:
     """Yield the name in each match of `header`, with the text from there to the next."""
     parts = re.split(header, text)
     yield from zip(parts[1::2], parts[2::2], strict=True)
@@ -70,12 +70,13 @@ def _sections(text: str, header: str) -> Iterator[tuple[str, str]]:
 
 def _makefile(text: str) -> Iterator[Script]:
     counts = not re.search(r"(?m)^\.IGNORE: *$|^MAKEFLAGS\b.* (-i|--ignore-errors)\b", text)
-    for name, rule in _sections(text.replace("\\\n", " "), r"(?m)^([\w./-]+)(?: [^:=\n]*)?:(?![:=]?=)"):
+    has_pipefail = "pipefail" in text
+    for name, rule in sections(text.replace("\\\n", " "), r"(?m)^([\w./-]+)(?: [^:=\n]*)?:(?![:=]?=)"):
         needed, *lines = rule.split("\n")
         if not name.startswith("."):
             calls = [f"make {target}" for target in needed.partition("#")[0].split()]
             recipe = [line.strip().lstrip("@+") for line in lines if line[:1].isspace()]
-            yield Script(name, (*calls, *map(_dash_spelled_out, recipe)), counts, has_pipefail="pipefail" in text)
+            yield Script(name, (*calls, *map(_dash_spelled_out, recipe)), counts, has_pipefail=has_pipefail)
 
 
 def _dash_spelled_out(line: str) -> str:
@@ -84,7 +85,7 @@ def _dash_spelled_out(line: str) -> str:
 
 
 def _tox(text: str) -> Iterator[Script]:
-    for name, section in _sections(text.replace("\\\n", " "), r"(?m)^\[(.*)\]"):
+    for name, section in sections(text.replace("\\\n", " "), r"(?m)^\[(.*)\]"):
         if found := re.search(r"(?m)^commands *=(.*(?:\n[ \t].*|\n$)*+)", section):
             lines = (_dash_spelled_out(line.strip()) for line in found[1].split("\n"))
             counts = not re.search(r"(?mi)^ignore_outcome *= *true", section)
@@ -92,7 +93,7 @@ def _tox(text: str) -> Iterator[Script]:
 
 
 def _nox(text: str) -> Iterator[Script]:
-    for name, body in _sections(text, r"(?m)^def (\w+)"):
+    for name, body in sections(text, r"(?m)^def (\w+)"):
         reached = re.split(r"(?m)^    (?:session\.skip\(|return$)", body)[0]
         calls = re.findall(r"(?m)^[ \t]*session\.run\(([^()]*)", reached)
         yield Script(name, tuple(map(_nox_command, calls)))
@@ -104,8 +105,12 @@ def _nox_command(arguments: str) -> str:
 
 
 def _rakefile(text: str) -> Iterator[Script]:
-    for name, needed in re.findall(r"""(?m)^task[ (]+[:"']?([\w:]*\w)["']?(?::| *=>) (.*)""", text):
-        yield Script(name, tuple(f"rake {task}" for task in re.findall(r"(?<!%)\b\w[\w:]*", needed.partition("#")[0])))
+    """Read each task's prerequisites, which may be a list of several lines, as the commands that it runs."""
+    header = r"""(?m)^[ \t]*(?:multi)?task[ (]+[:"']?([\w:]*\w)["']?(?:, \[[^][\n]*\])?(?::| *=>) +"""
+    for name, rest in sections(re.sub(r"(?m)(^|[ \t])#.*", "", text), header):
+        needed = re.match(r"(?:%[iwIW])?\[[^]]*|%[iwIW]\([^)]*|(?:(?! do\b| \{).)*", rest)
+        tasks = re.findall(r"(?<!%)\b\w[\w:]*", needed[0] if needed else "")
+        yield Script(name, tuple(f"rake {task}" for task in tasks))
 
 
 _READERS: tuple[tuple[str, Callable[[str], Iterator[Script]]], ...] = (

@@ -6,7 +6,7 @@ RUNNER_CONFIG = re.compile(
     r"(^|/)(pyproject\.toml|setup\.cfg|\.?(pytest|mypy)\.(ini|toml)|\.coveragerc|conftest\.py|\.?codecov\.ya?ml"
     r"|(jest|vite|vitest|playwright)\.config\.\w+|\.(mocharc|nycrc|c8rc)(\.\w+)?|tsconfig[\w.]*\.json|Cargo\.toml"
     r"|pom\.xml|build\.gradle(\.kts)?|\.rspec|\.simplecov|(spec|test)_helper\.rb|phpunit(\.dist)?\.xml(\.dist)?"
-    r"|Directory\.Build\.props)$|\.(csproj|runsettings)$"
+    r"|Directory\.Build\.props|tox\.toml|[gG](runt|ulp)file\.[\w.]+)$|\.(csproj|runsettings)$"
 )
 _LIST = r"""\[(?:"[^"\n]*"|'[^'\n]*'|[^\]"']++)*+\]"""
 _LINES = r"[^\n]*(?:\n[ \t]++- [^\n]*|\n[ \t][^\n:=]++$)*+"
