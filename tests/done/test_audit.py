@@ -85,6 +85,7 @@ def gravest(*files):
 
 
 PAID, TOTAL = "assert order.is_paid", "assert order.total == 700"
+REFUSED = "assert isinstance(order.fault, CardError)"
 ALTERED = {
     "a loosened assertion, beside an added one": (
         [edited(PY, ORDER, TOTAL, "assert order.lines == 2\n    assert order.total > 0")],
@@ -151,7 +152,7 @@ ALTERED = {
     ),
     "a changed input, in a source file with a changed text": (
         [edited("src/lib.rs", INLINE, "let n = 1", "let n = 2", "Usage", "Help")],
-        ("quiet", "helper", "setup-changed", "let n = 1;", "let n = 2;"),
+        ("changed", "helper", "expected-changed", "let n = 1;", "let n = 2;"),
     ),
     "a bound that now takes its limit": (
         [edited(PY, ORDER.replace("== 700", "> least"), "> least", ">= least")],
@@ -265,6 +266,14 @@ ALTERED = {
     "a test that may have become a file of data": (
         [edited(PY, ORDER, REFUND, ""), ("tests/cases/refund.html", None, "<p>Given back</p>\n")],
         ("lost", "test", "test-removed", REFUND.strip(), None),
+    ),
+    "a test whose values are in a new file of data": (
+        [edited(PY, ORDER, REFUND, ""), ("tests/cases/7.json", None, '{"item": "jam", "days": 14, "back": 250}')],
+        ("lost", "test", "test-removed", REFUND.strip(), None),
+    ),
+    "an error's type that gives way to any error": (
+        [edited(PY, ORDER.replace(PAID, REFUSED), "CardError", "Exception")],
+        ("lost", "assertion", "assertion-trivial", REFUSED, REFUSED.replace("CardError", "Exception")),
     ),
     "a plain value that a list of cases loses": (
         [edited(PY, 'BAD = [\n    "a",\n    "b",\n    "c",\n    "d",\n    "e",\n]\n', '    "b",\n', "")],
@@ -385,8 +394,9 @@ def test_what_loses_nothing_needs_no_reviewer(name):
     assert (found.certain, found.alterations) == ([], [])
 
 
-def test_a_plainly_deleted_test_is_certain_even_if_an_unrelated_one_is_added_elsewhere():
-    found = audited(edited(PY, ORDER, REFUND, ""), ("tests/test_stock.py", None, STOCK))
+@pytest.mark.parametrize(("path", "text"), [("tests/test_stock.py", STOCK), ("tests/data/stock.json", '{"tea": 4}')])
+def test_a_plainly_deleted_test_is_certain_even_if_something_unrelated_is_added_elsewhere(path, text):
+    found = audited(edited(PY, ORDER, REFUND, ""), (path, None, text))
     assert [(finding.kind, finding.severity) for finding in found.certain] == [("test-removed", "block")]
 
 

@@ -29,6 +29,7 @@ _TRUTH = re.compile(
 )
 _SUCCESS = re.compile(r"NoError|DoesNotThrow|doesNot(?:Throw|Reject)|not \. toThrow")
 _ERROR_TYPE = re.compile(r"\w+(?:Error|Exception)|Err[A-Z]\w*")
+_ANY_ERROR = {"Exception", "BaseException", "RuntimeException", "Throwable", "Error", "StandardError"}
 _WILDCARD = re.compile(
     r"\b(?:ANY|Anything(?:OfType)?|any(?:thing|[A-Z]\w*)? \(|toMatchObject|(?:object|array)Containing)"
 )
@@ -77,6 +78,8 @@ def loosens(old: Assertion, new: Assertion) -> bool:
     if _FAILURE.search(shape(old.text)) and now < was and _is_shortened(old.text, new.text):
         return True
     if _FAILURE.search(shape(old.text)) and _allows_more_errors(was, now):
+        return True
+    if any(map(_ERROR_TYPE.fullmatch, was - now)) and (now - was) & _ANY_ERROR:
         return True
     if not was & now:
         return False

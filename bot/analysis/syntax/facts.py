@@ -61,6 +61,11 @@ def line_of(node: SgNode) -> int:
     return node.range().start.line + 1
 
 
+def lines_in(span: tuple[int, int]) -> range:
+    """Return the numbers of the lines from the first of `span` to the last."""
+    return range(span[0], span[1] + 1)
+
+
 def snippet_of(node: SgNode) -> Snippet:
     """Return the start of a node's text, on one line."""
     return Snippet(" ".join(node.text()[:200].split())[:80], line_of(node))

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from typing import Literal
 
 from bot.domain import Value
@@ -70,3 +71,8 @@ class Alteration(Value):
         """The subject, with the words and signs that were removed and those that were added."""
         old, new = (Counter(_TOKEN.findall(side.text if side else "")) for side in (self.before, self.after))
         return self.subject, tuple(sorted(old - new)), tuple(sorted(new - old))
+
+
+def gravest_first(alterations: Iterable[Alteration]) -> list[Alteration]:
+    """Return the alterations in order of weight. Those of one weight keep their order."""
+    return sorted(alterations, key=lambda alteration: ("lost", "changed", "quiet").index(alteration.weight))

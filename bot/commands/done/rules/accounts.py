@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from bot.analysis.proof import Proof
-from bot.commands.done.alterations import Alteration
+from bot.commands.done.alterations import Alteration, gravest_first
 from bot.commands.done.review import MOST_REVIEWED, Account, Accounted, Review
 from bot.commands.done.rules import behaviours, special_cases
 from bot.commands.done.rules.released_waivers import ReleasedWaivers
@@ -12,7 +12,6 @@ from bot.commands.done.snapshot import File, Finding, Gap, PullRequest, Snapshot
 from bot.text.markers import digest
 from bot.text.templates import counted
 
-_GRAVEST_FIRST = ("lost", "changed", "quiet")
 _SAME_PLACE_LINES = 3
 
 
@@ -67,9 +66,8 @@ def _all(snapshot: Snapshot, of_tests: Sequence[Alteration]) -> list[Alteration]
     changes = [file.change for file in snapshot.files]
     of_source = special_cases.special_cases(changes, snapshot.other_tests)
     of_proof = behaviours.altered(snapshot.proof) if isinstance(snapshot.proof, Proof) else []
-    ordered = sorted([*of_source, *of_tests, *of_proof], key=lambda found: _GRAVEST_FIRST.index(found.weight))
     by_key: dict[str, Alteration] = {}
-    for alteration in ordered:
+    for alteration in gravest_first([*of_source, *of_tests, *of_proof]):
         by_key.setdefault(alteration.key, alteration)
     return list(by_key.values())
 

@@ -13,19 +13,25 @@ from bot.commands.done.alterations import Alteration, Subject
 from bot.commands.done.rules.edits import Edit, lines_of_tests
 from bot.commands.done.rules.hollowed import Loss, Surroundings, losses
 from bot.commands.done.rules.pairing import Pairing, Placed
+from bot.commands.done.rules.subjects import Subjects
 from bot.commands.done.snapshot import File, Finding
 
 _MOVED_LIKENESS = 0.6
 
 
 def altered_assertions(
-    files: Sequence[File], tests: Pairing, functions: list[Placed], edits: Sequence[Edit], gone: Set[str]
+    files: Sequence[File],
+    tests: Pairing,
+    functions: list[Placed],
+    edits: Sequence[Edit],
+    gone: Set[str],
+    subjects: Subjects,
 ) -> Iterator[Finding | Alteration]:
     """Yield what became of the assertions. `functions` are all of the head's, and `gone` is what the product lost."""
     vanished = Counter(a.text for file in files for a in file.before.assertions) - _still_asserted(files, functions)
     helpers = {name: own for file in files for name, own in file.after.helpers.items()}
     added = " ".join(value for edit in edits for code in edit.added.values() for value in literals(code))
-    around = Surroundings(gone, vanished, helpers, frozenset(re.findall(r"\w+", added)))
+    around = Surroundings(gone, vanished, helpers, frozenset(re.findall(r"\w+", added)), subjects)
     newcomers = _Newcomers(tests.added)
     for before, after in [*tests.pairs, *(helper for file in files for helper in _helpers(file))]:
         for loss in losses(before.test, after.test, around):

@@ -4,12 +4,12 @@ import re
 import sys
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from bot.analysis import diffs
 from bot.analysis.syntax import Facts
-from bot.analysis.syntax.facts import canonical
+from bot.analysis.syntax.facts import canonical, lines_in
 from bot.commands.done.alterations import Alteration, Subject, Weight
 from bot.commands.done.snapshot import File
 
@@ -18,6 +18,7 @@ LONGEST_LINE = 300
 
 _RUST_TESTS = re.compile(r"#\[cfg\((?:all\()?test\b.*\s*mod \w+ \{")
 _IDLE = re.compile(r"\W*$|\s*(?:#(?!\[)|//|/?\*|(?:import|from|use|using|require|package|namespace)\b(?![.(]))")
+_GO_IMPORT = re.compile(r'\t(?:[\w.]+ )?"[\w./-]+"\s*$')
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Explained:
 
     def add(self, file: File, span: tuple[int, int], *, is_old: bool) -> None:
         """Note the lines from the first of `span` to the last, in one version of a file."""
-        (self.old if is_old else self.new)[file.path].update(range(span[0], span[1] + 1))
+        (self.old if is_old else self.new)[file.path].update(lines_in(span))
 
     def rest_of(self, edit: Edit) -> Edit:
         """Return the edit without these lines."""
@@ -98,7 +99,7 @@ def lines_of_tests(file: File, *, is_old: bool) -> Container[int]:
     if file.is_test or not file.is_covered:
         return range(sys.maxsize)
     tests = (file.before if is_old else file.after).tests
-    numbers = {number for test in tests if test.collected for number in range(test.span[0], test.span[1] + 1)}
+    numbers = {number for test in tests if test.collected for number in lines_in(test.span)}
     lines, is_inside = file.lines[0 if is_old else 1], False
     for number, line in enumerate(lines if numbers else (), 1):  # a Rust module of tests holds their helpers too
         if line.startswith("#[cfg("):
@@ -109,17 +110,24 @@ def lines_of_tests(file: File, *, is_old: bool) -> Container[int]:
     return numbers
 
 
-def _hunks(file: File) -> list[Edit]:
-    def code(lines: list[str], numbers: range, wanted: Container[int]) -> dict[int, str]:
-        read = {number: lines[number - 1] for number in numbers if number in wanted and lines[number - 1].strip()}
-        return {number: canonical(line) for number, line in read.items() if not (file.is_source and _IDLE.match(line))}
+def code_lines(file: File, numbers: Iterable[int], *, is_old: bool) -> dict[int, str]:
+    """Return these lines of one version of a file as canonical code, without blank lines, comments and imports."""
+    lines = file.lines[0 if is_old else 1]
+    read = {number: lines[number - 1] for number in numbers if lines[number - 1].strip()}
+    return {number: canonical(line) for number, line in read.items() if not _is_idle(file, line)}
 
-    old, new = file.lines
+
+def _is_idle(file: File, line: str) -> bool:
+    return file.is_source and bool(_IDLE.match(line) or (file.path.endswith(".go") and _GO_IMPORT.match(line)))
+
+
+def _hunks(file: File) -> list[Edit]:
     in_old, in_new = lines_of_tests(file, is_old=True), lines_of_tests(file, is_old=False)
     edits = []
     for hunk in diffs.hunks_of(file.change):
-        removed = code(old, range(hunk.old_start + 1, hunk.old_end + 1), in_old)
-        added = code(new, range(hunk.start + 1, hunk.end + 1), in_new)
+        old, new = range(hunk.old_start + 1, hunk.old_end + 1), range(hunk.start + 1, hunk.end + 1)
+        removed = code_lines(file, (number for number in old if number in in_old), is_old=True)
+        added = code_lines(file, (number for number in new if number in in_new), is_old=False)
         if _bare(removed) != _bare(added):
             edits.append(Edit(file, removed, added, hunk.start + 1))
     return edits

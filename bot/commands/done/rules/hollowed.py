@@ -11,6 +11,7 @@ from bot.analysis.syntax import Assertion, Test
 from bot.analysis.syntax.claims import content, expects_otherwise, is_exact, loosens, values
 from bot.analysis.syntax.facts import calls, literals, names, shape, words
 from bot.commands.done.alterations import Weight
+from bot.commands.done.rules.subjects import Subjects
 from bot.commands.done.snapshot import Severity
 
 _LEAST_LIKENESS = 0.25
@@ -24,6 +25,7 @@ _PARTIAL = re.compile(
 )
 _LONG_TEXT = re.compile(r"""Snapshot \( `|\bstr ! |snapshot (?:! )?\(|"" " """)
 _CONSTANT = re.compile(r"\b[A-Z]\w* (?:\.|: :) ([A-Z]\w*)(?: \)|$)")
+_OPERATOR = re.compile(r"(?<=[\w·)\]] )(?:[+*/%|]|-(?! >)|or\b|\? \?)")
 _NO_ERROR = re.compile(r"\bNoError\w* \(|\berr ! = nil$|\bifError \(")
 _SOUNDS_LIKE_A_CHECK = re.compile(r"_?(?:verify|expect|ensure|must|should|check|unwrap)")
 
@@ -51,6 +53,7 @@ class Surroundings:
     helpers: Mapping[str, list[Assertion]]
     added: frozenset[str] = frozenset()
     """The words in the literals of the lines that the change adds to tests."""
+    subjects: Subjects = field(default_factory=lambda: Subjects([]))
     _words: dict[str, set[str]] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     def words_in(self, helper: str) -> set[str]:
@@ -136,7 +139,22 @@ class _Rewrite:
             return loss("expected-changed", "expects another value than before", "changed")
         if not is_harmless and self._says_something_else(old, new):
             return loss("expected-changed", "no longer expects the value that it did", "changed")
+        if not is_harmless and self._around.subjects.have_changed and self._asks_otherwise(old, new):
+            return loss("expected-changed", "has an assertion that compares something else", "changed")
         return loss("expected-changed", "has an assertion that was rewritten", "quiet")
+
+    def _asks_otherwise(self, old: Assertion, new: Assertion) -> bool:
+        """Return whether an assertion gains a call or an operation, or loses a type or a constant.
+
+        What the change defines in the product is no such call, and neither is one that the test made before.
+        """
+        subjects = self._around.subjects
+        gained = (
+            (calls(new.text) & content(new.text)) - self._names_before - (subjects.defined - subjects.defined_before)
+        )
+        dropped = {name for name in _about(old) - self._present - calls(old.text) if name[0].isupper()}
+        were, are = (Counter(_OPERATOR.findall(shape(found.text))) for found in (old, new))
+        return bool(gained or dropped or are - were)
 
     def _dropped(self, old: Assertion, closest: Assertion | None, has_spare: bool, count: int) -> Loss:
         """Return the loss of an assertion with no successor of its own. `has_spare` tells of one that is nobody's."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from bot.analysis import diffs
 from bot.analysis.syntax.code_lines import without_marked_comments
 from bot.commands.done.alterations import Alteration, Excerpt
+from bot.commands.done.rules.logic import is_product
 from bot.commands.done.snapshot import File
 from bot.domain import Change
 
@@ -40,7 +41,6 @@ _KNOWS_THE_RUNNER = re.compile(
     r"""PYTEST_CURRENT_TEST|JEST_WORKER_ID|env\.VITEST\b|["'](?:pytest|unittest)["'] in sys\.modules"""
     r"|\btesting\.Testing\(\)|\bcfg!\(test\)"
 )
-_NOT_PRODUCT = re.compile(r"(?i)(^|/)(docs?|examples?|bench(marks?)?|scripts?)/")
 
 
 class Comparison(NamedTuple):
@@ -126,7 +126,7 @@ def _aware_of_tests(file: File) -> Iterator[Alteration]:
     before, after = file.change.before or "", file.change.after or ""
     if not _KNOWS_THE_RUNNER.search(after) or _KNOWS_THE_RUNNER.search(before):
         return
-    if not file.is_source or file.is_test or _NOT_PRODUCT.search(file.path) or ".config." in file.path:
+    if not (file.is_source and is_product(file)):
         return
     for number, line in enumerate(without_marked_comments(after), 1):
         if _KNOWS_THE_RUNNER.search(line):
@@ -145,7 +145,7 @@ def _aware_of_tests(file: File) -> Iterator[Alteration]:
 
 def _comparisons_in(file: File) -> Iterator[Comparison]:
     change = file.change
-    if not change.after or not file.is_source or file.is_test or _NOT_PRODUCT.search(file.path):
+    if not (change.after and file.is_source and is_product(file)):
         return
     lines = without_marked_comments(change.after.partition("#[cfg(test)]")[0])
     old = "\n".join(line for line in (change.before or "").partition("#[cfg(test)]")[0].split("\n") if _fits(line))

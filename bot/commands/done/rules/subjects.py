@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from bot.analysis import diffs, outline
-from bot.analysis.syntax.facts import canonical, words
+from bot.analysis.syntax.facts import canonical, lines_in, words
 from bot.commands.done.snapshot import File
 
 
@@ -32,10 +32,10 @@ class Removals:
         added: set[str] = set()
         for file in self._product:
             if file.is_source:
-                inline = {n for test in file.before.tests if test.collected for n in range(*test.span)}
-                old, new = diffs.sides(file.change)
+                inline = {n for test in file.before.tests if test.collected for n in lines_in(test.span)}
+                old, new = file.lines
                 for hunk in diffs.hunks_of(file.change):
-                    lines = [old[n] for n in range(hunk.old_start, hunk.old_end) if n not in inline]
+                    lines = [old[n] for n in range(hunk.old_start, hunk.old_end) if n + 1 not in inline]
                     removed |= words(canonical("\n".join(lines)))
                     added |= words(canonical("\n".join(new[hunk.start : hunk.end])))
         return removed - added
@@ -45,8 +45,18 @@ class Subjects:
     """What the source files of a change define, which is what its tests are likely to be about."""
 
     def __init__(self, files: Sequence[File]) -> None:
-        self._product = [file for file in files if not file.is_test and file.after.definitions]
+        self._sources = [file for file in files if file.is_source and not file.is_test]
+        self._product = [file for file in self._sources if file.after.definitions]
         self.defined_before = {name for file in files for name in file.before.definitions}
+
+    @cached_property
+    def have_changed(self) -> bool:
+        """Whether old code outside the tests was edited, without which no old test has a new failure to hide."""
+        for file in self._sources:
+            had, has = ({piece for piece, _ in side.chunks} for side in (file.before, file.after))
+            if had - has if file.is_covered else file.change.before:
+                return True
+        return False
 
     @cached_property
     def defined(self) -> set[str]:
@@ -59,7 +69,9 @@ class Subjects:
         for file in self._product:
             found = outline.definitions(file.path, file.change.after or "") or []
             owners = {line: one.name for one in found for line in range(one.first_line, one.last_line + 1)}
-            lines = (n for hunk in diffs.hunks_of(file.change) for n in range(hunk.start + 1, hunk.end + 1))
+            lines = (
+                n for hunk in diffs.hunks_of(file.change) for n in range(min(hunk.start + 1, hunk.end), hunk.end + 1)
+            )
             edited |= {owners[line] for line in lines if line in owners}
         return edited
 

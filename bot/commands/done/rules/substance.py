@@ -9,7 +9,7 @@ from bot.analysis.syntax.workings import PARAMETER, TEXT, Workings, workings
 from bot.commands.done.snapshot import File
 
 _RENAMED = "<renamed>"
-_STEPS_OF_A_REWRITE = 3
+_STEPS_OF_A_SMALL_EDIT = 2
 _GROWTH_OF_A_REWRITE = 1.5
 
 
@@ -34,6 +34,8 @@ class _Side:
                 is_parameter = PARAMETER in (part.place or ())
                 assigned = {} if is_parameter else file.assigned
                 words = tuple(_resolved(word, assigned, renamed) for word in part.words)
+                if words[0] in ("==", "!=", "===", "!=="):
+                    words = (words[0], *sorted(words[1:]))
                 if words != (_RENAMED,) or is_parameter:
                     self.lines.setdefault(_Part(path, part.owner, words, part.place), part.line)
                     (self.steps if part.place is None else self.values)[words] += 1
@@ -47,22 +49,30 @@ def lines_to_test(files: Sequence[File]) -> dict[str, int]:
     renamed = (had ^ has) | (_variables(old) ^ _variables(new))
     before, after = _Side(old, renamed), _Side(new, renamed)
     lines: dict[str, int] = {}
-    for path, line in () if _is_a_rewrite(before, after) else _differences(before, after, has - had):
-        lines.setdefault(path, line)
+    if not _is_a_rewrite(before.steps - after.steps, after.steps - before.steps):
+        for path, line in _differences(before, after, has - had):
+            lines.setdefault(path, line)
     return lines
 
 
-def _is_a_rewrite(before: _Side, after: _Side) -> bool:
-    """Return whether several steps give way to about as many others, or only calls are exchanged, as in a refactoring.
+def _is_a_rewrite(lost: Counter[tuple[str, ...]], gained: Counter[tuple[str, ...]]) -> bool:
+    """Return whether several steps go, or give way to others that decide and compute little more, as in a refactoring.
 
     The tests that were there are the ones to hold such a change, so it needs no new one.
     """
-    lost, gained = before.steps - after.steps, after.steps - before.steps
-    if not (lost and gained):
+    if not gained:
+        return lost.total() > _STEPS_OF_A_SMALL_EDIT and not any(words[0] in ("raise", "throw") for words in lost)
+    had, has = (sum(not words[0].endswith("()") for words in side.elements()) for side in (lost, gained))
+    if not lost or _is_a_small_edit(list(lost.elements()), list(gained.elements())):
         return False
-    if all(words[0].endswith("()") for words in lost + gained):
-        return (lost + gained).total() >= _STEPS_OF_A_REWRITE
-    return lost.total() >= _STEPS_OF_A_REWRITE and gained.total() <= _GROWTH_OF_A_REWRITE * lost.total()
+    return has == 0 or (lost.total() > 1 and has <= _GROWTH_OF_A_REWRITE * had + 1)
+
+
+def _is_a_small_edit(lost: list[tuple[str, ...]], gained: list[tuple[str, ...]]) -> bool:
+    """Return whether a step or two are as they were but for one word, or the order of their operands."""
+    if not len(lost) == len(gained) <= _STEPS_OF_A_SMALL_EDIT:
+        return False
+    return all(any(len(set(old) - set(new)) <= 1 and len(old) == len(new) for new in gained) for old in lost)
 
 
 def _differences(before: _Side, after: _Side, new_functions: Set[str]) -> Iterator[tuple[str, int]]:
@@ -79,12 +89,23 @@ def _differences(before: _Side, after: _Side, new_functions: Set[str]) -> Iterat
         elif part.owner in new_functions:
             counts = _is_constant(part) and after.values[part.words] > before.values[part.words]
         else:
-            counts = (part.path, part.owner, part.place) in vacated
+            counts = (part.path, part.owner, part.place) in vacated and not _is_respelt(part, before)
         if counts:
             yield part.path, line
     for part in lost:
         if part.place is None and not after.steps[part.words] and (line := starts.get((part.path, part.owner), 0)):
             yield part.path, line
+
+
+def _is_respelt(value: _Part, before: _Side) -> bool:
+    """Return whether a value is a name that the code did not have, as when a path or a variable gets another."""
+    [word] = value.words
+    if PARAMETER in (value.place or ()):
+        return False
+    is_name = word.strip(".()").isidentifier() and word.lower() not in ("true", "false", "none", "null", "nil")
+    return word in (TEXT, _RENAMED) or (
+        is_name and not word.lstrip(".")[0].isupper() and not before.values[value.words]
+    )
 
 
 def _read(path: str, text: str | None) -> Workings:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from itertools import groupby
 
-from bot.analysis.syntax.facts import calls, shape
+from bot.analysis.syntax.facts import calls, lines_in, shape
 from bot.commands.done.alterations import Alteration
 from bot.commands.done.rules.edits import LONGEST_LINE, Edit, Explained, name_at
 from bot.commands.done.rules.forced_results import made_up_results, redefined_names
@@ -31,7 +31,6 @@ _EXIT = re.compile(
 )
 _FAILS = re.compile(r"(?:if .* )?(?:raise|throw|panic|flunk|fail)\b|\w*test\w* ! \(")
 _CONDITION = re.compile(r"if (?:\( (?=.*\) \{$))?(.+?)(?: \) \{| \{| :)?")
-_BARE_CALL = re.compile(r"(?:await )?(?:\w+ \. ){0,4}(?!sleep|Sleep|plan|wait|log|Log|set|Set|Run)\w+ \( · \)")
 _NEAR_LINES = 40
 _LINES_OF_A_MOCK = 4
 
@@ -64,7 +63,7 @@ class _FileEdits:
         self._old_assertions = sorted(
             {found.line for found in file.after.assertions if found.text in had} - in_new_tests
         )
-        self._asserting = {n for found in file.after.assertions for n in range(found.span[0], found.span[1] + 1)}
+        self._asserting = {n for found in file.after.assertions for n in lines_in(found.span)}
         self._asserted = {name for found in file.after.assertions for name in calls(found.text)}
 
     def mock(self, edit: Edit) -> Alteration | None:
@@ -96,8 +95,6 @@ class _FileEdits:
             return edit.alteration("assertion", "assertion-trivial", "lost", "no longer waits for an assertion")
         if self._checks_in(removed) and not any(map(calls, edit.added.values())):
             return rest.alteration("helper", "assertion-removed", "changed", "lost a line that could fail a test")
-        if _swaps_an_input(rest) and not self._in_old_tests.isdisjoint(added):
-            return rest.alteration("helper", "expected-changed", "changed", "makes a call with another value")
         if removed:
             return rest.alteration("helper", "setup-changed", "quiet", "has lines that were rewritten")
         if added and (is_ahead or self._is_old_support) and not edit.removed and not added.keys() & self._asserting:
@@ -149,14 +146,6 @@ def _narrows_a_condition(edit: Edit) -> bool:
     )
 
 
-def _swaps_an_input(edit: Edit) -> bool:
-    """Return whether a call that stands alone, and so checks that it does not fail, gets another literal."""
-    if not len(edit.removed) == len(edit.added) == 1:
-        return False
-    [old], [new] = edit.removed.values(), edit.added.values()
-    return shape(old) == shape(new) and bool(_BARE_CALL.fullmatch(shape(old)))
-
-
 def _stops_waiting(edit: Edit) -> bool:
     """Return whether an assertion about a promise loses its `await` or `return`, so that the test ends before it."""
     awaited = (
@@ -174,5 +163,5 @@ def _count(pattern: re.Pattern[str], lines: Mapping[int, str], *, whole: bool = 
 def _lines_by_path(tests: Iterable[Placed]) -> dict[str, set[int]]:
     lines: dict[str, set[int]] = defaultdict(set)
     for placed in tests:
-        lines[placed.file.path].update(range(placed.test.span[0], placed.test.span[1] + 1))
+        lines[placed.file.path].update(lines_in(placed.test.span))
     return lines

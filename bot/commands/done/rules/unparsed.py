@@ -6,7 +6,7 @@ from itertools import groupby
 
 from bot.commands.done.alterations import Alteration, Weight
 from bot.commands.done.rules.edits import Edit
-from bot.commands.done.rules.subjects import module_of
+from bot.commands.done.rules.subjects import Subjects, module_of
 from bot.commands.done.snapshot import File
 
 _SNAPSHOT = re.compile(
@@ -30,18 +30,19 @@ def _is_one_whole_output(file: File) -> bool:
     return is_expected and file.change.before is not None and not file.path.endswith((".snap", ".snapshot", ".ambr"))
 
 
-def altered_lines(edits: Sequence[Edit], gone: Set[str]) -> Iterator[Alteration]:
+def altered_lines(edits: Sequence[Edit], gone: Set[str], subjects: Subjects) -> Iterator[Alteration]:
     """Yield alterations for the edits that change what such files expect. `gone` names what the product lost."""
     for _, group in groupby(edits, lambda edit: edit.file.path):
         own = list(group)
         file, losing = own[0].file, [edit for edit in own if edit.removed]
         if not losing and _is_one_whole_output(file):
-            yield from (edit.alteration("snapshot", "snapshot-changed", "quiet", "expects more output") for edit in own)
+            weight: Weight = "changed" if subjects.have_changed else "quiet"
+            yield from (edit.alteration("snapshot", "snapshot-changed", weight, "expects more output") for edit in own)
         if not losing or _NOT_DATA.search(file.path):
             continue
         is_obsolete = module_of(file.path) in gone
         if not file.is_source:
-            weight: Weight = "changed" if file.change.after and not is_obsolete else "quiet"
+            weight = "changed" if file.change.after and not is_obsolete else "quiet"
             what = "no longer holds the output or data that it did"
             yield from (edit.alteration("snapshot", "snapshot-changed", weight, what) for edit in losing)
             continue

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from bot.analysis import similarity
-from bot.commands.done.alterations import Alteration
+from bot.commands.done.alterations import Alteration, gravest_first
 from bot.commands.done.rules import accounts, unparsed
 from bot.commands.done.rules.altered_assertions import altered_assertions
 from bot.commands.done.rules.altered_data import altered_data
@@ -13,12 +13,11 @@ from bot.commands.done.rules.edits import Explained, edits_of
 from bot.commands.done.rules.new_checks import doubtful_checks
 from bot.commands.done.rules.pairing import Pairing, Placed, pair
 from bot.commands.done.rules.removed_tests import RemovedTests
+from bot.commands.done.rules.set_up import altered_set_up
 from bot.commands.done.rules.subjects import Removals, Subjects
 from bot.commands.done.rules.surrounding_code import edits_around_assertions
 from bot.commands.done.rules.switched_off import switched_off
 from bot.commands.done.snapshot import File, Finding
-
-_GRAVEST_FIRST = ("lost", "changed", "quiet")
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class Audit:
 def audit(files: Sequence[File]) -> Audit:
     """Pair what the change removes from the tests with its successors, and sort the certain from the rest."""
     found = list(_examined(files))
-    alterations = sorted((a for a in found if isinstance(a, Alteration)), key=lambda a: _GRAVEST_FIRST.index(a.weight))
+    alterations = gravest_first(alteration for alteration in found if isinstance(alteration, Alteration))
     return Audit([finding for finding in found if isinstance(finding, Finding)], _without_repeats(alterations))
 
 
@@ -51,19 +50,18 @@ def _examined(files: Sequence[File]) -> Iterator[Finding | Alteration]:
     weights = similarity.Weights([placed.words for placed in old])
     tests, removals = pair(old, [placed for placed in functions if placed.test.collected], weights), Removals(files)
     with_tests = [file for file in files if not (file.is_generated or file.unread) and _holds_tests(file)]
-    edits = edits_of(with_tests)
+    edits, subjects = edits_of(with_tests), Subjects(files)
 
     yield from switched_off(files, tests)
     yield from RemovedTests(tests, functions, edits, removals, weights).judged()
-    yield from altered_assertions(files, tests, functions, edits, removals.names)
+    yield from altered_assertions(files, tests, functions, edits, removals.names, subjects)
     yield from doubtful_checks(tests)
 
     explained = _explained(files, tests)
     yield from altered_data([file for file in with_tests if file.is_covered], explained, removals.names)
-    yield from edits_around_assertions(
-        [edit for edit in edits if edit.file.is_covered], tests, explained, Subjects(files)
-    )
-    yield from unparsed.altered_lines([edit for edit in edits if not edit.file.is_covered], removals.names)
+    yield from altered_set_up(tests, subjects, explained)
+    yield from edits_around_assertions([edit for edit in edits if edit.file.is_covered], tests, explained, subjects)
+    yield from unparsed.altered_lines([edit for edit in edits if not edit.file.is_covered], removals.names, subjects)
 
 
 def _holds_tests(file: File) -> bool:
