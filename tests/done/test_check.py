@@ -274,6 +274,21 @@ def test_a_second_pull_request_on_the_same_commit_cannot_turn_the_first_green(ga
     gate.skim()
 
 
+def test_a_twin_that_posts_during_the_judging_is_heeded_and_costs_no_second_judgement(gate):
+    first = gate.open(body=CLOSES)
+    gate.github.branches["next"] = gate.github.files
+    twin = open_pull(gate.github, {}, head=first.head, base="next").issue.number
+
+    def while_the_twin_posts(call):
+        gate.github.check_runs.append(gate.run | {"id": next(gate.github.ids), "external_id": f"wardmote:{twin}:0"})
+        return {"evidence": [QUOTE], "explanation": "It divides by five.", "status": "met"}
+
+    gate.claude.expect("Judgement", while_the_twin_posts)
+    assert (gate.hear(), len(gate.claude.calls)) == ("action_required", 1)
+    assert (f"#{twin} has the same commit" in gate.summary, "| Tax is a fifth | met |" in gate.summary) == (True, True)
+    gate.skim()
+
+
 def test_a_job_that_copies_the_checks_name_is_no_result_of_wardmotes(gate):
     gate.open()
     checks.job(gate.github, gate.pull.head, "Definition of done", "failure")

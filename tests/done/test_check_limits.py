@@ -1,6 +1,7 @@
 """What the check does at its limits: a full marker, hostile text in the table of tests, and a slow proof."""
 
 import asyncio
+import json
 import random
 from types import SimpleNamespace
 from unittest.mock import AsyncMock
@@ -13,7 +14,7 @@ from bot.commands.done.alterations import Alteration, Excerpt
 from bot.commands.done.review import MOST_REVIEWED, Account, Accounted, Quote, Review
 from bot.commands.done.rules import Evaluation
 from bot.commands.done.rules.linked import MAX_CRITERIA
-from bot.commands.done.snapshot import Criterion, Evidence
+from bot.commands.done.snapshot import Criterion, Evidence, Finding
 from bot.commands.done.state import CheckMarker
 from bot.config import Config, Limits
 from bot.domain import ShellRun
@@ -124,3 +125,21 @@ def test_a_proof_that_the_app_runs_leaves_the_judge_its_minutes(monkeypatch, out
     post = SimpleNamespace(head="a" * 40, state=CheckMarker(since=""), pull=pull, announce=AsyncMock())
     asyncio.run(proving.of_pull(ctx, CheckPull(), post, "b" * 40))
     assert 3_600 < budget.seconds_left <= 3_660
+
+
+@pytest.mark.parametrize(
+    ("findings", "alterations", "cut"),
+    [(3, 3, []), (3, 50_000, ["alterations"]), (50_000, 3, ["findings", "alterations"])],
+)
+def test_the_json_of_a_check_fits_a_jobs_output_and_says_what_it_leaves_out(findings, alterations, cut):
+    side = Excerpt(path="tests/test_a.py", line=1, text="🙂" * 20)
+    place = {"kind": "expected-changed", "message": "It changed.", "path": side.path}
+    row = Accounted(alteration=Alteration(subject="row", weight="changed", name="a", before=side, after=side, **place))
+    lists = {"findings": (Finding(severity="warn", **place),) * findings, "alterations": (row,) * alterations}
+    data = render.data(Evaluation(verdict="done", criteria=(), undetermined=(), notes=(), **lists))
+    assert len(json.dumps(data).encode("utf-16")) < 1_000_000
+    left_out = {key: len(whole) - len(data[key]) for key, whole in lists.items()}
+    assert [key for key in lists if left_out[key]] == cut
+    assert data["notes"] == [
+        f"`{key}` leaves out the last {left_out[key]:,} of {len(lists[key]):,}, for lack of room." for key in cut
+    ]

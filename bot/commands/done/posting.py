@@ -1,10 +1,10 @@
 """One evaluation's dealings with the check run on its commit, and with the one comment."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from bot.command import Context, Invocation, Result
 from bot.commands.done import render
@@ -19,8 +19,11 @@ from bot.services.durable.steps import step_named
 from bot.services.github.checks import CheckRun, CommitChecks
 from bot.text.markers import CheckId, RunMarker, digest
 
+T = TypeVar("T")
+
 _COMMENT = RunMarker(key="definition-of-done", status="done")
 _EARLIER_COMMITS = 5
+_TRIES_BESIDE_TWINS = 5
 _NO_STATUS = (
     "This job may not write commit statuses, so the check can vanish when another workflow runs again. "
     "Run `wardmote init` to update the workflows, or give the job `statuses: write`."
@@ -154,13 +157,31 @@ class CheckPoster:
         This ends an earlier green, and shows that a result can be posted, before anything is spent.
         """
         self.state = self.state.but(verdict="pending", ci="")
-        await self._put(render.working(title, self.state))
+        await self._past_twins(lambda: self._put(render.working(title, self.state)))
 
     async def publish(
         self, result: Evaluation, *, ci: str = "", found_at: Mapping[str, str] = {}, fork: str = ""
     ) -> Result:
         """Post the evaluation as the check run, and create or update the comment where one is needed."""
         self.state = self.state.but(verdict=result.verdict, ci=ci, ids=render.ids(result))
+        return await self._past_twins(lambda: self._publish(result, found_at, fork))
+
+    async def _past_twins(self, write: Callable[[], Awaitable[T]]) -> T:
+        """Write, and write again if only another pull request on this commit has posted meanwhile.
+
+        That says nothing newer about this one, and starting over would pay again for answers that are not yet stored.
+        """
+        for _ in range(_TRIES_BESIDE_TWINS):
+            try:
+                return await write()
+            except Overtaken:
+                runs = await self.ctx.step(self.ctx.github.checks.own, self.commit)
+                if _last_post(runs, self.pull.number) != _last_post(self.runs, self.pull.number):
+                    raise
+                self.runs = runs
+        raise Overtaken
+
+    async def _publish(self, result: Evaluation, found_at: Mapping[str, str], fork: str) -> Result:
         if result.verdict == "done" and (twins := await self._twins_not_done()):
             gap = Gap(message=f"#{twins[0]} has the same commit, so the two share this check, and it is not done.")
             result = result.but(verdict="undetermined", gaps=(gap,), undetermined=(gap.message,))
@@ -172,7 +193,7 @@ class CheckPoster:
             text = render.comment(view, run.url)
             await self.ctx.step(self.ctx.github.comments.keep, self.pull.number, _COMMENT, text, create=is_red)
         summary = "\n\n".join(filter(None, [fields["output"]["summary"], self.status_note]))
-        return Result(summary, result.model_dump(mode="json") | {"check_url": run.url}, ok=not self.status_failed)
+        return Result(summary, render.data(result) | {"check_url": run.url}, ok=not self.status_failed)
 
     async def _twins_not_done(self) -> list[int]:
         """Return the numbers of other open pull requests that share this commit's check and are not done.
@@ -215,6 +236,10 @@ class CheckPoster:
         shown = CheckMarker.read(self.runs[0].text)
         if shown and shown.pressed != self.state.pressed:
             await self.ctx.step(self.ctx.github.checks.cancel, self.runs[0])
+
+
+def _last_post(runs: Sequence[CheckRun], pull: int) -> tuple[int, CheckId] | None:
+    return next(((run.id, run.key) for run in runs if run.key.pull == pull), None)
 
 
 def _state(runs: Sequence[CheckRun], pull: int) -> CheckMarker | None:

@@ -1,7 +1,9 @@
 """An evaluation as a check run, and as the comment that says what to do next."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 from urllib.parse import quote
 
@@ -18,6 +20,8 @@ from bot.text.templates import Trusted, counted, reply
 MOST_SHOWN = 200
 _MOST_IN_COMMENT = 10
 _FIELD_BYTES = 65_000  # GitHub takes 65,535 in `summary`, and as many in `text`
+_DATA_CHARACTERS = 450_000  # a job's outputs may take 1 MB, which GitHub measures in UTF-16
+_LONG_LISTS = ("undetermined", "findings", "alterations")
 
 _CONCLUSIONS = {
     "done": "success",
@@ -102,6 +106,20 @@ def ids(result: Evaluation) -> dict[str, str]:
     items: list[Finding | Gap] = [*result.findings[:MOST_SHOWN], *result.gaps[:MOST_SHOWN]]
     unsettled = {c.id: c.covers for c in result.criteria if c.status not in ("met", "waived")}
     return unsettled | {_id_of(item, result): item.covers for item in items if item.covers}
+
+
+def data(result: Evaluation) -> dict[str, Any]:
+    """Return the evaluation as JSON that fits the Action's output and a stored run, with a note for any list cut."""
+    whole = result.model_dump(mode="json")
+    room = _DATA_CHARACTERS - len(json.dumps({key: part for key, part in whole.items() if key not in _LONG_LISTS}))
+    for key in _LONG_LISTS:
+        items = whole.get(key, [])
+        totals = [total for total in accumulate(len(json.dumps(item)) + len(", ") for item in items) if total <= room]
+        room -= max(totals, default=0)
+        if left_out := len(items) - len(totals):
+            whole[key] = items[: len(totals)]
+            whole["notes"].append(f"`{key}` leaves out the last {left_out:,} of {len(items):,}, for lack of room.")
+    return whole
 
 
 def working(title: str, state: CheckMarker) -> dict[str, Any]:
