@@ -71,7 +71,8 @@ Every rule holds on `HEAD`.
 | C2 | `tax` has a docstring | met | So it is. | [`shop/cart.py:10`](/blob/HEAD/shop/cart.py#L10) |
 | C3 | `total` and the old tests are not changed, and nothing uses `float` | met | So it is. | \
 `total` in `shop/cart.py` is unchanged. `tests/test_cart.py` is unchanged. `float(` is nowhere in `shop`. |
-| C4 | All existing tests pass and mypy is clean | met | So it is. CI is green. | |
+| C4 | All existing tests pass and mypy is clean | met | \
+So it is. Code could not confirm that the checks run `mypy`. CI is green. | |
 
 Passed in CI: `test`.\
 """)

@@ -12,10 +12,11 @@ from bot.commands.done.joint_reading import JointReading
 from bot.commands.done.judge import Background, FirstReader, judge
 from bot.commands.done.people import People
 from bot.commands.done.posting import CheckPoster, Overtaken, supersede
-from bot.commands.done.rules import ci, ci_criteria, evidence, linked, of_changes
+from bot.commands.done.rules import ci, ci_criteria, evidence, linked, of_changes, tool_runs
 from bot.commands.done.snapshot import Criterion, File, Gap, LinkedIssue, PullRequest, Snapshot
 from bot.commands.done.titles import titled
 from bot.commands.done.untouched import untouched
+from bot.domain import Change
 from bot.errors import Busy, GitHubError, TooLarge, WardmoteError
 from bot.follow_ups import CheckPull
 from bot.services.processes.changes import apply_rules, apply_to_all
@@ -23,6 +24,7 @@ from bot.services.skill_files import CommittedSkills
 from bot.text.markers import digest
 
 _MOST_TRIES = 3
+_MOST_WORKFLOWS = 100
 _LAG_SECONDS = 10
 _RETRY_SECONDS = (5, 120, 1_800)
 
@@ -169,6 +171,9 @@ async def _evaluate(ctx: Context, occasion: CheckPull, post: CheckPoster) -> Res
     if is_whole:
         reader = None if review.waits else joint.ask
         criteria = await _judged(post, listed, files, history.commits, comparison.fork, demanding, reader)
+    if any(map(tool_runs.relied_on, criteria)):
+        runs = await _what_ci_runs(post, has_proof=proof is not None)
+        criteria = [tool_runs.checked(criterion, runs) for criterion in criteria]
     if snapshot.is_hitl or any(criterion.status == "needs-human" for criterion in criteria):
         consents += await approvals.of_head(ctx, post, people, comparison.fork, changes)
     reviewed = await review.finish(joint.for_reviewer)
@@ -180,6 +185,18 @@ async def _evaluate(ctx: Context, occasion: CheckPull, post: CheckPoster) -> Res
     return await post.publish(
         result.but(notes=(*notes, *result.notes)), ci=_ci_digest(ctx, post), found_at=deleted, fork=comparison.fork
     )
+
+
+async def _what_ci_runs(post: CheckPoster, *, has_proof: bool) -> tool_runs.CiRuns:
+    """Return what code can see of the commands and checks that run on the pull request."""
+    code = CodeTools(post.ctx.github, post.head)
+    paths = [path for path in await code.sizes() if path.startswith(".github/workflows/")]
+    texts = await code.texts(paths) if len(paths) <= _MOST_WORKFLOWS else {}
+    workflows = [Change(path=path, old_path=path, before=None, after=text) for path, text in texts.items()]
+    runs = await apply_rules(tool_runs.of_workflows, workflows, author=post.pull.author)
+    if has_proof:
+        runs = runs.plus(tool_runs.of_verify(post.ctx.config.verify.checks.values()))
+    return runs.plus(tool_runs.of_checks(post.ci))
 
 
 async def _judged(

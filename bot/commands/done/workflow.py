@@ -11,7 +11,7 @@ from bot.commands.done.joint_reading import JointReading
 from bot.commands.done.judge import Background, judge
 from bot.commands.done.proving import Prover
 from bot.commands.done.reviewer import Reviewer
-from bot.commands.done.rules import ci_criteria, evidence, linked, of_changes, review_material
+from bot.commands.done.rules import ci_criteria, evidence, linked, of_changes, review_material, tool_runs
 from bot.commands.done.snapshot import File, LinkedIssue, Snapshot, VerifyRun
 from bot.commands.done.table import table
 from bot.commands.done.titles import titled
@@ -52,8 +52,8 @@ async def done(ctx: Context, arguments: Arguments) -> Result:
     proof, checks = None, None
     if arguments.prove:
         proof = await _prove(ctx, checkout, arguments, settings, fork)
-        runs = (("typecheck", proof.typecheck), ("test", proof.green))
-        checks = [VerifyRun(name=name, passed=run.passed, output=run.output) for name, run in runs if run]
+        ran = (("typecheck", proof.typecheck), ("test", proof.green))
+        checks = [VerifyRun(name=name, passed=run.passed, output=run.output) for name, run in ran if run]
     elif not arguments.no_run and settings.done.rules.ci != "off":
         checks = await _run_checks(ctx, checkout, settings.verify)
     snapshot = replace(
@@ -74,7 +74,8 @@ async def done(ctx: Context, arguments: Arguments) -> Result:
             if open_:
                 background = Background(issues, ci_criteria.run_results(settings.verify.checks, checks))
                 judged = await judge(ctx, open_, files, code=code, background=background, first_reader=joint.ask)
-                answered |= {criterion.id: ci_criteria.with_runs(criterion, checks) for criterion in judged}
+                runs = tool_runs.of_verify(settings.verify.checks.values())
+                answered |= {c.id: ci_criteria.with_runs(tool_runs.checked(c, runs), checks) for c in judged}
             snapshot = replace(snapshot, review=await reviewing.of_branch(reviewer, joint.for_reviewer))
 
     snapshot = replace(snapshot, criteria=[answered.get(c.id, c) for c in listed])

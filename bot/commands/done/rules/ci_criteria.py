@@ -7,7 +7,7 @@ from bot.commands.done.rules import ci, evidence
 from bot.commands.done.snapshot import Criterion, VerifyRun
 from bot.domain import Reported
 
-_ALL_OF_CI = "CI"
+ALL_OF_CI = "CI"
 """What the judge gives where it cannot name a check."""
 
 
@@ -39,12 +39,12 @@ def _named(criterion: Criterion, reported: Sequence[Reported]) -> Iterator[tuple
     while none of its jobs has passed, as the others may be optional.
     """
     for name in criterion.checks:
-        yield name, {check.state for check in reported if check.name == name != _ALL_OF_CI}
+        yield name, {check.state for check in reported if check.name == name != ALL_OF_CI}
     jobs: dict[str, set[str]] = {}
     for check in reported:
         if not (check.is_aside or check.is_workflow or check.state == "skipped"):
             jobs.setdefault(check.name.partition(" (")[0].partition(" / ")[0].lower(), set()).add(check.state)
-    names = {*re.findall(r"[\w-]+", criterion.text.lower()), *map(str.lower, criterion.checks)} - {_ALL_OF_CI.lower()}
+    names = {*re.findall(r"[\w-]+", criterion.text.lower()), *map(str.lower, criterion.checks)} - {ALL_OF_CI.lower()}
     yield from ((name, states) for name, states in jobs.items() if name in names and "passed" not in states)
 
 

@@ -5,14 +5,14 @@ from typing import Literal
 
 EvidenceKind = Literal["code", "text", "absence", "checks"]
 
-TOOLS = (
+_TOOLS = (
     r"mypy|pyright|ruff|flake8|pylint|black|isort|bandit|pytest|eslint|prettier|biome|tsc|jest|vitest|clippy|rustfmt"
     r"|golangci-lint|gofmt|go vet|staticcheck|rubocop|rspec|phpstan|psalm|phpunit|ktlint|detekt|shellcheck|actionlint"
 )
 _LONGEST = 300
 _CODE = re.compile(r"`([^`]+)`")
 _NAME = "\0"  # what stands for a name in backticks, whose dots and words are no part of the sentence
-_TOOL_COMMAND = re.compile(rf"(?:cargo )?({TOOLS})(?: [^&|;]*)?")
+_TOOL_COMMAND = re.compile(rf"(?:cargo )?({_TOOLS})(?: [^&|;]*)?")
 _BETWEEN_CLAUSES = re.compile(r"[,;.:] (?:and )?| and ")
 _ANOTHER_CLAUSE = re.compile(r"\b(?:but|while|whereas|so|or|then|plus|also|as|which|once|after|before)\b|[(&—–]| - ")
 
@@ -34,12 +34,12 @@ _ABOUT_CI = re.compile(
     r"|type[ -]?check(?:s|ing)?|still|must|should|continues? to|keeps?),? )+"
     r"(?:pass(?:es|ing)?|succeeds?|green|(?:is|are|be|stays?|remains?) (?:still )?(?:green|passing))(?: in ci)?[.!]?"
 )
-_TOOL = re.compile(rf"(?<![\w-])(?:{TOOLS})(?![\w-])")
+_TOOL = re.compile(rf"(?<![\w-])(?:{_TOOLS})(?![\w-])")
 _PROBLEMS = r"no (?:new )?(?:errors|warnings|issues)"
 _TOOL_PASSES = re.compile(
-    rf"(?:(?:{TOOLS})(?: --?[\w-]+)* {_MUST}(?:pass(?:es)?|succeeds?|(?:is|are|be|stays?|runs?) (?:still )?"
+    rf"(?:(?:{_TOOLS})(?: --?[\w-]+)* {_MUST}(?:pass(?:es)?|succeeds?|(?:is|are|be|stays?|runs?) (?:still )?"
     rf"(?:clean|green|happy)|(?:reports?|has|have|finds?) {_PROBLEMS})(?: with {_PROBLEMS})?"
-    rf"|(?:(?:the )?code |it )?passes (?:{TOOLS})|no (?:new )?(?:{TOOLS}) (?:errors|warnings))(?: in ci)?"
+    rf"|(?:(?:the )?code |it )?passes (?:{_TOOLS})|no (?:new )?(?:{_TOOLS}) (?:errors|warnings))(?: in ci)?"
 )
 
 
