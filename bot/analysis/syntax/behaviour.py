@@ -4,12 +4,13 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Set
 
-from ast_grep_py import SgNode, SgRoot
+from ast_grep_py import SgNode
 
 from bot.analysis.languages.base import Language, find, kinds
 from bot.analysis.syntax.facts import canonical
 from bot.analysis.syntax.nesting import is_too_deep
 from bot.analysis.syntax.reader import language_of, prose
+from bot.analysis.syntax.trees import parse
 
 _Placed = tuple[int, int, SgNode]
 """A node after its first and last offsets, which are slow to ask of it."""
@@ -29,7 +30,7 @@ def behaviour(path: str, text: str, renamed: Set[str]) -> list[tuple[int, int]]:
     """Return a hash and the line of each top-level piece and class member. The names in `renamed` do not count."""
     language = language_of(path)
     assert language is not None
-    root = SgRoot(text, language.grammar).root()
+    root = parse(language.grammar, text)
     if is_too_deep(root, text):
         return [(hash(text), 1)]
     erased = _in_order([*inert_nodes(root, language), *_optional_brackets(root, language)])

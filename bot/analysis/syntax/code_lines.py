@@ -2,10 +2,9 @@
 
 import re
 
-from ast_grep_py import SgRoot
-
 from bot.analysis.languages.base import find
 from bot.analysis.syntax.reader import language_of, prose
+from bot.analysis.syntax.trees import parse
 
 _ONE_LINE_STRING = r"""(?P<kept>"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?)"""
 _COMMENT = re.compile(
@@ -20,7 +19,7 @@ def without_comments(path: str, text: str) -> list[str]:
     """Return the lines without comments and docstrings. Where the language is not covered, their marks tell."""
     if (language := language_of(path)) is None:
         return without_marked_comments(text)
-    root = SgRoot(text, language.grammar).root()
+    root = parse(language.grammar, text)
     blanks = [node.replace("\n" * node.text().count("\n")) for node in find(root, prose(language))]
     return ("\n" * root.range().start.line + root.commit_edits(blanks) if blanks else text).split("\n")
 

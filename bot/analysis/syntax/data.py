@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from ast_grep_py import SgNode, SgRoot
+from ast_grep_py import SgNode
 
 from bot.analysis.languages.base import name_of
 from bot.analysis.syntax.facts import canonical
 from bot.analysis.syntax.reader import language_of
+from bot.analysis.syntax.trees import parse
 
 # Grammars name their nodes alike, so these hold for every language.
 _LIST = re.compile(
@@ -42,7 +43,7 @@ def data_at(path: str, text: str, lines: Sequence[int]) -> list[Datum]:
     if not (language and lines):
         return []
     found: list[Datum] = []
-    waiting = [(SgRoot(text, language.grammar).root(), False)]
+    waiting = [(parse(language.grammar, text), False)]
     while waiting:
         node, is_case = waiting.pop()
         first, last = _span(node)

@@ -13,6 +13,7 @@ from bot.analysis.syntax.assertions import Blocks, assertion, expected_failures
 from bot.analysis.syntax.facts import Assertion, Facts, Snippet, Test, canonical, line_of, names, snippet_of
 from bot.analysis.syntax.nesting import Allowance, TooNested, is_too_deep
 from bot.analysis.syntax.skips import Skips
+from bot.analysis.syntax.trees import parse
 
 _SUPPRESSING = "|".join(language.suppression_comment for language in LANGUAGES if language.suppression_comment)
 _SUPPRESSION = re.compile(rf"(?:#|//|\*)\s*({_SUPPRESSING})")
@@ -41,7 +42,7 @@ def read(path: str, text: str, *, with_tests: bool) -> Facts:
 def _read(path: str, text: str, with_tests: bool) -> Facts:
     language = language_of(path)
     assert language is not None
-    root = SgRoot(text, language.grammar).root()
+    root = parse(language.grammar, text)
     if is_too_deep(root, text):
         raise TooNested
     allowance, is_abstract = Allowance(text), cache(_is_abstract)

@@ -5,38 +5,51 @@ The parts are known by their tokens, which most grammars share, so a new languag
 
 import re
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
-from ast_grep_py import SgNode, SgRoot
+from ast_grep_py import SgNode
 
 from bot.analysis.syntax.behaviour import inert_nodes, local_variables
 from bot.analysis.syntax.nesting import TooNested, is_too_deep
 from bot.analysis.syntax.reader import language_of
+from bot.analysis.syntax.trees import parse
 
 TEXT = "<text>"
 """What stands for a message, a version number or a checksum."""
 PARAMETER = "<parameter>"
 """The start of the place of a function's parameter."""
 
+
+class _Kinds:
+    """The kinds of node whose name has a match of a pattern. There are few, and each is searched only once."""
+
+    def __init__(self, pattern: str) -> None:
+        self._search = cache(re.compile(pattern).search)
+
+    def __contains__(self, kind: str) -> bool:
+        return self._search(kind) is not None
+
+
 _DECIDES = re.compile(
     r"if|elif|elsif|elseif|unless|while|until|for|foreach|case|when|switch|match|catch|except|rescue|raise|throw"
     r"|break|continue|\?"
 )
 _COMPUTES = re.compile(r"([-+*/%&|^<>]|\*\*|//|<<|>>|&&|\|\||\?\?)=?|[=!]==?|!|~|\+\+|--|\?:|and|or|not.*|i[ns]( not)?")
-_IS_NO_OPERATION = re.compile(r"type|parameter|splat|reference|jsx|lambda|separator|token_tree|impl_item")
-_FUNCTION = re.compile(r"(function|method|constructor)(_(definition|declaration|item|expression))?$|lambda|closure")
-_CALL = re.compile(r"call(_expression)?$|invocation|new_expression|object_creation")
-_MEMBER = re.compile(r"attribute$|member_(access_)?expression|selector_|field_(expression|access)|navigation_|^scoped_")
-_INDEX = re.compile(r"subscript|slice|index_|indexing_|array_access|element_(access|reference)")
-_LITERAL = re.compile(r"(integer|float|number|int|real|point|true|false|boolean|regex|symbol)(_literal)?$")
-_STRING = re.compile(r"(string|char|character|rune)(_literal)?$|heredoc")
-_LIST = re.compile(r"arguments$|argument_list|parameters$|parameter_list")
-_BLOCK = re.compile(r"block|body|statement|else|then|_clause")
-_WRAPPER = re.compile(r"parenthesized|await|argument$|expression_list|(as|satisfies|non_null|cast)_expression")
+_IS_NO_OPERATION = _Kinds(r"type|parameter|splat|reference|jsx|lambda|separator|token_tree|impl_item")
+_FUNCTION = _Kinds(r"(function|method|constructor)(_(definition|declaration|item|expression))?$|lambda|closure")
+_CALL = _Kinds(r"call(_expression)?$|invocation|new_expression|object_creation")
+_MEMBER = _Kinds(r"attribute$|member_(access_)?expression|selector_|field_(expression|access)|navigation_|^scoped_")
+_INDEX = _Kinds(r"subscript|slice|index_|indexing_|array_access|element_(access|reference)")
+_LITERAL = _Kinds(r"(integer|float|number|int|real|point|true|false|boolean|regex|symbol)(_literal)?$")
+_STRING = _Kinds(r"(string|char|character|rune)(_literal)?$|heredoc")
+_LIST = _Kinds(r"arguments$|argument_list|parameters$|parameter_list")
+_BLOCK = _Kinds(r"block|body|statement|else|then|_clause")
+_WRAPPER = _Kinds(r"parenthesized|await|argument$|expression_list|(as|satisfies|non_null|cast)_expression")
 _LOGGING = re.compile(
     r"(?i)(\w+\.)?_?(s?log(ger|ging)?|console|tracing|warnings)(\.|::|->)\w+!?\(|(debug|trace|info|warn)!"
 )
-_ONLY_DECLARES = re.compile(
+_ONLY_DECLARES = _Kinds(
     r"(^|_)type(_identifier)?$|^(marker_)?annotation$|attribute_(item|list)$|^namespace_name$|^file_scoped_namespace"
 )
 _RUN_BY_HAND = re.compile(r"if __name__ ==")
@@ -75,7 +88,7 @@ def workings(path: str, text: str) -> Workings:
     """Return the workings of a file in a covered language, or raise TooNested."""
     language = language_of(path)
     assert language is not None
-    root = SgRoot(text, language.grammar).root()
+    root = parse(language.grammar, text)
     if is_too_deep(root, text):
         raise TooNested
     inert = {_span(node) for node in inert_nodes(root, language)}
@@ -89,7 +102,7 @@ def workings(path: str, text: str) -> Workings:
             continue
         children = [child for child in node.children() if _span(child) not in inert]
         target = _assigned_name(node, children, found)
-        if _FUNCTION.search(node.kind()) and (node.field("body") or not node.field("parameters")):
+        if node.kind() in _FUNCTION and (node.field("body") or not node.field("parameters")):
             owner = _name(node) or owner
             found.functions.add(owner)
         owner = owner or target
@@ -110,13 +123,13 @@ def _span(node: SgNode) -> tuple[int, int, str]:
 def _is_aside(node: SgNode) -> bool:
     """Return whether a node only logs, annotates, names a type or a namespace, or is a module's demonstration."""
     kind = node.kind()
-    if _CALL.search(kind):
+    if kind in _CALL:
         return bool(_LOGGING.match(node.text()))
     if kind == "subscript":  # a class's generic base
         return bool((bases := node.parent()) and (owner := bases.parent()) and owner.field("superclasses") == bases)
     if kind in ("assignment", "if_statement"):
         return bool((_TYPE_ALIAS if kind == "assignment" else _RUN_BY_HAND).match(node.text()))
-    return bool(_ONLY_DECLARES.search(kind))
+    return kind in _ONLY_DECLARES
 
 
 def _name(function: SgNode) -> str:
@@ -138,15 +151,15 @@ def _assigned_name(node: SgNode, children: list[SgNode], found: Workings) -> str
 def _step(node: SgNode, children: list[SgNode]) -> tuple[str, ...]:
     """Return the decision, operation or call that a node is, or nothing."""
     kind = node.kind()
-    if _CALL.search(kind):
+    if kind in _CALL:
         return () if _head(node) in (TEXT, "cast()") else (_head(node),)
-    if _IS_NO_OPERATION.search(kind) or _STRING.search(kind) or _LITERAL.search(kind):
+    if kind in _IS_NO_OPERATION or kind in _STRING or kind in _LITERAL:
         return ()
     tokens = [child.kind() for child in children if not child.is_named()]
     signs = [token for token in tokens if _DECIDES.fullmatch(token) or _COMPUTES.fullmatch(token)]
-    if not signs and not _INDEX.search(kind):
+    if not signs and kind not in _INDEX:
         return ()
-    operands = [_head(child) for child in children if child.is_named() and not _BLOCK.search(child.kind())]
+    operands = [_head(child) for child in children if child.is_named() and child.kind() not in _BLOCK]
     is_pointer = signs in (["*"], ["&"]) and len(operands) == 1
     is_message = signs in (["+"], ["+="], ["%"]) and TEXT in operands
     return () if is_pointer or is_message else (" ".join(signs) or "[]", *operands)
@@ -155,8 +168,8 @@ def _step(node: SgNode, children: list[SgNode]) -> tuple[str, ...]:
 def _value(node: SgNode) -> str:
     """Return the literal, the name or the member that a node is, or nothing."""
     kind = node.kind()
-    is_value = node.is_leaf() or _STRING.search(kind) or _LITERAL.search(kind) or _MEMBER.search(kind)
-    return _head(node) if is_value or _CALL.search(kind) else ""
+    is_value = node.is_leaf() or kind in _STRING or kind in _LITERAL or kind in _MEMBER
+    return _head(node) if is_value or kind in _CALL else ""
 
 
 def _inside(
@@ -164,39 +177,39 @@ def _inside(
 ) -> list[tuple[SgNode, tuple[str, ...]]]:
     """Return the children that are still to be read, each with the place that its value goes to."""
     kind, named = node.kind(), [child for child in children if child.is_named()]
-    if _STRING.search(kind) or _LITERAL.search(kind):
+    if kind in _STRING or kind in _LITERAL:
         return [(child, ()) for child in named if re.search("interpolation|substitution", child.kind())]
     if target:
         return [(named[-1], (target,))]
-    if _LIST.search(kind):
+    if kind in _LIST:
         start = PARAMETER if "parameter" in kind else "".join(place[:1])
         return [(child, (start, str(position))) for position, child in enumerate(named)]
-    if _CALL.search(kind):
-        return [(child, (_head(node),) if _LIST.search(child.kind()) else ()) for child in named]
-    if _MEMBER.search(kind):
+    if kind in _CALL:
+        return [(child, (_head(node),) if child.kind() in _LIST else ()) for child in named]
+    if kind in _MEMBER:
         return [(child, (_head(node), ".")) for child in named[:1]]
     if re.search("return|yield", kind):
         return [(child, ("return",)) for child in named]
-    return [(child, () if _BLOCK.search(kind) or _FUNCTION.search(kind) else place) for child in named]
+    return [(child, () if kind in _BLOCK or kind in _FUNCTION else place) for child in named]
 
 
 def _head(node: SgNode) -> str:
     """Return the one word that stands for an expression: its literal, its last name, or its operator."""
-    while _WRAPPER.search(node.kind()) and (inner := [child for child in node.children() if child.is_named()]):
+    while node.kind() in _WRAPPER and (inner := [child for child in node.children() if child.is_named()]):
         node = node.field("value") or inner[0]
     kind = node.kind()
-    if _STRING.search(kind):
+    if kind in _STRING:
         return _string(node.text())
-    if node.is_leaf() or _LITERAL.search(kind) or kind == "variable_name":
+    if node.is_leaf() or kind in _LITERAL or kind == "variable_name":
         return node.text()
     named = [child for child in node.children() if child.is_named()]
-    if _CALL.search(kind) and named:
+    if kind in _CALL and named:
         callee = next(filter(None, map(node.field, ("name", "method", "function", "constructor", "type"))), named[0])
         name = re.findall(r"\w+", callee.text()[-200:].partition("<")[0])[-1:]
         return TEXT if name in (["format"], ["_"], ["Sprintf"]) else "".join(name) + "()"
-    if _MEMBER.search(kind) and named:
+    if kind in _MEMBER and named:
         return "." + named[-1].text().lstrip(".")
-    if any(_STRING.search(child.kind()) and _string(child.text()) == TEXT for child in named):
+    if any(child.kind() in _STRING and _string(child.text()) == TEXT for child in named):
         return TEXT
     return " ".join(child.kind() for child in node.children() if _COMPUTES.fullmatch(child.kind())) or kind
 
