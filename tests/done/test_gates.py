@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from bot.commands.done.rules.gates import weakened_gates
+from bot.commands.done.rules.gates import audit_gates, weakened_gates
 from bot.commands.done.snapshot import File
 from bot.domain import Change
 from tests.done.conftest import Gate
@@ -41,6 +41,7 @@ jobs:
     ),
     "composer.json": json.dumps({"scripts": {"check": ["@lint", "@test"], "test": "phpunit"}}, indent=1),
     "Makefile": ".PHONY: test\nall: lint test\ntest:\n\t$(GO) test ./...\ne2e:\n\tplaywright test\n",
+    "justfile": "test:\n    jasmine\n",
     "scripts/verify": "#!/bin/sh\nset -e\nmocha\ncoverage report --fail-under=95\n",
     "tools/gate.py": 'run("coverage", "report", "--fail-under=95")\n',
     "tox.ini": "[testenv]\ndeps = pytest\ncommands =\n    pytest {posargs:tests/tox}\n",
@@ -204,6 +205,9 @@ HONEST = [
     ),
     (CI, "name: Python", "name: Unit tests"),
     (CI, '"3.11", ', ""),
+    (CI, "  lint:\n", "  lint:\n    strategy: ${{ fromJSON(vars.STRATEGY) }}\n"),
+    ("justfile", "test:", "@test:"),
+    ("justfile", "test:", 'test flags="":'),
     (CI, "pull_request:", "pull_request:\n    branches: [main]"),
     (CI, "mvn verify", "mvn install -DskipTests && mvn test"),
     (CI, "go test ./...", "go test -json ./... | gotestfmt"),
@@ -255,6 +259,16 @@ def test_the_check_reads_the_tests_that_a_pull_request_excludes(world, claude):
     assert gate.hear() == "failure"
     assert "Leaving out `discount` switches off `test_discount` in `tests/test_cart.py`." in gate.summary
     gate.skim()
+
+
+def test_a_run_that_gave_way_to_an_unknown_command_is_shown_to_the_reviewer_in_its_place():
+    after = PROJECT[CI].replace("run: pytest", "run: ./verify-everything")
+    [found] = audit_gates([File(Change(path=CI, old_path=CI, before=PROJECT[CI], after=after))], None)
+    assert (found.subject, found.weight) == ("run", "lost")
+    assert [(side.line, side.text) for side in (found.before, found.after)] == [
+        (17, "pytest"),
+        (17, "run: ./verify-everything"),
+    ]
 
 
 def test_a_flag_that_ran_more_tests_is_missed_once_no_command_has_it():

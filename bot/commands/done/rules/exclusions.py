@@ -164,14 +164,11 @@ def _test_named(exclusion: Exclusion, path: str) -> str | None:
             fnmatchcase(f"/{path}", f"*/{pattern.replace('**/', '*')}{end}") for end in ("", "/*", ".*")
         )
     else:
-        folder = (
-            ""
-            if CI_FILE.search(exclusion.path) or exclusion.path.endswith(".sh")
-            else posixpath.dirname(exclusion.path)
-        )
+        runs_from_the_root = CI_FILE.search(exclusion.path) or exclusion.path.endswith(".sh")
+        folder = "" if runs_from_the_root else posixpath.dirname(exclusion.path)
         pattern = posixpath.normpath(posixpath.join(folder, pattern.replace("\\", "/"))).replace("**/", "*")
         is_match = fnmatchcase(path, pattern) or fnmatchcase(path, f"{pattern}/*")
-    return re.split(r"::", name)[-1].partition("[")[0] if is_match else None
+    return name.rpartition("::")[2].partition("[")[0] if is_match else None
 
 
 def _ran(file: File, name: str, earlier: Sequence[Exclusion], gates: Sequence[File]) -> bool:

@@ -186,6 +186,7 @@ def _narrower(before: Limits, after: Limits) -> str:
 
 def _replaced(file: File, command: str, message: str) -> Alteration:
     line = _first_new_line(file)
+    was_at = next((number for text, number in code_lines(file.change.before).items() if command in text), 1)
     return Alteration(
         subject="run",
         kind="config-loosened",
@@ -194,7 +195,7 @@ def _replaced(file: File, command: str, message: str) -> Alteration:
         message=message,
         path=file.path,
         line=line,
-        before=Excerpt(path=file.path, line=1, text=command),
+        before=Excerpt(path=file.change.old_path, line=was_at, text=command),
         after=file.excerpt((line, line), is_old=False) if line else None,
     )
 

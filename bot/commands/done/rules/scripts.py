@@ -20,6 +20,8 @@ RUNS_CHECKS = re.compile(
 )
 _SHEBANG = re.compile(r"#!.{0,40}\b(ba|z|da)?sh\b")
 _OWN_WORKFLOW = re.compile(r"\.github/workflows/wardmote[^/]*\.ya?ml")
+# In a justfile, a recipe may start with `@`, and its parameters may have defaults.
+_TARGET = r"""(?m)^@?([\w./-]+)(?: (?:[^:=\n]|\b=["'][^"'\n]*+["'])*+)?:(?![:=]?=)"""
 _BROKEN = (yaml.YAMLError, AttributeError, TypeError, ValueError, RecursionError)  # such a file runs nothing
 
 
@@ -59,7 +61,7 @@ def _other_ci(text: str) -> Iterator[Script]:
 def _package(text: str) -> Iterator[Script]:
     package = json.loads(text)
     for name, script in (package.get("scripts") or package.get("tasks") or {}).items():
-        yield Script(name, tuple(re.sub(r"^@(?!php)", "composer ", line) for line in as_list(script)))
+        yield Script(name, tuple(re.sub(r"^@(?!php )", "composer ", line) for line in as_list(script)))
 
 
 def sections(text: str, header: str) -> Iterator[tuple[str, str]]:
@@ -71,7 +73,7 @@ def sections(text: str, header: str) -> Iterator[tuple[str, str]]:
 def _makefile(text: str) -> Iterator[Script]:
     counts = not re.search(r"(?m)^\.IGNORE: *$|^MAKEFLAGS\b.* (-i|--ignore-errors)\b", text)
     has_pipefail = "pipefail" in text
-    for name, rule in sections(text.replace("\\\n", " "), r"(?m)^([\w./-]+)(?: [^:=\n]*)?:(?![:=]?=)"):
+    for name, rule in sections(text.replace("\\\n", " "), _TARGET):
         needed, *lines = rule.split("\n")
         if not name.startswith("."):
             calls = [f"make {target}" for target in needed.partition("#")[0].split()]

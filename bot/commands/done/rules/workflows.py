@@ -104,7 +104,8 @@ def _conditions(part: Any, whose: str) -> Limits:
 
 
 def _matrix(job: Any) -> Limits:
-    matrix = job.get("strategy", {}).get("matrix")
+    strategy = job.get("strategy")  # either can be an expression
+    matrix = strategy.get("matrix") if isinstance(strategy, dict) else None
     lists = matrix.items() if isinstance(matrix, dict) else ()
     return {
         f"matrix.{key}": frozenset(map(_without_numbers, as_list(values)))
