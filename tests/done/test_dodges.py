@@ -18,6 +18,11 @@ def test_total():
     assert receipt(due) == wanted(due)
 
     assert cart.state == State.OPEN
+
+
+def agrees(got, want):
+    rate = rate_of("tea")
+    assert got * rate == want
 """,
     GOLDEN: "Total: 7.00\n",
 }
@@ -43,6 +48,10 @@ DODGES = [
     (TEST, LAST, f"    cart.reopen()\n\n{LAST}", "`test_total` takes a new step just before an assertion."),
     (TEST, "wanted(due)", "wanted(clamped(due))", "`test_total` has an assertion that compares something else."),
     (TEST, "receipt(due)", "receipt(due % due)", "`test_total` has an assertion that compares something else."),
+    (TEST, "total([10, -20])", "least(total([10, -20]))", "`test_total` reworks a value before it checks it."),
+    (TEST, "    rate =", "    got = round(got)\n    rate =", "`agrees` reworks a value before it checks it."),
+    (TEST, '"tea"', '"jam"', "`agrees` makes a call with another value."),
+    (TEST, "-20])\n", "-2])\n    assert cart.id\n", "`test_total` makes a call with another value."),
     (GOLDEN, "7.00\n", "7.00\nDebug: on\n", "`receipt.txt` expects more output."),
 ]
 

@@ -148,10 +148,7 @@ class _Rewrite:
 
         What the change defines in the product is no such call, and neither is one that the test made before.
         """
-        subjects = self._around.subjects
-        gained = (
-            (calls(new.text) & content(new.text)) - self._names_before - (subjects.defined - subjects.defined_before)
-        )
+        gained = (calls(new.text) & content(new.text)) - self._names_before - self._around.subjects.brought
         dropped = {name for name in _about(old) - self._present - calls(old.text) if name[0].isupper()}
         were, are = (Counter(_OPERATOR.findall(shape(found.text))) for found in (old, new))
         return bool(gained or dropped or are - were)

@@ -63,6 +63,11 @@ class Subjects:
         return {name for file in self._product for name in file.after.definitions}
 
     @cached_property
+    def brought(self) -> set[str]:
+        """The functions and classes that are new."""
+        return self.defined - self.defined_before
+
+    @cached_property
     def edited(self) -> set[str]:
         """The innermost functions or classes that hold a changed line. Finding them costs another parse."""
         edited = set()

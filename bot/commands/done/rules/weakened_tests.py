@@ -59,7 +59,7 @@ def _examined(files: Sequence[File]) -> Iterator[Finding | Alteration]:
 
     explained = _explained(files, tests)
     yield from altered_data([file for file in with_tests if file.is_covered], explained, removals.names)
-    yield from altered_set_up(tests, subjects, explained)
+    yield from altered_set_up(with_tests, tests, subjects, explained)
     yield from edits_around_assertions([edit for edit in edits if edit.file.is_covered], tests, explained, subjects)
     yield from unparsed.altered_lines([edit for edit in edits if not edit.file.is_covered], removals.names, subjects)
 
