@@ -3,6 +3,7 @@
 import pytest
 
 from bot.commands.done.rules import demands
+from tests.done.project import PY
 from tests.done.test_judge import CLOSES, answer, asks
 
 
@@ -22,6 +23,7 @@ from tests.done.test_judge import CLOSES, answer, asks
         ("The docs mention it. Refunds are rejected", []),
         ("`tax` rounds down, as the README explains", []),
         ("The behaviour of `total` is unchanged", []),
+        ("The docs say nothing of Python 2", []),
         ("The docs page loads in a second", []),
         ("Nothing calls `save` twice", []),
         ("Le README explique la taxe", []),
@@ -55,3 +57,12 @@ def test_a_lone_plain_criterion_takes_one_request_with_only_what_bears_on_it(gat
     assert gate.hear() == "success"
     [call] = gate.claude.calls
     assert ('"no-match"' in call.task, "<issue>" in call.shared, "<checks>" in call.shared) == (True, False, False)
+
+
+def test_a_plain_criterion_needs_evidence_for_each_of_its_clauses(gate):
+    asks(gate, "The README explains tax, and `total` is unchanged")
+    gate.claude.expect("Judgement", answer(absent=[{"kind": "unchanged", "path": PY, "name": "total"}]), times=2)
+    gate.open(body=CLOSES)
+    assert gate.hear() == "failure"
+    assert "this criterion needs a quote of a comment or a document" in gate.summary
+    gate.skim()

@@ -162,9 +162,11 @@ def test_a_judgement_is_made_again_when_the_issues_prose_changes_and_not_for_a_t
     gate.skim()
 
 
-def test_green_ci_does_not_meet_a_criterion_that_asks_for_docs_too(gate):
-    asks(gate, "The README explains tax, and the tests pass")
+@pytest.mark.parametrize(("docs", "second_calls"), [("The README explains tax", 0), ("Readers learn of tax", 1)])
+def test_green_ci_does_not_meet_a_criterion_that_asks_for_docs_too(gate, docs, second_calls):
+    asks(gate, f"{docs}, and the tests pass")
     gate.claude.expect("Judgement", answer(checks=["test"]), times=2)
+    gate.claude.expect("Demands", {"kinds": ["text", "checks"]}, times=second_calls)
     gate.open(body=CLOSES)
     assert gate.hear() == "failure"
     assert "only on the results of checks, and this criterion needs a quote of a comment" in gate.summary

@@ -209,13 +209,13 @@ class Reviewer:
         accounts: dict[int, Account] = {}
         faults = []
         for entry in entries:
-            account = Account(status=entry.account, reason=_brief(entry.reason))
+            account = Account(status=entry.account, reason=_shortened(entry.reason))
             found = quotes[claim] if (claim := _claim(entry)) else None
             if isinstance(found, str):
                 fault = f"does not count, because {found}"
                 faults.append((f"The quote for {', '.join(map(str, entry.numbers))}", fault))
                 said = f"The reviewer called it {entry.account}, but its quote of `{entry.path}` {fault}."
-                account = Account(status="cannot-tell", reason=_brief(said))
+                account = Account(status="cannot-tell", reason=_shortened(said))
             elif found:
                 account = account.but(quote=found)
             for number in entry.numbers:
@@ -228,7 +228,9 @@ class Reviewer:
             if isinstance(found := quotes[_claim_of_weakening(other)], str):
                 faults.append((f"The unlisted quote of {other.path}", f"does not count, because {found}"))
             else:
-                unlisted.append(Weakening(kind=_FINDING_KINDS[other.kind], reason=_brief(other.reason), quote=found))
+                unlisted.append(
+                    Weakening(kind=_FINDING_KINDS[other.kind], reason=_shortened(other.reason), quote=found)
+                )
         silent = Account(status="cannot-tell", reason="The reviewer gave no account of it.")
         by_key = {listed[number - 1].key: accounts.get(number, silent) for number in batch}
         return Review(accounts=by_key, unlisted=tuple(unlisted)), faults
@@ -279,6 +281,6 @@ def _precedence(account: Account) -> int:
     return 2 if account.status == "weakened" else int(account.quote is not None)
 
 
-def _brief(reason: str) -> str:
+def _shortened(reason: str) -> str:
     reason = " ".join(reason.split())
     return reason[:_REASON_CHARACTERS] + ("…" if len(reason) > _REASON_CHARACTERS else "")

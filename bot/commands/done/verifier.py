@@ -81,19 +81,30 @@ class Verifier:
             found.faults = found.faults or ["It gave no evidence."]
             return False
         try:
-            demands = plain_demands(criterion.text) or await self._demands_of(criterion)
+            needed = await self._lacking(kinds, criterion)
         except (ModelError, OverBudget) as error:
             found.faults.append(f"Whether its evidence suits the criterion could not be checked. {error}")
             found.is_unchecked = True
             return False
-        needed: list[EvidenceKind] = ["code"] if "code" in demands or not demands else demands
-        if "text" in needed and kinds == ["checks"]:  # green CI says nothing of the docs that it asks for too
-            needed = ["text"]
-        if set(needed) & set(kinds):
+        if not needed:
             return True
         has, lacks = (" and ".join(_KINDS[kind] for kind in group) for group in (kinds, needed))
         found.faults.append(f"It rests only on {has}, and this criterion needs {lacks}.")
         return False
+
+    async def _lacking(self, given: list[EvidenceKind], criterion: Criterion) -> list[EvidenceKind]:
+        """Return the kinds of evidence that the criterion still needs.
+
+        It needs each kind that its words plainly call for. One of an agent's is enough, as that may list alternatives.
+        """
+        if plain := plain_demands(criterion.text):
+            return [kind for kind in plain if kind not in given]
+        demands = await self._demands_of(criterion)
+        if "code" in demands or not demands:
+            return ["code"]
+        if "text" in demands and given == ["checks"]:  # green CI says nothing of the docs that it asks for too
+            return ["text"]
+        return [] if set(demands) & set(given) else demands
 
     async def _demands_of(self, criterion: Criterion) -> list[EvidenceKind]:
         """Ask an agent that sees the criterion alone, so that no text in the change can say what counts as evidence."""

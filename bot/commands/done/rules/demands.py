@@ -15,6 +15,7 @@ _NAME = "\0"  # what stands for a name in backticks, whose dots and words are no
 _TOOL_COMMAND = re.compile(rf"(?:cargo )?({_TOOLS})(?: [^&|;]*)?")
 _BETWEEN_CLAUSES = re.compile(r"[,;.:] (?:and )?| and ")
 _ANOTHER_CLAUSE = re.compile(r"\b(?:but|while|whereas|so|or|then|plus|also|as|which|once|after|before)\b|[(&—–]| - ")
+_NEGATION = re.compile(r"\b(?:no|not|never|nothing|nowhere|none|neither|only|without)\b")
 
 _MUST = r"(?:(?:must|should|now|still) )?"
 _DOCUMENT = r"(?:the |a |its )?(?:\0(?:'s)? )?(?:readme|changelog|docstrings?|docs|documentation)(?: (?:of|for) \0)?"
@@ -85,4 +86,6 @@ def _kind(clause: str) -> EvidenceKind | None:
         return "checks"
     if _UNCHANGED.fullmatch(clause) or _NOWHERE.fullmatch(clause):
         return "absence"
-    return "text" if _TEXT.fullmatch(clause) and not _ANOTHER_CLAUSE.search(clause) else None
+    if _ANOTHER_CLAUSE.search(clause) or _NEGATION.search(clause):  # what docs must not say is an absence
+        return None
+    return "text" if _TEXT.fullmatch(clause) else None
