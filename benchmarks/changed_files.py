@@ -13,6 +13,7 @@ from tests.costly import FILE_SHAPES, REWRITTEN_SHAPES, judged, rewritten
 _SIZES = (MAX_FILE_BYTES // 16, MAX_FILE_BYTES // 4)
 _MOST_GROWTH = 8  # four times the size takes four times as long, or sixteen times if the work is quadratic
 _NOISE_SECONDS = 0.1
+_GIVE_UP_SECONDS = 30  # well past what linear work takes on a slow machine
 
 
 def main() -> int:
@@ -22,7 +23,7 @@ def main() -> int:
     jobs = {name: (partial(judged, path), shape) for name, (path, shape) in FILE_SHAPES.items()}
     jobs |= {f"rewritten: {name}": (partial(rewritten, name), int) for name in REWRITTEN_SHAPES}
     for name, (work, shape) in jobs.items():
-        (short, _), (long, megabytes) = (cost(work, shape(size)) for size in _SIZES)
+        (short, _), (long, megabytes) = (cost(work, shape(size), _GIVE_UP_SECONDS) for size in _SIZES)
         is_linear = long < _MOST_GROWTH * short + _NOISE_SECONDS
         missed |= not is_linear
         growth = "linear" if is_linear else "**faster than the size**"

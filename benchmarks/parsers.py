@@ -25,17 +25,17 @@ def _peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
-def _measure(parse: Callable[[str], None], text: str, results: Connection) -> None:
-    signal.setitimer(signal.ITIMER_PROF, _GIVE_UP_SECONDS)
+def _measure(parse: Callable[[str], None], text: str, most_seconds: float, results: Connection) -> None:
+    signal.setitimer(signal.ITIMER_PROF, most_seconds)
     memory, started = _peak_megabytes(), time.process_time()
     parse(text)
     results.send((time.process_time() - started, _peak_megabytes() - memory))
 
 
-def cost(parse: Callable[[str], None], text: str) -> tuple[float, float]:
+def cost(parse: Callable[[str], None], text: str, most_seconds: float = _GIVE_UP_SECONDS) -> tuple[float, float]:
     """Return the CPU seconds and the megabytes that parsing takes. Both are infinite if it crashes or is given up."""
     receiver, sender = multiprocessing.Pipe(duplex=False)
-    process = multiprocessing.get_context("fork").Process(target=_measure, args=(parse, text, sender))
+    process = multiprocessing.get_context("fork").Process(target=_measure, args=(parse, text, most_seconds, sender))
     process.start()
     process.join()
     return receiver.recv() if receiver.poll() else (float("inf"), float("inf"))

@@ -176,8 +176,9 @@ FILE_SHAPES = {
         for unit in ("pytest ", "addopts", "jest ", "go test", "mvn ", "test ", "<exclude>", "failIfNo")
     },
     "narrow commands": ("Makefile", repeated("\tpytest {n} -k a\n")),
-    "unclosed tasks": ("Gruntfile.js", repeated("registerTask('test{n}', [task.run(\n")),
-    "unclosed series": ("gulpfile.js", repeated("exports.test{n} = series(\n")),
+    # As JavaScript, these two would time the parser on broken code, and not the reader of tasks.
+    "unclosed tasks": ("Gruntfile.coffee", repeated("registerTask('test{n}', [task.run(\n")),
+    "unclosed series": ("gulpfile.coffee", repeated("exports.test{n} = series(\n")),
     "unclosed prerequisites": ("Rakefile", repeated("task test{n}: [\n")),
     "unclosed dependencies": ("build.gradle", repeated("check.dependsOn(\n")),
     "unclosed environments": ("tox.ini", repeated("a{", head="envlist=")),
