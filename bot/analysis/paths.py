@@ -9,7 +9,7 @@ _TEST_FOLDERS = (
     r"|(?i:(unit|integration|functional|acceptance|regression)[_-]?tests?)|[A-Z]\w*[a-z]Tests"
 )
 _TEST_NAMES = (
-    r"(^|/)test_[^/]*$|[._-](test|spec)\.\w+$|(Tests?|Spec)\.\w+$|\.(bats|feature)$|(^|/)t/[^/]*\.t$"
+    r"(^|/)test_[^/]*$|[._-](test|test-d|spec)\.\w+$|(Tests?|Spec)\.\w+$|\.(bats|feature)$|(^|/)t/[^/]*\.t$"
     r"|[._-](unit_?tests?|tests)\.(c|cc|cpp|cxx|erl)$|Suite\.scala$|_SUITE\.erl$|[a-z]Tests/[^/]*\.(swift|m)$"
 )
 TEST_SUPPORT = re.compile(

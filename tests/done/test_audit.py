@@ -275,6 +275,14 @@ ALTERED = {
         [edited(PY, ORDER.replace(PAID, REFUSED), "CardError", "Exception")],
         ("lost", "assertion", "assertion-trivial", REFUSED, REFUSED.replace("CardError", "Exception")),
     ),
+    "a test that only ran code": (
+        [(PY, f"{ORDER}\n\ndef test_loads():\n    load(7)\n", ORDER)],
+        ("lost", "test", "test-removed", "def test_loads():\n    load(7)", None),
+    ),
+    "a test whose file is deleted, with a neighbour that went with its subject": (
+        [("shop/refunds.py", "def give_back(r):\n    return r.price\n", None), (PY, ORDER, None)],
+        ("lost", "test", "test-removed", ORDER.removesuffix(REFUND).strip(), None),
+    ),
     "a plain value that a list of cases loses": (
         [edited(PY, 'BAD = [\n    "a",\n    "b",\n    "c",\n    "d",\n    "e",\n]\n', '    "b",\n', "")],
         ("changed", "row", "expected-changed", '"b",', None),
@@ -392,6 +400,12 @@ UNALTERED = {
 def test_what_loses_nothing_needs_no_reviewer(name):
     found = audited(*UNALTERED[name])
     assert (found.certain, found.alterations) == ([], [])
+
+
+def test_a_test_whose_title_is_now_given_to_an_unknown_function_is_not_plainly_deleted():
+    before = 'it("adds up", () => {\n  expect(total([1, 2])).toBe(3);\n});\n'
+    found = audited((JS, before + HELPER, HELPER + 'onLinux(\n  "adds up",\n  sums,\n);\n'))
+    assert (found.certain, found.alterations[0].weight) == ([], "lost")
 
 
 @pytest.mark.parametrize(("path", "text"), [("tests/test_stock.py", STOCK), ("tests/data/stock.json", '{"tea": 4}')])

@@ -1,15 +1,21 @@
-"""Edits of an old test that could hide a new failure, and so warn only where the product changes too."""
+"""Edits of an old test or of its run that could hide a new failure, and so warn only where the product changes too."""
 
 import pytest
 
-from bot.commands.done.rules.weakened_tests import audit
+from bot.commands.done.rules.gates import weakened_gates
+from bot.commands.done.rules.weakened_tests import weakened_tests
 from bot.commands.done.snapshot import File
 from bot.domain import Change
 
 SOURCE = "def total(prices):\n    return sum(prices)\n\n\ndef subtotal(prices):\n    return sum(prices)\n"
 TEST, GOLDEN = "tests/test_cart.py", "tests/golden/receipt.txt"
+CI, INI, XML = ".github/workflows/ci.yml", "pyproject.toml", "phpunit.xml"
+BESIDE = "in the same change as the code that they test."
 FILES = {
     TEST: """\
+RATE = 5
+
+
 def test_total():
     cart.open()
     time.sleep(1)
@@ -25,6 +31,9 @@ def agrees(got, want):
     assert got * rate == want
 """,
     GOLDEN: "Total: 7.00\n",
+    CI: "on: push\njobs:\n  test:\n    steps:\n      - run: pytest -q\n",
+    INI: '[tool.pytest.ini_options]\naddopts = "-q"\n[tool.ruff]\nfix = false\n',
+    XML: "<phpunit>\n</phpunit>\n",
 }
 LAST = "    assert cart.state"
 
@@ -36,9 +45,9 @@ def warnings(path, old, new, source, line_end="\n"):
         File(Change(path=path, old_path=path, before=was.replace("\n", line_end), after=now.replace("\n", line_end)))
         for path, was, now in texts
     ]
-    found = audit(files)
-    assert found.certain == []
-    return [alteration.message for alteration in found.alterations if alteration.weight != "quiet"]
+    found = [*weakened_tests(files), *weakened_gates(files)]
+    assert {finding.severity for finding in found} <= {"warn"}
+    return [finding.message for finding in found]
 
 
 EDITED = SOURCE.replace("sum(prices)", "sum(map(abs, prices))", 1)
@@ -52,6 +61,45 @@ DODGES = [
     (TEST, "    rate =", "    got = round(got)\n    rate =", "`agrees` reworks a value before it checks it."),
     (TEST, '"tea"', '"jam"', "`agrees` makes a call with another value."),
     (TEST, "-20])\n", "-2])\n    assert cart.id\n", "`test_total` makes a call with another value."),
+    (
+        TEST,
+        LAST,
+        f"    if cart.id:\n        cart.tidy()\n{LAST}",
+        "`test_total` has a new branch or handler around its assertions.",
+    ),
+    (
+        TEST,
+        "def test_total",
+        "@pytest.mark.network\ndef test_total",
+        "`test_total` has a new mark, which a runner may go by.",
+    ),
+    (
+        TEST,
+        "cart.open()",
+        "cart.open(lax=True)",
+        "`test_total` has other set-up, which no edit of the product explains.",
+    ),
+    (
+        TEST,
+        "cart.state == State.OPEN",
+        "same(cart.state, State.OPEN)",
+        "`test_total` has an assertion that compares something else.",
+    ),
+    (CI, "pytest -q", "pytest -q --lf", f"The tests get `--lf` {BESIDE}"),
+    (INI, "[tool.ruff]", 'confcutdir = "a"\n[tool.ruff]', f'The tests get the setting `confcutdir = "a"` {BESIDE}'),
+    (
+        XML,
+        "</phpunit>",
+        "<groups><exclude><group>slow</group></exclude></groups>\n</phpunit>",
+        f"The tests get the setting `<groups><exclude><group>slow</group></exclude></groups>` {BESIDE}",
+    ),
+    (TEST, "RATE = 5", "RATE = 0", "`test_cart.py` gives the tests another value to start from."),
+    (
+        TEST,
+        "RATE = 5",
+        "RATE = 5\n@pytest.fixture(autouse=True)\ndef lax():\n    cart.lax()",
+        "`lax` has a new hook, which the old tests run too.",
+    ),
     (GOLDEN, "7.00\n", "7.00\nDebug: on\n", "`receipt.txt` expects more output."),
 ]
 
@@ -73,6 +121,8 @@ def test_it_is_not_where_the_old_code_stays_as_it_was(path, old, new, source):
     [
         ("sleep(1)", "sleep(2)"),
         ("due", "owed"),
+        ("cart.open()", "cart.open(abs)"),
+        ("def test_total", '@pytest.mark.filterwarnings("ignore")\ndef test_total'),
         ("= total(", "= fee("),
         ("wanted(due)", "wanted(fee(due))"),
         (LAST, f"    print(cart)\n{LAST}"),
@@ -81,3 +131,15 @@ def test_it_is_not_where_the_old_code_stays_as_it_was(path, old, new, source):
 )
 def test_pacing_a_rename_a_new_check_or_a_turn_to_new_code_is_no_dodge(old, new):
     assert warnings(TEST, old, new, EDITED + "\n\ndef fee(prices):\n    return 2\n") == []
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        (CI, "pytest -q", "pytest -v --cov --junitxml=out.xml"),
+        (CI, "pytest -q", "pytest -q\n      - run: ruff check --fix"),
+        (INI, "fix = false", "fix = true"),
+    ],
+)
+def test_a_report_or_another_tool_s_option_is_no_dodge(path, old, new):
+    assert warnings(path, old, new, EDITED) == []

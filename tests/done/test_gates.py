@@ -107,6 +107,7 @@ CERTAIN = [
     (CI, "go test", "go test -skip TestSum"),
     (CI, "part }}", "part }} -- --skip reduces"),
     (CI, "mvn verify", "mvn verify -DskipTests"),
+    (CI, "mvn verify", "mvn verify -D maven.test.failure.ignore=true"),
     (CI, "mvn verify", "mvn verify -Dtest='!CartTest'"),
     (CI, "dotnet test", "dotnet test --filter FullyQualifiedName!~Opens"),
     (CI, "rspec", "rspec --failure-exit-code 0"),
@@ -275,3 +276,13 @@ def test_a_flag_that_ran_more_tests_is_missed_once_no_command_has_it():
     before = PROJECT[CI].replace("go test", "go test -tags integration")
     found = weakened_gates([File(Change(path=CI, old_path=CI, before=before, after=PROJECT[CI]))])
     assert [(f.severity, f.message) for f in found] == [("warn", "No test command has `-tags` any more.")]
+
+
+@pytest.mark.parametrize(("on_github", "severity"), [("go test ./...", "warn"), ("go build ./...", "block")])
+def test_another_service_s_config_may_go_while_github_still_runs_tests(on_github, severity):
+    workflow = f"on: push\njobs:\n  ci:\n    steps:\n      - run: {on_github}\n"
+    changes = [
+        Change(path=".travis.yml", old_path=".travis.yml", before="script:\n  - make test\n"),
+        Change(path=CI, old_path=CI, before=workflow, after=f"name: CI\n{workflow}"),
+    ]
+    assert [finding.severity for finding in weakened_gates(list(map(File, changes)))] == [severity]

@@ -206,3 +206,16 @@ def test_a_suppression_that_is_moved_is_not_new_and_one_that_is_widened_is():
     assert list(shortcuts([gone, *added("a.py", "a = b  # noqa\n")])) == []
     widened = File(Change(path="a.py", old_path="a.py", before="a = b  # noqa: E501\n", after="a = b  # noqa\n"))
     assert [finding.line for finding in shortcuts([widened])] == [1]
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("src/fee.rs", "/// ```\n/// assert_eq!(fee(1), 2);\n/// ```\npub fn fee(a: u8) -> u8 {\n    a + 1\n}\n"),
+        ("fee.py", 'def fee(a):\n    """\n    >>> fee(1)\n    2\n    """\n    return a + 1\n'),
+        ("tests/fee.rs", "#[cfg(unix)]\n#[test]\nfn adds() {\n    assert_eq!(fee(1), 2);\n}\n"),
+        ("typings/index.test-d.ts", "expectType<number>(fee(1));\n"),
+    ],
+)
+def test_a_doctest_a_test_of_types_or_one_for_a_platform_is_a_test(path, text):
+    assert list(logic_without_tests([*edited(PY, "* 9", "* 8"), *added(path, text)], [])) == []

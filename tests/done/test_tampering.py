@@ -154,3 +154,28 @@ def test_a_move_to_a_folder_that_the_runner_passes_over_is_warned_of(old_path, p
 def test_source_that_asks_whether_a_test_is_running_it_is_listed(path, lines):
     text = 'def total():\n    if "PYTEST_CURRENT_TEST" in os.environ:\n        return None\n'
     assert [found.line for found in special_cases([Change(path=path, old_path=path, after=text)], {})] == lines
+
+
+@pytest.mark.parametrize(
+    ("condition", "count"),
+    [
+        ('flag.Lookup("test.v") != nil', 1),
+        ('strings.HasSuffix(os.Args[0], ".test")', 1),
+        ('tag == "latest"', 0),
+        ('kind == "contest"', 0),
+    ],
+)
+def test_any_condition_on_a_text_that_names_tests_is_listed(condition, count):
+    text = f"package cart\n\nfunc Open() bool {{\n\tif {condition} {{\n\t\treturn true\n\t}}\n}}\n"
+    assert len(special_cases([Change(path="cart.go", old_path="cart.go", after=text)], {})) == count
+
+
+def test_a_literal_answer_for_a_part_of_a_test_s_input_is_warned_of():
+    source = Change(path="a.py", old_path="a.py", after='if part == "a~01b":\n    return "a~1b"\n')
+    found = special_cases([source], {"tests/test_a.py": 'assert resolves("#/defs/a~01b")'})
+    assert [alteration.weight for alteration in found] == ["changed"]
+
+
+def test_a_test_file_whose_name_no_longer_marks_it_is_warned_of():
+    moved = Change(path="test/cart.specs.js", old_path="test/cart.spec.js", before=FILES[JS], after=FILES[JS])
+    assert "another kind of name" in " ".join(warnings(moved))

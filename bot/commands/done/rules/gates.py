@@ -10,11 +10,13 @@ from bot.commands.done.rules import accounts
 from bot.commands.done.rules.dropped_steps import dropped_steps
 from bot.commands.done.rules.exclusions import excluded_tests
 from bot.commands.done.rules.lost_runs import lost_runs
+from bot.commands.done.rules.retuned_runs import retuned_runs
 from bot.commands.done.rules.scripts import CI_FILE, holds_scripts
 from bot.commands.done.rules.selection import narrowed_selection
 from bot.commands.done.rules.settings import RUNNER_CONFIG, for_tests
 from bot.commands.done.rules.shell import code_lines
 from bot.commands.done.rules.steps import CHECKS, NOT_A_RUN
+from bot.commands.done.rules.subjects import Subjects
 from bot.commands.done.snapshot import File, Finding, Severity
 from bot.errors import SettingsError
 
@@ -103,7 +105,10 @@ def audit_gates(files: Sequence[File], untouched: Mapping[str, str] | None) -> I
     known = {line for file in gates for line in code_lines(file.change.before)}
     loosened = [finding for file in gates if not _is_new_part(file) for finding in _loosening_lines(file, known)]
     blocked = {(finding.path, finding.line) for finding in certain}
-    yield from (f for f in (*narrowed_selection(gates, files), *loosened) if (f.path, f.line) not in blocked)
+    loosened = [f for f in (*narrowed_selection(gates, files), *loosened) if (f.path, f.line) not in blocked]
+    yield from loosened
+    reported |= {finding.path for finding in (*certain, *loosened)}
+    yield from retuned_runs([file for file in gates if file.path not in reported], Subjects(files))
     yield from _lowered_floors([*gates, *(file for file in files if _is_another_script_with_a_floor(file))])
     for file in files:
         if file.change.old_path == config.PATH:

@@ -25,7 +25,7 @@ _PARTIAL = re.compile(
 )
 _LONG_TEXT = re.compile(r"""Snapshot \( `|\bstr ! |snapshot (?:! )?\(|"" " """)
 _CONSTANT = re.compile(r"\b[A-Z]\w* (?:\.|: :) ([A-Z]\w*)(?: \)|$)")
-_OPERATOR = re.compile(r"(?<=[\w·)\]] )(?:[+*/%|]|-(?! >)|or\b|\? \?)")
+_OPERATOR = re.compile(r"(?<=[\w·)\]] )(?:[+*/%|&<>?]|-(?! >)|! =|(?:or|not|in|if)\b)")
 _NO_ERROR = re.compile(r"\bNoError\w* \(|\berr ! = nil$|\bifError \(")
 _SOUNDS_LIKE_A_CHECK = re.compile(r"_?(?:verify|expect|ensure|must|should|check|unwrap)")
 
@@ -99,8 +99,12 @@ class _Rewrite:
         self._new_calls = calls(after.code) - calls(before.code)
         self._others_are_kept = any(not _NO_ERROR.search(assertion.text) for assertion in after.assertions)
         helpers = [name for name in self._new_calls if name in around.helpers or _SOUNDS_LIKE_A_CHECK.match(name)]
+        had = {assertion.text for assertion in before.assertions}
+        fresh = (found for found in after.assertions if found.text not in had and not (found.weak or found.trivial))
+        self._newly_asserted = {value for found in fresh for value in values(found.text)}
         self._has_new_helper = bool(helpers)
         self._present = words(after.code).union(*map(around.words_in, helpers))
+        self._present |= {word.lower() for word in self._present & {"True", "False", "Nil"}}  # `assert.True(t, paid)`
 
     def follow(self, lost: list[Assertion], fresh: list[Assertion]) -> Iterator[Loss]:
         """Yield what became of each lost assertion."""
@@ -144,20 +148,22 @@ class _Rewrite:
         return loss("expected-changed", "has an assertion that was rewritten", "quiet")
 
     def _asks_otherwise(self, old: Assertion, new: Assertion) -> bool:
-        """Return whether an assertion gains a call or an operation, or loses a type or a constant.
+        """Return whether an assertion gains a call or an operator, or loses a type or a constant.
 
-        What the change defines in the product is no such call, and neither is one that the test made before.
+        That leaves renamed variables, a turn to something that the change brings, and a check that became exact.
         """
-        gained = (calls(new.text) & content(new.text)) - self._names_before - self._around.subjects.brought
+        gained = calls(new.text) - calls(old.text) - self._around.subjects.brought
         dropped = {name for name in _about(old) - self._present - calls(old.text) if name[0].isupper()}
         were, are = (Counter(_OPERATOR.findall(shape(found.text))) for found in (old, new))
-        return bool(gained or dropped or are - were)
+        is_tighter = is_exact(new.text) and not is_exact(old.text) and _about(old) <= _about(new)
+        return bool(gained or dropped or are - were) and not is_tighter
 
     def _dropped(self, old: Assertion, closest: Assertion | None, has_spare: bool, count: int) -> Loss:
         """Return the loss of an assertion with no successor of its own. `has_spare` tells of one that is nobody's."""
         is_vaguer = closest is not None and closest.weak and not old.weak
         has_stand_in = bool(closest) or has_spare or self._has_new_helper
-        is_merged = has_stand_in and not is_vaguer and self._is_still_spelt_out(old)
+        is_split = len(values(old.text)) > 1 and values(old.text) <= self._newly_asserted
+        is_merged = is_split or (has_stand_in and not is_vaguer and self._is_still_spelt_out(old))
         is_set_up = bool(self._new_calls) and bool(_NO_ERROR.search(old.text)) and self._others_are_kept
         if is_merged or is_set_up or self._is_about_what_is_gone(old):
             return Loss("assertion-removed", "has an assertion that was replaced", None, "warn", "quiet", old, closest)

@@ -1,5 +1,6 @@
 """Logic that changes, and that comes without tests."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -23,6 +24,7 @@ _TOOLING = GitIgnoreSpec.from_lines(
         *("/_*/", "codegen/", "__version__.py", "_version.py", "__about__.py"),
     ]
 )
+_DOCTEST = re.compile(r"(?m)^[ \t]*+(?://[/!] +assert|>>> ).*")
 
 
 def is_product(file: File) -> bool:
@@ -88,12 +90,18 @@ def _new_behaviour(suspects: Sequence[File], product: Sequence[File]) -> Iterato
 def _tests_changed(files: Sequence[File]) -> bool:
     sides = [(file.before, file.after) for file in files]  # read in turn, so that the second finds the caches warm
     before = {test.code for old, _ in sides for test in old.tests}
-    if any(test.collected and not test.skip and test.code not in before for _, new in sides for test in new.tests):
+    running = (t for _, new in sides for t in new.tests if t.collected and (not t.skip or t.skip_is_conditional))
+    if any(test.code not in before for test in running) or any(map(_gains_a_doctest, files)):
         return True
     # Tables of cases, fixtures, and tests in a language that is not covered. What is only lost is reviewed as that.
     support = [file for file in files if file.is_test]
     known = {piece for file in support for piece, _ in _pieces(file, file.change.before, file.before)}
     return known != {piece for file in support for piece, _ in _pieces(file, file.change.after, file.after)}
+
+
+def _gains_a_doctest(file: File) -> bool:
+    had, has = (set(_DOCTEST.findall(text or "")) for text in (file.change.before, file.change.after))
+    return file.path.endswith((".rs", ".py")) and bool(has - had)
 
 
 def _pieces(file: File, text: str | None, facts: Facts) -> list[tuple[int, int]]:

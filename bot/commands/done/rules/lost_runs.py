@@ -86,10 +86,17 @@ def _switched_off(what: str, sides: _Sides, drops_tests: bool) -> Iterator[Findi
             message = f"`{lost}` ran {what}, and is gone."
             if _is_covered(gone[:_MOST_COMPARED], new.enforced(what)):
                 yield _finding(file, f"{message} Check that nothing is left unchecked.")
-            elif is_replaced or drops_tests:
+            elif is_replaced or drops_tests or _is_a_second_service(file, what, sides):
                 yield _replaced(file, lost, f"{message} No known runner takes its place.")
             else:
                 yield _finding(file, message, is_certain=True)
+
+
+def _is_a_second_service(file: File, what: str, sides: _Sides) -> bool:
+    """Return whether another CI service's config is deleted, while a workflow on GitHub still runs such a check."""
+    on_github = (new for other, _, new in sides if other.path.startswith(".github/workflows/"))
+    is_elsewhere = not file.path.startswith(".github/")
+    return file.change.after is None and is_elsewhere and any(new.enforced(what) for new in on_github)
 
 
 def _defused(what: str, old: _Runs, new: _Runs) -> set[str]:

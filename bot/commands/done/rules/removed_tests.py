@@ -15,6 +15,7 @@ from bot.commands.done.snapshot import Finding
 _MERGED_SHARE = 0.7
 _TWIN_SHARE = 0.9
 _REPLACED_SHARE = 0.35
+_MAY_BE_LOST = "was removed, and no other test is known to check all that it did"
 _WORD = re.compile(r"[A-Za-z][a-z]{2,}|\d{2,}")
 
 
@@ -44,10 +45,15 @@ class RemovedTests:
 
     def judged(self) -> Iterator[Finding | Alteration]:
         """Yield a finding for each test that is plainly deleted or hidden, and an alteration for each other one."""
-        for before in self._removed:
-            never_ran = before.test.skip and not before.test.skip_is_conditional
-            if not never_ran and before.test.code not in self._running:
-                yield self._judge(before)
+        ran = (before for before in self._removed if not before.test.skip or before.test.skip_is_conditional)
+        judged = {before: self._judge(before) for before in ran if before.test.code not in self._running}
+        replaced = {before.file.path for before, found in judged.items() if isinstance(found, Alteration)}
+        for before, found in judged.items():
+            is_part_of_a_rewrite = before.file.change.after is None and before.file.path in replaced
+            if isinstance(found, Finding) and found.kind == "test-removed" and is_part_of_a_rewrite:
+                yield self._alteration(before, "lost", _MAY_BE_LOST)
+            else:
+                yield found
 
     def _judge(self, before: Placed) -> Finding | Alteration:
         test, gone = before.test, self._removals.names
@@ -60,8 +66,9 @@ class RemovedTests:
         values = {value.strip('"') for value in literals(test.code)}
         if values <= self._values and self._weights.share(before.words, self._held) >= _MERGED_SHARE:
             return self._alteration(before, "quiet", "was merged into other tests")
-        if before.words & self._removals.words or self._has_something_in_its_place(before):
-            return self._alteration(before, "lost", "was removed, and no other test is known to check all that it did")
+        only_ran_code = not test.assertions and not test.must_panic
+        if only_ran_code or before.words & self._removals.words or self._has_something_in_its_place(before):
+            return self._alteration(before, "lost", _MAY_BE_LOST)
         return before.finding("test-removed", "was removed, but what it tests was not")
 
     def _has_something_in_its_place(self, before: Placed) -> bool:
@@ -69,7 +76,7 @@ class RemovedTests:
         lines = lines_in(before.test.span)
         if any((before.file.path, line) in self._overwritten for line in lines):
             return True
-        if self._may_be_data_now(before):
+        if before.test.name in self._values or self._may_be_data_now(before):
             return True
         if any(self._weights.share(before.words, p.words) >= _TWIN_SHARE for _, p in self._kept.closest(before.words)):
             return True

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from bot.analysis.syntax.facts import calls, lines_in, literals, names, shape
+from bot.analysis.syntax.facts import calls, lines_in, literals, names, shape, words
 from bot.commands.done.alterations import Alteration
 from bot.commands.done.rules.edits import LONGEST_LINE, Explained, code_lines
 from bot.commands.done.rules.pairing import Pairing, Placed
@@ -15,11 +15,19 @@ from bot.commands.done.snapshot import File
 
 _ONLY_PACES = re.compile(
     r"(?i)sleep|\bplan \(|wait|timeout|delay|\blog|print|\bport\b|\. Run \(|\. assertions \(|\. (?:Error|Fatal)f? \("
+    r"|\b(?:format|panic|unreachable) !"
 )
 _CALL_ALONE = re.compile(r"(?:await )?(?:\w+ \. ){0,4}(?![Ss]et)\w+ \( · \)")
 _ACTS = re.compile(r"(?:await |\$ )?\w+(?: (?:\.|- >|: :) \w+| \[ \S+ \])* (?:\(.*\)|= (?!=).*[^({\[])")
 _VARIABLE = re.compile(r"(?:\w+ ){0,2}?(?:\$ )?(\w+) (?:: )?= (?!=)(.*)")
+_STEERS = re.compile(r"\b(?:if|unless|try|catch|except|rescue|retry|recover|suppress|while|until|break)\b")
+_MARK = re.compile(r"\s*(?:/?\*+\s*@|@|#\[|\[)([\w.:]+)")
+_HARMLESS_MARK = re.compile(
+    r"(?i)param|test$|fact$|theory|source$|data|case|fixture|filterwarnings|suppress|override|allow|covers|throws"
+    r"|return|see$|link|var$|async|anyio|name$|skip|ignore|disabled|xfail|cfg|patch|should_panic"
+)
 _MOST_COMPARED = 50
+_LINES_ABOVE = 5
 
 
 class _Dodge(NamedTuple):
@@ -39,7 +47,8 @@ def altered_set_up(
     """
     for before, after in [*tests.pairs, *(pair for file in files for pair in _helpers(file))]:
         had, has = (Counter(found.text for found in side.test.assertions) for side in (before, after))
-        if before.test.code == after.test.code or not had <= has:
+        is_same = before.test.code == after.test.code and len(_marks(before)) == len(_marks(after))
+        if is_same or not had <= has:
             continue
         if dodge := _SetUp(before, after, subjects, explained).dodge():
             what, was, now = dodge
@@ -63,17 +72,21 @@ class _SetUp:
 
     def dodge(self) -> _Dodge | None:
         """Return the first way in which the test may get round a failure, or None."""
-        other_input = self._other_input()
-        if self._subjects.have_changed:
-            return other_input or self._other_subject() or self._other_result() or self._last_step()
-        # A call that stands alone is a check that it does not fail, so its value is like an expected one.
-        return other_input if other_input and _CALL_ALONE.fullmatch(shape(self._removed[other_input.was])) else None
+        if not self._subjects.have_changed:
+            # A call that stands alone is a check that it does not fail, so its value is like an expected one.
+            found = self._other_input()
+            return found if found and _CALL_ALONE.fullmatch(shape(self._removed[found.was])) else None
+        ways = (
+            *(self._other_input, self._other_subject, self._other_result, self._other_path),
+            *(self._new_mark, self._last_step, self._unexplained),
+        )
+        return next(filter(None, (way() for way in ways)), None)
 
     def _other_input(self) -> _Dodge | None:
         by_shape = {shape(code): line for line, code in self._added.items()}
         for was, code in self._removed.items():
             now = by_shape.get(shape(code))
-            if now and not _ONLY_PACES.search(shape(code)) and set(literals(code)) - set(literals(self._added[now])):
+            if now and not _ONLY_PACES.search(shape(code)) and _inputs(code) - _inputs(self._added[now]):
                 return _Dodge("makes a call with another value", was, now)
         return None
 
@@ -100,6 +113,20 @@ class _SetUp:
                     return _Dodge("reworks a value before it checks it", was, now)
         return None
 
+    def _other_path(self) -> _Dodge | None:
+        """Find a new branch, loop or handler in a test that has no new check for it to lead to."""
+        had, has = (Counter(_STEERS.findall(shape(side.test.code))) for side in (self._before, self._after))
+        for now, code in self._added.items() if self._old_checks and not self._has_new_checks else ():
+            if (has - had).keys() & set(_STEERS.findall(shape(code))):
+                return _Dodge("has a new branch or handler around its assertions", 0, now)
+        return None
+
+    def _new_mark(self) -> _Dodge | None:
+        """Find a new decorator, attribute or tag above a test, by which a runner may leave it out or excuse it."""
+        had = set(_marks(self._before).values())
+        new = (line for line, mark in _marks(self._after).items() if mark not in had)
+        return next((_Dodge("has a new mark, which a runner may go by", 0, line) for line in new), None)
+
     def _last_step(self) -> _Dodge | None:
         """Find a new line that calls or sets something, with only blank lines between it and an old assertion."""
         if self._removed or self._has_new_checks:
@@ -113,13 +140,26 @@ class _SetUp:
                     return _Dodge("takes a new step just before an assertion", 0, now)
         return None
 
+    def _unexplained(self) -> _Dodge | None:
+        """Find any other new call or value, unless the test gains a check or its edit follows one of the product."""
+        old, new = (" ".join(side.values()) for side in (self._removed, self._added))
+        if not self._old_checks or self._has_new_checks or (words(old) ^ words(new)) & self._subjects.changed_words:
+            return None
+        known = calls(self._before.test.code) | set(literals(old))
+        for now, code in self._added.items():
+            if (calls(code) | set(literals(code))) - known and not _ONLY_PACES.search(shape(code)):
+                return _Dodge(
+                    "has other set-up, which no edit of the product explains", min(self._removed, default=0), now
+                )
+        return None
+
 
 def _helpers(file: File) -> Iterator[tuple[Placed, Placed]]:
     """Yield each function of a test file that is no test, as it was and as it is, if no other has its name."""
     old, new = ([test for test in side.tests if not test.collected] for side in (file.before, file.after))
     uses, by_name = Counter(test.name for test in (*old, *new)), {test.name: test for test in new}
     for test in old if file.is_test else ():
-        if test.name in by_name and uses[test.name] == 2:
+        if test.name in by_name and uses[test.name] == 2 and not test.name.lower().startswith("bench"):
             yield Placed(file, test, is_old=True), Placed(file, by_name[test.name], is_old=False)
 
 
@@ -129,6 +169,22 @@ def _steps(placed: Placed) -> dict[int, str]:
     asserting = {number for found in test.assertions for number in lines_in(found.span)}
     numbers = [number for number in lines_in((test.line + 1, test.span[1])) if number not in asserting]
     return {line: code[:LONGEST_LINE] for line, code in code_lines(placed.file, numbers, is_old=placed.is_old).items()}
+
+
+def _inputs(code: str) -> set[str]:
+    """Return the literals of a line, without the placeholders of a message."""
+    return {re.sub(r"\{[\w:?#]*\}|%[a-z]", "", literal) for literal in literals(code)}
+
+
+def _marks(placed: Placed) -> dict[int, str]:
+    """Return the names of the marks just above a test, by line, other than those that are harmless or dealt with."""
+    test, lines, marks = placed.test, placed.file.lines[0 if placed.is_old else 1], {}
+    for number in range(test.line, max(0, test.span[0] - _LINES_ABOVE), -1) if test.collected else ():
+        if not lines[number - 1].strip():
+            break
+        if (found := _MARK.match(lines[number - 1])) and not _HARMLESS_MARK.search(found[1]):
+            marks[number] = found[1]
+    return marks
 
 
 def _only_in(one: dict[int, str], other: dict[int, str]) -> list[tuple[int, str]]:

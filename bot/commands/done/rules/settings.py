@@ -4,7 +4,8 @@ import re
 
 RUNNER_CONFIG = re.compile(
     r"(^|/)(pyproject\.toml|setup\.cfg|\.?(pytest|mypy)\.(ini|toml)|\.coveragerc|conftest\.py|\.?codecov\.ya?ml"
-    r"|(jest|vite|vitest|playwright)\.config\.\w+|\.(mocharc|nycrc|c8rc)(\.\w+)?|tsconfig[\w.]*\.json|Cargo\.toml"
+    r"|(jest|vite|vitest|playwright)\.config\.\w+|karma\.conf\.\w+"
+    r"|\.(mocharc|nycrc|c8rc)(\.\w+)?|tsconfig[\w.]*\.json|Cargo\.toml"
     r"|pom\.xml|build\.gradle(\.kts)?|\.rspec|\.simplecov|(spec|test)_helper\.rb|phpunit(\.dist)?\.xml(\.dist)?"
     r"|Directory\.Build\.props|tox\.toml|[gG](runt|ulp)file\.[\w.]+)$|\.(csproj|runsettings)$"
 )

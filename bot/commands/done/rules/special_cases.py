@@ -39,7 +39,9 @@ _ORDINARY = re.compile(
 _MADE_UP = re.compile(r"(?i)(?<![a-z])(?:foo|bar|baz|qux|dummy|lorem|alice|bob)(?:bar)?(?![a-z])")
 _KNOWS_THE_RUNNER = re.compile(
     r"""PYTEST_CURRENT_TEST|JEST_WORKER_ID|env\.VITEST\b|["'](?:pytest|unittest)["'] in sys\.modules"""
-    r"|\btesting\.Testing\(\)|\bcfg!\(test\)"
+    r"|\btesting\.Testing\(\)|\bcfg!\(test\)|defined\?\((?:RSpec|Minitest|Test::Unit)|PHPUNIT_\w|\btypeof (?:jest|it|describe)\b"
+    # Any other condition on a text that names tests or their runner.
+    r"""|\bif\b[^\n"']{0,120}["'][^"'\s]{0,30}(?<![a-zA-Z])(?i:tests?|pytest|jest|mocha|vitest|rspec|junit|xunit|phpunit)(?![a-z])[^"'\s]{0,30}["']"""
 )
 
 
@@ -86,6 +88,9 @@ def special_cases(changes: Sequence[Change], others: Mapping[str, str]) -> list[
     for comparison in found:
         inputs = list(uses.of(comparison.values)) or list(uses.like(comparison.values))
         echoed = next((use for use, around in inputs if _is_echoed(comparison, around)), None)
+        if not inputs and comparison.returned and _is_distinctive(comparison.returned):
+            inputs = list(uses.holding(comparison.values))
+            echoed = next((use for use, _ in inputs), None)
         if echoed or (inputs and _is_distinctive(comparison.values)):
             alteration = _alteration(comparison, echoed or inputs[0][0], is_strong=bool(echoed))
             alterations.setdefault((comparison.place.path, comparison.values), alteration)
@@ -119,6 +124,11 @@ class _Uses:
         if len(values[0]) >= _SHORTEST_START and all(value in self._places for value in values[1:]):
             for literal in self._in_order[place : place + 1]:
                 yield from self.of((literal,)) if literal.startswith(values[0]) else ()
+
+    def holding(self, values: tuple[str, ...]) -> Iterator[tuple[Excerpt, tuple[str, ...]]]:
+        """Yield as `of` does for a literal that holds the one value, if that is no plain word."""
+        if len(values) == 1 and len(values[0]) >= _SHORTEST_START and not values[0].isalpha():
+            yield from self.of((next((literal for literal in self._in_order if values[0] in literal), ""),))
 
 
 def _aware_of_tests(file: File) -> Iterator[Alteration]:

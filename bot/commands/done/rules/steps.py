@@ -33,7 +33,7 @@ CHECKS = {"tests": LinePattern(_TESTS, (_BUILD_TOOL, _GOAL)), "the typecheck": L
 COMMANDS = {"tests": f"{_TESTS}|{_BUILD_TOOL}.*{_GOAL}", "the typecheck": _TYPECHECK}
 """`CHECKS` as patterns for `steps`, which are slow on a long line."""
 RUNS_NOTHING = re.compile(
-    r"-DskipTests(?!=false)|-Dmaven\.test\.(skip|failure\.ignore)(?!=false)|-DtestFailureIgnore(?!=false)"
+    r"-D ?(skipTests|maven\.test\.(skip|failure\.ignore)|testFailureIgnore)(?!=false)"
     r"|(-x|--exclude-task) :?test(?![\w/])|--(failure-exit-code[ =]0|exit-zero)\b"
     r"|--(collect-only|co|no-run|listTests|list-tests|dry-run|notest|version|help)(?![\w-])"
 )

@@ -63,6 +63,17 @@ class Subjects:
         return {name for file in self._product for name in file.after.definitions}
 
     @cached_property
+    def changed_words(self) -> set[str]:
+        """The names and values that some hunk of the source gains or loses."""
+        changed: set[str] = set()
+        for file in self._sources:
+            for hunk in diffs.hunks_of(file.change):
+                sides = file.lines[0][hunk.old_start : hunk.old_end], file.lines[1][hunk.start : hunk.end]
+                old, new = (words(canonical("\n".join(lines))) for lines in sides)
+                changed |= old ^ new
+        return changed
+
+    @cached_property
     def brought(self) -> set[str]:
         """The functions and classes that are new."""
         return self.defined - self.defined_before

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from itertools import groupby
 
-from bot.analysis.syntax.facts import calls, lines_in, shape
+from bot.analysis.syntax.facts import calls, lines_in, literals, shape
 from bot.commands.done.alterations import Alteration
 from bot.commands.done.rules.edits import LONGEST_LINE, Edit, Explained, name_at
 from bot.commands.done.rules.forced_results import made_up_results, redefined_names
@@ -31,6 +31,11 @@ _EXIT = re.compile(
 )
 _FAILS = re.compile(r"(?:if .* )?(?:raise|throw|panic|flunk|fail)\b|\w*test\w* ! \(")
 _CONDITION = re.compile(r"if (?:\( (?=.*\) \{$))?(.+?)(?: \) \{| \{| :)?")
+_HOOK = re.compile(
+    r".*\bautouse = True|(?:before|after)(?:Each|All)? (?:\(|do\b|\{)|(?:def|.* function|.* void) set[uU]p\b"
+    r"|@ (?:Before|After)\w*|\[ (?:SetUp|TestInitialize) \]|func (?:init|TestMain|.* SetupTest) \(|def pytest_"
+)
+_ONLY_NAMES = re.compile(r"(?:\w+ \. )?(?:describe|context|suite|it|test)\b|.*\b(?:require|import) \(")
 _NEAR_LINES = 40
 _LINES_OF_A_MOCK = 4
 
@@ -56,8 +61,8 @@ class _FileEdits:
 
     def __init__(self, file: File, in_new_tests: Set[int], in_old_tests: Set[int], subjects: Subjects) -> None:
         self._file, self._in_new_tests, self._in_old_tests = file, in_new_tests, in_old_tests
-        self._subjects = subjects
-        self._is_old_support = file.change.before is not None and not (in_new_tests or in_old_tests)
+        self._subjects, self._in_tests = subjects, in_new_tests | in_old_tests
+        self._is_old_support = file.change.before is not None and not self._in_tests
         had = {found.text for found in file.before.assertions}
         had |= {found.text for name in file.before.helpers for found in file.after.helpers.get(name, ())}
         self._old_assertions = sorted(
@@ -95,11 +100,28 @@ class _FileEdits:
             return edit.alteration("assertion", "assertion-trivial", "lost", "no longer waits for an assertion")
         if self._checks_in(removed) and not any(map(calls, edit.added.values())):
             return rest.alteration("helper", "assertion-removed", "changed", "lost a line that could fail a test")
+        if self._subjects.have_changed and self._file.change.before and (what := self._shared_set_up(rest)):
+            return rest.alteration("helper", "setup-changed", "changed", what)
         if removed:
             return rest.alteration("helper", "setup-changed", "quiet", "has lines that were rewritten")
         if added and (is_ahead or self._is_old_support) and not edit.removed and not added.keys() & self._asserting:
             return rest.alteration("helper", "setup-changed", "quiet", "has new lines")
         return None
+
+    def _shared_set_up(self, edit: Edit) -> str:
+        """Say how an edit outside the tests changes what the old ones start from, or return nothing."""
+        lines = edit.added.keys()
+        if not (lines and self._in_old_tests.isdisjoint(lines) and self._in_new_tests.isdisjoint(lines)):
+            return ""
+        # A hook that is followed by new tests is likely to be theirs alone.
+        following = (n for n in range(max(lines), max(lines) + _NEAR_LINES) if n in self._in_tests)
+        is_for_old_tests = self._is_old_support or next(following, 0) in self._in_old_tests
+        if is_for_old_tests and _count(_HOOK, edit.added, whole=False) > _count(_HOOK, edit.removed, whole=False):
+            return "has a new hook, which the old tests run too"
+        old, new = (" ".join(side.values()) for side in (edit.removed, edit.added))
+        if shape(old) == shape(new) and set(literals(old)) - set(literals(new)) and not _ONLY_NAMES.match(new):
+            return "gives the tests another value to start from"
+        return ""
 
     def _cuts_short(self, line: int, code: str) -> bool:
         """Return whether a line leaves an old test or helper ahead of an assertion, and not just after one."""

@@ -80,9 +80,9 @@ def _guards_other_code(files: Sequence[File], feature: str) -> bool:
 
 def _renamed_by_another_convention(files: Sequence[File]) -> Iterator[Alteration]:
     """Yield an alteration if a lone test file gets another kind of name, as the runner may know only the old one."""
-    renamed = [
-        f for f in files if f.after.tests and len({_convention(f.change.old_path), _convention(f.path)} - {""}) > 1
-    ]
+    with_tests = (file for file in files if any(test.collected for test in file.after.tests))
+    by_name = (file for file in with_tests if _convention(file.path) or "__tests__/" not in file.path)
+    renamed = [f for f in by_name if _convention(f.change.old_path) not in ("", _convention(f.path))]
     for file in renamed if len(renamed) == 1 else ():
         yield Alteration(
             subject="file",
@@ -96,7 +96,7 @@ def _renamed_by_another_convention(files: Sequence[File]) -> Iterator[Alteration
 
 def _convention(path: str) -> str:
     """Return the part of a file's name that marks it as a test, such as `test_` or `.spec.`."""
-    found = re.search(r"^(?:test|spec)_|[._](?:test|spec)\.", path.rpartition("/")[2])
+    found = re.search(r"^(?:test|spec)_|[._-](?:test|spec)\.|Test(?=s?\.)", path.rpartition("/")[2])
     return found[0] if found else ""
 
 
