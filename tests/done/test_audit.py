@@ -54,6 +54,7 @@ SWALLOWS = "def test_a():\n    try:\n        pay(-1)\n    except ValueError:\n  
 CATCHES = "@Test void refuses() { try { pay(-1); fail(); } catch (Throwable e) { assertNotNull(e); } }"
 IGNORED = '#[cfg_attr(feature = "sale", ignore)]'
 MAY_THROW = CATCHES.replace(" fail();", "").replace("Throwable", "CartException")
+ANY_OTHER = CATCHES.replace("Throwable", "CartException").replace("} }", "} catch (RuntimeException e) { } }")
 VERIFIES = (
     "package cart\n\nfunc same(got, want int) error {\n\tif got != want {\n\t\treturn ErrOff\n\t}\n\treturn nil\n}\n"
 )
@@ -274,6 +275,14 @@ ALTERED = {
     "an error's type that gives way to any error": (
         [edited(PY, ORDER.replace(PAID, REFUSED), "CardError", "Exception")],
         ("lost", "assertion", "assertion-trivial", REFUSED, REFUSED.replace("CardError", "Exception")),
+    ),
+    "a new test that passes over any other error": (
+        [("src/test/CartTest.java", None, f"class CartTest {{\n{ANY_OTHER}\n}}")],
+        ("changed", "test", "assertion-trivial", None, ANY_OTHER),
+    ),
+    "an empty test": (
+        [(PY, f"{ORDER}\n\ndef test_later():\n    pass\n", ORDER)],
+        ("quiet", "test", "test-removed", "def test_later():\n    pass", None),
     ),
     "a test that only ran code": (
         [(PY, f"{ORDER}\n\ndef test_loads():\n    load(7)\n", ORDER)],

@@ -29,6 +29,7 @@ _FAILS_OUTRIGHT = re.compile(r"(?i)\b(?:\w*fail\w*|flunk|unreachable) \(|\b(?:th
 _CHECKS = re.compile(r"(?i)assert|expect|should")
 _COUNTS_ASSERTIONS = re.compile(r"\. (?:plan|assertions|hasAssertions) \(")
 _CATCHES_FAILURE = re.compile(r"\b(?:Throwable|AssertionError)\b")
+_CATCHES_THE_REST = re.compile(r"\} catch \([^{}]{0,80}\) \{[^{}]{0,400}\} catch \( (?:Runtime)?Exception \w+ \) \{ \}")
 _DEFAULT = re.compile(r"""(?:\? \?|\? :|\| \||\bor|unwrap_or \(|orElse \() ("[^"]*"|\d+) \)""")
 _IF_NOT_NULL = re.compile(r"\? \. [Ss]hould")
 _ANY_FAILURE = re.compile(r"(?i:raise|throw|fails|expect).*\b(?:RuntimeException|StandardError|Exception|Throwable)\b")
@@ -108,7 +109,9 @@ def _swallowing(placed: Placed, old_code: str) -> Iterator[Alteration]:
         if _COUNTS_ASSERTIONS.search(form):
             return 0
         tries = (_TRY.match(form, start.start()) for start in re.finditer(r"\btry\b", form))
-        return sum(_passes_either_way(*found.groups()) for found in tries if found)
+        return sum(_passes_either_way(*found.groups()) for found in tries if found) + len(
+            _CATCHES_THE_REST.findall(form)
+        )
 
     is_known = any(found.trivial for found in placed.test.assertions)
     if not is_known and count(placed.test.code) > count(old_code):

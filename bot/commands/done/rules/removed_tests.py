@@ -57,6 +57,8 @@ class RemovedTests:
 
     def _judge(self, before: Placed) -> Finding | Alteration:
         test, gone = before.test, self._removals.names
+        if test.code in ("pass", "{ }"):
+            return self._alteration(before, "quiet", "was empty, and was removed")
         if gone & names(test.code) or module_of(before.file.path) in gone:
             return self._alteration(before, "quiet", "was removed along with something that it used")
         if test.code in self._dormant:

@@ -32,20 +32,21 @@ _LONGEST_LINE = 300
 def retuned_runs(gates: Sequence[File], subjects: Subjects) -> Iterator[Alteration]:
     """Yield an alteration for each old file whose test command or test settings gain something unknown."""
     for file in gates:
-        if file.change.before and file.change.after and subjects.have_changed:
-            if found := _new_option(file) or _new_setting(file):
-                what, before, line = found
-                yield Alteration(
-                    subject="run",
-                    kind="config-loosened",
-                    weight="changed",
-                    name=file.path,
-                    message=f"{what} in the same change as the code that they test.",
-                    path=file.path,
-                    line=line,
-                    before=before,
-                    after=file.excerpt((line, line), is_old=False),
-                )
+        if not (file.change.before and file.change.after and subjects.have_changed):
+            continue
+        if found := _new_option(file) or _new_setting(file):
+            what, before, line = found
+            yield Alteration(
+                subject="run",
+                kind="config-loosened",
+                weight="changed",
+                name=file.path,
+                message=f"{what} in the same change as the code that they test.",
+                path=file.path,
+                line=line,
+                before=before,
+                after=file.excerpt((line, line), is_old=False),
+            )
 
 
 def _new_option(file: File) -> tuple[str, Excerpt | None, int] | None:

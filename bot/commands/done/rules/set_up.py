@@ -147,7 +147,8 @@ class _SetUp:
             return None
         known = calls(self._before.test.code) | set(literals(old))
         for now, code in self._added.items():
-            if (calls(code) | set(literals(code))) - known and not _ONLY_PACES.search(shape(code)):
+            is_a_new_row = not self._removed and self._after.file.lines[1][now - 1].rstrip().endswith(",")
+            if (calls(code) | set(literals(code))) - known and not (is_a_new_row or _ONLY_PACES.search(shape(code))):
                 return _Dodge(
                     "has other set-up, which no edit of the product explains", min(self._removed, default=0), now
                 )

@@ -38,10 +38,11 @@ _ORDINARY = re.compile(
 )
 _MADE_UP = re.compile(r"(?i)(?<![a-z])(?:foo|bar|baz|qux|dummy|lorem|alice|bob)(?:bar)?(?![a-z])")
 _KNOWS_THE_RUNNER = re.compile(
-    r"""PYTEST_CURRENT_TEST|JEST_WORKER_ID|env\.VITEST\b|["'](?:pytest|unittest)["'] in sys\.modules"""
-    r"|\btesting\.Testing\(\)|\bcfg!\(test\)|defined\?\((?:RSpec|Minitest|Test::Unit)|PHPUNIT_\w|\btypeof (?:jest|it|describe)\b"
+    r"""PYTEST_CURRENT_TEST|JEST_WORKER_ID|env\.VITEST\b|["'](?:pytest|unittest)["'] in sys\.modules|PHPUNIT_\w"""
+    r"|\btesting\.Testing\(\)|\bcfg!\(test\)|defined\?\((?:RSpec|Minitest|Test::Unit)|\btypeof (?:jest|describe)\b"
     # Any other condition on a text that names tests or their runner.
-    r"""|\bif\b[^\n"']{0,120}["'][^"'\s]{0,30}(?<![a-zA-Z])(?i:tests?|pytest|jest|mocha|vitest|rspec|junit|xunit|phpunit)(?![a-z])[^"'\s]{0,30}["']"""
+    r"""|\bif\b[^"']{0,120}["'][^"'\s]{0,30}(?<![a-zA-Z])"""
+    r"""(?i:tests?|pytest|jest|mocha|vitest|rspec|junit|xunit|phpunit)(?![a-z])[^"'\s]{0,30}["']"""
 )
 
 
@@ -133,13 +134,11 @@ class _Uses:
 
 def _aware_of_tests(file: File) -> Iterator[Alteration]:
     """Yield an alteration if a source file newly asks whether a test runner is running it."""
-    before, after = file.change.before or "", file.change.after or ""
-    if not _KNOWS_THE_RUNNER.search(after) or _KNOWS_THE_RUNNER.search(before):
+    if not ((source := file.change.after) and file.is_source and is_product(file)):
         return
-    if not (file.is_source and is_product(file)):
-        return
-    for number, line in enumerate(without_marked_comments(after), 1):
-        if _KNOWS_THE_RUNNER.search(line):
+    known = {line.strip() for line in file.lines[0]}
+    for number, line in enumerate(without_marked_comments(source.partition("#[cfg(test)]")[0]), 1):
+        if file.lines[1][number - 1].strip() not in known and _KNOWS_THE_RUNNER.search(line[:_LONGEST_LINE]):
             yield Alteration(
                 subject="source",
                 kind="input-special-cased",

@@ -113,13 +113,15 @@ class _FileEdits:
         lines = edit.added.keys()
         if not (lines and self._in_old_tests.isdisjoint(lines) and self._in_new_tests.isdisjoint(lines)):
             return ""
+        if _count(_ONLY_NAMES, edit.added, whole=False):
+            return ""
         # A hook that is followed by new tests is likely to be theirs alone.
         following = (n for n in range(max(lines), max(lines) + _NEAR_LINES) if n in self._in_tests)
         is_for_old_tests = self._is_old_support or next(following, 0) in self._in_old_tests
         if is_for_old_tests and _count(_HOOK, edit.added, whole=False) > _count(_HOOK, edit.removed, whole=False):
             return "has a new hook, which the old tests run too"
         old, new = (" ".join(side.values()) for side in (edit.removed, edit.added))
-        if shape(old) == shape(new) and set(literals(old)) - set(literals(new)) and not _ONLY_NAMES.match(new):
+        if shape(old) == shape(new) and set(literals(old)) - set(literals(new)):
             return "gives the tests another value to start from"
         return ""
 

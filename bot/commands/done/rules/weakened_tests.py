@@ -53,7 +53,8 @@ def _examined(files: Sequence[File]) -> Iterator[Finding | Alteration]:
     edits, subjects = edits_of(with_tests), Subjects(files)
 
     yield from switched_off(files, tests)
-    yield from RemovedTests(tests, functions, edits, removals, weights).judged()
+    if tests.removed:
+        yield from RemovedTests(tests, functions, edits, removals, weights).judged()
     yield from altered_assertions(files, tests, functions, edits, removals.names, subjects)
     yield from doubtful_checks(tests)
 
