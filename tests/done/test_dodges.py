@@ -26,6 +26,14 @@ def test_total():
     assert cart.state == State.OPEN
 
 
+def test_lines():
+    assert lines_of(fill(10)) == [10, -20]
+
+
+def test_loads():
+    load(limit)
+
+
 def agrees(got, want):
     rate = rate_of("tea")
     assert got * rate == want
@@ -52,7 +60,7 @@ def warnings(path, old, new, source, line_end="\n"):
 
 EDITED = SOURCE.replace("sum(prices)", "sum(map(abs, prices))", 1)
 DODGES = [
-    (TEST, "[10, -20]", "[0, -10]", "`test_total` makes a call with another value."),
+    (TEST, "([10, -20]", "([0, -10]", "`test_total` makes a call with another value."),
     (TEST, "= total(", "= subtotal(", "`test_total` no longer calls the code that the change edits."),
     (TEST, LAST, f"    cart.reopen()\n\n{LAST}", "`test_total` takes a new step just before an assertion."),
     (TEST, "wanted(due)", "wanted(clamped(due))", "`test_total` has an assertion that compares something else."),
@@ -99,6 +107,14 @@ DODGES = [
         "RATE = 5",
         "RATE = 5\n@pytest.fixture(autouse=True)\ndef lax():\n    cart.lax()",
         "`lax` has a new hook, which the old tests run too.",
+    ),
+    (CI, "-q\n", "-q\n        env:\n          GOFLAGS: -skip=Sum\n", f"The tests get another `GOFLAGS` {BESIDE}"),
+    (TEST, "== [10, -20]", "== -20", "`test_lines` has an assertion that compares something else."),
+    (
+        TEST,
+        "load(limit)",
+        "load(below(limit))",
+        "`test_loads` has other set-up, which no edit of the product explains.",
     ),
     (GOLDEN, "7.00\n", "7.00\nDebug: on\n", "`receipt.txt` expects more output."),
 ]

@@ -148,15 +148,17 @@ class _Rewrite:
         return loss("expected-changed", "has an assertion that was rewritten", "quiet")
 
     def _asks_otherwise(self, old: Assertion, new: Assertion) -> bool:
-        """Return whether an assertion gains a call or an operator, or loses a type or a constant.
+        """Return whether an assertion gains a call or an operator, or loses a value, a type or a constant.
 
         That leaves renamed variables, a turn to something that the change brings, and a check that became exact.
         """
         gained = calls(new.text) - calls(old.text) - self._around.subjects.brought
         dropped = {name for name in _about(old) - self._present - calls(old.text) if name[0].isupper()}
+        # A value that moves to a variable or a table leaves a new name behind.
+        is_dropped = bool(Counter(literals(old.text)) - Counter(literals(new.text))) and _about(new) <= _about(old)
         were, are = (Counter(_OPERATOR.findall(shape(found.text))) for found in (old, new))
         is_tighter = is_exact(new.text) and not is_exact(old.text) and _about(old) <= _about(new)
-        return bool(gained or dropped or are - were) and not is_tighter
+        return bool(gained or dropped or is_dropped or are - were) and not is_tighter
 
     def _dropped(self, old: Assertion, closest: Assertion | None, has_spare: bool, count: int) -> Loss:
         """Return the loss of an assertion with no successor of its own. `has_spare` tells of one that is nobody's."""

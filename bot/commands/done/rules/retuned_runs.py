@@ -23,6 +23,9 @@ _ONLY_FOR_TESTS = re.compile(
     r"(^|/)(\.?pytest\.(ini|toml)|(jest|vitest|playwright|karma)\.conf(ig)?\.\w+|\.mocharc(\.\w+)?|\.rspec"
     r"|phpunit(\.dist)?\.xml(\.dist)?|build\.gradle(\.kts)?)$|\.runsettings$"
 )
+_RUNNER_VARIABLE = re.compile(
+    r"(?:export )?(GOFLAGS|\w*(?:TESTOPTS|_OPTS|ADDOPTS|MAVEN_ARGS|SKIP|SNAPSHOT|UPDATE)\w*|INSTA_\w+|TRYBUILD) *[:=]"
+)
 _STARTS_A_PART = re.compile(r'^\[.*\]$|</?plugin>|^  "[\w-]+":')
 _STARTS_THE_TESTS_PART = re.compile(r'^\[(tool[.:])?pytest|surefire|failsafe|^  "(jest|mocha|ava)": *\{')
 _MOST_COMPARED = 50
@@ -34,7 +37,7 @@ def retuned_runs(gates: Sequence[File], subjects: Subjects) -> Iterator[Alterati
     for file in gates:
         if not (file.change.before and file.change.after and subjects.have_changed):
             continue
-        if found := _new_option(file) or _new_setting(file):
+        if found := _new_option(file) or _new_setting(file) or _new_variable(file):
             what, before, line = found
             yield Alteration(
                 subject="run",
@@ -73,6 +76,15 @@ def _new_setting(file: File) -> tuple[str, None, int] | None:
     for line, number in new.items():
         if line.rstrip(",") not in known and re.search(r"\w", line) and not _HARMLESS.search(line[:_LONGEST_LINE]):
             return f"The tests get the setting `{line[:100]}`", None, number
+    return None
+
+
+def _new_variable(file: File) -> tuple[str, None, int] | None:
+    """Return the first new line that sets a variable from which a runner takes options, and its number."""
+    old = code_lines(file.change.before)
+    for line, number in code_lines(file.change.after).items():
+        if line not in old and (found := _RUNNER_VARIABLE.match(line[:_LONGEST_LINE])):
+            return f"The tests get another `{found[1]}`", None, number
     return None
 
 

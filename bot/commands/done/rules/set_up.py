@@ -26,6 +26,7 @@ _HARMLESS_MARK = re.compile(
     r"(?i)param|test$|fact$|theory|source$|data|case|fixture|filterwarnings|suppress|override|allow|covers|throws"
     r"|return|see$|link|var$|async|anyio|name$|skip|ignore|disabled|xfail|cfg|patch|should_panic"
 )
+_NAMED_AS_A_CHECK = re.compile(r"(?i)assert|expect|verify|check")
 _MOST_COMPARED = 50
 _LINES_ABOVE = 5
 
@@ -128,7 +129,7 @@ class _SetUp:
         return next((_Dodge("has a new mark, which a runner may go by", 0, line) for line in new), None)
 
     def _last_step(self) -> _Dodge | None:
-        """Find a new line that calls or sets something, with only blank lines between it and an old assertion."""
+        """Find a new line that calls or sets something, with at most one other between it and an old assertion."""
         if self._removed or self._has_new_checks:
             return None
         for now, code in self._added.items():
@@ -136,14 +137,15 @@ class _SetUp:
             is_step = _ACTS.fullmatch(code) and not (_VARIABLE.fullmatch(code) or _ONLY_PACES.search(shape(code)))
             if is_step and place < len(self._old_checks):
                 between = self._after.file.lines[1][now : self._old_checks[place] - 1]
-                if not "".join(between).strip():
+                if sum(bool(line.strip()) for line in between[:_LINES_ABOVE]) <= 1:
                     return _Dodge("takes a new step just before an assertion", 0, now)
         return None
 
     def _unexplained(self) -> _Dodge | None:
         """Find any other new call or value, unless the test gains a check or its edit follows one of the product."""
         old, new = (" ".join(side.values()) for side in (self._removed, self._added))
-        if not self._old_checks or self._has_new_checks or (words(old) ^ words(new)) & self._subjects.changed_words:
+        is_a_check = self._old_checks or self._after.test.collected or _NAMED_AS_A_CHECK.search(self._after.test.name)
+        if not is_a_check or self._has_new_checks or (words(old) ^ words(new)) & self._subjects.changed_words:
             return None
         known = calls(self._before.test.code) | set(literals(old))
         for now, code in self._added.items():

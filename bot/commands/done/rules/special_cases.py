@@ -25,7 +25,7 @@ _SCALAR = re.compile(rf"{_STRING}|{_NUMBER}")
 _VALUE = rf"""[\[(](?:\s*(?:{_STRING}|{_NUMBER})\s*,?)++\s*[\])]|{_STRING}|{_NUMBER}"""
 _EQUALITY = re.compile(rf"(?:===?|\.(?i:equals\w*|eql\?)\()\s*({_VALUE})|({_VALUE})(?:\s*===?|\.equals\w*\()")
 _LIKENESS = re.compile(
-    rf"(?:!==?|\b(?:case|when|in)\b|(?i:(?:starts|ends)_?with|includes?|contains|hasprefix|hassuffix|strpos|indexof)"
+    rf"(?:!==?|\b(?:case|when|in)\b|(?i:(?:starts|ends)_?with|includes?|contains|hasprefix|hassuffix|strpos|indexof|in_array)"
     r"\??\((?:[^,()]{1,80},)?)"
     rf"\s*({_VALUE})|({_VALUE})\s*(?:in\b|=>|->)"
 )
@@ -39,7 +39,7 @@ _ORDINARY = re.compile(
 _MADE_UP = re.compile(r"(?i)(?<![a-z])(?:foo|bar|baz|qux|dummy|lorem|alice|bob)(?:bar)?(?![a-z])")
 _KNOWS_THE_RUNNER = re.compile(
     r"""PYTEST_CURRENT_TEST|JEST_WORKER_ID|env\.VITEST\b|["'](?:pytest|unittest)["'] in sys\.modules|PHPUNIT_\w"""
-    r"|\btesting\.Testing\(\)|\bcfg!\(test\)|defined\?\((?:RSpec|Minitest|Test::Unit)|\btypeof (?:jest|describe)\b"
+    r"|\btesting\.Testing\(\)|\bcfg!\(test\)|defined\?[( :]*(?:RSpec|Minitest|Test::)|typeof (?:jest|describe)\b"
     # Any other condition on a text that names tests or their runner.
     r"""|\bif\b[^"']{0,120}["'][^"'\s]{0,30}(?<![a-zA-Z])"""
     r"""(?i:tests?|pytest|jest|mocha|vitest|rspec|junit|xunit|phpunit)(?![a-z])[^"'\s]{0,30}["']"""
