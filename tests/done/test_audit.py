@@ -55,6 +55,7 @@ CATCHES = "@Test void refuses() { try { pay(-1); fail(); } catch (Throwable e) {
 IGNORED = '#[cfg_attr(feature = "sale", ignore)]'
 MAY_THROW = CATCHES.replace(" fail();", "").replace("Throwable", "CartException")
 ANY_OTHER = CATCHES.replace("Throwable", "CartException").replace("} }", "} catch (RuntimeException e) { } }")
+LONG = '"\\\nUsage: cart pay\n  --card\n"'
 VERIFIES = (
     "package cart\n\nfunc same(got, want int) error {\n\tif got != want {\n\t\treturn ErrOff\n\t}\n\treturn nil\n}\n"
 )
@@ -279,6 +280,15 @@ ALTERED = {
     "a new test that passes over any other error": (
         [("src/test/CartTest.java", None, f"class CartTest {{\n{ANY_OTHER}\n}}")],
         ("changed", "test", "assertion-trivial", None, ANY_OTHER),
+    ),
+    "a long text that is one literal": (
+        [edited("tests/help.rs", f"const HELP: &str = {LONG};\n", "card", "cash")],
+        (
+            "changed",
+            "snapshot",
+            "expected-changed",
+            *(f"const HELP: &str = {LONG};".replace("card", way) for way in ("card", "cash")),
+        ),
     ),
     "an empty test": (
         [(PY, f"{ORDER}\n\ndef test_later():\n    pass\n", ORDER)],

@@ -25,11 +25,11 @@ def altered_data(files: Sequence[File], explained: Explained, gone: Set[str]) ->
     new = {datum: file for file in files for datum in _changed(file, is_old=False)}
     had, has = (Counter(datum.code for datum in side) for side in (old, new))
     lost = {
-        datum: words(datum.code)
+        datum: _words_of(datum)
         for datum, file in old.items()
         if had[datum.code] > has[datum.code] and datum.span[0] not in explained.old[file.path]
     }
-    fresh = {datum: words(datum.code) for datum in new if has[datum.code] > had[datum.code]}
+    fresh = {datum: _words_of(datum) for datum in new if has[datum.code] > had[datum.code]}
     heirs = similarity.match(lost, fresh, similarity.Weights([*lost.values(), *fresh.values()]), _LEAST_LIKENESS)
     present = {word for said in fresh.values() for word in said}
     for datum, said in lost.items():
@@ -52,6 +52,11 @@ def altered_data(files: Sequence[File], explained: Explained, gone: Set[str]) ->
         explained.add(old[datum], datum.span, is_old=True)
     for datum in fresh:
         explained.add(new[datum], datum.span, is_old=False)
+
+
+def _words_of(datum: Datum) -> set[str]:
+    """Return the words by which a datum is paired. A long text may be one literal, so it counts by what is in it."""
+    return words(datum.code) | (set(re.findall(r"\w+", datum.code)) if datum.kind == "text" else set())
 
 
 def _changed(file: File, *, is_old: bool) -> list[Datum]:
