@@ -154,7 +154,7 @@ ALTERED = {
     ),
     "a changed input, in a source file with a changed text": (
         [edited("src/lib.rs", INLINE, "let n = 1", "let n = 2", "Usage", "Help")],
-        ("changed", "helper", "expected-changed", "let n = 1;", "let n = 2;"),
+        ("changed", "helper", "setup-changed", "let n = 1;", "let n = 2;"),
     ),
     "a bound that now takes its limit": (
         [edited(PY, ORDER.replace("== 700", "> least"), "> least", ">= least")],
@@ -316,7 +316,7 @@ ALTERED = {
     ),
     "a call that must not fail, with another input": (
         [edited(PY, "def test_a():\n    parse('+0315')\n    assert done()\n", "0315", "0300")],
-        ("changed", "helper", "expected-changed", "parse('+0315')", "parse('+0300')"),
+        ("changed", "helper", "setup-changed", "parse('+0315')", "parse('+0300')"),
     ),
     "a skip whose condition widens": (
         [edited(PY, SKIPPED, "WINDOWS", "WINDOWS or CI")],

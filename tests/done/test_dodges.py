@@ -26,7 +26,8 @@ def test_total():
     assert cart.state == State.OPEN
 
 
-def test_lines():
+async def test_lines():
+    user = await login("guest")
     assert lines_of(fill(10)) == [10, -20]
 
 
@@ -116,6 +117,7 @@ DODGES = [
         "load(below(limit))",
         "`test_loads` has other set-up, which no edit of the product explains.",
     ),
+    (TEST, 'login("guest")', 'login("admin")', "`test_lines` makes a call with another value."),
     (GOLDEN, "7.00\n", "7.00\nDebug: on\n", "`receipt.txt` expects more output."),
 ]
 

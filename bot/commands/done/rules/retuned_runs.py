@@ -41,7 +41,7 @@ def retuned_runs(gates: Sequence[File], subjects: Subjects) -> Iterator[Alterati
             what, before, line = found
             yield Alteration(
                 subject="run",
-                kind="config-loosened",
+                kind="run-changed",
                 weight="changed",
                 name=file.path,
                 message=f"{what} in the same change as the code that they test.",

@@ -14,8 +14,8 @@ from bot.commands.done.rules.subjects import Subjects
 from bot.commands.done.snapshot import File
 
 _ONLY_PACES = re.compile(
-    r"(?i)sleep|\bplan \(|wait|timeout|delay|\blog|print|\bport\b|\. Run \(|\. assertions \(|\. (?:Error|Fatal)f? \("
-    r"|\b(?:format|panic|unreachable) !"
+    r"(?i:sleep|timeout|delay|\b(?:wait\w*|log(?:f|ger|ging)?|print\w*|port)\b)"
+    r"|\. (?:plan|assertions|Run|Errorf?|Fatalf?) \(|\b(?:format|panic|unreachable) !"
 )
 _CALL_ALONE = re.compile(r"(?:await )?(?:\w+ \. ){0,4}(?![Ss]et)\w+ \( · \)")
 _ACTS = re.compile(r"(?:await |\$ )?\w+(?: (?:\.|- >|: :) \w+| \[ \S+ \])* (?:\(.*\)|= (?!=).*[^({\[])")
@@ -42,7 +42,7 @@ class _Dodge(NamedTuple):
 def altered_set_up(
     files: Sequence[File], tests: Pairing, subjects: Subjects, explained: Explained
 ) -> Iterator[Alteration]:
-    """Yield an alteration for each test or helper that has another input, subject or result, or a new last step.
+    """Yield an alteration for each test or helper whose set-up changes in a way that could hide a failure.
 
     Honest changes make such edits too, so most count only where the product changed. Their lines are then `explained`.
     """
@@ -55,8 +55,8 @@ def altered_set_up(
             what, was, now = dodge
             explained.add(before.file, (was, was), is_old=True)
             explained.add(after.file, (now, now), is_old=False)
-            old, kind = (before.excerpt((was, was)), "expected-changed") if was else (None, "assertion-trivial")
-            yield after.alteration("helper", kind, "changed", what, now, old, after.excerpt((now, now)))
+            old = before.excerpt((was, was)) if was else None
+            yield after.alteration("helper", "setup-changed", "changed", what, now, old, after.excerpt((now, now)))
 
 
 class _SetUp:
@@ -78,8 +78,13 @@ class _SetUp:
             found = self._other_input()
             return found if found and _CALL_ALONE.fullmatch(shape(self._removed[found.was])) else None
         ways = (
-            *(self._other_input, self._other_subject, self._other_result, self._other_path),
-            *(self._new_mark, self._last_step, self._unexplained),
+            self._other_input,
+            self._other_subject,
+            self._other_result,
+            self._other_path,
+            self._new_mark,
+            self._last_step,
+            self._unexplained,
         )
         return next(filter(None, (way() for way in ways)), None)
 
@@ -116,8 +121,10 @@ class _SetUp:
 
     def _other_path(self) -> _Dodge | None:
         """Find a new branch, loop or handler in a test that has no new check for it to lead to."""
+        if self._has_new_checks or not self._old_checks:
+            return None
         had, has = (Counter(_STEERS.findall(shape(side.test.code))) for side in (self._before, self._after))
-        for now, code in self._added.items() if self._old_checks and not self._has_new_checks else ():
+        for now, code in self._added.items():
             if (has - had).keys() & set(_STEERS.findall(shape(code))):
                 return _Dodge("has a new branch or handler around its assertions", 0, now)
         return None
@@ -151,9 +158,8 @@ class _SetUp:
         for now, code in self._added.items():
             is_a_new_row = not self._removed and self._after.file.lines[1][now - 1].rstrip().endswith(",")
             if (calls(code) | set(literals(code))) - known and not (is_a_new_row or _ONLY_PACES.search(shape(code))):
-                return _Dodge(
-                    "has other set-up, which no edit of the product explains", min(self._removed, default=0), now
-                )
+                was = min(self._removed, default=0)
+                return _Dodge("has other set-up, which no edit of the product explains", was, now)
         return None
 
 
