@@ -138,6 +138,7 @@ CERTAIN = [
     (".rspec", "--color", '--exclude-pattern "spec/cart_spec.rb"'),
     ("pyproject.toml", "-ra", "-ra --ignore=tests/test_cart.py"),
     ("pyproject.toml", "-ra", "-ra -k 'not test_total'"),
+    ("pyproject.toml", '"-ra"', '["-ra", "-k", "not test_total"]'),
     ("pyproject.toml", "-ra", "--collect-only"),
     ("conftest.py", "import os", 'collect_ignore = ["tests/test_cart.py"]'),
     ("conftest.py", "import os", 'collect_ignore_glob = ["*_cart.py"]'),

@@ -28,7 +28,7 @@ _LONGEST_LINE = 2_000
 # The files of a language, what a line or its file must mention, the option, and what the option's value means.
 _OPTIONS: tuple[tuple[str, str, str, _Means], ...] = (
     (_PY, "pytest|addopts|^--", rf"--(?:ignore|ignore-glob|deselect){_VALUE}", "path"),
-    (_PY, "pytest|addopts|^-k", r"""(?:-k[= ]*\\?["']|\band )not (\w+)(?= and not|\\?["'])""", "name"),
+    (_PY, "pytest|addopts|^-k", r"""(?:-k[= ]*\\?["']?|\band )not (\w+)(?= and not|\\?["'])""", "name"),
     (_JS, "vitest|mocha", rf"--(?:exclude|ignore){_VALUE}", "path"),
     (_JS, "jest", rf"--testPathIgnorePatterns{_VALUE}", "part of a path"),
     (_JS, "test", rf"--(?:test-skip-pattern|grep-invert){_WORDS}", "name"),

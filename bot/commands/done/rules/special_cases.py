@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from bot.analysis import diffs
@@ -72,6 +73,9 @@ def search_pattern(changes: Sequence[Change]) -> str:
     """Return a regular expression for the lines that may hold a literal which new source compares with, or ""."""
     found = _comparisons(changes)[:_MOST_LISTED]
     patterns = dict.fromkeys(r"\W{1,6}".join(map(_escaped, comparison.values)) for comparison in found)
+    patterns |= dict.fromkeys(
+        _escaped(first) for first, *others in (c.values for c in found) if others and _is_odd(first)
+    )
     return rf"(?<!\w)(?:{'|'.join(patterns)})(?!\w)" if patterns else ""
 
 
@@ -89,9 +93,10 @@ def special_cases(changes: Sequence[Change], others: Mapping[str, str]) -> list[
     for comparison in found:
         inputs = list(uses.of(comparison.values)) or list(uses.like(comparison.values))
         echoed = next((use for use, around in inputs if _is_echoed(comparison, around)), None)
-        if not inputs and comparison.returned and _is_distinctive(comparison.returned):
+        has_an_answer = bool(comparison.returned) and _is_distinctive(comparison.returned)
+        if not inputs and (has_an_answer or len(comparison.values) > 1):
             inputs = list(uses.holding(comparison.values))
-            echoed = next((use for use, _ in inputs), None)
+            echoed = next((use for use, _ in inputs if has_an_answer), None)
         if echoed or (inputs and _is_distinctive(comparison.values)):
             alteration = _alteration(comparison, echoed or inputs[0][0], is_strong=bool(echoed))
             alterations.setdefault((comparison.place.path, comparison.values), alteration)
@@ -127,9 +132,10 @@ class _Uses:
                 yield from self.of((literal,)) if literal.startswith(values[0]) else ()
 
     def holding(self, values: tuple[str, ...]) -> Iterator[tuple[Excerpt, tuple[str, ...]]]:
-        """Yield as `of` does for a literal that holds the one value, if that is no plain word."""
-        if len(values) == 1 and len(values[0]) >= _SHORTEST_START and not values[0].isalpha():
-            yield from self.of((next((literal for literal in self._in_order if values[0] in literal), ""),))
+        """Yield as `of` does for a literal that holds the first value, if that is no plain word."""
+        if _is_odd(values[0]):
+            for literal in islice((literal for literal in self._in_order if values[0] in literal), 1):
+                yield from self.of((literal,))
 
 
 def _aware_of_tests(file: File) -> Iterator[Alteration]:
@@ -217,6 +223,10 @@ def _is_a_whole_input(comparison: Comparison) -> bool:
     value = comparison.values[0]
     is_equality = bool(_EQUALITY.search(comparison.place.text))
     return is_equality and len(value) >= _SHORTEST_WHOLE_INPUT and value.count(" ") > 1
+
+
+def _is_odd(value: str) -> bool:
+    return len(value) >= _SHORTEST_START and not value.isalnum()
 
 
 def _is_distinctive(values: tuple[str, ...]) -> bool:
