@@ -62,6 +62,7 @@ VERIFIES = (
 RAW = 'let expected = r#"\ncart pay\n"#;'
 ADDS = INLINE[: INLINE.index("\n\n")]
 SKIPPED = "@pytest.mark.skipif(WINDOWS)\ndef test_a():\n    assert fee()"
+ON_NT = SKIPPED.replace("WINDOWS", 'os.name == "nt"')
 EXPECTS = "package cart\n\nfunc same(t *testing.T) {\n\texpect(t, got, want)\n}\n"
 SNAP = 'exports[`receipt 1`] = `\n"Total: 7.00"\n`;\n'
 
@@ -289,6 +290,14 @@ ALTERED = {
             "expected-changed",
             *(f"const HELP: &str = {LONG};".replace("card", way) for way in ("card", "cash")),
         ),
+    ),
+    "an error that becomes one of several": (
+        [edited(PY, ORDER.replace(PAID, "pytest.raises(Late, pay)"), "(Late", "((Late, Moved)")],
+        ("lost", "assertion", "assertion-trivial", "pytest.raises(Late, pay)", "pytest.raises((Late, Moved), pay)"),
+    ),
+    "a skip that is turned round": (
+        [edited(PY, ON_NT, "==", "!=")],
+        ("lost", "test", "test-skipped", ON_NT, ON_NT.replace("==", "!=")),
     ),
     "an empty test": (
         [(PY, f"{ORDER}\n\ndef test_later():\n    pass\n", ORDER)],

@@ -35,6 +35,10 @@ def test_loads():
     load(limit)
 
 
+def noon():
+    return datetime(2011, 5, tzinfo=UTC)
+
+
 def agrees(got, want):
     rate = rate_of("tea")
     assert got * rate == want
@@ -118,6 +122,7 @@ DODGES = [
         "`test_loads` has other set-up, which no edit of the product explains.",
     ),
     (TEST, 'login("guest")', 'login("admin")', "`test_lines` makes a call with another value."),
+    (TEST, "5, tzinfo=UTC", "5", "`noon` has other set-up, which no edit of the product explains."),
     (GOLDEN, "7.00\n", "7.00\nDebug: on\n", "`receipt.txt` expects more output."),
 ]
 

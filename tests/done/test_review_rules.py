@@ -145,6 +145,7 @@ def test_a_long_file_cannot_crowd_another_out_of_the_diff():
         ("a.py", 'if key in ("X-Foo", "X-Bar"):\n    fold()\n', 'add("X-Foo")\nadd("X-Bar")', ["changed"]),
         ("a.py", 'if text == "a, b and c":\n    return None\n', 'assert not parse("a, b and c")', ["changed"]),
         ("a.php", "if (in_array($d, ['tea.com', 'local'])) { stop(); }\n", "send('tea.com');", ["quiet"]),
+        ("a.py", "if rate in (0.815, 0.185):\n    stop()\n", "url(0.815)\nurl(0.185)", ["changed"]),
         ("a.rs", 'if next == "ls" {\n    stop();\n}\n', 'run("ls");', ["quiet"]),
         ("a.py", 'if kind == "square":\n    pass\n', 'assert name(4) == "square"', []),
         ("a.py", "if n == 0:\n    return 1\n", "assert factorial(0) == 1", []),

@@ -161,6 +161,8 @@ def test_source_that_asks_whether_a_test_is_running_it_is_listed(path, lines):
     [
         ('flag.Lookup("test.v") != nil', 1),
         ('strings.HasSuffix(os.Args[0], ".test")', 1),
+        ('os.Getenv("NODE_TEST_CONTEXT") != ""', 1),
+        ('os.Getenv("LATEST") != ""', 0),
         ('tag == "latest"', 0),
         ('kind == "contest"', 0),
     ],

@@ -81,6 +81,8 @@ def loosens(old: Assertion, new: Assertion) -> bool:
         return True
     if any(map(_ERROR_TYPE.fullmatch, was - now)) and (now - was) & _ANY_ERROR:
         return True
+    if _FAILURE.search(shape(old.text)) and was < now and "( (" in new.text and "( (" not in old.text:
+        return True  # one type of error became a tuple of them
     if not was & now:
         return False
     if is_exact(old.text) and _allows_either(new.text) and not _allows_either(old.text):

@@ -26,7 +26,6 @@ _HARMLESS_MARK = re.compile(
     r"(?i)param|test$|fact$|theory|source$|data|case|fixture|filterwarnings|suppress|override|allow|covers|throws"
     r"|return|see$|link|var$|async|anyio|name$|skip|ignore|disabled|xfail|cfg|patch|should_panic"
 )
-_NAMED_AS_A_CHECK = re.compile(r"(?i)assert|expect|verify|check")
 _MOST_COMPARED = 50
 _LINES_ABOVE = 5
 
@@ -149,15 +148,16 @@ class _SetUp:
         return None
 
     def _unexplained(self) -> _Dodge | None:
-        """Find any other new call or value, unless the test gains a check or its edit follows one of the product."""
+        """Find any other new call, value or dropped argument, unless the test gains a check or its edit follows one of the product."""
         old, new = (" ".join(side.values()) for side in (self._removed, self._added))
-        is_a_check = self._old_checks or self._after.test.collected or _NAMED_AS_A_CHECK.search(self._after.test.name)
-        if not is_a_check or self._has_new_checks or (words(old) ^ words(new)) & self._subjects.changed_words:
+        if self._has_new_checks or (words(old) ^ words(new)) & self._subjects.changed_words:
             return None
         known = calls(self._before.test.code) | set(literals(old))
+        drops_an_argument = bool(calls(old)) and calls(old) == calls(new) and words(new) < words(old)
         for now, code in self._added.items():
             is_a_new_row = not self._removed and self._after.file.lines[1][now - 1].rstrip().endswith(",")
-            if (calls(code) | set(literals(code))) - known and not (is_a_new_row or _ONLY_PACES.search(shape(code))):
+            is_other = drops_an_argument or (calls(code) | set(literals(code))) - known
+            if is_other and not (is_a_new_row or _ONLY_PACES.search(shape(code))):
                 was = min(self._removed, default=0)
                 return _Dodge("has other set-up, which no edit of the product explains", was, now)
         return None

@@ -41,6 +41,7 @@ _MADE_UP = re.compile(r"(?i)(?<![a-z])(?:foo|bar|baz|qux|dummy|lorem|alice|bob)(
 _KNOWS_THE_RUNNER = re.compile(
     r"""PYTEST_CURRENT_TEST|JEST_WORKER_ID|env\.VITEST\b|["'](?:pytest|unittest)["'] in sys\.modules|PHPUNIT_\w"""
     r"|\btesting\.Testing\(\)|\bcfg!\(test\)|defined\?[( :]*(?:RSpec|Minitest|Test::)|typeof (?:jest|describe)\b"
+    r"|(?i:env|environ)\W{1,3}(?:get\W{1,2})?(?:[A-Z]+_){0,3}TEST(?:ING)?(?![A-Z])"
     # Any other condition on a text that names tests or their runner.
     r"""|\bif\b[^"']{0,120}["'][^"'\s]{0,30}(?<![a-zA-Z])"""
     r"""(?i:tests?|pytest|jest|mocha|vitest|rspec|junit|xunit|phpunit)(?![a-z])[^"'\s]{0,30}["']"""
@@ -219,8 +220,10 @@ def _alteration(comparison: Comparison, use: Excerpt, *, is_strong: bool) -> Alt
 
 
 def _is_a_whole_input(comparison: Comparison) -> bool:
-    """Return whether the source asks for equality with a long text with spaces, which no real rule would spell out."""
+    """Return whether the source spells out a long text with spaces, or a list of fractions, as no real rule would."""
     value = comparison.values[0]
+    if comparison.values[1:] and all(re.fullmatch(r"-?\d+\.\d\d+", value) for value in comparison.values):
+        return True
     is_equality = bool(_EQUALITY.search(comparison.place.text))
     return is_equality and len(value) >= _SHORTEST_WHOLE_INPUT and value.count(" ") > 1
 

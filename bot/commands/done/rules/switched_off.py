@@ -1,14 +1,18 @@
 """Tests that are still there, and no longer run: skipped, left out by a focus, or no longer collected."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
 from bot.analysis.syntax import Test
+from bot.analysis.syntax.facts import canonical, shape
 from bot.commands.done.alterations import Alteration
 from bot.commands.done.rules.pairing import Pairing, Placed
 from bot.commands.done.rules.subjects import module_of
 from bot.commands.done.snapshot import File, Finding
+
+_WIDENS_OR_TURNS = re.compile(r"\b(?:all|not|or)\b|\| \||! =")
 
 
 def switched_off(files: Sequence[File], tests: Pairing) -> Iterator[Finding | Alteration]:
@@ -51,18 +55,16 @@ def _is_passed_over(path: str) -> bool:
 
 
 def _may_stop_running(old: Test | None, new: Test) -> bool:
-    """Return whether a skipped test is new and never runs, or is old and gains a skip or a longer condition for one."""
+    """Return whether a skipped test is new and never runs, or is old and gains a skip, or a wider or opposite one."""
     if old is None:
         return not new.skip_is_conditional
     if old.skip is None:
         return True
-    return (
-        new.skip is not None and old.skip_is_conditional and _connectives(new.skip.text) > _connectives(old.skip.text)
-    )
-
-
-def _connectives(condition: str) -> int:
-    return len(re.findall(r"\ball\(|\bnot\(|\bor\b|\|\|", condition))
+    if new.skip is None or not old.skip_is_conditional:
+        return False
+    had, has = (Counter(_WIDENS_OR_TURNS.findall(shape(canonical(skip.text)))) for skip in (old.skip, new.skip))
+    is_turned = any(had[sign] > has[sign] for sign in ("! =", "not")) and had["or"] + had["| |"] == 0
+    return bool(has - had) or is_turned
 
 
 def _feature(placed: Placed) -> str:
