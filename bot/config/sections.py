@@ -78,6 +78,10 @@ class Verify(Section):
     setup: str | None = Field(default=None, description="The command that installs dependencies in the sandbox.")
     typecheck: str | None = Field(default=None, description="The command that checks types.")
     test: str | None = Field(default=None, description="The command that runs the tests.")
+    lint: str | None = Field(default=None, description="The linter that `/ship` must pass before it proposes.")
+    format: str | None = Field(
+        default=None, description="The formatter, or its check, that `/ship` runs before it proposes."
+    )
     junit: str | None = Field(default=None, description="Where that writes JUnit XML, as in `.gitignore`.")
     minutes: float = Field(default=10, gt=0, description="How long one command may take in the sandbox.")
 

@@ -13,6 +13,7 @@ from bot.text.arguments import Only
 from bot.text.markers import IssueMarker
 
 if TYPE_CHECKING:
+    from bot.commands.ship.criteria import Judge
     from bot.config import Done
 
 Inspect = Callable[[Sequence[Change], "Done"], Inspection]
@@ -79,18 +80,18 @@ async def tell_loop(ctx: Context, error: WardmoteError) -> tuple[Invocation, ...
     return after_failure(ctx, error)
 
 
-def declare(inspect: Inspect) -> tuple[Command[Any], ...]:
-    """Return `/ship` and its internal commands, which check their work with `inspect`."""
+def declare(inspect: Inspect, judge: "Judge | None" = None) -> tuple[Command[Any], ...]:
+    """Return `/ship` and its internal commands, which check their work with `inspect` and `judge`."""
 
     async def run(ctx: Context, arguments: Arguments) -> Result:
         from bot.commands.ship.workflow import ship
 
-        return await ship(ctx, arguments, inspect)
+        return await ship(ctx, arguments, inspect, judge)
 
     async def run_order(ctx: Context, given: ShipJobInput) -> Result:
         from bot.commands.ship.handoff import work
 
-        return await work(ctx, given.order, inspect)
+        return await work(ctx, given.order, inspect, judge)
 
     async def run_collect(ctx: Context, given: ShipJobInput) -> Result:
         from bot.commands.ship.handoff import collect

@@ -4,11 +4,14 @@ from bot.command import Context
 from bot.commands.ship import Inspect
 from bot.commands.ship.agent import CodingAgent
 from bot.commands.ship.briefing import briefing
+from bot.commands.ship.criteria import Judge
 from bot.commands.ship.harness import Harness
 from bot.commands.ship.records import Assignment, Work
 
 
-async def build(ctx: Context, assignment: Assignment, inspect: Inspect, *, sandboxed: bool = True) -> Work:
+async def build(
+    ctx: Context, assignment: Assignment, inspect: Inspect, judge: Judge | None = None, *, sandboxed: bool = True
+) -> Work:
     """Set up a workspace, brief an agent, and return its work."""
     ctx.agents.require_tools()
     await ctx.progress("Setting the sandbox up" if sandboxed else "Setting the workspace up")

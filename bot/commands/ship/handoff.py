@@ -8,6 +8,7 @@ from bot.analysis import diffs
 from bot.command import Context, Result
 from bot.commands.ship import Inspect, rules
 from bot.commands.ship.building import build
+from bot.commands.ship.criteria import Judge
 from bot.commands.ship.delivery import deliver
 from bot.commands.ship.records import Assignment, OrderMarker, Work
 from bot.domain import Inspection
@@ -56,12 +57,12 @@ async def order(ctx: Context, assignment: Assignment) -> Result:
     return Result(reply(__package__, "ordered", home=home.url), {"order": new.id}, marker=marker)
 
 
-async def work(ctx: Context, packed: str, inspect: Inspect) -> Result:
+async def work(ctx: Context, packed: str, inspect: Inspect, judge: Judge | None = None) -> Result:
     """Build a packed assignment inside a job, and return the work as the job's result."""
     if (assignment := unpack(Assignment, packed)) is None:
         raise UsageError("This workflow is for Wardmote to start. Comment `/ship` on an issue.")
     ctx.agents.budget.lower(assignment.limits)
-    made = await build(ctx, assignment, inspect)
+    made = await build(ctx, assignment, inspect, judge)
     return Result(reply(__package__, "summary", work=made), made.model_dump(mode="json"))
 
 

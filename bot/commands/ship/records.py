@@ -7,7 +7,7 @@ from bot.config import Limits
 from bot.domain import Edit, Sha, Value
 from bot.text.markers import Marker
 
-Exit = Literal["done", "attempts", "gave-up", "steps", "context", "budget", "model", "error"]
+Exit = Literal["done", "attempts", "gave-up", "question", "steps", "context", "budget", "model", "error"]
 
 
 class Assignment(Value):

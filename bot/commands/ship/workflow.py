@@ -4,11 +4,12 @@ from bot.command import Context, Invocation, Result
 from bot.commands.ship import Arguments, Inspect, handoff, loop
 from bot.commands.ship.assigning import assign
 from bot.commands.ship.building import build
+from bot.commands.ship.criteria import Judge
 from bot.commands.ship.delivery import deliver, tell_loop
 from bot.errors import UsageError, WardmoteError
 
 
-async def ship(ctx: Context, arguments: Arguments, inspect: Inspect) -> Result:
+async def ship(ctx: Context, arguments: Arguments, inspect: Inspect, judge: Judge | None = None) -> Result:
     """Build an issue or a task and deliver it, order it from a job, or start a loop for `/ship all`."""
     no_sandbox = arguments.no_sandbox and ctx.is_terminal
     if arguments.what.lower().strip(" .!`\n") == "all":
@@ -19,7 +20,7 @@ async def ship(ctx: Context, arguments: Arguments, inspect: Inspect) -> Result:
         assignment = assignment.but(has_loops_last_dollars=True)
     if not ctx.workspaces.runs_here:
         return await handoff.order(ctx, assignment)
-    work = await build(ctx, assignment, inspect, sandboxed=not no_sandbox)
+    work = await build(ctx, assignment, inspect, judge, sandboxed=not no_sandbox)
     return await deliver(ctx, assignment, work, no_sandbox=no_sandbox)
 
 

@@ -148,7 +148,10 @@ class _SetUp:
         return None
 
     def _unexplained(self) -> _Dodge | None:
-        """Find any other new call, value or dropped argument, unless the test gains a check or its edit follows one of the product."""
+        """Find any other new call, value or dropped argument.
+
+        An edit is explained if the test gains a check, or if it follows an edit of the product.
+        """
         old, new = (" ".join(side.values()) for side in (self._removed, self._added))
         if self._has_new_checks or (words(old) ^ words(new)) & self._subjects.changed_words:
             return None
