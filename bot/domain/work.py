@@ -101,6 +101,8 @@ class Inspection(Value):
     """The text of each such file whose tests were edited, with its new code and its old tests."""
     new_tests: tuple[str, ...] = ()
     """The names of the tests that were added or changed, where the language is covered."""
+    reviewable: tuple[str, ...] = ()
+    """Those of `faults` that a reviewer's account can settle, such as an assertion that was replaced."""
 
     @property
     def has_tests(self) -> bool:
