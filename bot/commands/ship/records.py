@@ -10,6 +10,19 @@ from bot.text.markers import Marker
 Exit = Literal["done", "attempts", "gave-up", "question", "steps", "context", "budget", "model", "error"]
 
 
+class Occasion(Value):
+    """Why a pull request is revised though nobody typed `/ship`: CI failed, or a maintainer requested changes."""
+
+    head: Sha
+    failed: tuple[str, ...] = ()
+    """The names of the jobs and statuses that failed."""
+    review: int | None = None
+    by: str
+    """The person on whose permission it runs: the reviewer, or else whoever asked for the pull request."""
+    number: int = 1
+    """Its place among the pull request's unasked revisions."""
+
+
 class Assignment(Value):
     """The work that an agent is given: its issue, its branch and commits, and who asked for it."""
 
@@ -27,6 +40,14 @@ class Assignment(Value):
     has_loops_last_dollars: bool = False
     """Whether the run's cost cap is what the loop has left, and not the run's own."""
     limits: Limits = Limits()
+    draft: Sha | None = None
+    """A commit on top of `start` that is not on the branch. The agent begins with its changes as its own edits."""
+    occasion: Occasion | None = None
+
+    @property
+    def failed_ci(self) -> tuple[str, ...]:
+        """The names of the CI jobs that an unasked revision is to mend."""
+        return self.occasion.failed if self.occasion else ()
 
 
 class Work(Value):
