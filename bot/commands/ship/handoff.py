@@ -78,8 +78,11 @@ async def collect(ctx: Context, id_: str, inspect: Inspect) -> Result:
     if report:
         ctx.agents.budget.book(report.spend)
         await ctx.step(ctx.agents.budget.settle_job, id_, report.spend.cost_usd)
-    if report is None or report.result is None:
-        raise WardmoteError(f"{report.error if report else 'It left no report.'} See [the job]({job.url}).")
+    if report is None:
+        raise WardmoteError(f"It left no report. See [the job]({job.url}).")
+    if report.result is None:
+        failure = SettingsError if report.status == "misconfigured" else WardmoteError
+        raise failure(f"{report.error}\n\nSee [the job]({job.url}).")  # the error may end with a code block
     try:
         made = Work.model_validate(report.result)
         is_sized = len(made.edits) <= MAX_FILES and sum(len(edit.data or b"") for edit in made.edits) <= MAX_PATCH_BYTES
@@ -111,6 +114,8 @@ async def _faults(ctx: Context, assignment: Assignment, made: Work, inspect: Ins
 
     inspection = await ctx.step(inspected, True)
     tolerated = (await ctx.step(inspected, False)).faults if assignment.pull else ()
+    if made.is_reviewed:  # the pull request's check reviews them again
+        tolerated += inspection.reviewable
     proof = made.proof
     is_green = proof is not None and not proof.faults and proof.green is not None and proof.green.passed
     is_proved = is_green and (not inspection.needs_red or bool(proof and proof.red_kind))

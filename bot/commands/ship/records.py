@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from bot.analysis.proof import Proof
 from bot.config import Limits
 from bot.domain import Edit, Sha, Value
@@ -65,6 +67,8 @@ class Work(Value):
     warnings: tuple[str, ...] = ()
     proof: Proof | None = None
     steps: int = 0
+    is_reviewed: bool = Field(default=False, exclude_if=lambda is_reviewed: not is_reviewed)
+    """Whether the check's reviewer went over the changes to the tests, and found none weakened."""
 
 
 class OrderMarker(Marker):

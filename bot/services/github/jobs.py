@@ -46,6 +46,7 @@ class JobReport(Value):
     It comes from a machine where the repository's code has run, so it is checked like any other input.
     """
 
+    status: str = ""
     error: str | None = None
     result: dict[str, Any] | None = None
     spend: Spend = Spend()
