@@ -28,6 +28,17 @@ SHAPES = re.compile(
     """,
     re.VERBOSE | re.ASCII,
 )
+_SECRET_FILE = re.compile(
+    r"(^|/)(\.env(rc|[.-](?!example|sample)[^/]*)?|\.(npmrc|pypirc|netrc|git-credentials|pgpass|htpasswd|dockercfg)"
+    r"|id_(rsa|dsa|ecdsa|ed25519)|kubeconfig|\.?(credentials|secrets?)(([./][^/]*)?\.(json|ya?ml|toml|ini|txt|enc))?"
+    r"|[^/]*\.(env|pem|key|p12|pfx|jks|keystore|tfstate(\.backup)?|tfvars))$",
+    re.IGNORECASE,
+)
+
+
+def holds_secrets(path: str) -> bool:
+    """Return whether a path is named like a file of secrets, such as `.env`."""
+    return bool(_SECRET_FILE.search(path))
 
 
 def redact(text: str, known: Iterable[str] = ()) -> str:

@@ -11,7 +11,7 @@ from bot.analysis import diffs
 from bot.domain import LINK, Change, Edit
 from bot.errors import GitError, UsageError, WardmoteError
 from bot.services.durable.steps import step_named
-from bot.services.git import objects
+from bot.services.git import lfs, objects
 from bot.services.git.hunks import with_hunks
 from bot.services.git.objects import SUBMODULE, DiffEntry, TreeEntry
 from bot.services.git.process import Git
@@ -122,6 +122,8 @@ class Checkout:
 
     async def branch_off(self, name: str, start: str, edits: Sequence[Edit], message: str) -> str:
         """Make a new branch with one commit, without touching the working tree or the index. Return its name."""
+        if raw := await lfs.raw_paths(self.reader, start, edits):
+            raise WardmoteError(lfs.refusal(raw))
         tree = await objects.write_tree(self.git, start, edits)
         commit = await self.git.line("commit-tree", tree, "-p", start, given=message.encode())
         if await self.git.ask("rev-parse", "--verify", "--quiet", f"refs/heads/{name}"):

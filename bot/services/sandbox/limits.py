@@ -3,7 +3,7 @@
 import asyncio
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import IO
 
 import psutil
@@ -44,6 +44,9 @@ class Watchdog:
     _head: bytes = b""
     _tail: bytes = b""
     _size: int = 0
+    keeps_all: bool = field(default=False, kw_only=True)
+    """Whether to keep all the output, and not only its start and its end."""
+    _chunks: list[bytes] = field(default_factory=list, init=False)
 
     async def until_it_ends(self, command: str, pipe: IO[bytes]) -> ShellRun:
         """Wait until the command ends or passes a limit, and return its result. The caller must then kill it."""
@@ -60,16 +63,28 @@ class Watchdog:
         finally:
             reading.cancel()
             transport.close()
-        skipped = self._size - len(self._head) - len(self._tail)
-        gap = f"\n[{skipped:,} bytes left out]\n".encode() if skipped else b""
-        output = self._head + gap + self._tail
         passed = self.process.returncode == 0 and not ended_by
-        return ShellRun(command=command, passed=passed, output=output.decode(errors="replace"), ended_by=ended_by)
+        return ShellRun(command=command, passed=passed, output=self._output(), ended_by=ended_by)
+
+    def _output(self) -> str:
+        """Return all the output or, if it is long, its first and last lines. Only a line too long to keep is cut."""
+        if self.keeps_all:
+            return b"".join(self._chunks).decode(errors="replace")
+        head, gap, tail = self._head, b"", self._tail
+        if self._size > len(head) + len(tail):
+            head = head[: head.rfind(b"\n") + 1] or head
+            tail = tail.partition(b"\n")[2] or tail
+            gap = f"[{self._size - len(head) - len(tail):,} bytes left out]\n".encode()
+            if not head.endswith(b"\n"):
+                gap = b"\n" + gap
+        return (head + gap + tail).decode(errors="replace")
 
     async def _read(self, stream: asyncio.StreamReader) -> None:
         while chunk := await stream.read(1 << 16):
             room = _HEAD_BYTES - len(self._head)
             self._head, self._tail = self._head + chunk[:room], (self._tail + chunk[room:])[-_TAIL_BYTES:]
+            if self.keeps_all and self._size <= self.limits.output_bytes:
+                self._chunks.append(chunk)
             self._size += len(chunk)
 
     def _passed_limit(self, deadline: float) -> str:

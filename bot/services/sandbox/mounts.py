@@ -1,24 +1,27 @@
 """What of this machine a sandbox can read: the system's programs, and the toolchain on the caller's PATH."""
 
+# The tests of `os.path` say no where those of `Path` raise, as in a folder that is another user's.
+# ruff: noqa: PTH110, PTH112
+
 import os
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-_TOP = ("/bin", "/sbin", "/lib", "/lib32", "/lib64")
-_ETC = "alternatives ca-certificates fonts group hosts ld.so.cache localtime maven nsswitch.conf passwd pki/tls/certs"
-_ETC += " protocols resolv.conf services ssl/certs ssl/openssl.cnf"
-# Never a whole prefix: `~/.cargo` and `~/.local` keep credentials beside their programs.
-_PARTS = ("bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg")
-_MORE_PARTS = {
-    "VERSION": ("VERSION", "go.env", "pkg", "src"),  # Go
-    "release": ("release", "conf", "jmods"),  # a JDK
-    "shims": ("shims", "versions", "version", "installs", "plugins", "pyenv.d"),  # pyenv, rbenv, asdf
-}
-_CERTIFICATES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "PIP_CERT", "NODE_EXTRA_CA_CERTS", "CARGO_HTTP_CAINFO")
-_ROUTES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "PIP_INDEX_URL", "UV_INDEX_URL", "NPM_CONFIG_REGISTRY", "GOPROXY")
+from bot.services.sandbox import network, programs
+from bot.services.sandbox.programs import real
+
+_ETC = """
+    alternatives ca-certificates crypto-policies debian_version fonts gai.conf group host.conf hosts java* ld.so.cache
+    ld.so.conf ld.so.conf.d localtime lsb-release magic maven mime.types nsswitch.conf os-release pki/ca-trust pki/java
+    pki/tls/cert.pem pki/tls/certs protocols resolv.conf services ssl/cert.pem ssl/certs ssl/openssl.cnf terminfo
+    timezone
+"""
 _HOMES = {"RUSTUP_HOME": ".rustup", "JAVA_HOME": None, "GOROOT": None}
+# These choose among the installed versions of a toolchain.
+_VERSIONS = ("PYENV_VERSION", "RBENV_VERSION", "RUSTUP_TOOLCHAIN", "GOTOOLCHAIN", "UV_PYTHON")
+# The sandbox has its own of each.
+_OWN = ("/proc", "/dev", "/sys", "/etc/passwd")
 
 
 @dataclass(frozen=True)
@@ -32,16 +35,18 @@ class Toolchain:
     variables: Mapping[str, str] = field(default_factory=dict)
     network: Mapping[str, str] = field(default_factory=dict)
     """The variables for this machine's proxies, mirrors and certificates, which only setting up is given."""
+    links: Mapping[str, str] = field(default_factory=dict)
+    """The links by which `folders` are reached on this machine, each with its target."""
 
 
 def system() -> Iterator[str]:
     """Yield the bubblewrap arguments that mount the system's programs and a few parts of `/etc`, read-only."""
     yield from ("--ro-bind", "/usr", "/usr")
-    for path in map(Path, _TOP):
+    for path in map(Path, programs.TOP):
         yield from ("--symlink", str(path.readlink())) if path.is_symlink() else ("--ro-bind-try", str(path))
         yield str(path)
-    for name in [*_ETC.split(), *(path.name for path in Path("/etc").glob("java*"))]:
-        yield from ("--ro-bind-try", f"/etc/{name}", f"/etc/{name}")
+    for path in _etc():
+        yield from ("--ro-bind-try", str(path), str(path))
 
 
 def toolchain(environment: Mapping[str, str], checkout: Path | None, *, borrows_from_checkout: bool) -> Toolchain:
@@ -49,35 +54,61 @@ def toolchain(environment: Mapping[str, str], checkout: Path | None, *, borrows_
 
     A project with no setup command `borrows_from_checkout` the dependencies that its user installed there.
     """
-    path = [Path(entry) for entry in environment.get("PATH", "").split(os.pathsep) if entry.startswith("/")]
     home = Path(environment.get("HOME", "/"))
+    borrowed = _installed_in(checkout) if checkout and borrows_from_checkout else []
+    path = [*borrowed, *_folders(environment, "PATH"), *map(Path, Toolchain.path), *_pythons_of_uv(environment, home)]
     homes = {name: environment.get(name) or (usual and str(home / usual)) for name, usual in _HOMES.items()}
-    variables = {name: folder for name, folder in homes.items() if folder and Path(folder).is_dir()}
-    own = [checkout / ".venv/bin", checkout / "node_modules"] if checkout and borrows_from_checkout else []
-    first = [folder / ".bin" if folder.name == "node_modules" else folder for folder in own if folder.is_dir()]
-    network = _network(environment)
-    certificates = [value for name, value in network.items() if name in _CERTIFICATES]
-    found = {*variables.values(), *certificates, *(str(part) for folder in [*path, *own] for part in _around(folder))}
+    variables = {name: folder for name, folder in homes.items() if folder and os.path.isdir(folder)}
+    routes = network.variables(environment)
+
+    def is_in_checkout(place: Path) -> bool:
+        return checkout is not None and place.is_relative_to(checkout)
+
+    # A folder of the project's own programs is the workspace's to give, and its links are the project's to choose.
+    searched = [folder for folder in path if not is_in_checkout(folder) or _is_installed(folder)]
+    needed = programs.needed_by(searched, checkout)
+    needed |= {*map(Path, variables.values()), *network.files(routes)}
+    needed |= {folder.parent for folder in borrowed if folder.name == ".bin"}
     # A PATH that names the home folder, or the checkout itself, must not bring all of it in.
-    safe = sorted(f for f in found if not any(Path(f) in (p, *p.parents) for p in (home, checkout or home)))
-    inside = [folder for folder in safe if checkout and Path(folder).is_relative_to(checkout)]
+    private = {above for folder in (home, checkout or home) for above in (real(folder), *real(folder).parents)}
+    safe = {place: found for place in needed if (found := real(place)) not in private}
+    inside = [place for place in safe.values() if is_in_checkout(place)]
+    given = [*_etc(), *map(Path, ("/usr", *programs.TOP, *_OWN))]
+    folders = _outermost((place for place in safe.values() if not is_in_checkout(place)), given)
+    visible = {*given, *folders}
+    links = {link: target for place in safe for link, target in programs.links_on_the_way(place).items()}
+
+    # The Python of setup-python finds its own library only by this.
+    if libraries := [str(f) for f in _folders(environment, "LD_LIBRARY_PATH") if _is_under(real(f), visible)]:
+        variables["LD_LIBRARY_PATH"] = os.pathsep.join(libraries)
     return Toolchain(
-        path=tuple(dict.fromkeys([*map(str, first), *map(str, path), *Toolchain.path])),
-        folders=tuple(folder for folder in safe if folder not in inside and not _is_system(Path(folder))),
-        in_checkout=tuple(folder for folder in inside if borrows_from_checkout and _is_installed(Path(folder))),
-        variables=variables,
-        network=network,
+        path=tuple(dict.fromkeys(map(str, path))),
+        folders=tuple(map(str, folders)),
+        in_checkout=tuple(str(place) for place in _outermost(inside) if borrows_from_checkout and _is_installed(place)),
+        variables=variables | {name: environment[name] for name in _VERSIONS if name in environment},
+        network=routes,
+        links={str(at): to for at, to in sorted(links.items()) if not (_is_under(at, visible) or is_in_checkout(at))},
     )
 
 
-def _network(environment: Mapping[str, str]) -> dict[str, str]:
-    """Return the variables for proxies, mirrors and certificates, without any address that could hold a credential."""
-    routes = {k: v for k, v in environment.items() if k.upper() in _ROUTES and not re.search("[@?]", v)}
-    return routes | {name: environment[name] for name in _CERTIFICATES if Path(environment.get(name, "/")).is_file()}
+def _etc() -> list[Path]:
+    return [path for pattern in _ETC.split() for path in Path("/etc").glob(pattern)]
 
 
-def _is_system(path: Path) -> bool:
-    return any(path.is_relative_to(top) for top in ("/usr", *_TOP))
+def _folders(environment: Mapping[str, str], name: str) -> list[Path]:
+    return [Path(entry) for entry in environment.get(name, "").split(os.pathsep) if entry.startswith("/")]
+
+
+def _installed_in(checkout: Path) -> list[Path]:
+    """Return the folders of the programs that are installed in a checkout. A link must lead to one of its own kind."""
+    folders = [real(checkout / ".venv") / "bin", real(checkout / "node_modules") / ".bin"]
+    return [folder for folder in folders if folder.parent.is_dir() and _is_installed(folder)]
+
+
+def _pythons_of_uv(environment: Mapping[str, str], home: Path) -> list[Path]:
+    """Return the folders of the Pythons that uv installed. With another home, uv finds them only on the PATH."""
+    data = Path(environment.get("XDG_DATA_HOME") or home / ".local/share")
+    return sorted(Path(environment.get("UV_PYTHON_INSTALL_DIR") or data / "uv/python").glob("*/bin"), reverse=True)
 
 
 def _is_installed(path: Path) -> bool:
@@ -85,22 +116,18 @@ def _is_installed(path: Path) -> bool:
 
     A `bin` or `lib` of the project's own does not count, as the workspace has its own version of that.
     """
-    return "node_modules" in path.parts or (path.parent / "pyvenv.cfg").exists()
+    return "node_modules" in real(path).parts or (real(path).parent / "pyvenv.cfg").exists()
 
 
-def _around(folder: Path, *, follow: bool = True) -> Iterator[Path]:
-    """Yield a folder of programs, what they need beside them, and the folders that its links lead to."""
-    if _is_system(folder) or not folder.is_dir():
-        return
-    yield folder
-    if folder.name in ("bin", "shims"):
-        parts = [
-            *_PARTS,
-            *(part for sign, more in _MORE_PARTS.items() if (folder.parent / sign).exists() for part in more),
-        ]
-        yield from (folder.parent / part for part in parts if (folder.parent / part).exists())
-        targets = {program.resolve().parent for program in folder.iterdir() if program.is_symlink()}
-        config = folder.parent / "pyvenv.cfg"
-        targets |= set(map(Path, re.findall(r"(?m)^home *= *(/.*)", config.read_text() if config.is_file() else "")))
-        for target in sorted(targets) if follow else ():
-            yield from _around(target, follow=False) if target.name == "bin" else ()
+def _is_under(path: Path, folders: Collection[Path]) -> bool:
+    return any(above in folders for above in (path, *path.parents))
+
+
+def _outermost(paths: Iterable[Path], given: Iterable[Path] = ()) -> list[Path]:
+    """Return the paths that exist, and lie neither in another of them nor in one that is `given`."""
+    covered, kept = set(given), []
+    for path in sorted(set(paths)):
+        if not _is_under(path, covered) and os.path.exists(path):
+            covered.add(path)
+            kept.append(path)
+    return kept

@@ -1,5 +1,6 @@
 """Files in a folder where untrusted code has run. No link that it left is followed out."""
 
+import glob
 import os
 import shutil
 from collections.abc import Iterable
@@ -23,7 +24,9 @@ def remove(path: Path) -> None:
 
 def apply(root: Path, edits: Iterable[Edit]) -> None:
     """Make these edits under `root`. A link or a file in the way of a new file is removed, and never followed."""
-    for edit in sorted(edits, key=lambda edit: edit.data is not None):
+    edits = sorted(edits, key=lambda edit: edit.data is not None)
+    forget_bytecode(root, edits)
+    for edit in edits:
         path = root / edit.path
         blocking = next(
             (p for p in reversed(path.parents) if root in p.parents and (p.is_symlink() or p.is_file())), None
@@ -39,6 +42,14 @@ def apply(root: Path, edits: Iterable[Edit]) -> None:
         else:
             path.write_bytes(edit.data)
             path.chmod(int(edit.mode[-3:], 8))
+
+
+def forget_bytecode(root: Path, edits: Iterable[Edit]) -> None:
+    """Delete what Python compiled from these files, as it misses an edit of the same size in the same second."""
+    for source in (Path(edit.path) for edit in edits if edit.path.endswith(".py")):
+        if cache := within(root, str(source.parent / "__pycache__")):
+            for compiled in cache.glob(f"{glob.escape(source.stem)}.*.pyc"):
+                remove(compiled)
 
 
 def within(root: Path, relative: str) -> Path | None:

@@ -9,9 +9,14 @@ from pathlib import Path
 from bot.config import Verify
 from bot.domain import Change, Edit
 from bot.errors import WardmoteError
+from bot.services.git import lfs
 from bot.services.sandbox import Sandbox
 from bot.services.workspaces import files
 from bot.services.workspaces.scratch import MAX_UNDONE, ScratchRepo
+
+
+class SetupFailed(WardmoteError):
+    """The command `verify.setup` failed."""
 
 
 @dataclass
@@ -31,6 +36,8 @@ class Workspace:
     _baseline: str = ""
     """The tree once it is set up, so that what setting up leaves behind is nobody's change."""
     _drafted: tuple[Edit, ...] = ()
+    notes: list[str] = field(default_factory=list, init=False)
+    """What the workspace lacks that a checkout would have, in sentences for a reply. `prepare` fills it."""
     _tree: str = field(default="", init=False)
     """The tree of the agent's sandbox, or "" if that may have changed since it was last looked at."""
     _reading: asyncio.Lock = field(default_factory=asyncio.Lock, init=False)
@@ -45,7 +52,7 @@ class Workspace:
         await self.fetch()
         await self.scratch.unpack(self.start, self.draft.repo)
         if self.verify.setup and not (run := await self.draft.run(self.verify.setup, network=True)).passed:
-            raise WardmoteError(f"`verify.setup` failed{run.why}. It ended with:\n\n{run.fenced(2_000)}")
+            raise SetupFailed(f"`verify.setup` failed{run.why}. It ended with:\n\n{run.fenced(2_000)}")
         self._baseline = await self.scratch.snapshot(self.draft.repo)
         await _copy(self.draft.folder, self._beside("clean"))
 
@@ -61,7 +68,8 @@ class Workspace:
     async def drafted(self) -> tuple[Edit, ...]:
         """Return the edits that have been made in the agent's sandbox since it was set up."""
         self._tree = await self.scratch.snapshot(self.draft.repo)
-        self._drafted = await self.scratch.edits(self._baseline, self._tree)
+        before, self._drafted = self._drafted, await self.scratch.edits(self._baseline, self._tree)
+        files.forget_bytecode(self.draft.repo, (*before, *self._drafted))
         return self._drafted
 
     async def draft_tree(self, edits: tuple[Edit, ...]) -> str:
@@ -80,6 +88,11 @@ class Workspace:
         """Return the edits that, after these, lead back to where the branch began, or to the commit `to`."""
         await self.prepare()
         return await self.scratch.edits(await self.scratch.tree(self.start, edits), to or self.fork, most=MAX_UNDONE)
+
+    async def raw_lfs_paths(self, edits: Sequence[Edit]) -> list[str]:
+        """Return the paths of these edits that cannot be committed, as they are under Git LFS."""
+        await self.prepare()
+        return await lfs.raw_paths(self.scratch.reader, self.start, edits)
 
     @asynccontextmanager
     async def trial(self, *layers: Sequence[Edit]) -> AsyncIterator[Sandbox]:
