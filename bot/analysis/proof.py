@@ -8,16 +8,16 @@ from typing import Literal
 
 from pydantic import Field
 
-from bot.domain import Inspection, ShellRun, Value
+from bot.domain import Inspection, ShellRun, Value, logs
 from bot.text.templates import Trusted, reply
 
-CaseOutcome = Literal["passed", "skipped", "assertion", "exception", "setup"]
+CaseOutcome = Literal["passed", "skipped", "assertion", "exception", "setup", "flaky"]
 Fate = Literal["fails", "unbuilt", "gone", "replaced"]
 """What became of a test of the base. One that is gone while new tests appear is `replaced`."""
 
-_MOST_ROWS = 31
+_MOST_ROWS = 30
 _OUTPUT_CHARACTERS = 1_500
-_RED = ("assertion", "exception", "setup")
+_RED: tuple[CaseOutcome, ...] = ("assertion", "exception", "setup")
 _SETUP = re.compile(
     r"ImportError|ModuleNotFound|Cannot find module|MODULE_NOT_FOUND|does not provide an export|SyntaxError"
     r"|NoClassDefFound|COMPILATION ERROR|cannot find symbol|\[build failed\]|could not compile"
@@ -34,7 +34,7 @@ _NONE_RAN = re.compile(
 
 
 class ReportedTest(Value):
-    """One test's result in a JUnit XML report."""
+    """One test's result, as its runner reported it."""
 
     group: str
     name: str
@@ -42,13 +42,37 @@ class ReportedTest(Value):
     message: str = ""
     """The start of what a failure said."""
 
+    @property
+    def id(self) -> tuple[str, str]:
+        return self.group, self.name
+
+    @property
+    def has_failed(self) -> bool:
+        return self.outcome in _RED
+
+    @property
+    def title(self) -> str:
+        """The test's name on one short line or, for a file that could not be loaded, the file's."""
+        return logs.head(" ".join((self.name or self.group).split()), 120)
+
 
 class Suite(Value):
     """One run of a project's tests."""
 
     run: ShellRun
     cases: tuple[ReportedTest, ...] = ()
-    """The result of each test. It is empty without JUnit XML."""
+    """The result of each test. It is empty if the runner reports none."""
+    other_fault: str = ""
+    """A clause that says what went wrong besides any test, such as a crash. Old failures cannot explain such a run."""
+
+    @property
+    def failures(self) -> list[ReportedTest]:
+        return [case for case in self.cases if case.has_failed]
+
+    @property
+    def is_green(self) -> bool:
+        """Whether the command passed, and reported no failure."""
+        return self.run.passed and not self.failures
 
 
 class ProofRow(Value):
@@ -75,7 +99,11 @@ class Proof(Value):
     faults: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     tests: tuple[ProofRow, ...] = ()
-    """The new and changed tests, where there is JUnit XML."""
+    """The new and changed tests, the red ones first, where the runner reports each."""
+    more_tests: int = Field(default=0, exclude_if=lambda count: not count)
+    """How many more there are than `tests` holds."""
+    more_red: int = Field(default=0, exclude_if=lambda count: not count)
+    """How many of those go from red to green."""
     red: ShellRun | None = None
     red_kind: CaseOutcome | None = None
     green: ShellRun | None = None
@@ -84,6 +112,15 @@ class Proof(Value):
     """The base's tests that fail on the new code or are gone, where those were run."""
     more_altered: int = Field(default=0, exclude_if=lambda count: not count)
     """How many more there are than `altered` holds."""
+    excused: tuple[str, ...] = Field(default=(), exclude_if=lambda names: not names)
+    """Which of `test` and `typecheck` fail, but only as on the base, or by chance."""
+    notes: tuple[str, ...] = Field(default=(), exclude_if=lambda notes: not notes)
+    """Sentences that say what fails through no fault of the change."""
+
+    @property
+    def is_green(self) -> bool:
+        """Whether the tests ran with the change, and none fails because of it."""
+        return self.green is not None and (self.green.passed or "test" in self.excused)
 
     @property
     def markdown(self) -> Trusted:
@@ -93,7 +130,7 @@ class Proof(Value):
         """Return the proof with what its runs printed, and what its failures said, cut to this length."""
 
         def cut(run: ShellRun | None) -> ShellRun | None:
-            return run and run.but(output=run.output[-characters:] if characters else "")
+            return run and run.but(output=logs.tail(run.output, characters))
 
         altered = tuple(test.but(said=test.said[:characters]) for test in self.altered)
         return self.but(red=cut(self.red), green=cut(self.green), typecheck=cut(self.typecheck), altered=altered)
@@ -120,14 +157,19 @@ def judge(
     typecheck: ShellRun | None,
     *,
     was_broken: bool = False,
+    excused: Sequence[str] = (),
+    blamed: str = "",
 ) -> Proof:
     """Judge whether the checks pass with a change and, where logic changed, whether a new test fails without it.
 
     `was_broken` says that the base's own tests fail, and that no report tells their failures from the new tests'.
+    `excused` names the checks whose failure is not the change's doing, and `blamed` says why that of the tests is.
     """
-    rows = _rows(inspection.new_tests, before, after) if before else []
-    kind = red_kind(inspection.new_tests, before, rows) if before else None
-    faults = [*_not_green(after, typecheck), *_not_red(inspection, before, kind)]
+    rows = _rows(inspection, before, after) if before else []
+    kind = None
+    if before and (rows or before.run.ended_by or not after.cases):
+        kind = red_kind(inspection.new_tests, before, rows)
+    faults = [*_not_green(after, typecheck, excused, blamed), *_not_red(inspection, before, kind)]
     if was_broken:
         faults.append("The base's own tests fail, and without JUnit XML that cannot be told from a new test's failure.")
     warnings = []
@@ -139,10 +181,13 @@ def judge(
         faults=tuple(faults),
         warnings=tuple(warnings),
         tests=tuple(rows[:_MOST_ROWS]),
-        red=_brief(before.run) if before else None,
+        more_tests=len(rows[_MOST_ROWS:]),
+        more_red=sum(row.before in _RED and row.after == "passed" for row in rows[_MOST_ROWS:]),
+        red=brief(before.run) if before else None,
         red_kind=kind,
-        green=_brief(after.run),
-        typecheck=_brief(typecheck) if typecheck else None,
+        green=brief(after.run),
+        typecheck=brief(typecheck) if typecheck else None,
+        excused=tuple(excused),
     )
 
 
@@ -154,23 +199,45 @@ def red_kind(new_tests: Sequence[str], before: Suite, rows: Sequence[ProofRow] =
     if not rows:
         named = _among(before.cases, new_tests)
         outcomes = {case.outcome for case in named or before.cases} or {failure_kind(before.run.output)}
-    return next((kind for kind in ("assertion", "exception", "setup") if kind in outcomes), None)
+    return next((kind for kind in _RED if kind in outcomes), None)
 
 
-def _rows(new_tests: Sequence[str], before: Suite, after: Suite) -> list[ProofRow]:
-    """Return the outcomes of the new tests, before and after the change.
+def new_among(cases: Sequence[ReportedTest], inspection: Inspection) -> list[ReportedTest]:
+    """Return the reported tests that the change adds or edits."""
+    return _among(cases, inspection.new_tests)
 
-    Where no name is known, as for a table of cases, the tests that were red before stand in.
+
+def brief(run: ShellRun) -> ShellRun:
+    """Return the run with only the last lines of its output, and how many came before them."""
+    return run.but(output=logs.shortened(run.output, 0, _OUTPUT_CHARACTERS), exit_code=None)
+
+
+def _rows(inspection: Inspection, before: Suite, after: Suite) -> list[ProofRow]:
+    """Return the outcomes of the new tests, before and after the change, with the most telling first.
+
+    Other tests that go from red to green are among them, as a new row in a table of cases changes no test's code.
     """
-    was = {(case.group, case.name): case.outcome for case in before.cases}
-    is_broken = not before.run.passed and (not was or any(outcome in _RED for outcome in was.values()))
-    absent: CaseOutcome = "setup" if is_broken else "skipped"
-    rows = {
-        case: ProofRow(name=case.name[:150], before=was.get((case.group, case.name), absent), after=case.outcome)
-        for case in after.cases
-    }
-    named = [rows[case] for case in _among(rows, new_tests)]
-    return named or [row for row in rows.values() if row.before in _RED]
+    was = {case.id: case.outcome for case in (*before.cases, *before.failures)}
+    ids = {case.id for case in after.cases}
+    # What cannot be loaded is reported as one failure under a name of its own, or not at all.
+    unloaded = [case for case in before.failures if case.id not in ids]
+    absent: CaseOutcome = "setup" if not before.run.passed and (unloaded or not before.failures) else "skipped"
+    named = {case.id for case in new_among(after.cases, inspection)}
+    telling = ("assertion", "exception") if named else _RED
+    rows = []
+    for case in {case.id: case for case in (*after.cases, *after.failures)}.values():
+        outcome = was.get(case.id, absent)
+        if case.id in named or (outcome in telling and case.outcome == "passed"):
+            rows.append(ProofRow(name=(case.name or case.group)[:150], before=outcome, after=case.outcome))
+    return sorted(rows, key=_place)
+
+
+def _place(row: ProofRow) -> int:
+    if row.before in _RED and row.after == "passed":
+        return _RED.index(row.before)
+    if row.after in _RED:
+        return -1
+    return len(_RED) + (row.before == row.after == "passed")
 
 
 def _among(cases: Iterable[ReportedTest], names: Sequence[str]) -> list[ReportedTest]:
@@ -190,13 +257,12 @@ def _among(cases: Iterable[ReportedTest], names: Sequence[str]) -> list[Reported
     return [case for case in cases if is_wanted(case.name)]
 
 
-def _not_green(after: Suite, typecheck: ShellRun | None) -> Iterator[str]:
-    if typecheck and not typecheck.passed:
+def _not_green(after: Suite, typecheck: ShellRun | None, excused: Sequence[str], blamed: str) -> Iterator[str]:
+    if typecheck and not typecheck.passed and "typecheck" not in excused:
         yield f"The typecheck fails{typecheck.why}."
-    outcomes = {case.outcome for case in after.cases}
-    if not after.run.passed or outcomes & set(_RED):
-        yield f"The tests fail{after.run.why}."
-    elif "passed" not in outcomes if after.cases else ran_nothing(after.run.output):
+    if blamed or not (after.is_green or "test" in excused):
+        yield blamed or f"The tests fail{after.run.why}."
+    elif all(case.outcome != "passed" for case in after.cases) if after.cases else ran_nothing(after.run.output):
         yield "No test ran."
 
 
@@ -207,7 +273,3 @@ def _not_red(inspection: Inspection, before: Suite | None, kind: CaseOutcome | N
         yield "Logic changed, and no test was added or changed."
     else:
         yield "Logic changed, and no new test fails without the change."
-
-
-def _brief(run: ShellRun) -> ShellRun:
-    return run.but(output=run.output[-_OUTPUT_CHARACTERS:])

@@ -6,6 +6,7 @@ from typing import Annotated, Final, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, StringConstraints
 
+from bot.domain import logs
 from bot.domain.base import Value
 
 
@@ -67,10 +68,17 @@ class ShellRun(Value):
 
     command: str
     passed: bool
-    output: str
-    """The command's output, or only its start and its end if it is long."""
+    output: Annotated[str, AfterValidator(logs.plain)]
+    """The command's output without terminal control, or only its start and its end if it is long."""
     ended_by: str = ""
     """The limit that stopped the command, in words. It is empty if none did."""
+    exit_code: int | None = Field(default=None, exclude=True)
+    """The command's exit status, which is not stored."""
+
+    @property
+    def was_killed(self) -> bool:
+        """Whether a signal ended the command, as in a crash."""
+        return self.exit_code is not None and (self.exit_code < 0 or 128 < self.exit_code < 160)
 
     @property
     def why(self) -> str:
@@ -78,8 +86,8 @@ class ShellRun(Value):
         return f", as {self.ended_by}" if self.ended_by else ""
 
     def fenced(self, characters: int) -> str:
-        """Return the last `characters` of the output, in a code block that the output cannot close."""
-        end = self.output[-characters:].strip()
+        """Return the lines in the output's last `characters`, in a code block that they cannot close."""
+        end = logs.tail(self.output, characters).strip()
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", end))])
         return f"{fence}\n{end}\n{fence}"
 

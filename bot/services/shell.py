@@ -5,9 +5,10 @@ import os
 import signal
 from pathlib import Path
 
-from bot.domain import ShellRun
+from bot.domain import ShellRun, logs
 
-_OUTPUT_BYTES = 4_000
+_OUTPUT_CHARACTERS = 4_000
+_KEPT_BYTES = 1 << 16  # as colour codes may take up most of it
 
 
 async def run_as_user(folder: Path, command: str) -> ShellRun:
@@ -23,8 +24,9 @@ async def run_as_user(folder: Path, command: str) -> ShellRun:
     tail = b""
     try:
         while process.stdout and (chunk := await process.stdout.read(1 << 16)):
-            tail = (tail + chunk)[-_OUTPUT_BYTES:]
-        return ShellRun(command=command, passed=await process.wait() == 0, output=tail.decode(errors="replace"))
+            tail = (tail + chunk)[-_KEPT_BYTES:]
+        output = logs.tail(logs.plain(tail.decode(errors="replace")), _OUTPUT_CHARACTERS)
+        return ShellRun(command=command, passed=await process.wait() == 0, output=output)
     finally:
         if process.returncode is None:
             os.killpg(process.pid, signal.SIGKILL)

@@ -53,7 +53,11 @@ async def done(ctx: Context, arguments: Arguments) -> Result:
     if arguments.prove:
         proof = await _prove(ctx, checkout, arguments, settings, fork)
         ran = (("typecheck", proof.typecheck), ("test", proof.green))
-        checks = [VerifyRun(name=name, passed=run.passed, output=run.output) for name, run in ran if run]
+        checks = [
+            VerifyRun(name=name, passed=run.passed or name in proof.excused, output=run.output)
+            for name, run in ran
+            if run
+        ]
     elif not arguments.no_run and settings.done.rules.ci != "off":
         checks = await _run_checks(ctx, checkout, settings.verify)
     snapshot = replace(

@@ -11,7 +11,7 @@ from bot.commands.skill.author import Written
 from bot.commands.skill.conversion import cases
 from bot.commands.skill.conversion.cases import Observed, ReplayCase
 from bot.commands.skill.conversion.rules import ToolMap
-from bot.domain import Value
+from bot.domain import Value, logs
 from bot.errors import SettingsError
 from bot.services.durable.steps import step_named
 
@@ -66,7 +66,7 @@ class Replay:
         except ValidationError:
             seen = []
         if len(seen) != len(self.cases):
-            return ReplayVerdict(faults=(f"The replay did not finish{run.why}. {run.output[-300:]}",))
+            return ReplayVerdict(faults=(f"The replay did not finish{run.why}. {logs.tail(run.output, 300)}",))
         faults = {
             case.line: fault
             for case, one in reversed(list(zip(self.cases, seen, strict=True)))

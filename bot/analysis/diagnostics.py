@@ -1,0 +1,28 @@
+"""Reads the complaints of a type checker or a linter, in a form that stays the same when their lines move."""
+
+import hashlib
+import re
+
+_PLACE = re.compile(r"(?<=\w):\d+(?::\d+)?(?=[: ]|$)|(?<=\w)\(\d+,\d+\)|(?<=\w):\[\d+,\d+\]|^\d+:\d+(?= )")
+_HEADLINE = re.compile(r"(?:error|warning)(?:\[[\w-]+\])?: |[A-Z]{1,5}\d{3,4} |Would reformat|would reformat|\[warn\] ")
+_ASIDE = re.compile(r": note: |^(?:File \"|at |\$ |> )|^error: (?:could not compile|aborting due)|generated \d+ warn")
+_COUNT = re.compile(r"\bline \d+")
+_STOPPED = re.compile(
+    r"(?m)errors prevented further checking|too many errors|could not compile|INTERNAL ERROR|^Traceback \(most"
+    r"|COMPILATION ERROR|^vet: |error TS(?:1\d{3}|5\d{3}|6053|2688|18003)\b"  # tsc checks no types after these
+)
+
+
+def fingerprints(output: str) -> list[str]:
+    """Return a short hash of each line that complains of something, leaving out its line and column."""
+    found = []
+    for line in map(str.strip, output.split("\n")):
+        if (_PLACE.search(line) or _HEADLINE.match(line)) and not _ASIDE.search(line):
+            words = _COUNT.sub("", _PLACE.sub("", line)).split()
+            found.append(hashlib.sha256(" ".join(words).encode(errors="replace")).hexdigest()[:10])
+    return found
+
+
+def stopped_early(output: str) -> bool:
+    """Return whether the tool gave up before it had checked everything, so that other faults may lie behind."""
+    return bool(_STOPPED.search(output))
