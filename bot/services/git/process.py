@@ -62,6 +62,10 @@ class Git:
         (self.folder / "config").write_text("[core]\nrepositoryformatversion = 1\nfilemode = true\nbare = true\n")
         (self.folder / "HEAD").write_text("ref: refs/heads/unborn\n")
 
+    def borrow(self, objects: Path) -> None:
+        """Let this bare repository read another's folder of objects."""
+        (self.folder / "objects/info/alternates").write_bytes(os.fsencode(objects) + b"\n")
+
     async def run(self, *arguments: str, given: bytes = b"", accept: tuple[int, ...] = ()) -> bytes:
         """Return a command's output. It raises GitError for an exit status other than 0 and those in `accept`."""
         with self._started(arguments, subprocess.PIPE) as process:

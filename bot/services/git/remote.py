@@ -18,7 +18,7 @@ from bot.services.retries import RetryPolicy
 # A ref for each commit says how much of it is here, and tells the server what it need not send again.
 _WITH_TREES = "refs/trees"
 _WITH_SMALL_FILES = "refs/small-files"
-_FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--recurse-submodules=no")
+_FETCH = ("fetch", "--quiet", "--no-write-fetch-head", "--no-auto-gc", "--recurse-submodules=no")
 _SIZE_POLL_SECONDS = 0.2
 _REJECTED = re.compile(r"Authentication failed|could not read Username")
 _PASSING = re.compile(
@@ -72,6 +72,14 @@ class RemoteSource:
             if len(known) < depth and known[-1] in _parentless(git):
                 await self._fetch(git, [commit], "--filter=blob:none", f"--depth={depth}")
 
+    async def copy_commits(self, into: Git, commit: str, depth: int) -> None:
+        wanted = [f"{commit}:{_WITH_TREES}/{commit}"]
+        await self._fetch(into, wanted, f"--depth={depth}", "--filter=tree:0", negotiates=False, follows_tags=True)
+
+    async def copy_trees(self, into: Git, trees: Sequence[str]) -> None:
+        if trees:
+            await self._fetch(into, trees, f"--filter=blob:limit={SMALL_FILE_BYTES}", negotiates=False)
+
     async def tip(self, ref: str) -> str:
         """Return the commit that a ref, such as `refs/pull/7/head`, is at on GitHub."""
         async with self.clones.use(self.key) as git, self.clones.downloading(git):
@@ -92,10 +100,14 @@ class RemoteSource:
             git, wanted, "--depth=1", f"--filter=blob:limit={SMALL_FILE_BYTES}", *tips, negotiates=bool(tips)
         )
 
-    async def _fetch(self, git: Git, wanted: Sequence[str], *options: str, negotiates: bool = True) -> None:
+    async def _fetch(
+        self, git: Git, wanted: Sequence[str], *options: str, negotiates: bool = True, follows_tags: bool = False
+    ) -> None:
         """Download, with a new token if GitHub rejects the old one, and again in an outage."""
         self._url = self._url or await self.find_url()
         before = size_of(git.folder)
+        if not follows_tags:
+            options = ("--no-tags", *options)
 
         async def attempt(may_renew: bool = True) -> None:
             try:

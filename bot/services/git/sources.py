@@ -52,6 +52,12 @@ class ObjectSource(Protocol):
     async def deepen(self, commit: str, depth: int) -> None:
         """Get this many generations of a commit's history into the open repository."""
 
+    async def copy_commits(self, into: Git, commit: str, depth: int) -> None:
+        """Give another bare repository at least this many generations of a commit, if there are, and their tags."""
+
+    async def copy_trees(self, into: Git, trees: Sequence[str]) -> None:
+        """Give these trees, with their small files, to a repository that `copy_commits` has filled."""
+
 
 class LocalSource:
     """A repository that fetches nothing: a user's checkout, or a workspace's scratch repository."""
@@ -72,3 +78,15 @@ class LocalSource:
 
     async def deepen(self, commit: str, depth: int) -> None:
         """Do nothing, as a shallow checkout is its user's to deepen."""
+
+    async def copy_commits(self, into: Git, commit: str, depth: int) -> None:
+        """Lend all objects and tags, and say where a shallow history ends."""
+        into.borrow(self._git.folder / await self._git.line("rev-parse", "--git-path", "objects"))
+        tags = await self._git.run("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
+        (into.folder / "packed-refs").write_bytes(tags)
+        shallow = self._git.folder / await self._git.line("rev-parse", "--git-path", "shallow")
+        if shallow.exists():
+            (into.folder / "shallow").write_bytes(shallow.read_bytes())
+
+    async def copy_trees(self, into: Git, trees: Sequence[str]) -> None:
+        """Do nothing, as they are lent already."""

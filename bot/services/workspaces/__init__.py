@@ -18,6 +18,7 @@ from bot.services.github.repo import Repo
 from bot.services.sandbox import Sandbox, mounts
 from bot.services.sandbox.limits import SandboxLimits
 from bot.services.workspaces import files
+from bot.services.workspaces.checkout_parts import CheckoutParts
 from bot.services.workspaces.scratch import ScratchRepo
 from bot.services.workspaces.workspace import Workspace
 from bot.settings import Settings
@@ -113,5 +114,7 @@ class Workspaces:
                 scratch.create(await until_the_end.enter_async_context(origin.reader.lending(start, fork)))
 
             limits = self._limits(verify.minutes)
-            sandbox = Sandbox(folder / "draft", root or _ELSEWHERE, limits, toolchain, is_off=not sandboxed)
-            yield Workspace(scratch, sandbox, verify, start, fork, fetch)
+            at, objects = root or _ELSEWHERE, folder / "objects"
+            sandbox = Sandbox(folder / "draft", at, limits, toolchain, is_off=not sandboxed, git_objects=objects)
+            parts = CheckoutParts(origin.reader, self.repo, root, borrows=not verify.setup)
+            yield Workspace(scratch, sandbox, verify, start, fork, fetch, parts=parts)

@@ -1,7 +1,6 @@
 """A scratch git repository that the sandbox never sees, so no hook or setting of the workspace's can reach git."""
 
 import asyncio
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from bot.services.git.objects import SUBMODULE
 from bot.services.git.process import Git
 from bot.services.git.reader import GitReader
 from bot.services.git.sources import LocalSource
-from bot.services.workspaces.files import remove
+from bot.services.workspaces import metadata
 
 MAX_FILES = 500
 MAX_PATCH_BYTES = 5_000_000
@@ -31,6 +30,7 @@ class ScratchRepo:
     def __init__(self, folder: Path) -> None:
         self.git = Git.isolated(folder)
         self.reader = GitReader(LocalSource(self.git))
+        self._indexing = asyncio.Lock()
 
     def create(self, borrowing: Path | None) -> None:
         """Make the repository, which can then read the objects in the folder `borrowing`."""
@@ -38,7 +38,7 @@ class ScratchRepo:
             self.git.create()
         (self.git.folder / "info/exclude").write_text("\n".join(_LITTER.split()))
         if borrowing:
-            (self.git.folder / "objects/info/alternates").write_bytes(os.fsencode(borrowing) + b"\n")
+            self.git.borrow(borrowing)
 
     async def unpack(self, commit: str, into: Path) -> None:
         """Write a commit's files into a folder."""
@@ -46,9 +46,9 @@ class ScratchRepo:
 
     async def snapshot(self, folder: Path) -> str:
         """Return the tree of all in a folder that is not ignored."""
-        await asyncio.to_thread(_remove_repositories, folder)
-        await self._working_in(folder).run("add", "--all")
-        return await self.git.line("write-tree")
+        async with self._indexing, metadata.hidden(folder, self.git.folder / "hidden"):
+            await self._working_in(folder).run("add", "--all")
+            return await self.git.line("write-tree")
 
     async def edits(
         self, before: str, after: str, most: tuple[int, int] = (MAX_FILES, MAX_PATCH_BYTES)
@@ -78,11 +78,3 @@ class ScratchRepo:
 
     def _working_in(self, folder: Path) -> Git:
         return Git(folder, self.git.environment).with_variables(GIT_DIR=str(self.git.folder), GIT_WORK_TREE=str(folder))
-
-
-def _remove_repositories(folder: Path) -> None:
-    """Remove every `.git`, as git would go into one that it finds, and obey its config."""
-    for parent, folders, files in os.walk(folder):
-        if ".git" in (*folders, *files):
-            remove(Path(parent, ".git"))
-            folders[:] = [name for name in folders if name != ".git"]

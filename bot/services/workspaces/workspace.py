@@ -12,6 +12,7 @@ from bot.errors import WardmoteError
 from bot.services.git import lfs
 from bot.services.sandbox import Sandbox
 from bot.services.workspaces import files
+from bot.services.workspaces.checkout_parts import CheckoutParts
 from bot.services.workspaces.scratch import MAX_UNDONE, ScratchRepo
 
 
@@ -36,6 +37,8 @@ class Workspace:
     _baseline: str = ""
     """The tree once it is set up, so that what setting up leaves behind is nobody's change."""
     _drafted: tuple[Edit, ...] = ()
+    parts: CheckoutParts | None = field(default=None, kw_only=True)
+    """What makes the commit's files into a checkout."""
     notes: list[str] = field(default_factory=list, init=False)
     """What the workspace lacks that a checkout would have, in sentences for a reply. `prepare` fills it."""
     _tree: str = field(default="", init=False)
@@ -46,13 +49,18 @@ class Workspace:
         """Fetch and unpack the commit, run `verify.setup`, and keep a clean copy, unless that is done already."""
         if self._baseline:
             return
+        await asyncio.to_thread(files.remove, self.draft.folder)  # what a failed try left
         for folder in (self.draft.repo, self.draft.home):
             folder.mkdir(parents=True, exist_ok=True)
         await self.draft.check()
         await self.fetch()
         await self.scratch.unpack(self.start, self.draft.repo)
+        if self.parts:
+            self.draft = await self.parts.add(self.draft, self.scratch, self.start)
+            self.notes = self.parts.notes
         if self.verify.setup and not (run := await self.draft.run(self.verify.setup, network=True)).passed:
-            raise SetupFailed(f"`verify.setup` failed{run.why}. It ended with:\n\n{run.fenced(2_000)}")
+            said = f"`verify.setup` failed{run.why}. It ended with:\n\n{run.fenced(2_000)}"
+            raise SetupFailed("\n\n".join([said, *self.notes]))
         self._baseline = await self.scratch.snapshot(self.draft.repo)
         await _copy(self.draft.folder, self._beside("clean"))
 
