@@ -161,7 +161,7 @@ def test_the_app_keeps_its_clone_until_it_is_uninstalled(world, github, claude, 
             debate(world, service)
         assert (clones_in(folder), len(downloads(github))) == ([f"{INSTALLATION}/acme/shop.git"], count)
         assert service.deliver((event, payload | {"installation": {"id": INSTALLATION}})).status_code == 202
-        until(lambda: not any(path.is_file() for path in folder.rglob("*")))
+        until(lambda: not any(names for _, _, names in os.walk(folder)))  # which a folder that goes does not upset
 
 
 def test_a_kill_during_a_download_leaves_no_clone_that_cannot_be_used(world, github, claude, service, start):

@@ -64,7 +64,8 @@ class Watchdog:
             reading.cancel()
             transport.close()
         passed = self.process.returncode == 0 and not ended_by
-        return ShellRun(command=command, passed=passed, output=self._output(), ended_by=ended_by)
+        code = self.process.returncode
+        return ShellRun(command=command, passed=passed, output=self._output(), ended_by=ended_by, exit_code=code)
 
     def _output(self) -> str:
         """Return all the output or, if it is long, its first and last lines. Only a line too long to keep is cut."""

@@ -1,11 +1,12 @@
 """Where the commit of a submodule comes from. No address in a repository's `.gitmodules` is ever opened."""
 
+import codecs
 import posixpath
 import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from bot.errors import WardmoteError
+from bot.errors import GitError, WardmoteError
 from bot.services.git.checkout import Checkout
 from bot.services.git.process import Git
 from bot.services.github.repo import Repo
@@ -21,7 +22,11 @@ class Unavailable(WardmoteError):
 
 async def addresses(git: Git, commit: str) -> dict[str, str]:
     """Return the address of each submodule of a commit, by its path."""
-    listed = await git.ask("config", "--no-includes", "--null", "--list", "--blob", f"{commit}:.gitmodules") or ""
+    try:
+        text = (await git.run("cat-file", "blob", f"{commit}:.gitmodules")).removeprefix(codecs.BOM_UTF8)
+        listed = await git.line("config", "--no-includes", "--null", "--list", "--file", "-", given=text)
+    except GitError:
+        return {}
     settings = {key: value for key, _, value in (entry.partition("\n") for entry in listed.split("\0"))}
     paths = {key.removesuffix(".path"): path for key, path in settings.items() if key.endswith(".path")}
     return {path.rstrip("/"): settings.get(f"{section}.url", "") for section, path in paths.items()}
