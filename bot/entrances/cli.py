@@ -136,12 +136,24 @@ def init(
             show_default=False,
         ),
     ] = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Try the project's commands in the sandbox, and write only those that work.")
+    ] = False,
+    no_sandbox: Annotated[bool, typer.Option("--no-sandbox", help="With --check, run the commands as you.")] = False,
 ) -> None:
     """Write the workflows and a config into this repository."""
     from bot.entrances.init import set_up
 
     with _explaining():
-        set_up(Path.cwd(), source, with_workflows=not for_app, enterprise_server=enterprise_server)
+        works = set_up(
+            Path.cwd(),
+            source,
+            with_workflows=not for_app,
+            enterprise_server=enterprise_server,
+            check=check,
+            sandboxed=not no_sandbox,
+        )
+    raise typer.Exit(0 if works else 1)
 
 
 @app.command()

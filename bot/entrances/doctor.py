@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import re
+import sys
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict, dataclass
@@ -13,10 +14,12 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from bot.config import Config
+from bot.analysis.projects.recipes import ROLES, Recipe
+from bot.config import PATH, Config
 from bot.domain import CHECK_NAME, REVIEWS_WORKFLOW, WORK_WORKFLOW, HostKind
 from bot.entrances.manifest import manifest
 from bot.entrances.terminal import token
+from bot.entrances.trying import try_out
 from bot.errors import GitHubError, SettingsError, UsageError, WardmoteError
 from bot.services import credentials
 from bot.services.cache import TTLCache
@@ -31,6 +34,7 @@ from bot.services.github.repo import Repo
 from bot.services.models.choice import ModelChooser
 from bot.services.models.interface import Request
 from bot.services.workspaces import Workspaces
+from bot.services.workspaces.tryout import Attempt
 from bot.settings import Settings
 
 _MOST_SKEW_SECONDS = 60
@@ -70,8 +74,19 @@ def examine(repo: str | None, *, as_json: bool) -> int:
     if as_json:
         print(json.dumps([asdict(finding) for finding in findings], indent=2))
     else:
-        print("\n".join(f"{found.status:<8} {found.check:<15} {found.message}" for found in findings))
+        width = max(15, *(len(found.check) for found in findings))
+        print("\n".join(f"{found.status:<8} {found.check:<{width}} {found.message}" for found in findings))
     return 1 if any(finding.status == "failed" for finding in findings) else 0
+
+
+def _of_attempt(attempt: Attempt) -> Diagnosis:
+    """Return the result for one command. Only a set-up or tests that do not run stop `/ship` for certain."""
+    name, command = f"verify.{attempt.key}", f"`{attempt.candidate.command}`"
+    if attempt.fault:
+        message = f"{command}: {attempt.fault} Change `{name}`, or let `wardmote init --check` look for another."
+        return Diagnosis(name, "failed" if attempt.key in ("setup", "test") else "warning", message)
+    has_old_failures = attempt.baseline and attempt.baseline.notes
+    return Diagnosis(name, "warning" if has_old_failures else "ok", " ".join([f"{command} runs.", *attempt.remarks]))
 
 
 class _Doctor:
@@ -89,7 +104,23 @@ class _Doctor:
             *(self.credentials, self.clock, self.permissions, self.events, self.webhook, self.config),
             *(self.model, self.database, self.git, self.sandbox, self.required_check),
         )
-        return [await self._finding(check) for check in checks]
+        return [*[await self._finding(check) for check in checks], *await self._verify()]
+
+    async def _verify(self) -> list[Diagnosis]:
+        """Try the config's `verify` commands, if it has any, and return a result for each."""
+        verify, checkout = self._config.verify, Checkout(Path.cwd())
+        if not any(getattr(verify, key) for key in ("setup", *ROLES)):
+            return []
+        if self._name and (await checkout.origin() or "").lower() != self._name.lower():
+            return [Diagnosis("verify", "skipped", f"To try its commands, run this in a clone of `{self._name}`.")]
+        recipe = Recipe.configured(verify, PATH)
+        try:
+            outcome = await try_out(self._settings, checkout, [recipe], verify, to=sys.stderr)
+        except (SettingsError, UsageError) as error:  # there is no sandbox, or no commit
+            return [Diagnosis("verify", "skipped", " ".join(str(error).split()))]
+        except WardmoteError as error:
+            return [Diagnosis("verify", "failed", " ".join(str(error).split()))]
+        return list(map(_of_attempt, outcome.attempts))
 
     async def _finding(self, check: Callable[[], Awaitable[str]]) -> Diagnosis:
         name = check.__name__.replace("_", " ")

@@ -12,7 +12,7 @@ from bot.analysis.projects.recipes import ROLES, Candidate, Recipe, Role
 from bot.analysis.projects.toolchains import Toolchain
 from bot.config import Verify
 
-__all__ = ["FILES", "Read", "detect", "suggest", "toolchain"]
+__all__ = ["FILES", "Read", "Toolchain", "detect", "suggest", "toolchain"]
 
 _FAMILIES = (node, python, go, cargo, jvm, ruby)
 _MANIFEST = (
@@ -72,7 +72,10 @@ def _recipes(project: Project) -> list[Recipe]:
 
 
 def _with_make(recipe: Recipe, project: Project) -> Recipe:
-    """Return the recipe with the Makefile's targets after its own commands, or first for one that only tests."""
+    """Return the recipe with the Makefile's targets after its own commands.
+
+    `make test` goes first where it only tests, and the first command came out of it anyway.
+    """
     if not (tests := recipe.candidates["test"]):
         return recipe
     # A target finds the environment's programs only if it is started inside it.
@@ -80,7 +83,7 @@ def _with_make(recipe: Recipe, project: Project) -> Recipe:
 
     def merged(role: Role) -> Iterator[Candidate]:
         targets = [target.after(prefix) for target in project.makefile.candidates(role)[:1]]
-        if role == "test" and project.makefile.only_tests:
+        if role == "test" and project.makefile.only_tests and ", target " in tests[0].source:
             yield from targets
         yield from (*recipe.candidates[role], *targets)
 

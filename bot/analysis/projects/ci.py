@@ -28,7 +28,7 @@ class Workflows:
     def commands(self, folder: str = ".") -> list[Step]:
         """Return the commands that run in a folder, with those of the project's own shell scripts that they start."""
         found = []
-        for path, job, step in self._steps:
+        for source, job, step in self._steps:
             where = step.get("working-directory") or at(job, "defaults", "run", "working-directory") or "."
             script = step.get("run")
             if not isinstance(script, str) or (str(where).removeprefix("./").rstrip("/") or ".") != folder:
@@ -38,10 +38,10 @@ class Workflows:
                 for name, value in table(step, "env").items()
                 if isinstance(value, str) and re.fullmatch(r"\w+", name) and not _NOT_FOR_TESTS.search(name)
             ]
-            for command in shell.steps(_filled_in(script, job), path):
+            for command in shell.steps(_filled_in(script, job), source):
                 if command.program in ("cd", "pushd"):
                     break
-                found.append(Step(command.words, path, (*variables, *command.variables)))
+                found.append(Step(command.words, source, (*variables, *command.variables)))
                 found += self._script(command)
         return found
 
@@ -69,7 +69,7 @@ class Workflows:
                     continue
                 for step in map(table, items(job, "steps")):
                     if not re.search(r"(?i)== *'(windows|macos)", str(step.get("if"))):
-                        yield from ((path, job, one) for one in self._composite(step) or [step])
+                        yield from ((f"{path}, job {name}", job, one) for one in self._composite(step) or [step])
 
     def _composite(self, step: dict[str, Any]) -> list[dict[str, Any]]:
         """Return the steps of the project's own action that a step uses, if it uses one."""

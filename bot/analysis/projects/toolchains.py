@@ -21,6 +21,18 @@ _FROM_PYPI = {"uv": "uv==0.12.21", "poetry": "poetry==2.5.4"} | {name: name for 
 _DEFAULTS = {"python": "3.13", "node": "24", "go": "stable", "rust": "stable", "java": "21", "ruby": "3.4"}
 _VERSION_FILES = {"python": (".python-version",), "node": (".nvmrc", ".node-version"), "java": (".java-version",), "ruby": (".ruby-version",)}
 _ACTIONS = {"ruby": "ruby/setup-ruby"} | {name: f"actions/setup-{name}" for name in ("python", "node", "go", "java")}
+_WAYS = {
+    "python": "Python, from https://www.python.org/downloads/",
+    "node": "Node.js, from https://nodejs.org",
+    "go": "Go, from https://go.dev/dl/",
+    "rust": "Rust, from https://rustup.rs",
+    "java": "a JDK, as with `apt-get install default-jdk`",
+    "ruby": "Ruby and Bundler, as with `apt-get install ruby-full bundler`",
+    "mvn": "Maven, as with `apt-get install maven`",
+    "gradle": "Gradle, from https://gradle.org/install/",
+    **{name: f"it with `pipx install {name}`" for name in _FROM_PYPI},
+    **{name: f"it with `npm install -g {name}`" for name in ("pnpm", "yarn", "bun", "corepack")},
+}
 _NUMBER = r"\d+(?:\.\d+){0,2}"
 _LONG_TERM_JAVA = ("8", "11", "17", "21", "25")
 
@@ -44,6 +56,12 @@ def programs(command: str) -> list[str]:
 
 def language_of(program: str) -> str | None:
     return next((language for language, pattern in _LANGUAGES.items() if re.fullmatch(pattern, program)), None)
+
+
+def how_to_install(program: str) -> str:
+    """Return the sentences that say that a program is missing, and what to do."""
+    way = _WAYS.get(program) or _WAYS.get(language_of(program) or "")
+    return f"`{program}` is not on PATH. " + (f"Install {way}." if way else "Install it, or have `verify.setup` do so.")
 
 
 def needed(commands: Iterable[str], usual: Iterable[str], project: Project) -> Toolchain:

@@ -1,8 +1,9 @@
 """`wardmote init`: writes the workflows and a config, and never overwrites what a person has edited."""
 
 import json
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from difflib import unified_diff
 from pathlib import Path
 
@@ -11,12 +12,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bot import config
 from bot.analysis import projects
-from bot.domain import CHECK_NAME, WORK_WORKFLOW
-from bot.entrances.init import remote, source
+from bot.domain import CHECK_NAME, WORK_WORKFLOW, logs
+from bot.entrances.init import checking, remote, source
+from bot.entrances.init.clone import Clone, stamped
 from bot.entrances.init.conditions import Conditions
 from bot.errors import SettingsError, UsageError
 from bot.services.git.checkout import Checkout
-from bot.text.markers import digest
 
 WORKFLOWS = ("wardmote.yml", "wardmote-done.yml", "wardmote-relay.yml", "wardmote-reviews.yml", "wardmote-work.yml")
 
@@ -24,7 +25,6 @@ TRIAGE_WORKFLOW = "wardmote-triage.yml"
 
 _MAIL_SECRETS = [f"WARDMOTE_MAIL_{name}" for name in ("HOST", "PORT", "USER", "PASSWORD", "TOKEN", "FOLDER")]
 _FOLDER = ".github/workflows"
-_STAMP = "# Written by `wardmote init`, which updates this file for as long as nobody edits it. ({})\n"
 _CI_EVENTS = {"pull_request", "pull_request_target", "push", "merge_group"}
 _ENTERPRISE_STEP = (
     "Put your copy of Wardmote on that server too, as the workflows cannot fetch it from another. "
@@ -34,42 +34,87 @@ _ENTERPRISE_STEP = (
 
 
 def set_up(
-    here: Path, typed_source: str | None, *, with_workflows: bool, enterprise_server: bool | None = None
-) -> None:
-    """Write the workflows and a config into the clone that holds `here`, and print the next steps."""
+    here: Path,
+    typed_source: str | None,
+    *,
+    with_workflows: bool,
+    enterprise_server: bool | None = None,
+    check: bool = False,
+    sandboxed: bool = True,
+) -> bool:
+    """Write the workflows and a config into the clone that holds `here`, and print the next steps.
+
+    With `check`, the config gets only commands that ran. Return False if no test command did.
+    """
     root = Checkout(here).root
     if not (root / ".git").exists():
         raise UsageError("Run this in a clone of the repository that is to use Wardmote.")
+    if not check and not sandboxed:
+        raise UsageError("`--no-sandbox` goes with `--check`, without which nothing is run.")
     origin = source.named(typed_source) if typed_source else source.installed()
     if enterprise_server is None and (host := remote.enterprise_host(root)):
         print(f"Taking {host} for a GitHub Enterprise Server. If it is none, add --no-enterprise-server.")
         enterprise_server = True
+    clone = Clone(root)
     try:
         if (root / (misnamed := config.PATH.replace(".yml", ".yaml"))).exists():
             raise UsageError(f"Rename `{misnamed}` to `{config.PATH}` first, or its settings would be ignored.")
-        ci, verify = list(_ci_workflows(root)), projects.suggest(lambda name: _read(root / name))
-        settings = _config(root)
+        ci, settings = list(_ci_workflows(root)), _config(clone)
+        found = _found(clone, settings.verify, check=check, sandboxed=sandboxed)
+        # A trial in which no test ran, as with the network down, is no reason to lose the commands that there are.
+        may_replace = check and bool(found.verify.test) and not clone.is_edited(config.PATH)
+        keeps_config = (root / config.PATH).exists() and not may_replace
+        verify = settings.verify if keeps_config else found.verify
         triage = _triage(settings.triage, with_workflows)
         files = rendered(
-            origin, ci, verify, triage, enterprise_server=bool(enterprise_server), mention=settings.mention
+            origin,
+            ci,
+            verify,
+            triage,
+            enterprise_server=bool(enterprise_server),
+            mention=settings.mention,
+            toolchain=clone.toolchain(verify),
+            left_out=found.left_out,
         )
         for path, text in files.items():
-            if with_workflows or path in (config.PATH, WORK_WORKFLOW, f"{_FOLDER}/{TRIAGE_WORKFLOW}"):
-                print(_write(root, path, text))
+            if path == config.PATH and keeps_config:
+                print(_kept_config(verify, found.verify if check else None))
+            elif with_workflows or path in (config.PATH, WORK_WORKFLOW, f"{_FOLDER}/{TRIAGE_WORKFLOW}"):
+                print(_write(clone, path, text))
     except OSError as error:
         raise UsageError(f"`{error.filename}` cannot be used: {error.strerror}.") from None
     print("\nNext:")
-    steps = [*_triage_steps(root, triage), *_next_steps(origin, ci, verify, with_workflows)]
+    steps = [*_verify_steps(found.verify if check else verify, check), *_triage_steps(root, triage)]
+    steps += _next_steps(origin, ci, with_workflows)
     if enterprise_server:
         steps.insert(0, _ENTERPRISE_STEP)
     for number, step in enumerate(steps, 1):
         print(f"{number}. {step}")
+    return not check or bool(found.verify.test)
 
 
-def _config(root: Path) -> config.Config:
+def _found(clone: Clone, current: config.Verify, *, check: bool, sandboxed: bool) -> checking.Checked:
+    if check:
+        return checking.check(clone, current, sandboxed=sandboxed)
+    return checking.Checked(projects.suggest(clone.read, clone.paths))
+
+
+def _kept_config(current: config.Verify, checked: config.Verify | None) -> str:
+    if checked is None or not checked.test:
+        return f"Kept {config.PATH}."
+    if checked == current:
+        return f"Kept {config.PATH}, whose commands work."
+    lines = "".join(f"  {key}: {_scalar(value)}\n" for key, value in checked.model_dump(exclude_defaults=True).items())
+    return (
+        f"Kept {config.PATH}, as it was edited. To use what worked, paste this into it, "
+        f"and run `wardmote init` again for the workflows:\n\nverify:\n{lines}"
+    )
+
+
+def _config(clone: Clone) -> config.Config:
     """Return the clone's config. If it has a mistake, print that and return the defaults."""
     try:
-        return config.parse((_read(root / config.PATH) or "").encode())
+        return config.parse((clone.read(config.PATH) or "").encode())
     except SettingsError as error:
         print(error)
         return config.Config()
@@ -93,13 +138,21 @@ def rendered(
     *,
     enterprise_server: bool = False,
     mention: str | None = None,
+    toolchain: projects.Toolchain | None = None,
+    left_out: Mapping[str, str] = {},
 ) -> dict[str, str]:
-    """Return the text of each workflow and of the config, by path."""
+    """Return the text of each workflow and of the config, by path.
+
+    With no `toolchain`, the commands alone decide what the jobs install. `left_out` says why a key has no command.
+    """
     # Workflows have braces of their own.
     templates = Environment(
         "<%", "%>", "<<", ">>", loader=PackageLoader(__name__, "files"), undefined=StrictUndefined, trim_blocks=True
     )
     templates.globals["conditions"] = Conditions(mention)
+    templates.globals["toolchain"] = toolchain or projects.toolchain(verify)
+    templates.globals["left_out"] = {key: " ".join(logs.plain(why).split()) for key, why in left_out.items()}
+    templates.filters["scalar"] = _scalar
     templates.filters["json"] = lambda value: json.dumps(value, ensure_ascii=False)
     templates.filters["literal"] = lambda name: re.sub(r"[*+?\[\]!]", r"\\\g<0>", name)  # `workflow_run` takes patterns
 
@@ -109,27 +162,25 @@ def rendered(
         return text.strip() + "\n"
 
     names = (*WORKFLOWS, TRIAGE_WORKFLOW) if triage else WORKFLOWS
-    return {f"{_FOLDER}/{name}": _stamped(render(name)) for name in names} | {config.PATH: render("config.yml")}
+    texts = {f"{_FOLDER}/{name}": render(name) for name in names} | {config.PATH: render("config.yml")}
+    return {path: stamped(path, text) for path, text in texts.items()}
 
 
-def _stamped(text: str) -> str:
-    return _STAMP.format(digest(text)[:8]) + text
+def _scalar(value: object) -> str:
+    """Return a value as YAML on one line, in quotes only if it needs them."""
+    style = '"' if isinstance(value, str) and not value.isprintable() else None
+    return yaml.safe_dump(value, default_style=style, width=math.inf, allow_unicode=True).partition("\n")[0]
 
 
-def _write(root: Path, path: str, text: str) -> str:
-    old = _read(root / path)
-    if old == text or (old is not None and path == config.PATH):
+def _write(clone: Clone, path: str, text: str) -> str:
+    old = clone.read(path)
+    if old == text:
         return f"Kept {path}."
-    if old is not None and old != _stamped(old.partition("\n")[2]):
+    if old is not None and clone.is_edited(path):
         changes = "".join(unified_diff(old.splitlines(True)[1:], text.splitlines(True)[1:], "yours", "new", n=1))
         return f"Kept {path}, as it was edited. Delete it and run this again, or carry over what you need:\n{changes}"
-    (root / path).parent.mkdir(parents=True, exist_ok=True)
-    (root / path).write_text(text, encoding="utf-8")
+    clone.write(path, text)
     return f"{'Wrote' if old is None else 'Updated'} {path}."
-
-
-def _read(path: Path) -> str | None:
-    return path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else None
 
 
 def _ci_workflows(root: Path) -> Iterator[str]:
@@ -152,9 +203,17 @@ def _triage_steps(root: Path, triage: config.Triage | None) -> Iterator[str]:
         yield f"The config gives {_FOLDER}/{TRIAGE_WORKFLOW} nothing to do. Delete it."
 
 
-def _next_steps(
-    origin: source.InstallSource | None, ci: list[str], verify: config.Verify, with_workflows: bool
-) -> Iterator[str]:
+def _verify_steps(verify: config.Verify, is_checked: bool) -> Iterator[str]:
+    need = f"`/ship` and `wardmote done` need `verify.test` in {config.PATH}."
+    if is_checked and not verify.test:
+        yield f"No test command worked. {need} Mend what failed and run this again, or write it and run `wardmote doctor`."
+    elif not verify.test:
+        yield f"No test command was found. {need}"
+    elif not is_checked:
+        yield "Run `wardmote init --check`, which tries the project's commands in the sandbox and keeps those that work."
+
+
+def _next_steps(origin: source.InstallSource | None, ci: list[str], with_workflows: bool) -> Iterator[str]:
     yield "Add the secret ANTHROPIC_API_KEY, under Settings > Secrets and variables > Actions."
     yield (
         f"Make sure that {origin.ref} is pushed to {origin.repo}, where the workflows fetch Wardmote. "
@@ -165,8 +224,6 @@ def _next_steps(
     )
     if with_workflows and not ci:
         yield "No CI workflow was found, and without CI the check never passes. If you add one, run this again."
-    if not verify.test:
-        yield f"No test command was found. `/ship` and `wardmote done` need `verify.test` in {config.PATH}."
     yield "Commit the files to the default branch, and comment /help on an issue."
     yield "Run `wardmote done --history 100` to see what the check would have said of your last merged changes."
     yield f'Once a pull request has the check, require "{CHECK_NAME}" under Settings > Rules.'

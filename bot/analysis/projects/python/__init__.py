@@ -143,7 +143,10 @@ class _Python:
 
     def _installed_by_ci(self) -> Needs:
         dependencies, installs, needs = self._dependencies, [], Needs()
+        testing = {step.source for step in self._project.steps if re.search("test|tox|nox", step.text)}
         for step in self._project.steps:
+            if step.source not in testing:
+                continue
             if re.match(r"(\S*python[\d.]* -I?m |uv )?\S*pip3? install ", step.text):
                 installs.append(step.with_words(step.words[step.words.index("install") + 1 :]))
             elif re.match("uv (sync|run)|poetry (install|sync)", step.text):

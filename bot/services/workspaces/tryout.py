@@ -1,0 +1,195 @@
+"""Tries a project's candidate commands on its untouched code, and keeps those that work."""
+
+import re
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from bot.analysis.baseline import Baseline
+from bot.analysis.projects import toolchains
+from bot.analysis.projects.recipes import ROLES, Candidate, Recipe
+from bot.config import Verify
+from bot.domain import logs
+from bot.errors import SettingsError, WardmoteError
+from bot.services.workspaces import Workspaces, proving
+from bot.services.workspaces.workspace import Workspace
+from bot.text.templates import counted
+
+_MOST_SETUPS_TO_DO_BETTER = 2
+_MOST_TIMEOUTS = 2
+_OUTPUT_CHARACTERS = 800
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One command that was tried for a key of `verify`."""
+
+    key: str
+    candidate: Candidate
+    fault: str = ""
+    """Why it cannot be used, in a sentence or two. It is empty if it can."""
+    output: str = ""
+    """The end of what it printed, if it cannot be used."""
+    remarks: tuple[str, ...] = ()
+    """What its user should know, such as the tests that already fail."""
+    baseline: Baseline | None = None
+
+
+@dataclass
+class Outcome:
+    """What came of one recipe."""
+
+    attempts: list[Attempt] = field(default_factory=list)
+
+    def chosen(self, key: str) -> Attempt | None:
+        """Return the best attempt that worked for a key: the first, or for the tests the one in which most pass."""
+        worked = [attempt for attempt in self.attempts if attempt.key == key and not attempt.fault]
+        return max(worked, key=_merit, default=None)
+
+    def failed(self, key: str) -> Attempt | None:
+        """Return the first attempt for a key, if none worked."""
+        return None if self.chosen(key) else next((one for one in self.attempts if one.key == key), None)
+
+    @property
+    def commands(self) -> dict[str, str | None]:
+        """The command that worked for each key, or None."""
+        return {key: one.candidate.command if (one := self.chosen(key)) else None for key in ("setup", *ROLES)}
+
+    @property
+    def merit(self) -> tuple[bool, bool, bool, int]:
+        test = self.chosen("test")
+        return bool(test), bool(self.attempts and not self.failed("setup")), *(_merit(test) if test else (False, 0))
+
+
+def _merit(attempt: Attempt) -> tuple[bool, int]:
+    """Return whether an attempt leaves nothing to look for, and how many tests pass in it.
+
+    Tests that cannot be loaded, or many that fail, suggest that a dependency or a setting is missing.
+    """
+    if (baseline := attempt.baseline) is None:
+        return True, 0
+    is_few = len(baseline.failing) <= baseline.passing / 10
+    return is_few and all(test.outcome != "setup" for test in baseline.failing), baseline.passing
+
+
+@dataclass
+class Tryout:
+    """A trial of recipes on one commit of the checkout. It calls no model, and changes nothing outside its sandbox."""
+
+    workspaces: Workspaces
+    commit: str
+    limits: Verify
+    """The config's section, of which only what is no command counts, such as `minutes`."""
+    starting: Callable[[str, Candidate], None]
+    ended: Callable[[Attempt], None]
+    sandboxed: bool = True
+    _timeouts: int = field(default=0, init=False)
+
+    async def best(self, recipes: Sequence[Recipe]) -> Outcome:
+        """Try recipes in turn until the tests work well in one, and return the best."""
+        best, tries_left = Outcome(), _MOST_SETUPS_TO_DO_BETTER
+        can_test = any(recipe.candidates["test"] for recipe in recipes)
+        missing: set[str] = set()
+        for recipe in recipes:
+            if (can_test and not recipe.candidates["test"]) or (recipe.if_missing and recipe.if_missing not in missing):
+                continue
+            if (program := _missing_program(recipe)) in missing:
+                continue
+            if program and recipe.setup:
+                missing.add(program)
+                outcome = Outcome([Attempt("setup", recipe.setup, toolchains.how_to_install(program))])
+                self.starting("setup", recipe.setup)
+                self.ended(outcome.attempts[0])
+            else:
+                tries_left -= bool(best.chosen("test"))
+                outcome = await self._try(recipe, best)
+            if not best.attempts or outcome.merit > best.merit:
+                best = outcome
+            _, is_set_up, is_good, _ = best.merit
+            if is_good or self._timeouts or not tries_left or (is_set_up and not can_test):
+                break
+        return best
+
+    async def _try(self, recipe: Recipe, rival: Outcome) -> Outcome:
+        outcome = Outcome()
+
+        def record(attempt: Attempt) -> Attempt:
+            outcome.attempts.append(attempt)
+            self.ended(attempt)
+            return attempt
+
+        verify = self.limits.model_copy(update=dict.fromkeys(ROLES) | {"setup": recipe.setup and recipe.setup.command})
+        async with self.workspaces.workspace(
+            verify, self.commit, self.commit, local=True, sandboxed=self.sandboxed
+        ) as workspace:
+            if recipe.setup and record(await self._set_up(workspace, recipe.setup)).fault:
+                return outcome
+            for candidate in recipe.candidates["test"]:
+                attempt = record(await self._test(workspace, candidate))
+                if (not attempt.fault and _merit(attempt)[0]) or self._timeouts >= _MOST_TIMEOUTS:
+                    break
+            if rival.attempts and outcome.merit <= rival.merit:
+                return outcome
+            for role in ROLES[1:]:
+                for candidate in recipe.candidates[role]:
+                    if not record(await self._check(workspace, role, candidate)).fault:
+                        break
+        return outcome
+
+    async def _set_up(self, workspace: Workspace, candidate: Candidate) -> Attempt:
+        self.starting("setup", candidate)
+        try:
+            await workspace.prepare()
+        except SettingsError:  # there is no sandbox, which no other candidate would mend
+            raise
+        except WardmoteError as error:
+            return _failure("setup", candidate, str(error))
+        return Attempt("setup", candidate)
+
+    async def _test(self, workspace: Workspace, candidate: Candidate) -> Attempt:
+        self.starting("test", candidate)
+        workspace.verify = workspace.verify.model_copy(update={"test": candidate.command})
+        baseline = await proving.base(workspace, with_style=False)
+        self._timeouts += baseline.key == "verify.minutes"
+        if baseline.broken:
+            return _failure("test", candidate, baseline.broken)
+        passing = [f"{counted(baseline.passing, 'test')} passed."] if baseline.passing else []
+        return Attempt("test", candidate, remarks=(*passing, *baseline.notes), baseline=baseline)
+
+    async def _check(self, workspace: Workspace, key: str, candidate: Candidate) -> Attempt:
+        self.starting(key, candidate)
+        scratch = workspace.scratch
+        async with workspace.trial() as sandbox:
+            run = await sandbox.run(candidate.command)
+            if not run.passed:
+                return _failure(key, candidate, f"It fails on the untouched code{run.why}.\n\n{run.fenced(1_500)}")
+            if key != "format":
+                return Attempt(key, candidate)
+            after = await scratch.snapshot(sandbox.repo)
+        async with workspace.trial() as sandbox:  # setting up may have changed files too
+            changes = await scratch.changes(await scratch.snapshot(sandbox.repo), after)
+        if rewritten := [change.path for change in changes if change.before is not None]:
+            fault = f"It rewrites {counted(len(rewritten), 'file')} of the untouched code, such as `{rewritten[0]}`."
+            return Attempt(key, candidate, fault)
+        return Attempt(key, candidate)
+
+
+def _missing_program(recipe: Recipe) -> str | None:
+    """Return the first program that a set-up runs, if it is one of a toolchain and is not on PATH."""
+    programs = toolchains.programs(recipe.setup.command) if recipe.setup else []
+    first = next((program for program in programs if program != "cd"), "")
+    first = "java" if first in ("mvnw", "gradlew") else first
+    return first if toolchains.language_of(first) and not shutil.which(first) else None
+
+
+def _failure(key: str, candidate: Candidate, markdown: str) -> Attempt:
+    """Return a failed attempt from a reply's text, which has the cause on its first line and the output in a fence."""
+    cause = markdown.partition("\n")[0].removesuffix(" It ended with:").replace(f"`verify.{key}` ", "It ", 1)
+    fenced = re.search(r"(?ms)^(```+)\n(.*)\n\1$", markdown)
+    output = logs.tail(fenced[2], _OUTPUT_CHARACTERS) if fenced else ""
+    if "verify.minutes" not in cause:  # the advice is for a config that exists
+        cause = re.sub(r"(?<=\.) [A-Z].*", "", cause)
+    absent = re.search(r"(?m)([\w.+-]+): (?:command )?not found$", output)
+    if absent and (toolchains.language_of(absent[1]) or absent[1] not in cause):
+        cause = toolchains.how_to_install(absent[1])
+    return Attempt(key, candidate, cause, output)
