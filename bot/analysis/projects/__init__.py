@@ -35,9 +35,9 @@ def detect(read: Read, paths: Iterable[str] = ()) -> list[Recipe]:
     `paths` are those of all its files. Without them, its workflows are not found, nor a project in a subfolder.
     """
     project = _main_project(Files(read, paths))
-    by_setup: dict[str | None, Recipe] = {}
+    by_setup: dict[str, Recipe] = {}
     for recipe in _recipes(project):
-        by_setup.setdefault(recipe.setup and recipe.setup.command, recipe)
+        by_setup.setdefault(recipe.setup.command if recipe.setup else "", recipe)
     return [_in_folder(recipe, project.folder) for recipe in by_setup.values()]
 
 

@@ -77,7 +77,10 @@ class Workflows:
             return []
         paths = [f"{used[2:].rstrip('/')}/action.{ending}" for ending in ("yml", "yaml")]
         return [
-            table(one) for path in paths if self._files.has(path) for one in items(self._files.yaml(path), "runs", "steps")
+            table(one)
+            for path in paths
+            if self._files.has(path)
+            for one in items(self._files.yaml(path), "runs", "steps")
         ]
 
     def _script(self, command: Step) -> Iterator[Step]:

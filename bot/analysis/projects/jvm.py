@@ -51,7 +51,9 @@ def _gradle(project: Project) -> Iterator[Recipe]:
     # Kotlin Multiplatform has no task `test`.
     for task in ("jvmTest", "test") if "multiplatform" in build else ("test",):
         setup = f"({program} {task} --continue || {program} {task}Classes)"
-        candidates: dict[Role, list[Candidate]] = {"test": [Candidate(f"{program} --offline {task} --continue", source)]}
+        candidates: dict[Role, list[Candidate]] = {
+            "test": [Candidate(f"{program} --offline {task} --continue", source)]
+        }
         if "spotless" in build:
             setup += f" && ({program} spotlessCheck || true)"
             candidates["format"] = [Candidate(f"{program} --offline spotlessApply", source)]

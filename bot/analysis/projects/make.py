@@ -19,7 +19,8 @@ _TARGETS: dict[Role, tuple[str, ...]] = {
 _RULE = re.compile(r"(?m)^([\w -]+):(?![:=])([^\n#]*).*((?:\n(?:\t.*|#.*|))*)")
 _VARIABLE = re.compile(r"(?m)^(\w+)[ \t]*[:?]?=[ \t]*(.*)")
 _MORE_THAN_TESTS = re.compile(
-    r"\b(install|sync|tox|nox|docker|watch|lint|ruff|flake8|black|mypy|vet|clippy|fmt|uv run|poetry run|mvnw?|gradlew?)\b|cov|-race"
+    r"\b(install|sync|tox|nox|docker|watch|lint|ruff|flake8|black|mypy|vet|clippy|fmt"
+    r"|uv run|poetry run|mvnw?|gradlew?)\b|cov|-race"
 )
 
 

@@ -17,9 +17,16 @@ _LANGUAGES = {
     "java": r"java|mvnw?|gradlew?",
     "ruby": r"ruby|bundle|rake|rspec",
 }
-_FROM_PYPI = {"uv": "uv==0.12.21", "poetry": "poetry==2.5.4"} | {name: name for name in ("pdm", "pipenv", "hatch", "tox", "nox")}
+_FROM_PYPI = {"uv": "uv==0.12.21", "poetry": "poetry==2.5.4"} | {
+    name: name for name in ("pdm", "pipenv", "hatch", "tox", "nox")
+}
 _DEFAULTS = {"python": "3.13", "node": "24", "go": "stable", "rust": "stable", "java": "21", "ruby": "3.4"}
-_VERSION_FILES = {"python": (".python-version",), "node": (".nvmrc", ".node-version"), "java": (".java-version",), "ruby": (".ruby-version",)}
+_VERSION_FILES = {
+    "python": (".python-version",),
+    "node": (".nvmrc", ".node-version"),
+    "java": (".java-version",),
+    "ruby": (".ruby-version",),
+}
 _ACTIONS = {"ruby": "ruby/setup-ruby"} | {name: f"actions/setup-{name}" for name in ("python", "node", "go", "java")}
 _WAYS = {
     "python": "Python, from https://www.python.org/downloads/",
@@ -51,7 +58,9 @@ class Toolchain:
 
 def programs(command: str) -> list[str]:
     """Return the programs that a command starts, in order."""
-    return list(dict.fromkeys(step.program for step in shell.steps(re.sub(r"(?<![$\w])\(|\)(?=\s|$)", " ", command), "")))
+    return list(
+        dict.fromkeys(step.program for step in shell.steps(re.sub(r"(?<![$\w])\(|\)(?=\s|$)", " ", command), ""))
+    )
 
 
 def language_of(program: str) -> str | None:
@@ -85,7 +94,9 @@ def needed(commands: Iterable[str], usual: Iterable[str], project: Project) -> T
     manager, package = managers.manager(project)
     return Toolchain(
         versions={language: next(_versions(language, project), _DEFAULTS[language]) for language in languages},
-        from_pypi=tuple(package for name, package in _FROM_PYPI.items() if is_wanted(name) or (name == "uv" and "uvx" in run)),
+        from_pypi=tuple(
+            package for name, package in _FROM_PYPI.items() if is_wanted(name) or (name == "uv" and "uvx" in run)
+        ),
         from_npm=tuple(package if name == manager else name for name in ("pnpm", "yarn", "bun") if is_wanted(name)),
         build_tools=tuple(name for name in ("mvn", "gradle") if name in run),
     )
@@ -95,12 +106,23 @@ def _versions(language: str, project: Project) -> Iterator[str]:
     """Yield the version that the project pins, then the newest that its CI uses, then what its manifest allows."""
     files = project.files
     if language == "rust":
-        channel = str(at(files.toml("rust-toolchain.toml") or files.toml("rust-toolchain"), "toolchain", "channel") or "")
+        channel = str(
+            at(files.toml("rust-toolchain.toml") or files.toml("rust-toolchain"), "toolchain", "channel") or ""
+        )
         yield from re.findall(r"\A\w[\w.-]*\Z", channel or files.text("rust-toolchain").strip())
         return
     for name in _VERSION_FILES.get(language, ()):
         yield from re.findall(rf"\A(?:v|ruby-)?({_NUMBER})\s", files.text(name) + "\n")
     yield from re.findall(rf"(?m)^{language}(?:js|lang)? +(?:[a-z]+-)?({_NUMBER})", files.text(".tool-versions"))
+    yield from _versions_in_ci(language, project)
+    if language == "python":
+        wanted = str(at(files.toml("pyproject.toml"), "project", "requires-python"))
+        floor, default = re.search(r"[>~=]= *(3\.\d+)", wanted), _DEFAULTS[language]
+        if floor and (re.search(r"<=? *3|==|~= *3\.\d+\.", wanted) or _numbers(floor[1]) > _numbers(default)):
+            yield floor[1]
+
+
+def _versions_in_ci(language: str, project: Project) -> Iterator[str]:
     given = project.workflows.inputs(_ACTIONS[language], f"{language}-version")
     if language == "python":
         given += project.workflows.inputs("astral-sh/setup-uv", "python-version")
@@ -108,7 +130,7 @@ def _versions(language: str, project: Project) -> Iterator[str]:
     if language == "python":
         in_ci = [version for version in in_ci if "." in version]
     if language == "go":
-        least = re.findall(rf"(?m)^(?:go |toolchain go)({_NUMBER})", files.text("go.mod"))
+        least = re.findall(rf"(?m)^(?:go |toolchain go)({_NUMBER})", project.files.text("go.mod"))
         if not in_ci or {"stable", "1.x"} & set(given):
             return
         in_ci += least
@@ -118,11 +140,6 @@ def _versions(language: str, project: Project) -> Iterator[str]:
     if _DEFAULTS[language] in in_ci:
         yield _DEFAULTS[language]
     yield from sorted(in_ci, key=_numbers, reverse=True)
-    if language == "python":
-        wanted = str(at(files.toml("pyproject.toml"), "project", "requires-python"))
-        floor, default = re.search(r"[>~=]= *(3\.\d+)", wanted), _DEFAULTS[language]
-        if floor and (re.search("<=? *3|==|~= *3.\\d+\\.", wanted) or _numbers(floor[1]) > _numbers(default)):
-            yield floor[1]
 
 
 def _numbers(version: str) -> list[int]:

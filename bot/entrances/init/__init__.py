@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import re
 from collections.abc import Iterator, Mapping
 from difflib import unified_diff
@@ -46,9 +47,7 @@ def set_up(
 
     With `check`, the config gets only commands that ran. Return False if no test command did.
     """
-    root = Checkout(here).root
-    if not (root / ".git").exists():
-        raise UsageError("Run this in a clone of the repository that is to use Wardmote.")
+    root = _root(here)
     if not check and not sandboxed:
         raise UsageError("`--no-sandbox` goes with `--check`, without which nothing is run.")
     origin = source.named(typed_source) if typed_source else source.installed()
@@ -57,8 +56,6 @@ def set_up(
         enterprise_server = True
     clone = Clone(root)
     try:
-        if (root / (misnamed := config.PATH.replace(".yml", ".yaml"))).exists():
-            raise UsageError(f"Rename `{misnamed}` to `{config.PATH}` first, or its settings would be ignored.")
         ci, settings = list(_ci_workflows(root)), _config(clone)
         found = _found(clone, settings.verify, check=check, sandboxed=sandboxed)
         # A trial in which no test ran, as with the network down, is no reason to lose the commands that there are.
@@ -91,6 +88,15 @@ def set_up(
     for number, step in enumerate(steps, 1):
         print(f"{number}. {step}")
     return not check or bool(found.verify.test)
+
+
+def _root(here: Path) -> Path:
+    root = Checkout(here).root
+    if not (root / ".git").exists():
+        raise UsageError("Run this in a clone of the repository that is to use Wardmote.")
+    if os.path.lexists(root / (misnamed := config.PATH.replace(".yml", ".yaml"))):
+        raise UsageError(f"Rename `{misnamed}` to `{config.PATH}` first, or its settings would be ignored.")
+    return root
 
 
 def _found(clone: Clone, current: config.Verify, *, check: bool, sandboxed: bool) -> checking.Checked:
@@ -206,11 +212,11 @@ def _triage_steps(root: Path, triage: config.Triage | None) -> Iterator[str]:
 def _verify_steps(verify: config.Verify, is_checked: bool) -> Iterator[str]:
     need = f"`/ship` and `wardmote done` need `verify.test` in {config.PATH}."
     if is_checked and not verify.test:
-        yield f"No test command worked. {need} Mend what failed and run this again, or write it and run `wardmote doctor`."
+        yield f"No test command worked. {need} Mend what failed and run this again, or write one yourself."
     elif not verify.test:
         yield f"No test command was found. {need}"
     elif not is_checked:
-        yield "Run `wardmote init --check`, which tries the project's commands in the sandbox and keeps those that work."
+        yield "Run `wardmote init --check`, which tries the commands in the sandbox and keeps those that work."
 
 
 def _next_steps(origin: source.InstallSource | None, ci: list[str], with_workflows: bool) -> Iterator[str]:

@@ -39,7 +39,9 @@ class Clone:
     @cached_property
     def paths(self) -> list[str]:
         """The paths of the files that git does not ignore."""
-        listed = asyncio.run(Checkout(self.root).git.ask("ls-files", "-z", "--cached", "--others", "--exclude-standard"))
+        listed = asyncio.run(
+            Checkout(self.root).git.ask("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        )
         return list(filter(None, (listed or "").split("\0")))
 
     def is_edited(self, path: str) -> bool:

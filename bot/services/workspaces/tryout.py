@@ -10,9 +10,8 @@ from bot.analysis.projects import toolchains
 from bot.analysis.projects.recipes import ROLES, Candidate, Recipe
 from bot.config import Verify
 from bot.domain import logs
-from bot.errors import SettingsError, WardmoteError
 from bot.services.workspaces import Workspaces, proving
-from bot.services.workspaces.workspace import Workspace
+from bot.services.workspaces.workspace import SetupFailed, Workspace
 from bot.text.templates import counted
 
 _MOST_SETUPS_TO_DO_BETTER = 2
@@ -140,11 +139,9 @@ class Tryout:
         self.starting("setup", candidate)
         try:
             await workspace.prepare()
-        except SettingsError:  # there is no sandbox, which no other candidate would mend
-            raise
-        except WardmoteError as error:
+        except SetupFailed as error:
             return _failure("setup", candidate, str(error))
-        return Attempt("setup", candidate)
+        return Attempt("setup", candidate, remarks=tuple(workspace.notes))
 
     async def _test(self, workspace: Workspace, candidate: Candidate) -> Attempt:
         self.starting("test", candidate)

@@ -32,7 +32,12 @@ def recipes(project: Project) -> Iterator[Recipe]:
         package = _Package(project, install)
         yield Recipe.of(
             install.setup,
-            {"test": package.tests(), "typecheck": package.typechecks(), "lint": package.lints(), "format": package.formats()},
+            {
+                "test": package.tests(),
+                "typecheck": package.typechecks(),
+                "lint": package.lints(),
+                "format": package.formats(),
+            },
         )
 
 
@@ -135,7 +140,9 @@ class _Package:
     def _prefix(self, step: Step) -> str:
         if step.program == "node" and self._install.manager == "yarn":
             return "yarn "
-        is_system = re.fullmatch(r"node|npm|npx|pnpm|yarn|bun|rm|cp|mv|mkdir|echo|cd|sh|bash|make|git|export", step.program)
+        is_system = re.fullmatch(
+            r"node|npm|npx|pnpm|yarn|bun|rm|cp|mv|mkdir|echo|cd|sh|bash|make|git|export", step.program
+        )
         return "" if is_system or "/" in step.words[0] else self._install.execute
 
     def _tests_import_a_build(self) -> bool:

@@ -9,7 +9,8 @@ from bot.analysis.projects.shell import Step, unquoted
 
 _MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _KINDS = {
-    "typecheck": r"(vue-)?ts(c|go)\b.*--noEmit|(tsd|tstyche|svelte-check|attw|flow)\b|vitest.*(typecheck\.only| typecheck)",
+    "typecheck": r"(vue-)?ts(c|go)\b.*--noEmit|(tsd|tstyche|svelte-check|attw|flow)\b"
+    r"|vitest.*(typecheck\.only| typecheck)",
     "test": r"(vitest|jest|_?mocha|ava|tape?|uvu|jasmine|bnt|borp|lab|qunit|karma|c8|nyc|istanbul)\b"
     r"|(node|tsx)\b.*( --test\b|\b(vitest|jest|mocha)\b| (\./)?(tests?|spec)(/\S*|\.\w+)?$)|\S+ test\b",
     "format": r"(prettier|dprint|oxfmt|biome format)\b",
@@ -89,9 +90,13 @@ def once(step: Step, scripts: Scripts) -> Iterator[Step]:
                 if kind(one) == "test" and one.program not in _COVERAGE_WRAPPERS:
                     yield from once(Step(one.words, step.source, one.variables), scripts)
             return
-    flags = r"--(coverage(\..*)?|collectCoverage|check-coverage|100|watch(All)?|ui|bail|(experimental-)?test-coverage.*)"
+    flags = (
+        r"--(coverage(\..*)?|collectCoverage|check-coverage|100|watch(All)?|ui|bail|(experimental-)?test-coverage.*)"
+    )
     words = step.without(flags, valued="--coverage(-exclude)?" if step.program == "bnt" else "(?!)").words
-    yield step.with_words(["vitest", "run", *words[2:]] if words[:2] in (("vitest", "watch"), ("vitest", "dev")) else words)
+    yield step.with_words(
+        ["vitest", "run", *words[2:]] if words[:2] in (("vitest", "watch"), ("vitest", "dev")) else words
+    )
 
 
 def _direct(step: Step) -> Step:

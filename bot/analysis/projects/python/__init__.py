@@ -114,7 +114,12 @@ class _Python:
                 *map(shlex.quote, project),
                 *_options("--group", standard),
                 *_options("-r", [path for path in needs.requirements if path not in hashed]),
-                *(shlex.quote(one) for name in needs.groups if name not in standard for one in dependencies.groups[name]),
+                *(
+                    shlex.quote(one)
+                    for name in needs.groups
+                    if name not in standard
+                    for one in dependencies.groups[name]
+                ),
                 *map(shlex.quote, [*needs.packages, *self._tools_beyond(needs, choice)]),
             ]
             installs = ["-U pip"] if standard else []  # `--group` came with pip 25.1

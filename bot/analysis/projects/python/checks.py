@@ -26,7 +26,9 @@ _PLUGINS = {
     r"(?i)^DJANGO_SETTINGS_MODULE": "pytest-django",
 }
 _PYTEST_NOISE = r"-[vqxs]+|-r\w+|-n\w+|--(verbose|quiet|exitfirst|showlocals|cov-(branch|append)|no-cov.*)"
-_PYTEST_VALUED_NOISE = r"-n|--(cov.*|junit.*|basetemp|durations.*|capture|color|tb|maxfail|numprocesses|dist|html|report.*)"
+_PYTEST_VALUED_NOISE = (
+    r"-n|--(cov.*|junit.*|basetemp|durations.*|capture|color|tb|maxfail|numprocesses|dist|html|report.*)"
+)
 
 
 def bare(step: Step) -> Step:
@@ -91,7 +93,8 @@ class Checks:
         own = [
             step
             for step in self._steps
-            if step.is_literal and re.match(r"python[\d.]* (-m unittest|(\S*manage\.py|-m django) test|\S*run_?tests\.py)", step.text)
+            if step.is_literal
+            and re.match(r"python[\d.]* (-m unittest|(\S*manage\.py|-m django) test|\S*run_?tests\.py)", step.text)
         ]
         if self._files.has("manage.py") and not declared and "pytest-django" not in self.plugins:
             yield from own or [Step(("python", "manage.py", "test"), "manage.py")]

@@ -61,7 +61,9 @@ class Dependencies:
         self.standard_groups = table(pyproject, "dependency-groups")
         self.groups = {name: self._group(name) for name in self.standard_groups}
         others = {name: _from_poetry(table(group, "dependencies")) for name, group in table(poetry, "group").items()}
-        others |= {name: strings(listed) for name, listed in table(pyproject, "tool", "pdm", "dev-dependencies").items()}
+        others |= {
+            name: strings(listed) for name, listed in table(pyproject, "tool", "pdm", "dev-dependencies").items()
+        }
         development = [
             *_from_poetry(table(poetry, "dev-dependencies")),
             *strings(pyproject, "tool", "uv", "dev-dependencies"),
@@ -88,13 +90,14 @@ class Dependencies:
             needs.requirements += [
                 path.removeprefix("./") for path in step.values("-r|--requirement") if self._files.has(path)
             ]
-            rest = step.without("-[^e].*|-e", valued="--group|-[rcif]|--(requirement|constraint|python|.*-(url|binary))")
+            rest = step.without(
+                "-[^e].*|-e", valued="--group|-[rcif]|--(requirement|constraint|python|.*-(url|binary))"
+            )
             for word in map(unquoted, rest.words):
                 if own := re.fullmatch(r"(?:-e ?)?\./?\[(.*)\]", word):
                     needs.extras += [name for name in re.findall(r"[\w.-]+", own[1]) if name in self.extras]
-                elif re.match("[A-Za-z]", word) and not re.search(f"[$/{UNKNOWN}]", word):
-                    if not _NOT_FOR_CHECKS.fullmatch(name_of(word)):
-                        needs.packages.append(word)
+                elif re.fullmatch(f"[A-Za-z][^$/{UNKNOWN}]*", word) and not _NOT_FOR_CHECKS.fullmatch(name_of(word)):
+                    needs.packages.append(word)
         return Needs() + needs
 
     def listed(self, needs: Needs) -> list[str]:
@@ -177,4 +180,7 @@ def _setup_extras(files: Files) -> Iterator[tuple[str, list[str]]]:
             if "extra" in str(target).lower():
                 for key, value in zip(node.value.keys, node.value.values, strict=True):
                     if isinstance(key, ast.Constant):
-                        yield str(key.value), [str(one.value) for one in ast.walk(value) if isinstance(one, ast.Constant)]
+                        yield (
+                            str(key.value),
+                            [str(one.value) for one in ast.walk(value) if isinstance(one, ast.Constant)],
+                        )

@@ -14,7 +14,9 @@ from bot.analysis.projects import shell
 from bot.analysis.projects.files import Files, at, items, strings, table
 from bot.analysis.projects.shell import UNKNOWN, Step
 
-_CHECKS = re.compile(r"(?i)(py)?tests?|unit(.?tests?)?|default|lint(ing)?|style|typ(e|es|ing|e.?check)|mypy|pyright|flake8|ruff|format|fmt|check|pep8")
+_CHECKS = re.compile(
+    r"(?i)(py)?tests?|unit(.?tests?)?|default|lint(ing)?|style|typ(e|es|ing|e.?check)|mypy|pyright|flake8|ruff|format|fmt|check|pep8"
+)
 _PLACEHOLDERS = {
     r"\{posargs:([^{}]*)\}": r"\1",
     r"\{(posargs|args|tty:[^{}]*)\}|\[\]": "",
@@ -45,7 +47,9 @@ def _task(source: str, installs: list[str], script: str, variables: list[str]) -
         installs = [re.sub(pattern, replacement, word) for word in installs]
         variables = [re.sub(pattern, replacement, word) for word in variables]
     pairs = [re.split(r"\s*=\s*", variable, maxsplit=1) for variable in variables if re.match(r"\w+\s*=", variable)]
-    kept = [f"{name}={shlex.quote(value)}" for name, value in pairs if value and not re.search("COV|COLOR|^(PIP|UV)_", name)]
+    kept = [
+        f"{name}={shlex.quote(value)}" for name, value in pairs if value and not re.search("COV|COLOR|^(PIP|UV)_", name)
+    ]
     steps = shell.steps(re.sub(r"(?m)^\s*[-!] ?", "", script), source)
     return Task(
         Step(tuple(map(shlex.quote, installs)), source), tuple(Step(step.words, source, tuple(kept)) for step in steps)
@@ -67,7 +71,7 @@ def _tox_ini(files: Files) -> Iterator[Task]:
             factors = re.match(r"([\w!{},.-]+):\s+(.*)", line)
             if factors and not any(map(_CHECKS.fullmatch, factors[1].split(","))):
                 continue  # it is for some versions only
-            line = factors[2] if factors else line  # noqa: PLW2901
+            line = factors[2] if factors else line
             if (borrowed := re.fullmatch(r"\{\[(.+)\](\w+)\}", line)) and depth < 3:
                 found += lines(borrowed[1], borrowed[2], depth=depth + 1)
             else:
@@ -75,8 +79,10 @@ def _tox_ini(files: Files) -> Iterator[Task]:
         return found
 
     for name in sections:
-        if name == "testenv" or _CHECKS.fullmatch(name.removeprefix("testenv:")) and name.startswith("testenv:"):
-            extras, groups = (re.findall(r"[\w.-]+", " ".join(lines(name, key))) for key in ("extras", "dependency_groups"))
+        if name == "testenv" or (_CHECKS.fullmatch(name.removeprefix("testenv:")) and name.startswith("testenv:")):
+            extras, groups = (
+                re.findall(r"[\w.-]+", " ".join(lines(name, key))) for key in ("extras", "dependency_groups")
+            )
             script = "\n".join(lines(name, "commands"))
             installs = _installs(lines(name, "deps"), extras, groups)
             yield _task(f"tox.ini, [{name}]", installs, script, lines(name, "setenv", "set_env"))
