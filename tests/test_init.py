@@ -1,6 +1,7 @@
 import json
 import re
 import subprocess
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,6 @@ import yaml
 from inline_snapshot import snapshot
 
 from bot import config
-from bot.analysis.projects import suggest
 from bot.entrances.init import rendered, source
 
 ROOT = Path(__file__).parents[1]
@@ -39,14 +39,15 @@ Wrote .github/workflows/wardmote-work.yml.
 Wrote .github/wardmote.yml.
 
 Next:
-1. Add the secret ANTHROPIC_API_KEY, under Settings > Secrets and variables > Actions.
-2. Make sure that v1 is pushed to acme/wardmote, where the workflows fetch Wardmote. \
-If that is private, add a token that can read it as the secret WARDMOTE_TOKEN.
-3. Commit the files to the default branch, and comment /help on an issue.
-4. Run `wardmote done --history 100` to see what the check would have said of your last merged changes.
-5. Once a pull request has the check, require "Definition of done" under Settings > Rules.
+1. Run `wardmote init --check`, which tries the commands in the sandbox and keeps those that work.
+2. Add the secret ANTHROPIC_API_KEY, under Settings > Secrets and variables > Actions.
+3. Make sure that v1 is pushed to acme/wardmote, where the workflows fetch Wardmote. If that is private, add a token that can read it as the secret WARDMOTE_TOKEN.
+4. Commit the files to the default branch, and comment /help on an issue.
+5. Run `wardmote done --history 100` to see what the check would have said of your last merged changes.
+6. Once a pull request has the check, require "Definition of done" under Settings > Rules.
 """)
     assert (repo / config.PATH).read_text() == snapshot("""\
+# `wardmote init --check` replaces this file for as long as nobody edits it. (c68dfd66)
 # Wardmote reads this from the default branch. Every key is optional: see docs/configuration.md in Wardmote.
 
 # What `/ship` and `wardmote done` run. Only `setup` has the network in the sandbox.
@@ -54,6 +55,8 @@ verify:
   setup: go mod download
   typecheck: go vet ./...
   test: go test ./...
+  # lint: COMMAND
+  format: go fmt ./...
 
 done:
   # mode: advisory # report, but never fail
@@ -145,32 +148,6 @@ def test_the_source_is_where_pip_got_it(tmp_path, monkeypatch, how, url, found):
 
 
 @pytest.mark.parametrize(
-    ("files", "typecheck", "test"),
-    [
-        ({}, None, None),
-        ({"pyproject.toml": "[tool.mypy]", "uv.lock": ""}, "uv run mypy .", "uv run pytest"),
-        ({"setup.py": "", "Makefile": "test: deps\n\tpytest\ntypecheck := x"}, None, "make test"),
-        (
-            {"package.json": '{"scripts": {"test": "vitest"}}', "tsconfig.json": "", "pnpm-lock.yaml": ""},
-            "npx tsc --noEmit",
-            "pnpm run test",
-        ),
-        (
-            {"package.json": '{"scripts": {"test": "echo \\"Error: no test specified\\"", "typecheck": "tsc"}}'},
-            "npm run typecheck",
-            None,
-        ),
-        ({"package.json": '{"scripts": {"test": "jest"}}', "requirements.txt": "mkdocs"}, None, "npm run test"),
-        ({"Makefile": "lint test: deps"}, None, "make test"),
-        ({"package.json": "{", "Cargo.toml": ""}, "cargo check --all-targets", "cargo test"),
-    ],
-)
-def test_verify_commands_are_suggested_from_a_projects_files(files, typecheck, test):
-    suggested = suggest(files.get)
-    assert (suggested.typecheck, suggested.test) == (typecheck, test)
-
-
-@pytest.mark.parametrize(
     ("url", "is_enterprise"),
     [
         ("https://github.com/acme/shop", False),
@@ -204,3 +181,41 @@ def test_workflows_for_enterprise_server_use_nothing_that_it_lacks():
     text = "\n".join(rendered(None, ["CI"], config.Verify(), triage, enterprise_server=True).values())
     assert [lacked for lacked in ("queue:", "ubuntu-latest", "overwrite:") if lacked in text] == []
     assert set(re.findall(r"upload-artifact@\w+ # (v\d+)", text)) == {"v3"}
+
+
+@pytest.mark.parametrize(
+    "command", ["a: b", "pytest # x", "[x]", "'a' \"b\"", "true", "1.10", "a\nb", "*x", "é\x1b\u2028", "- x"]
+)
+def test_any_command_is_written_so_that_it_reads_back_the_same(command):
+    verify = config.Verify(setup=command, test=command, format=command)
+    text = rendered(None, [], verify, left_out={"lint": "It failed.\nmodel: local\x00"})[config.PATH]
+    assert config.parse(text.encode()).model_dump() == config.Config(verify=verify).model_dump()
+
+
+def toolchain_steps(repo, name):
+    """The steps before the checkout of Wardmote, in each job of a workflow."""
+    jobs = yaml.safe_load((repo / ".github/workflows" / name).read_text())["jobs"]
+    return {
+        id_: list(takewhile(lambda step: "checkout" not in step.get("uses", ""), job["steps"]))
+        for id_, job in jobs.items()
+    }
+
+
+def test_only_the_jobs_that_run_the_commands_install_their_toolchain(world, repo):
+    world.terminal("init", *SOURCE)
+    work, commands = toolchain_steps(repo, "wardmote-work.yml"), toolchain_steps(repo, "wardmote.yml")
+    assert {id_ for id_, steps in (work | commands).items() if steps} == {"ship", "prove", "in-turn"}
+    [step] = work["prove"]
+    assert (step["uses"].partition("@")[0], step["with"]) == (
+        "actions/setup-go",
+        {"go-version": "stable", "cache": False},
+    )
+    assert "/ship" in commands["in-turn"][0]["if"]
+
+
+def test_the_toolchain_follows_the_commands_of_a_config_that_exists(world, repo):
+    (repo / config.PATH).write_text("verify: {setup: poetry install, test: poetry run pytest}")
+    world.terminal("init", *SOURCE)
+    python, poetry = toolchain_steps(repo, "wardmote-work.yml")["ship"]
+    assert "setup-python" in python["uses"]
+    assert "pip install --quiet poetry==" in poetry["run"]

@@ -1,7 +1,6 @@
 """`wardmote init`: writes the workflows and a config, and never overwrites what a person has edited."""
 
 import json
-import math
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -13,6 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bot import config
 from bot.analysis import projects
+from bot.analysis.projects import pasting
 from bot.domain import CHECK_NAME, WORK_WORKFLOW, logs
 from bot.entrances.init import checking, remote, source
 from bot.entrances.init.clone import Clone, stamped
@@ -110,10 +110,9 @@ def _kept_config(current: config.Verify, checked: config.Verify | None) -> str:
         return f"Kept {config.PATH}."
     if checked == current:
         return f"Kept {config.PATH}, whose commands work."
-    lines = "".join(f"  {key}: {_scalar(value)}\n" for key, value in checked.model_dump(exclude_defaults=True).items())
     return (
         f"Kept {config.PATH}, as it was edited. To use what worked, paste this into it, "
-        f"and run `wardmote init` again for the workflows:\n\nverify:\n{lines}"
+        f"and run `wardmote init` again for the workflows:\n\n{pasting.section(checked)}"
     )
 
 
@@ -158,7 +157,7 @@ def rendered(
     templates.globals["conditions"] = Conditions(mention)
     templates.globals["toolchain"] = toolchain or projects.toolchain(verify)
     templates.globals["left_out"] = {key: " ".join(logs.plain(why).split()) for key, why in left_out.items()}
-    templates.filters["scalar"] = _scalar
+    templates.filters["scalar"] = pasting.scalar
     templates.filters["json"] = lambda value: json.dumps(value, ensure_ascii=False)
     templates.filters["literal"] = lambda name: re.sub(r"[*+?\[\]!]", r"\\\g<0>", name)  # `workflow_run` takes patterns
 
@@ -170,12 +169,6 @@ def rendered(
     names = (*WORKFLOWS, TRIAGE_WORKFLOW) if triage else WORKFLOWS
     texts = {f"{_FOLDER}/{name}": render(name) for name in names} | {config.PATH: render("config.yml")}
     return {path: stamped(path, text) for path, text in texts.items()}
-
-
-def _scalar(value: object) -> str:
-    """Return a value as YAML on one line, in quotes only if it needs them."""
-    style = '"' if isinstance(value, str) and not value.isprintable() else None
-    return yaml.safe_dump(value, default_style=style, width=math.inf, allow_unicode=True).partition("\n")[0]
 
 
 def _write(clone: Clone, path: str, text: str) -> str:

@@ -72,7 +72,7 @@ class _Python:
         if table(self._pyproject, "tool", "uv", "workspace"):
             sync += " --all-packages"
         default_groups = strings(self._pyproject, "tool", "uv", "default-groups") or ["dev"]
-        starts = [(sync, ""), (f"{_VENV} && pip install -q uv && {sync}", "uv")]
+        starts = [(sync, ""), (f"{_VENV} && pip install uv && {sync}", "uv")]
         if files.has(".python-version"):  # which uv may be unable to download
             wanted = str(at(self._pyproject, "project", "requires-python") or "3")
             starts.append((f"{sync} --python {shlex.quote(wanted)}", ""))
@@ -91,41 +91,40 @@ class _Python:
         groups = table(self._pyproject, "tool", "poetry", "group")
         optional = [name for name, group in groups.items() if at(group, "optional")]
         usual = Needs(groups=[name for name in self._dependencies.groups if name not in optional])
-        for start, if_missing in (("", ""), (f"{_VENV} && pip install -q poetry && ", "poetry")):
+        for start, if_missing in (("", ""), (f"{_VENV} && pip install poetry && ", "poetry")):
             for choice in self._choices():
                 needs = choice.needs
                 asked = _options("--with", [name for name in needs.groups if name in optional])
                 setup = " ".join([f"{start}poetry install", *_options("--extras", needs.extras), *asked])
                 if more := self._unlocked(needs + usual, choice):
-                    setup += f" && poetry run pip install -q {more}"
+                    setup += f" && poetry run pip install {more}"
                 yield self._recipe(Candidate(setup, source), "poetry run ", choice, if_missing)
 
     def with_pip(self) -> Iterator[Recipe]:
-        dependencies = self._dependencies
+        """Yield a recipe for each choice, then one with only pytest, and one for a project that pip cannot build."""
+        is_package, main = self._dependencies.is_package, self._dependencies.main
+        choices = [_Choice(choice.needs + main, choice.with_checks) for choice in self._choices()]
+        for choice in [*choices, _Choice(Needs() if is_package else main, with_checks=False)]:
+            yield self._by_pip(choice, is_editable=is_package)
+        yield self._by_pip(choices[0], is_editable=False)
+
+    def _by_pip(self, choice: _Choice, *, is_editable: bool) -> Recipe:
+        dependencies, needs = self._dependencies, choice.needs
+        standard = [name for name in needs.groups if name in dependencies.standard_groups]
+        hashed = list(filter(dependencies.has_hashes, needs.requirements))
+        extras = f"[{','.join(needs.extras)}]" if needs.extras else ""
+        words = [
+            *map(shlex.quote, ["-e", f".{extras}"] if is_editable else dependencies.listed(Needs(needs.extras))),
+            *_options("--group", standard),
+            *_options("-r", [path for path in needs.requirements if path not in hashed]),
+            *(shlex.quote(one) for name in needs.groups if name not in standard for one in dependencies.groups[name]),
+            *map(shlex.quote, [*needs.packages, *self._tools_beyond(needs, choice)]),
+        ]
+        installs = ["-U pip"] if standard else []  # `--group` came with pip 25.1
+        installs += [*_options("-r", hashed), " ".join(words)]
+        setup = " && ".join([_VENV, *(f"pip install {install}" for install in installs if install)])
         source = next((name for name in _MANIFESTS if self._project.files.has(name)), "the test files")
-        least = _Choice(Needs(), with_checks=False)
-        for choice in [*self._choices(), least]:
-            needs = choice.needs + dependencies.main if choice is not least or not dependencies.is_package else Needs()
-            standard = [name for name in needs.groups if name in dependencies.standard_groups]
-            hashed = list(filter(dependencies.has_hashes, needs.requirements))
-            extras = f"[{','.join(needs.extras)}]" if needs.extras else ""
-            project = ["-e", f".{extras}"] if dependencies.is_package else dependencies.listed(Needs(needs.extras))
-            words = [
-                *map(shlex.quote, project),
-                *_options("--group", standard),
-                *_options("-r", [path for path in needs.requirements if path not in hashed]),
-                *(
-                    shlex.quote(one)
-                    for name in needs.groups
-                    if name not in standard
-                    for one in dependencies.groups[name]
-                ),
-                *map(shlex.quote, [*needs.packages, *self._tools_beyond(needs, choice)]),
-            ]
-            installs = ["-U pip"] if standard else []  # `--group` came with pip 25.1
-            installs += [*_options("-r", hashed), " ".join(words)]
-            setup = " && ".join([_VENV, *(f"pip install -q {install}" for install in installs if install)])
-            yield self._recipe(Candidate(setup, source), "", choice)
+        return self._recipe(Candidate(setup, source), "", choice)
 
     def _choices(self) -> list[_Choice]:
         """Return what to install: for every check, then for the tests alone, and then all that tests might need."""

@@ -51,9 +51,10 @@ class Dependencies:
         self._files = files
         pyproject = files.toml("pyproject.toml")
         poetry = table(pyproject, "tool", "poetry")
-        self.is_package = bool(
-            files.has("setup.py") or poetry or {"project", "build-system"} & set(pyproject)
-        ) and False not in (poetry.get("package-mode"), at(pyproject, "tool", "uv", "package"))
+        # A `pyproject.toml` beside a requirements file may hold nothing but the settings of tools.
+        is_declared = files.has("setup.py") or poetry or {"project", "build-system"} & set(pyproject)
+        is_refused = False in (poetry.get("package-mode"), at(pyproject, "tool", "uv", "package"))
+        self.is_package = bool(is_declared or (pyproject and not files.has("requirements.txt"))) and not is_refused
         self.own = strings(pyproject, "project", "dependencies")
         self.extras = dict(_setup_extras(files))
         for name, listed in (table(poetry, "extras") | table(pyproject, "project", "optional-dependencies")).items():
