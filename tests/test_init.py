@@ -41,7 +41,8 @@ Wrote .github/wardmote.yml.
 Next:
 1. Run `wardmote init --check`, which tries the commands in the sandbox and keeps those that work.
 2. Add the secret ANTHROPIC_API_KEY, under Settings > Secrets and variables > Actions.
-3. Make sure that v1 is pushed to acme/wardmote, where the workflows fetch Wardmote. If that is private, add a token that can read it as the secret WARDMOTE_TOKEN.
+3. Make sure that v1 is pushed to acme/wardmote, where the workflows fetch Wardmote. \
+If that is private, add a token that can read it as the secret WARDMOTE_TOKEN.
 4. Commit the files to the default branch, and comment /help on an issue.
 5. Run `wardmote done --history 100` to see what the check would have said of your last merged changes.
 6. Once a pull request has the check, require "Definition of done" under Settings > Rules.

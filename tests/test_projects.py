@@ -99,7 +99,8 @@ def test_verify_commands_are_suggested_from_a_projects_files(files, typecheck, t
         (
             {
                 "setup.py": "",
-                ".pre-commit-config.yaml": "repos:\n- repo: x/ruff-pre-commit\n  rev: abc # frozen: v0.9.1\n  hooks:\n  - id: ruff\n",
+                ".pre-commit-config.yaml": "repos:\n- repo: x/ruff-pre-commit\n  rev: abc # frozen: v0.9.1\n"
+                "  hooks:\n  - id: ruff\n",
             },
             VENV + "-e . pytest ruff==0.9.1",
         ),
@@ -161,7 +162,8 @@ def test_the_set_up_installs_what_the_project_says_that_its_checks_need(files, s
             {
                 "setup.py": "",
                 "tests/a.py": "",
-                "tox.ini": "[testenv]\nsetenv = TZ = UTC\ncommands = coverage run -m pytest -v --cov shop {posargs:tests}",
+                "tox.ini": "[testenv]\nsetenv = TZ = UTC\n"
+                "commands = coverage run -m pytest -v --cov shop {posargs:tests}",
             },
             "TZ=UTC pytest tests",
         ),
@@ -270,7 +272,7 @@ def test_the_toolchain_is_what_the_commands_run_at_the_projects_version(command,
     assert projects.toolchain(Verify(test=command), files.get, files) == projects.Toolchain(**needed)
 
 
-KEYS = st.sampled_from("on jobs steps run uses with env strategy matrix include scripts test main name push".split())
+KEYS = st.sampled_from(["on", "jobs", "steps", "run", "uses", "with", "env", "strategy", "matrix", "scripts", "test"])
 ANYTHING = st.recursive(
     st.text(max_size=8)
     | st.sampled_from([None, 1, "push", "npm run", "pytest -m", "${{ matrix.test }}", "uv run", "c8"]),

@@ -1,9 +1,9 @@
-# Written by `wardmote init`, which updates this file for as long as nobody edits it. (cfaffcca)
+# Written by `wardmote init`, which updates this file for as long as nobody edits it. (1d333910)
 name: Wardmote work
 run-name: ${{ inputs.title }}
 
 # Wardmote starts this when the repository's code has to run. Each such job has a token that only reads, and
-# returns a report. To add a toolchain, put its setup action before Wardmote's step.
+# returns a report. `wardmote init` gives it the toolchain that `verify` needs: run that again when `verify` changes.
 on:
   workflow_dispatch:
     inputs:

@@ -9,7 +9,7 @@ from bot.analysis.baseline import Baseline
 from bot.analysis.projects import toolchains
 from bot.analysis.projects.recipes import ROLES, Candidate, Recipe
 from bot.config import Verify
-from bot.domain import logs
+from bot.domain import Change, logs
 from bot.services.workspaces import Workspaces, proving
 from bot.services.workspaces.workspace import SetupFailed, Workspace
 from bot.text.templates import counted
@@ -155,16 +155,16 @@ class Tryout:
 
     async def _check(self, workspace: Workspace, key: str, candidate: Candidate) -> Attempt:
         self.starting(key, candidate)
-        scratch = workspace.scratch
-        async with workspace.trial() as sandbox:
-            run = await sandbox.run(candidate.command)
-            if not run.passed:
-                return _failure(key, candidate, f"It fails on the untouched code{run.why}.\n\n{run.fenced(1_500)}")
-            if key != "format":
-                return Attempt(key, candidate)
-            after = await scratch.snapshot(sandbox.repo)
-        async with workspace.trial() as sandbox:  # setting up may have changed files too
-            changes = await scratch.changes(await scratch.snapshot(sandbox.repo), after)
+        changes: list[Change] = []
+        if key == "format":
+            async with workspace.trial() as sandbox:
+                before = await workspace.scratch.snapshot(sandbox.repo)
+                run = await sandbox.run(candidate.command)
+                changes = await workspace.scratch.changes(before, await workspace.scratch.snapshot(sandbox.repo))
+        else:  # these only read, so they can do without a fresh copy
+            run = await workspace.draft.run(candidate.command)
+        if not run.passed:
+            return _failure(key, candidate, f"It fails on the untouched code{run.why}.\n\n{run.fenced(1_500)}")
         if rewritten := [change.path for change in changes if change.before is not None]:
             fault = f"It rewrites {counted(len(rewritten), 'file')} of the untouched code, such as `{rewritten[0]}`."
             return Attempt(key, candidate, fault)
