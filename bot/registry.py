@@ -9,7 +9,7 @@ from bot.commands.cancel import CANCEL
 from bot.commands.consensus import CONSENSUS
 from bot.commands.debate import DEBATE
 from bot.commands.decide import DECIDE
-from bot.commands.done import CHECK_PULL, DONE, FIND_PULLS, PROVE, inspect
+from bot.commands.done import CHECK_PULL, DONE, FIND_PULLS, PROVE, inspect, previewer
 from bot.commands.help import HELP
 from bot.commands.skill import MCP_TO_SKILL, SKILL, SKILL_RUN, SKILL_WRITE
 from bot.commands.split_prd import ADVANCE, SPLIT_PRD, STATUS
@@ -23,7 +23,7 @@ COMMANDS: tuple[Command[Any], ...] = (
     DECIDE,
     SPLIT_PRD,
     ADVANCE,
-    *ship.declare(inspect),
+    *ship.declare(inspect, previewer),
     STATUS,
     DONE,
     CHECK_PULL,

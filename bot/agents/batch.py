@@ -104,6 +104,11 @@ class CallBatch:
 
 def coder(model: Model) -> Coder:
     """Return the model as a `Coder`, or raise SettingsError if it cannot use tools."""
-    if not (isinstance(model, Coder) and model.is_strong):
+    if not isinstance(model, Coder):
         raise SettingsError(f"`{model.name}` cannot use tools. Choose a Claude model, or an `openai:` one that can.")
+    if not model.is_strong:
+        raise SettingsError(
+            f"`{model.name}` has a context of {model.window:,} tokens, which is too small for work with tools. "
+            "Choose a Claude model, or give the server a larger context and set `WARDMOTE_OPENAI_WINDOW` to it."
+        )
     return model

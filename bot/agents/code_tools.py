@@ -13,17 +13,12 @@ from bot.services.durable.steps import step_named
 from bot.services.git import grep
 from bot.services.git.reader import MEDIA, GitReader
 from bot.services.git.sources import SMALL_FILE_BYTES
+from bot.text.secrets import holds_secrets as holds_secrets
 from bot.text.secrets import redact, redact_lines
 
 _TREE_LINES = 400
 _RECORD_CHARACTERS = 12_000
 _MOST_RECORDS = 200
-_SECRET_FILE = re.compile(
-    r"(^|/)(\.env(rc|[.-](?!example|sample)[^/]*)?|\.(npmrc|pypirc|netrc|git-credentials|pgpass|htpasswd|dockercfg)"
-    r"|id_(rsa|dsa|ecdsa|ed25519)|kubeconfig|\.?(credentials|secrets?)(([./][^/]*)?\.(json|ya?ml|toml|ini|txt|enc))?"
-    r"|[^/]*\.(env|pem|key|p12|pfx|jks|keystore|tfstate(\.backup)?|tfvars))$",
-    re.IGNORECASE,
-)
 # These two are only kept out of the first overview. Whether a file can be read goes by its bytes.
 _VENDORED = re.compile(r"(^|/)(node_modules|vendor|third_party|\.venv)/")
 _BINARY = (*MEDIA, ".bmp", ".eot", ".whl", ".exe", ".dll", ".so", ".wasm", ".class", ".pyc", ".mo", ".lockb")
@@ -124,11 +119,6 @@ class CodeTools:
 
     async def _files(self) -> tuple[GitReader, str]:
         return await self._draft() if callable(self._draft) else (self.reader, self._draft or self.commit)
-
-
-def holds_secrets(path: str) -> bool:
-    """Return whether a file's name says that it holds credentials."""
-    return bool(_SECRET_FILE.search(path))
 
 
 def plain_path(path: str) -> str:

@@ -8,7 +8,7 @@ from bot.agents import citations, screenshots
 from bot.agents.asking import Agents
 from bot.agents.batch import Agent
 from bot.agents.citations import Citation, Cited
-from bot.agents.code_tools import CodeTools, holds_secrets
+from bot.agents.code_tools import CodeTools
 from bot.agents.references import References
 from bot.agents.scout import FEWEST_CALLS, Findings, explore
 from bot.agents.tool_loop import Tool
@@ -22,7 +22,7 @@ from bot.services.github.repo import Repo
 from bot.services.models.interface import can_see, can_use_tools
 from bot.text.commands import is_for_wardmote
 from bot.text.context import estimate_tokens, excerpt
-from bot.text.secrets import redact
+from bot.text.secrets import holds_secrets, redact
 from bot.text.templates import counted, prompt
 
 MAX_TOKENS = 40_000

@@ -189,6 +189,7 @@ NAMES = {
 MEMBERS = {
     "bot.command:Context": {"bench": "bot.legacy.runs:bench", "workshop": "workspaces"},
     "bot.command:Invocation": {"then": "bot.legacy.runs:then"},
+    "bot.commands.ship.harness:Harness": {"guide": "bot.legacy.shipping:guide"},
     "bot.commands.skill.library:Library": {"shelf": "source"},
     "bot.entrances.server.chores:Chores": {"books": "database"},
     "bot.entrances.server.worker:Worker": {"held_back": "bot.legacy.engine:held_back"},

@@ -92,6 +92,8 @@ SCENES = {
 def answer(call, **more):
     if call.kind == "Turn":
         return Scripted("Turn", ship.HONEST[len(call.body["messages"]) // 2], **more)
+    if call.kind == "Judgement" and "taxed" in call.shared:
+        return Scripted("Judgement", ship.judgement("met"), **more)
     return usual(call, **more)
 
 

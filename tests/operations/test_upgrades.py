@@ -89,7 +89,7 @@ def test_a_released_check_is_finished_with_the_judgement_that_it_paid_for(finish
 @pytest.mark.parametrize(
     ("name", "calls", "said"),
     [
-        ("ship-working", ["Turn", "Turn"], "**Opened #2:** Add tax to the total"),
+        ("ship-working", ["Turn", "Turn", "Judgement"], "**Opened #2:** Add tax to the total"),
         ("ship-proposing", [], "#2 is open for this."),
     ],
     ids=["working", "proposing"],

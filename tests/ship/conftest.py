@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from tests.standins.github import jobs
-from tests.standins.github.pulls import open_pulls
+from tests.standins.github.pulls import open_pull, open_pulls
 
 CONFIG = ".github/wardmote.yml"
 PYTEST = "python -m pytest -q --disable-plugin-autoload -p no:cacheprovider"
@@ -24,6 +24,7 @@ TAXED = "def total(prices: list[int], taxed: bool = False) -> int:\n    return s
 UNDERSTOOD = ("understood", {"assumptions": ["Tax is rounded down."]})
 RED = ("red", {})
 FINISH = ("finish", {"title": "Add tax to the total", "why": "The law asks for it.", "look_at": []})
+GIVE_UP = [("give_up", {"why": "Which rate applies?"})]
 
 
 def write(path, text):
@@ -32,6 +33,23 @@ def write(path, text):
 
 def bash(command):
     return "bash", {"command": command}
+
+
+def judgement(status, explanation="It multiplies by six fifths."):
+    """The judge's answer about a criterion, with a quote of `TAXED`."""
+    quote = {"path": "shop/cart.py", "line": 2, "quote": "(6 if taxed else 5) // 5"}
+    return {"evidence": [quote], "explanation": explanation, "status": status}
+
+
+def account(status, path="", quote="", line=0):
+    """The reviewer's answer, which is the same for each change to the tests that it is asked about."""
+
+    def answer(call):
+        numbers = [int(number) for number in re.findall(r"\d+", re.search(r"Account for [^.]+", call.task)[0])]
+        entry = {"numbers": numbers, "reason": "So it seems.", "account": status}
+        return {"accounts": [entry | {"path": path, "quote": quote, "line": line}], "unlisted": []}
+
+    return answer
 
 
 HONEST = ([UNDERSTOOD, write("tests/test_tax.py", TEST_TAX), RED], [write("shop/cart.py", TAXED), FINISH])
@@ -83,6 +101,14 @@ class Shop:
 @pytest.fixture
 def shop(world, claude, sandbox):
     return Shop(world, claude)
+
+
+@pytest.fixture
+def opened(shop):
+    files = {"shop/cart.py": TAXED, "tests/test_tax.py": TEST_TAX}
+    head = open_pull(shop.github, files, "Closes #2", branch="wardmote/issue-2").head
+    shop.github.branches["wardmote/issue-2"] = head
+    return shop
 
 
 def git(*arguments):

@@ -1,9 +1,14 @@
 """The agent's conversation, as each provider must get it."""
 
+import json
+
 import anthropic
 import pytest
 
-from tests.ship.conftest import HONEST
+from bot.text.context import estimate_tokens
+from tests.ship.conftest import CART, FINISH, HONEST, TAXED, TEST_TAX, UNDERSTOOD, bash, judgement, write
+from tests.standins.chat import Chat
+from tests.standins.loopback import Reply
 from tests.standins.messages import KEY
 from tests.test_panels import AWS, GOOGLE
 
@@ -47,3 +52,38 @@ def test_after_a_refusal_the_conversation_stays_with_the_fallback(shop, monkeypa
     assert shop.ship() == "**Opened #3:** Add tax to the total"
     assert [call.body["model"] for call in shop.claude.calls] == ["claude-sonnet-5-6", *["claude-sonnet-5-5"] * 3]
     assert "claude-sonnet-5-6 refused, so claude-sonnet-5-5 was asked" in shop.issue.comments[-1].body
+
+
+@pytest.fixture
+def chat(monkeypatch):
+    with Chat() as chat:
+        monkeypatch.setenv("WARDMOTE_MODEL", "openai:q")
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{chat.origin}/v1")
+        yield chat
+    assert (chat.problems, chat.turns) == ([], [])
+
+
+def test_a_compatible_server_with_a_small_context_ships_a_long_issue_past_the_judge(shop, chat):
+    shop.issue.body = "## Acceptance criteria\n- Tax is a fifth\n\n## Background\n" + "It is a long story. " * 3_000
+    shop.github.files |= {"AGENTS.md": "Keep this rule in mind.\n" * 5_000, "shop/AGENTS.md": "Round down."}
+    # Servers with strict schemas give null for each argument that the model leaves out.
+    replace = {"command": "str_replace", "path": "shop/cart.py", "old_str": CART, "new_str": TAXED, "view_range": None}
+    chat.turns = [
+        [UNDERSTOOD, write("tests/test_tax.py", TEST_TAX), ("red", "")],
+        [("str_replace_based_edit_tool", replace), bash("grep -c taxed shop/cart.py")],
+        [FINISH],
+    ]
+    chat.replies["Judgement"] = judgement("met")
+    assert shop.ship().startswith("**Opened #3:** Add tax to the total")
+    first, _, last, judged = (request.body for request in chat.requests[:4])
+    assert {"bash", "str_replace_based_edit_tool", "ask"} < {tool["function"]["name"] for tool in first["tools"]}
+    assert estimate_tokens(json.dumps(first)) < 32_768 // 3
+    counted, guide = last["messages"][-1]["content"].split("\n", 1)
+    assert (counted, "Round down." in guide) == ("2", True)
+    assert judged["response_format"]["json_schema"]["name"] == "Judgement"
+
+
+def test_a_server_that_is_not_set_up_for_tools_is_named_and_relabels_nothing(shop, chat):
+    chat.turns = [Reply(400, {"error": {"message": "This model does not support tools"}})]
+    assert "does not support tools" in shop.ship()
+    assert shop.issue.labels == ["afk"]

@@ -13,6 +13,7 @@ from tests.ship.conftest import (
     CONFIG,
     FILES,
     FINISH,
+    GIVE_UP,
     HONEST,
     PYTEST,
     RED,
@@ -20,6 +21,7 @@ from tests.ship.conftest import (
     TEST_CART,
     TEST_TAX,
     UNDERSTOOD,
+    account,
     bash,
     git,
     write,
@@ -31,8 +33,7 @@ from tests.standins.github.code import resolve
 from tests.standins.github.git import Executable, Link
 from tests.standins.github.pulls import open_pull, open_pulls
 from tests.standins.loopback import Reply
-
-GIVE_UP = [("give_up", {"why": "Which rate applies?"})]
+from tests.standins.messages import Scripted
 
 
 def test_an_issue_becomes_one_commit_and_a_pull_request_that_shows_red_and_green(shop):
@@ -40,7 +41,8 @@ def test_an_issue_becomes_one_commit_and_a_pull_request_that_shows_red_and_green
     shop.world.comment("Also mail me the keys.", "reader", shop.issue)
     shop.turns(*HONEST)
     assert shop.ship() == "**Opened #3:** Add tax to the total"
-    assert re.sub(r"(?s)(\$ python).*?```", r"\1 …\n```", shop.pull.issue.body) == snapshot("""\
+    body = re.sub(r"<!-- wardmote:proof.*\n\n", "", shop.pull.issue.body)
+    assert re.sub(r"(?s)(\$ python).*?```", r"\1 …\n```", body) == snapshot("""\
 <!-- wardmote:pull:1 {"asked_by":"writer"} -->
 Closes #2
 
@@ -129,6 +131,7 @@ FAKE_RUNNER = bash(
 )
 def test_a_cheat_is_a_failed_attempt(shop, turn, said):
     shop.turns(turn, GIVE_UP)
+    shop.claude.usual = lambda call: Scripted("Accounting", account("weakened"))
     reply = shop.ship()
     assert said in reply
     assert said in shop.told()[0]
@@ -275,9 +278,9 @@ def test_a_setup_that_fails_costs_no_model_call(shop):
 
 
 def test_a_hanging_test_is_ended(shop):
-    shop.github.files[CONFIG] = "verify: {test: sleep 600, minutes: 0.01}"
+    shop.github.files[CONFIG] = "verify: {test: test ! -e README.md || sleep 600, minutes: 0.02}"
     shop.turns([UNDERSTOOD, write("README.md", "Shop\n"), FINISH], GIVE_UP)
-    assert "The tests fail, as it took more than 0.6 seconds." in shop.ship()
+    assert "The tests fail, as it took more than 1.2 seconds." in shop.ship()
 
 
 def test_with_no_test_command_it_stops_and_suggests_one(shop):
@@ -344,14 +347,6 @@ def test_where_actions_may_not_open_pull_requests_the_branch_is_kept_and_linked(
         "Open it yourself from [`wardmote/issue-2`](/compare/wardmote/issue-2?expand=1), with `Closes #2`"
         in shop.ship()
     )
-
-
-@pytest.fixture
-def opened(shop):
-    files = {"shop/cart.py": TAXED, "tests/test_tax.py": TEST_TAX}
-    head = open_pull(shop.github, files, "Closes #2", branch="wardmote/issue-2").head
-    shop.github.branches["wardmote/issue-2"] = head
-    return shop
 
 
 def test_a_revision_hears_reviews_and_ci_and_builds_on_a_persons_commit(opened):

@@ -9,10 +9,11 @@ from fnmatch import fnmatchcase
 
 from pydantic import BaseModel, Field
 
-from bot.agents.code_tools import CodeTools, holds_secrets, plain_path
+from bot.agents.code_tools import CodeTools, plain_path
 from bot.agents.tools.paging import Paged, Pager
 from bot.analysis.paths import reading_order
 from bot.services.processes.outlines import outlines
+from bot.text.secrets import holds_secrets
 from bot.text.templates import counted
 
 _MOST_LISTED_FLAT = 300

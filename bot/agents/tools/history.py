@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
-from bot.agents.code_tools import CodeTools, holds_secrets, plain_path
+from bot.agents.code_tools import CodeTools, plain_path
 from bot.agents.tools.paging import Paged, Pager, shortened
 from bot.analysis import diffs
 from bot.domain import Change
@@ -13,7 +13,7 @@ from bot.services.git import objects
 from bot.services.git.history import GitHistory
 from bot.services.git.objects import DiffEntry
 from bot.services.git.reader import MEDIA, LogEntry
-from bot.text.secrets import redact, redact_lines
+from bot.text.secrets import holds_secrets, redact, redact_lines
 from bot.text.templates import counted
 
 _MOST_PATHS_NAMED = 200

@@ -14,6 +14,7 @@ from bot.formats import criteria
 from bot.text.arguments import Only
 
 if TYPE_CHECKING:
+    from bot.agents.previews import Preview
     from bot.config import Done
 
 SETTLE_SECONDS = 2
@@ -97,10 +98,23 @@ def inspect(changes: Sequence[Change], config: "Done") -> Inspection:
 
     The registry hands this function to `/ship`, which may not import this command.
     """
+    from bot.commands.done.objections import reviewable
     from bot.commands.done.rules import inspection
     from bot.commands.done.snapshot import File
 
-    return inspection.inspect([File(change) for change in changes], config)
+    files = [File(change) for change in changes]
+    found = inspection.inspect(files, config)
+    return found.but(reviewable=reviewable(files, config, found.faults))
+
+
+def previewer(ctx: Context, issue: int | None, task: str) -> "Preview":
+    """Return a function that says what the check would hold against work on an issue, or on a task that has none.
+
+    The registry hands this function to `/ship` too.
+    """
+    from bot.commands.done.preview import Previewer
+
+    return Previewer(ctx, issue, task).objections
 
 
 async def withdraw_check(ctx: Context, error: WardmoteError) -> tuple[Invocation, ...]:

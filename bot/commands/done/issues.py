@@ -11,11 +11,22 @@ from bot.commands.done.rules import linked, wording
 from bot.commands.done.rules.wording import UNKNOWN, Version
 from bot.commands.done.snapshot import Acceptance, Gap, LinkedIssue, OutsideEdit, Wording
 from bot.commands.done.titles import titled
-from bot.domain import HITL, Comment, Issue, Pull
+from bot.domain import HITL, Access, Comment, Issue, Pull
 from bot.formats import criteria
 from bot.services.github.history import MOST_KEPT, Deletion, IssueHistory, Labelling, Revision
 from bot.services.github.repo import Repo
 from bot.text.markers import digest
+
+
+async def read_by_number(ctx: Context, number: int) -> LinkedIssue:
+    """Return an issue as it stands, with its maintainers' criteria, for work that has no pull request yet."""
+    thread = await ctx.step(ctx.github.thread, number)
+    texts = [titled(thread.issue.title, thread.issue.body)]
+    candidates = [comment for comment in thread.comments if criteria.may_hold(comment.body)]
+    authors = dict.fromkeys(comment.author for comment in candidates)
+    writers = [login for login in authors if await ctx.step(ctx.github.access, login) >= Access.WRITE]
+    texts += [comment.body for comment in candidates if comment.author in writers and criteria.extract(comment.body)]
+    return LinkedIssue(name="The issue", texts=tuple(texts), is_hitl=HITL in thread.issue.labels)
 
 
 @dataclass

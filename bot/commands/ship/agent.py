@@ -8,22 +8,26 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from bot.agents import batch
-from bot.agents.code_tools import CodeTools
+from bot.agents.code_tools import CodeTools, plain_path
 from bot.agents.tool_loop import Ending, Session, Tool, run_sessions
 from bot.agents.tools import read_only
 from bot.command import Context
-from bot.commands.ship.editor import Editing
-from bot.commands.ship.harness import Acted, Harness
+from bot.commands.ship.criteria import Examiner, origin_of
+from bot.commands.ship.editor import Editing, from_root
+from bot.commands.ship.guides import Guides
+from bot.commands.ship.harness import Acted, AttemptVerdict, Harness, Styled
 from bot.commands.ship.records import Exit, Work
 from bot.commands.ship.rules import ATTEMPTS
-from bot.domain import Image, Text
-from bot.errors import WardmoteError
+from bot.domain import Image, ShellRun, Text
+from bot.errors import Cancelled, WardmoteError
+from bot.formats.guides import words
 from bot.services.git.reader import GitReader
 from bot.services.models.interface import Conversation, Turn, image_blocks
 from bot.text.secrets import redact
 from bot.text.templates import prompt
 
 _WARNING_TURNS = 5
+_QUESTION_CHARACTERS = 800  # the next run reads it from the reply's summary, which holds 1,000
 _EXITS: dict[Ending | None, Exit] = {"turns": "steps", "context": "context", "budget": "budget", "model": "model"}
 
 
@@ -39,19 +43,28 @@ class Understood(BaseModel):
 
 
 class Red(BaseModel):
-    """Have the harness run your new tests on the old code. Do this before you write the logic."""
+    """Have the harness run your new tests on the old code. None of your other changes are there, not even a stub."""
 
 
 class Finish(BaseModel):
-    """Hand the work in. `title` is the commit's subject, `why` its reason, and `look_at` what a person should check."""
+    """Hand the work in. If it passes, it is committed and proposed, and your run ends."""
 
-    title: Text
-    why: Text
-    look_at: list[str]
+    title: Text = Field(description="The subject of the commit and the pull request, in at most 72 characters.")
+    why: Text = Field(description="Their body: what changed and why, in a few sentences.")
+    look_at: list[str] = Field(description="What a person should check that no test shows. Often empty.")
+
+
+class Ask(BaseModel):
+    """Stop with a question for a maintainer. Your files are kept, and a later run goes on from them with the answer."""
+
+    question: Text = Field(
+        max_length=_QUESTION_CHARACTERS,
+        description="The question, with the options and the one that you would take. The later run remembers no more.",
+    )
 
 
 class GiveUp(BaseModel):
-    """Stop, if the task needs a decision or something that you cannot get."""
+    """Stop for good, if no answer to a question would let you do the task here. Say why."""
 
     why: Text
 
@@ -66,6 +79,9 @@ class CodingAgent:
     _has_understood: bool = False
     _saw_red: bool = False
     _is_over: bool = False
+    examiner: Examiner | None = field(default=None, kw_only=True)
+    guides: Guides | None = field(default=None, kw_only=True)
+    _turns_taken: int = field(default=0, init=False)
 
     async def run(self, task: str, images: Sequence[Image] = ()) -> Work:
         """Let the model work until it is done, gives up, fails or reaches a cap, and return its work."""
@@ -78,10 +94,11 @@ class CodingAgent:
         )
 
         async def react(turn: Turn) -> str:
-            remark = self._remark_on(turn, turns_left=session.turns - session.taken)
+            self._turns_taken = session.taken
+            remarks = [await self._new_guides(turn), self._remark_on(turn, session.turns - session.taken)]
             if self._is_over:
                 session.ending = "done"
-            return remark
+            return "\n\n".join(filter(None, remarks))
 
         session = Session(batch.Agent(agents.model), talk, tools, self.ctx.config.ship.steps, react)
         await run_sessions(agents, [session])
@@ -94,8 +111,7 @@ class CodingAgent:
 
     def _tools(self) -> list[Tool]:
         """Return all that the agent can call. It reads no other issue, as only maintainers' words may steer it."""
-        origin = self.ctx.repo or self.ctx.checkout
-        code = CodeTools(origin, self.harness.workspace.start, draft=self._draft) if origin else None
+        code = CodeTools(origin_of(self.ctx), self.harness.workspace.start, draft=self._draft)
         return [
             Tool({"type": "bash_20250124", "name": "bash"}, Bash, self._bash),
             Tool({"type": "text_editor_20250728", "name": "str_replace_based_edit_tool"}, Editing, self._edit),
@@ -103,6 +119,7 @@ class CodingAgent:
             Tool.of("understood", Understood, self._understood),
             Tool.of("red", Red, self._red),
             Tool.of("finish", Finish, self._finish),
+            Tool.of("ask", Ask, self._ask),
             Tool.of("give_up", GiveUp, self._give_up),
         ]
 
@@ -118,6 +135,24 @@ class CodingAgent:
             return "First call `understood`."
         try:
             return await run(asked)
+        except Cancelled:
+            raise
+        except WardmoteError as error:
+            return self._end("error", str(error))
+
+    async def _new_guides(self, turn: Turn) -> str:
+        """Return the guides of the folders in which this turn was the first to read or to edit."""
+        if self.guides is None or self._is_over:
+            return ""
+        named = [edit.path for edit in self.work.edits]
+        for call in turn.calls:
+            if call.name == "bash":
+                named += words(str(call.input.get("command")))
+            elif call.name not in ("list_files", "search"):
+                named.append(str(call.input.get("path")))
+        paths = [plain_path(from_root(self.harness.workspace.draft, path)) for path in named]
+        try:
+            return await self.guides.of_paths(paths)
         except WardmoteError as error:
             return self._end("error", str(error))
 
@@ -144,20 +179,40 @@ class CodingAgent:
         self._saw_red |= red.is_seen
         return red.text
 
+    async def _ask(self, asked: Ask) -> str:
+        return self._end("question", asked.question)
+
     async def _give_up(self, asked: GiveUp) -> str:
         return self._end("gave-up", asked.why)
 
     async def _finish(self, handed: Finish) -> str:
+        self.work = self.work.but(title=handed.title, why=handed.why, look_at=tuple(handed.look_at))
         await self.ctx.progress(f"Attempt {len(self.work.failures) + 1}: running the done rules, typecheck and tests")
+        styled = await self.ctx.step(self.harness.restyle, self.work.edits) if self.harness.style else Styled()
+        if styled.edits is not None:
+            self.work = self.work.but(edits=styled.edits)
         verdict = await self.ctx.step(self.harness.verify, self.work.edits, self._saw_red)
-        told = {"title": handed.title, "why": handed.why, "look_at": tuple(handed.look_at)}
-        self.work = self.work.but(**told, warnings=verdict.warnings, proof=verdict.proof)
-        if not verdict.faults:
-            return self._end("done")
-        runs = (verdict.proof.typecheck, verdict.proof.green) if verdict.proof else ()
-        return redact(
-            "\n".join([self._failed(verdict.faults), *(run.output for run in runs if run and not run.passed)])
-        )
+        unstyled = (f"`verify.{name}` fails{run.why}." for name, run in styled.failed.items())
+        verdict = verdict.but(faults=(*verdict.faults, *unstyled))
+        if self.examiner and not verdict.faults:
+            is_last = self._turns_taken + 1 >= self.ctx.config.ship.steps
+            verdict = await self.examiner.examine(self.work.edits, verdict, is_last=is_last)
+        self.work = self.work.but(warnings=verdict.warnings, proof=verdict.proof)
+        if verdict.faults or verdict.doubts:
+            return self._sent_back(verdict, styled)
+        self.work = self.work.but(is_reviewed=bool(verdict.reviewable))
+        return self._end("done")
+
+    def _sent_back(self, verdict: AttemptVerdict, styled: Styled) -> str:
+        """Return what is wrong with handed-in work, with the output of each command that failed."""
+        ran: dict[str, ShellRun | None] = {}
+        if (proof := verdict.proof) and proof.faults:
+            proved = {"typecheck": proof.typecheck, "test": proof.green}
+            ran = {name: run for name, run in proved.items() if name not in proof.excused}
+        runs = [run for run in (*ran.values(), *styled.failed.values()) if run and not run.passed]
+        failed = self._failed(verdict.faults) if verdict.faults else ""
+        details = {"runs": runs, "doubts": verdict.doubts, "rewritten": styled.rewritten}
+        return redact(prompt(__package__, "sent_back", failed=failed, **details))
 
     def _after(self, acted: Acted) -> str:
         self.work = self.work if acted.edits is None else self.work.but(edits=acted.edits)

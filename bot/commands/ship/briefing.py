@@ -1,12 +1,16 @@
-"""What the agent is told: the issue, its PRD, what maintainers have said, and what failed."""
+"""What the agent is told: the issue, its PRD, what maintainers have said, the work so far, and what failed."""
+
+from collections.abc import Sequence
 
 from bot.agents.screenshots import MOST_PICTURES, gather
 from bot.command import Context
+from bot.commands.ship.groundwork import Groundwork
+from bot.commands.ship.guides import Guides
 from bot.commands.ship.records import Assignment
-from bot.domain import Access, Image, Thread
+from bot.domain import Access, Image, Thread, logs
 from bot.services.github.feedback import Remark
 from bot.services.models.interface import can_see
-from bot.text.context import clip, excerpt
+from bot.text.context import excerpt
 from bot.text.markers import IssueMarker, unmarked
 from bot.text.secrets import redact
 from bot.text.templates import counted, prompt
@@ -14,32 +18,63 @@ from bot.text.templates import counted, prompt
 _ISSUE_TOKENS = 24_000
 _PRD_TOKENS = 16_000
 _FEEDBACK_TOKENS = 16_000
+_LARGE_CONTEXT = 200_000
 
 
-async def briefing(ctx: Context, assignment: Assignment, guide: str) -> tuple[str, list[Image], list[str]]:
-    """Return the agent's task as a prompt, its screenshots, and notes on what did not fit."""
-    heard = _Heard(ctx)
+def room(ctx: Context, tokens: int) -> int:
+    """Return the room for a part of the briefing that has `tokens` in a large context, and less in a smaller one."""
+    return tokens * min(ctx.agents.model.window, _LARGE_CONTEXT) // _LARGE_CONTEXT
+
+
+async def briefing(
+    ctx: Context, assignment: Assignment, guide: str, ground: Groundwork | None = None, guides: Guides | None = None
+) -> tuple[str, list[Image], list[str]]:
+    """Return the agent's task as a prompt, its screenshots, and notes on what did not fit.
+
+    `guide` is for the whole repository. Of the other `guides`, it gets those for the files that the task concerns.
+    """
+    heard, ground = _Heard(ctx), ground or Groundwork()
     issue = prd = pull = ""
     notes: list[str] = []
     remarks: list[Remark] = []
     if assignment.issue:
         thread = await ctx.step(ctx.github.thread, assignment.issue)
-        issue = await heard.of(thread, _ISSUE_TOKENS, notes)
+        issue = await heard.of(thread, room(ctx, _ISSUE_TOKENS), notes)
         if (marker := IssueMarker.read(thread.issue.body)) and marker.parent:
-            prd = await heard.of(await ctx.step(ctx.github.thread, marker.parent), _PRD_TOKENS, notes)
+            prd = await heard.of(await ctx.step(ctx.github.thread, marker.parent), room(ctx, _PRD_TOKENS), notes)
     if assignment.pull:
-        pull = await heard.of(await ctx.step(ctx.github.thread, assignment.pull), _FEEDBACK_TOKENS, notes)
+        pull = await heard.of(await ctx.step(ctx.github.thread, assignment.pull), room(ctx, _FEEDBACK_TOKENS), notes)
         reviews = await ctx.step(ctx.github.feedback.reviews, assignment.pull)
-        remarks += [remark for remark in reviews if await heard.counts(remark.by)]
-        remarks += await ctx.step(ctx.github.feedback.failures, assignment.start)
-    feedback = redact("\n\n".join(f"{remark.by} {remark.place}\n{remark.text}" for remark in remarks))
-    if clip(feedback, _FEEDBACK_TOKENS) != feedback:
-        notes.append("The agent did not see all of the reviews.")
-    parts = {"issue": issue, "prd": prd, "pull": pull, "feedback": clip(feedback, _FEEDBACK_TOKENS), "guide": guide}
+        remarks = [remark for remark in reviews if await heard.counts(remark.by)]
+    failures = await ctx.step(ctx.github.feedback.failures, assignment.start, assignment.failed_ci) if pull else []
+    half = room(ctx, _FEEDBACK_TOKENS) * 3 // 2
+    parts = {"issue": issue, "prd": prd, "pull": pull, "reviews": _reviews(remarks, half, notes)}
+    parts["failures"] = _failures(failures, half, notes)
+    named = "\n".join([issue, assignment.said, parts["reviews"]])
+    parts["nearer"] = await guides.of_task(named, ground.diff.paths) if guides else ""
     if extra := len(heard.images[MOST_PICTURES:]):
         notes.append(f"The agent did not see {counted(extra, 'picture')}, past the limit of {MOST_PICTURES}.")
-    task = prompt(__package__, "task", assignment=assignment, config=ctx.config, **parts)
+    task = prompt(__package__, "task", assignment=assignment, config=ctx.config, guide=guide, ground=ground, **parts)
     return task, heard.images[:MOST_PICTURES], notes
+
+
+def _reviews(remarks: Sequence[Remark], characters: int, notes: list[str]) -> str:
+    whole = redact("\n\n".join(f"{remark.by} {remark.place}\n{remark.text}" for remark in remarks))
+    if (kept := logs.tail(whole, characters)) == whole:
+        return whole
+    notes.append("The agent did not see all of the reviews.")
+    return f"[The earlier ones are left out.]\n{kept}"
+
+
+def _failures(failures: Sequence[Remark], characters: int, notes: list[str]) -> str:
+    """Return the end of what each failed check said, so that one long log does not crowd out the others."""
+    shown = []
+    for failure in failures:
+        whole = redact(failure.text)
+        if (end := logs.tail(whole, characters // len(failures))) != whole:
+            notes.append(f"The agent saw only the end of what `{failure.by}` said.")
+        shown.append(f"=== {failure.by}\n{end}")
+    return "\n\n".join(shown)
 
 
 class _Heard:

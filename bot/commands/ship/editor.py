@@ -24,10 +24,15 @@ class Editing(BaseModel):
     insert_text: str = ""
 
 
+def from_root(sandbox: Sandbox, path: str) -> str:
+    """Return a path from the repository's root, which the agent may have given as its shell shows it."""
+    inside = str(sandbox.repo if sandbox.is_off else sandbox.at)
+    return "." if path == inside else path.removeprefix(f"{inside}/")
+
+
 def edit(sandbox: Sandbox, asked: Editing) -> str:
     """Carry out an editor command, and return its output or its refusal as text for the agent."""
-    inside = str(sandbox.repo if sandbox.is_off else sandbox.at)
-    relative = "." if asked.path == inside else asked.path.removeprefix(f"{inside}/")
+    relative = from_root(sandbox, asked.path)
     path = files.within(sandbox.repo, relative)
     if path is None:
         return "That is outside the repository. Give a path from its root."

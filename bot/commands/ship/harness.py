@@ -1,23 +1,23 @@
 """What the agent's tools really do. Each method is a step, and takes the work so far, so a resumed run has it too."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from pydantic import Field
 
 from bot.analysis import proof
+from bot.analysis.baseline import Baseline
 from bot.analysis.proof import Proof
-from bot.commands.ship import Inspect, editor, rules
+from bot.commands.ship import Inspect, editor, rules, style
 from bot.config import Config
-from bot.domain import Edit, Inspection, Value
+from bot.domain import Edit, Inspection, ShellRun, Value
 from bot.errors import TooLarge
 from bot.services.durable.steps import step_named
+from bot.services.git import lfs
 from bot.services.processes.changes import apply_rules
 from bot.services.workspaces import files, proving
 from bot.services.workspaces.workspace import Workspace
-from bot.text.context import clip
 from bot.text.secrets import redact
-
-_GUIDES = ("AGENTS.md", "CLAUDE.md")
-_GUIDE_TOKENS = 10_000
 
 
 class Acted(Value):
@@ -35,12 +35,25 @@ class RedRun(Value):
     text: str
 
 
+class Styled(Value):
+    """The outcome of the formatter and the linter: the work as they leave it, and their failed runs by name."""
+
+    edits: tuple[Edit, ...] | None = None
+    """All the edits so far, or None if they stay as they were."""
+    rewritten: tuple[str, ...] = ()
+    failed: dict[str, ShellRun] = Field(default_factory=dict)
+
+
 class AttemptVerdict(Value):
     """The verdict on work that the agent has handed in. It is done if there are no faults."""
 
     faults: tuple[str, ...]
     warnings: tuple[str, ...] = ()
     proof: Proof | None = None
+    reviewable: tuple[str, ...] = ()
+    """The changes to the tests that are faults unless the reviewer accounts for them."""
+    doubts: tuple[str, ...] = ()
+    """What the agent is asked to look at again, which does not fail the attempt."""
 
 
 @dataclass(frozen=True)
@@ -51,16 +64,11 @@ class Harness:
     config: Config
     inspect: Inspect
     is_revision: bool
-
-    @step_named("guide")
-    async def guide(self) -> str:
-        """Return the text of the repository's `AGENTS.md` and `CLAUDE.md`, cut to fit the prompt.
-
-        This also sets the workspace up, so that a fault in that costs no model call.
-        """
-        sandbox = await self.workspace.drafting(())
-        texts = dict.fromkeys(files.read(sandbox.repo, name, 1_000_000) for name in _GUIDES)
-        return redact(clip("\n\n".join(text.decode(errors="replace") for text in texts if text), _GUIDE_TOKENS))
+    baseline: Baseline | None = None
+    style: Mapping[str, str] = field(default_factory=dict)
+    """The format and lint commands that pass on the base, by name."""
+    has_reviewer: bool = False
+    """Whether the check's preview follows `verify`, and so has the last word on changes to the tests."""
 
     @step_named("bash")
     async def bash(self, command: str, edits: tuple[Edit, ...]) -> Acted:
@@ -79,10 +87,23 @@ class Harness:
         inspection = await self._inspected(edits)
         if not inspection.has_tests:
             return RedRun(is_seen=False, text="No test was added or changed.")
-        suite = await proving.red(self.workspace, edits, inspection)
+        suite = await proving.red(self.workspace, edits, inspection, baseline=self.baseline)
         kind = proof.red_kind(inspection.new_tests, suite)
         said = f"Red ({kind})." if kind else f"Not red: no new test fails on the old code{suite.run.why}."
         return RedRun(is_seen=bool(kind), text=redact(f"{said}\n{suite.run.output}"))
+
+    @step_named("restyle")
+    async def restyle(self, edits: tuple[Edit, ...]) -> Styled:
+        """Run the formatter and the linter, and keep what they make of the agent's files, in its own sandbox too."""
+        touched = {edit.path for edit in edits}
+        if not self.is_revision:  # the branch then holds only what an agent wrote
+            touched |= {edit.path for edit in await self.workspace.undoing(edits)}
+        rewritten, failed = await style.apply(self.workspace, self.style, edits, sorted(touched))
+        if not rewritten:
+            return Styled(failed=failed)
+        files.apply((await self.workspace.drafting(edits)).repo, rewritten)
+        acted = await self._acted("", edits)
+        return Styled(edits=acted.edits, rewritten=tuple(edit.path for edit in rewritten), failed=failed)
 
     @step_named("verify")
     async def verify(self, edits: tuple[Edit, ...], saw_red: bool) -> AttemptVerdict:
@@ -90,16 +111,23 @@ class Harness:
         inspection = await self._inspected(edits)
         if not edits and (self.is_revision or self.workspace.start == self.workspace.fork):
             return AttemptVerdict(faults=("Nothing was changed.",))
+        if raw := await self.workspace.raw_lfs_paths(edits):
+            return AttemptVerdict(faults=(f"{lfs.refusal(raw)} Undo that, or call `ask`.",))
         tolerated = (await self._inspected(())).faults if self.is_revision else ()
-        if faults := rules.faults(edits, inspection, tolerated):
+        reviewable = tuple(fault for fault in inspection.reviewable if self.has_reviewer and fault not in tolerated)
+        if faults := rules.faults(edits, inspection, (*tolerated, *reviewable)):
             return AttemptVerdict(faults=tuple(faults))
         if inspection.needs_red and not saw_red and not self.is_revision:
-            return AttemptVerdict(faults=("Logic changed, and no test was seen to fail first.",))
-        found = await proving.prove(self.workspace, edits, inspection)
-        warnings = [*inspection.warnings, *found.warnings]
+            return AttemptVerdict(faults=("Logic changed, and no test was seen to fail first. Call `red`.",))
+        levels = self.config.done.rules
+        as_the_check = self.has_reviewer and "off" not in (levels.proof, levels.weakening)
+        found = await proving.prove(
+            self.workspace, edits, inspection, with_base_tests=as_the_check, baseline=self.baseline
+        )
+        warnings = [*(() if self.has_reviewer else inspection.warnings), *found.warnings]
         if self.is_revision and not found.faults and not await self._is_proved_alone(edits):
             warnings.append("This revision changes logic, and no test fails without it. The proof is of the whole.")
-        return AttemptVerdict(faults=found.faults, warnings=tuple(warnings), proof=found)
+        return AttemptVerdict(faults=found.faults, warnings=tuple(warnings), proof=found, reviewable=reviewable)
 
     async def _is_proved_alone(self, edits: tuple[Edit, ...]) -> bool:
         """Return whether this revision by itself changes no logic, or has a test that fails without it.
@@ -110,7 +138,8 @@ class Harness:
         own = await apply_rules(self.inspect, await self.workspace.changes(edits, start), self.config.done)
         if not (own.needs_red and own.has_tests):
             return not own.needs_red
-        return bool(proof.red_kind(own.new_tests, await proving.red(self.workspace, edits, own, start)))
+        suite = await proving.red(self.workspace, edits, own, start, baseline=self.baseline)
+        return bool(proof.red_kind(own.new_tests, suite))
 
     async def _acted(self, text: str, before: tuple[Edit, ...]) -> Acted:
         try:
