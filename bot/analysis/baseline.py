@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from bot.analysis import diagnostics, proof
 from bot.analysis.proof import ReportedTest, Suite
+from bot.analysis.runners.steps import Step
 from bot.domain import ShellRun, Value
 from bot.text.templates import counted
 
@@ -16,6 +17,7 @@ _MISSING = re.compile(
     r"|python[\d.]{0,5}: No module named ([\w.]{1,80})$|^bash: (?:line \d+: )?(\S{1,80}): No such file"
     r"|Command \"?([\w.-]{1,80})\"? not found|(?:Command not found|no such command): `?([\w.-]{1,80})"
 )
+_CHECKER = re.compile(r"tsc|mypy|pyright|\bty\b|pyre|flow|vet|check|lint|clippy|ruff|flake8|prettier|black|biome|fmt")
 _NO_MODULE = re.compile(r"(?:No module named|Cannot find (?:module|package)) '([\w@][^'\n]{0,80})'")
 _OFFLINE = re.compile(
     r"(?i)failure in name resolution|could not resolve host|network is unreachable|EAI_AGAIN|ENOTFOUND|dial tcp"
@@ -31,9 +33,11 @@ class BaseCheck(Value):
     """A fingerprint of each thing that it complains of. It is empty if they cannot be told apart, or may hide more."""
 
     @classmethod
-    def of(cls, run: ShellRun, *, is_last_step: bool = True) -> "BaseCheck":
-        """Return the record of a run with its whole output. One that skipped later steps can excuse nothing."""
-        return cls(run=proof.brief(run), complaints=tuple(_complaints(run)) if is_last_step else ())
+    def of(cls, run: ShellRun, steps: Sequence[Step] = ()) -> "BaseCheck":
+        """Return the record of a run with its whole output. One that may have skipped a later step excuses nothing."""
+        commands = [step.text for step in steps if not step.after.startswith("|")]
+        is_chain = any(map(_CHECKER.search, commands[:-1]))
+        return cls(run=proof.brief(run), complaints=() if is_chain else tuple(_complaints(run)))
 
     @property
     def passed(self) -> bool:
@@ -90,7 +94,9 @@ def without_tests() -> Baseline:
 
 def without_setup(error: str) -> Baseline:
     """Return the baseline of a project whose `verify.setup` failed with this error."""
-    return Baseline(broken=f"{error}\n\nChange `verify.setup` in {_CONFIG}.", key="verify.setup")
+    return Baseline(
+        broken=f"The base cannot be set up. Change `verify.setup` in {_CONFIG}.\n\n{error}", key="verify.setup"
+    )
 
 
 def is_worth_repeating(suite: Suite) -> bool:

@@ -1,18 +1,28 @@
 """Reads the tests of a JUnit XML report."""
 
+import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from bot.analysis import proof
 from bot.analysis.proof import CaseOutcome, ReportedTest
+from bot.analysis.runners.report import case
 
-_MESSAGE_CHARACTERS = 200
+# XML cannot hold the escape character. Runners write it anyway, spell it out, or drop it and leave the code behind.
+_COLOUR = re.compile(
+    rb"(?:\x1b|&?(?:amp)?#(?:x0{0,2}1[bB]|27);?|\\u001[bB])\[[0-9;]*[A-Za-z]|\[[0-9]{1,2}(?:;[0-9]{1,3})*m(?![\]s])"
+)
+_FORBIDDEN = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|&#(?:x0{0,2}1[bB]|27);")
 
 
 def cases(report: bytes | None) -> list[ReportedTest]:
     """Return every test, or none if it is no XML. Runners nest suites differently, and agree only on `testcase`."""
+    text = report or b""
+    if not text.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        text = _FORBIDDEN.sub(b"", _COLOUR.sub(b"", text))
     try:
-        return [_case(element) for element in fromstring(report or b"").iter("testcase")]
-    except ParseError:
+        return [_case(element) for element in fromstring(text).iter("testcase")]
+    except (ParseError, LookupError, ValueError):  # the last two are for an encoding that it does not know
         return []
 
 
@@ -24,4 +34,6 @@ def _case(element: Element) -> ReportedTest:
         said = f"{fault.get('type', '')} {fault.get('message', '')}"
         outcome = proof.failure_kind(said, fault.text or "", is_error=fault.tag == "error")
     group, name = element.get("classname", ""), element.get("name", "")
-    return ReportedTest(group=group, name=name, outcome=outcome, message=said.strip()[:_MESSAGE_CHARACTERS])
+    if fault is not None and name == group and "." in name:  # Vitest's entry for a file that it could not run
+        outcome = "setup"
+    return case(group, name, outcome, said)

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from pathlib import PurePosixPath
 from typing import Literal
 
 from pydantic import Field
@@ -16,6 +17,7 @@ Fate = Literal["fails", "unbuilt", "gone", "replaced"]
 """What became of a test of the base. One that is gone while new tests appear is `replaced`."""
 
 _MOST_ROWS = 30
+_MOST_MESSAGES = 5
 _OUTPUT_CHARACTERS = 1_500
 _RED: tuple[CaseOutcome, ...] = ("assertion", "exception", "setup")
 _SETUP = re.compile(
@@ -24,6 +26,7 @@ _SETUP = re.compile(
     r"|errors? during collection"
 )
 _ASSERTION = re.compile(r"(?i)assert|\bexpect|DID NOT RAISE|ComparisonFailure|--- FAIL")
+_TEST_FILE = re.compile(r"(?:^|\.)test_\w|\.(?:test|spec)\.\w+$|[a-z]Tests?$")
 _SOME_RAN = re.compile(
     r"(?m)\b[1-9]\d* (passed|passing)\b|\bpass [1-9]|^Ran [1-9]\d* tests?|Tests run: [1-9]|^ok\s(?!.*no tests to run)"
 )
@@ -112,6 +115,10 @@ class Proof(Value):
     """The base's tests that fail on the new code or are gone, where those were run."""
     more_altered: int = Field(default=0, exclude_if=lambda count: not count)
     """How many more there are than `altered` holds."""
+    red_failures: tuple[ReportedTest, ...] = Field(default=(), exclude_if=lambda tests: not tests)
+    """The first few red tests whose messages are not in what is kept of `red`'s output."""
+    green_failures: tuple[ReportedTest, ...] = Field(default=(), exclude_if=lambda tests: not tests)
+    """The same for `green`, of the tests that the change breaks."""
     excused: tuple[str, ...] = Field(default=(), exclude_if=lambda names: not names)
     """Which of `test` and `typecheck` fail, but only as on the base, or by chance."""
     notes: tuple[str, ...] = Field(default=(), exclude_if=lambda notes: not notes)
@@ -121,6 +128,12 @@ class Proof(Value):
     def is_green(self) -> bool:
         """Whether the tests ran with the change, and none fails because of it."""
         return self.green is not None and (self.green.passed or "test" in self.excused)
+
+    @property
+    def causes(self) -> list[str]:
+        """What the faults add to the bare news that a check fails, such as which failures are new."""
+        told = (fault.removeprefix("The tests fail.").strip() for fault in self.faults)
+        return [fault for fault in told if fault and not fault.startswith(("Logic changed", "The typecheck fails."))]
 
     @property
     def markdown(self) -> Trusted:
@@ -133,7 +146,8 @@ class Proof(Value):
             return run and run.but(output=logs.tail(run.output, characters))
 
         altered = tuple(test.but(said=test.said[:characters]) for test in self.altered)
-        return self.but(red=cut(self.red), green=cut(self.green), typecheck=cut(self.typecheck), altered=altered)
+        runs = {"red": cut(self.red), "green": cut(self.green), "typecheck": cut(self.typecheck)}
+        return self.but(**runs, altered=altered, red_failures=(), green_failures=())
 
 
 def failure_kind(said: str, details: str = "", *, is_error: bool = False) -> CaseOutcome:
@@ -185,6 +199,7 @@ def judge(
         more_red=sum(row.before in _RED and row.after == "passed" for row in rows[_MOST_ROWS:]),
         red=brief(before.run) if before else None,
         red_kind=kind,
+        red_failures=unshown(_turned_green(inspection, before, after), before.run) if before else (),
         green=brief(after.run),
         typecheck=brief(typecheck) if typecheck else None,
         excused=tuple(excused),
@@ -203,13 +218,33 @@ def red_kind(new_tests: Sequence[str], before: Suite, rows: Sequence[ProofRow] =
 
 
 def new_among(cases: Sequence[ReportedTest], inspection: Inspection) -> list[ReportedTest]:
-    """Return the reported tests that the change adds or edits."""
-    return _among(cases, inspection.new_tests)
+    """Return the reported tests that the change adds or edits. A namesake in another file is not one."""
+    stems = {PurePosixPath(path).stem for path in (*inspection.test_files, *inspection.inline_tests)}
+    named = _among(cases, inspection.new_tests)
+    files = {case.group for case in named if _TEST_FILE.search(case.group)} if stems else set()
+    others = {group for group in files if not any(stem in group for stem in stems)}
+    return [case for case in named if case.group not in others]
 
 
 def brief(run: ShellRun) -> ShellRun:
     """Return the run with only the last lines of its output, and how many came before them."""
     return run.but(output=logs.shortened(run.output, 0, _OUTPUT_CHARACTERS), exit_code=None)
+
+
+def unshown(failures: Sequence[ReportedTest], run: ShellRun) -> tuple[ReportedTest, ...]:
+    """Return the first few of these failures, unless the end of the run's output has their messages already."""
+    shown = " ".join(brief(run).output.split())
+    first = [case for case in failures if case.message][:_MOST_MESSAGES]
+    if all(case.message.partition(" ")[2][:60] in shown for case in first):
+        return ()
+    return tuple(case.but(group="", name=case.title) for case in first)
+
+
+def _turned_green(inspection: Inspection, before: Suite, after: Suite) -> list[ReportedTest]:
+    """Return the failures that the change ends, with those of its own tests first."""
+    still = {case.id for case in after.cases if case.outcome != "passed"}
+    own = {case.id for case in new_among(before.failures, inspection)}
+    return sorted((case for case in before.failures if case.id not in still), key=lambda case: case.id not in own)
 
 
 def _rows(inspection: Inspection, before: Suite, after: Suite) -> list[ProofRow]:
@@ -251,7 +286,7 @@ def _among(cases: Iterable[ReportedTest], names: Sequence[str]) -> list[Reported
     def is_wanted(name: str) -> bool:
         bare = re.split(r"[\[(]" if name.endswith(")") else r"\[", name, maxsplit=1)[0]
         starts = (len(bare) - length for length in lengths[: bisect_left(lengths, len(bare))])
-        ends = (bare[start:] for start in starts if bare.endswith((" ", "::", "."), 0, start))
+        ends = (bare[start:] for start in starts if bare.endswith((" ", "::", ".", "/"), 0, start))
         return not wanted.isdisjoint(chain((name, bare, bare.partition("/")[0]), ends))
 
     return [case for case in cases if is_wanted(case.name)]

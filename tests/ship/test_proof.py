@@ -112,7 +112,7 @@ def test_without_a_report_the_output_tells_whether_any_test_ran(output, ran):
 
 
 def test_without_a_report_a_base_that_already_fails_proves_nothing(shop, checkout):
-    (checkout / CONFIG).write_text(f"verify:\n  test: PYTEST_ADDOPTS= {PYTEST}\n")
+    (checkout / CONFIG).write_text(f"verify:\n  test: {PYTEST} -p no:junitxml\n")
     (checkout / "tests/test_tax.py").write_text(TEST_TAX)
     git("add", ".")
     git("commit", "-qm", "Broken")
@@ -247,7 +247,7 @@ def test_the_bases_tests_run_on_the_new_code_and_those_that_fail_go_to_the_revie
 
 
 def test_without_a_report_the_bases_whole_suite_is_one_alteration(shop, checkout):
-    (checkout / CONFIG).write_text(f"verify:\n  test: PYTEST_ADDOPTS= {PYTEST}\n")
+    (checkout / CONFIG).write_text(f"verify:\n  test: {PYTEST} -p no:junitxml\n")
     git("commit", "-qam", "No report")
     files = {"shop/cart.py": CART.replace("sum(", "max("), "tests/test_cart.py": TEST_CART.replace("== 3", "== 2")}
     report = prove(shop, checkout, files, "--no-model")

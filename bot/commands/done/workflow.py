@@ -12,7 +12,7 @@ from bot.commands.done.judge import Background, judge
 from bot.commands.done.proving import Prover
 from bot.commands.done.reviewer import Reviewer
 from bot.commands.done.rules import ci_criteria, evidence, linked, of_changes, review_material, tool_runs
-from bot.commands.done.snapshot import File, LinkedIssue, Snapshot, VerifyRun
+from bot.commands.done.snapshot import File, Finding, LinkedIssue, Snapshot, VerifyRun
 from bot.commands.done.table import table
 from bot.commands.done.titles import titled
 from bot.commands.done.untouched import untouched
@@ -84,7 +84,7 @@ async def done(ctx: Context, arguments: Arguments) -> Result:
 
     snapshot = replace(snapshot, criteria=[answered.get(c.id, c) for c in listed])
     result = await apply_rules(of_changes.evaluate, changes, snapshot, settings.done)
-    result = result.but(notes=(*notes, *result.notes))
+    result = result.but(notes=(*notes, *result.notes), findings=_with_causes(result.findings, proof))
     failed = [check for check in checks or () if not check.passed]
     markdown = reply(__package__, "result", result=result, failed=failed, table=table(result.alterations))
     return Result(markdown, result.model_dump(mode="json"), ok=result.verdict == "done")
@@ -97,6 +97,15 @@ async def _prove(ctx: Context, checkout: Checkout, arguments: Arguments, setting
     head, is_boxed = await checkout.commit() or "", not arguments.no_sandbox
     async with ctx.workspaces.workspace(settings.verify, head, fork, local=True, sandboxed=is_boxed) as workspace:
         return await Prover(workspace, settings).prove(await checkout.uncommitted())
+
+
+def _with_causes(findings: tuple[Finding, ...], proof: Proof | None) -> tuple[Finding, ...]:
+    """Return the findings, with what the proof knows of why a check failed added to the last that says one did."""
+    failed = [finding for finding in findings if finding.kind == "ci-failed"]
+    if not (proof and failed):
+        return findings
+    message = " ".join([failed[-1].message, *proof.causes])
+    return tuple(finding.but(message=message) if finding is failed[-1] else finding for finding in findings)
 
 
 async def _issue(ctx: Context, checkout: Checkout, named: str) -> LinkedIssue:

@@ -6,11 +6,11 @@ from bot.analysis import base_tests, blame, paths, proof
 from bot.analysis import baseline as baselines
 from bot.analysis.baseline import BaseCheck, Baseline
 from bot.analysis.proof import AlteredTest, Proof, ReportedTest, Suite
+from bot.analysis.runners import steps
 from bot.domain import Edit, Inspection, ShellRun
-from bot.errors import WardmoteError
 from bot.services.sandbox import Sandbox
-from bot.services.workspaces import suites
-from bot.services.workspaces.workspace import Workspace
+from bot.services.workspaces import files, suites
+from bot.services.workspaces.workspace import SetupFailed, Workspace
 
 
 async def base(workspace: Workspace, *, with_style: bool = True) -> Baseline:
@@ -24,10 +24,8 @@ async def base(workspace: Workspace, *, with_style: bool = True) -> Baseline:
         return baselines.without_tests()
     try:
         undone = await workspace.undoing(())
-    except WardmoteError as error:
-        if not str(error).startswith("`verify.setup`"):
-            raise
-        return baselines.without_setup(str(error))
+    except SetupFailed as error:
+        return _with_gaps(baselines.without_setup(str(error)), workspace)
     async with workspace.trial(undone) as sandbox:
         typecheck = await _check(sandbox, verify.typecheck)
         first = await suites.run(sandbox, verify)
@@ -36,7 +34,8 @@ async def base(workspace: Workspace, *, with_style: bool = True) -> Baseline:
         formatted = await _check(sandbox, verify.format if with_style else None)
     second = await _tests(workspace, undone) if baselines.is_worth_repeating(first) else None
     has_tests = any(map(paths.TEST_SUPPORT.search, await workspace.scratch.reader.files(workspace.fork)))
-    return baselines.of_runs(first, second, typecheck, has_tests=has_tests).but(lint=lint, format=formatted)
+    found = baselines.of_runs(first, second, typecheck, has_tests=has_tests)
+    return _with_gaps(found.but(lint=lint, format=formatted), workspace)
 
 
 async def red(
@@ -72,9 +71,9 @@ async def prove(
     """
     verify = workspace.verify
     async with workspace.trial(edits) as sandbox:
-        typecheck = await sandbox.run(verify.typecheck) if verify.typecheck else None
+        typecheck = await sandbox.run(verify.typecheck, whole=True) if verify.typecheck else None
         after = await suites.run(sandbox, verify)
-    has_failed = not after.is_green or bool(typecheck and not typecheck.passed)
+    has_failed = bool(proof.judge(Inspection(), None, after, typecheck).faults)
     if has_failed:
         baseline = baseline or await base(workspace, with_style=False)
         if baseline.broken and not after.cases:  # a run without the change could add nothing
@@ -101,7 +100,10 @@ async def prove(
         was_broken=was_broken,
         excused=excused,
         blamed=blamed,
-    ).but(notes=tuple(blame.notes(known, after, flaky, has_old_errors="typecheck" in excused)))
+    ).but(
+        notes=(*blame.notes(known, after, flaky, has_old_errors="typecheck" in excused), *workspace.notes),
+        green_failures=proof.unshown(blame.new_failures(after, known, inspection), after.run) if blamed else (),
+    )
     if has_failed and judged.faults and known.broken:
         return _with_cause(judged, known)
     if not (with_base_tests and not blamed and (inspection.old_test_files or inspection.old_inline_tests)):
@@ -134,6 +136,14 @@ def _excused(after: Suite, blamed: str, typecheck: ShellRun | None, baseline: Ba
     return names
 
 
+def _with_gaps(baseline: Baseline, workspace: Workspace) -> Baseline:
+    """Return a broken baseline with what the workspace lacks, such as a submodule, as that may be the real cause."""
+    if not (baseline.broken and workspace.notes):
+        return baseline
+    cause, gap, output = baseline.broken.partition("\n")
+    return baseline.but(broken=" ".join([cause, *workspace.notes]) + gap + output)
+
+
 def _with_cause(judged: Proof, baseline: Baseline) -> Proof:
     """Return the proof with the cause of its broken set-up as its first fault. The proof has the output already."""
     return judged.but(faults=(baseline.broken.partition("\n")[0], *judged.faults))
@@ -158,4 +168,7 @@ async def _tests(workspace: Workspace, *layers: Sequence[Edit]) -> Suite:
 
 
 async def _check(sandbox: Sandbox, command: str | None) -> BaseCheck | None:
-    return BaseCheck.of(await sandbox.run(command)) if command else None
+    if not command:
+        return None
+    scripts = steps.scripts_of(files.read(sandbox.repo, "package.json", 1_000_000))
+    return BaseCheck.of(await sandbox.run(command, whole=True), steps.expanded(command, scripts))

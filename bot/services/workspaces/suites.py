@@ -1,36 +1,103 @@
 """Runs a project's tests, and gathers the result of each."""
 
+import asyncio
+import json
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
+from importlib import resources
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from bot.analysis import junit
-from bot.analysis.proof import Suite
+from bot.analysis import junit, paths, runners
+from bot.analysis.proof import ReportedTest, Suite
+from bot.analysis.runners import flags, jest, steps
 from bot.config import Verify
+from bot.domain import ShellRun
 from bot.services.sandbox import Sandbox
 from bot.services.workspaces import files
 
 _REPORTS = ["junit*.xml", "*.junit.xml", "**/surefire-reports/*.xml", "**/test-results/**/*.xml"]
-_PYTEST_REPORT = "pytest.junit.xml"
+_FOLDER = ".wardmote-reports"
+_HOOK = "report_hook.cjs"
 _MOST_REPORT_BYTES = 50_000_000
+_MOST_SOURCE_BYTES = 1_000_000
+_NAMED_REPORT = re.compile(r"--junit-?xml[= ]['\"]?(?:\./)?([^\s'\"]+)")
+_HOOKED_RUNNER = re.compile(rb"\b(?:jest|vitest|react-scripts)\b")
+_RUNS_PYTEST = re.compile(rb"""["']py\.?test["' ]|PYTEST_ADDOPTS|pytest\.main\(""")
 
 
 async def run(sandbox: Sandbox, verify: Verify) -> Suite:
     """Run `verify.test`, and return the run with the result of each test that was reported."""
-    patterns = GitIgnoreSpec.from_lines([verify.junit] if verify.junit else _REPORTS)
-    for report in _reports(sandbox.repo, patterns):  # one that came with the code proves nothing
+    command = verify.test or "false"
+    patterns = GitIgnoreSpec.from_lines(
+        [verify.junit] if verify.junit else [*_REPORTS, *_NAMED_REPORT.findall(command)]
+    )
+    scripts = steps.scripts_of(files.read(sandbox.repo, "package.json", _MOST_SOURCE_BYTES))
+    folder = f"{sandbox.inner_home}/{_FOLDER}"
+    variables = await asyncio.to_thread(_prepare, sandbox, patterns, command, folder)
+    ran = await sandbox.run(flags.reporting(command, scripts, folder), variables=variables, whole=True)
+    return await asyncio.to_thread(_read, sandbox, patterns, ran.but(command=command), steps.expanded(command, scripts))
+
+
+def _prepare(sandbox: Sandbox, patterns: GitIgnoreSpec, command: str, folder: str) -> dict[str, str]:
+    """Remove old reports, and return the variables that ask for new ones from runners that no flag can reach."""
+    present = list(_files(sandbox.repo))
+    for report in _reports(present, patterns):  # one that came with the code proves nothing
         files.remove(sandbox.repo / report)
-    options = f"--junitxml={sandbox.inner_home}/{_PYTEST_REPORT} --continue-on-collection-errors"
-    run = await sandbox.run(verify.test or "false", variables={"PYTEST_ADDOPTS": options})
-    places = [(sandbox.home, _PYTEST_REPORT), *((sandbox.repo, path) for path in _reports(sandbox.repo, patterns))]
-    cases = [case for root, path in places for case in junit.cases(files.read(root, path, _MOST_REPORT_BYTES))]
-    return Suite(run=run, cases=tuple(cases))
+    files.remove(sandbox.home / _FOLDER)
+    (sandbox.home / _FOLDER).mkdir()
+
+    def texts(wanted: Iterator[str]) -> Iterator[bytes]:
+        return (files.read(sandbox.repo, path, _MOST_SOURCE_BYTES) or b"" for path in wanted)
+
+    variables = {}
+    if any(map(_HOOKED_RUNNER.search, texts(path for path in present if Path(path).name == "package.json"))):
+        (sandbox.home / _FOLDER / _HOOK).write_bytes(resources.files(__package__).joinpath(_HOOK).read_bytes())
+        variables["NODE_OPTIONS"] = f"--require {json.dumps(f'{folder}/{_HOOK}', ensure_ascii=False)}"
+    given = [step.text for step in steps.split(command)]
+    if "go.mod" in present and not any(map(flags.GO.search, given)):
+        variables["GOFLAGS"] = "-test.v"  # unlike `-v`, only `go test` takes it
+    python_tests = [path for path in present if path.endswith(".py") and paths.TEST_SUPPORT.search(path)]
+    if python_tests and not any(map(flags.PYTEST.search, given)):
+        # A pytest that a test starts would inherit the variable, so such a project must name its report itself.
+        bodies = (text.partition(b"\nif __name__")[0] for text in texts(iter(python_tests)))
+        if not any(map(_RUNS_PYTEST.search, bodies)):
+            variables["PYTEST_ADDOPTS"] = flags.for_pytest(f"{folder}/pytest")
+    return {name: f"{sandbox.toolchain.variables.get(name, '')} {value}".strip() for name, value in variables.items()}
 
 
-def _reports(root: Path, patterns: GitIgnoreSpec) -> Iterator[str]:
+def _read(sandbox: Sandbox, patterns: GitIgnoreSpec, ran: ShellRun, expanded: Sequence[steps.Step]) -> Suite:
+    theirs = _reports(list(_files(sandbox.repo)), patterns)
+    cases = [case for path in theirs for case in junit.cases(files.read(sandbox.repo, path, _MOST_REPORT_BYTES))]
+    is_reported = bool(cases)
+    folder = files.within(sandbox.home, _FOLDER)
+    for name in sorted(path.name for path in folder.iterdir()) if folder and folder.is_dir() else ():
+        report = files.read(sandbox.home, f"{_FOLDER}/{name}", _MOST_REPORT_BYTES)
+        if name.endswith(".xml"):
+            cases += junit.cases(report)
+        elif name.endswith(".json") and not is_reported:  # or Jest's own JUnit reporter has told of the same tests
+            cases += jest.cases(report)
+    root = f"{sandbox.repo if sandbox.is_off else sandbox.at}/"
+    suite = runners.suite(ran, expanded, cases)
+    return suite.but(cases=tuple(_relative(case, root) for case in suite.cases))
+
+
+def _relative(case: ReportedTest, root: str) -> ReportedTest:
+    """Return a test without the workspace's own path, which may differ between the runs that are compared."""
+    if root not in case.group + case.name + case.message:
+        return case
+    group, name, message = (text.replace(root, "") for text in (case.group, case.name, case.message))
+    return case.but(group=group, name=name, message=message)
+
+
+def _reports(present: Sequence[str], patterns: GitIgnoreSpec) -> list[str]:
+    return sorted(path for path in present if path.endswith(".xml") and patterns.match_file(path))
+
+
+def _files(root: Path) -> Iterator[str]:
     for parent, folders, names in os.walk(root):
-        folders[:] = [name for name in folders if name not in ("node_modules", ".venv")]
-        paths = (Path(parent, name).relative_to(root).as_posix() for name in names if name.endswith(".xml"))
-        yield from sorted(filter(patterns.match_file, paths))
+        folders[:] = [name for name in folders if name not in ("node_modules", ".venv", ".git", "site-packages")]
+        folder = Path(parent).relative_to(root)
+        yield from ((folder / name).as_posix() for name in names)
