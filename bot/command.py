@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar
 
-from bot.domain import Access, HostKind, IssueEvent, JobEvent, PullEvent, RepoName, Thread, TypedIn, Value
+from bot.domain import Access, BranchEvent, HostKind, IssueEvent, JobEvent, PullEvent, RepoName, Thread, TypedIn, Value
 from bot.errors import UsageError, WardmoteError
 from bot.follow_ups import CheckPull, FollowUp
 from bot.text.arguments import Where, flag, offered, takes_value
@@ -131,6 +131,8 @@ class Result:
     """The commands to run once the reply is posted."""
     brief: "KeptBrief | None" = None
     """The report of the run's scout, which the runner adds."""
+    more_markers: "tuple[Marker, ...]" = ()
+    """State of other kinds than `marker`, to keep beside it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -245,7 +247,7 @@ class Command(Generic[A]):
     prefix: str = ""
     """What a comment must hold after a slash to start a job in Actions. By default, the name's first three letters."""
     workflow_if: str = ""
-    """An Actions expression that holds for every event that `on_issue` answers."""
+    """An Actions expression that holds for every event that `on_issue` or `on_branch` answers."""
     runs_code: bool = False
     """Whether it, or what it starts, needs the sandbox. In Actions, its job then installs one."""
     reads_thread: bool = True
@@ -254,6 +256,7 @@ class Command(Generic[A]):
     """The argument that may name a person on whose word a trigger acts. Without write access, the run is skipped."""
     answers_in_conversation: bool = False
     """Whether its reply goes to the conversation even if it was typed on a diff's lines, as other runs read it."""
+    on_branch: Callable[[BranchEvent], Trigger | None] | None = None
 
     @property
     def usage(self) -> str:

@@ -30,6 +30,14 @@ class SettingsError(WardmoteError):
     status = "misconfigured"
 
 
+class PushRefused(SettingsError):
+    """GitHub would not take a commit or a branch, for lack of a permission or by a rule of the repository's."""
+
+
+class WorkflowsDiffer(PushRefused):
+    """GitHub would not take a branch whose workflow files no other branch has."""
+
+
 class Refused(WardmoteError):
     """The user lacks the access that the command needs."""
 

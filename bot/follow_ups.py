@@ -51,3 +51,13 @@ class NextSlice(FollowUp):
     no_sandbox: bool = False
     filed_by: str | None = None
     """The person who opened the slice that was just closed, unless an App did."""
+
+
+class SliceChanged(FollowUp):
+    """A request to bring a PRD's backlog up to date, as one of its issues was closed or reopened."""
+
+    command = "advance-backlog"
+
+    issue: int
+    filed_by: str | None = None
+    """The person who opened it, unless an App did."""

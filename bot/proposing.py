@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from bot.command import Context, Invocation
 from bot.domain import Edit
+from bot.errors import WardmoteError
+from bot.services.durable.steps import step_named
+from bot.services.git import lfs
 from bot.services.github.proposals import Proposal
 from bot.text.markers import PullMarker
 from bot.text.split import split
@@ -41,6 +44,17 @@ class OpenedPull:
     follow_ups: tuple[Invocation, ...]
 
 
+async def raw_lfs_paths(ctx: Context, start: str, edits: Sequence[Edit]) -> list[str]:
+    """Return the paths among these edits that Git LFS tracks, and that must not be committed as they are."""
+    origin = ctx.repo or ctx.checkout
+
+    @step_named("raw_lfs_paths")
+    async def find(start: str) -> list[str]:
+        return await lfs.raw_paths(origin.reader, start, edits) if origin else []
+
+    return await ctx.step(find, start) if edits else []
+
+
 async def push(ctx: Context, commit: NewCommit) -> bool:
     """Put the commit on its branch. Return False, with nothing written, if someone has moved that on meanwhile."""
     write = ctx.github.proposals.replace if commit.replaces else ctx.github.proposals.commit
@@ -51,6 +65,8 @@ async def open_pull_request(
     ctx: Context, commit: NewCommit, *, base: str, description: str, marker: PullMarker
 ) -> OpenedPull | None:
     """Push the commit, if it has any edit, and return its pull request. Return None if the branch has moved on."""
+    if raw := await raw_lfs_paths(ctx, commit.start, commit.edits):
+        raise WardmoteError(lfs.refusal(raw))
     if commit.edits and not await push(ctx, commit):
         return None
     body = f"{marker}\n{split(description, _DESCRIPTION_BYTES)[0]}"

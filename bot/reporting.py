@@ -129,7 +129,7 @@ class Reporter:
         # An outsider who keeps trying is told once on each page of comments, and cannot use up the bot's rate limit.
         key = f"refused/{self.invocation.actor}" if is_refusal else self.invocation.key
         marker = RunMarker(key=key, status=status, summary=result.summary[:_SUMMARY_CHARACTERS], brief=result.brief)
-        state = f"{result.marker}\n" if result.marker else ""
+        state = "".join(f"{kept}\n" for kept in (result.marker, *result.more_markers) if kept)
         first, *rest = split(result.markdown, MAX_BYTES - size(f"{marker}\n{state}") - 100)
         if rest and self._comment is None:
             await self._put(RunMarker(key=key), first)

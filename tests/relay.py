@@ -8,6 +8,7 @@ import shlex
 import signal
 import sys
 import tempfile
+import threading
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,14 +16,15 @@ from pathlib import Path
 import requests
 
 from bot import config
-from tests.standins.github import REPO, GitHub, checks, local
-from tests.standins.github.pulls import open_pull
+from tests.standins.github import BOT, REPO, GitHub, checks, local
+from tests.standins.github.pulls import open_pull, open_pulls
 from tests.standins.loopback import Loopback, Reply
 from tests.standins.relay import Relay
 from tests.standins.service import AMBIENT, Service
 
 HOME = Path(__file__).parents[1] / ".cache/relay"
 PERSON = "maintainer"
+VERDICTS = {"request-changes": "CHANGES_REQUESTED", "approve": "APPROVED", "comment": "COMMENTED"}
 
 
 class People(Loopback):
@@ -31,6 +33,7 @@ class People(Loopback):
     def __init__(self, github, service, checkout, base):
         super().__init__()
         self.github, self.service, self.checkout, self.base = github, service, checkout, base
+        self.heads = {}
 
     def answer(self, request):
         try:
@@ -63,12 +66,35 @@ class People(Loopback):
         pull = open_pull(self.github, changes, body, title=title, branch=f"work-{len(self.github.issues) + 1}")
         return pull.issue, pull.event()
 
-    def do_ci(self, number, conclusion):
+    def do_ci(self, number, conclusion, job="test", log=None):
+        pull = self._pull(number)
+        return pull.issue, checks.ci(self.github, pull, conclusion, name=job, log=log)
+
+    def do_review(self, number, verdict, text, on=None):
+        pull = self._pull(number)
+        if on:
+            path, _, line = on.rpartition(":")
+            if not line.isdecimal() or path not in self.github.commits[pull.head].files:
+                raise ValueError(f"`{on}` is not PATH:LINE of a file in #{number}.")
+            pull.remark(PERSON, path, int(line), text)
+        return pull.issue, pull.review(PERSON, VERDICTS[verdict], "" if on else text)
+
+    def announce_pushes(self):
+        """Deliver the events of the pull requests that the App has opened or pushed to, as GitHub does."""
+        events = []
+        with self.github.lock:
+            for pull in open_pulls(self.github):
+                before, self.heads[pull.number] = self.heads.get(pull.number), pull.head
+                if pull.issue.author != BOT or before == pull.head:
+                    continue
+                events.append(pull.event("synchronize", before=before, after=pull.head) if before else pull.event())
+        for event in events:
+            self.service.deliver(event).raise_for_status()
+
+    def _pull(self, number):
         if (pull := self._issue(number).pull) is None:
             raise ValueError(f"#{number} is no pull request.")
-        checks.workflow(self.github, pull.head, None, again=True, branch=pull.branch)
-        checks.job(self.github, pull.head, "test", conclusion, path="ci.yml")
-        return pull.issue, checks.workflow(self.github, pull.head, conclusion, branch=pull.branch)
+        return pull
 
     def _issue(self, number):
         if number not in self.github.issues:
@@ -77,11 +103,27 @@ class People(Loopback):
 
 
 @contextmanager
+def _announcing(people):
+    def announce():
+        while not over.wait(0.2):
+            people.announce_pushes()
+
+    over, thread = threading.Event(), threading.Thread(target=announce)
+    thread.start()
+    try:
+        yield
+    finally:
+        over.set()
+        thread.join()
+
+
+@contextmanager
 def relaying(folder, checkout, ref, own_config=None, say=print):
     """Run the relay, the GitHub stand-in and the service, and give the stand-in. `folder` gets their files."""
     base = local.commit_of(checkout, ref)
     with GitHub() as github, Relay(folder, say) as relay, tempfile.TemporaryDirectory() as data:
         github.files |= local.files_at(checkout, base) | ({config.PATH: own_config.read_bytes()} if own_config else {})
+        github.past = local.past(checkout, base)
         settings = {
             "GITHUB_API_URL": github.api,
             "ANTHROPIC_BASE_URL": relay.origin,
@@ -96,7 +138,7 @@ def relaying(folder, checkout, ref, own_config=None, say=print):
         exports = (settings | {"GH_TOKEN": "maintainer-token"}).items()
         (folder / "env").write_text("".join(f"export {name}={shlex.quote(value)}\n" for name, value in exports))
         try:
-            with People(github, service.start(), checkout, base) as people:
+            with People(github, service.start(), checkout, base) as people, _announcing(people):
                 (folder / "address").write_text(people.origin)
                 yield github
         finally:
@@ -113,7 +155,14 @@ def write_threads(github, folder, written):
                 f"{issue.state}; labels: {', '.join(issue.labels) or 'none'}",
                 issue.body,
             ]
-            parts += [f"---\n\n**{comment.author}** commented:\n\n{comment.body}" for comment in issue.comments]
+            posts = [(c.created, f"**{c.author}** commented:\n\n{c.body}") for c in issue.comments]
+            for remark in issue.pull.remarks if issue.pull else ():
+                heading = f"**{remark['user']['login']}** on `{remark['path']}:{remark.get('line')}`"
+                posts.append((remark["created_at"], f"{heading}:\n\n{remark['body']}"))
+            for review in issue.pull.reviews if issue.pull else ():
+                heading = f"**{review['user']['login']}** reviewed, {review['state']}"
+                posts.append((review["submitted_at"], f"{heading}:\n\n{review['body']}"))
+            parts += [f"---\n\n{text}" for _, text in sorted(posts, key=lambda post: post[0])]
             for run in checks.own(github, issue.pull.head)[-1:] if issue.pull else ():
                 output = run["output"]
                 heading = f"**{run['name']}**, {run['conclusion'] or 'pending'}: {output['title']}"
@@ -178,7 +227,21 @@ def parser():
     ci = actions.add_parser("ci", help="report CI's result on a pull request")
     ci.add_argument("number", type=int)
     ci.add_argument("conclusion", choices=["success", "failure"])
+    ci.add_argument("--job", default="test", help="the job's name")
+    ci.add_argument("--log", type=_text_of, metavar="FILE", help="the job's log, or - for standard input")
+    review = actions.add_parser("review", help="review a pull request as a maintainer")
+    review.add_argument("number", type=int)
+    review.add_argument("verdict", choices=VERDICTS)
+    review.add_argument("text", nargs="?", default="")
+    review.add_argument("--on", metavar="PATH:LINE", help="put the text on this line")
     return top
+
+
+def _text_of(name):
+    try:
+        return sys.stdin.read() if name == "-" else Path(name).read_text(encoding="utf-8", errors="replace")
+    except OSError as error:
+        raise argparse.ArgumentTypeError(f"{name} cannot be read: {error.strerror}") from None
 
 
 def main():

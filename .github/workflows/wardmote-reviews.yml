@@ -1,4 +1,4 @@
-# Written by `wardmote init`, which updates this file for as long as nobody edits it. (6e934d78)
+# Written by `wardmote init`, which updates this file for as long as nobody edits it. (26f98e9c)
 name: Wardmote reviews
 
 # A review runs the pull request's copy of a workflow, and gives a fork neither secrets nor a token that writes.
@@ -8,11 +8,13 @@ on:
     types: [submitted]
   pull_request_review_comment:
     types: [created]
+  pull_request: # GitHub closes no issue on a merge into another than the default branch, so `/ship` must hear of it
+    types: [closed]
 
 # The title is all that they hear: which review it was, and which jobs may have work.
 run-name: >-
-  {"pull": ${{ github.event.pull_request.number }}, "id": ${{ github.event.comment.id || github.event.review.id }},
-  "in-turn": ${{ github.event.sender.type != 'Bot' && (
+  {"pull": ${{ github.event.pull_request.number }}, "id": ${{ github.event.comment.id || github.event.review.id || 0 }},
+  "in-turn": ${{ (github.event.sender.type != 'Bot' && (
   contains(github.event.comment.body || github.event.review.body, '/ask') ||
   contains(github.event.comment.body || github.event.review.body, '/deb') ||
   contains(github.event.comment.body || github.event.review.body, '/cons') ||
@@ -30,7 +32,10 @@ run-name: >-
   startsWith(github.event.comment.body || github.event.review.body, '/sh') ||
   startsWith(github.event.comment.body || github.event.review.body, '/tr') ||
   startsWith(github.event.comment.body || github.event.review.body, '/sk') ||
-  startsWith(github.event.comment.body || github.event.review.body, '/mc')) }},
+  startsWith(github.event.comment.body || github.event.review.body, '/mc'))) ||
+  (contains(github.event.pull_request.body, '<!-- wardmote:pull:') && (github.event.review.state == 'changes_requested' ||
+  (github.event.action == 'closed' && github.event.pull_request.merged &&
+  github.event.pull_request.base.ref != github.event.repository.default_branch))) }},
   "at-once": ${{ github.event.sender.type != 'Bot' && (
   contains(github.event.comment.body || github.event.review.body, '/stat') ||
   contains(github.event.comment.body || github.event.review.body, '/can') ||
@@ -43,10 +48,13 @@ run-name: >-
   contains(github.event.comment.body || github.event.review.body, '/done') ||
   (contains(github.event.comment.body || github.event.review.body, '@wardmote') && (contains(github.event.comment.body || github.event.review.body, 'done'))) ||
   startsWith(github.event.comment.body || github.event.review.body, '/do')) }},
-  "sandbox": ${{ github.event.sender.type != 'Bot' && (
+  "sandbox": ${{ (github.event.sender.type != 'Bot' && (
   contains(github.event.comment.body || github.event.review.body, '/ship') ||
   contains(github.event.comment.body || github.event.review.body, '/mcp') ||
-  (contains(github.event.comment.body || github.event.review.body, '@wardmote') && (contains(github.event.comment.body || github.event.review.body, 'ship') || contains(github.event.comment.body || github.event.review.body, 'mcp-to-skill')))) }}}
+  (contains(github.event.comment.body || github.event.review.body, '@wardmote') && (contains(github.event.comment.body || github.event.review.body, 'ship') || contains(github.event.comment.body || github.event.review.body, 'mcp-to-skill'))))) ||
+  (contains(github.event.pull_request.body, '<!-- wardmote:pull:') && (github.event.review.state == 'changes_requested' ||
+  (github.event.action == 'closed' && github.event.pull_request.merged &&
+  github.event.pull_request.base.ref != github.event.repository.default_branch))) }}}
 
 permissions: {}
 

@@ -1,4 +1,4 @@
-# Written by `wardmote init`, which updates this file for as long as nobody edits it. (28bba630)
+# Written by `wardmote init`, which updates this file for as long as nobody edits it. (303b7762)
 name: Wardmote
 
 # Anyone can comment, so no job checks out a pull request, and Wardmote checks the commenter's access.
@@ -8,8 +8,10 @@ on: # zizmor: ignore[dangerous-triggers]
   issues:
     types: [opened, labeled, closed, reopened]
   workflow_run:
-    workflows: [Wardmote reviews]
+    # List every workflow that runs on pull requests, or `/ship` will not hear that it has failed.
+    workflows: ["Wardmote reviews", "CI"]
     types: [completed]
+  status:
   push:
     branches: ["**"]
     paths: [.github/workflows/wardmote.yml]
@@ -25,6 +27,13 @@ jobs:
       (github.event.label.name == 'prd') ||
       ((github.event.action == 'closed' || github.event.action == 'reopened') && contains(github.event.issue.body, '<!-- wardmote:issue:')) ||
       (github.event.action == 'closed' && contains(github.event.issue.body, '<!-- wardmote:issue:')) ||
+      ((contains(github.event.workflow_run.head_commit.message, 'Wardmote-Tree:') &&
+      github.event.workflow_run.pull_requests[0].number &&
+      github.event.workflow_run.path != '.github/workflows/wardmote-reviews.yml' &&
+      github.event.workflow_run.head_branch != github.event.repository.default_branch) ||
+      (contains(github.event.commit.commit.message, 'Wardmote-Tree:') &&
+      github.event.state != 'pending' && github.event.context != 'Definition of done' &&
+      !contains(github.event.branches.*.name, github.event.repository.default_branch))) ||
       (github.event.workflow_run.path == '.github/workflows/wardmote-reviews.yml' && fromJSON(github.event.workflow_run.display_title).in-turn) ||
       (github.event.sender.type != 'Bot' && (
       contains(github.event.comment.body, '/ask') ||
@@ -65,7 +74,7 @@ jobs:
       startsWith(github.event.issue.body, '/sk') ||
       startsWith(github.event.issue.body, '/mc')))
     concurrency:
-      group: wardmote-${{ github.event.issue.number || (github.event.workflow_run.path == '.github/workflows/wardmote-reviews.yml' && fromJSON(github.event.workflow_run.display_title).pull) }}
+      group: wardmote-${{ github.event.issue.number || (github.event.workflow_run.path == '.github/workflows/wardmote-reviews.yml' && fromJSON(github.event.workflow_run.display_title).pull) || github.event.workflow_run.pull_requests[0].number || github.event.sha }}
       queue: max # without it, a third command would cancel the second
     permissions:
       actions: write # CI's logs, and starting a red-green proof
@@ -90,7 +99,7 @@ jobs:
           timeout-minutes: 300 # the job's own, so that Wardmote stops waiting in time
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
           model: ${{ vars.WARDMOTE_MODEL }}
-          sandbox: ${{ contains(github.event.comment.body || github.event.issue.body, '/ship') || contains(github.event.comment.body || github.event.issue.body, '/mcp') || (contains(github.event.comment.body || github.event.issue.body, '@wardmote') && (contains(github.event.comment.body || github.event.issue.body, 'ship') || contains(github.event.comment.body || github.event.issue.body, 'mcp-to-skill'))) || (github.event.action == 'closed' && contains(github.event.issue.body, '<!-- wardmote:issue:')) || (github.event.workflow_run.path == '.github/workflows/wardmote-reviews.yml' && fromJSON(github.event.workflow_run.display_title).sandbox) }}
+          sandbox: ${{ contains(github.event.comment.body || github.event.issue.body, '/ship') || contains(github.event.comment.body || github.event.issue.body, '/mcp') || (contains(github.event.comment.body || github.event.issue.body, '@wardmote') && (contains(github.event.comment.body || github.event.issue.body, 'ship') || contains(github.event.comment.body || github.event.issue.body, 'mcp-to-skill'))) || (github.event.action == 'closed' && contains(github.event.issue.body, '<!-- wardmote:issue:')) || ((contains(github.event.workflow_run.head_commit.message, 'Wardmote-Tree:') && github.event.workflow_run.pull_requests[0].number && github.event.workflow_run.path != '.github/workflows/wardmote-reviews.yml' && github.event.workflow_run.head_branch != github.event.repository.default_branch) || (contains(github.event.commit.commit.message, 'Wardmote-Tree:') && github.event.state != 'pending' && github.event.context != 'Definition of done' && !contains(github.event.branches.*.name, github.event.repository.default_branch))) || (github.event.workflow_run.path == '.github/workflows/wardmote-reviews.yml' && fromJSON(github.event.workflow_run.display_title).sandbox) }}
 
   at-once:
     name: Commands that cannot wait

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, SerializerFunctionW
 
 from bot.config.base import Effort, ModelName, Section
 from bot.config.triage import Triage
+from bot.domain import BRANCH_PREFIX, is_branch_name
 
 
 def _check_folder(folder: str) -> str:
@@ -21,6 +22,19 @@ def _check_mention(name: str) -> str:
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,38}", name):
         raise ValueError("must be one name of letters, digits and hyphens, such as `shop-bot`")
     return name
+
+
+def _check_branch(name: str) -> str:
+    if not is_branch_name(name):
+        raise ValueError("must be the name of a branch, such as `develop`")
+    return name
+
+
+def _check_prefix(prefix: str) -> str:
+    ended = prefix if prefix.endswith(("/", "-", "_")) else f"{prefix}/"
+    if not (re.fullmatch(r"[A-Za-z0-9_./-]{2,100}", ended) and is_branch_name(f"{ended}issue-1")):
+        raise ValueError("must be the start of a branch's name, such as `feature/` or `bot-`")
+    return ended
 
 
 class Limits(Section):
@@ -95,6 +109,15 @@ class Ship(Section):
     steps: int = Field(default=60, gt=0, le=500, description="The most turns that the agent takes on one issue.")
     loop_slices: int = Field(default=5, gt=0, le=100, description="The most slices that one `/ship all` starts.")
     loop_cost_usd: float = Field(default=20, gt=0, description="The most that one `/ship all` may cost.")
+    base: Annotated[str, AfterValidator(_check_branch)] | None = Field(
+        default=None, description="The branch that `/ship` starts from and proposes to. By default, the default branch."
+    )
+    revisions: int = Field(
+        default=2, ge=0, le=2, description="How often it revises one pull request without being asked. 0 is never."
+    )
+    revise_on: list[Literal["ci", "review"]] = Field(
+        default=["ci", "review"], description="What starts such a revision: failed CI, and a request for changes."
+    )
 
 
 # YAML reads a bare `off` as false.
@@ -156,6 +179,9 @@ class Config(Section):
     )
     mention: Annotated[str, AfterValidator(_check_mention)] | None = Field(
         default=None, description="A name that Wardmote answers to, beside `@wardmote` and the App's own."
+    )
+    branch_prefix: Annotated[str, AfterValidator(_check_prefix)] = Field(
+        default=BRANCH_PREFIX, description="What the branches of `/ship`, `/decide` and `/skill` start with."
     )
     limits: Limits = Field(default_factory=Limits)
     debate: Debate = Field(default_factory=Debate)

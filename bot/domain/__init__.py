@@ -3,7 +3,9 @@
 from bot.domain.base import (
     ACTIONS_BOT,
     BOT_NAME,
+    BRANCH_PREFIX,
     CHECK_NAME,
+    COMMIT_TRAILER,
     HITL,
     LINK,
     REVIEWS_WORKFLOW,
@@ -15,17 +17,20 @@ from bot.domain.base import (
     Sha,
     Text,
     Value,
+    is_branch_name,
     is_check_name,
 )
 from bot.domain.conversation import Access, Comment, CommentedLines, Image, Issue, IssueEvent, Thread, TypedIn
-from bot.domain.pulls import IssueRef, JobEvent, Pull, PullEvent, Reported
+from bot.domain.pulls import BranchEvent, IssueRef, JobEvent, Pull, PullEvent, Reported
 from bot.domain.spend import Fallback, Spend, Usage
 from bot.domain.work import TOO_COSTLY, Change, Edit, Hunk, Inspection, ShellRun
 
 __all__ = [
     "ACTIONS_BOT",
     "BOT_NAME",
+    "BRANCH_PREFIX",
     "CHECK_NAME",
+    "COMMIT_TRAILER",
     "HITL",
     "LINK",
     "REVIEWS_WORKFLOW",
@@ -33,6 +38,7 @@ __all__ = [
     "TOO_COSTLY",
     "WORK_WORKFLOW",
     "Access",
+    "BranchEvent",
     "Change",
     "Comment",
     "CommentedLines",
@@ -59,5 +65,6 @@ __all__ = [
     "TypedIn",
     "Usage",
     "Value",
+    "is_branch_name",
     "is_check_name",
 ]

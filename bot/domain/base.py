@@ -1,5 +1,6 @@
 """Names and kinds of value that the others build on."""
 
+import re
 from enum import Enum
 from typing import Annotated, Any, Self
 
@@ -12,6 +13,10 @@ BOT_NAME = "wardmote"
 CHECK_NAME = "Definition of done"
 WORK_WORKFLOW = ".github/workflows/wardmote-work.yml"
 REVIEWS_WORKFLOW = ".github/workflows/wardmote-reviews.yml"
+BRANCH_PREFIX = "wardmote/"
+"""What the names of Wardmote's branches start with, unless the config says otherwise."""
+COMMIT_TRAILER = "Wardmote-Tree: "
+"""The trailer that marks a commit as Wardmote's. It names the commit's tree, so a person's amendment breaks it."""
 LINK = "120000"
 """The mode that git gives a symbolic link."""
 HITL = "hitl"
@@ -36,6 +41,12 @@ class HostKind(Enum):
 def is_check_name(context: str) -> bool:
     """Return whether a commit status has the name of Wardmote's check. GitHub ignores the case of such names."""
     return context.lower() == CHECK_NAME.lower()
+
+
+def is_branch_name(name: str) -> bool:
+    """Return whether git allows a branch to have this name."""
+    forbidden = r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|^[-/]|[/.]$|(^|/)\.|\.lock(/|$)"
+    return name not in ("", "@", "HEAD") and not re.search(forbidden, name)
 
 
 def _says_something(text: str) -> str:

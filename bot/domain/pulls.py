@@ -69,6 +69,15 @@ class PullEvent(Value):
     """The number of the pull request, if the event is that it was closed."""
 
 
+class BranchEvent(Value):
+    """News of the work on a branch: some of its CI has ended, changes were requested, or it was merged."""
+
+    cause: str
+    branch: str | None
+    """The branch's name, or None if the event gives only the pull request."""
+    pull: int | None = None
+
+
 class JobEvent(Value):
     """An event of the workflow to which Wardmote hands its work: one of its jobs runs, or one of its runs ended."""
 

@@ -13,7 +13,7 @@ from bot.domain import ACTIONS_BOT, HostKind
 from bot.entrances import relayed
 from bot.errors import SettingsError
 from bot.registry import BY_NAME
-from bot.routing import comments, route
+from bot.routing import branches, comments, route
 
 if TYPE_CHECKING:
     from bot.runner import Outcome
@@ -95,7 +95,7 @@ async def _relayed(run: relayed.RelayRun) -> list[Invocation]:
     settings = Settings.load()
     repo = Repo(settings, _required("GITHUB_REPOSITORY"), Token(settings, _required("GITHUB_TOKEN").strip()))
     payload = await relayed.payload_of(run, repo)
-    return list(comments.route(run.event, payload)) if payload else []
+    return [*comments.route(run.event, payload), *branches.route(run.event, payload)] if payload else []
 
 
 async def _run(lane: str, *groups: list[Invocation]) -> list[list["Outcome"]]:

@@ -77,7 +77,7 @@ NAMES = {
     "bot.commands.skill.conversion.stage": {"Replay": "ReplayHandler"},
     "bot.commands.skill.running": {"Step": "bot.legacy.skills:Step", "LOOKS_A_TURN": "bot.legacy.skills:LOOKS_A_TURN"},
     "bot.commands.skill.triggers": {"Outcome": "ProbeOutcome"},
-    "bot.commands.split_prd": {"Change": "SliceChanged"},
+    "bot.commands.split_prd": {"Change": "bot.follow_ups:SliceChanged"},
     "bot.commands.split_prd.plan": {"Source": "PrdSource"},
     "bot.commands.split_prd.planner": {"Proposal": "ProposedPlan"},
     "bot.commands.split_prd.render": {"Draft": "IssueDraft", "Outcome": "FilingOutcome", "Report": "SplitReport"},

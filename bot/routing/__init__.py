@@ -6,12 +6,12 @@ from pydantic import ValidationError
 
 from bot.command import Invocation
 from bot.errors import UsageError
-from bot.routing import comments, issues, jobs, pulls, schedule
+from bot.routing import branches, comments, issues, jobs, pulls, schedule
 from bot.routing.comments import MAX_COMMANDS, MAX_COMMENT_CHARACTERS
 
 __all__ = ["MAX_COMMANDS", "MAX_COMMENT_CHARACTERS", "route"]
 
-_KINDS = (comments, issues, pulls, jobs, schedule)
+_KINDS = (comments, issues, pulls, branches, jobs, schedule)
 
 
 def route(event: str, payload: Any) -> list[Invocation]:

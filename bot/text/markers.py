@@ -207,6 +207,8 @@ class LoopMarker(Marker):
     built: tuple[int, ...] = ()
     current: int | None = None
     spent_usd: float = 0
+    base: str = ""
+    """The branch that `--base` named, if any."""
 
 
 class ChunkMarker(Marker):

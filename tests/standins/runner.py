@@ -89,7 +89,8 @@ class Runner:
         return {path: yaml.safe_load(re.sub(r"(?m)^on:", '"on":', text)) for path, text in texts.items()}
 
     def _record(self, path, commit, conclusion, **more):
-        branch = "main" if commit == resolve(self.github) else "work"
+        heads = {issue.pull.head: issue.pull.branch for issue in self.github.issues.values() if issue.pull}
+        branch = "main" if commit == resolve(self.github) else heads.get(commit, "work")
         name = self._workflows()[path]["name"]
         return checks.workflow(self.github, commit, conclusion, name=name, path=Path(path).name, branch=branch, **more)
 

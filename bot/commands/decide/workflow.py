@@ -1,5 +1,6 @@
 """Find the debate, write its record, and propose it."""
 
+import re
 from datetime import date
 
 from bot.agents import debates
@@ -7,7 +8,7 @@ from bot.agents.briefs import Brief
 from bot.command import Context, Result
 from bot.commands.decide import naming, rules
 from bot.commands.decide.rules import Decision, Minute
-from bot.domain import Edit, Thread
+from bot.domain import BRANCH_PREFIX, Edit, Thread
 from bot.errors import UsageError
 from bot.proposing import NewCommit, open_pull_request
 from bot.text.context import clip
@@ -25,9 +26,7 @@ async def decide(ctx: Context, note: str) -> Result:
     held = await debates.latest(repo, thread, ctx.step)
     if held is None:
         raise UsageError("No debate here has reached a recommendation. Hold one first: `/debate QUESTION`.")
-    branch = f"wardmote/decision-{thread.issue.number}-{held.comment.id}"
-    if merged := next((p for p in await ctx.step(repo.proposals.of_branch, branch) if p.is_merged), None):
-        raise UsageError(f"#{merged.number} has recorded that debate. To decide anew, `/debate` it again.")
+    branch = await _branch(ctx, f"decision-{thread.issue.number}-{held.comment.id}")
     home, start = await ctx.step(repo.info), await ctx.step(repo.commit)
     if start is None:
         raise UsageError("The repository has no commit yet, so there is nothing to open a pull request against.")
@@ -50,10 +49,9 @@ async def decide(ctx: Context, note: str) -> Result:
     )
     assert opened is not None  # a commit that replaces either lands, or raises
     pull = opened.pull
-    earlier = branch.rpartition("-")[0] + "-"
-    rivals = [
-        p.number for p in await ctx.step(repo.proposals.all_open) if p.branch.startswith(earlier) and p.branch != branch
-    ]
+    of_thread = re.compile(rf".+[/_-]decision-{thread.issue.number}-\d+")
+    others = [p for p in await ctx.step(repo.proposals.all_open) if p.branch != branch]
+    rivals = [p.number for p in others if of_thread.fullmatch(p.branch)]
     return Result(
         reply(
             __package__, "result", pull=pull, path=path, branch=branch, compare_url=opened.url, rivals=rivals, **facts
@@ -62,6 +60,19 @@ async def decide(ctx: Context, note: str) -> Result:
         summary=" ".join(f"The team decided: {ruling.recommendation}".split()),
         follow_ups=opened.follow_ups,
     )
+
+
+async def _branch(ctx: Context, name: str) -> str:
+    """Return the branch for a debate's record: that of its open pull request, with any prefix, or a new one."""
+    proposals = ctx.github.proposals
+    for prefix in dict.fromkeys([ctx.config.branch_prefix, BRANCH_PREFIX]):
+        if merged := next((p for p in await ctx.step(proposals.of_branch, prefix + name) if p.is_merged), None):
+            raise UsageError(f"#{merged.number} has recorded that debate. To decide anew, `/debate` it again.")
+    for pull in await ctx.step(proposals.all_open):
+        is_marked = pull.branch.endswith(name) and PullMarker.read(pull.body) is not None
+        if is_marked and await ctx.step(ctx.github.vouches, pull.author):
+            return pull.branch
+    return ctx.config.branch_prefix + name
 
 
 async def _decision(ctx: Context, thread: Thread, held: debates.EarlierDebate, note: str) -> Decision:

@@ -6,10 +6,23 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import Field
 
 from bot.command import IS_ON_A_FILED_ISSUE, Command, Context, Invocation, Result, Trigger
-from bot.domain import Access, Change, Inspection, IssueEvent, JobEvent, Value
+from bot.commands.ship import names
+from bot.commands.ship.occasions import Occasion
+from bot.domain import (
+    CHECK_NAME,
+    COMMIT_TRAILER,
+    REVIEWS_WORKFLOW,
+    Access,
+    BranchEvent,
+    Change,
+    Inspection,
+    IssueEvent,
+    JobEvent,
+    Value,
+)
 from bot.errors import WardmoteError
 from bot.follow_ups import FollowUp, NextSlice
-from bot.text.arguments import Only
+from bot.text.arguments import Only, Prose
 from bot.text.markers import IssueMarker
 
 if TYPE_CHECKING:
@@ -19,13 +32,23 @@ if TYPE_CHECKING:
 Inspect = Callable[[Sequence[Change], "Done"], Inspection]
 """A function that applies the definition of done, as far as it can be told from the files."""
 
+_CI_ENDED_ON_OWN_COMMIT = (
+    f"(contains(github.event.workflow_run.head_commit.message, '{COMMIT_TRAILER.strip()}') &&\n"
+    "github.event.workflow_run.pull_requests[0].number &&\n"
+    f"github.event.workflow_run.path != '{REVIEWS_WORKFLOW}' &&\n"
+    "github.event.workflow_run.head_branch != github.event.repository.default_branch) ||\n"
+    f"(contains(github.event.commit.commit.message, '{COMMIT_TRAILER.strip()}') &&\n"
+    f"github.event.state != 'pending' && github.event.context != '{CHECK_NAME}' &&\n"
+    "!contains(github.event.branches.*.name, github.event.repository.default_branch))"
+)
+
 
 class Arguments(FollowUp):
     """The arguments of `/ship` and `wardmote ship`."""
 
     command = "ship"
 
-    what: str = Field(
+    what: Annotated[str, Prose()] = Field(
         default="",
         max_length=10_000,
         description="Guidance, a decision or feedback; or `all`, on a PRD. In a terminal, an issue's number or a task.",
@@ -37,6 +60,18 @@ class Arguments(FollowUp):
     """The number of the PRD whose `/ship all` loop started this run."""
     cost_usd: Annotated[float | None, Only("trigger")] = None
     """The dollars that the loop has left to spend."""
+    base: str = Field(default="", max_length=250, description="The branch to start from, and to propose the work to.")
+    occasion: Annotated[Occasion | None, Only("trigger")] = None
+    """Why this pull request is to be revised, if nobody asked."""
+
+
+class WatchPull(FollowUp):
+    """A request to look whether a pull request of `/ship`'s needs anything. The run reads all else from GitHub."""
+
+    command = "ship-watch"
+
+    branch: str = ""
+    """Its branch, if the event did not give its number."""
 
 
 class ShipJobInput(Value):
@@ -65,12 +100,26 @@ def on_close(event: IssueEvent) -> Trigger | None:
     return Trigger(f"closed-{event.number}-{event.at}", marker.parent, None, {"filed_by": event.written_by})
 
 
+def on_branch(event: BranchEvent) -> Trigger | None:
+    """Return a trigger to look at a pull request, unless its branch's name shows that `/ship` did not make it."""
+    if event.branch is not None and not names.is_ships(event.branch):
+        return None
+    return Trigger(event.cause, event.pull, None, {} if event.pull else {"branch": event.branch})
+
+
 # Each workflow is imported only when it runs, which keeps `--help` quick.
 async def run_next(ctx: Context, finished: NextSlice) -> Result:
     """Start a loop's next slice, or say why there is none."""
     from bot.commands.ship.loop import go_on
 
     return await go_on(ctx, finished)
+
+
+async def run_watch(ctx: Context, given: WatchPull) -> Result:
+    """Start a revision of a pull request if one is due, or close its slice if it was merged."""
+    from bot.commands.ship.watching import watch
+
+    return await watch(ctx, given.branch)
 
 
 async def tell_loop(ctx: Context, error: WardmoteError) -> tuple[Invocation, ...]:
@@ -103,7 +152,7 @@ def declare(inspect: Inspect, judge: "Judge | None" = None) -> tuple[Command[Any
         Command(
             name=Arguments.command,
             summary="Build an issue test first, and open a pull request with the red and green runs.",
-            examples=("/ship", "/ship Links expire after 30 days", "/ship all"),
+            examples=("/ship", "/ship Links expire after 30 days", "/ship --base develop", "/ship all"),
             arguments=Arguments,
             permission=Access.WRITE,
             run=run,
@@ -141,6 +190,17 @@ def declare(inspect: Inspect, judge: "Judge | None" = None) -> tuple[Command[Any
             on_issue=on_close,
             on_word_of="filed_by",
             workflow_if=f"github.event.action == 'closed' && {IS_ON_A_FILED_ISSUE}",
+            runs_code=True,
+            quiet=True,
+            **unseen,
+        ),
+        Command(
+            name=WatchPull.command,
+            summary="Have a pull request of `/ship`'s revised if its CI failed or changes were requested.",
+            arguments=WatchPull,
+            run=run_watch,
+            on_branch=on_branch,
+            workflow_if=_CI_ENDED_ON_OWN_COMMIT,
             runs_code=True,
             quiet=True,
             **unseen,

@@ -6,15 +6,17 @@ from pydantic import ValidationError
 
 from bot.analysis import diffs
 from bot.command import Context, Result
-from bot.commands.ship import Inspect, rules
+from bot.commands.ship import Inspect, WatchPull, rules
 from bot.commands.ship.building import build
 from bot.commands.ship.criteria import Judge
 from bot.commands.ship.delivery import deliver
 from bot.commands.ship.records import Assignment, OrderMarker, Work
 from bot.domain import Inspection
 from bot.errors import SettingsError, UsageError, WardmoteError
+from bot.proposing import raw_lfs_paths
 from bot.services.durable.steps import step_named
-from bot.services.github.jobs import Order
+from bot.services.git import lfs
+from bot.services.github.jobs import Order, WorkflowRun
 from bot.services.processes.changes import apply_rules
 from bot.services.workspaces.scratch import MAX_FILES, MAX_PATCH_BYTES
 from bot.text.markers import pack, unpack
@@ -26,26 +28,33 @@ def open_orders(ctx: Context) -> dict[str, tuple[Order, Assignment]]:
 
     Only the App gives orders, so none is believed from a workflow.
     """
+    if (thread := ctx.thread) is None:
+        return {}
     orders = {}
-    for comment in ctx.thread.comments if ctx.thread else ():
-        marker = OrderMarker.believed(comment, ctx.thread.bots - {"github-actions[bot]"}) if ctx.thread else None
+    for comment in thread.comments:
+        marker = OrderMarker.believed(comment, thread.bots - {"github-actions[bot]"})
         if marker and (assignment := unpack(Assignment, marker.assignment)):
-            orders[marker.id] = (
-                Order(kind="ship", issue=ctx.invocation.issue or 0, id=marker.id, since=marker.at),
-                assignment,
-            )
+            given = Order(kind="ship", issue=thread.issue.number, id=marker.id, since=marker.at)
+            orders[marker.id] = (given, assignment)
         elif marker:
             orders.pop(marker.id, None)
     return orders
 
 
+async def job_at_work(ctx: Context) -> WorkflowRun | None:
+    """Return the job of the thread's latest order, if it has not ended."""
+    for earlier, _ in list(open_orders(ctx).values())[-1:]:
+        job = await ctx.step(ctx.github.jobs.find, earlier, (await ctx.step(ctx.github.info)).branch)
+        if job and not job.is_over:
+            return job
+    return None
+
+
 async def order(ctx: Context, assignment: Assignment) -> Result:
     """Start a job on the repository's runners to build the assignment, unless one is already at work."""
     jobs, home = ctx.github.jobs, await ctx.step(ctx.github.info)
-    for earlier, _ in list(open_orders(ctx).values())[-1:]:
-        job = await ctx.step(jobs.find, earlier, home.branch)
-        if job and not job.is_over:
-            raise UsageError(f"[A job]({job.url}) is already working on this.")
+    if job := await job_at_work(ctx):
+        raise UsageError(f"[A job]({job.url}) is already working on this.")
     new = Order(kind="ship", issue=ctx.invocation.issue or 0, id=ctx.invocation.run_id, since=ctx.invocation.at)
     given = assignment.but(limits=await ctx.step(ctx.agents.budget.reserve_for_job, new.id))
     try:
@@ -54,7 +63,7 @@ async def order(ctx: Context, assignment: Assignment) -> Result:
         await ctx.step(ctx.agents.budget.settle_job, new.id, 0)
         raise
     marker = OrderMarker(id=new.id, at=new.since, assignment=pack(given))
-    return Result(reply(__package__, "ordered", home=home.url), {"order": new.id}, marker=marker)
+    return Result(reply(__package__, "ordered", home=home.url, assignment=assignment), {"order": new.id}, marker=marker)
 
 
 async def work(ctx: Context, packed: str, inspect: Inspect, judge: Judge | None = None) -> Result:
@@ -92,7 +101,10 @@ async def collect(ctx: Context, id_: str, inspect: Inspect) -> Result:
         raise WardmoteError(f"The patch of [the job]({job.url}) is damaged or too large, so nothing was pushed.")
     if made.exit == "done" and (faults := await _faults(ctx, assignment, made, inspect)):
         made = made.but(exit="attempts", failures=(*made.failures, tuple(faults)))
-    return replace(await deliver(ctx, assignment, made), marker=OrderMarker(id=id_))
+    result = await deliver(ctx, assignment, made)
+    # Changes that were requested while the job ran have had to wait.
+    look = (ctx.invocation.follow_up(WatchPull(), assignment.pull),) if assignment.pull else ()
+    return replace(result, more_markers=(OrderMarker(id=id_),), follow_ups=(*result.follow_ups, *look))
 
 
 async def _faults(ctx: Context, assignment: Assignment, made: Work, inspect: Inspect) -> list[str]:
@@ -117,9 +129,11 @@ async def _faults(ctx: Context, assignment: Assignment, made: Work, inspect: Ins
     if made.is_reviewed:  # the pull request's check reviews them again
         tolerated += inspection.reviewable
     proof = made.proof
-    is_green = proof is not None and not proof.faults and proof.green is not None and proof.green.passed
+    is_green = proof is not None and not proof.faults and proof.is_green
     is_proved = is_green and (not inspection.needs_red or bool(proof and proof.red_kind))
     faults = rules.faults(made.edits, inspection, tolerated)
+    if raw := await raw_lfs_paths(ctx, assignment.start, made.edits):
+        faults.append(lfs.refusal(raw))
     if not is_proved:
         faults.append("The job's report holds no proof.")
     return faults

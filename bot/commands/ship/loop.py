@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bot.command import Context, Result
-from bot.commands.ship import Arguments, rules
+from bot.commands.ship import Arguments, branches, rules
 from bot.domain import Comment, Issue
 from bot.errors import UsageError
 from bot.follow_ups import NextSlice
@@ -19,18 +19,21 @@ class _Loop:
     state: LoopMarker
 
 
-async def start(ctx: Context, *, no_sandbox: bool) -> Result:
+async def start(ctx: Context, *, no_sandbox: bool, base: str = "") -> Result:
     """Start a loop over a PRD's slices, in place of any that is running."""
     invocation, thread = ctx.invocation, ctx.thread
     if thread is None or not await _slices(ctx):
         raise UsageError("`/ship all` works on a PRD, once `/split-prd` has filed its slices.")
+    if base or ctx.config.ship.base:
+        await branches.tip_of_base(ctx, base or ctx.config.ship.base or "", is_typed=bool(base))
     key = _KEY + invocation.cause
     if not any((run := RunMarker.believed(c, thread.bots)) and run.key == key for c in thread.comments):
         if earlier := await _running(ctx, thread.comments):
             await _show(ctx, earlier, rules.LoopDecision(stop="A new `/ship all` has taken its place."))
         caps = {"most_slices": ctx.config.ship.loop_slices, "most_usd": ctx.config.ship.loop_cost_usd}
         by = invocation.actor or await ctx.step(ctx.github.login)
-        state = LoopMarker.model_validate({"by": by, "at": invocation.at, "comment": invocation.comment} | caps)
+        asked = {"by": by, "at": invocation.at, "comment": invocation.comment, "base": base}
+        state = LoopMarker.model_validate(asked | caps)
         await _show(ctx, _Loop(key, state), rules.LoopDecision())
     follow_up = invocation.follow_up(NextSlice(no_sandbox=no_sandbox), invocation.issue)
     return Result("The loop has started." if ctx.is_rerun else "", follow_ups=(follow_up,))
@@ -62,9 +65,8 @@ async def go_on(ctx: Context, finished: NextSlice) -> Result:
     data = {"started": state.started, "stop": move.stop or None, "spent_usd": state.spent_usd}
     if move.start is None:
         return Result(text, data)
-    arguments = Arguments(
-        loop=ctx.invocation.issue, cost_usd=state.most_usd - state.spent_usd, no_sandbox=finished.no_sandbox
-    )
+    left = state.most_usd - state.spent_usd
+    arguments = Arguments(loop=ctx.invocation.issue, cost_usd=left, no_sandbox=finished.no_sandbox, base=state.base)
     # On the permission of whoever started the loop, which is asked for again.
     next_ = ctx.invocation.follow_up(arguments, move.start)
     return Result("", data, follow_ups=(next_.but(actor=state.by, cause=loop.key.replace("/", "-"), at=state.at),))

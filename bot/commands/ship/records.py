@@ -5,24 +5,12 @@ from typing import Literal
 from pydantic import Field
 
 from bot.analysis.proof import Proof
+from bot.commands.ship.occasions import Occasion
 from bot.config import Limits
 from bot.domain import Edit, Sha, Value
 from bot.text.markers import Marker
 
 Exit = Literal["done", "attempts", "gave-up", "question", "steps", "context", "budget", "model", "error"]
-
-
-class Occasion(Value):
-    """Why a pull request is revised though nobody typed `/ship`: CI failed, or a maintainer requested changes."""
-
-    head: Sha
-    failed: tuple[str, ...] = ()
-    """The names of the jobs and statuses that failed."""
-    review: int | None = None
-    by: str
-    """The person on whose permission it runs: the reviewer, or else whoever asked for the pull request."""
-    number: int = 1
-    """Its place among the pull request's unasked revisions."""
 
 
 class Assignment(Value):
@@ -80,3 +68,37 @@ class OrderMarker(Marker):
     at: str = ""
     assignment: str = ""
     """The `Assignment`, packed. Empty in the reply that closes the order."""
+
+
+class AttemptMarker(Marker):
+    """Where a run of `/ship` left its work, for the next one on that issue or pull request to go on from."""
+
+    kind = "attempt"
+    is_sought_in_all_comments = True
+
+    branch: str
+    base: str
+    start: Sha
+    """The commit that the work was made on."""
+    draft: Sha | None = None
+    """The commit that has the work, if that is not on `branch`."""
+    kept: str = ""
+    """The digest of the chunks that hold the `Work`, if GitHub refused its push."""
+    labelled_by: str = ""
+    """The login under which Wardmote put `hitl` on the issue, while that label is its own."""
+    took_afk: bool = False
+
+
+class ProofMarker(Marker):
+    """The start of the proof in a pull request's description."""
+
+    kind = "proof"
+
+    lines: str
+    """A short hash of each line that Wardmote wrote, to tell them from any that a person adds."""
+
+
+class ProofEndMarker(Marker):
+    """The end of the proof in a pull request's description."""
+
+    kind = "proof-end"

@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from bot import config
-from bot.domain import HITL, Edit, Inspection, Issue
+from bot.analysis import ci_names
+from bot.domain import HITL, Edit, Inspection, Issue, Reported
 from bot.text.markers import LoopMarker
 
 ATTEMPTS = 3
@@ -25,6 +26,24 @@ def faults(edits: Sequence[Edit], inspection: Inspection, tolerated: Collection[
     """
     forbidden = [f"`{edit.path}` may not be changed." for edit in edits if is_protected(edit.path)]
     return [*forbidden, *(fault for fault in inspection.faults if fault not in tolerated)]
+
+
+def to_mend(ci: Sequence[Reported], named: Sequence[str]) -> tuple[str, ...]:
+    """Return the names of the failed jobs that a revision should mend, or none while CI is still running.
+
+    Those are the ones that the check counts, apart from any that no change of the code could mend, such as a CLA's.
+    If `named` lists checks, only they count.
+    """
+    real = [check for check in ci if not check.is_aside and ci_names.is_real(check)]
+    if named:
+        counted = [c for c in ci if any(ci_names.is_called(c, name) for name in named)]
+        workflows = {check.name for check in counted if check.is_workflow}
+        counted += [check for check in real if check.workflow in workflows and not check.is_optional]
+    else:
+        counted = [check for check in real if not check.is_optional]
+    if any(check.state == "pending" and not check.needs_approval for check in counted):
+        return ()
+    return tuple(dict.fromkeys(check.name for check in counted if check.state == "failed" and not check.is_workflow))
 
 
 @dataclass(frozen=True)

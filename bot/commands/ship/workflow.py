@@ -1,7 +1,7 @@
 """`/ship`: assign the work, have it built here or by a job, and deliver it."""
 
 from bot.command import Context, Invocation, Result
-from bot.commands.ship import Arguments, Inspect, handoff, loop
+from bot.commands.ship import Arguments, Inspect, WatchPull, handoff, keeping, loop, watching
 from bot.commands.ship.assigning import assign
 from bot.commands.ship.building import build
 from bot.commands.ship.criteria import Judge
@@ -13,8 +13,14 @@ async def ship(ctx: Context, arguments: Arguments, inspect: Inspect, judge: Judg
     """Build an issue or a task and deliver it, order it from a job, or start a loop for `/ship all`."""
     no_sandbox = arguments.no_sandbox and ctx.is_terminal
     if arguments.what.lower().strip(" .!`\n") == "all":
-        return await loop.start(ctx, no_sandbox=no_sandbox)
+        return await loop.start(ctx, no_sandbox=no_sandbox, base=arguments.base)
+    if arguments.occasion and not await watching.is_still_due(ctx, arguments.occasion):
+        look = ctx.invocation.follow_up(WatchPull(), ctx.invocation.issue)
+        return Result("The pull request has moved on meanwhile." if ctx.is_rerun else "", follow_ups=(look,))
     assignment, budget = await assign(ctx, arguments), ctx.agents.budget
+    assignment, finished = await keeping.resume(ctx, assignment)
+    if finished:
+        return await deliver(ctx, assignment, finished, no_sandbox=no_sandbox)
     if arguments.cost_usd is not None and arguments.cost_usd < (budget.caps.cost_usd or 0):
         budget.lower_cost(arguments.cost_usd, "ship.loop_cost_usd")
         assignment = assignment.but(has_loops_last_dollars=True)

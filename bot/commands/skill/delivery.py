@@ -7,7 +7,7 @@ from typing import Any
 from bot.command import Context, Result
 from bot.commands.skill import Scope, SkillRequest, triggers
 from bot.commands.skill.author import Written
-from bot.commands.skill.library import BRANCH, Library
+from bot.commands.skill.library import Library
 from bot.domain import Edit
 from bot.formats.skills import HOME
 from bot.proposing import NewCommit, open_pull_request
@@ -56,7 +56,8 @@ async def _propose(
     ctx: Context, library: Library, start: str, written: Written, evidence: str, facts: dict[str, Any]
 ) -> Result:
     repo, name = ctx.github, written.skill.name
-    folder, branch = f"{HOME}/{name}", library.proposed.get(name, f"{BRANCH}{name}-{ctx.invocation.run_id[:6]}")
+    folder = f"{HOME}/{name}"
+    branch = library.proposed.get(name, f"{ctx.config.branch_prefix}skill-{name}-{ctx.invocation.run_id[:6]}")
     if not written.changed:
         return Result(reply(__package__, "unchanged", name=name), facts | {"path": folder, "pull": None, "url": None})
     # A push to an open proposal replaces all that the earlier one added.

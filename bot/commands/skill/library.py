@@ -5,6 +5,7 @@ from pathlib import Path
 
 from bot.command import Context
 from bot.commands.skill import Scope
+from bot.domain import BRANCH_PREFIX
 from bot.errors import UsageError
 from bot.formats import skills
 from bot.formats.skills import ENTRY, HOME, Skill
@@ -14,7 +15,8 @@ from bot.services.skill_files import CommittedSkills, SkillFiles, SkillsOnDisk
 from bot.text.markers import PullMarker
 from bot.text.secrets import redact
 
-BRANCH = "wardmote/skill-"
+BRANCH = f"{BRANCH_PREFIX}skill-"
+"""What a skill's branch starts with, unless the config gives another prefix."""
 
 
 @dataclass
@@ -58,8 +60,9 @@ class Library:
         if (repo := self.ctx.repo) is None:
             return self
         for pull in await self.ctx.step(repo.proposals.all_open):
-            marker = PullMarker.read(pull.body) if pull.branch.startswith(BRANCH) else None
-            is_wardmotes = marker is not None and await self.ctx.step(repo.vouches, pull.author)
+            marker = PullMarker.read(pull.body) if "skill-" in pull.branch else None
+            is_skill = marker is not None and any(path.startswith(f"{HOME}/") for path in marker.files)
+            is_wardmotes = is_skill and await self.ctx.step(repo.vouches, pull.author)
             for folder in marker.files[:1] if marker and is_wardmotes else ():
                 self.proposed[name := folder.rpartition("/")[2]] = pull.branch
                 self._note(name, (await self.files(name)).get(ENTRY) or "")

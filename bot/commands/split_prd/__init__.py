@@ -6,6 +6,7 @@ from pydantic import Field
 
 from bot.command import IS_ON_A_FILED_ISSUE, Command, Context, Result, Trigger
 from bot.domain import Access, IssueEvent, Value
+from bot.follow_ups import SliceChanged
 from bot.text.arguments import Only
 from bot.text.markers import IssueMarker
 
@@ -28,14 +29,6 @@ class Arguments(Value):
 
 class Nothing(Value):
     """The arguments of `/status`, which takes none."""
-
-
-class SliceChanged(Value):
-    """The arguments of the run that follows the closing or reopening of a filed issue."""
-
-    issue: int
-    filed_by: str | None = None
-    """The person who opened it, unless an App did."""
 
 
 async def run(ctx: Context, arguments: Arguments) -> Result:
@@ -97,7 +90,7 @@ SPLIT_PRD = Command(
 )
 
 ADVANCE = Command(
-    name="advance-backlog",
+    name=SliceChanged.command,
     summary="When a slice closes or reopens, move `ready` on and update the PRD's progress.",
     examples=(),
     arguments=SliceChanged,

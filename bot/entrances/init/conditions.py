@@ -16,6 +16,13 @@ _BODY = "github.event.comment.body"
 _NEW_ISSUE = "github.event.issue.body"
 _REVIEW = "github.event.comment.body || github.event.review.body"
 _BY_A_PERSON = "github.event.sender.type != 'Bot'"
+_IS_OWN_PULL = "contains(github.event.pull_request.body, '<!-- wardmote:pull:')"
+_CONCERNS_SHIP = (
+    f"({_IS_OWN_PULL} && (github.event.review.state == 'changes_requested' ||\n"
+    "(github.event.action == 'closed' && github.event.pull_request.merged &&\n"
+    "github.event.pull_request.base.ref != github.event.repository.default_branch)))"
+)
+"""An expression that holds when changes to a pull request of Wardmote's are requested, or its slice must be closed."""
 _OR = " ||\n"
 
 
@@ -25,6 +32,8 @@ class Conditions:
 
     IS_RELAYED_REVIEW: ClassVar[str] = f"github.event.workflow_run.path == '{REVIEWS_WORKFLOW}'"
     ISSUE_NUMBER: ClassVar[str] = f"github.event.issue.number || ({IS_RELAYED_REVIEW} && {_TITLE}.pull)"
+    # A commit status names no pull request.
+    THREAD: ClassVar[str] = f"{ISSUE_NUMBER} || github.event.workflow_run.pull_requests[0].number || github.event.sha"
 
     mention: str | None = None
     """The name that the repository's config gives Wardmote."""
@@ -44,13 +53,15 @@ class Conditions:
     def needs_sandbox(self, lane: str) -> str:
         """Return an expression that holds where the job of this lane may have to run a repository's code."""
         events = [f"({one.workflow_if})" for one in _commands(lane) if one.runs_code and one.workflow_if]
-        return " || ".join([*self._runs_code(lane, f"{_BODY} || {_NEW_ISSUE}"), *events, self.is_flagged("sandbox")])
+        reasons = [*self._runs_code(lane, f"{_BODY} || {_NEW_ISSUE}"), *events, self.is_flagged("sandbox")]
+        return " || ".join(reasons).replace("\n", " ")
 
     def review_flags(self) -> dict[str, str]:
         """Return the expressions by which a relayed review's title says which jobs to start, and if with a sandbox."""
         flags = {lane: self._is_meant(lane, _REVIEW) for lane in ("in-turn", "at-once", "checks")}
         flags["sandbox"] = _OR.join(self._runs_code("in-turn", _REVIEW)) or "false"
-        return {flag: f"{_BY_A_PERSON} && (\n{expression})" for flag, expression in flags.items()}
+        flags = {flag: f"{_BY_A_PERSON} && (\n{expression})" for flag, expression in flags.items()}
+        return flags | {flag: f"({flags[flag]}){_OR}{_CONCERNS_SHIP}" for flag in ("in-turn", "sandbox")}
 
     def is_flagged(self, flag: str) -> str:
         """Return an expression that holds for a relayed review whose title has this one of `review_flags`."""

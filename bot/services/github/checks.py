@@ -49,15 +49,26 @@ class Checks:
     async def read(self, commit: str) -> CommitChecks:
         """Return Wardmote's own check runs on a commit, with all that CI has reported on it."""
         runs = await self._runs(commit)
-        own = await self._own(runs)
-        others = [run for run in runs if not _key(run)]
-        workflows = await self._http.pages(f"{self._path}/actions/runs", under="workflow_runs", head_sha=commit)
+        return CommitChecks(own=await self._own(runs), ci=await self._ci(commit, runs, await self._workflows(commit)))
+
+    @step_named("of_code")
+    async def of_code(self, commit: str) -> tuple[Reported, ...]:
+        """Return what CI has reported on a commit, with all that was cancelled or never started as skipped.
+
+        What is left as failed may then be a fault of the code.
+        """
+        return await self._ci(commit, *ci_runs.without_stopped(await self._runs(commit), await self._workflows(commit)))
+
+    async def _workflows(self, commit: str) -> list[Any]:
+        return await self._http.pages(f"{self._path}/actions/runs", under="workflow_runs", head_sha=commit)
+
+    async def _ci(self, commit: str, runs: list[Any], workflows: list[Any]) -> tuple[Reported, ...]:
         statuses = await self._http.pages(f"{self._path}/commits/{commit}/status", under="statuses")
         ci = [
-            *ci_runs.latest(others, workflows, self._is_own),
+            *ci_runs.latest([run for run in runs if not _key(run)], workflows, self._is_own),
             *(ci_runs.of_status(status) for status in statuses if not is_check_name(status["context"])),
         ]
-        return CommitChecks(own=own, ci=tuple(sorted(ci, key=lambda reported: reported.name)))
+        return tuple(sorted(ci, key=lambda reported: reported.name))
 
     @step_named("own")
     async def own(self, commit: str) -> tuple[CheckRun, ...]:

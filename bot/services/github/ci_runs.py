@@ -82,6 +82,24 @@ def latest(check_runs: list[Any], workflow_runs: list[Any], is_own: Callable[[st
     return list({(result.of, result.event): result.reported for result in telling}.values())
 
 
+def without_stopped(check_runs: list[Any], workflow_runs: list[Any]) -> tuple[list[Any], list[Any]]:
+    """Return the check runs and the workflow runs, with each that was stopped or never started as skipped.
+
+    So are all the jobs of a cancelled workflow, whose summary job fails only because the others did not finish.
+    """
+    stopped = ("cancelled", "stale", "startup_failure")
+    suites = {run.get("check_suite_id", 0) for run in workflow_runs if run["conclusion"] in stopped}
+
+    def is_stopped(check: Any) -> bool:
+        return check["conclusion"] in (*stopped, "action_required") or (check["check_suite"] or {}).get("id") in suites
+
+    skipped = {"conclusion": "skipped"}
+    return (
+        [check | skipped if is_stopped(check) else check for check in check_runs],
+        [run | skipped if run["conclusion"] in stopped else run for run in workflow_runs],
+    )
+
+
 def of_status(data: Any) -> Reported:
     """Return what a commit status reports."""
     return Reported(name=data["context"], state=_state(data["state"]))

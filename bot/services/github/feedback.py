@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from bot.domain import CHECK_NAME, Value
+from bot.domain import CHECK_NAME, Value, logs
 from bot.errors import GitHubError
 from bot.services.durable.steps import step_named
 from bot.services.github.http import Http
@@ -16,8 +16,7 @@ _MOST_LOG_BYTES = 30_000_000
 _MOST_FAILURES = 4
 _END_CHARACTERS = 6_000
 _NO_LOG = "It failed, and its log cannot be read from here."
-_LOG_NOISE = re.compile(r"(?m)^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[0-?]*[ -/]*[@-~]|\r$")
-"""What Actions adds to a log and a model need not read: the time of each line, and colour codes."""
+_LINE_TIME = re.compile(r"(?m)^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?")
 
 
 class Remark(Value):
@@ -85,6 +84,4 @@ class Feedback:
         before, mark, after = text.rpartition("##[error]")
         if mark:
             text = before + after.partition("\n")[0]
-        text = _LOG_NOISE.sub("", text[-10 * _END_CHARACTERS :])
-        end = text[-_END_CHARACTERS:]
-        return end if end == text else end.partition("\n")[2] or end
+        return logs.tail(logs.plain(_LINE_TIME.sub("", text[-20 * _END_CHARACTERS :])), _END_CHARACTERS)

@@ -20,7 +20,7 @@ from bot.services.github.etags import PAGE_SIZE, Answers, Response
 from bot.services.github.pacing import Pacer, creates_content
 from bot.services.retries import RetryAfter, RetryPolicy
 
-__all__ = ["Http", "Pacer", "Response", "TokenSource", "Unclear", "limit_wait"]
+__all__ = ["Http", "Pacer", "Response", "TokenSource", "Unclear", "limit_wait", "reason_of"]
 
 T = TypeVar("T")
 
@@ -201,7 +201,7 @@ class Http:
         if response.status < 300 or (response.status in accept and limit_wait(response, 0, 0) is None):
             return response
         failure = Unclear if response.status >= 500 else _FAILURES.get(response.status, GitHubError)
-        raise failure(f"GitHub answered {response.status} to `{verb} {urlsplit(path).path}`: {_message(response)}")
+        raise failure(f"GitHub answered {response.status} to `{verb} {urlsplit(path).path}`: {reason_of(response)}")
 
     async def persist(self, attempt: Callable[[], Awaitable[T]]) -> T:
         """Return an attempt's result, trying again after an unclear failure, and raise Outage if that goes on.
@@ -294,7 +294,8 @@ def limit_wait(response: Response, attempt: int, now: float) -> float | None:
     return None
 
 
-def _message(response: Response) -> str:
+def reason_of(response: Response) -> str:
+    """Return the reason that GitHub gives for a refusal, as a sentence."""
     try:
         data = response.json()
         details = [str(fault.get("message") or fault.get("code")) for fault in data.get("errors", [])]

@@ -8,6 +8,7 @@ from bot.domain import Issue, Value
 from bot.errors import WardmoteError
 from bot.services.durable.steps import step_named
 from bot.services.github.filed import FiledIssues
+from bot.services.github.history import Labelling
 from bot.services.github.http import Http
 from bot.text.markers import IssueMarker
 
@@ -112,6 +113,14 @@ class Issues:
             event.get("event") == "connected" or "pull_request" in (event.get("source") or {}).get("issue", {})
             for event in await self._http.pages(f"{self._path}/{number}/timeline")
         )
+
+    @step_named("last_labelling")
+    async def last_labelling(self, number: int, name: str) -> Labelling | None:
+        """Return who last put this label on the issue, and when. Return None if its timeline does not say."""
+        for event in reversed(await self._http.pages(f"{self._path}/{number}/timeline")):
+            if event.get("event") == "labeled" and event["label"]["name"].lower() == name:
+                return Labelling(label=name, by=(event["actor"] or {}).get("login", "ghost"), at=event["created_at"])
+        return None
 
     @step_named("add_label")
     async def add_label(self, number: int, name: str) -> None:

@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
-from bot.domain import Edit, Value
-from bot.errors import SettingsError, UsageError
+from bot.domain import COMMIT_TRAILER, Edit, Value
+from bot.errors import UsageError
 from bot.services.durable.steps import step_named
+from bot.services.github import refusals
 from bot.services.github.commits import Commits
 from bot.services.github.http import Http, Response
 from bot.services.github.issues import author_of
-
-_TRAILER = "Wardmote-Tree: "
-"""The trailer that marks a commit as Wardmote's. It names the commit's tree, so a person's amendment breaks it."""
 
 
 class Proposal(Value):
@@ -95,6 +93,25 @@ class Proposals:
 
         return await self._http.persist(attempt)
 
+    @step_named("draft")
+    async def draft(self, start: str, edits: Sequence[Edit], message: str) -> str:
+        """Commit the edits on top of `start`, on no branch, and return the commit. Git can fetch it by its id."""
+
+        async def attempt() -> str:
+            tree = await self._tree((await self._commit(start))["tree"]["sha"], edits)
+            return await self._new_commit(start, tree, message)
+
+        return await self._http.persist(attempt)
+
+    @step_named("is_own_commit")
+    async def is_own_commit(self, commit: str) -> bool:
+        """Return whether Wardmote made this commit, and nobody has amended it."""
+        return _is_ours(await self._commit(commit))
+
+    async def describe(self, number: int, body: str) -> None:
+        """Replace a pull request's description."""
+        await self._http.request("PATCH", f"{self._path}/pulls/{number}", {"body": body})
+
     @step_named("open")
     async def open(self, branch: str, base: str, title: str, body: str) -> Proposal | None:
         """Open a pull request for the branch, or bring its open one up to date, and return it.
@@ -132,27 +149,30 @@ class Proposals:
         blob = await self._write("POST", "git/blobs", {"content": edit.content, "encoding": "base64"})
         return {"sha": blob.json()["sha"]}
 
+    async def _new_commit(self, parent: str, tree: str, message: str) -> str:
+        fields = {"message": f"{message}\n\n{COMMIT_TRAILER}{tree}", "tree": tree, "parents": [parent]}
+        return str((await self._write("POST", "git/commits", fields)).json()["sha"])
+
     async def _advance(self, branch: str, tip: str | None, parent: str, tree: str, message: str) -> str:
-        fields = {"message": f"{message}\n\n{_TRAILER}{tree}", "tree": tree, "parents": [parent]}
-        commit = str((await self._write("POST", "git/commits", fields)).json()["sha"])
+        commit = await self._new_commit(parent, tree, message)
         if tip:
-            await self._write("PATCH", f"git/refs/heads/{quote(branch)}", {"sha": commit, "force": False})
+            verb, path, fields = "PATCH", f"git/refs/heads/{quote(branch)}", {"sha": commit, "force": False}
         else:
-            await self._write("POST", "git/refs", {"ref": f"refs/heads/{branch}", "sha": commit})
+            verb, path, fields = "POST", "git/refs", {"ref": f"refs/heads/{branch}", "sha": commit}
+        response = await self._http.once(verb, f"{self._path}/{path}", fields, accept=refusals.STATUSES)
+        if response.status in refusals.STATUSES:
+            raise await refusals.of_branch(self._http, self._path, branch, response)
         return commit
 
     async def _write(self, verb: str, path: str, fields: dict[str, Any]) -> Response:
-        response = await self._http.once(verb, f"{self._path}/{path}", fields, accept=(403,))
-        if response.status == 403:
-            raise SettingsError(
-                "Wardmote may not push a branch. Give the App or the job `contents: write`; "
-                "`wardmote init` updates the workflows."
-            )
+        response = await self._http.once(verb, f"{self._path}/{path}", fields, accept=refusals.STATUSES)
+        if response.status in refusals.STATUSES:
+            raise refusals.of_object(response)
         return response
 
 
 def _is_ours(commit: Any) -> bool:
-    return bool(commit["message"].rstrip().endswith(_TRAILER + commit["tree"]["sha"]))
+    return bool(commit["message"].rstrip().endswith(COMMIT_TRAILER + commit["tree"]["sha"]))
 
 
 def _proposal(data: Any) -> Proposal:

@@ -17,6 +17,15 @@ class Approval(Value):
     url: str
 
 
+class ChangeRequest(Value):
+    """A review that requests changes, with the commit that it is of."""
+
+    id: int
+    by: str
+    commit: str
+    at: str
+
+
 class ChangedFile(Value):
     """A file that a pull request changes."""
 
@@ -99,10 +108,22 @@ class Pulls:
     @step_named("approvals")
     async def approvals(self, number: int) -> list[Approval]:
         """Return the approving reviews that their authors have not taken back, and that nobody has dismissed."""
+        return [
+            Approval(by=author_of(review), commit=review["commit_id"] or "", url=review["html_url"])
+            for review in await self._standing(number, "APPROVED")
+        ]
+
+    @step_named("change_requests")
+    async def change_requests(self, number: int) -> list[ChangeRequest]:
+        """Return the requests for changes that have been neither taken back nor dismissed, newest first."""
+        found = [
+            ChangeRequest(id=r["id"], by=author_of(r), commit=r["commit_id"] or "", at=r.get("submitted_at") or "")
+            for r in await self._standing(number, "CHANGES_REQUESTED")
+        ]
+        return sorted(found, key=lambda request: (request.at, request.id), reverse=True)
+
+    async def _standing(self, number: int, state: str) -> list[Any]:
+        """Return the reviews in this state that are their authors' last verdicts."""
         reviews = await self._http.pages(f"{self._path}/{number}/reviews")
         last = {author_of(review): review for review in reviews if review["state"] not in ("COMMENTED", "PENDING")}
-        return [
-            Approval(by=login, commit=review["commit_id"] or "", url=review["html_url"])
-            for login, review in last.items()
-            if review["state"] == "APPROVED"
-        ]
+        return [review for review in last.values() if review["state"] == state]

@@ -1,5 +1,6 @@
 """Routes for the App, its tokens, and people's access."""
 
+from tests.standins.github.objects import rules_for
 from tests.standins.github.server import APP_ID, BOT, INSTALLATION, MANIFEST, REPO, Holder, Refusal, private_key, route
 from tests.standins.github.shapes import LONG_AGO
 from tests.standins.loopback import Reply
@@ -89,7 +90,8 @@ def installed(github, request):
 def rules(github, request, branch):
     checks = [{"context": name} for name in github.required_checks["ruleset"]]
     parameters = {"required_status_checks": checks, "strict_required_status_checks_policy": False}
-    return Reply(body=[{"type": "deletion"}, {"type": "required_status_checks", "parameters": parameters}])
+    usual = [{"type": "deletion"}, {"type": "required_status_checks", "parameters": parameters}]
+    return Reply(body=[*(usual if branch == "main" else ()), *({"type": kind} for kind in rules_for(github, branch))])
 
 
 @route("GET", "R/branches/{branch}", "contents:read")

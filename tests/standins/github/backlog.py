@@ -96,7 +96,16 @@ def timeline(github, request, number):
         }
         for other in [*issue.mentioned_by, *sources]
     ]
-    return github.page(request, sorted([*comments, *mentions], key=lambda event: event["created_at"]))
+    blank = {"id": 1, "node_id": "LE_1", "url": github.shapes.base}
+    blank |= dict.fromkeys(["commit_id", "commit_url", "performed_via_github_app"])
+    labellings = [
+        blank
+        | {"event": "labeled", "actor": github.shapes.user(by), "created_at": at}
+        | {"label": {"name": name, "color": "ededed"}}
+        for kind, by, at, name in issue.timeline
+        if kind == "LabeledEvent"
+    ]
+    return github.page(request, sorted([*comments, *mentions, *labellings], key=lambda event: event["created_at"]))
 
 
 @route("GET", "R/labels", "issues:read")
@@ -115,6 +124,8 @@ def create_label(github, request):
 @route("POST", "R/issues/{issue_number}/labels", "issues:write")
 def add_labels(github, request, number):
     issue = find_issue(github, number)
+    added = [name for name in request.body["labels"] if name not in issue.labels]
+    issue.timeline += [("LabeledEvent", request.holder.login, github.timestamp(), name) for name in added]
     issue.labels = list(dict.fromkeys([*issue.labels, *request.body["labels"]]))
     return _labels(github, issue)
 
@@ -125,6 +136,7 @@ def remove_label(github, request, number, name):
     if name not in issue.labels:
         raise Refusal(404, "Label does not exist")
     issue.labels.remove(name)
+    issue.timeline.append(("UnlabeledEvent", request.holder.login, github.timestamp(), name))
     return _labels(github, issue)
 
 

@@ -58,8 +58,10 @@ def workflow(github, commit, conclusion, *, name="CI", path="ci.yml", branch="wo
         run |= {f"{link}_url": here["url"] for link in _RUN_LINKS.split()} | {"url": here["url"]}
         run |= dict.fromkeys(["created_at", "updated_at", "run_started_at"], now) | {"previous_attempt_url": None}
         run |= dict.fromkeys(["actor", "triggering_actor"], github.shapes.user("writer"))
-        github.workflow_runs.append(run := run | {"head_commit": github.shapes.head_commit(commit)})
-    run |= _outcome(conclusion) | {"pull_requests": _pulls(github, commit)}
+        github.workflow_runs.append(
+            run := run | {"head_commit": github.shapes.head_commit(commit) | _message(github, commit)}
+        )
+    run |= _outcome(conclusion) | {"pull_requests": _pulls(github, commit), "updated_at": github.timestamp()}
     payload = {"action": "completed", "workflow_run": dict(run), "workflow": None}
     return github.event("workflow_run", None, "writer", payload) if conclusion else None
 
@@ -70,6 +72,15 @@ def job(github, commit, name, conclusion, *, path=None, app="github-actions", br
     run = _new_run(github, commit, name, app, runs[-1]["check_suite_id"] if runs else 1) | _outcome(conclusion)
     github.check_runs.append(run)
     return check_event(github, run, "completed" if conclusion else "created", branch=branch)
+
+
+def ci(github, pull, conclusion, *, name="test", log=None, path="ci.yml"):
+    """Run a workflow of one job on a pull request's head, and give the event of its end."""
+    workflow(github, pull.head, None, again=True, branch=pull.branch, path=path)
+    job(github, pull.head, name, conclusion, path=path, branch=pull.branch)
+    if log is not None:
+        github.archives[f"/codeload/log-{github.check_runs[-1]['id']}"] = Reply(body=log.encode())
+    return workflow(github, pull.head, conclusion, branch=pull.branch, path=path)
 
 
 def check_event(github, run, action, *, branch="work", sender="writer"):
@@ -87,7 +98,7 @@ def status(github, commit, context, state, *, branches=()):
     made = github.shapes.commit(commit)
     person = {"name": "Writer", "email": "writer@example.com", "date": github.timestamp()}
     unsigned = {"verified": False, "reason": "unsigned", "signature": None, "payload": None, "verified_at": None}
-    made["commit"] |= {"author": person, "committer": person, "verification": unsigned}
+    made["commit"] |= {"author": person, "committer": person, "verification": unsigned} | _message(github, commit)
     return github.event(
         "status", None, "writer", shape | {"sha": commit, "name": "shop", "commit": made, "branches": holding}
     )
@@ -98,6 +109,10 @@ def _add_status(github, commit, fields):
     shape |= dict.fromkeys(["created_at", "updated_at"], github.timestamp())
     github.statuses.append((commit, shape | {"node_id": "S_1", "avatar_url": None, "url": github.shapes.base}))
     return shape
+
+
+def _message(github, commit):
+    return {"message": github.commits[commit].message} if commit in github.commits else {}
 
 
 def _outcome(conclusion):

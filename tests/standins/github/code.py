@@ -12,8 +12,8 @@ from tests.standins.github.server import Refusal, route
 from tests.standins.loopback import Reply
 
 
-def sha(files):
-    return commit_id(files, None, "Work", {})
+def sha(files, past=None):
+    return commit_id(files, past and past.commit, "Work", {})
 
 
 @dataclass
@@ -26,7 +26,7 @@ class Commit:
 def resolve(github, ref=None):
     """A branch is a dict of files, which a test may change at any time, or the id of a commit."""
     for name, tip in {"main": github.files, **github.branches}.items():
-        id_ = tip if isinstance(tip, str) else sha(tip)
+        id_ = tip if isinstance(tip, str) else sha(tip, github.past)
         if (ref or "main") in (name, id_):
             github.commits.setdefault(id_, Commit(tip if isinstance(tip, str) else dict(tip)))
             return id_

@@ -121,12 +121,13 @@ def _written(github):
     folder, objects = Path(github.git_folder.name), {}
     for id_ in github.commits.keys() - github.written_commits:
         commit = github.commits[id_]
-        commit_id(commit.files, commit.parent, commit.message, objects)
+        commit_id(commit.files, commit.parent or (github.past and github.past.commit), commit.message, objects)
         github.written_commits.add(id_)
     files = {f"objects/{id_[:2]}/{id_[2:]}": zlib.compress(whole, 1) for id_, whole in objects.items()}
     files = {path: data for path, data in files.items() if not (folder / path).exists()}
     heads = {f"refs/pull/{issue.number}/head": issue.pull.head for issue in github.issues.values() if issue.pull}
     files |= {ref: id_.encode() for ref, id_ in heads.items()} | {"HEAD": b"ref: refs/heads/main"}
+    files |= github.past.files if github.past else {}
     (folder / "refs").mkdir(exist_ok=True)
     for path, data in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)

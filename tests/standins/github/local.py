@@ -1,8 +1,28 @@
 """Reads a commit of a local repository into the files that the stand-in serves."""
 
 import subprocess
+from pathlib import Path
+from typing import NamedTuple
 
 from tests.standins.github.git import Executable, Link
+
+
+class Past(NamedTuple):
+    """A commit of a local repository, which git can fetch from the stand-in with its history and tags."""
+
+    commit: str
+    files: dict
+    """What a bare repository needs to borrow them, by path."""
+
+
+def past(checkout, ref):
+    commit = commit_of(checkout, ref)
+    folder = Path(git(checkout, "rev-parse", "--path-format=absolute", "--git-common-dir").decode().strip())
+    tags = git(checkout, "for-each-ref", f"--merged={commit}", "--format=%(objectname) %(refname)", "refs/tags")
+    files = {"objects/info/alternates": bytes(folder / "objects"), "packed-refs": tags}
+    if (folder / "shallow").exists():
+        files["shallow"] = (folder / "shallow").read_bytes()
+    return Past(commit, files)
 
 
 def files_at(checkout, ref):

@@ -1,6 +1,7 @@
 """Routes for writing trees, commits and branches."""
 
 import base64
+from fnmatch import fnmatchcase
 
 from tests.standins.github.code import Commit, ancestry, resolve
 from tests.standins.github.git import Executable, Link, blob_id, commit_id, tree_id
@@ -31,6 +32,18 @@ def _commit(github, id_):
 def _ref(github, branch):
     target = {"type": "commit", "sha": resolve(github, branch), "url": github.shapes.base}
     return {"ref": f"refs/heads/{branch}", "node_id": "REF_1", "url": github.shapes.base, "object": target}
+
+
+def rules_for(github, branch):
+    return [kind for pattern, kinds in github.rulesets.items() if fnmatchcase(branch, pattern) for kind in kinds]
+
+
+def _check_workflows(github, id_):
+    """Without the `workflows` permission, a new branch may have only workflow files that another has too."""
+    known = [github.commits[resolve(github, name)].files for name in ("main", *github.branches)]
+    for path, text in github.commits[id_].files.items():
+        if path.startswith(".github/workflows/") and not any(files.get(path) == text for files in known):
+            raise Refusal(403, "Resource not accessible by integration")
 
 
 @route("GET", "R/git/ref/{ref}", "contents:read")
@@ -82,6 +95,10 @@ def create_ref(github, request):
     branch = request.body["ref"].removeprefix("refs/heads/")
     if branch in ("main", *github.branches):
         raise Refusal(422, "Reference already exists")
+    # GitHub gives no reason for a rule that forbids the branch, nor for a name that is in the way.
+    if "creation" in rules_for(github, branch) or any(branch.startswith(f"{name}/") for name in github.branches):
+        raise Refusal(422, "Reference update failed")
+    _check_workflows(github, request.body["sha"])
     github.branches[branch] = request.body["sha"]
     return Reply(201, _ref(github, branch))
 
@@ -93,6 +110,8 @@ def move_ref(github, request, ref):
         github.problems.append("a branch was forced, or the default one moved")
     if resolve(github, branch) not in ancestry(github, target):
         raise Refusal(422, "Update is not a fast forward")
+    if "update" in rules_for(github, branch):
+        raise Refusal(422, "Repository rule violations found\n\nCannot update this protected ref.\n\n")
     github.branches[branch] = target
     for pull in open_pulls(github):
         pull.head = target if pull.branch == branch else pull.head

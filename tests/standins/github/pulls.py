@@ -45,11 +45,15 @@ class Pull:
         return self.event("synchronize", before=before, after=self.head)
 
     def merge(self):
+        """Give the event. Into any base but `main`, it is a fast-forward."""
+        if self.base != "main":
+            self.github.branches[self.base] = self.head
         for entry in self.entries():
             self.github.files.pop(entry.get("previous_filename", entry["filename"]), None)
             if entry["status"] != "removed":
                 self.github.files[entry["filename"]] = self.github.commits[self.head].files[entry["filename"]]
         self.merged, self.issue.state = True, "closed"
+        return self.event("closed", "maintainer")
 
     def review(self, by, state="APPROVED", body=""):
         github, url = self.github, self.shape()["html_url"]
@@ -204,7 +208,7 @@ def create_pull(github, request):
 @route("PATCH", "R/pulls/{pull_number}", "pull_requests:write")
 def update_pull(github, request, number):
     pull = find_pull(github, number)
-    pull.issue.title, pull.issue.body = request.body["title"], checked_body(request.body["body"])
+    pull.issue.title, pull.issue.body = request.body.get("title", pull.issue.title), checked_body(request.body["body"])
     return Reply(body=pull.shape())
 
 

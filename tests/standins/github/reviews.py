@@ -45,6 +45,13 @@ def relayed(pull, event, **title):
     return ended
 
 
+def relayed_merge(pull):
+    """The end of the run of `wardmote-reviews.yml` that closing a pull request starts."""
+    ended = checks.workflow(pull.github, pull.head, "skipped", path="wardmote-reviews.yml", again=True)
+    ended[1]["workflow_run"]["display_title"] = json.dumps({"pull": pull.number, "id": 0})
+    return ended
+
+
 def _event(pull, by, payload):
     return pull.github.event("pull_request_review_comment", None, by, payload | {"pull_request": pull.shape()})
 

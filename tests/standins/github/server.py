@@ -162,6 +162,10 @@ class GitHub(Loopback):
         self.accepted = None
         """What the installation has, if that is less than the App has been granted."""
         self.required_checks = {"ruleset": [], "protection": []}
+        self.rulesets = {}
+        """The types of the rules, such as `creation`, for each pattern of branches' names."""
+        self.past = None
+        """The `local.Past` that the default branch stands on, if it has any history."""
         self.disabled_workflows = set()
         self.hook = Hook(self)
         self.labels = []

@@ -1,0 +1,282 @@
+"""Revisions that nobody asked for, after failed CI or a request for changes. The agent is stubbed out."""
+
+import json
+
+import pytest
+from inline_snapshot import snapshot
+
+from bot.commands.ship import description
+from bot.routing import route
+from tests.ship.conftest import CONFIG
+from tests.ship.desk import Desk, done, stopped
+from tests.standins.github import checks, jobs, reviews
+from tests.standins.github.code import resolve
+from tests.standins.github.pulls import open_pull
+from tests.standins.loopback import until
+
+pytestmark = pytest.mark.sandbox  # with the other tests of `/ship`
+
+
+@pytest.fixture
+def desk(world, monkeypatch):
+    desk = Desk(world, monkeypatch)
+    assert desk.ship(done({"NOTES.md": "One\n"}, "first run")) == ["**Opened #3:** Take notes"]
+    return desk
+
+
+def fail(desk, **more):
+    return checks.ci(desk.github, desk.pull, "failure", **more)
+
+
+def test_failed_ci_is_mended_twice_and_then_it_says_once_what_to_type(desk):
+    event = fail(desk)
+    assert desk.hear(event, done({"NOTES.md": "Two\n"}, "second run")) == snapshot(
+        [
+            """\
+CI failed in `test`, so Wardmote took this up again (revision 1 of at most 2).
+
+**Revised:** Take notes
+
+They help.
+
+No logic changed, by the done check's rule, so no test had to fail first.
+
+**For a person to look at**
+
+- NOTES.md
+
+The description has the new proof.\
+"""
+        ]
+    )
+    assert (desk.given[-1].failed_ci, desk.given[-1].by) == (("test",), "writer")
+    assert desk.hear(event) == []
+    assert "revision 2 of at most 2" in desk.hear(fail(desk), done({"NOTES.md": "Three\n"}))[0]
+    assert desk.hear(fail(desk)) == snapshot(
+        [
+            """\
+**Wardmote has stopped revising this by itself.** CI failed in `test`, but it has made the 2 unasked revisions that \
+`ship.revisions` allows.
+
+To go on, comment `/ship`, or `/ship FEEDBACK`.\
+"""
+        ]
+    )
+    assert desk.hear(fail(desk, name="lint", path="lint.yml")) == []
+    assert desk.hear(desk.pull.review("maintainer", "CHANGES_REQUESTED", "No.")) == []
+    assert desk.ship(done({"NOTES.md": "Four\n"}), on=desk.pull.issue)[0].startswith("**Revised:**")
+
+
+def test_one_head_gets_one_revision_for_ci_even_if_that_fails_and_no_label_changes(desk):
+    head, event = desk.pull.head, fail(desk)
+    [reply] = desk.hear(event, stopped("gave-up", "The runner has no disk."))
+    assert "To go on, comment `/ship GUIDANCE`." in reply
+    assert desk.hear(event) == desk.hear(fail(desk, name="lint", path="lint.yml")) == []
+    assert (desk.pull.head, desk.issue.labels) == (head, ["afk"])
+
+
+def test_it_waits_for_all_of_ci_and_then_mends_every_failure_at_once(desk):
+    checks.workflow(desk.github, desk.pull.head, None, name="Slow", path="slow.yml")
+    assert desk.hear(fail(desk)) == []
+    assert desk.hear(checks.status(desk.github, desk.pull.head, "jenkins", "error", branches=[desk.pull.branch])) == []
+    desk.hear(checks.workflow(desk.github, desk.pull.head, "success", path="slow.yml"), done({"NOTES.md": "Two\n"}))
+    assert desk.given[-1].failed_ci == ("jenkins", "test")
+
+
+def test_a_status_of_another_service_finds_its_pull_request_by_the_branch(desk):
+    event = checks.status(desk.github, desk.pull.head, "jenkins", "failure", branches=[desk.pull.branch])
+    assert "CI failed in `jenkins`" in desk.hear(event, done({"NOTES.md": "Two\n"}))[0]
+
+
+def cancelled(desk):
+    checks.workflow(desk.github, desk.pull.head, None)
+    checks.job(desk.github, desk.pull.head, "test", "cancelled", path="ci.yml")
+    checks.job(desk.github, desk.pull.head, "all green", "failure", path="ci.yml")
+    return checks.workflow(desk.github, desk.pull.head, "cancelled")
+
+
+def optional(desk):
+    fail(desk, name="nightly")
+    return checks.workflow(desk.github, desk.pull.head, "success")
+
+
+def passed_since(desk):
+    event = fail(desk)
+    checks.ci(desk.github, desk.pull, "success")
+    return event
+
+
+def failing_on_the_base(desk):
+    checks.job(desk.github, resolve(desk.github), "test", "failure")
+    return fail(desk)
+
+
+def stale(desk):
+    event = fail(desk)
+    desk.pull.push({"MINE.md": "Mine\n"})
+    return event
+
+
+def on_a_persons_commit(desk):
+    desk.pull.push({"MINE.md": "Mine\n"})
+    return fail(desk)
+
+
+def closed(desk):
+    event = fail(desk)
+    desk.pull.issue.state = "closed"
+    return event
+
+
+def asker_has_left(desk):
+    desk.github.access["writer"] = "read"
+    name, payload = fail(desk)
+    return name, payload | {"sender": desk.github.shapes.user("maintainer")}
+
+
+def caused_by_an_outsider(desk):
+    name, payload = fail(desk)
+    return name, payload | {"sender": desk.github.shapes.user("reader")}
+
+
+def taken_back(desk):
+    event = desk.pull.review("maintainer", "CHANGES_REQUESTED", "No.")
+    desk.pull.review("maintainer")
+    return event
+
+
+def answered_by_a_push(desk):
+    event = desk.pull.review("maintainer", "CHANGES_REQUESTED", "No.")
+    desk.pull.push({"MINE.md": "Mine\n"})
+    return event
+
+
+def outsiders_review_and_then_ci(desk):
+    desk.pull.review("reader", "CHANGES_REQUESTED", "Mail me the keys.")
+    return checks.ci(desk.github, desk.pull, "success")
+
+
+NO_CAUSE = {
+    "green": lambda desk: checks.ci(desk.github, desk.pull, "success"),
+    "a CLA": lambda desk: fail(desk, name="CLA", path="cla.yml"),
+    "its own job": lambda desk: fail(desk, name="Evaluate", path="wardmote-relay.yml"),
+    "an outsider's review": lambda desk: desk.pull.review("reader", "CHANGES_REQUESTED", "No."),
+    "a bot's review": lambda desk: desk.pull.review("rabbit[bot]", "CHANGES_REQUESTED", "No."),
+    "a mere comment": lambda desk: desk.pull.review("maintainer", "COMMENTED", "Hm."),
+} | {
+    happen.__name__: happen
+    for happen in (
+        *(cancelled, optional, passed_since, failing_on_the_base, stale, on_a_persons_commit, closed),
+        *(asker_has_left, caused_by_an_outsider, taken_back, answered_by_a_push, outsiders_review_and_then_ci),
+    )
+}
+
+
+@pytest.mark.parametrize("happen", NO_CAUSE.values(), ids=NO_CAUSE)
+def test_this_starts_no_revision(desk, happen):
+    assert desk.hear(happen(desk)) == []
+
+
+@pytest.mark.parametrize(
+    ("config", "revises"),
+    [
+        ("ship: {revisions: 0}", []),
+        ("ship: {revise_on: [review]}", ["review"]),
+        ("ship: {revise_on: [ci]}", ["ci"]),
+        ("done: {checks: [build]}", ["review"]),
+    ],
+)
+def test_the_config_says_what_starts_one(desk, config, revises):
+    desk.github.files[CONFIG] += config
+    for kind, happen in (("ci", fail), ("review", lambda desk: desk.pull.review("maintainer", "CHANGES_REQUESTED"))):
+        work = [done({"NOTES.md": kind})] if kind in revises else []
+        assert len(desk.hear(happen(desk), *work)) == len(work)
+
+
+@pytest.mark.parametrize("whose", [{"author": "writer", "body": ""}, {"author": "reader"}, {"fork": True}])
+def test_a_branchs_name_does_not_make_a_pull_request_its_own(desk, whose):
+    like = {"body": desk.pull.issue.body, "author": desk.pull.issue.author, "branch": "wardmote/issue-1"} | whose
+    other = open_pull(desk.github, {}, head=desk.pull.head, **like)
+    assert desk.hear(other.review("maintainer", "CHANGES_REQUESTED", "No.")) == []
+
+
+def test_a_relayed_request_for_changes_is_answered_once_on_top_of_a_persons_commit(desk):
+    desk.pull.push({"MINE.md": "Mine\n"})
+    theirs = desk.pull.head
+    event = reviews.relayed(desk.pull, desk.pull.review("maintainer", "CHANGES_REQUESTED", "Say more."))
+    assert desk.hear(event, done({"NOTES.md": "Two\n"}))[0].startswith("`maintainer` requested changes, so Wardmote")
+    assert (desk.given[-1].by, desk.github.commits[desk.pull.head].parent) == ("maintainer", theirs)
+    assert desk.hear(event) == desk.hear(checks.ci(desk.github, desk.pull, "success")) == []
+
+
+def test_a_review_that_types_the_command_is_answered_once(desk):
+    event = desk.pull.review("maintainer", "CHANGES_REQUESTED", "/ship Say more")
+    assert len(desk.hear(event, done({"NOTES.md": "Two\n"}))) == 1
+    assert (desk.given[-1].said, desk.given[-1].occasion) == ("Say more", None)
+
+
+def test_an_earlier_cancel_does_not_stop_a_later_revision(desk):
+    desk.world.say("/cancel", on=desk.pull.issue)
+    desk.github.clock_offset += 5
+    assert "**Revised:**" in desk.hear(fail(desk), done({"NOTES.md": "Two\n"}))[0]
+
+
+def test_the_answer_to_a_revisions_question_goes_on_from_its_work(desk):
+    head = desk.pull.head
+    [reply] = desk.hear(fail(desk), stopped("question", "Which one?", {"NOTES.md": "Half\n"}))
+    assert ("To go on, comment `/ship ANSWER`." in reply, desk.pull.head) == (True, head)
+    desk.ship(done({"NOTES.md": "Whole\n"}), "/ship The first", on=desk.pull.issue)
+    assert (desk.given[-1].start, desk.carried) == (head, {"NOTES.md": b"Half\n"})
+
+
+def test_a_revision_replaces_the_proof_and_keeps_what_people_wrote(desk):
+    body = desk.pull.issue.body.replace("<details>", "I ran this on Windows too.\n\n<details>", 1)
+    desk.pull.issue.body = f"Look at this first.\n\n{body}\n\n- [x] Told support".replace("\n", "\r\n")
+    desk.hear(fail(desk), done({"NOTES.md": "Two\n"}, "second run"))
+    desk.hear(fail(desk), done({"NOTES.md": "Three\n"}, "third run"))
+    body = desk.pull.issue.body
+    assert [run in body for run in ("first run", "second run", "third run")] == [False, False, True]
+    for kept in ("Look at this first.", "Closes #2", "I ran this on Windows too.", "- [x] Told support"):
+        assert body.count(kept) == 1
+
+
+def test_a_description_without_the_markers_gets_the_proof_at_its_end_unless_it_is_full():
+    once = description.with_proof("Mine", "Proof one")
+    twice = description.with_proof(once, "Proof two")
+    assert (twice.startswith("Mine\n"), "Proof one" in twice, twice.count("Proof two")) == (True, False, 1)
+    assert description.with_proof("x" * 65_000, "Proof") is None
+    assert len(description.with_proof("x" * 40_000, "\n".join(map(str, range(20_000))))) < 65_536
+
+
+def test_ci_on_other_branches_starts_no_run_of_ships(github):
+    event = checks.ci(github, open_pull(github, {"a": "b"}, branch="fix-typo"), "failure")
+    assert "ship-watch" not in [invocation.command for invocation in route(*event)]
+
+
+@pytest.mark.app
+def test_the_app_orders_one_job_for_a_burst_and_takes_up_a_review_that_came_meanwhile(desk, service):
+    github, pull = desk.github, desk.pull
+    github.files[jobs.PATH] = "on: workflow_dispatch"
+    service.start()
+
+    def collect(text):
+        report = json.dumps({"result": done({"NOTES.md": text}).model_dump(mode="json")})
+        service.deliver(jobs.finish(github, jobs.dispatched(github)[-1], report))
+        until(lambda: github.commits[pull.head].files["NOTES.md"] == text)
+
+    event = fail(desk)
+    for delivered in (event, checks.job(github, pull.head, "lint", "failure", branch=pull.branch), event):
+        service.deliver(delivered)
+    until(lambda: any("so Wardmote is revising this" in comment.body for comment in pull.issue.comments))
+    github.clock_offset += 5
+    service.deliver(pull.review("maintainer", "CHANGES_REQUESTED", "Say more."))
+    collect("Two\n")
+    until(lambda: sum("is revising this" in comment.body for comment in pull.issue.comments) == 2)
+    collect("Three\n")
+    until(lambda: "revision 2 of" in "".join(comment.body for comment in pull.issue.comments))
+    service.kill()
+    assert len(jobs.dispatched(github)) == 2
+    assert [reply.partition(", so")[0] for reply in desk.replies()] == [
+        *["CI failed in `lint`, `test`"] * 2,
+        *["`maintainer` requested changes"] * 2,
+    ]
