@@ -1,6 +1,7 @@
 """The relay, through the real client, and `make relay` as a contributor uses it."""
 
 import asyncio
+import base64
 import json
 import subprocess
 import sys
@@ -16,7 +17,8 @@ from bot.services.models.interface import Conversation, Request
 from tests.done.conftest import QUOTE, TAX
 from tests.done.project import FILES, PY
 from tests.ship.conftest import git
-from tests.standins.github import local
+from tests.standins.github import REPO, local
+from tests.standins.github.code import resolve
 from tests.standins.github.git import Executable, Link
 from tests.standins.loopback import until
 from tests.standins.relay import Relay
@@ -116,6 +118,20 @@ def test_a_checkout_is_loaded_with_its_kinds_of_file():
     assert isinstance(files["run me.sh"], Executable)
 
 
+def test_git_fetches_a_checkouts_history_and_tags_from_the_stand_in(github):
+    git("init", "-q")
+    commit({"a": "1"}, "Start")
+    git("-c", "user.name=A", "-c", "user.email=a@example.com", "tag", "-am", "First", "v1.0")
+    commit({"a": "2"}, "More")
+    github.files, github.past = local.files_at(".", "HEAD"), local.past(".", "HEAD")
+    tip, basic = resolve(github), base64.b64encode(b"x:workflow-token").decode()
+    git("init", "-q", "copy")
+    fetch = ("fetch", "-q", "--tags", f"{github.origin}/{REPO}.git", tip)
+    local.git("copy", "-c", f"http.extraHeader=Authorization: Basic {basic}", *fetch)
+    assert local.git("copy", "log", "--format=%s", tip).split() == [b"Work", b"More", b"Start"]
+    assert local.git("copy", "describe", tip).startswith(b"v1.0-2-g")
+
+
 @pytest.mark.app
 def test_a_contributor_plays_the_judge_of_a_local_branch(tmp_path):
     git("init", "-qb", "main")
@@ -136,6 +152,8 @@ def test_a_contributor_plays_the_judge_of_a_local_branch(tmp_path):
             assert run("pull", "tax", "Closes #1").stdout == f"{folder}/issue-2.md\n"
             assert "return amount // 5" in read(folder / "001.request.md")
             (folder / "001.answer.json").write_text(json.dumps(MET))
+            run("review", "2", "comment", "Why five?", "--on", f"{PY}:1")
+            assert "is not PATH:LINE" in run("review", "2", "comment", "Why?", "--on", PY).stderr
             run("ci", "2", "success")
             until(lambda: "**Definition of done**, success: Done" in read(folder / "issue-2.md"))
         finally:

@@ -212,7 +212,7 @@ $ pytest
 
 </details>\
 """,
-            "This comment holds work that could not be pushed, for the next `/ship`. You can delete it once that has pushed it.",
+            "This comment holds the work for the next `/ship`. You can delete it once that has pushed it.",
         ]
     )
     assert "a ruleset restricts" in desk.ship()[0]

@@ -145,6 +145,25 @@ def test_ship(shop, github, runner):
     assert checks.required(github, shop.pull.head) == "success"
 
 
+def test_ship_mends_failed_ci_and_makes_requested_changes_unasked(shop, github, runner):
+    shop.turns(*ship.HONEST)
+    runner.fire(shop.world.comment("/ship", on=shop.issue))
+    shop.replies()
+    causes = [
+        lambda: checks.ci(github, shop.pull, "failure", log="D100 Missing docstring"),
+        lambda: shop.pull.review("maintainer", "CHANGES_REQUESTED", "Say more."),
+    ]
+    for number, cause in enumerate(causes, 1):
+        github.clock_offset += 2
+        shop.turns([ship.UNDERSTOOD, ship.write("NOTES.md", f"Note {number}\n"), ship.FINISH])
+        assert names(runner.fire(cause())).count("in-turn") == 1
+        assert (f"revision {number} of" in shop.replies()[0], shop.files()["NOTES.md"]) == (True, f"Note {number}\n")
+    shop.pull.push({"MINE.md": "Mine\n"})
+    assert "in-turn" not in names(runner.fire(checks.ci(github, shop.pull, "failure")))
+    assert runner.fire(shop.pull.merge()) == []
+    shop.replies()
+
+
 def test_a_proof_runs_in_a_job_of_its_own_which_tells_the_check(shop, github, runner):
     github.files[ship.CONFIG] += "done: {rules: {proof: block}}\n"
     pull = open_pull(github, {"shop/cart.py": ship.TAXED, "tests/test_tax.py": ship.TEST_TAX})
