@@ -11,10 +11,12 @@ from tests.split_prd import script
 from tests.standins.github import checks, jobs
 from tests.standins.github.pulls import open_pulls
 from tests.standins.loopback import until
+from tests.standins.messages import Scripted
 
 SLICES = (script.SAVE, script.REMOVE, script.slice_("share", ["can share"], ["save"]))
 GIVE_UP = [("give_up", {"why": "Which page?"})]
 DOCS = [UNDERSTOOD, write("README.md", "Wish lists\n"), FINISH]
+FOR_A_PERSON = {"evidence": [], "explanation": "Only a person can see it.", "status": "needs-human"}
 
 
 def split(shop, slices=SLICES):
@@ -54,7 +56,8 @@ def test_a_prd_goes_from_its_label_to_merged_pull_requests_until_only_the_qa_iss
 
     def judged(name):
         cited = {"path": f"shop/{name}.py", "line": 2, "quote": "return len(items)"}
-        shop.claude.expect("Judgement", {"evidence": [cited], "explanation": "It counts.", "status": "met"}, to=name)
+        met = {"evidence": [cited], "explanation": "It counts.", "status": "met"}
+        shop.claude.expect("Judgement", met, to=name, times=2)  # `/ship` asks, and then the check
 
     def pass_ci(pull):
         checks.job(github, pull.head, "test", "success")
@@ -126,7 +129,7 @@ def test_the_loop_stops_at_its_cap_and_says_which(shop, config, said):
     shop.github.files[CONFIG] += config
     split(shop, FREE)
     shop.turns([*DOCS, ("bash", {"command": "#" * 6_000})])
-    shop.claude.expect("Judgement", {"evidence": [], "explanation": "No.", "status": "not-met"})
+    shop.claude.usual = lambda call: Scripted("Judgement", FOR_A_PERSON)  # `/ship` asks only if its cap has room
     shop.world.action(shop.world.comment("/ship all", on=shop.prd))
     assert said in loop(shop)
     assert len(open_pulls(shop.github)) == 1
@@ -154,7 +157,7 @@ def test_a_fault_that_would_befall_every_slice_stops_the_loop(shop):
 def test_a_waiting_loop_ends_on_cancel_or_when_its_starter_loses_access(shop, how):
     split(shop)
     shop.turns(DOCS)
-    shop.claude.expect("Judgement", {"evidence": [], "explanation": "No.", "status": "not-met"})
+    shop.claude.expect("Judgement", FOR_A_PERSON, times=2)
     shop.world.action(shop.world.comment("/ship all", on=shop.prd))
     if how == "cancel":
         shop.world.action(shop.world.comment("/cancel", "maintainer", shop.prd), "--lane", "at-once")
@@ -169,6 +172,7 @@ def test_the_loop_waits_for_a_pull_request_that_a_person_must_open(shop):
     shop.github.actions_may_open_pulls = False
     split(shop)
     shop.turns(DOCS)
+    shop.claude.expect("Judgement", FOR_A_PERSON)
     shop.world.action(shop.world.comment("/ship all", on=shop.prd))
     assert "is waiting** for you to merge the work on #4" in loop(shop)
 

@@ -4,6 +4,7 @@ import re
 
 from bot import config
 from bot.analysis import projects
+from bot.analysis.projects import pasting
 from bot.command import Context
 from bot.commands.ship import Arguments, branches, keeping, names
 from bot.commands.ship.records import Assignment
@@ -99,4 +100,6 @@ async def _check_test_command(ctx: Context, commit: str) -> None:
             found = {name: data for name in projects.FILES if (data := await ctx.checkout.file(name)) is not None}
         return projects.suggest({name: data.decode(errors="replace") for name, data in found.items()}.get)
 
-    raise SettingsError(reply(__package__, "no_tests", verify=await ctx.step(suggested)))
+    verify = await ctx.step(suggested)
+    section = pasting.section(verify.model_copy(update={"test": verify.test or "COMMAND"}))
+    raise SettingsError(reply(__package__, "no_tests", verify=verify, section=section))
