@@ -9,7 +9,9 @@ from contextlib import suppress
 
 from bot.agents import citations
 from bot.agents.questions import MAX_CONTEXT_TOKENS
-from bot.analysis import proof
+from bot.analysis import baseline as baselines
+from bot.analysis import diagnostics, junit, proof, runners
+from bot.analysis.runners import flags, steps
 from bot.commands.ask import suggestions
 from bot.commands.ask.rules import Source, look_up
 from bot.commands.consensus.rules import options
@@ -313,6 +315,23 @@ def _report(text):
     proof.ran_nothing(text)
 
 
+def _test_output(text):
+    """Read the text as each runner's output, between the lines that make its reader start."""
+    start = "     Running a.rs (a-0123456789abcdef)\nrunning 1 test\n=== RUN   A\n"
+    end = "\nFAIL\ta\n# tests 1\n# suites 0\n# pass 0\n# fail 1\n  0 passing (1ms)\nRan 1 test in 0.1s\n\nOK\n"
+    run = ShellRun(command="a", passed=False, output=start + text + end)
+    for reader in (runners.go, runners.cargo, runners.node, runners.mocha, runners.unittest):
+        reader.read(run.output)
+    baselines.of_runs(proof.Suite(run=run, other_fault=runners.faults.of_run(run, ())))
+    diagnostics.fingerprints(text)
+    junit.cases(text.encode(errors="replace"))
+
+
+def _test_command(text):
+    flags.reporting(text, {"test": text}, "a")
+    runners.faults.of_run(ShellRun(command="a", passed=False, output=""), steps.expanded("npm test", {"test": text}))
+
+
 def _refusing(parse):
     def parse_or_refuse(text):
         with suppress(UsageError, SettingsError):
@@ -349,6 +368,8 @@ _PARSERS = {
     "a skill's body": (_skill("SKILL.md", "---\nname: a\n---\n"), skills.MAX_FILE_BYTES),
     "a skill's scripts": (_skill("a.py"), skills.MAX_FILE_BYTES),
     "a test report": (_report, LONGEST),
+    "a test runner's output": (_test_output, LONGEST),
+    "a test command": (_test_command, 4_096),
     "a changed path": (lambda text: judged(text, "a"), 4_096),
 }
 PARSERS = {name: (_refusing(parse), size) for name, (parse, size) in _PARSERS.items()}

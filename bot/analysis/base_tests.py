@@ -26,7 +26,9 @@ def altered(base: Suite, crossed: Suite, head: Suite) -> list[AlteredTest]:
             name, said = case.name.partition("[")[0] or case.name, again.message if again else ""
             found.append(AlteredTest(group=case.group[-100:], name=name[:120], now=now, said=said))
     # A test that no longer compiles or imports is missing from the report, so only the output tells of it.
-    if not crossed.run.passed and any(case.outcome == "passed" and case.id not in on_new_code for case in base.cases):
+    old = {case.id for case in base.failures}
+    is_as_before = crossed.run.passed or (crossed.failures and all(case.id in old for case in crossed.failures))
+    if not is_as_before and any(case.outcome == "passed" and case.id not in on_new_code for case in base.cases):
         found += [broke[0].but(now="unbuilt")]
     by_test: dict[tuple[str, str], AlteredTest] = {}  # the cases of one test count once
     for test in sorted(found, key=lambda test: _GRAVEST_FIRST.index(test.now)):

@@ -49,7 +49,7 @@ def of_tests(
     fresh = new_failures(last.but(cases=tuple(failing)), baseline, inspection) or unseen
     if fresh and (baseline.failing or baseline.flaky or flaky):
         return f"The tests fail{last.run.why}. New failures: {listed(fresh)}.", flaky
-    if fresh or last.run.ended_by or not (last.is_green or last.failures or last.other_fault):
+    if fresh or last.run.ended_by or not (last.is_green or (passed and (last.failures or last.other_fault))):
         return f"The tests fail{last.run.why}.", flaky
     if last.other_fault and not last.is_green:
         return f"The tests fail, as {last.other_fault}.", flaky
@@ -57,6 +57,12 @@ def of_tests(
     if is_unloaded and inspection.new_tests and not proof.new_among(last.cases, inspection):
         return "The new tests did not run, and some tests cannot be loaded, as on the base.", flaky
     return "", flaky
+
+
+def has_mended(suite: Suite, baseline: Baseline) -> bool:
+    """Return whether a test passes here that always fails on the base."""
+    passed = {case.id for case in suite.cases if case.outcome == "passed"}
+    return any(case.id in passed for case in baseline.failing)
 
 
 def with_flaky(suite: Suite, flaky: Iterable[ReportedTest]) -> Suite:

@@ -8,6 +8,7 @@ _CONTROL = re.compile(
     r"|\x1b[ -/]*[0-~]"
     r"|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
 )
+_GAP = re.compile(r"(?m)^\[(\d[\d,]{0,12}) lines? left out\]$")
 
 
 def plain(text: str) -> str:
@@ -39,6 +40,7 @@ def shortened(text: str, start: int = 3_000, end: int = 9_000) -> str:
         return text
     first, last = head(text, start), tail(text, end)
     left_out = text.count("\n", len(first), len(text) - len(last)) - bool(first)
+    left_out += sum(int(gap.replace(",", "")) - 1 for gap in _GAP.findall(text, len(first), len(text) - len(last)))
     gap = f"[{left_out:,} line{'' if left_out == 1 else 's'} left out]" if left_out > 0 else ""
     return "\n".join(filter(None, (first, gap, last)))
 

@@ -7,7 +7,9 @@ from collections.abc import Mapping
 from bot.analysis.runners import steps
 from bot.analysis.runners.steps import Step
 
-_VARIABLES = r"(?:\w+=(?:'[^']*'|\"[^\"]*\"|[^\s'\"])*\s+)*"
+_GO_ON = "--continue-on-collection-errors --maxfail=0"
+_QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
+_VARIABLES = r"(?:\w+=\S*\s+)*"
 _WRAPPER = r"(?:\S*/)?(?:uvx?|poetry|pdm|hatch|pipenv|pixi|rye|env|xvfb-run|timeout|time)\s(?!.*\b(?:install|add)\s).*?"
 PYTEST = re.compile(
     rf"^{_VARIABLES}(?:{_WRAPPER}(?<!--with )(?<!\S))?(?:\S*/)?py\.?test(?=\s|$)|\s-m ?pytest(?=\s|$)", re.DOTALL
@@ -29,26 +31,29 @@ def reporting(command: str, scripts: Mapping[str, str], folder: str) -> str:
     return command
 
 
+def unquoted(text: str) -> str:
+    """Return a step with its quoted parts blanked, as a runner that is named in one is only another's argument."""
+    return _QUOTED.sub(lambda quoted: "_" * len(quoted[0]), text)
+
+
 def for_pytest(report: str) -> str:
     """Return the flags with which pytest runs every test that it can load, and writes `report` with `.xml` added."""
-    return f"--continue-on-collection-errors --maxfail=0 {shlex.quote(f'--junitxml={report}.xml')}"
+    return f"{_GO_ON} {shlex.quote(f'--junitxml={report}.xml')}"
 
 
 def _flagged(step: Step, scripts: Mapping[str, str], report: str) -> str:
-    text = step.text
-    if found := PYTEST.search(text):
-        flags = for_pytest(report)
-        if "no:junitxml" in text or "--junit" in text:
-            flags = flags.partition(" --maxfail=0")[0] + " --maxfail=0"
-        return _last(text, found.end(), flags)
-    if (found := GO.search(text)) and "-json" not in text:
+    text, bare = step.text, unquoted(step.text)
+    if found := PYTEST.search(bare):
+        has_chosen = "no:junitxml" in text or "--junit" in text
+        return _last(text, found.end(), _GO_ON if has_chosen else for_pytest(report))
+    if (found := GO.search(bare)) and "-json" not in text:
         return f"{text[: found.end()]} -v{text[found.end() :]}"
-    if found := CARGO.search(text):
+    if found := CARGO.search(bare):
         flags = "" if "--no-fail-fast" in text else " --no-fail-fast"
         return text[: found.end()] + flags + _QUIET.sub("", text[found.end() :])
-    if found := UNITTEST.search(text):
+    if found := UNITTEST.search(bare):
         return _last(text, found.end(), "-v")
-    if _GRADLE.search(text) and "--continue" not in text:
+    if _GRADLE.search(bare) and "--continue" not in text:
         return f"{text} --continue"
     return _for_node(step, scripts, report)
 

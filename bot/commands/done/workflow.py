@@ -7,6 +7,7 @@ from bot.agents.code_tools import CodeTools
 from bot.analysis.proof import Proof
 from bot.command import Context, Result
 from bot.commands.done import Arguments, gather, picking, reviewing
+from bot.commands.done.issues import read_by_number
 from bot.commands.done.joint_reading import JointReading
 from bot.commands.done.judge import Background, judge
 from bot.commands.done.proving import Prover
@@ -14,11 +15,8 @@ from bot.commands.done.reviewer import Reviewer
 from bot.commands.done.rules import ci_criteria, evidence, linked, of_changes, review_material, tool_runs
 from bot.commands.done.snapshot import File, Finding, LinkedIssue, Snapshot, VerifyRun
 from bot.commands.done.table import table
-from bot.commands.done.titles import titled
 from bot.commands.done.untouched import untouched
-from bot.domain import HITL, Access
 from bot.errors import UsageError
-from bot.formats import criteria
 from bot.formats.passages import decode
 from bot.services.git.checkout import Checkout
 from bot.services.processes.changes import apply_rules
@@ -114,13 +112,7 @@ async def _issue(ctx: Context, checkout: Checkout, named: str) -> LinkedIssue:
         if len(data) > MAX_ISSUE_BYTES or not (text := decode(data, name)).strip():
             raise UsageError(f"`{name}` is empty, or larger than {MAX_ISSUE_BYTES:,} bytes.")
         return LinkedIssue(name="The issue", texts=(text,))
-    thread = await ctx.step(ctx.github.thread, int(named.removeprefix("#")))
-    texts = [titled(thread.issue.title, thread.issue.body)]
-    candidates = [comment for comment in thread.comments if criteria.may_hold(comment.body)]
-    authors = dict.fromkeys(comment.author for comment in candidates)
-    writers = [login for login in authors if await ctx.step(ctx.github.access, login) >= Access.WRITE]
-    texts += [comment.body for comment in candidates if comment.author in writers and criteria.extract(comment.body)]
-    return LinkedIssue(name="The issue", texts=tuple(texts), is_hitl=HITL in thread.issue.labels)
+    return await read_by_number(ctx, int(named.removeprefix("#")))
 
 
 async def _run_checks(ctx: Context, checkout: Checkout, verify: config.Verify) -> list[VerifyRun]:

@@ -74,13 +74,15 @@ async def prove(
         typecheck = await sandbox.run(verify.typecheck, whole=True) if verify.typecheck else None
         after = await suites.run(sandbox, verify)
     has_failed = bool(proof.judge(Inspection(), None, after, typecheck).faults)
-    if has_failed:
+    if has_failed or (inspection.needs_red and not inspection.has_tests and after.cases):
         baseline = baseline or await base(workspace, with_style=False)
         if baseline.broken and not after.cases:  # a run without the change could add nothing
             return _with_cause(proof.judge(inspection.but(needs_red=False), None, after, typecheck), baseline)
     after, blamed, flaky = await _blamed(workspace, edits, inspection, after, baseline or Baseline())
 
-    before = await _steady_red(workspace, edits, inspection) if inspection.needs_red and inspection.has_tests else None
+    # A change that mends a failing test needs no new one.
+    has_red = inspection.needs_red and (inspection.has_tests or blame.has_mended(after, baseline or Baseline()))
+    before = await _steady_red(workspace, edits, inspection) if has_red else None
     was_broken = False
     if before and not before.run.passed and not after.cases:  # with no report, any old failure would look like red
         baseline = baseline or await base(workspace, with_style=False)

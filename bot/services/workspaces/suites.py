@@ -56,7 +56,7 @@ def _prepare(sandbox: Sandbox, patterns: GitIgnoreSpec, command: str, folder: st
     if any(map(_HOOKED_RUNNER.search, texts(path for path in present if Path(path).name == "package.json"))):
         (sandbox.home / _FOLDER / _HOOK).write_bytes(resources.files(__package__).joinpath(_HOOK).read_bytes())
         variables["NODE_OPTIONS"] = f"--require {json.dumps(f'{folder}/{_HOOK}', ensure_ascii=False)}"
-    given = [step.text for step in steps.split(command)]
+    given = [flags.unquoted(step.text) for step in steps.split(command)]
     if "go.mod" in present and not any(map(flags.GO.search, given)):
         variables["GOFLAGS"] = "-test.v"  # unlike `-v`, only `go test` takes it
     python_tests = [path for path in present if path.endswith(".py") and paths.TEST_SUPPORT.search(path)]

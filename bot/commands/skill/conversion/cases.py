@@ -8,7 +8,7 @@ from typing import Any, Literal
 from bot.commands.skill.conversion.api import Api, shape
 from bot.commands.skill.conversion.reading import Exchange, Use, parsed
 from bot.commands.skill.conversion.rules import ApiCall, Mapped
-from bot.domain import Value
+from bot.domain import Value, logs
 from bot.text.leaks import is_secret_name
 
 FOR_EACH_TOOL = 5
@@ -103,9 +103,10 @@ def fault(case: ReplayCase, seen: Observed) -> str | None:
     called = f"`{' '.join([case.tool, *case.flags])[:200]}` (line {case.line} of the transcript)"
     if seen.status is None:
         return f"{called} did not end in time."
+    said = logs.tail(logs.plain(seen.errors), _SHOWN)
     if case.kind == "refused":
         if not seen.strays:
-            return f"{called} sent no request. {seen.errors[-_SHOWN:]}".strip()
+            return f"{called} sent no request. {said}".strip()
         is_loud = seen.status != 0 and seen.errors.strip()
         return (
             None if is_loud else f"When the API answers 404, {called} must write to standard error and exit non-zero."
@@ -116,10 +117,10 @@ def fault(case: ReplayCase, seen: Observed) -> str | None:
     if seen.strays or not seen.answered:
         wanted = f" It should be `{_line(case.exchanges[0])}`." if len(case.exchanges) == 1 else ""
         sent = f"`{seen.strays[0][:_SHOWN]}`, which was not recorded" if seen.strays else "no request"
-        errors = "" if seen.strays else seen.errors[-_SHOWN:]
+        errors = "" if seen.strays else said
         return f"{called} sent {sent}.{wanted} {errors}".strip()
     if seen.status:
-        return f"{called} failed: {seen.errors[-_SHOWN:]}"
+        return f"{called} failed: {said}"
     if case.ways_to_sign and not any(f"{way} " in f"{used} " for way in case.ways_to_sign for used in seen.signed):
         return f"{called} sent no credential where the API needs one: {' or '.join(case.ways_to_sign)}."
     wanted = json.dumps(case.expected, ensure_ascii=False)[:_SHOWN]
