@@ -80,7 +80,9 @@ def _read(sandbox: Sandbox, patterns: GitIgnoreSpec, ran: ShellRun, expanded: Se
         elif name.endswith(".json") and not is_reported:  # or Jest's own JUnit reporter has told of the same tests
             cases += jest.cases(report)
     root = f"{sandbox.repo if sandbox.is_off else sandbox.at}/"
-    suite = runners.suite(ran, expanded, cases)
+    # Runners say where they wrote the reports that were asked for, which no reader of the log can open.
+    log = "\n".join(line for line in ran.output.split("\n") if f"/{_FOLDER}/" not in line)
+    suite = runners.suite(ran.but(output=log), expanded, cases)
     return suite.but(cases=tuple(_relative(case, root) for case in suite.cases))
 
 
