@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import shlex
 import time
 
@@ -20,10 +21,10 @@ def run(sandbox, tmp_path):
     for name in ("repo", "home"):
         (tmp_path / "box" / name).mkdir(parents=True)
 
-    def run(command, network=False, **limits):
+    def run(command, network=False, whole=False, **limits):
         toolchain = mounts.toolchain(os.environ, None, borrows_from_checkout=False)
         box = Sandbox(tmp_path / "box", tmp_path / "at", SandboxLimits(**limits), toolchain)
-        return asyncio.run(box.run(command, network=network))
+        return asyncio.run(box.run(command, network=network, whole=whole))
 
     return run
 
@@ -117,3 +118,119 @@ def test_a_checkouts_own_environment_comes_first_and_no_credential_is_passed_to_
     found = mounts.toolchain(environment, tmp_path / "clone", borrows_from_checkout=True)
     assert (found.path[0], str(venv) in found.in_checkout) == (str(venv), True)
     assert found.network == {"HTTPS_PROXY": "http://proxy.example"}
+
+
+def install(root, texts, links):
+    for path, text in texts.items():
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        (root / path).write_text(text.format(root=root))
+        (root / path).chmod(0o755 if text.startswith("#!") else 0o644)
+    for path, target in links.items():
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        (root / path).symlink_to(target.format(root=root))
+
+
+def reads(relative):
+    """Return a program that prints a file, which it finds from its own real place."""
+    return f'#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/{relative}"\n'
+
+
+LAYOUTS = {
+    "Go, by two links and a linked folder": (
+        {"go1/bin/tool": reads("../src/x"), "go1/src/x": "works", "go1/pkg/tool/compile": ""},
+        {".local/bin/tool": "{root}/alternatives/tool", "alternatives/tool": "../go/bin/tool", "go": "go1"},
+    ),
+    "pipx, on a Python of uv's": (
+        {
+            "pipx/tool/bin/tool": "#!{root}/pipx/tool/bin/python\n",
+            "pipx/tool/pyvenv.cfg": "",
+            "uv/3.13.1/bin/python": reads("../lib/x"),
+            "uv/3.13.1/lib/x": "works",
+        },
+        {
+            ".local/bin/tool": "{root}/pipx/tool/bin/tool",
+            "pipx/tool/bin/python": "{root}/uv/3.13/bin/python",
+            "uv/3.13": "3.13.1",
+        },
+    ),
+    "a script that names its environment": (
+        {
+            ".local/bin/tool": "#!{root}/env/bin/python\n",
+            "env/bin/python": reads("../lib/x"),
+            "env/lib/x": "works",
+        },
+        {},
+    ),
+    "a global package of npm's": (
+        {"npm/lib/node_modules/tool/dist/cli": reads("../../dep/x"), "npm/lib/node_modules/dep/x": "works"},
+        {".local/bin/tool": "../../npm/lib/node_modules/tool/dist/cli"},
+    ),
+    "conda": (
+        {"conda/bin/tool": reads("../share/x"), "conda/share/x": "works", "conda/conda-meta/history": "planted"},
+        {".local/bin/tool": "{root}/conda/bin/tool"},
+    ),
+    "Maven": (
+        {"m/bin/tool": reads("../boot/x"), "m/bin/m2.conf": "", "m/boot/x": "works", "m/conf/settings.xml": "planted"},
+        {".local/bin/tool": "{root}/m/bin/tool"},
+    ),
+    "a script among other files": (
+        {"dotfiles/tool": "#!/bin/sh\nprintf works\n", "dotfiles/tokens": "planted"},
+        {".local/bin/tool": "{root}/dotfiles/tool"},
+    ),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_program_is_reached_through_links_and_brings_nothing_private(run, tmp_path, monkeypatch, layout):
+    home = tmp_path / "user"
+    install(home, *LAYOUTS[layout])
+    strays = {".local/bin/key": "{root}/.ssh/key", ".local/bin/keys": "{root}/.ssh", ".local/bin/loop": "loop"}
+    install(home, {".ssh/key": "planted"}, strays | {"everything": "{root}"})
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("PATH", f"{home}/.local/bin:{home}/everything:/usr/bin:/bin")
+    assert run(f"tool; grep -Rls planted {home}").output == "works"
+
+
+def test_a_link_that_came_with_a_checkout_brings_nothing_in(tmp_path):
+    texts = {"private/deploy": "#!/bin/sh\n", "clone/.venv/pyvenv.cfg": "home = {root}/private\n"}
+    links = {"clone/node_modules": "../private", "clone/.venv/lib": "../../private"}
+    install(tmp_path, texts, links | {"clone/.venv/bin/x": "{root}/private/deploy"})
+    found = mounts.toolchain({"PATH": "/usr/bin"}, tmp_path / "clone", borrows_from_checkout=True)
+    assert [folder for folder in (*found.folders, *found.in_checkout) if "private" in folder] == []
+
+
+def test_the_home_in_passwd_is_the_sandboxs_own(run):
+    assert run('[ "$(getent passwd "$(id -u)" | cut -d: -f6)" = "$HOME" ] && mkdir ~/.m2').passed
+
+
+def test_long_output_is_cut_at_lines_unless_all_is_asked_for(run):
+    lines = run("seq -f 'line %06g é' 5000").output.splitlines()
+    [gap] = [line for line in lines if not re.fullmatch(r"line \d{6} é", line)]
+    assert (lines[0], lines[-1]) == ("line 000001 é", "line 005000 é")
+    assert gap == f"[{(5000 - len(lines) + 1) * 15:,} bytes left out]"
+    assert len(run("seq 20000", whole=True).output.splitlines()) == 20_000
+
+
+def test_setting_up_gets_mirrors_and_certificates_but_none_with_a_credential(tmp_path):
+    install(tmp_path, {"ca.pem": "certificate", "client.pem": "-----BEGIN PRIVATE KEY-----"}, {})
+    carried = {
+        "UV_DEFAULT_INDEX": "https://mirror.example/repository/python3-proxy/simple",
+        "npm_config_registry": "https://mirror.example/npm/",
+        "COREPACK_NPM_REGISTRY": "https://mirror.example/npm",
+        "SSL_CERT_FILE": f"{tmp_path}/ca.pem",
+    }
+    withheld = {
+        "PIP_EXTRA_INDEX_URL": "https://mirror.example/aB3dE6gH9jK2mN5p/acme/simple",
+        "YARN_NPM_REGISTRY_SERVER": "https://mirror.example/?key=1",
+        "YARN_NPM_AUTH_TOKEN": "planted",
+        "PIP_CERT": f"{tmp_path}/client.pem",
+    }
+    java = {"MAVEN_OPTS": "-Dhttps.proxyHost=proxy.example -Dhttps.proxyPassword=planted -Xmx1g"}
+    found = mounts.toolchain(carried | withheld | java, None, borrows_from_checkout=False)
+    assert found.network.items() >= carried.items()
+    assert found.network.keys().isdisjoint(withheld)
+    assert (found.network["MAVEN_OPTS"], found.network["GIT_SSL_CAINFO"]) == (
+        "-Dhttps.proxyHost=proxy.example",
+        f"{tmp_path}/ca.pem",
+    )
+    assert [folder for folder in found.folders if folder.startswith(str(tmp_path))] == [f"{tmp_path}/ca.pem"]
