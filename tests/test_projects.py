@@ -95,6 +95,10 @@ def test_verify_commands_are_suggested_from_a_projects_files(files, typecheck, t
             {"setup.py": "", CI: workflow("python -m pip install -U pip tox pytest respx", "pytest")},
             VENV + "-e . pytest respx",
         ),
+        (
+            {"setup.py": "extras = {'fast': []}", "tox.ini": "[testenv]\nextras = fast: fast\ncommands = pytest"},
+            VENV + "-e '.[fast]' pytest",
+        ),
         ({"setup.py": "", "pytest.ini": "[pytest]\naddopts = --cov=shop"}, VENV + "-e . pytest pytest-cov"),
         (
             {
@@ -150,9 +154,17 @@ def test_the_set_up_installs_what_the_project_says_that_its_checks_need(files, s
         (package({"test": "c8 --100 node --test"}), "node --test"),
         (package({"test": "nyc --reporter lcov npm run spec", "spec": "mocha -R dot"}), "npm run spec"),
         (package({"test": "cross-env TZ=UTC jest --coverage --watchAll"}), "TZ=UTC npx jest"),
+        (package({"test": "tap", "posttest": "eslint .", "snap": "tap"}), "npx tap"),
+        (package({"test": "tap"}, devDependencies={"tap": "^16"}), "npx tap --no-coverage"),
+        (
+            package({"test": "jest"}, jest={"collectCoverage": True, "coverageThreshold": {}}),
+            "npx jest --coverage=false",
+        ),
+        (package({"test": "xo && npm run make && ava", "make": "del out && tsc"}), "npm run make && npx ava"),
+        (package({"test": "tsc && vitest run"}), "npx vitest run"),
         (package({"test": "vitest watch"}), "npx vitest run"),
         (package({"test": "tsc && mocha out && eslint ."}), "npx tsc && npx mocha out"),
-        (package({"test": "npm test"}, devDependencies={"mocha": "1"}), "npm run test"),
+        (package({"test": "npm test"}, devDependencies={"mocha": "1"}), "npx mocha"),
         (
             package({"test": "mocha", "build": "tsc"}) | {"test/a.js": "require('../dist/index.js')"},
             "npm run build && npm run test",
@@ -255,6 +267,7 @@ def setting_up(language, version, **matrix):
         ("npm ci", setting_up("node", '1"\nrun: x'), {"versions": {"node": "24"}}),
         ("pnpm i", package({}, packageManager="pnpm@9.1.0"), {"versions": {"node": "24"}, "from_npm": ("pnpm@9.1.0",)}),
         ("npm install -g pnpm@9 && pnpm i", {}, {"versions": {"node": "24"}}),
+        ("python3.12 -m pytest", {".python-version": "3.14"}, {"versions": {"python": "3.12"}}),
         ("tox -e py", {}, {"versions": {"python": "3.13"}, "from_pypi": ("tox",)}),
         ("go test", setting_up("go", "1.21") | {"go.mod": "go 1.24.2"}, {"versions": {"go": "1.24.2"}}),
         ("cargo test", {"rust-toolchain.toml": "toolchain.channel = '1.80'"}, {"versions": {"rust": "1.80"}}),

@@ -91,9 +91,12 @@ def needed(commands: Iterable[str], usual: Iterable[str], project: Project) -> T
         installs = rf"(pip3?|pipx|npm) (install|i) [^&;\n]*(?<![\w./-])@?{program}|corepack enable"
         return program in run and not re.search(installs, script)
 
+    versions = {language: next(_versions(language, project), _DEFAULTS[language]) for language in languages}
+    if called := re.search(r"\bpython(3\.\d+)\b", " ".join(run)):
+        versions["python"] = called[1]
     manager, package = managers.manager(project)
     return Toolchain(
-        versions={language: next(_versions(language, project), _DEFAULTS[language]) for language in languages},
+        versions=versions,
         from_pypi=tuple(
             package for name, package in _FROM_PYPI.items() if is_wanted(name) or (name == "uv" and "uvx" in run)
         ),

@@ -41,7 +41,7 @@ class Outcome:
     attempts: list[Attempt] = field(default_factory=list)
 
     def chosen(self, key: str) -> Attempt | None:
-        """Return the best attempt that worked for a key: the first, or for the tests the one in which most pass."""
+        """Return the best attempt that worked for a key: for the tests, the one in which most pass."""
         worked = [attempt for attempt in self.attempts if attempt.key == key and not attempt.fault]
         return max(worked, key=_merit, default=None)
 
@@ -55,20 +55,30 @@ class Outcome:
         return {key: one.candidate.command if (one := self.chosen(key)) else None for key in ("setup", *ROLES)}
 
     @property
-    def merit(self) -> tuple[bool, bool, bool, int]:
+    def is_set_up(self) -> bool:
+        return bool(self.attempts) and not self.failed("setup")
+
+    @property
+    def tests_well(self) -> bool:
+        """Whether there is no reason to look for another way to run the tests."""
+        return (test := self.chosen("test")) is not None and _is_sound(test)
+
+    @property
+    def merit(self) -> tuple[bool, bool, tuple[float, bool]]:
         test = self.chosen("test")
-        return bool(test), bool(self.attempts and not self.failed("setup")), *(_merit(test) if test else (False, 0))
+        return bool(test), self.is_set_up, _merit(test) if test else (0, False)
 
 
-def _merit(attempt: Attempt) -> tuple[bool, int]:
-    """Return whether an attempt leaves nothing to look for, and how many tests pass in it.
+def _is_sound(attempt: Attempt) -> bool:
+    """Return False if tests cannot be loaded, or many fail, as then a dependency or a setting may be missing."""
+    baseline = attempt.baseline or Baseline()
+    return len(baseline.failing) <= baseline.passing / 10 and all(test.outcome != "setup" for test in baseline.failing)
 
-    Tests that cannot be loaded, or many that fail, suggest that a dependency or a setting is missing.
-    """
-    if (baseline := attempt.baseline) is None:
-        return True, 0
-    is_few = len(baseline.failing) <= baseline.passing / 10
-    return is_few and all(test.outcome != "setup" for test in baseline.failing), baseline.passing
+
+def _merit(attempt: Attempt) -> tuple[float, bool]:
+    """Return an attempt's rank. A sound one wins unless it runs far fewer tests, as a change may be outside those."""
+    passing = attempt.baseline.passing if attempt.baseline else 0
+    return passing * (1.25 if _is_sound(attempt) else 1), _is_sound(attempt)
 
 
 @dataclass
@@ -104,8 +114,7 @@ class Tryout:
                 outcome = await self._try(recipe, best)
             if not best.attempts or outcome.merit > best.merit:
                 best = outcome
-            _, is_set_up, is_good, _ = best.merit
-            if is_good or self._timeouts or not tries_left or (is_set_up and not can_test):
+            if best.tests_well or self._timeouts or not tries_left or (best.is_set_up and not can_test):
                 break
         return best
 
@@ -124,8 +133,8 @@ class Tryout:
             if recipe.setup and record(await self._set_up(workspace, recipe.setup)).fault:
                 return outcome
             for candidate in recipe.candidates["test"]:
-                attempt = record(await self._test(workspace, candidate))
-                if (not attempt.fault and _merit(attempt)[0]) or self._timeouts >= _MOST_TIMEOUTS:
+                record(await self._test(workspace, candidate))
+                if outcome.tests_well or self._timeouts >= _MOST_TIMEOUTS:
                     break
             if rival.attempts and outcome.merit <= rival.merit:
                 return outcome

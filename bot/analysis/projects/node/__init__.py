@@ -1,10 +1,12 @@
 """JavaScript and TypeScript projects."""
 
+import json
+import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Sequence
 
-from bot.analysis.projects.files import strings, table
+from bot.analysis.projects.files import table
 from bot.analysis.projects.node import managers
 from bot.analysis.projects.node.managers import Install
 from bot.analysis.projects.node.scripts import Scripts, kind, once
@@ -19,7 +21,14 @@ _TEST_SCRIPT = re.compile(r"(tests?|unit|spec|jest|vitest|mocha)([:_-]?(unit|onl
 _TYPE_SCRIPT = re.compile(r"((test|lint|check)[:-])?(types?([:-]?check)?|tsc|typescript|ts)")
 _LINT_SCRIPT = re.compile(r"((test|check):)?(es)?lint(:(js|ts|check|eslint|code))?")
 _FORMAT_SCRIPT = re.compile(r"((fix|test|lint|check):)?(format|fmt|prettier)([:-]\w+)?")
-_RUNNERS = {"vitest": "vitest run", "jest": "jest", "mocha": "mocha", "ava": "ava"}
+_SPECIAL_SCRIPT = re.compile(r"snap|^(pre|post)(test|build|pare|pack|publish|install|version)")
+"""Hooks, and names that change what a script does: under `snap`, tap rewrites its snapshots."""
+_SYSTEM_PROGRAM = re.compile(
+    r"node|npm|npx|pnpm|yarn|bun|rm|cp|mv|mkdir|echo|date|cat|touch|chmod|cd|sh|bash|make|git|export"
+)
+_RUNNERS = (("vitest", "run"), ("jest",), ("mocha",), ("ava",))
+_OUTPUTS = ("dist", "distribution", "build", "lib", "out", "cjs", "esm")
+_IMPORT = re.compile(r"""(?:from |require\(|import\()['"]([^'"\n]+)""")
 _TEST_FILE = r"(?!.*fixtures?/)((.*/)?(tests?|__tests__|spec)/.*|.*\.(test|spec)|test)\.[cm]?[jt]sx?"
 _MOST_TEST_FILES = 40
 
@@ -57,43 +66,56 @@ class _Package:
         texts = self._scripts.texts
         names = sorted(filter(_TEST_SCRIPT.fullmatch, texts), key=lambda name: name != "test")
         names = [name for name in names if "no test specified" not in texts[name]]
-        needs_build = "build" in texts and self._tests_import_a_build()
-        found = [candidate for name in names for candidate in self._only_testing(name, needs_build)]
-        found += [
-            Candidate(self._install.execute + command, "package.json")
-            for name, command in _RUNNERS.items()
-            if name in self._dependencies
-        ]
-        built = [one.after(f"{self._install.run}build && ") for one in found[:1] if "build" in texts]
-        builds_itself = names and any(kind(step) == "build" for step in self._scripts.steps(names[0]))
+        needs_build = self._tests_import_a_build()
+        lists = [steps for name in names for steps in self._only_testing(name, needs_build)]
+        runners = [Step(words, "package.json") for words in _RUNNERS if words[0] in self._dependencies]
+        lists += [[self._without_thresholds(runner)] for runner in runners]
+        build = self._scripts.steps("build")
+        built = [steps if "build" in map(kind, steps) or steps[0] in build else [*build, *steps] for steps in lists]
         # What setting up has built would hide a change, so there the build must be part of the command.
-        found = [*built, *found] if needs_build and not builds_itself else [*found, *built]
-        return [*found, *(self._script(name) for name in names[:1])]
+        lists = [*built, *lists[:1]] if needs_build else [*lists, *built[:1]]
+        return [*map(self._running, lists), *map(self._script, names[:1])]
 
-    def _only_testing(self, name: str, needs_build: bool) -> Iterator[Candidate]:
-        steps = self._scripts.steps(name)
-        tests = [one for step in steps if kind(step) == "test" for one in once(step, self._scripts)]
+    def _only_testing(self, name: str, needs_build: bool) -> Iterator[list[Step]]:
+        """Yield the parts of a script that may serve as the test command: its tests, and what prepares them."""
+        kept: list[Step] = []
+        for step in self._scripts.steps(name):
+            if kind(step) == "test":
+                kept += map(self._without_thresholds, once(step, self._scripts))
+            elif kind(step) in ("build", "other"):
+                kept.append(step)
+        tests = [step for step in kept if kind(step) == "test"]
         # Beside a test runner, plain scripts in the folder of tests are checks of other kinds.
         tests = [step for step in tests if not re.fullmatch(r"node \S+\.\w+", step.text)] or tests
         if not tests:
-            if not {"lint", "format", "typecheck", "network"} & set(map(kind, steps)):
-                yield self._script(name)
+            if kept and len(kept) == len(self._scripts.steps(name)):
+                yield kept
             return
-        last = max(index for index, step in enumerate(steps) if kind(step) == "test")
-        prepared = [
-            one
-            for step in steps[: last + 1]
-            if kind(step) in ("build", "other", "test")
-            for one in (once(step, self._scripts) if kind(step) == "test" else [step])
-        ]
-        # These two read the sources themselves.
-        is_direct = not needs_build and all(re.search("vitest|jest", step.text) for step in tests)
-        is_built = needs_build or any(kind(step) == "build" for step in prepared)
-        if is_direct or not is_built:
-            yield self._running(tests if len(prepared) == len(tests) or steps != prepared or is_built else prepared)
-        yield self._running(prepared)
-        if len(tests) > 1 and (is_direct or not is_built):
-            yield self._running(tests[:1])
+        prepared = kept[: max(index for index, step in enumerate(kept) if step in tests) + 1]
+        reads_sources = not needs_build and all(re.search("vitest|jest", step.text) for step in tests)
+        if not (reads_sources and "build" in map(kind, prepared)):
+            yield prepared
+        if reads_sources or not (needs_build or "build" in map(kind, prepared)):
+            yield tests
+            yield [min(tests, key=lambda step: len(step.without("-.*").words))]
+        yield prepared
+
+    def _without_thresholds(self, step: Step) -> Step:
+        """Return a test command with coverage turned off, where the runner's settings would demand some."""
+        files = self._project.files
+        settings = "".join(map(files.text, ["package.json", *files.matching(r"(jest|vitest|vite)\.config\.\w+")]))
+        off = []
+        if (
+            step.program == "jest"
+            and "coverageThreshold" in settings
+            and re.search(r"collectCoverage\W+true", settings)
+        ):
+            off = ["--coverage=false"]
+        elif step.program == "vitest" and "thresholds" in settings and re.search(r"enabled\W+true", settings):
+            off = ["--coverage.enabled=false"]
+        elif step.program == "tap" and (major := re.search(r"\d+", str(self._dependencies.get("tap")))):
+            off = ["--no-coverage"] if int(major[0]) < 18 else ["--disable-coverage", "--allow-empty-coverage"]
+        return step.with_words([*step.words, *off])
 
     def typechecks(self) -> Iterator[Candidate]:
         names = sorted(filter(_TYPE_SCRIPT.fullmatch, self._scripts.texts), key=lambda name: "check" not in name)
@@ -126,12 +148,18 @@ class _Package:
         return Candidate(self._install.run + shlex.quote(name), f"package.json, script {name}")
 
     def _running(self, steps: Sequence[Step]) -> Candidate:
-        """Return a script that comes to exactly these commands, or else the commands themselves."""
-        wanted = [step.command() for step in steps]
-        for name in sorted(self._scripts.texts, key=lambda name: name != "test"):
-            if [step.command() for step in self._scripts.steps(name)] == wanted and self._can_run(name):
-                return self._script(name)
-        return Candidate(" && ".join(step.command(self._prefix(step)) for step in steps), steps[0].source)
+        """Return a command that runs these steps, through the project's scripts wherever one comes to just those."""
+        names = [name for name in self._scripts.texts if self._can_run(name) and not _SPECIAL_SCRIPT.search(name)]
+        by_steps: dict[tuple[str, ...], str] = {}
+        for name in sorted(names, key=lambda name: (name != "test", not _TEST_SCRIPT.fullmatch(name))):
+            by_steps.setdefault(tuple(step.command() for step in self._scripts.steps(name)), name)
+        parts, left = [], tuple(step.command() for step in steps)
+        while left:
+            size = next((size for size in range(len(left), 0, -1) if left[:size] in by_steps), 0)
+            step = steps[-len(left)]
+            parts.append(self._script(by_steps[left[:size]]).command if size else step.command(self._prefix(step)))
+            left = left[size or 1 :]
+        return Candidate(" && ".join(parts), steps[-1].source)
 
     def _can_run(self, name: str) -> bool:
         """Return whether a script calls no package manager but the one that is installed."""
@@ -140,21 +168,19 @@ class _Package:
     def _prefix(self, step: Step) -> str:
         if step.program == "node" and self._install.manager == "yarn":
             return "yarn "
-        is_system = re.fullmatch(
-            r"node|npm|npx|pnpm|yarn|bun|rm|cp|mv|mkdir|echo|cd|sh|bash|make|git|export", step.program
-        )
-        return "" if is_system or "/" in step.words[0] else self._install.execute
+        return "" if _SYSTEM_PROGRAM.fullmatch(step.program) or "/" in step.words[0] else self._install.execute
 
     def _tests_import_a_build(self) -> bool:
         """Return whether tests import files that are not in the repository, and so must be built."""
         files = self._project.files
-        main = next(iter(strings(self._json, "main")), "").removeprefix("./")
-        outputs = [name for name in ("dist", "build", "lib", "out", "cjs", "esm") if not files.has(name)]
-        targets = [rf"(\.\.?/)+{name}(/[^'\"]*)?" for name in outputs]
-        if main.partition("/")[0] in outputs:
-            targets.append(r"\.\./?")
-            if not {"vitest", "jest"} & set(self._dependencies):  # whose settings usually map the name to the sources
-                targets.append(re.escape(str(self._json.get("name"))))
-        paths = [path for path in files.matching(_TEST_FILE) if path.count("/") <= 1][:_MOST_TEST_FILES]
-        pattern = rf"""(from |require\(|import\()['"]({"|".join(targets)})['"]"""
-        return bool(targets) and any(re.search(pattern, files.text(path)) for path in paths)
+        outputs = [name for name in _OUTPUTS if not files.has(name)]
+        entries = re.findall(r'"(?:\./)?([\w.-]+)/', json.dumps([self._json.get("main"), self._json.get("exports")]))
+        is_entry_built = any(name in outputs for name in entries)
+        # The settings of these two usually map the package's own name to its sources.
+        own_name = None if {"vitest", "jest"} & set(self._dependencies) else self._json.get("name")
+        for path in sorted(files.matching(_TEST_FILE), key=lambda path: path.count("/"))[:_MOST_TEST_FILES]:
+            for imported in _IMPORT.findall(files.text(path)):
+                target = posixpath.normpath(posixpath.join(path, "..", imported)) if imported.startswith(".") else ""
+                if target.partition("/")[0] in outputs or (is_entry_built and (target == "." or imported == own_name)):
+                    return True
+        return False

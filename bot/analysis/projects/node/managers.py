@@ -74,8 +74,9 @@ def installs(project: Project) -> Iterator[Install]:
     if name == "pnpm":
         yield by(package, "pnpm install")
         yield by(package, "pnpm install --no-frozen-lockfile --ignore-scripts")
-        # The last pnpm that runs on an older Node, and does not switch to the project's version.
-        yield by("pnpm@9", "pnpm install --no-frozen-lockfile --config.engine-strict=false")
+        if re.match(r"pnpm@(1[1-9]|[2-9]\d)", package):  # which needs Node 22 or later
+            stay = "echo manage-package-manager-versions=false >> ~/.npmrc"
+            yield by("pnpm@10", f"{stay} && pnpm install --no-frozen-lockfile --config.engine-strict=false")
     elif name == "yarn" and ("cli-dist" in package or files.has(".yarnrc.yml")):
         yield by(package, "yarn install")
         yield by(package, "yarn install --no-immutable --mode=skip-build")

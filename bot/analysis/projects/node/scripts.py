@@ -18,6 +18,8 @@ _KINDS = {
     "network": r"(npx|npm|pnpm|yarn)\b.* (audit|install|dlx)\b|(codecov|coveralls|aud)\b",
     "build": r"(tsc|tsup|tsdown|rollup|babel|esbuild|webpack|unbuild|microbundle|tshy|swc)\b|\S+ build\b",
 }
+_MOST_DEPTH = 20
+_MOST_STEPS = 100
 _COVERAGE_WRAPPERS = ("nyc", "c8", "istanbul")
 
 
@@ -26,11 +28,14 @@ class Scripts:
 
     def __init__(self, scripts: Mapping[str, object]) -> None:
         self.texts = {name: text for name, text in scripts.items() if isinstance(text, str)}
+        self._known: dict[str, list[Step]] = {}
 
     def steps(self, name: str, within: tuple[str, ...] = ()) -> list[Step]:
         """Return the commands that running a script comes to, with its hooks and the scripts that it starts."""
-        if name in within or len(within) > 5:
+        if name in within or len(within) > _MOST_DEPTH:
             return []
+        if name in self._known:
+            return list(self._known[name])
         found = []
         for script in (f"pre{name}", name, f"post{name}"):
             for step in shell.steps(self.texts.get(script, ""), f"package.json, script {name}"):
@@ -42,7 +47,8 @@ class Scripts:
                     found += [Step(one.words, step.source, (*step.variables, *one.variables)) for one in inner]
                 if not started:
                     found.append(_direct(step))
-        return found
+        self._known[name] = found[:_MOST_STEPS]
+        return found[:_MOST_STEPS]
 
     def _started_by(self, step: Step) -> tuple[list[str], list[str]]:
         """Return the scripts that a step starts, and the arguments that it passes on."""
@@ -68,7 +74,7 @@ def kind(step: Step) -> str:
     text = " ".join([step.program, *step.words[1:]])
     if re.match(r"(nyc|c8|istanbul) (report|check-coverage)|(rm|rimraf|echo|mkdir|cp|cd)\b", text):
         return "lint" if step.program in _COVERAGE_WRAPPERS else "other"
-    return next((name for name in (*_KINDS,) if re.match(_KINDS[name], text) and _fits(name, text)), "other")
+    return next((name for name in _KINDS if re.match(_KINDS[name], text) and _fits(name, text)), "other")
 
 
 def _fits(kind: str, text: str) -> bool:
@@ -77,7 +83,9 @@ def _fits(kind: str, text: str) -> bool:
 
 
 def once(step: Step, scripts: Scripts) -> Iterator[Step]:
-    """Yield a test command without coverage, watching or stopping at the first failure."""
+    """Yield a test command without coverage, watching or stopping at the first failure, unless it cannot fail."""
+    if {"--test-only", "--updateSnapshot", "--update-snapshots", "--update"} & set(step.words):
+        return
     if step.program in _COVERAGE_WRAPPERS:
         starts = (
             index
@@ -90,9 +98,7 @@ def once(step: Step, scripts: Scripts) -> Iterator[Step]:
                 if kind(one) == "test" and one.program not in _COVERAGE_WRAPPERS:
                     yield from once(Step(one.words, step.source, one.variables), scripts)
             return
-    flags = (
-        r"--(coverage(\..*)?|collectCoverage|check-coverage|100|watch(All)?|ui|bail|(experimental-)?test-coverage.*)"
-    )
+    flags = r"--(coverage([.A-Z].*)?|collectCoverage|check-coverage|100|watch(All)?|ui|bail|(experimental-)?test-coverage.*)"
     words = step.without(flags, valued="--coverage(-exclude)?" if step.program == "bnt" else "(?!)").words
     yield step.with_words(
         ["vitest", "run", *words[2:]] if words[:2] in (("vitest", "watch"), ("vitest", "dev")) else words

@@ -106,9 +106,12 @@ class _Python:
         choices = [_Choice(choice.needs + main, choice.with_checks) for choice in self._choices()]
         for choice in [*choices, _Choice(Needs() if is_package else main, with_checks=False)]:
             yield self._by_pip(choice, is_editable=is_package)
+        # The machine's `python3` may be too old for the project.
+        if floor := re.search(r"[>~=]= *(3\.(1[2-9]|[2-9]\d))", str(at(self._pyproject, "project", "requires-python"))):
+            yield self._by_pip(choices[0], is_editable=is_package, python=f"python{floor[1]}")
         yield self._by_pip(choices[0], is_editable=False)
 
-    def _by_pip(self, choice: _Choice, *, is_editable: bool) -> Recipe:
+    def _by_pip(self, choice: _Choice, *, is_editable: bool, python: str = "python3") -> Recipe:
         dependencies, needs = self._dependencies, choice.needs
         standard = [name for name in needs.groups if name in dependencies.standard_groups]
         hashed = list(filter(dependencies.has_hashes, needs.requirements))
@@ -122,7 +125,9 @@ class _Python:
         ]
         installs = ["-U pip"] if standard else []  # `--group` came with pip 25.1
         installs += [*_options("-r", hashed), " ".join(words)]
-        setup = " && ".join([_VENV, *(f"pip install {install}" for install in installs if install)])
+        setup = " && ".join(
+            [_VENV.replace("python3", python), *(f"pip install {install}" for install in installs if install)]
+        )
         source = next((name for name in _MANIFESTS if self._project.files.has(name)), "the test files")
         return self._recipe(Candidate(setup, source), "", choice)
 

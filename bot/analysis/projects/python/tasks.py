@@ -69,8 +69,9 @@ def _tox_ini(files: Files) -> Iterator[Task]:
         text = "\n".join(sections.get(section, {}).get(key, "") for key in keys).replace("\\\n", " ")
         for line in filter(None, map(str.strip, text.split("\n"))):
             factors = re.match(r"([\w!{},.-]+):\s+(.*)", line)
-            if factors and not any(map(_CHECKS.fullmatch, factors[1].split(","))):
-                continue  # it is for some versions only
+            # Such a line is for some environments only. An extra is wanted anyway, or its tests would be skipped.
+            if factors and keys != ("extras",) and not any(map(_CHECKS.fullmatch, factors[1].split(","))):
+                continue
             line = factors[2] if factors else line
             if (borrowed := re.fullmatch(r"\{\[(.+)\](\w+)\}", line)) and depth < 3:
                 found += lines(borrowed[1], borrowed[2], depth=depth + 1)
