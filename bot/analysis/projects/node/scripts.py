@@ -18,6 +18,10 @@ _KINDS = {
     "network": r"(npx|npm|pnpm|yarn)\b.* (audit|install|dlx)\b|(codecov|coveralls|aud)\b",
     "build": r"(tsc|tsup|tsdown|rollup|babel|esbuild|webpack|unbuild|microbundle|tshy|swc)\b|\S+ build\b",
 }
+_NOT_ONCE = (
+    r"--(coverage([.A-Z].*)?|collectCoverage|check-coverage|100"
+    r"|watch(All)?|ui|bail|(experimental-)?test-coverage.*)"
+)
 _MOST_DEPTH = 20
 _MOST_STEPS = 100
 _COVERAGE_WRAPPERS = ("nyc", "c8", "istanbul")
@@ -98,8 +102,7 @@ def once(step: Step, scripts: Scripts) -> Iterator[Step]:
                 if kind(one) == "test" and one.program not in _COVERAGE_WRAPPERS:
                     yield from once(Step(one.words, step.source, one.variables), scripts)
             return
-    flags = r"--(coverage([.A-Z].*)?|collectCoverage|check-coverage|100|watch(All)?|ui|bail|(experimental-)?test-coverage.*)"
-    words = step.without(flags, valued="--coverage(-exclude)?" if step.program == "bnt" else "(?!)").words
+    words = step.without(_NOT_ONCE, valued="--coverage(-exclude)?" if step.program == "bnt" else "(?!)").words
     yield step.with_words(
         ["vitest", "run", *words[2:]] if words[:2] in (("vitest", "watch"), ("vitest", "dev")) else words
     )
