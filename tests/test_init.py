@@ -48,12 +48,12 @@ If that is private, add a token that can read it as the secret WARDMOTE_TOKEN.
 6. Once a pull request has the check, require "Definition of done" under Settings > Rules.
 """)
     assert (repo / config.PATH).read_text() == snapshot("""\
-# `wardmote init --check` replaces this file for as long as nobody edits it. (c68dfd66)
+# `wardmote init --check` replaces this file for as long as nobody edits it. (68b42ef9)
 # Wardmote reads this from the default branch. Every key is optional: see docs/configuration.md in Wardmote.
 
 # What `/ship` and `wardmote done` run. Only `setup` has the network in the sandbox.
 verify:
-  setup: go mod download
+  setup: go mod download && (go test -run '^$' ./... || true)
   typecheck: go vet ./...
   test: go test ./...
   # lint: COMMAND

@@ -85,6 +85,8 @@ def _of_attempt(attempt: Attempt) -> Diagnosis:
     if attempt.fault:
         message = f"{command}: {attempt.fault} Change `{name}`, or let `wardmote init --check` look for another."
         return Diagnosis(name, "failed" if attempt.key in ("setup", "test") else "warning", message)
+    if attempt.baseline and attempt.baseline.broken:
+        return Diagnosis(name, "failed", " ".join([f"{command} runs.", *attempt.remarks]))
     has_old_failures = attempt.baseline and attempt.baseline.notes
     return Diagnosis(name, "warning" if has_old_failures else "ok", " ".join([f"{command} runs.", *attempt.remarks]))
 

@@ -64,7 +64,8 @@ def commands(path):
 
 def test_it_writes_only_what_ran_and_says_why_the_rest_is_left_out(world, project):
     go = """case "$*" in
-      'test ./...' | vet* | build*) echo 'shop.go:1:1: undefined: price'; exit 1 ;;
+      *-short* | *-run*) ;;
+      test* | vet* | build*) echo 'shop.go:1:1: undefined: price'; exit 1 ;;
       fmt*) echo >> shop_test.go ;;
     esac"""
     path = project(GO, go=go)
@@ -73,7 +74,7 @@ def test_it_writes_only_what_ran_and_says_why_the_rest_is_left_out(world, projec
     assert re.sub(r" \(\d+ s\)| on \w{7},", "", result.stdout.partition("\nNext:")[0]) == snapshot("""\
 Trying commands in the sandbox. Changes that are not committed are left out.
 
-setup      go mod download
+setup      go mod download && (go test -run '^$' ./... || true)
            from go.mod
            ok.
 
@@ -105,7 +106,8 @@ format: `go fmt ./...` is left out. It rewrites 1 file of the untouched code, su
 Wrote .github/workflows/wardmote-work.yml.
 Wrote .github/wardmote.yml.
 """)
-    assert commands(path) == {"setup": "go mod download", "test": "go test -short -vet=off ./..."}
+    assert list(commands(path)) == ["setup", "test"]
+    assert commands(path)["test"] == "go test -short -vet=off ./..."
     assert "# typecheck: `go vet ./...` is left out. It fails on the untouched code." in path.read_text()
     assert (world.folder / "shop_test.go").read_text() == GO["shop_test.go"]
 
@@ -123,6 +125,12 @@ def test_a_test_that_already_fails_is_named_and_the_command_is_kept(world, proje
     path = project(PYTHON | {"tests/test_old.py": tests}, python3="", pip="")
     assert re.search(r"12 tests passed. Already failing on the base: `.*test_old\[0\]`", world.terminal(*CHECK).stdout)
     assert commands(path)["test"] == "pytest"
+
+
+def test_tests_that_ran_are_kept_with_a_warning_though_no_report_says_which_fail(world, project):
+    path = project({"Makefile": "test:\n"}, make="echo '9 examples, 1 failure'; false")
+    assert "test: `make test` is kept. Some tests fail, and the runner does not" in world.terminal(*CHECK).stdout
+    assert commands(path) == {"test": "make test"}
 
 
 @pytest.mark.parametrize("how", ["init", "init, saved on Windows", "the release"])

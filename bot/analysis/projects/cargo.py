@@ -25,7 +25,8 @@ def recipes(project: Project) -> Iterator[Recipe]:
     lints = [step for step in steps if "clippy" in step.words and step.is_literal and "--fix" not in step.words]
     is_formatted = files.has("rustfmt.toml", ".rustfmt.toml") or any("fmt" in step.words for step in steps)
     yield Recipe.of(
-        Candidate("cargo fetch", "Cargo.toml"),
+        # Every run starts from a copy of the set-up, so what that has not compiled is compiled each time.
+        Candidate(f"cargo fetch && ({tests[0].command.replace('--no-fail-fast', '--no-run')} || true)", "Cargo.toml"),
         {
             "test": [*tests, Candidate("cargo test --no-fail-fast --tests", "Cargo.toml")],
             # Benchmarks often need a nightly compiler.

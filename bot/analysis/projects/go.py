@@ -28,7 +28,8 @@ def recipes(project: Project) -> Iterator[Recipe]:
     is_always_tagged = len(tagged) == len(project.runs("go", "test"))
     tests = [*tagged, plain] if is_always_tagged else [plain, *tagged]
     yield Recipe.of(
-        Candidate("go mod download", source),
+        # Every run starts from a copy of the set-up, so what that has not compiled is compiled each time.
+        Candidate(f"go mod download && (go test -run '^$' {packages} || true)", source),
         {
             "test": [*tests, Candidate(f"go test -short -vet=off {packages}", source)],
             "typecheck": [Candidate(f"go {verb} {packages}", source) for verb in ("vet", "build")],

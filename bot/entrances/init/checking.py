@@ -32,6 +32,8 @@ def check(clone: Clone, current: config.Verify, *, sandboxed: bool) -> Checked:
     failures = {key: failure for key in ("setup", *ROLES) if (failure := outcome.failed(key))}
     left_out = {key: f"`{failure.candidate.command}` is left out. {failure.fault}" for key, failure in failures.items()}
     print()
+    if (test := outcome.chosen("test")) and test.baseline and (test.baseline.broken or test.baseline.notes):
+        print(f"test: `{test.candidate.command}` is kept. {' '.join(test.remarks)}")
     for key, reason in left_out.items():
         print(f"{key}: {reason}")
     return Checked(current.model_copy(update=outcome.commands), left_out)

@@ -14,9 +14,13 @@ from bot.services.workspaces import Workspaces, proving
 from bot.services.workspaces.workspace import SetupFailed, Workspace
 from bot.text.templates import counted
 
-_MOST_SETUPS_TO_DO_BETTER = 2
 _MOST_TIMEOUTS = 2
 _OUTPUT_CHARACTERS = 800
+_SOME_PASSED = re.compile(r"(?m)\b[1-9]\d* (tests? )?(passed|passing)\b|✔|^ok \d|^[1-9]\d* (examples|runs|tests), ")
+_UNREPORTED = (
+    "Some tests fail, and the runner does not report which. Nothing can be proved until they pass, "
+    "or `verify.junit` names a report."
+)
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ class Attempt:
     fault: str = ""
     """Why it cannot be used, in a sentence or two. It is empty if it can."""
     output: str = ""
-    """The end of what it printed, if it cannot be used."""
+    """The end of what it printed, if that shows what went wrong."""
     remarks: tuple[str, ...] = ()
     """What its user should know, such as the tests that already fail."""
     baseline: Baseline | None = None
@@ -72,7 +76,8 @@ class Outcome:
 def _is_sound(attempt: Attempt) -> bool:
     """Return False if tests cannot be loaded, or many fail, as then a dependency or a setting may be missing."""
     baseline = attempt.baseline or Baseline()
-    return len(baseline.failing) <= baseline.passing / 10 and all(test.outcome != "setup" for test in baseline.failing)
+    is_few = not baseline.broken and len(baseline.failing) <= baseline.passing / 10
+    return is_few and all(test.outcome != "setup" for test in baseline.failing)
 
 
 def _merit(attempt: Attempt) -> tuple[float, bool]:
@@ -96,7 +101,7 @@ class Tryout:
 
     async def best(self, recipes: Sequence[Recipe]) -> Outcome:
         """Try recipes in turn until the tests work well in one, and return the best."""
-        best, tries_left = Outcome(), _MOST_SETUPS_TO_DO_BETTER
+        best = Outcome()
         can_test = any(recipe.candidates["test"] for recipe in recipes)
         missing: set[str] = set()
         for recipe in recipes:
@@ -110,11 +115,12 @@ class Tryout:
                 self.starting("setup", recipe.setup)
                 self.ended(outcome.attempts[0])
             else:
-                tries_left -= bool(best.chosen("test"))
                 outcome = await self._try(recipe, best)
             if not best.attempts or outcome.merit > best.merit:
                 best = outcome
-            if best.tests_well or self._timeouts or not tries_left or (best.is_set_up and not can_test):
+            elif best.chosen("test") and outcome.is_set_up:  # so the failures do not come from the set-up
+                break
+            if best.tests_well or self._timeouts or (best.is_set_up and not can_test):
                 break
         return best
 
@@ -157,6 +163,10 @@ class Tryout:
         workspace.verify = workspace.verify.model_copy(update={"test": candidate.command})
         baseline = await proving.base(workspace, with_style=False)
         self._timeouts += baseline.key == "verify.minutes"
+        run = baseline.tests
+        if baseline.key == "verify.test" and run and not baseline.passing and _SOME_PASSED.search(run.output):
+            output = logs.tail(run.output, _OUTPUT_CHARACTERS)
+            return Attempt("test", candidate, output=output, remarks=(_UNREPORTED,), baseline=baseline)
         if baseline.broken:
             return _failure("test", candidate, baseline.broken)
         passing = [f"{counted(baseline.passing, 'test')} passed."] if baseline.passing else []
