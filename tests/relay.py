@@ -138,7 +138,7 @@ def relaying(folder, checkout, ref, own_config=None, say=print):
         exports = (settings | {"GH_TOKEN": "maintainer-token"}).items()
         (folder / "env").write_text("".join(f"export {name}={shlex.quote(value)}\n" for name, value in exports))
         try:
-            with People(github, service.start(), checkout, base) as people, _announcing(people):
+            with People(github, service.start(seconds=300), checkout, base) as people, _announcing(people):
                 (folder / "address").write_text(people.origin)
                 yield github
         finally:

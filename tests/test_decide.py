@@ -155,6 +155,19 @@ Nobody can run Redis.
     assert "closes #1" not in pull.issue.title + pull.issue.body + github.commits[pull.head].message
 
 
+def test_the_branch_takes_the_prefix_and_an_open_pull_request_keeps_its_own(debated, github):
+    for prefix in ("feature/", "bot-"):
+        github.files[".github/wardmote.yml"] = f"branch_prefix: {prefix}"
+        decide(debated)
+    [pull] = open_pulls(github)
+    assert pull.branch.startswith("feature/decision-1-")
+
+
+def test_a_record_under_git_lfs_is_not_committed(debated, github):
+    github.files[".gitattributes"] = "*.md filter=lfs\n"
+    assert ("LFS" in decide(debated), github.branches) == (True, {})
+
+
 def test_a_note_that_agrees_is_quoted_and_changes_nothing_else(debated, github, claude):
     claude.expect("Minute", MINUTE | {"follows_the_recommendation": True, "decision": "Keep the queue in PostgreSQL"})
     assert "leaving the recommendation as it is" in decide(debated, "/decide Look again in May")

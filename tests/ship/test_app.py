@@ -79,7 +79,9 @@ def test_the_app_does_not_take_the_jobs_word_for_the_patch(ordered, service):
 def test_a_missing_key_or_workflow_or_report_is_explained(ordered, service):
     report = ordered.run_job(ANTHROPIC_API_KEY="")
     handle(service, jobs.finish(ordered.github, ordered.run, report))
-    assert "Set `ANTHROPIC_API_KEY` where Wardmote runs (in Actions, as a secret)" in ordered.replies()[0]
+    [reply] = ordered.replies()
+    assert "Set `ANTHROPIC_API_KEY` where Wardmote runs (in Actions, as a secret)" in reply
+    assert ("did not run" in reply, "\n\nSee [the job]" in reply, ordered.issue.labels) == (True, True, ["afk"])
     handle(service, ordered.world.comment("/ship", on=ordered.issue))
     handle(service, jobs.finish(ordered.github, jobs.dispatched(ordered.github)[-1], None))
     assert "It left no report. See [the job]" in ordered.replies()[1]

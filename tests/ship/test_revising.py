@@ -1,5 +1,6 @@
 """Revisions that nobody asked for, after failed CI or a request for changes. The agent is stubbed out."""
 
+import asyncio
 import json
 
 import pytest
@@ -7,9 +8,12 @@ from inline_snapshot import snapshot
 
 from bot.commands.ship import description
 from bot.routing import route
+from bot.services.github.auth import Token
+from bot.services.github.repo import Repo
+from bot.settings import Settings
 from tests.ship.conftest import CONFIG
 from tests.ship.desk import Desk, done, stopped
-from tests.standins.github import checks, jobs, reviews
+from tests.standins.github import REPO, checks, jobs, reviews
 from tests.standins.github.code import resolve
 from tests.standins.github.pulls import open_pull
 from tests.standins.loopback import until
@@ -246,6 +250,20 @@ def test_a_description_without_the_markers_gets_the_proof_at_its_end_unless_it_i
     assert (twice.startswith("Mine\n"), "Proof one" in twice, twice.count("Proof two")) == (True, False, 1)
     assert description.with_proof("x" * 65_000, "Proof") is None
     assert len(description.with_proof("x" * 40_000, "\n".join(map(str, range(20_000))))) < 65_536
+
+
+def test_the_agent_is_given_the_named_failures_without_times_colours_or_clean_up(github):
+    pull = open_pull(github, {"a": "b"})
+    lines = ["\x1b[31mE   assert 1 == 2\x1b[0m", "##[error]Process completed with exit code 1.", "Cleaning up"]
+    checks.ci(github, pull, "failure", name="nightly", log="Not this one")
+    checks.ci(github, pull, "failure", log="".join(f"2026-01-05T09:00:00.1234567Z {line}\r\n" for line in lines))
+    checks.status(github, pull.head, "jenkins", "error")
+    settings = Settings.load()
+    feedback = Repo(settings, REPO, Token(settings, "workflow-token")).feedback
+    assert [(remark.by, remark.text) for remark in asyncio.run(feedback.failures(pull.head, ("jenkins", "test")))] == [
+        ("test", "E   assert 1 == 2\nProcess completed with exit code 1."),
+        ("jenkins", "It failed, and its log cannot be read from here."),
+    ]
 
 
 def test_ci_on_other_branches_starts_no_run_of_ships(github):
