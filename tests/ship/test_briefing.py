@@ -4,7 +4,20 @@ import re
 
 import pytest
 
-from tests.ship.conftest import CONFIG, FINISH, GIVE_UP, HONEST, PYTEST, RED, TAXED, TEST_TAX, UNDERSTOOD, bash, write
+from tests.ship.conftest import (
+    CART,
+    CONFIG,
+    FINISH,
+    GIVE_UP,
+    HONEST,
+    PYTEST,
+    RED,
+    TAXED,
+    TEST_TAX,
+    UNDERSTOOD,
+    bash,
+    write,
+)
 from tests.standins.github import checks, jobs
 from tests.standins.github.git import Link
 from tests.standins.loopback import Reply, until
@@ -133,3 +146,20 @@ def test_the_agent_is_told_of_a_test_that_already_fails_which_is_neither_its_red
     assert re.search(r"already fail on the base.*\n<tests>\n.*test_long_broken\n</tests>", shop.claude.calls[0].shared)
     assert "Not red" in shop.told()[0]
     assert "test_long_broken" in shop.pull.issue.body.partition("<details>")[0]
+
+
+def test_a_task_to_mend_a_failing_test_needs_no_new_one(shop):
+    shop.github.files["tests/test_tax.py"] = TEST_TAX
+    other_logic = write("shop/cart.py", CART.replace("sum(prices)", "max(sum(prices), 0)"))
+    shop.turns([UNDERSTOOD, other_logic, FINISH], HONEST[1])
+    assert shop.ship().startswith("**Opened #3:**")
+    assert "Logic changed, and no test was added or changed." in shop.told()[0]
+
+
+def test_red_names_each_failing_test_and_runs_without_the_agents_stub(shop):
+    stub = write("shop/cart.py", TAXED.replace("6 if", "5 if"))
+    shop.turns([UNDERSTOOD, write("tests/test_tax.py", TEST_TAX), stub, RED], GIVE_UP)
+    shop.ship()
+    verdict, failing, *_ = shop.claude.calls[1].results[-1].split("\n")
+    assert verdict.startswith("Red: on the old code, a new test raises an error.")
+    assert re.fullmatch(r"- .*test_total_has_tax: TypeError: .*unexpected keyword argument 'taxed'", failing)

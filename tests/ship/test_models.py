@@ -1,10 +1,13 @@
 """The agent's conversation, as each provider must get it."""
 
+import asyncio
 import json
 
 import anthropic
 import pytest
 
+from bot.services.models.compatible import Compatible
+from bot.services.models.interface import Conversation
 from bot.text.context import estimate_tokens
 from tests.ship.conftest import CART, FINISH, HONEST, TAXED, TEST_TAX, UNDERSTOOD, bash, judgement, write
 from tests.standins.chat import Chat
@@ -87,3 +90,11 @@ def test_a_server_that_is_not_set_up_for_tools_is_named_and_relabels_nothing(sho
     chat.turns = [Reply(400, {"error": {"message": "This model does not support tools"}})]
     assert "does not support tools" in shop.ship()
     assert shop.issue.labels == ["afk"]
+
+
+def test_a_long_conversation_asks_for_no_more_than_the_context_has_left(chat):
+    model = Compatible("openai:q", "key", f"{chat.origin}/v1", window=16_000)
+    talk = Conversation(system="", tools=(), messages=({"role": "user", "content": "x" * 39_000},), max_tokens=4_000)
+    chat.turns = ["Hello"]
+    asyncio.run(model.converse(talk))
+    assert chat.requests[0].body["max_tokens"] == 16_000 - talk.tokens < 4_000

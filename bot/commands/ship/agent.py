@@ -37,7 +37,7 @@ class Bash(BaseModel):
 
 
 class Understood(BaseModel):
-    """State what you assume, once you have read the task and the code. Do this first."""
+    """State what you assume, once you have read the task and the code. `red` and `finish` need this first."""
 
     assumptions: list[str]
 
@@ -50,7 +50,7 @@ class Finish(BaseModel):
     """Hand the work in. If it passes, it is committed and proposed, and your run ends."""
 
     title: Text = Field(description="The subject of the commit and the pull request, in at most 72 characters.")
-    why: Text = Field(description="Their body: what changed and why, in a few sentences.")
+    why: Text = Field(description="Their body: what changed and why. The harness links the issue and adds the runs.")
     look_at: list[str] = Field(description="What a person should check that no test shows. Often empty.")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from bot.agents.screenshots import MOST_PICTURES, gather
+from bot.agents.tool_loop import MOST_CALLS_A_TURN
 from bot.command import Context
 from bot.commands.ship.groundwork import Groundwork
 from bot.commands.ship.guides import Guides
@@ -48,13 +49,21 @@ async def briefing(
         remarks = [remark for remark in reviews if await heard.counts(remark.by)]
     failures = await ctx.step(ctx.github.feedback.failures, assignment.start, assignment.failed_ci) if pull else []
     half = room(ctx, _FEEDBACK_TOKENS) * 3 // 2
-    parts = {"issue": issue, "prd": prd, "pull": pull, "reviews": _reviews(remarks, half, notes)}
+    parts = {"guide": guide, "issue": issue, "prd": prd, "pull": pull, "reviews": _reviews(remarks, half, notes)}
     parts["failures"] = _failures(failures, half, notes)
     named = "\n".join([issue, assignment.said, parts["reviews"]])
     parts["nearer"] = await guides.of_task(named, ground.diff.paths) if guides else ""
     if extra := len(heard.images[MOST_PICTURES:]):
         notes.append(f"The agent did not see {counted(extra, 'picture')}, past the limit of {MOST_PICTURES}.")
-    task = prompt(__package__, "task", assignment=assignment, config=ctx.config, guide=guide, ground=ground, **parts)
+    task = prompt(
+        __package__,
+        "task",
+        assignment=assignment,
+        config=ctx.config,
+        ground=ground,
+        most_calls=MOST_CALLS_A_TURN,
+        **parts,
+    )
     return task, heard.images[:MOST_PICTURES], notes
 
 

@@ -10,7 +10,7 @@ from bot.analysis.baseline import Baseline
 from bot.analysis.proof import Proof
 from bot.commands.ship import Inspect, editor, rules, style
 from bot.config import Config
-from bot.domain import Edit, Inspection, ShellRun, Value
+from bot.domain import Edit, Inspection, ShellRun, Value, logs
 from bot.errors import TooLarge
 from bot.services.durable.steps import step_named
 from bot.services.git import lfs
@@ -18,6 +18,9 @@ from bot.services.processes.changes import apply_rules
 from bot.services.workspaces import files, proving
 from bot.services.workspaces.workspace import Workspace
 from bot.text.secrets import redact
+from bot.text.templates import prompt
+
+_RED_CHARACTERS = 4_000
 
 
 class Acted(Value):
@@ -89,8 +92,8 @@ class Harness:
             return RedRun(is_seen=False, text="No test was added or changed.")
         suite = await proving.red(self.workspace, edits, inspection, baseline=self.baseline)
         kind = proof.red_kind(inspection.new_tests, suite)
-        said = f"Red ({kind})." if kind else f"Not red: no new test fails on the old code{suite.run.why}."
-        return RedRun(is_seen=bool(kind), text=redact(f"{said}\n{suite.run.output}"))
+        said = prompt(__package__, "red", kind=kind, suite=suite, output=logs.tail(suite.run.output, _RED_CHARACTERS))
+        return RedRun(is_seen=bool(kind), text=redact(said))
 
     @step_named("restyle")
     async def restyle(self, edits: tuple[Edit, ...]) -> Styled:
@@ -117,7 +120,8 @@ class Harness:
         reviewable = tuple(fault for fault in inspection.reviewable if self.has_reviewer and fault not in tolerated)
         if faults := rules.faults(edits, inspection, (*tolerated, *reviewable)):
             return AttemptVerdict(faults=tuple(faults))
-        if inspection.needs_red and not saw_red and not self.is_revision:
+        may_mend_a_test = bool(self.baseline and self.baseline.failing) and not inspection.has_tests
+        if inspection.needs_red and not (saw_red or self.is_revision or may_mend_a_test):
             return AttemptVerdict(faults=("Logic changed, and no test was seen to fail first. Call `red`.",))
         levels = self.config.done.rules
         as_the_check = self.has_reviewer and "off" not in (levels.proof, levels.weakening)

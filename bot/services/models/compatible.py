@@ -48,7 +48,9 @@ class Compatible:
         began()
         messages = chat_format.messages(chat_format.system(talk), talk.messages)
         options = {"tools": chat_format.tools(talk)}
-        completion, calls = await self._create(messages, talk.tokens, talk.max_tokens, options)
+        # vLLM refuses a request whose longest reply would not fit in the context.
+        room = max(self.window - talk.tokens, self.window // 8)
+        completion, calls = await self._create(messages, talk.tokens, min(talk.max_tokens, room), options)
         return chat_format.turn(completion, calls, serial=len(talk.messages))
 
     async def _create(
