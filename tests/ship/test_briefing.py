@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from bot.commands.ship.description import section
 from tests.ship.conftest import (
     CART,
     CONFIG,
@@ -96,6 +97,7 @@ def test_the_run_after_a_question_has_the_question_the_answer_and_the_diff_so_fa
 def test_a_revision_sees_the_diff_so_far_and_the_end_of_each_log_in_whole_plain_lines(opened):
     pull, github = opened.pull, opened.github
     pull.push({"data.txt": "A line of data\n" * 10_000, ".env": "COLOUR=teal\n"})
+    pull.issue.body += "\n\n" + section("1 passed\n\nin 0.1s").replace("\n\nin", "\nMind the rate.\n\nin")
     checks.job(github, pull.head, "lint", "failure")
     log = "".join(f"2026-01-01T00:00:00.0Z \x1b[31mE{number:04} is wrong\x1b[0m\n" for number in range(2_000))
     github.archives[f"/codeload/log-{github.check_runs[-1]['id']}"] = Reply(body=log.encode())
@@ -104,7 +106,7 @@ def test_a_revision_sees_the_diff_so_far_and_the_end_of_each_log_in_whole_plain_
     task = opened.claude.calls[0].shared
     assert " -     return sum(prices)\n" in task
     assert "+ A line of data\n[The rest of this file's diff is left out.]" in task
-    assert "teal" not in task
+    assert [part in task for part in ("teal", "1 passed", "<!--", "Mind the rate.")] == [False, False, False, True]
     assert "Nobody has added anything: mend what failed." in task
     *lines, last = re.search(r"(?s)=== lint\n(.*)\n</failures>", task)[1].split("\n")
     assert (last, all(re.fullmatch(r"E\d{4} is wrong", line) for line in lines)) == ("E1999 is wrong", True)

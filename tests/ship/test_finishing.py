@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from bot.text.markers import CancelMarker
 from tests.ship.conftest import (
     CART,
     CONFIG,
@@ -168,7 +169,8 @@ def test_what_the_reviewer_cannot_tell_goes_back_once_and_then_warns(shop):
 def test_a_revision_is_not_held_to_what_its_pull_request_had_done_to_the_tests(opened):
     opened.pull.push({"tests/test_cart.py": None})
     opened.turns([UNDERSTOOD, write("NOTES.md", "Notes\n"), FINISH])
-    assert opened.ship("/ship Add notes", opened.pull.issue).startswith("**Revised:**")
+    reply = opened.ship("/ship Add notes", opened.pull.issue)
+    assert (reply.startswith("**Revised:**"), "test_total" in reply.partition("|")[0]) == (True, False)
 
 
 def test_the_app_proposes_a_replaced_assertion_that_its_job_had_reviewed(shop, service):
@@ -210,3 +212,19 @@ def test_a_file_under_git_lfs_is_not_committed_raw(shop):
         True,
         False,
     )
+
+
+def test_cancel_stops_a_run_whose_judge_is_reading_and_nothing_is_pushed(shop, monkeypatch):
+    monkeypatch.setenv("WARDMOTE_CANCEL_POLL_SECONDS", "0.05")
+    shop.issue.body, never = CRITERIA, threading.Event()
+
+    def cancel(call):
+        marker = CancelMarker(at=shop.github.timestamp(5), by="maintainer")
+        shop.github.add_comment(shop.issue, "github-actions[bot]", f"{marker}\nStopping.")
+        return judgement("met")
+
+    shop.turns(*HONEST)
+    shop.claude.expect("Judgement", cancel, hold=never)
+    shop.world.action(shop.world.comment("/ship", on=shop.issue))
+    never.set()
+    assert (any("stopped it" in reply for reply in shop.replies()), shop.github.branches) == (True, {})

@@ -36,13 +36,13 @@ def of_files(
             doubts.append(f"{said} The reviewer cannot tell whether that weakens the tests. {row.account.reason}")
             settled.add(said)
     known = {_placed(finding) for finding in before.findings} if before else set()
-    warnings = []
+    warnings: list[str] = []
     for finding in now.findings:
         if (said := _placed(finding)) in settled:
             continue
-        if finding.severity == "block" and said not in known:
-            faults.append(said)
-        else:
+        if finding.severity == "block":
+            (warnings if said in known else faults).append(said)
+        elif said not in known:  # the check's reviewer may have settled it long ago
             warnings.append(said)
     # A gap without an id only sums up the alterations above.
     doubts += [gap.message for gap in now.gaps if gap.covers and not (before and gap in before.gaps)]

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from bot.agents.screenshots import MOST_PICTURES, gather
 from bot.agents.tool_loop import MOST_CALLS_A_TURN
 from bot.command import Context
+from bot.commands.ship.description import with_proof
 from bot.commands.ship.groundwork import Groundwork
 from bot.commands.ship.guides import Guides
-from bot.commands.ship.records import Assignment
+from bot.commands.ship.records import Assignment, ProofMarker
 from bot.domain import Access, Image, Thread, logs
 from bot.services.github.feedback import Remark
 from bot.services.models.interface import can_see
 from bot.text.context import excerpt
-from bot.text.markers import IssueMarker, unmarked
+from bot.text.markers import IssueMarker, without_markers
 from bot.text.secrets import redact
 from bot.text.templates import counted, prompt
 
@@ -86,6 +87,13 @@ def _failures(failures: Sequence[Remark], characters: int, notes: list[str]) -> 
     return "\n\n".join(shown)
 
 
+def _without_proof(body: str) -> str:
+    """Return a description without its markers, or the logs of an earlier proof. What people wrote in that stays."""
+    if ProofMarker.read(body):
+        body = with_proof(body, "[The proof is left out.]") or body
+    return without_markers(body)
+
+
 class _Heard:
     """A filter for what the agent may read in a thread.
 
@@ -104,7 +112,7 @@ class _Heard:
 
     async def of(self, thread: Thread, tokens: int, notes: list[str]) -> str:
         kept = [c for c in thread.comments if c.author in thread.bots or await self.counts(c.author)]
-        issue = thread.issue.but(body=unmarked(thread.issue.body))
+        issue = thread.issue.but(body=_without_proof(thread.issue.body))
         ctx, heard = self._ctx, thread.but(issue=issue, comments=tuple(kept))
         found = excerpt(heard, tokens)
         images, unseen = await gather(ctx.repo, heard, ctx.step, can_see=can_see(ctx.agents.model))
