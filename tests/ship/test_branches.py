@@ -242,6 +242,16 @@ def test_large_work_is_kept_whole_with_a_commit_or_without(desk, may_commit, com
     assert desk.files()["data.bin"] == files["data.bin"]
 
 
+def test_without_its_comment_kept_work_is_a_draft_on_the_commit_that_it_was_made_on(desk):
+    start, desk.github.rulesets["*"] = resolve(desk.github), ["creation"]
+    desk.ship(done(NOTES))
+    desk.issue.comments.pop()
+    desk.github.rulesets.clear()
+    desk.github.files["LATER.md"] = "Later\n"
+    desk.ship(done(NOTES))
+    assert (desk.given[-1].start, desk.given[-1].fork, desk.carried) == (start, start, {"NOTES.md": b"One\n"})
+
+
 def test_a_branch_that_is_in_the_way_is_named(desk):
     desk.github.branches["wardmote"] = resolve(desk.github)
     assert "Git cannot have `wardmote/issue-2` beside the branch `wardmote`." in desk.ship(done(NOTES))[0]

@@ -55,7 +55,7 @@ async def resume(ctx: Context, assignment: Assignment) -> tuple[Assignment, Work
     is_pushed = assignment.start == draft  # by a person, as the reply said how
     if not (draft or kept) or not (is_new_branch or is_pushed or assignment.start == start):
         return assignment, None
-    resumed = assignment.but(start=start, fork=kept.assignment.fork if kept else assignment.fork)
+    resumed = assignment.but(start=start, fork=await ctx.step(ctx.github.proposals.fork_point, assignment.base, start))
     if kept and kept.work.exit == "done" and not assignment.occasion and assignment.said in ("", kept.assignment.said):
         edits = kept.work.edits or (await edits_between(ctx, start, draft) if draft else ())
         return resumed.but(said=kept.assignment.said), kept.work.but(edits=edits)
