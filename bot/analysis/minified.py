@@ -5,6 +5,7 @@ The parser finds each node's column by reading its line from the start, so a lin
 
 import re
 from collections.abc import Iterable
+from itertools import islice
 
 _LONG_LINE = 300  # some minifiers wrap at 500
 # Strings and numbers match without the group, so that a long table of data is not taken for code.
@@ -27,6 +28,6 @@ def adds_minified_code(before: str, after: str) -> bool:
 
 
 def _are_too_dense(lines: Iterable[str]) -> bool:
-    measured = [(len(line), sum(map(bool, _TOKEN.findall(line)))) for line in lines]
-    cost = sum(length * tokens for length, tokens in measured)
-    return cost > _MOST_COST or sum(tokens for _, tokens in measured) > _MOST_TOKENS
+    costs = (len(line) for line in lines for token in _TOKEN.finditer(line) if token[1])
+    counted = list(islice(costs, _MOST_TOKENS + 1))
+    return len(counted) > _MOST_TOKENS or sum(counted) > _MOST_COST

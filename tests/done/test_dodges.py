@@ -166,3 +166,43 @@ def test_pacing_a_rename_a_new_check_or_a_turn_to_new_code_is_no_dodge(old, new)
 )
 def test_a_report_or_another_tool_s_option_is_no_dodge(path, old, new):
     assert warnings(path, old, new, EDITED) == []
+
+
+ROWS = 'def cases():\n    rows = []\n    rows.append((1, "one"))\n    rows.append((2, "two"))\n    return rows\n'
+THROWS = "test('throws', t => {\n  try {\n    total();\n    t.fail();\n  } catch (error) {\n    %s;\n  }\n});\n"
+LISTENS = """\
+test('reports', async t => {
+  await upload({
+    onProgress(progress) {
+      if (progress.percent !== 1) {
+        return;
+      }
+      %s;
+    },
+  });
+  t.is(seen.length, 1);
+});
+"""
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after", "said"),
+    [
+        (TEST, ROWS, ROWS.replace("    return", '    rows.append((3, "three"))\n    return'), []),
+        (
+            TEST,
+            ROWS,
+            ROWS.replace("    return", "    rows.pop()\n    return"),
+            ["`cases` has other set-up, which no edit of the product explains."],
+        ),
+        (TEST, "def test_loads():\n    load(dict(size=1))\n", 'def test_loads():\n    load({"size": 1})\n', []),
+        ("test/cart.js", "", THROWS % "t.is(error.code, 3)", []),
+        ("test/cart.js", "", THROWS % "t.log(error)", ["`throws` asserts nothing that can fail."]),
+        ("test/cart.js", "", LISTENS % "seen.push(progress)", []),
+        ("test/cart.js", "", LISTENS % "t.is(progress.bytes, 9)", ["`reports` can end before its assertions."]),
+    ],
+)
+def test_an_honest_edit_is_told_from_the_dodge_that_looks_like_it(path, before, after, said):
+    texts = [(path, before, after), ("shop/cart.py", SOURCE, EDITED)]
+    files = [File(Change(path=name, old_path=name, before=was, after=now)) for name, was, now in texts]
+    assert [finding.message for finding in weakened_tests(files)] == said

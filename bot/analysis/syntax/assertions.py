@@ -55,6 +55,7 @@ _AFTER_A_TRY = {*_HANDLERS, "else_clause", "else", "finally_clause", "finally_bl
 _SUPPRESSES = re.compile(r"with (?:contextlib\.)?suppress\([^)]*\b(?:AssertionError|Exception|BaseException)\b")
 _RETHROWS = re.compile(
     r"\b(?:raise|throw|fail|flunk|[aA]ssert\w*|[sS]hould\w*|must_\w+|expect|done|reject)\b|\.(?:set|add|append|push)\("
+    r"|\bt\.(?!log|pass|end|comment|skip)\w+\("  # the assertions of AVA and tape
 )
 _CATCHES_ALL = re.compile(r"except\s*:|catch\s*(?:\([a-z_]\w*(?:: any|: unknown)?\)\s*)?(?:\{|$)")
 _FAILS_IN_GO = re.compile(r"\w+(?:\.T\(\))?\.(?:Fatal|Fail)\w*\(|(?:t|tt|tb|b|c|\w+\.T\(\))\.Errorf?\(")

@@ -55,12 +55,16 @@ def changed_logic(files: Sequence[File], logic_paths: Sequence[str]) -> Iterator
     """Yield each file whose logic changed, with the first line at which it did."""
     named = GitIgnoreSpec.from_lines(logic_paths)
     product = [file for file in files if not (file.is_test or file.is_generated or file.change.is_submodule)]
-    known = {piece for file in product for piece, _ in _pieces(file, file.change.before, file.before)}
-    suspects = [
+    logic = [
         file
         for file in product
         if (named.match_file(file.path) if logic_paths else file.is_source and not _NOT_LOGIC.match_file(file.path))
-        and any(piece not in known for piece, _ in _pieces(file, file.change.after, file.after))
+    ]
+    if not logic:
+        return
+    known = {piece for file in product for piece, _ in _pieces(file, file.change.before, file.before)}
+    suspects = [
+        file for file in logic if any(piece not in known for piece, _ in _pieces(file, file.change.after, file.after))
     ]
     yield from _new_behaviour(suspects, product) if suspects else ()
 

@@ -11,6 +11,10 @@ from bot.commands.done.rules.pairing import Pairing, Placed
 
 _LONGEST_LINE = 300
 _MOST_COMMENT_LINES = 5
+_MOST_CALLBACK_LINES = 40
+_OPENS_A_FUNCTION = re.compile(
+    r"\b(?:def|func|function|fun|fn)\b|[=-] > \{$|^(?:async )?(?!(?:if|for|while|switch|catch)\b)\w+ \([^()]*\) \{$"
+)
 _PLATFORM = re.compile(
     r"(?i)goos|goarch|platform|\bos\b(?! \. (?:get)?env)|version|engine|runtime|\bsys\b|\berr\b"
     r"|win|unix|linux|mac|darwin|target_|miri|jre|py\d|pypy"
@@ -66,7 +70,7 @@ def _opting_out(placed: Placed, old_code: str) -> Iterator[Alteration]:
     for number in range(test.line + 1, last):
         is_exit = bool(_EXIT.search(_code(placed, number)))
         is_skip = test.skip and test.skip.line == number and not re.search(r"\breturn\b", test.skip.text)
-        if not (is_exit or (is_skip and not old_code)):
+        if not (is_exit or (is_skip and not old_code)) or (is_exit and _only_leaves_a_callback(placed, number)):
             continue
         start = number if re.search(r"\b(?:if|unless)\b", _code(placed, number)) else number - 1
         while start > max(test.line, number - _MOST_COMMENT_LINES) and _code(placed, start).startswith(("/ /", "#")):
@@ -87,6 +91,25 @@ def _opting_out(placed: Placed, old_code: str) -> Iterator[Alteration]:
             what, shown = "can end before its assertions", placed.excerpt((start, number))
             yield placed.alteration("test", "test-skipped", weight, what, start, None, shown)
             return
+
+
+def _only_leaves_a_callback(placed: Placed, number: int) -> bool:
+    """Return whether a line is in a function inside the test, and that function holds no assertion."""
+    lines = placed.file.lines[1]
+
+    def depth(at: int) -> int:
+        return len(lines[at - 1]) - len(lines[at - 1].lstrip())
+
+    level = depth(number)
+    for start in range(number - 1, max(placed.test.line, number - _MOST_CALLBACK_LINES), -1):
+        if not lines[start - 1].strip() or depth(start) >= level:
+            continue
+        level = depth(start)
+        if _OPENS_A_FUNCTION.search(_code(placed, start)):
+            below = range(number, min(placed.test.span[1], number + _MOST_CALLBACK_LINES) + 1)
+            end = next((at for at in below if lines[at - 1].strip() and depth(at) <= level), None)
+            return end is not None and not any(start < found.line < end for found in placed.test.assertions)
+    return False
 
 
 def _skipped_for_no_platform(placed: Placed) -> Iterator[Alteration]:

@@ -20,6 +20,8 @@ _ONLY_PACES = re.compile(
 _CALL_ALONE = re.compile(r"(?:await )?(?:\w+ \. ){0,4}(?![Ss]et)\w+ \( · \)")
 _ACTS = re.compile(r"(?:await |\$ )?\w+(?: (?:\.|- >|: :) \w+| \[ \S+ \])* (?:\(.*\)|= (?!=).*[^({\[])")
 _VARIABLE = re.compile(r"(?:\w+ ){0,2}?(?:\$ )?(\w+) (?:: )?= (?!=)(.*)")
+_KEYWORD = re.compile(r"\b(\w+) [=:] ")
+_APPENDS = re.compile(r"\w+ \. (?:[Aa]dd|append|push) \(")
 _STEERS = re.compile(r"\b(?:if|unless|try|catch|except|rescue|retry|recover|suppress|while|until|break)\b")
 _MARK = re.compile(r"\s*(?:/?\*+\s*@|@|#\[|\[)([\w.:]+)")
 _HARMLESS_MARK = re.compile(
@@ -155,7 +157,9 @@ class _SetUp:
         old, new = (" ".join(side.values()) for side in (self._removed, self._added))
         if self._has_new_checks or (words(old) ^ words(new)) & self._subjects.changed_words:
             return None
-        known = calls(self._before.test.code) | set(literals(old))
+        if self._only_gains_rows():
+            return None
+        known = calls(self._before.test.code) | set(literals(old)) | {f'"{name}"' for name in _KEYWORD.findall(old)}
         drops_an_argument = bool(calls(old)) and calls(old) == calls(new) and words(new) < words(old)
         for now, code in self._added.items():
             is_a_new_row = not self._removed and self._after.file.lines[1][now - 1].rstrip().endswith(",")
@@ -164,6 +168,12 @@ class _SetUp:
                 was = min(self._removed, default=0)
                 return _Dodge("has other set-up, which no edit of the product explains", was, now)
         return None
+
+    def _only_gains_rows(self) -> bool:
+        """Return whether this is a helper that builds a table of cases row by row, and that loses no line."""
+        before = self._before.test
+        appends = {found[0] for code in self._added.values() if (found := _APPENDS.match(code))}
+        return not (before.collected or self._removed) and any(before.code.count(start) > 1 for start in appends)
 
 
 def _helpers(file: File) -> Iterator[tuple[Placed, Placed]]:
