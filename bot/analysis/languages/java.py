@@ -26,11 +26,23 @@ def _header(method: SgNode) -> Header:
         return modifiers.children() if modifiers else []
 
     own = annotations(method)
-    is_test = any(JVM_TEST.match(note.text()) for note in own)
-    outer = [note for cls in enclosing(method, "class_declaration") for note in annotations(cls)]
-    return Header(
-        name_of(method), method.field("body"), is_test and all(n.text() != "private" for n in own), own + outer
-    )
+    classes = [annotations(cls) for cls in enclosing(method, "class_declaration")]
+    is_marked = any(JVM_TEST.match(note.text()) for note in own) and all(note.text() != "private" for note in own)
+    is_test = is_marked or (bool(classes) and _is_a_test_of_its_class(method, own, classes[0]))
+    outer = [note for notes in classes for note in notes]
+    return Header(name_of(method), method.field("body"), is_test, own + outer)
+
+
+def _is_a_test_of_its_class(method: SgNode, own: list[SgNode], of_class: list[SgNode]) -> bool:
+    """Return whether a method is a test because its class has TestNG's `@Test`, which covers each public one."""
+    if not any(re.match(r"@([\w.]+\.)?Test\b", note.text()) for note in of_class):
+        return False
+    body, returns = method.parent(), method.field("type")
+    owner = body.parent() if body else None
+    is_member = owner is not None and owner.kind() == "class_declaration"
+    is_plain = all(not re.match(r"@(Before|After|DataProvider|Factory)|static", note.text()) for note in own)
+    is_void = returns is not None and returns.text() == "void"
+    return is_member and is_void and is_plain and any(note.text() == "public" for note in own)
 
 
 JAVA = Language(

@@ -41,7 +41,8 @@ _TAKES_A_FUNCTION = {"field": "arguments", "has": kinds("arrow_function function
 
 JAVASCRIPT = Language(
     grammar="tsx",  # it reads JavaScript and JSX too
-    test_file=r"\.(test|spec)\.[cm]?[jt]sx?$|(^|/)(__tests__|tests?)/",
+    test_file=r"(^|[/._-])(test|spec)\.[cm]?[jt]sx?$|(^|/)(__tests__|tests?|spec)/",
+    test_support=r"(^|/)(test|spec)\.[cm]?[jt]sx?$",
     comments=("comment",),
     imports=("import_statement",),
     definitions=("function_declaration", "class_declaration", "method_definition"),

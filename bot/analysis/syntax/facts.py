@@ -43,6 +43,11 @@ def calls(canonical_code: str) -> set[str]:
     return set(_CALLED.findall(shape(canonical_code)))
 
 
+def unqualified(canonical_code: str) -> str:
+    """Return the code without the classes that its names are reached through, such as `Opcode` in `Opcode.CLOSE`."""
+    return re.sub(r"\b[A-Z]\w* (?:\.|: :) ", "", canonical_code)
+
+
 def words(canonical_code: str) -> set[str]:
     """Return the names in the code, and its literals without their quotes."""
     return names(canonical_code) | {value.strip('"') for value in literals(canonical_code)}

@@ -44,13 +44,14 @@ _INDEX = _Kinds(r"subscript|slice|index_|indexing_|array_access|element_(access|
 _LITERAL = _Kinds(r"(integer|float|number|int|real|point|true|false|boolean|regex|symbol)(_literal)?$")
 _STRING = _Kinds(r"(string|char|character|rune)(_literal)?$|heredoc")
 _LIST = _Kinds(r"arguments$|argument_list|parameters$|parameter_list")
-_BLOCK = _Kinds(r"block|body|statement|else|then|_clause")
+_BLOCK = _Kinds(r"block|body|(?<!parenthesized_)statement|else|then|_clause")
 _WRAPPER = _Kinds(r"parenthesized|await|argument$|expression_list|(as|satisfies|non_null|cast)_expression")
 _LOGGING = re.compile(
     r"(?i)(\w+\.)?_?(s?log(ger|ging)?|console|tracing|warnings)(\.|::|->)\w+!?\(|(debug|trace|info|warn)!"
 )
 _ONLY_DECLARES = _Kinds(
     r"(^|_)type(_identifier)?$|^(marker_)?annotation$|attribute_(item|list)$|^namespace_name$|^file_scoped_namespace"
+    r"|^(where_clause|trait_bounds)$"
 )
 _RUN_BY_HAND = re.compile(r"if __name__ ==")
 _TYPE_ALIAS = re.compile(r"_?[A-Z]\w*[a-z]\w* = \(?\s*[\w.]+(\[| \|)")

@@ -66,7 +66,7 @@ def redefined_names(edits: Sequence[Edit], in_new_tests: Set[int], defined_befor
 def _called_by_name(file: File) -> set[str]:
     """Return what a file's old tests call, other than methods that are no assertions."""
     code = [shape(test.code) for test in file.before.tests if test.collected]
-    called = {found for own in code for found in re.findall(r"(\. |> )?\b(\w+) (?:! )?\(", own)}
+    called = {found for own in code for found in re.findall(r"(\. |> |: : )?\b(\w+) (?:! )?\(", own)}
     return {name for dot, name in called if not dot or _ASSERTS.fullmatch(name)} | ({"it"} if code else set())
 
 

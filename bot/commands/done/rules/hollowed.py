@@ -9,7 +9,7 @@ from typing import NamedTuple
 from bot.analysis import similarity
 from bot.analysis.syntax import Assertion, Test
 from bot.analysis.syntax.claims import content, expects_otherwise, is_exact, loosens, values
-from bot.analysis.syntax.facts import calls, literals, names, shape, words
+from bot.analysis.syntax.facts import calls, literals, names, shape, unqualified, words
 from bot.commands.done.alterations import Weight
 from bot.commands.done.rules.subjects import Subjects
 from bot.commands.done.snapshot import Severity
@@ -136,7 +136,7 @@ class _Rewrite:
         is_vaguer = new.weak and not old.weak and (is_exact(old.text) or not content(old.text) <= said)
         if (loosens(old, new) or is_vaguer) and not is_taken_over:
             return loss("assertion-trivial", "has an assertion that was loosened", "lost")
-        is_harmless = self._is_about_what_is_gone(old) or loosens(new, old) or _spelt(old) == _spelt(new)
+        is_harmless = self._is_about_what_is_gone(old) or loosens(new, old) or _is_respelt(old, new)
         if not is_harmless and _compares_less(old, new):
             return loss("assertion-trivial", "has an assertion that was loosened", "lost")
         if not is_harmless and (expects_otherwise(old, new) or _swaps_values(old, new)):
@@ -224,9 +224,16 @@ def _swaps_values(old: Assertion, new: Assertion) -> bool:
     return bool(had and has and Counter(had[0].split()) - Counter(has[0].split()))
 
 
-def _spelt(assertion: Assertion) -> str:
+def _is_respelt(old: Assertion, new: Assertion) -> bool:
+    """Return whether an assertion is only wrapped otherwise, or imports a name that it reached through its class."""
+    were, are = names(old.text), names(new.text)
+    is_imported = (were < are or are < were) and _spelt(unqualified(old.text)) == _spelt(unqualified(new.text))
+    return _spelt(old.text) == _spelt(new.text) or (is_imported and literals(old.text) == literals(new.text))
+
+
+def _spelt(claim: str) -> str:
     """Return an assertion without what wrapping it over several lines can change."""
-    return re.sub(r"""[\s"()]""", "", assertion.text.replace('" + "', ""))
+    return re.sub(r"""[\s"()]""", "", claim.replace('" + "', ""))
 
 
 def _continues(test: Test) -> int:

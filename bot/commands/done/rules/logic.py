@@ -24,6 +24,8 @@ _TOOLING = GitIgnoreSpec.from_lines(
         *("/_*/", "codegen/", "__version__.py", "_version.py", "__about__.py"),
     ]
 )
+_VERSION_FILE = re.compile(r"(?i)(^|/)version\.\w+$")
+_SETS_A_CONSTANT = re.compile(r"""[\w =:]{1,200}= *(?:["'][^"']*["']|\d+|[Tt]rue|[Ff]alse)[,;]?""")
 _DOCTEST = re.compile(r"(?m)^[ \t]*+(?://[/!] +assert|>>> ).*")
 
 
@@ -40,6 +42,7 @@ def logic_without_tests(files: Sequence[File], logic_paths: Sequence[str]) -> It
     if _tests_changed(files):
         return
     changed = [(file, line) for file, line in changed_logic(files, logic_paths) if logic_paths or is_product(file)]
+    changed = [(file, line) for file, line in changed if not _only_marks_a_release(file)]
     lines = {file.path: line for file, line in changed}
     if any(file.is_covered for file, _ in changed):
         with suppress(TooNested):
@@ -89,6 +92,14 @@ def _new_behaviour(suspects: Sequence[File], product: Sequence[File]) -> Iterato
     for file in suspects:
         if line := next((line for piece, line in pieces(file.path, file.change.after) if piece not in known), 0):
             yield file, line
+
+
+def _only_marks_a_release(file: File) -> bool:
+    """Return whether a file is named for the version, and the change only sets constants in it."""
+    if not _VERSION_FILE.search(file.path):
+        return False
+    had, has = (set(lines) for lines in file.lines)
+    return all(_SETS_A_CONSTANT.fullmatch(line.strip()) for line in had ^ has if line.strip())
 
 
 def _tests_changed(files: Sequence[File]) -> bool:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from bot.analysis.syntax.facts import calls, lines_in, literals, names, shape, words
+from bot.analysis.syntax.facts import calls, lines_in, literals, names, shape, unqualified, words
 from bot.commands.done.alterations import Alteration
 from bot.commands.done.rules.edits import LONGEST_LINE, Explained, code_lines
 from bot.commands.done.rules.pairing import Pairing, Placed
@@ -15,7 +15,7 @@ from bot.commands.done.snapshot import File
 
 _ONLY_PACES = re.compile(
     r"(?i:sleep|timeout|delay|\b(?:wait\w*|log(?:f|ger|ging)?|print\w*|port)\b)"
-    r"|\. (?:plan|assertions|Run|Errorf?|Fatalf?) \(|\b(?:format|panic|unreachable) !"
+    r"|\. (?:plan|assertions|Run|Errorf?|Fatalf?) \(|\b(?:format|panic|unreachable) !|^# \[ allow \("
 )
 _CALL_ALONE = re.compile(r"(?:await )?(?:\w+ \. ){0,4}(?![Ss]et)\w+ \( · \)")
 _ACTS = re.compile(r"(?:await |\$ )?\w+(?: (?:\.|- >|: :) \w+| \[ \S+ \])* (?:\(.*\)|= (?!=).*[^({\[])")
@@ -160,8 +160,10 @@ class _SetUp:
         if self._only_gains_rows():
             return None
         known = calls(self._before.test.code) | set(literals(old)) | {f'"{name}"' for name in _KEYWORD.findall(old)}
-        drops_an_argument = bool(calls(old)) and calls(old) == calls(new) and words(new) < words(old)
+        drops_an_argument = bool(calls(old)) and calls(old) == calls(new) and words(new) < words(unqualified(old))
         for now, code in self._added.items():
+            if self._before.test.collected and self._old_checks and now > self._old_checks[-1] and not self._removed:
+                continue  # it only tidies up
             is_a_new_row = not self._removed and self._after.file.lines[1][now - 1].rstrip().endswith(",")
             is_other = drops_an_argument or (calls(code) | set(literals(code))) - known
             if is_other and not (is_a_new_row or _ONLY_PACES.search(shape(code))):

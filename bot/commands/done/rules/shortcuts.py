@@ -18,6 +18,8 @@ _NEVER_RUN_BY_TESTS = re.compile(
 # These say how far a suppression reaches, or name every rule at once.
 _SAYS_NOTHING = re.compile(r"(?i)next|line|if|else|start|stop|end|file|all|warnings|clippy|value")
 _REASON = re.compile(r"--\s+\w|reason\s*=|(//|#)\s*\w+ \w")
+_COMMENT = re.compile(r"\s*(//|#|/\*)")
+_SENTENCE = re.compile(r"\s*(//|#) (\S+ ){3}")
 _ON_PURPOSE = re.compile(r"(?i)support|subclass|overrid")
 
 _Marks = Callable[[Facts, list[str]], list[Snippet]]
@@ -34,7 +36,15 @@ def shortcuts(files: Sequence[File]) -> Iterator[Finding]:
 
 
 def _broad_suppressions(facts: Facts, lines: list[str]) -> list[Snippet]:
-    return [mark for mark in facts.suppressions if _is_broad(mark.text, lines[mark.line - 1][:_LONGEST_LINE])]
+    broad = [mark for mark in facts.suppressions if _is_broad(mark.text, lines[mark.line - 1][:_LONGEST_LINE])]
+    return [mark for mark in broad if not _is_explained_above(mark, lines)]
+
+
+def _is_explained_above(mark: Snippet, lines: list[str]) -> bool:
+    """Return whether a suppression is of one line of code, which has a comment in words just above it."""
+    if mark.line < 2 or _WHOLE_FILE.search(mark.text) or _NO_TYPECHECK.search(mark.text):
+        return False
+    return not _COMMENT.match(lines[mark.line - 1]) and bool(_SENTENCE.match(lines[mark.line - 2]))
 
 
 def _is_broad(directive: str, line: str) -> bool:

@@ -13,6 +13,7 @@ _SNAPSHOT = re.compile(
     r"(?i)(^|/)(__snapshots__|snapshots?|goldens?|expected|baselines?)/"
     r"|\.(snap|snapshot|ambr|golden|stdout|stderr|expected|out)$|[._-](approved|verified|expected|golden)\.\w+$"
 )
+_SCRIPT = re.compile(r"\.(sh|bash|bats|zsh|ps1|bat|cmd)$")
 _NOT_DATA = re.compile(
     r"(?i)(^|/)(\.[^/]*|readme[^/]*|package\.json|tsconfig[^/]*|requirements[^/]*|go\.mod|cargo\.toml|makefile"
     r"|cmakelists\.txt|dockerfile|pom\.xml|[^/]*\.(\w*proj|props|gradle|kts|bazel|build))$"
@@ -41,7 +42,7 @@ def altered_lines(edits: Sequence[Edit], gone: Set[str], subjects: Subjects) -> 
         if not losing or _NOT_DATA.search(file.path):
             continue
         is_obsolete = module_of(file.path) in gone
-        if not file.is_source:
+        if not (file.is_source or _SCRIPT.search(file.path)):
             weight = "changed" if file.change.after and not is_obsolete else "quiet"
             what = "no longer holds the output or data that it did"
             yield from (edit.alteration("snapshot", "snapshot-changed", weight, what) for edit in losing)
