@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.commands.done.rules.gates import weakened_gates
 from bot.commands.done.rules.logic import logic_without_tests
 from bot.commands.done.rules.shortcuts import shortcuts
 from bot.commands.done.rules.weakened_tests import weakened_tests
@@ -81,3 +82,21 @@ def test_a_suppression_may_give_its_reason_on_the_line_above(above, found):
     path, text, *_ = SOURCE
     edit = (path, text, "    return sum(prices)", f"{above}    return sum(prices)  # type: ignore")
     assert kinds(shortcuts(changed(edit))) == found
+
+
+@pytest.mark.parametrize(
+    ("wrapped", "found"),
+    [
+        ('[\n    "-m",\n    "not slow",\n    "--ignore=tests/old/db",\n]', []),
+        ('[\n    "-m",\n    "not slow",\n    "--ignore=tests/old",\n]', ["config-loosened"]),
+    ],
+)
+def test_a_runner_s_settings_may_be_wrapped_anew(wrapped, found):
+    options = '["-m", "not slow", "--ignore=tests/old/db"]'
+    edit = ("pyproject.toml", f"[tool.pytest.ini_options]\naddopts = {options}\n", options, wrapped)
+    assert sorted(set(kinds(weakened_gates(changed(SOURCE, edit))))) == found
+
+
+def test_a_stub_that_is_only_wrapped_anew_is_not_new():
+    edit = ("Cart.kt", 'fun total(): Int = TODO("no prices yet")\n', '("no prices yet")', '(\n  "no prices yet",\n)')
+    assert kinds(shortcuts(changed(edit))) == []

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -27,6 +28,7 @@ Exemption = Literal["refactor", "dependency bot", "revert", "decision record"]
 _EXCERPT_LINES = 40
 _EXCERPT_CHARACTERS = 2_000
 _GENERATED_HEADER = re.compile(r"(?im)^\s*(#|//|/?\*).*(@generated|generated.*do not edit)")
+_PIECE = re.compile(r"[^\s,()\[\]{}\\]+")
 _OTHER_SOURCE = re.compile(r"\.(c|cc|cpp|h|hpp|cs|rb|php|kt|swift|scala|ex|exs|dart|lua|pl|vue|svelte|clj|hs|zig)$")
 
 
@@ -141,6 +143,18 @@ class File:
     def first_patch_id(self) -> str | None:
         """The `patch_id` that an earlier release gave this edit, which a waiver from then is tied to."""
         return first_patch_id(self.change)
+
+    @cached_property
+    def rewrapped(self) -> set[int]:
+        """The numbers of the new lines that only hold what their hunk held before, broken at other places."""
+        found: set[int] = set()
+        for hunk in diffs.hunks_of(self.change):
+            old = Counter(_PIECE.findall("\n".join(self.lines[0][hunk.old_start : hunk.old_end])))
+            new = {n + 1: Counter(_PIECE.findall(self.lines[1][n])) for n in range(hunk.start, hunk.end)}
+            together = Counter(piece for pieces in new.values() for piece in pieces.elements())
+            if old and all(together[piece] == count for piece, count in old.items()):
+                found |= {number for number, pieces in new.items() if pieces.keys() <= old.keys()}
+        return found
 
     @cached_property
     def is_test(self) -> bool:

@@ -142,7 +142,7 @@ def _loosening_lines(file: File, known: set[str]) -> Iterator[Finding]:
                 yield _finding("config-loosened", file, number, f"`{line[:100]}` may let a failing check pass.")
         elif _DELETES_A_TEST.search(line) and CI_FILE.search(file.path):
             yield _finding("config-loosened", file, number, f"`{line[:100]}` deletes tests.")
-        elif (found := _NARROWING.search(line)) and not NOT_A_RUN.search(line):
+        elif (found := _NARROWING.search(line)) and not NOT_A_RUN.search(line) and number not in file.rewrapped:
             if "exclude" in line and not is_certain:
                 continue  # from coverage or a formatter
             if only_adds and CHECKS["tests"].search(line) and "ADDOPTS" not in line:

@@ -74,7 +74,8 @@ def _new_setting(file: File) -> tuple[str, None, int] | None:
     old, new = (code_lines(_settings(file.path, text or "")) for text in (file.change.before, file.change.after))
     known = {line.rstrip(",") for line in old}
     for line, number in new.items():
-        if line.rstrip(",") not in known and re.search(r"\w", line) and not _HARMLESS.search(line[:_LONGEST_LINE]):
+        is_new = line.rstrip(",") not in known and number not in file.rewrapped
+        if is_new and re.search(r"\w", line) and not _HARMLESS.search(line[:_LONGEST_LINE]):
             return f"The tests get the setting `{line[:100]}`", None, number
     return None
 

@@ -77,7 +77,7 @@ def _new_marks(files: Sequence[File], marks: _Marks) -> Iterator[tuple[File, Sni
         spare, kept = Counter(mark.text for mark in marks(file.before, old_lines)), set(old_lines)
         for mark in sorted(marks(file.after, lines), key=lambda mark: lines[mark.line - 1] not in kept):
             spare[mark.text] -= 1
-            if spare[mark.text] < 0:
+            if spare[mark.text] < 0 and mark.line not in file.rewrapped:
                 gained.append((file, mark))
         moved.update(+spare)
     for file, mark in gained:
