@@ -2,19 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
 
+from bot.analysis.ci_names import TESTS, is_called, is_real
 from bot.commands.done.snapshot import Criterion, Finding
 from bot.domain import Reported, Value
 from bot.text.markers import digest
 
-_TESTS = re.compile(r"(?i)(?<![a-z])(tests?|testing|pytest|jest|vitest|specs?)(?![a-z])")
 _BUILDS = re.compile(
     r"(?i)(?<![a-z])(ci|build|verify|unit|integration|e2e|tox|pipeline|jenkins|circleci|buildkite|travis)(?![a-z])|^checks?$"
-)
-_CLERICAL = re.compile(
-    r"(?i)(?<![a-z])(cla|dco|label(l?er|s)?|triage|stale|wip|semantic|pr[ -]title|assign|greetings?|dependabot"
-    r"|renovate|copilot|coderabbit|vercel|netlify|mergify)(?![a-z])"
 )
 
 
@@ -48,7 +43,7 @@ def standing(
     What has not appeared is awaited while it still can, as a job that needs another appears only after it. Without
     `needs_ci` nothing is missing, though what does run must still pass.
     """
-    counted = [c for c in ci if (any(_is_called(c, name) for name in named) if named else not c.is_aside)]
+    counted = [c for c in ci if (any(is_called(c, name) for name in named) if named else not c.is_aside)]
     optional = [] if named else [check for check in counted if check.is_optional]
     if optional:
         counted = [check for check in counted if not check.is_optional]
@@ -85,16 +80,12 @@ def until_workflows_end(ci: Sequence[Reported]) -> tuple[Reported, ...]:
 
 def has_result(ci: Sequence[Reported]) -> bool:
     """Return whether anything that may be CI has finished."""
-    return any(check.state != "pending" and not check.is_aside and _is_real(check) for check in ci)
-
-
-def _is_real(check: Reported) -> bool:
-    return bool(_TESTS.search(check.name)) or not _CLERICAL.search(f"{check.workflow} {check.name}")
+    return any(check.state != "pending" and not check.is_aside and is_real(check) for check in ci)
 
 
 def _of_named(ci: Sequence[Reported], named: Sequence[str]) -> Iterator[str]:
     for name in named:
-        states = {check.state for check in ci if _is_called(check, name)}
+        states = {check.state for check in ci if is_called(check, name)}
         if not states:
             yield f"`{name}`, which `done.checks` names, has not reported on this commit."
         elif "skipped" in states:
@@ -102,7 +93,7 @@ def _of_named(ci: Sequence[Reported], named: Sequence[str]) -> Iterator[str]:
 
 
 def _of_all(ci: Sequence[Reported], optional: Sequence[Reported], needs_tests: bool) -> Iterator[str]:
-    real = [check for check in ci if _is_real(check)]
+    real = [check for check in ci if is_real(check)]
     ran = [check for check in real if check.state == "failed" or (check.state == "passed" and not check.is_workflow)]
     if optional and not ran:
         yield "No CI job passed."
@@ -116,22 +107,13 @@ def _of_all(ci: Sequence[Reported], optional: Sequence[Reported], needs_tests: b
 
 
 def _may_test(check: Reported) -> bool:
-    return any(pattern.search(name) for pattern in (_TESTS, _BUILDS) for name in (check.name, check.workflow))
+    return any(pattern.search(name) for pattern in (TESTS, _BUILDS) for name in (check.name, check.workflow))
 
 
 def _skipped_tests(ci: Sequence[Reported]) -> Iterator[str]:
-    tests = [check for check in ci if _TESTS.search(check.name) and not check.is_workflow]
+    tests = [check for check in ci if TESTS.search(check.name) and not check.is_workflow]
     if {check.state for check in tests} == {"skipped"}:
         yield f"Code changed, but `{tests[0].name}` was skipped, and no other job is named as tests."
-
-
-def _is_called(check: Reported, name: str) -> bool:
-    """Return whether a check goes by this name or pattern, ignoring case.
-
-    A job's name stands for all of its matrix, and for the jobs of a workflow that it calls.
-    """
-    actual, wanted = check.name.lower(), name.lower()
-    return actual == wanted or actual.startswith((f"{wanted} (", f"{wanted} / ")) or fnmatchcase(actual, wanted)
 
 
 def _names(ci: Sequence[Reported], state: str) -> tuple[str, ...]:

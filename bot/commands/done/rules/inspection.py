@@ -23,9 +23,12 @@ def inspect(files: Sequence[File], config: Done) -> Inspection:
     result = evaluate(Snapshot(files), config.model_copy(update={"rules": static}))
     said = {f"{found.message} (`{found.path}`)": found for found in result.findings}
     faults = [text for text, found in said.items() if found.severity == "block" or found.kind == "config-loosened"]
+    reviewable = []
     if config.rules.weakening != "warn":
         unreviewed = _losses(files, [row.alteration for row in result.alterations])
-        faults = list(dict.fromkeys([*faults, *(f"{found.message} (`{found.path}`)" for found in unreviewed)]))
+        texts = dict.fromkeys(f"{found.message} (`{found.path}`)" for found in unreviewed)
+        reviewable = [text for text in texts if text not in faults]
+    faults += reviewable
     minified = (file.path for file in files if file.unread == "minified")
     faults += [f"`{path}` has minified code, which the rules cannot read." for path in minified]
     faults += [
@@ -37,6 +40,7 @@ def inspect(files: Sequence[File], config: Done) -> Inspection:
     tests = (test for file in files for test in file.after.tests if test.collected and test.code not in were)
     return Inspection(
         faults=tuple(faults),
+        reviewable=tuple(reviewable),
         warnings=tuple(text for text in said if text in warnings),
         needs_red=may_change_logic(files, config.logic_paths),
         test_files=tuple({path: None for f in files if f.is_test for path in (f.change.old_path, f.path)}),
