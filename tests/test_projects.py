@@ -132,7 +132,7 @@ def test_verify_commands_are_suggested_from_a_projects_files(files, typecheck, t
         (package({}) | {"yarn.lock": ""}, "npm install -g --prefix ~/.local yarn@1 && yarn install --frozen-lockfile"),
         (
             package({}, packageManager="yarn@4.1.0"),
-            "npm install -g --prefix ~/.local @yarnpkg/cli-dist@4.1.0 && yarn install",
+            "npm install -g --prefix ~/.local @yarnpkg/cli-dist@4.1 && yarn install",
         ),
         ({"Gemfile": ""}, "bundle config set --global path ~/.gems && bundle install"),
     ],

@@ -58,7 +58,8 @@ def manager(project: Project) -> tuple[str, str]:
         if "yarnPath" in files.text(".yarnrc.yml"):
             return name, "yarn@1"
         version = version or ("4" if "__metadata:" in files.text("yarn.lock") else "1")
-        return name, f"yarn@{version}" if version.partition(".")[0] == "1" else f"@yarnpkg/cli-dist@{version}"
+        if version.partition(".")[0] != "1":  # npm does not have every patch release of the later ones
+            return name, "@yarnpkg/cli-dist@" + ".".join(version.split(".")[:2])
     return name, f"{name}@{version}" if version else name
 
 
@@ -79,6 +80,7 @@ def installs(project: Project) -> Iterator[Install]:
             yield by("pnpm@10", f"{stay} && pnpm install --no-frozen-lockfile --config.engine-strict=false")
     elif name == "yarn" and ("cli-dist" in package or files.has(".yarnrc.yml")):
         yield by(package, "yarn install")
+        yield by(re.sub(r"\.\d+$", "", package), "yarn install --no-immutable")
         yield by(package, "yarn install --no-immutable --mode=skip-build")
     elif name == "yarn":
         yield by(package, "yarn install --frozen-lockfile")
