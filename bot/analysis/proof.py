@@ -4,7 +4,6 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from pathlib import PurePosixPath
 from typing import Literal
 
 from pydantic import Field
@@ -219,7 +218,7 @@ def red_kind(new_tests: Sequence[str], before: Suite, rows: Sequence[ProofRow] =
 
 def new_among(cases: Sequence[ReportedTest], inspection: Inspection) -> list[ReportedTest]:
     """Return the reported tests that the change adds or edits. A namesake in another file is not one."""
-    stems = {PurePosixPath(path).stem for path in (*inspection.test_files, *inspection.inline_tests)}
+    stems = {path.rpartition("/")[2].rsplit(".", 1)[0] for path in (*inspection.test_files, *inspection.inline_tests)}
     named = _among(cases, inspection.new_tests)
     files = {case.group for case in named if _TEST_FILE.search(case.group)} if stems else set()
     others = {group for group in files if not any(stem in group for stem in stems)}
