@@ -150,7 +150,9 @@ def test_a_fault_that_would_befall_every_slice_stops_the_loop(shop):
     split(shop, FREE)
     shop.github.files[CONFIG] += "  setup: 'false'\n"
     shop.world.action(shop.world.comment("/ship all", on=shop.prd))
-    assert "#4 did not finish. `verify.setup` failed" in loop(shop)
+    assert "#4 did not finish. The base cannot be set up. Change `verify.setup`" in loop(shop)
+    assert "\n```\n" in next(comment.body for comment in shop.prd.comments if '"ship-all/' in comment.body)
+    assert all("afk" in issue.labels for issue in shop.prd.children[:3])
 
 
 @pytest.mark.parametrize("how", ["cancel", "access"])
