@@ -234,7 +234,7 @@ def unshown(failures: Sequence[ReportedTest], run: ShellRun) -> tuple[ReportedTe
     """Return the first few of these failures, unless the end of the run's output has their messages already."""
     shown = " ".join(brief(run).output.split())
     first = [case for case in failures if case.message][:_MOST_MESSAGES]
-    if all(case.message.partition(" ")[2][:60] in shown for case in first):
+    if all(case.message.partition(" ")[2][:120] in shown for case in first):
         return ()
     return tuple(case.but(group="", name=case.title) for case in first)
 

@@ -70,3 +70,9 @@ def test_a_proof_keeps_the_last_lines_and_says_how_many_went_before():
 def test_the_count_of_lines_holds_for_a_log_that_was_shortened_before():
     log = "\n".join(f"line {number:04}" for number in range(5_000))
     assert logs.shortened(logs.shortened(log), 0, 100) == logs.shortened(log, 0, 100)
+
+
+def test_a_message_is_shown_although_the_log_has_another_that_starts_alike():
+    start = "Error: expect(received).toBe(expected) // Object.is equality Expected: "
+    before = suite({"test_a": "assertion"}, f"{start}1", message=f"{start}12 Received: 10")
+    assert proof.unshown(before.failures, before.run)
