@@ -288,15 +288,16 @@ def test_with_no_test_command_it_stops_and_suggests_one(shop):
     assert shop.ship() == snapshot("""\
 **`/ship` did not run.**
 
-There is no test command, so nothing could be proved. \
-Add this to `.github/wardmote.yml` on the default branch, once you have checked it:
+There is no test command, so nothing could be proved. Add this to `.github/wardmote.yml` on the default branch, once you have checked it:
 
 ```yaml
 verify:
   setup: python3 -m venv ~/.local && pip install -e . pytest mypy
   typecheck: mypy .
   test: pytest
-```\
+```
+
+`wardmote init --check` tries your project's commands, and writes those that work.\
 """)
 
 

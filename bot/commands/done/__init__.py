@@ -98,13 +98,10 @@ def inspect(changes: Sequence[Change], config: "Done") -> Inspection:
 
     The registry hands this function to `/ship`, which may not import this command.
     """
-    from bot.commands.done.objections import reviewable
     from bot.commands.done.rules import inspection
     from bot.commands.done.snapshot import File
 
-    files = [File(change) for change in changes]
-    found = inspection.inspect(files, config)
-    return found.but(reviewable=reviewable(files, config, found.faults))
+    return inspection.inspect([File(change) for change in changes], config)
 
 
 def previewer(ctx: Context, issue: int | None, task: str) -> "Preview":

@@ -5,18 +5,10 @@ from collections.abc import Collection, Iterator, Sequence
 from bot.agents.previews import Objections
 from bot.commands.done import rules
 from bot.commands.done.alterations import Alteration
-from bot.commands.done.snapshot import Criterion, File, Finding, Snapshot
-from bot.config import Done, Level
+from bot.commands.done.snapshot import Criterion, Finding
+from bot.config import Level
 
 _SHOWN_CHARACTERS = 300
-
-
-def reviewable(files: Sequence[File], config: Done, faults: Sequence[str]) -> tuple[str, ...]:
-    """Return those of an inspection's faults that are alterations of the tests, which a reviewer can account for."""
-    if not faults:
-        return ()
-    altered = {_placed(row.alteration) for row in rules.audit_tests(Snapshot(files), config).accounted}
-    return tuple(fault for fault in faults if fault in altered)
 
 
 def of_files(
