@@ -69,7 +69,7 @@ class _Package:
         needs_build = self._tests_import_a_build()
         lists = [steps for name in names for steps in self._only_testing(name, needs_build)]
         runners = [Step(words, "package.json") for words in _RUNNERS if words[0] in self._dependencies]
-        lists += [[self._without_thresholds(runner)] for runner in runners]
+        lists += [[self._adjusted(runner)] for runner in runners]
         build = self._scripts.steps("build")
         built = [steps if "build" in map(kind, steps) or steps[0] in build else [*build, *steps] for steps in lists]
         # What setting up has built would hide a change, so there the build must be part of the command.
@@ -81,7 +81,7 @@ class _Package:
         kept: list[Step] = []
         for step in self._scripts.steps(name):
             if kind(step) == "test":
-                kept += map(self._without_thresholds, once(step, self._scripts))
+                kept += map(self._adjusted, once(step, self._scripts))
             elif kind(step) in ("build", "other"):
                 kept.append(step)
         tests = [step for step in kept if kind(step) == "test"]
@@ -100,22 +100,24 @@ class _Package:
             yield [min(tests, key=lambda step: len(step.without("-.*").words))]
         yield prepared
 
-    def _without_thresholds(self, step: Step) -> Step:
-        """Return a test command with coverage turned off, where the runner's settings would demand some."""
+    def _adjusted(self, step: Step) -> Step:
+        """Return a test command that demands no coverage, whatever the runner's settings say, and that ends."""
         files = self._project.files
         settings = "".join(map(files.text, ["package.json", *files.matching(r"(jest|vitest|vite)\.config\.\w+")]))
-        off = []
+        options = []
         if (
             step.program == "jest"
             and "coverageThreshold" in settings
             and re.search(r"collectCoverage\W+true", settings)
         ):
-            off = ["--coverage=false"]
+            options = ["--coverage=false"]
         elif step.program == "vitest" and "thresholds" in settings and re.search(r"enabled\W+true", settings):
-            off = ["--coverage.enabled=false"]
+            options = ["--coverage.enabled=false"]
         elif step.program == "tap" and (major := re.search(r"\d+", str(self._dependencies.get("tap")))):
-            off = ["--no-coverage"] if int(major[0]) < 18 else ["--disable-coverage", "--allow-empty-coverage"]
-        return step.with_words([*step.words, *off])
+            options = ["--no-coverage"] if int(major[0]) < 18 else ["--disable-coverage", "--allow-empty-coverage"]
+        elif step.program == "mocha" and "--exit" not in step.words:
+            options = ["--exit"]  # or a test that fails with a server open would keep it waiting
+        return step.with_words([*step.words, *options])
 
     def typechecks(self) -> Iterator[Candidate]:
         names = sorted(filter(_TYPE_SCRIPT.fullmatch, self._scripts.texts), key=lambda name: "check" not in name)
