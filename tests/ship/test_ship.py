@@ -288,7 +288,8 @@ def test_with_no_test_command_it_stops_and_suggests_one(shop):
     assert shop.ship() == snapshot("""\
 **`/ship` did not run.**
 
-There is no test command, so nothing could be proved. Add this to `.github/wardmote.yml` on the default branch, once you have checked it:
+There is no test command, so nothing could be proved. \
+Add this to `.github/wardmote.yml` on the default branch, once you have checked it:
 
 ```yaml
 verify:
