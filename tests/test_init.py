@@ -193,6 +193,13 @@ def test_any_command_is_written_so_that_it_reads_back_the_same(command):
     assert config.parse(text.encode()).model_dump() == config.Config(verify=verify).model_dump()
 
 
+@pytest.mark.parametrize("name", ["a\u2028model: local", "a\x85model: local", "a\x7f", "\ud800", "é \U0001f680"])
+def test_no_workflows_name_breaks_out_of_its_line(name):
+    files = {path: yaml.safe_load(text.encode()) for path, text in rendered(None, [name], config.Verify()).items()}
+    assert list(files[config.PATH]) == ["verify", "done"]
+    assert name in files[".github/workflows/wardmote-done.yml"][True]["workflow_run"]["workflows"]
+
+
 def toolchain_steps(repo, name):
     """The steps before the checkout of Wardmote, in each job of a workflow."""
     jobs = yaml.safe_load((repo / ".github/workflows" / name).read_text())["jobs"]

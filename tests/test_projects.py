@@ -285,6 +285,24 @@ def test_the_toolchain_is_what_the_commands_run_at_the_projects_version(command,
     assert projects.toolchain(Verify(test=command), files.get, files) == projects.Toolchain(**needed)
 
 
+@pytest.mark.parametrize(
+    ("files", "test"),
+    [
+        ({"setup.py": "", CI: workflow('"pip install shop"\npytest')}, "pytest"),
+        (package({"test": "c8 yarn && jest"}), "npx jest"),
+    ],
+)
+def test_an_odd_step_is_passed_over(files, test):
+    assert likeliest(files).test == test
+
+
+def test_groups_that_all_include_each_other_are_each_read_once():
+    everything = "".join(f'{{include-group = "g{number}"}}, ' for number in range(40))
+    groups = "".join(f'g{number} = [{everything}"pytest"]\n' for number in range(40))
+    files = {"pyproject.toml": f"{PROJECT}[dependency-groups]\ntest = [{everything}]\n{groups}"}
+    assert likeliest(files).setup.endswith("-e . --group test")
+
+
 KEYS = st.sampled_from(["on", "jobs", "steps", "run", "uses", "with", "env", "strategy", "matrix", "scripts", "test"])
 ANYTHING = st.recursive(
     st.text(max_size=8)

@@ -158,7 +158,7 @@ def rendered(
     templates.globals["toolchain"] = toolchain or projects.toolchain(verify)
     templates.globals["left_out"] = {key: " ".join(logs.plain(why).split()) for key, why in left_out.items()}
     templates.filters["scalar"] = pasting.scalar
-    templates.filters["json"] = lambda value: json.dumps(value, ensure_ascii=False)
+    templates.filters["json"] = _json
     templates.filters["literal"] = lambda name: re.sub(r"[*+?\[\]!]", r"\\\g<0>", name)  # `workflow_run` takes patterns
 
     def render(name: str) -> str:
@@ -169,6 +169,12 @@ def rendered(
     names = (*WORKFLOWS, TRIAGE_WORKFLOW) if triage else WORKFLOWS
     texts = {f"{_FOLDER}/{name}": render(name) for name in names} | {config.PATH: render("config.yml")}
     return {path: stamped(path, text) for path, text in texts.items()}
+
+
+def _json(value: object) -> str:
+    """Return a value as YAML in JSON's style, on one line. YAML also ends a line at U+2028, so such are escaped."""
+    text = json.dumps(value, ensure_ascii=False)
+    return "".join(one if one.isprintable() else f"\\U{ord(one):08x}" for one in text)
 
 
 def _write(clone: Clone, path: str, text: str) -> str:

@@ -65,7 +65,7 @@ class Scripts:
         name = next((word for word in words if word not in ("run", "run-script")), "")
         if step.words[:2] == ("bun", "test") or {"-r", "--recursive", "--filter", "--workspaces"} & set(step.words):
             return [], []
-        if name in self.texts:
+        if name and name in self.texts:
             rest = step.words[[unquoted(word) for word in step.words].index(name) + 1 :]
             return [name], [word for word in rest if word not in ("--", "--silent", "-s")]
         if prefix := re.fullmatch(r"/\^([\w:-]+)(\.[*+])?\$?/", name):  # pnpm takes a regular expression

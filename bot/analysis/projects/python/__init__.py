@@ -156,7 +156,7 @@ class _Python:
         for step in self._project.steps:
             if step.source not in testing:
                 continue
-            if re.match(r"(\S*python[\d.]* -I?m |uv )?\S*pip3? install ", step.text):
+            if re.match(r"(\S*python[\d.]* -I?m |uv )?\S*pip3? install ", step.text) and "install" in step.words:
                 installs.append(step.with_words(step.words[step.words.index("install") + 1 :]))
             elif re.match("uv (sync|run)|poetry (install|sync)", step.text):
                 extras = re.findall(r"[\w.-]+", " ".join(step.values("--extras?|-E")))

@@ -124,13 +124,15 @@ class Dependencies:
                 return f"{package}=={version[0]}" if version else package
         return None
 
-    def _group(self, name: str, within: tuple[str, ...] = ()) -> list[str]:
-        found = strings(self.standard_groups, name)
-        for entry in items(self.standard_groups, name):
-            for included in strings(entry, "include-group"):
-                if included not in within:
-                    found += self._group(included, (*within, name))
-        return found
+    def _group(self, name: str) -> list[str]:
+        """Return the requirements of a group, and those of each group that it includes, once."""
+        names, seen = [name], {name}
+        for group in names:
+            for entry in items(self.standard_groups, group):
+                included = [other for other in strings(entry, "include-group") if other not in seen]
+                seen.update(included)
+                names += included
+        return [one for group in names for one in strings(self.standard_groups, group)]
 
     def _file(self, path: str, depth: int = 0) -> Iterator[str]:
         for line in self._files.text(path).split("\n"):
