@@ -15,7 +15,8 @@ _ADDRESS = re.compile(r"0x[0-9a-fA-F]+")
 def new_failures(suite: Suite, baseline: Baseline, inspection: Inspection) -> list[ReportedTest]:
     """Return the tests that fail here, and do not fail in the same way on the base.
 
-    Tests may share a name, so each old failure excuses only one. A test that the change edits must also say the same.
+    Tests may share a name, so each old failure excuses only one. A test that the change edits must also say the same,
+    and has no excuse in having been flaky.
     """
     edited = set(proof.new_among(suite.failures, inspection))
     flaky = {case.id for case in baseline.flaky}
@@ -25,7 +26,7 @@ def new_failures(suite: Suite, baseline: Baseline, inspection: Inspection) -> li
     for case in suite.failures:
         left[case.id, case.outcome] -= 1
         is_old = left[case.id, case.outcome] >= 0 and (case not in edited or (case.id, _said(case)) in said)
-        if not is_old and case.id not in flaky:
+        if not is_old and (case in edited or case.id not in flaky):
             found.append(case)
     return found
 

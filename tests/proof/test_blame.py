@@ -97,6 +97,12 @@ def test_a_change_answers_only_for_its_own_failures(first, second, blamed):
     assert blamed in found if blamed else not found
 
 
+def test_a_flaky_test_that_the_change_edits_must_pass():
+    base = baseline.of_runs(suite("a edited:assertion"), suite("a edited"))
+    assert "New failures: `edited`." in blame.of_tests(suite("a new edited:assertion"), None, base, INSPECTION)[0]
+    assert blame.of_tests(suite("a new edited"), None, base, INSPECTION)[0] == ""
+
+
 @pytest.mark.parametrize(
     ("before", "after", "kind"),
     [
@@ -125,6 +131,8 @@ def test_before_the_change_is_written_an_old_failure_is_not_red():
         (run(ERRORS.replace(":3:", ":30:").replace("(4,2)", "(9,1)") + "Found 2 errors in 2 files"), True),
         (run(ERRORS.partition("\n")[0]), True),
         (run(ERRORS + ERRORS), False),
+        (run(ERRORS + "b.py: error: An error with no line  [misc]"), False),
+        (run(ERRORS + "error TS2318: Cannot find global type 'Array'."), False),
         (run(ERRORS.replace('"b"', '"c"')), False),
         (run(ERRORS.replace("a.py", "b.py")), False),
         (run(ERRORS + "Found 2 errors (errors prevented further checking)"), False),

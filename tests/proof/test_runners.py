@@ -105,6 +105,11 @@ def test_a_junit_message_loses_its_colours_however_they_were_written(escape):
     assert (case.name, case.message) == ("test_a[5m]", "assert 1 == 2")
 
 
+def test_a_parameter_that_looks_like_a_colour_stays_in_the_tests_name():
+    [case] = junit.cases(b'<a><testcase name="test_wait[5m-300]"/></a>')
+    assert case.name == "test_wait[5m-300]"
+
+
 def test_gos_json_is_read_as_its_text_and_its_short_output_gives_no_table():
     lines = recorded("go").splitlines(keepends=True)
     events = "".join(json.dumps({"Action": "output", "Package": "a", "Output": line}) + "\n" for line in lines)
@@ -159,6 +164,20 @@ def test_a_run_that_is_not_all_accounted_for_has_another_fault(output, fault):
         ("./run-tests && ./other", "", "`./other`"),
         ("npm run both", "", "`tsc`"),
         ("npm run hooked", "", "`eslint .`"),
+        ("npm test -- --bail 1", "", "stops at a failure"),
+        ("pnpm -r unit", "\u2009ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL\u2009 shop@1.0.0 unit: `jest`", "stops at a failure"),
+        ("bun run both", "", "`tsc`"),
+        ("node --run both", "", "`tsc`"),
+        ("run-s test lint", "", "`eslint test`"),
+        ("npm-run-all test 'l*'", "", "`eslint test`"),
+        ("run-p lint test", "", "several scripts at once"),
+        ("npx concurrently npm:lint npm:test", "", "several scripts at once"),
+        ("set -eu\npytest a\npytest b", "", "`pytest b`"),
+        ("pytest a || exit 1; pytest b", "", "`pytest b`"),
+        ("pytest && python - <<END\nimport shop\nEND", "", "here-document"),
+        ("run-s lint test", "", ""),
+        ("run-p lint lint && jest", "", ""),
+        ("set -e; pytest || exit 1", "", ""),
         ("pytest a; pytest b", "", ""),
         ("cd api && ruff check tests && pytest | tee log || true", "", ""),
         ("pnpm test", "", ""),

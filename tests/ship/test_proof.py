@@ -187,6 +187,17 @@ def test_in_actions_a_forks_code_runs_once_in_a_job_without_secrets(gated, test,
     assert (gated.check()["conclusion"], jobs.dispatched(github)) == (conclusion, [])
 
 
+def test_the_check_does_not_hold_an_old_failure_against_a_pull_request(gated):
+    github = gated.github
+    github.files |= {"tests/test_aged.py": "def test_old():\n    assert 1 == 2\n"}
+    pull = gated.open(TEST_TAX)
+    gated.world.action(pull.event(), "--lane", "checks")
+    jobs.finish(github, jobs.dispatched(github)[0], gated.run_job(ANTHROPIC_API_KEY=""))
+    gated.world.action(jobs.job_event(github, gated.run), "--lane", "checks")
+    assert gated.check()["conclusion"] == "success"
+    assert "not held against the change: `test_old`." in gated.check()["output"]["summary"]
+
+
 def test_a_job_that_leaves_no_proof_never_passes_and_done_tries_again(gated):
     pull = gated.open(TEST_TAX)
     gated.world.action(pull.event(), "--lane", "checks")

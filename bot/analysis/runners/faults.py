@@ -16,6 +16,7 @@ _SIGNS = {
     _STOPPED: (
         r"!+ (?:stopping after|Interrupted|KeyboardInterrupt|_pytest\.outcomes\.Exit|xdist\.dsession\.Interrupted)"
         r"|Test Suites: .{0,80}\d of \d+ total|\[INFO\] .{1,200}\. SKIPPED$"
+        r"|\s{0,9}ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL"
     ),
     CRASHED: r"INTERNALERROR>|Fatal Python error|\[ERROR\] Crashed tests:",
     "errors were raised outside its tests": r"Vitest caught \d+ unhandled error|\s{0,9}Errors +\d+ errors?$",
@@ -28,6 +29,7 @@ _RUNNER = re.compile(
 )
 _PERHAPS_RUNNER = re.compile(r"(?i)test|spec")
 _FAILS_FAST = re.compile(r"\s(?:--bail(?![= ](?:0|false))|--?fail-?fast)\b|(?:mocha\b.*\s-b|unittest\b.*\s-f)(?:\s|$)")
+_ENDS_THE_SHELL = re.compile(r"set (?:-[a-z]*e|-o errexit)|exit\b")
 
 
 def of_run(run: ShellRun, steps: Sequence[Step]) -> str:
@@ -40,10 +42,16 @@ def of_run(run: ShellRun, steps: Sequence[Step]) -> str:
         return sign
     if any(_FAILS_FAST.search(step.text[:2_000]) for step in steps):
         return _STOPPED
+    if "<<" in run.command:
+        return "a here-document hides its steps"
     commands = [step for step in steps if not step.after.startswith("|")]
     pattern = _RUNNER if any(_RUNNER.search(step.text) for step in commands) else _PERHAPS_RUNNER
     first = next((number for number, step in enumerate(commands) if pattern.search(step.text)), 0)
-    later = next((step for step in commands[first + 1 :] if step.after == "&&" or not pattern.search(step.text)), None)
+    if any(step.after == "&" or "concurrently" in step.text.split()[:2] for step in commands[first:]):
+        return "it runs several scripts at once, and nothing shows that the others pass"
+    halts = any(_ENDS_THE_SHELL.match(step.text) for step in steps)
+    unproved = (step for step in commands[first + 1 :] if halts or step.after == "&&" or not pattern.search(step.text))
+    later = next(unproved, None)
     if later is None:
         return ""
     return "nothing shows that its later step `" + " ".join(later.text[:80].replace("`", "'").split()) + "` passes"

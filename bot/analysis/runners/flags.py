@@ -65,7 +65,7 @@ def _for_node(step: Step, scripts: Mapping[str, str], report: str) -> str:
     runner = inner[-1].text if inner else ""
     if "NODE_OPTIONS=" not in step.text + runner or "--outputFile" in step.text + runner:
         return step.text
-    dashes = " --" if script and script[0] == "npm" and " -- " not in step.text else ""
+    dashes = " --" if script and script[0] in ("npm", "node") and " -- " not in step.text else ""
     if _JEST.search(f" {runner}"):
         return f"{step.text}{dashes} --json {shlex.quote(f'--outputFile={report}.json')}"
     if _VITEST.search(f" {runner}"):

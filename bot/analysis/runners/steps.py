@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 _TOKEN = re.compile(
@@ -10,9 +11,11 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _SCRIPT = re.compile(
-    r"(?:^|\s)(npm|pnpm|yarn)(?: -{1,2}[\w=-]{1,30}){0,5}(?: run| run-script)? ([\w:.-]{1,80})(?=\s|$)"
+    r"(?:^|\s)(npm|pnpm|yarn|bun(?= run )|node(?= --run ))(?: -{1,2}[\w=-]{1,30}){0,5}(?: run| run-script)?"
+    r" ([\w:.-]{1,80})(?=\s|$)"
 )
-_DEEPEST = 4
+_SEVERAL_SCRIPTS = re.compile(r"(?:^|\s)(?:run-[sp]|npm-run-all2?)\s.*", re.DOTALL)
+_DEEPEST = 6
 _MOST_STEPS = 100
 
 
@@ -23,7 +26,7 @@ class Step(NamedTuple):
     end: int
     """Where its text ends in the whole command."""
     after: str = ""
-    """The operator that leads to it, such as `&&`. It is empty for the first."""
+    """The operator that leads to it, such as `&&`, or `&` beside another script. It is empty for the first."""
 
 
 def split(command: str) -> list[Step]:
@@ -68,9 +71,24 @@ def expanded(command: str, scripts: Mapping[str, str]) -> list[Step]:
 
 
 def _opened(step: Step, scripts: Mapping[str, str]) -> Iterator[Step]:
-    if not (found := script_run_by(step, scripts)):
+    if several := list(_started_together(step, scripts)):
+        yield from several
+    elif (found := _SCRIPT.search(step.text)) and (name := found[2]) in scripts:
+        texts = (scripts.get(f"pre{name}"), scripts[name] + step.text[found.end() :], scripts.get(f"post{name}"))
+        inner = split(" && ".join(filter(None, texts)))
+        yield from (
+            part._replace(after=part.after if part.after and step.after != "&" else step.after) for part in inner
+        )
+    else:
         yield step
+
+
+def _started_together(step: Step, scripts: Mapping[str, str]) -> Iterator[Step]:
+    """Yield a step for each script that `run-s`, `run-p` or `npm-run-all` starts."""
+    if not (found := _SEVERAL_SCRIPTS.search(step.text)):
         return
-    names = (f"pre{found[1]}", found[1], f"post{found[1]}")
-    inner = split(" && ".join(scripts[name] for name in names if name in scripts))
-    yield from (part._replace(after=part.after or step.after) for part in inner)
+    words = [word.strip("'\"") for word in found[0].split()[:_MOST_STEPS]]
+    between = "&" if {"run-p", "-p", "--parallel"} & set(words) else "&&"
+    names = [name for word in words[1:] for name in scripts if fnmatchcase(name, word)]
+    for number, name in enumerate(names[:_MOST_STEPS]):
+        yield Step(f"npm run {name}", step.end, between if number else step.after)
