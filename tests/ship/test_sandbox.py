@@ -173,6 +173,18 @@ LAYOUTS = {
         {"m/bin/tool": reads("../boot/x"), "m/bin/m2.conf": "", "m/boot/x": "works", "m/conf/settings.xml": "planted"},
         {".local/bin/tool": "{root}/m/bin/tool"},
     ),
+    "a JDK": (
+        {"jdk/bin/tool": reads("../conf/x"), "jdk/conf/x": "works", "jdk/lib/jvm.cfg": "", "jdk/release": ""},
+        {".local/bin/tool": "{root}/jdk/bin/tool"},
+    ),
+    "a project with a folder of releases": (
+        {"app/bin/tool": "#!/bin/sh\nprintf works\n", "app/release/notes": "", "app/conf/database.yml": "planted"},
+        {".local/bin/tool": "{root}/app/bin/tool"},
+    ),
+    "a virtual environment in ~/.local": (
+        {".local/bin/tool": "#!/bin/sh\nprintf works\n", ".local/pyvenv.cfg": "", ".local/share/keys/x": "planted"},
+        {},
+    ),
     "a script among other files": (
         {"dotfiles/tool": "#!/bin/sh\nprintf works\n", "dotfiles/tokens": "planted"},
         {".local/bin/tool": "{root}/dotfiles/tool"},

@@ -70,7 +70,9 @@ def toolchain(environment: Mapping[str, str], checkout: Path | None, *, borrows_
     needed |= {*map(Path, variables.values()), *network.files(routes)}
     needed |= {folder.parent for folder in borrowed if folder.name == ".bin"}
     # A PATH that names the home folder, or the checkout itself, must not bring all of it in.
-    private = {above for folder in (home, checkout or home) for above in (real(folder), *real(folder).parents)}
+    # Nor must an environment that was made in `~/.local` bring in its `share`, where other programs keep credentials.
+    whole = (home, home / ".local/share", checkout or home)
+    private = {above for folder in whole for above in (real(folder), *real(folder).parents)}
     safe = {place: found for place in needed if (found := real(place)) not in private}
     inside = [place for place in safe.values() if is_in_checkout(place)]
     given = [*_etc(), *map(Path, ("/usr", *programs.TOP, *_OWN))]

@@ -16,7 +16,7 @@ _PROGRAMS = ("bin", "sbin", "shims")
 _PARTS = ("bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg")
 _MORE_PARTS = {
     "pkg/tool": "VERSION go.env pkg src",  # Go
-    "release": "release conf jmods",  # a JDK
+    "lib/jvm.cfg": "release conf jmods",  # a JDK
     "bin/m2.conf": "boot conf/logging",  # Maven, without the passwords in `conf/settings.xml`
     "bin/yarn.js": "package.json",
     "shims": "shims versions version installs plugins pyenv.d rbenv.d",  # pyenv, rbenv, asdf
