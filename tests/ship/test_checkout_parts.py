@@ -248,6 +248,21 @@ def test_submodules_come_from_the_checkout_at_the_pinned_commit_and_need_no_upda
     assert lines == ["pinned", "inner", "Library", ".git .gitmodules deep lib.txt"]
 
 
+def test_a_submodule_that_is_moved_away_and_back_does_not_become_the_agents_files(project, tmp_path):
+    library = Project(tmp_path / "library")
+    library.commit("Library", {"lib.txt": "one\n"})
+    project.git("submodule", "add", "-q", str(library.root), "lib")
+    project.commit("Add a library")
+
+    async def use(workspace):
+        await (await workspace.drafting(())).run("mv lib ~/lib; echo new > library.txt")
+        await workspace.drafted()
+        await workspace.draft.run("mv ~/lib lib")
+        return [edit.path for edit in await workspace.drafted()]
+
+    assert working(use, project.root) == ["library.txt"]
+
+
 def test_a_submodule_that_the_checkout_lacks_is_named_when_setting_up_fails(project):
     project.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},lib")
     project.git("commit", "-qm", "Add a library")

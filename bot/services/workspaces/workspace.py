@@ -10,6 +10,7 @@ from bot.config import Verify
 from bot.domain import Change, Edit
 from bot.errors import WardmoteError
 from bot.services.git import lfs
+from bot.services.git.objects import SUBMODULE
 from bot.services.sandbox import Sandbox
 from bot.services.workspaces import files
 from bot.services.workspaces.checkout_parts import CheckoutParts
@@ -43,6 +44,8 @@ class Workspace:
     """What the workspace lacks that a checkout would have, in sentences for a reply. `prepare` fills it."""
     _tree: str = field(default="", init=False)
     """The tree of the agent's sandbox, or "" if that may have changed since it was last looked at."""
+    _submodules: tuple[str, ...] = field(default=(), init=False)
+    """The folder of each of the commit's submodules, with a slash at its end."""
     _reading: asyncio.Lock = field(default_factory=asyncio.Lock, init=False)
 
     async def prepare(self) -> None:
@@ -55,6 +58,8 @@ class Workspace:
         await self.draft.check()
         await self.fetch()
         await self.scratch.unpack(self.start, self.draft.repo)
+        entries = await self.scratch.reader.files(self.start)
+        self._submodules = tuple(f"{path}/" for path, entry in entries.items() if entry.mode == SUBMODULE)
         if self.parts:
             self.draft = await self.parts.add(self.draft, self.scratch, self.start)
             self.notes = self.parts.notes
@@ -76,7 +81,9 @@ class Workspace:
     async def drafted(self) -> tuple[Edit, ...]:
         """Return the edits that have been made in the agent's sandbox since it was set up."""
         self._tree = await self.scratch.snapshot(self.draft.repo)
-        before, self._drafted = self._drafted, await self.scratch.edits(self._baseline, self._tree)
+        edits = await self.scratch.edits(self._baseline, self._tree)
+        # Git takes the files of a submodule that was moved away and back for new ones.
+        before, self._drafted = self._drafted, tuple(e for e in edits if not e.path.startswith(self._submodules))
         files.forget_bytecode(self.draft.repo, (*before, *self._drafted))
         return self._drafted
 
