@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from bot.agents.screenshots import MOST_PICTURES, gather
 from bot.agents.tool_loop import MOST_CALLS_A_TURN
 from bot.command import Context
+from bot.commands.ship import rewording
 from bot.commands.ship.description import with_proof
 from bot.commands.ship.groundwork import Groundwork
 from bot.commands.ship.guides import Guides
 from bot.commands.ship.records import Assignment, ProofMarker
 from bot.domain import Access, Image, Thread, logs
+from bot.errors import UsageError
 from bot.services.github.feedback import Remark
 from bot.services.models.interface import can_see
 from bot.text.context import excerpt
@@ -44,6 +46,8 @@ async def briefing(
         issue = await heard.of(thread, room(ctx, _ISSUE_TOKENS), notes)
         if (marker := IssueMarker.read(thread.issue.body)) and marker.parent:
             prd = await heard.of(await ctx.step(ctx.github.thread, marker.parent), room(ctx, _PRD_TOKENS), notes)
+    if assignment.occasion and assignment.pull:
+        await _check_not_reworded(ctx, assignment.pull)
     if assignment.pull:
         pull = await heard.of(await ctx.step(ctx.github.thread, assignment.pull), room(ctx, _FEEDBACK_TOKENS), notes)
         reviews = await ctx.step(ctx.github.feedback.reviews, assignment.pull)
@@ -66,6 +70,13 @@ async def briefing(
         **parts,
     )
     return task, heard.images[:MOST_PICTURES], notes
+
+
+async def _check_not_reworded(ctx: Context, number: int) -> None:
+    """Raise UsageError if an outsider has edited the task, as they can while an unasked revision is being set up."""
+    pull = await ctx.step(ctx.github.pulls.get, number)
+    if pull and (edited := await rewording.by_outsider(ctx, pull)):
+        raise UsageError(f"Someone without write access has edited #{edited}. Read it, and comment `/ship` to go on.")
 
 
 def _reviews(remarks: Sequence[Remark], characters: int, notes: list[str]) -> str:

@@ -6,13 +6,14 @@ import re
 from bot.command import Context
 from bot.commands.ship.records import ProofEndMarker, ProofMarker
 from bot.services.durable.steps import step_named
+from bot.text.budget import TooComplex
+from bot.text.markdown import BLOCKS, tidy
 from bot.text.split import MAX_BYTES, size, split
 
 _PROOF_BYTES = 40_000
 _LEAST_PROOF_BYTES = 2_000
 _HASH_CHARACTERS = 6
-_SECTION = re.compile(r"(?ms)^(<!-- wardmote:proof:1 [^\n]*)\n(.*?)^<!-- wardmote:proof-end:1 \{\} -->")
-_LONE_MARKER = re.compile(r"(?m)^<!-- wardmote:proof(-end)?:1 .*\n?")
+_MARKER = re.compile(r"<!-- wardmote:proof(-end)?:1 ")
 
 
 def section(proof: str, most_bytes: int = _PROOF_BYTES) -> str:
@@ -36,17 +37,30 @@ def with_proof(body: str, proof: str) -> str | None:
 
     Lines that a person wrote into the old proof move below the new one. If the markers are gone, the proof is added.
     """
-    body = body.replace("\r\n", "\n")  # as GitHub's editor saves it
-    found = _SECTION.search(body)
-    if found and (marker := ProofMarker.read(found[1])):
+    lines = tidy(body).split("\n")  # GitHub's editor saves other line ends
+    try:
+        marked = _marker_lines(lines)
+    except TooComplex:
+        return None
+    start = next((at for at in marked if ProofMarker.read(lines[at])), len(lines))
+    end = next((at for at in marked if at > start and lines[at].startswith(str(ProofEndMarker()))), None)
+    if end and (marker := ProofMarker.read(lines[start])):
         own = set(re.findall(f".{{{_HASH_CHARACTERS}}}", marker.lines))
-        lines = [line for line in found[2].split("\n") if not line.strip() or _hash(line) not in own]
-        theirs = re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip("\n")
-        before, after = body[: found.start()], (f"\n\n{theirs}" if theirs.strip() else "") + body[found.end() :]
+        added = [line for line in lines[start + 1 : end] if not line.strip() or _hash(line) not in own]
+        theirs = re.sub(r"\n{3,}", "\n\n", "\n".join(added)).strip("\n")
+        rest = "\n".join(lines[end:]).removeprefix(str(ProofEndMarker()))
+        before, after = "\n".join([*lines[:start], ""]), (f"\n\n{theirs}" if theirs.strip() else "") + rest
     else:
-        before, after = _LONE_MARKER.sub("", body).rstrip() + "\n\n**The proof of the latest revision**\n\n", ""
+        unmarked = "\n".join(line for at, line in enumerate(lines) if at not in marked)
+        before, after = unmarked.rstrip() + "\n\n**The proof of the latest revision**\n\n", ""
     room = MAX_BYTES - size(before + after)
     return before + section(proof, min(room, _PROOF_BYTES)) + after if room >= _LEAST_PROOF_BYTES else None
+
+
+def _marker_lines(lines: list[str]) -> list[int]:
+    """Return the places of the proof's markers. A copy in a code block is none, as a test or the agent can write it."""
+    blocks = (token for token in BLOCKS.parse("\n".join(lines)) if token.type == "html_block" and token.level == 0)
+    return [token.map[0] for token in blocks if token.map and _MARKER.match(token.content)]
 
 
 async def update(ctx: Context, number: int, proof: str) -> bool:

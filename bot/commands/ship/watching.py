@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bot.command import Context, Result
-from bot.commands.ship import Arguments, branches, handoff, names, rules
+from bot.commands.ship import Arguments, branches, handoff, names, rewording, rules
 from bot.commands.ship.occasions import Occasion
 from bot.domain import Access, Pull, Thread
 from bot.follow_ups import NextSlice, SliceChanged
@@ -18,6 +18,7 @@ from bot.text.templates import reply
 
 _REVISION_KEY = re.compile(r"revise-([0-9a-f]{12})-(\d+)-\w+/ship")
 _STOPPED_KEY = "revisions/ship-watch"
+_REWORDED_KEY = "reworded/ship-watch"
 _MOST_REVIEWERS = 20
 
 
@@ -48,7 +49,10 @@ async def watch(ctx: Context, branch: str) -> Result:
     if occasion is None or await handoff.job_at_work(replace(ctx, thread=thread)):
         return Result("")
     if occasion.number > ctx.config.ship.revisions:
-        await _say_stopped(ctx, thread, occasion)
+        await _say_once(ctx, thread, _STOPPED_KEY, reply(__package__, "revisions_spent", occasion=occasion))
+        return Result("")
+    if edited := await rewording.by_outsider(ctx, pull):
+        await _say_once(ctx, thread, _REWORDED_KEY, reply(__package__, "reworded", occasion=occasion, number=edited))
         return Result("")
     revision = ctx.invocation.follow_up(Arguments(occasion=occasion), pull.number).but(
         actor=occasion.by,
@@ -128,11 +132,10 @@ async def _failures(ctx: Context, pull: Pull) -> tuple[str, ...]:
     return tuple(name for name in failed if name not in on_base)
 
 
-async def _say_stopped(ctx: Context, thread: Thread, occasion: Occasion) -> None:
+async def _say_once(ctx: Context, thread: Thread, key: str, text: str) -> None:
     markers = (RunMarker.believed(comment, thread.bots) for comment in thread.comments)
-    if not any(marker and marker.key == _STOPPED_KEY for marker in markers):
-        text = reply(__package__, "revisions_spent", occasion=occasion)
-        await ctx.step(ctx.github.comments.put, thread.issue.number, RunMarker(key=_STOPPED_KEY, status="done"), text)
+    if not any(marker and marker.key == key for marker in markers):
+        await ctx.step(ctx.github.comments.put, thread.issue.number, RunMarker(key=key, status="done"), text)
 
 
 async def _close_slice(ctx: Context, pull: Pull) -> Result:
