@@ -202,6 +202,13 @@ def test_an_issue_without_criteria_is_judged_whole_and_says_so(world, claude, br
     assert "its whole text is judged as one" in done(world, "--issue", "../issue.md", "--no-run")["notes"][0]
 
 
+def test_the_table_shows_a_criterion_up_to_its_code(world, claude, branch):
+    (world.folder / "issue.md").write_text("Tax is missing.\n\n```python\ntotal([100])\n```\n")
+    judged(claude, QUOTE, to="total([100])")
+    said = world.terminal("done", "--base", "main", "--issue", "../issue.md", "--no-run").stdout
+    assert "| C1 | Tax is missing. … | met |" in said
+
+
 def test_a_large_diff_is_read_in_parts_and_evidence_carries_over(world, claude, branch):
     (branch / "zones.txt").write_text("".join(f"zone {n} " + "x" * 90 + "\n" for n in range(2500)))
     judged(claude, QUOTE, status="not-met", to="part 1 of 2")

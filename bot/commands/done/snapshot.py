@@ -88,6 +88,12 @@ class Criterion(Value):
         """A digest of the criterion's text, which a waiver is tied to."""
         return digest("criterion", self.text)
 
+    @property
+    def summary(self) -> str:
+        """The text up to its first block of code, which a table's cell cannot show."""
+        words, fence, _ = self.text.partition("\n```")
+        return f"{words.rstrip()} …" if fence else self.text
+
     def cut_to(self, characters: int) -> "Criterion":
         """Return the criterion with its reason and each piece of evidence cut to this length. At 0, none is kept."""
 
