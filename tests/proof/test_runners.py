@@ -241,3 +241,15 @@ def test_a_command_that_only_mentions_a_runner_is_left_alone(command):
 )
 def test_scripts_are_read_from_any_package_json(package, scripts):
     assert steps.scripts_of(package) == scripts
+
+
+@pytest.mark.parametrize(
+    ("command", "path"),
+    [
+        ("npm test", "package.json"),
+        ("cd web && npm test", "web/package.json"),
+        ("cd './my app/' && npm test", "my app/package.json"),
+    ],
+)
+def test_the_scripts_are_those_of_the_folder_that_a_command_goes_into(command, path):
+    assert steps.package_of(command) == path

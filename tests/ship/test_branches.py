@@ -171,6 +171,21 @@ def test_a_branch_of_an_earlier_release_is_gone_on_from_under_any_prefix(desk):
     assert (desk.pull.branch, desk.given[0].start) == ("wardmote/issue-2", kept)
 
 
+def test_a_person_s_branch_with_the_same_name_is_left_alone(desk):
+    theirs = desk.github.branches["feature/issue-2"] = commit(desk.github, resolve(desk.github), {"MINE.md": "Mine\n"})
+    desk.github.files[CONFIG] += "branch_prefix: feature/\n"
+    desk.ship(done(NOTES))
+    assert (desk.pull.branch, desk.github.branches["feature/issue-2"]) == ("feature/issue-2-2", theirs)
+
+
+def test_work_that_is_kept_for_one_base_stands_in_for_no_decision_on_another(desk):
+    desk.github.branches["develop"] = resolve(desk.github)
+    desk.issue.labels.append("hitl")
+    desk.github.rulesets["wardmote/*"] = ["creation"]
+    desk.ship(done(NOTES), "/ship In Markdown")
+    assert "This needs a person's decision" in desk.ship(typed="/ship --base develop")[0]
+
+
 @pytest.mark.parametrize("text", ["branch_prefix: ''", "branch_prefix: a b", "branch_prefix: ../", "ship: {base: a~}"])
 def test_a_name_that_git_would_refuse_is_a_mistake_in_the_config(text):
     with pytest.raises(SettingsError, match="branch"):
@@ -304,12 +319,17 @@ def test_a_push_that_loses_a_race_is_no_refusal(desk):
     assert desk.ship(done(NOTES)) == ["**Opened #3:** Take notes"]
 
 
-def test_files_in_which_github_finds_a_secret_are_kept_nowhere(desk):
-    desk.github.fail(
-        "POST", "/git/trees$", 422, message="Repository rule violations found\n\nSecret detected in content"
-    )
+@pytest.mark.parametrize("route", ["/git/trees$", "/git/refs$"])
+def test_files_in_which_github_finds_a_secret_are_kept_nowhere(desk, route):
+    desk.github.fail("POST", route, 422, message="Repository rule violations found\n\nSecret detected in content")
     [reply] = desk.ship(done(NOTES))
     assert "push protection found a secret" in reply
+
+
+def test_a_refusal_that_only_has_the_word_secret_loses_no_work(desk):
+    said = "Repository rule violations found\n\nFile path is restricted: secrets/NOTES.md"
+    desk.github.fail("POST", "/git/trees$", 422, message=said)
+    assert "This comment holds the work" in desk.ship(done(NOTES))[-1]
 
 
 def test_a_file_under_git_lfs_is_left_out_of_kept_work(desk):

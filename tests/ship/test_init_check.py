@@ -120,6 +120,12 @@ def test_a_set_up_that_leaves_tests_unloadable_gives_way_to_a_wider_one(world, p
     assert "-e '.[fast]'" in commands(path)["setup"]
 
 
+def test_a_long_suite_is_not_run_under_another_spelling_for_the_few_tests_that_cannot_be_loaded(world, project):
+    tests = "import pytest\n@pytest.mark.parametrize('n', range(12))\ndef test_old(n):\n    pass\n"
+    project(PYTHON | {"tests/test_old.py": tests, "tests/test_fast.py": "import fast_extra\n"}, python3="", pip="")
+    assert set(re.findall(r"(?m)^test {2,}(.+)", world.terminal(*CHECK).stdout)) == {"pytest"}
+
+
 def test_a_test_that_already_fails_is_named_and_the_command_is_kept(world, project):
     tests = "import pytest\n@pytest.mark.parametrize('n', range(12))\ndef test_old(n):\n    assert n\n"
     path = project(PYTHON | {"tests/test_old.py": tests}, python3="", pip="")

@@ -1,6 +1,7 @@
 """Splits a shell command into its steps, and follows those that run a script of `package.json`."""
 
 import json
+import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
@@ -15,6 +16,7 @@ _SCRIPT = re.compile(
     r" ([\w:.-]{1,80})(?=\s|$)"
 )
 _SEVERAL_SCRIPTS = re.compile(r"(?:^|\s)(?:run-[sp]|npm-run-all2?)\s.*", re.DOTALL)
+_CHANGES_FOLDER = re.compile(r"""\s*cd +(["']?)([^"'&;|\n]+?)\1 *&&""")
 _DEEPEST = 6
 _MOST_STEPS = 100
 
@@ -45,6 +47,12 @@ def split(command: str) -> list[Step]:
             after = between
         start = token.end()
     return steps
+
+
+def package_of(command: str) -> str:
+    """Return the path of the `package.json` whose scripts a command runs, which a leading `cd` moves."""
+    found = _CHANGES_FOLDER.match(command)
+    return posixpath.normpath(f"{found[2]}/package.json") if found else "package.json"
 
 
 def scripts_of(package: bytes | None) -> dict[str, str]:

@@ -27,14 +27,14 @@ async def assign(ctx: Context, arguments: Arguments) -> Assignment:
     elif ctx.thread.issue.is_pull_request:
         assignment = await _for_revision(ctx, ctx.thread.issue.number, arguments.base)
     else:
-        await _check_ready(ctx, ctx.thread.issue, said)
+        await _check_ready(ctx, ctx.thread.issue, said, arguments.base)
         assignment = await branches.for_issue(ctx, ctx.thread.issue.number, arguments.base)
     await _check_test_command(ctx, assignment.start)
     by = ctx.invocation.actor or (await ctx.step(ctx.repo.login) if ctx.repo else "")
     return assignment.but(said=said, by=by, loop=arguments.loop, occasion=arguments.occasion)
 
 
-async def _check_ready(ctx: Context, issue: Issue, said: str) -> None:
+async def _check_ready(ctx: Context, issue: Issue, said: str, base: str) -> None:
     marker = IssueMarker.read(issue.body)
     if not issue.is_open:
         raise UsageError("This issue is closed.")
@@ -47,7 +47,7 @@ async def _check_ready(ctx: Context, issue: Issue, said: str) -> None:
         raise UsageError(f"This is blocked by {', '.join(f'#{number}' for number in blockers)}.")
     if marker and marker.parent and "ready" not in issue.labels:
         raise UsageError("This slice is blocked, as it has no label `ready`. If nothing blocks it, add that.")
-    if HITL in issue.labels and not said and not await keeping.has_finished_work(ctx):
+    if HITL in issue.labels and not said and not await keeping.has_finished_work(ctx, base):
         raise UsageError("This needs a person's decision. Give it with the command: `/ship DECISION`.")
 
 

@@ -96,6 +96,8 @@ async def _base_to_go_on_with(
         return last.base if typed_base in ("", last.base) else None
     if last:
         return None  # a later attempt has left it behind
+    if not branch.startswith(BRANCH_PREFIX):
+        return None  # no attempt made it, so it is a person's
     default = (await ctx.step(ctx.github.info)).branch
     wanted = typed_base or ctx.config.ship.base or default
     if wanted == default:

@@ -35,10 +35,10 @@ async def keep(ctx: Context, assignment: Assignment, work: Work, *, is_committed
     return chunks[0].digest
 
 
-async def has_finished_work(ctx: Context) -> bool:
-    """Return whether the thread keeps work that is done, and only has to be pushed."""
+async def has_finished_work(ctx: Context, typed_base: str) -> bool:
+    """Return whether the thread keeps work that is done for this base, and only has to be pushed."""
     attempt = await last_attempt(ctx)
-    kept = _read(ctx, attempt) if attempt else None
+    kept = _read(ctx, attempt) if attempt and typed_base in ("", attempt.marker.base) else None
     return kept is not None and kept.work.exit == "done"
 
 

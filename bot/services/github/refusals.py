@@ -1,5 +1,6 @@
 """Why GitHub refused a write of git data. Its own message often does not say."""
 
+import re
 from urllib.parse import quote
 
 from bot.errors import GitHubError, PushRefused, SettingsError, WardmoteError, WorkflowsDiffer
@@ -24,8 +25,8 @@ _WAY_OUT = "Set `branch_prefix` in `.github/wardmote.yml` to one that is allowed
 def of_object(response: Response) -> WardmoteError:
     """Return the error for a blob, a tree or a commit that GitHub would not store."""
     said = _said(response)
-    if "secret" in said.lower():  # which is no `PushRefused`, so that the files are not kept in another place
-        return SettingsError(f"GitHub's push protection found a secret in the files, so nothing was kept: {said}")
+    if error := _for_a_secret(said):
+        return error
     if "rule violation" in said.lower():
         return PushRefused(f"A ruleset refused the commit: {said}")
     if response.status == 403:
@@ -40,6 +41,8 @@ async def of_branch(http: Http, repo_path: str, branch: str, response: Response)
     """Return the error for a branch that GitHub would not create or move, although it has stored the commit."""
     said = _said(response)
     lower = said.lower()
+    if error := _for_a_secret(said):
+        return error
     if "already exists" in lower or "not a fast forward" in lower:
         return Unclear(f"Someone else has just moved `{branch}`.")  # the next try finds that out
     if "rule violation" in lower or "protected branch" in lower:
@@ -62,6 +65,13 @@ async def of_branch(http: Http, repo_path: str, branch: str, response: Response)
     if rules := [words for kind, words in _RULES.items() if kind in kinds]:
         return PushRefused(f"GitHub refused `{branch}`, for which a ruleset {' and '.join(rules)}. {_WAY_OUT}")
     return PushRefused(f"GitHub refused `{branch}`: {said} A branch protection rule may cover that name.")
+
+
+def _for_a_secret(said: str) -> SettingsError | None:
+    """Return the error for push protection. It is no `PushRefused`, so that the files are kept in no other place."""
+    if not re.search(r"(?i)secrets? (was |were )?detected|contains? secrets|push protection", said):
+        return None
+    return SettingsError(f"GitHub's push protection found a secret in the files, so nothing was kept: {said}")
 
 
 async def _enclosing_branch(http: Http, repo_path: str, branch: str) -> str | None:

@@ -172,5 +172,5 @@ async def _tests(workspace: Workspace, *layers: Sequence[Edit]) -> Suite:
 async def _check(sandbox: Sandbox, command: str | None) -> BaseCheck | None:
     if not command:
         return None
-    scripts = steps.scripts_of(files.read(sandbox.repo, "package.json", 1_000_000))
+    scripts = steps.scripts_of(files.read(sandbox.repo, steps.package_of(command), 1_000_000))
     return BaseCheck.of(await sandbox.run(command, whole=True), steps.expanded(command, scripts))

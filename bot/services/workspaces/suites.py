@@ -34,7 +34,7 @@ async def run(sandbox: Sandbox, verify: Verify) -> Suite:
     patterns = GitIgnoreSpec.from_lines(
         [verify.junit] if verify.junit else [*_REPORTS, *_NAMED_REPORT.findall(command)]
     )
-    scripts = steps.scripts_of(files.read(sandbox.repo, "package.json", _MOST_SOURCE_BYTES))
+    scripts = steps.scripts_of(files.read(sandbox.repo, steps.package_of(command), _MOST_SOURCE_BYTES))
     folder = f"{sandbox.inner_home}/{_FOLDER}"
     variables = await asyncio.to_thread(_prepare, sandbox, patterns, command, folder)
     ran = await sandbox.run(flags.reporting(command, scripts, folder), variables=variables, whole=True)

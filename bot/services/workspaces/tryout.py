@@ -75,9 +75,14 @@ class Outcome:
 
 def _is_sound(attempt: Attempt) -> bool:
     """Return False if tests cannot be loaded, or many fail, as then a dependency or a setting may be missing."""
+    failing = attempt.baseline.failing if attempt.baseline else ()
+    return _mostly_passes(attempt) and all(test.outcome != "setup" for test in failing)
+
+
+def _mostly_passes(attempt: Attempt) -> bool:
+    """Return whether few tests fail or cannot be loaded, so that only another set-up could do better."""
     baseline = attempt.baseline or Baseline()
-    is_few = not baseline.broken and len(baseline.failing) <= baseline.passing / 10
-    return is_few and all(test.outcome != "setup" for test in baseline.failing)
+    return not (attempt.fault or baseline.broken) and len(baseline.failing) <= baseline.passing / 10
 
 
 def _merit(attempt: Attempt) -> tuple[float, bool]:
@@ -139,8 +144,8 @@ class Tryout:
             if recipe.setup and record(await self._set_up(workspace, recipe.setup)).fault:
                 return outcome
             for candidate in recipe.candidates["test"]:
-                record(await self._test(workspace, candidate))
-                if outcome.tests_well or self._timeouts >= _MOST_TIMEOUTS:
+                tried = record(await self._test(workspace, candidate))
+                if _mostly_passes(tried) or outcome.tests_well or self._timeouts >= _MOST_TIMEOUTS:
                     break
             if rival.attempts and outcome.merit <= rival.merit:
                 return outcome
