@@ -52,6 +52,7 @@ class _Progress:
 
     def ended(self, attempt: Attempt) -> None:
         verdict = f"{'failed' if attempt.fault else 'ok'} ({time.monotonic() - self._started:.0f} s)."
-        self.say(_MARGIN + " ".join(filter(None, [verdict, attempt.fault, *attempt.remarks])))
+        cause = attempt.fault.removeprefix("It failed.")
+        self.say(_MARGIN + " ".join(filter(None, [verdict, cause, *attempt.remarks])))
         if attempt.output:
             self.say(indent(attempt.output.strip("\n"), f"{_MARGIN}| "))

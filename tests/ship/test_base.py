@@ -40,6 +40,18 @@ fs.writeFileSync(report, `<a><testcase classname="cart.test.js" name="cart > tax
 console.log("\\x1b[32mDone\\x1b[0m");
 process.exit(passes ? 0 : 1);
 """
+# It has Jest's path, and like Jest reads its flags at once and runs its test later, in the same process.
+JEST = """\
+const fs = require("fs");
+const report = process.argv.find((flag) => flag.startsWith("--outputFile=")).split("=")[1];
+setTimeout(() => {
+  const passes = fs.readFileSync("shop/cart.py", "utf8").includes("taxed") && process.argv.length === 2;
+  const status = passes ? "passed" : "failed";
+  const test = { title: "taxes", fullName: "taxes", ancestorTitles: [], status, failureMessages: ["expect(a)"] };
+  fs.writeFileSync(report, JSON.stringify({ testResults: [{ name: "cart.test.js", assertionResults: [test] }] }));
+  process.exit(passes ? 0 : 1);
+}, 50);
+"""
 
 
 def commit(checkout, files, **verify):
@@ -123,3 +135,13 @@ def test_vitest_has_a_table_however_deep_in_the_scripts_it_runs(shop, checkout):
     )["proof"]
     assert proof["tests"] == [{"name": "cart > taxes", "before": "assertion", "after": "passed"}]
     assert (proof["green"]["command"], "\nDone\n" in proof["green"]["output"]) == ("npm test", True)
+
+
+@pytest.mark.skipif(not shutil.which("npm"), reason="npm is not installed")
+def test_a_test_that_parses_the_command_line_does_not_see_the_flags_for_jest(shop, checkout):
+    package = json.dumps({"scripts": {"test": "node tools/jest/bin/jest.js"}})
+    commit(checkout, {"package.json": package, "tools/jest/bin/jest.js": JEST}, test="npm test")
+    files = {"shop/cart.py": TAXED, "cart.test.js": 'it("taxes", () => expect(a()).toBe(12));\n'}
+    assert prove(shop, checkout, files)["proof"]["tests"] == [
+        {"name": "taxes", "before": "assertion", "after": "passed"}
+    ]

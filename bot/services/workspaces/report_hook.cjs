@@ -3,6 +3,8 @@
 const fs = require("fs");
 const path = require("path");
 
+const JEST = /\/(jest(-cli)?\/bin\/jest|react-scripts\/scripts\/test)\.js$/;
+
 function program() {
   try {
     return fs.realpathSync(process.argv[1]);
@@ -13,7 +15,7 @@ function program() {
 
 function flags(given) {
   const report = path.join(__dirname, `${Date.now()}-${process.pid}`);
-  if (/\/(jest(-cli)?\/bin\/jest|react-scripts\/scripts\/test)\.js$/.test(program())) {
+  if (JEST.test(program())) {
     return ["--json", `--outputFile=${report}.json`];
   }
   if (/\/vitest\/vitest\.mjs$/.test(program())) {
@@ -21,6 +23,15 @@ function flags(given) {
     return [...shown, "--reporter=junit", `--outputFile.junit=${report}.xml`];
   }
   return [];
+}
+
+// Jest reads its flags as it loads, and may then run tests in this process, where they would see them too.
+function takeBack(added) {
+  if (process.mainModule && process.mainModule.loaded) {
+    process.argv = process.argv.filter((flag) => !added.includes(flag));
+  } else {
+    setTimeout(takeBack, 0, added).unref();
+  }
 }
 
 const given = process.argv.slice(2);
@@ -35,5 +46,8 @@ if (added.length) {
   if (!given.some((flag) => /^--(outputFile|json$)/.test(flag)) && given[0] !== "bench") {
     const dashes = process.argv.indexOf("--");
     process.argv.splice(dashes < 0 ? process.argv.length : dashes, 0, ...added);
+    if (JEST.test(program())) {
+      setImmediate(takeBack, added);
+    }
   }
 }
