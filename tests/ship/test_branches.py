@@ -43,7 +43,8 @@ def test_the_answer_to_a_question_goes_on_from_its_branch_and_puts_the_labels_ba
 Markdown or text?
 
 Its work so far is on [`wardmote/issue-2`](/compare/wardmote/issue-2?expand=1).
-#2 is now labelled `hitl`. To go on, comment `/ship ANSWER`.\
+#2 is now labelled `hitl`. To go on, comment `/ship ANSWER`. If that changes an acceptance criterion, edit the \
+issue first.\
 """
         ]
     )
