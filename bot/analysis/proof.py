@@ -17,6 +17,7 @@ Fate = Literal["fails", "unbuilt", "gone", "replaced"]
 
 _MOST_ROWS = 30
 _MOST_MESSAGES = 5
+_NAME_CHARACTERS = 150
 _OUTPUT_CHARACTERS = 1_500
 _RED: tuple[CaseOutcome, ...] = ("assertion", "exception", "setup")
 _SETUP = re.compile(
@@ -262,7 +263,7 @@ def _rows(inspection: Inspection, before: Suite, after: Suite) -> list[ProofRow]
     for case in {case.id: case for case in (*after.cases, *after.failures)}.values():
         outcome = was.get(case.id, absent)
         if case.id in named or (outcome in telling and case.outcome == "passed"):
-            rows.append(ProofRow(name=(case.name or case.group)[:150], before=outcome, after=case.outcome))
+            rows.append(ProofRow(name=_shortened(case.name or case.group), before=outcome, after=case.outcome))
     return sorted(rows, key=_place)
 
 
@@ -307,3 +308,11 @@ def _not_red(inspection: Inspection, before: Suite | None, kind: CaseOutcome | N
         yield "Logic changed, and no test was added or changed."
     else:
         yield "Logic changed, and no new test fails without the change."
+
+
+def _shortened(name: str) -> str:
+    """Return a test's name, without its middle if it is long. Its suites come first, and its own words last."""
+    if len(name) <= _NAME_CHARACTERS:
+        return name
+    start = _NAME_CHARACTERS // 3
+    return f"{name[:start]}…{name[start + 1 - _NAME_CHARACTERS :]}"

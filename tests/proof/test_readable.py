@@ -76,3 +76,10 @@ def test_a_message_is_shown_although_the_log_has_another_that_starts_alike():
     start = "Error: expect(received).toBe(expected) // Object.is equality Expected: "
     before = suite({"test_a": "assertion"}, f"{start}1", message=f"{start}12 Received: 10")
     assert proof.unshown(before.failures, before.run)
+
+
+def test_a_long_name_keeps_its_end_which_tells_it_from_its_neighbours():
+    name = "a suite with many options > " * 8 + "keeps the order"
+    judged = proof.judge(Inspection(new_tests=(name,)), suite({name: "assertion"}), suite({name: "passed"}), None)
+    assert len(judged.tests[0].name) == 150
+    assert "> keeps the order` | fails an assertion |" in judged.markdown
