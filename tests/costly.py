@@ -19,7 +19,7 @@ from bot.commands.debate.ids import spelt_out
 from bot.commands.done.rules import evaluate
 from bot.commands.done.snapshot import File, Snapshot, VerifyRun
 from bot.commands.split_prd import source
-from bot.commands.split_prd.plan import PrdSource
+from bot.commands.split_prd.prd import PrdSource
 from bot.config import Done, reading
 from bot.domain import Change, Inspection, ShellRun
 from bot.errors import SettingsError, UsageError

@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 from bot.commands.done.rules.steps import steps
 from bot.commands.skill.conversion import api
 from bot.commands.split_prd import source
-from bot.commands.split_prd.plan import PrdSource
+from bot.commands.split_prd.prd import PrdSource
 from bot.config import reading
 from bot.entrances.listener import intake
 from bot.errors import SettingsError, UsageError

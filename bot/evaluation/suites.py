@@ -13,8 +13,9 @@ from bot.commands.done.judge import judge as judge_criteria
 from bot.commands.done.snapshot import Criterion, File
 from bot.commands.split_prd import source
 from bot.commands.split_prd.backlog import Backlog
-from bot.commands.split_prd.plan import Plan, PrdSource
+from bot.commands.split_prd.plan import Plan
 from bot.commands.split_prd.planner import propose
+from bot.commands.split_prd.prd import PrdSource
 from bot.commands.triage import labeller
 from bot.config import Taxonomy
 from bot.domain import Change, Value

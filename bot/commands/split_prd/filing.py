@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from bot.commands.split_prd import render, rules
 from bot.commands.split_prd.backlog import READY, Filed, Pending, State, fingerprint
-from bot.commands.split_prd.plan import Plan, Prd
+from bot.commands.split_prd.plan import Plan
+from bot.commands.split_prd.prd import Prd
 from bot.commands.split_prd.render import FilingOutcome, IssueDraft
 from bot.commands.split_prd.store import BacklogStore
 from bot.services.github.issues import Label

@@ -9,7 +9,8 @@ from bot.agents.scout import scout
 from bot.command import Context
 from bot.commands.split_prd import render, rules
 from bot.commands.split_prd.backlog import Backlog
-from bot.commands.split_prd.plan import Guard, Plan, Prd, amend, drift, rebase
+from bot.commands.split_prd.plan import Guard, Plan, amend, drift, rebase
+from bot.commands.split_prd.prd import Prd
 from bot.commands.split_prd.rules import Fault
 from bot.commands.split_prd.schemas import Amendment, Review
 from bot.domain import Access, Image, Thread

@@ -8,7 +8,8 @@ from typing import Any, Literal
 
 from bot.commands.split_prd import rules
 from bot.commands.split_prd.backlog import Backlog, Pending, State
-from bot.commands.split_prd.plan import Drift, Plan, Prd
+from bot.commands.split_prd.plan import Drift, Plan
+from bot.commands.split_prd.prd import Prd
 from bot.commands.split_prd.rules import Fault
 from bot.commands.split_prd.schemas import Slice
 from bot.domain import Issue

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 
-from bot.commands.split_prd.plan import Plan, Prd
+from bot.commands.split_prd.plan import Plan
+from bot.commands.split_prd.prd import Prd
 from bot.commands.split_prd.schemas import Disposition, Review, Slice
 from bot.domain import Value
 from bot.formats.passages import Passage

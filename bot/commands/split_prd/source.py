@@ -4,7 +4,7 @@ import re
 from urllib.parse import quote, unquote, urlsplit
 
 from bot.command import Context
-from bot.commands.split_prd.plan import Prd, PrdSource
+from bot.commands.split_prd.prd import Prd, PrdSource
 from bot.domain import Issue
 from bot.errors import UsageError
 from bot.formats.passages import cut, decode

@@ -5,8 +5,9 @@ import re
 from bot.command import Context, Result
 from bot.commands.split_prd import Arguments, filing, render, rules, source, upkeep
 from bot.commands.split_prd.backlog import Backlog, Pending
-from bot.commands.split_prd.plan import Plan, Prd, PrdSource, drift
+from bot.commands.split_prd.plan import Plan, drift
 from bot.commands.split_prd.planner import ProposedPlan, propose
+from bot.commands.split_prd.prd import Prd, PrdSource
 from bot.commands.split_prd.render import SplitReport
 from bot.commands.split_prd.store import BacklogStore, homes
 from bot.errors import UsageError
