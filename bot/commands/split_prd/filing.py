@@ -3,11 +3,12 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from bot.commands.split_prd import render, rules
+from bot.commands.split_prd import bodies, render, rules
 from bot.commands.split_prd.backlog import READY, Filed, Pending, State, fingerprint
+from bot.commands.split_prd.bodies import IssueDraft
 from bot.commands.split_prd.plan import Plan
 from bot.commands.split_prd.prd import Prd
-from bot.commands.split_prd.render import FilingOutcome, IssueDraft
+from bot.commands.split_prd.render import FilingOutcome
 from bot.commands.split_prd.store import BacklogStore
 from bot.services.github.issues import Label
 from bot.services.github.relations import MAX_CHILDREN, MAX_LINKS
@@ -30,7 +31,7 @@ async def file(store: BacklogStore, prd: Prd, plan: Plan) -> FilingOutcome:
     for position, slice_ in enumerate(rules.in_order(plan), 1):
         if position % 10 == 0:
             await ctx.step(ctx.check_cancelled)
-        await filing.put(slice_.key, render.slice_issue(slice_, plan, prd, render.names(backlog), store.parent.number))
+        await filing.put(slice_.key, bodies.slice_issue(slice_, plan, prd, render.names(backlog), store.parent.number))
     for filed in [filed for key, filed in backlog.slices.items() if key not in plan.by_key and not filed.touched]:
         await retire(store, filed)
         filing.outcome.closed.append(filed.issue.number)
@@ -38,7 +39,7 @@ async def file(store: BacklogStore, prd: Prd, plan: Plan) -> FilingOutcome:
     if backlog.qa and not backlog.qa.issue.is_open and not backlog.is_ready(backlog.qa.state):
         backlog.qa = None
     key = backlog.qa.marker.key if backlog.qa else f"qa:{backlog.qa_issues + 1}"
-    await filing.put(key, render.qa_issue(plan, prd, render.names(backlog), store.parent))
+    await filing.put(key, bodies.qa_issue(plan, prd, render.names(backlog), store.parent))
     await store.save(None)
     return filing.outcome
 

@@ -1,4 +1,4 @@
-"""The prompts, the issues' bodies and the replies."""
+"""The prompts and the replies."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -13,24 +13,11 @@ from bot.commands.split_prd.prd import Prd
 from bot.commands.split_prd.rules import Fault
 from bot.commands.split_prd.schemas import Slice
 from bot.domain import Issue
-from bot.formats.passages import Passage
 from bot.text import templates
-from bot.text.markers import digest, pack
 from bot.text.secrets import redact
-from bot.text.split import MAX_BYTES, size
 
 prompt = partial(templates.prompt, "bot.commands.split_prd")
 reply = partial(templates.reply, "bot.commands.split_prd")
-
-
-@dataclass(frozen=True)
-class IssueDraft:
-    """An issue as it is to be filed, with the state that its marker will hold."""
-
-    title: str
-    body: str
-    kind: str
-    state: State
 
 
 @dataclass
@@ -66,37 +53,6 @@ def names(backlog: Backlog) -> dict[str, str]:
     return {key: f"#{number}" for key, number in backlog.numbers.items()}
 
 
-def slice_issue(slice_: Slice, plan: Plan, prd: Prd, named: Mapping[str, str], parent: int | None) -> IssueDraft:
-    """Return the draft of a slice's issue. `named` says how to refer to each other slice, by key."""
-    non_goals = sorted(plan.aside("out_of_scope", "deferred").intersection(slice_.non_goals))
-    constraints = sorted(plan.aside("constraint"))
-    blockers = [named[key] for key in slice_.blocked_by if key in named]
-    state = State(
-        slice=slice_,
-        blocked_by=slice_.blocked_by,
-        content=digest(slice_.model_dump(), non_goals, constraints, blockers),
-    )
-    quoted = {
-        "builds": prd.pick(slice_.passages),
-        "non_goals": prd.pick(non_goals),
-        "constraints": prd.pick(constraints),
-    }
-    body = _fitted("slice", state, quoted, slice=slice_, prd=prd, blockers=blockers, parent=parent)
-    return IssueDraft(redact(slice_.title), body, slice_.kind, state)
-
-
-def qa_issue(plan: Plan, prd: Prd, named: Mapping[str, str], parent: Issue | None) -> IssueDraft:
-    """Return the draft of the final QA issue, whose marker holds all of the plan but its slices."""
-    last, constraints = rules.last_slices(plan), sorted(plan.aside("constraint"))
-    everything = [named[slice_.key] for slice_ in rules.in_order(plan)]
-    state = State(
-        rest=plan.but(slices=()), blocked_by=last, content=digest(plan.qa_checks, constraints, everything, last)
-    )
-    values = {"plan": plan, "prd": prd, "slices": everything, "blockers": [named[key] for key in last]}
-    body = _fitted("qa", state, {"constraints": prd.pick(constraints)}, parent=parent and parent.number, **values)
-    return IssueDraft(f"Final QA: {parent.title if parent else prd.source.path}"[:250], body, "hitl", state)
-
-
 def qa_additions(old: State, new: State, prd: Prd) -> str:
     """Return the text to add below a QA issue that people have edited, so that new checks and constraints reach it."""
     before, plan = old.rest or Plan(), new.rest or Plan()
@@ -105,16 +61,6 @@ def qa_additions(old: State, new: State, prd: Prd) -> str:
     return (
         "\n\n" + reply("qa_additions", checks=checks, constraints=constraints, prd=prd) if checks or constraints else ""
     )
-
-
-def files(plan: Plan, prd: Prd) -> dict[str, str]:
-    """Return the plan's issues as Markdown files, by file name, for `--out`."""
-    ordered = rules.in_order(plan)
-    paths = {slice_.key: f"{position:02}-{slice_.key}.md" for position, slice_ in enumerate(ordered, 1)}
-    named = {key: f"[{key}]({path})" for key, path in paths.items()}
-    drafts = {paths[slice_.key]: slice_issue(slice_, plan, prd, named, None) for slice_ in ordered}
-    drafts[f"{len(ordered) + 1:02}-final-qa.md"] = qa_issue(plan, prd, named, None)
-    return {path: reply("file", draft=draft) + "\n" for path, draft in drafts.items()}
 
 
 def comment(report: SplitReport) -> str:
@@ -180,15 +126,6 @@ def _fate(slice_: Slice, report: SplitReport) -> str:
         stale = not report.prd.passages.keys() >= set(slice_.passages)
         return f"kept ({filed.touched}{'; its PRD text has changed' if stale else ''})"
     return "updated" if filed.issue.number in report.outcome.updated or filed.state.slice != slice_ else "unchanged"
-
-
-def _fitted(template: str, state: State, quoted: Mapping[str, Sequence[Passage]], **values: Any) -> str:
-    """Return an issue's body with as many quotes as fit beside its marker. The template says how many are left out."""
-    room = MAX_BYTES - len(pack(state)) - 500
-    most = max(map(len, quoted.values()))
-    while size(body := reply(template, most=most, **quoted, **values)) > room and most:
-        most //= 2
-    return body
 
 
 def graph(slices: Sequence[Slice], named: Mapping[str, str], last: Sequence[str]) -> str:

@@ -3,7 +3,7 @@
 import re
 
 from bot.command import Context, Result
-from bot.commands.split_prd import Arguments, filing, render, rules, source, upkeep
+from bot.commands.split_prd import Arguments, bodies, filing, render, rules, source, upkeep
 from bot.commands.split_prd.backlog import Backlog, Pending
 from bot.commands.split_prd.plan import Plan, drift
 from bot.commands.split_prd.planner import ProposedPlan, propose
@@ -160,7 +160,7 @@ def _check_same_prd(filed: Plan, prd: Prd) -> None:
 
 def _result(ctx: Context, arguments: Arguments, report: SplitReport) -> Result:
     if arguments.out and ctx.checkout and not report.faults:
-        files = render.files(report.plan, report.prd)
+        files = bodies.files(report.plan, report.prd)
         ctx.checkout.write(arguments.out, files)
         report.notes.append(f"Wrote {len(files)} issues to `{arguments.out}`.")
     return Result(render.comment(report), render.data(report), ok=not report.faults)
