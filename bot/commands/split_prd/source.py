@@ -16,6 +16,38 @@ MAX_BYTES = 250_000
 MAX_PASSAGES = 3_000
 MAX_PIECES = 15_000
 
+_SUFFIX = r"\.(?:md|markdown|mdx|txt|text|rst|adoc|org|feature|x?html?|docx?|pdf|odt|rtf)"
+_WRAPPED = re.compile(r"""\[[^\[\]]*\]\(\S+\)|`[^`]+`|<[^<>]+>|"[^"]+"|'[^']+'|https?://\S+""")
+_DOCUMENT = re.compile(rf"(.+?{_SUFFIX})(?:[,:;]?\s+|$)", re.IGNORECASE)
+
+
+def file_and_guidance(typed: str) -> tuple[str, str]:
+    """Divide what follows `/split-prd` into a PRD's path or URL, for `locate`, and free text. Either may be empty.
+
+    Only the shape decides, so that a mistyped path is still a path, and is answered with "no such file".
+    """
+    line, _, below = typed.strip().partition("\n")
+    line = line.strip()
+    end = _end_of_name(line)
+    return line[:end], f"{line[end:].lstrip(',:; ')}\n{below}".strip()
+
+
+def _end_of_name(line: str) -> int:
+    """Return where the file's name that opens a line ends, or 0 if the line opens with free text."""
+    if wrapped := _WRAPPED.match(line):
+        name = wrapped[0].strip("`<>\"' ")
+        is_name = re.search(rf"/|{_SUFFIX}$", name, re.IGNORECASE) or (wrapped[0] == line and " " not in name)
+        return wrapped.end() if is_name else 0
+    if document := _DOCUMENT.match(line):
+        first, *others = document[1].split()
+        if not others or "/" in first:
+            return document.end(1)
+        ends_a_sentence = len(others) > 1 and others[-2].islower() and "/" in others[-1]
+        return len(line) if document[1] == line and not ends_a_sentence else 0
+    if len(line.split()) == 1:  # scripts such as Chinese have no spaces, so one word can be a sentence
+        return len(line) if line.isascii() or "/" in line else 0
+    return 0
+
 
 async def locate(ctx: Context, typed: str, parent: Issue | None) -> PrdSource:
     """Return the source that the user typed: a path or a blob URL, which may be in quotes or a Markdown link."""
