@@ -38,7 +38,7 @@ def slice_issue(slice_: Slice, plan: Plan, prd: Prd, named: Mapping[str, str], p
     state = State(
         slice=slice_,
         blocked_by=slice_.blocked_by,
-        content=digest(slice_.model_dump(), non_goals, constraints, blockers),
+        content=digest(slice_.model_dump(exclude_defaults=True), non_goals, constraints, blockers),
     )
     quoted = {
         "builds": prd.pick(slice_.passages),

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from bot.commands.split_prd.prd import Prd, PrdSource
-from bot.commands.split_prd.schemas import Amendment, Disposition, SetAside, Slice
+from bot.commands.split_prd.schemas import Amendment, Disposition, Question, SetAside, Slice
 from bot.domain import Value
 
 
@@ -18,6 +18,8 @@ class Plan(Value):
     slices: tuple[Slice, ...] = ()
     set_aside: tuple[SetAside, ...] = ()
     qa_checks: tuple[str, ...] = ()
+    questions: tuple[Question, ...] = ()
+    """What the PRD leaves open, and the plan has assumed an answer to."""
 
     @property
     def by_key(self) -> dict[str, Slice]:

@@ -12,7 +12,7 @@ from bot.commands.split_prd.backlog import Backlog
 from bot.commands.split_prd.plan import Guard, Plan, amend, drift, rebase
 from bot.commands.split_prd.prd import Prd
 from bot.commands.split_prd.rules import Fault
-from bot.commands.split_prd.schemas import Amendment, Review
+from bot.commands.split_prd.schemas import Amendment, Question, Review
 from bot.domain import Access, Image, Thread
 from bot.errors import ModelError, UsageError
 from bot.formats.passages import Passage
@@ -31,9 +31,17 @@ class ProposedPlan:
     plan: Plan
     faults: list[Fault] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    blocking: list[Question] = field(default_factory=list)
+    """The questions that keep the PRD from being planned. With any, there is no plan to show or to keep."""
+    removed: dict[str, str] = field(default_factory=dict)
+    """Why each slice that the planner took out of the earlier plan is no longer needed, by key."""
+    declined: list[str] = field(default_factory=list)
+    """The parts of the feedback that were not carried out, each with its reason."""
 
 
-async def propose(ctx: Context, prd: Prd, earlier: Plan, backlog: Backlog, feedback: str = "") -> ProposedPlan:
+async def propose(
+    ctx: Context, prd: Prd, earlier: Plan, backlog: Backlog, feedback: str = "", *, anyway: bool = False
+) -> ProposedPlan:
     """Amend the `earlier` plan, which may be empty, until it fits the PRD and the feedback."""
     locked, changes = backlog.locked, drift(earlier, prd)
     reached = changes.removed | changes.moved

@@ -3,9 +3,11 @@
 import re
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, WithJsonSchema
+from pydantic.json_schema import SkipJsonSchema
 
-from bot.domain import Value
+from bot.agents.citations import Citation, Cited
+from bot.domain import Reply, Value
 
 
 def _slug(key: str) -> str:
@@ -22,6 +24,12 @@ def _lower(value: object) -> object:
     return value.lower() if isinstance(value, str) else value
 
 
+def _size(value: object) -> str:
+    """Return S, M or L for a size however it is spelt, or "" for anything else, which is not worth a new reply."""
+    word = str(value).strip().lower()
+    return word[0].upper() if word in ("s", "m", "l", "small", "medium", "large") else ""
+
+
 # The patterns steer the model and are not validated: a wrong id is a fault to send back, not a broken reply.
 SliceKey = Annotated[str, AfterValidator(_slug), Field(json_schema_extra={"pattern": "^[a-z][a-z0-9-]{1,30}$"})]
 PassageId = Annotated[
@@ -31,9 +39,24 @@ PassageId = Annotated[
 ]
 Words = Annotated[str, AfterValidator(_blank_if_none)]
 Disposition = Literal["constraint", "out_of_scope", "deferred", "background"]
+Size = Annotated[str, BeforeValidator(_size), WithJsonSchema({"type": "string", "enum": ["S", "M", "L"]})]
+
+SIZES = {"S": "up to about 100", "M": "up to about 400", "L": "up to about 1,000"}
+"""The changed lines, with tests, that each size stands for."""
 
 
-class Slice(Value):
+# A place in the code from which a slice's builder starts. The model names it, and code fills in the rest.
+class Pointer(Reply, Value):
+    path: Words
+    name: Words = ""
+    why: Words = ""
+    use: Annotated[Literal["change", "copy", "test", "create"], BeforeValidator(_lower)]
+    lines: SkipJsonSchema[tuple[int, int] | None] = None
+    commit: SkipJsonSchema[str] = ""
+    url: SkipJsonSchema[str] = ""
+
+
+class Slice(Reply, Value):
     key: SliceKey
     title: Words
     goal: Words
@@ -44,6 +67,9 @@ class Slice(Value):
     verify: Words
     non_goals: tuple[PassageId, ...]
     blocked_by: tuple[SliceKey, ...]
+    start: tuple[Pointer, ...] = ()
+    pitfalls: tuple[Words, ...] = ()
+    size: Size = ""
 
 
 class SetAside(Value):
@@ -54,11 +80,50 @@ class SetAside(Value):
     reason: Words
 
 
-class Amendment(BaseModel):
+# An ambiguity or a contradiction as the planner raises it, before code has checked it.
+class Doubt(Reply):
+    passages: list[PassageId] = Field(default_factory=list)
+    code: list[Cited] = Field(default_factory=list)
+    question: Words
+    assumption: Words = ""
+    blocks: bool = False
+
+
+class Question(Value):
+    """What a PRD leaves open, with the passages and the verified lines of code that show it."""
+
+    text: str
+    assumption: str = ""
+    """The answer that the plan takes for granted or, if there is no plan yet, suggests."""
+    passages: tuple[str, ...] = ()
+    citations: tuple[Citation, ...] = ()
+
+
+class Removal(BaseModel):
+    key: SliceKey
+    reason: Words
+
+
+class Amendment(Reply):
+    questions: list[Doubt] = Field(default_factory=list)
     slices: list[Slice]
     remove_slices: list[SliceKey]
+    why_removed: list[Removal] = Field(default_factory=list)
     set_aside: list[SetAside]
     qa_checks: list[Words]
+    answered: list[int] = Field(default_factory=list)
+    cannot_do: Words = ""
+
+
+class Start(BaseModel):
+    key: SliceKey
+    start: list[Pointer]
+
+
+# What the planner gives in place of the pointers and questions that code could not verify.
+class Corrections(BaseModel):
+    slices: list[Start]
+    questions: list[Doubt]
 
 
 class Misfiled(BaseModel):
