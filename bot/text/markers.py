@@ -193,6 +193,21 @@ class DebateMarker(Marker):
     """The debate's `Ruling`, encoded by `pack`."""
 
 
+class DraftMarker(Marker):
+    """A marker on a reply of `/write-prd` that holds a draft of the PRD, or that proposed it as a file."""
+
+    kind = "draft"
+
+    path: str = ""
+    """The file that holds the draft. Without one, the reply does."""
+    branch: str = ""
+    pull: int | None = None
+    heard: tuple[str, ...] = ()
+    """A digest of each post that the draft has taken in, to tell what has been said since."""
+    written: tuple[str, ...] = ()
+    """A digest of each statement, to tell which ones a person has edited since."""
+
+
 class LoopMarker(Marker):
     """The state of a `/ship all`, in the one comment that shows its progress."""
 
