@@ -25,6 +25,7 @@ from tests.standins.service import AMBIENT, Service
 HOME = Path(__file__).parents[1] / ".cache/relay"
 PERSON = "maintainer"
 VERDICTS = {"request-changes": "CHANGES_REQUESTED", "approve": "APPROVED", "comment": "COMMENTED"}
+_MARKER = re.compile(r"(?m)^<!-- wardmote:.*\n?")
 
 
 class People(Loopback):
@@ -38,6 +39,8 @@ class People(Loopback):
     def answer(self, request):
         try:
             with self.github.lock:
+                if request.path == "/show":
+                    return Reply(body={"text": self._shown(**request.body)})
                 issue, event = getattr(self, f"do_{request.path.strip('/')}")(**request.body)
         except ValueError as error:
             return Reply(400, {"error": str(error)})
@@ -55,6 +58,28 @@ class People(Loopback):
     def do_label(self, number, name):
         issue = self._issue(number)
         return issue, self.github.label_event(issue, name, PERSON)
+
+    def do_edit(self, number, body):
+        issue = self._issue(number)
+        # `show` leaves out the hidden lines, which a person who edits on GitHub keeps.
+        hidden = "" if _MARKER.search(body) else "".join(_MARKER.findall(issue.body))
+        return issue, self.github.edit_event(issue, hidden + body, PERSON)
+
+    def do_assign(self, number, login):
+        issue = self._issue(number)
+        self.github.access.setdefault(login, "write")
+        return issue, self.github.assign_event(issue, login, PERSON)
+
+    def do_milestone(self, number, title):
+        issue, known = self._issue(number), (m for m in self.github.milestones if m.title == title)
+        return issue, self.github.milestone_event(issue, next(known, None) or self.github.add_milestone(title), PERSON)
+
+    def do_close(self, number, reason):
+        issue = self._issue(number)
+        return issue, self.github.close_event(issue, PERSON, reason)
+
+    def do_reopen(self, number):
+        return self.do_close(number, "reopened")
 
     def do_pull(self, ref, body):
         changes = local.changes(self.checkout, self.base, ref)
@@ -90,6 +115,12 @@ class People(Loopback):
                 events.append(pull.event("synchronize", before=before, after=pull.head) if before else pull.event())
         for event in events:
             self.service.deliver(event).raise_for_status()
+
+    def _shown(self, number, body):
+        if number is None:
+            return "\n".join(f"#{i.number} {i.title} ({_standing(i)})" for i in self.github.issues.values())
+        issue = self._issue(number)
+        return _MARKER.sub("", issue.body) if body else thread_text(self.github, issue)
 
     def _pull(self, number):
         if (pull := self._issue(number).pull) is None:
@@ -146,31 +177,42 @@ def relaying(folder, checkout, ref, own_config=None, say=print):
             (folder / "address").unlink(missing_ok=True)
 
 
+def _standing(issue):
+    facts = ["closed as not planned" if issue.state_reason == "not_planned" else issue.state]
+    facts.append(f"labels: {', '.join(issue.labels) or 'none'}")
+    if issue.assignees:
+        facts.append(f"assignees: {', '.join(issue.assignees)}")
+    if issue.milestone:
+        facts.append(f"milestone: {issue.milestone.title}")
+    return "; ".join(facts)
+
+
+def thread_text(github, issue):
+    """An issue or a pull request as a reader would see it, with its comments, its reviews and its check."""
+    parts = [f"# #{issue.number} {issue.title}", _standing(issue), issue.body]
+    posts = [(c.created, f"**{c.author}** commented:\n\n{c.body}") for c in issue.comments]
+    for remark in issue.pull.remarks if issue.pull else ():
+        heading = f"**{remark['user']['login']}** on `{remark['path']}:{remark.get('line')}`"
+        posts.append((remark["created_at"], f"{heading}:\n\n{remark['body']}"))
+    for review in issue.pull.reviews if issue.pull else ():
+        heading = f"**{review['user']['login']}** reviewed, {review['state']}"
+        posts.append((review["submitted_at"], f"{heading}:\n\n{review['body']}"))
+    parts += [f"---\n\n{text}" for _, text in sorted(posts, key=lambda post: post[0])]
+    for run in checks.own(github, issue.pull.head)[-1:] if issue.pull else ():
+        output = run["output"]
+        heading = f"**{run['name']}**, {run['conclusion'] or 'pending'}: {output['title']}"
+        parts.append(f"---\n\n{heading}\n\n{output['summary']}")
+    return _MARKER.sub("", "\n\n".join(parts))
+
+
 def write_threads(github, folder, written):
-    """Keep `issue-N.md` as a reader would see that issue or pull request. `written` remembers what each file holds."""
+    """Keep each thread in `issue-N.md`. `written` remembers what each file holds."""
     with github.lock:
         for issue in github.issues.values():
-            parts = [
-                f"# #{issue.number} {issue.title}",
-                f"{issue.state}; labels: {', '.join(issue.labels) or 'none'}",
-                issue.body,
-            ]
-            posts = [(c.created, f"**{c.author}** commented:\n\n{c.body}") for c in issue.comments]
-            for remark in issue.pull.remarks if issue.pull else ():
-                heading = f"**{remark['user']['login']}** on `{remark['path']}:{remark.get('line')}`"
-                posts.append((remark["created_at"], f"{heading}:\n\n{remark['body']}"))
-            for review in issue.pull.reviews if issue.pull else ():
-                heading = f"**{review['user']['login']}** reviewed, {review['state']}"
-                posts.append((review["submitted_at"], f"{heading}:\n\n{review['body']}"))
-            parts += [f"---\n\n{text}" for _, text in sorted(posts, key=lambda post: post[0])]
-            for run in checks.own(github, issue.pull.head)[-1:] if issue.pull else ():
-                output = run["output"]
-                heading = f"**{run['name']}**, {run['conclusion'] or 'pending'}: {output['title']}"
-                parts.append(f"---\n\n{heading}\n\n{output['summary']}")
-            state = (parts, issue.pull and issue.pull.head)
+            text = thread_text(github, issue)
+            state = (text, issue.pull and issue.pull.head)
             if written.get(issue.number) != state:
                 written[issue.number] = state
-                text = re.sub(r"(?m)^<!-- wardmote:.*\n?", "", "\n\n".join(parts))
                 (folder / f"issue-{issue.number}.md").write_text(text + "\n", encoding="utf-8")
                 if issue.pull:
                     patches = (f"--- {entry['filename']}\n{entry.get('patch', '')}\n" for entry in issue.pull.entries())
@@ -201,7 +243,7 @@ def ask(home, action, fields):
         raise ValueError("No relay is running. Start one with `make relay CHECKOUT=FOLDER`.") from None
     if not answer.ok:
         raise ValueError(answer.json()["error"])
-    print(home / f"current/issue-{answer.json()['number']}.md")
+    print(answer.json()["text"] if action == "show" else home / f"current/issue-{answer.json()['number']}.md")
 
 
 def parser():
@@ -221,6 +263,22 @@ def parser():
     label = actions.add_parser("label", help="add a label, such as `prd`")
     label.add_argument("number", type=int)
     label.add_argument("name")
+    edit = actions.add_parser("edit", help="replace an issue's text, keeping its hidden lines")
+    edit.add_argument("number", type=int)
+    edit.add_argument("body", type=_text_of, metavar="FILE", help="the new text, or - for standard input")
+    assign = actions.add_parser("assign", help="assign an issue. A new login gets write access")
+    assign.add_argument("number", type=int)
+    assign.add_argument("login", nargs="?", default=PERSON)
+    milestone = actions.add_parser("milestone", help="put an issue in a milestone, which is made if it is new")
+    milestone.add_argument("number", type=int)
+    milestone.add_argument("title")
+    close = actions.add_parser("close", help="close an issue")
+    close.add_argument("number", type=int)
+    close.add_argument("reason", nargs="?", choices=["completed", "not_planned"], default="completed")
+    actions.add_parser("reopen", help="reopen an issue").add_argument("number", type=int)
+    show = actions.add_parser("show", help="print an issue with its comments, or with no number a list of all")
+    show.add_argument("number", type=int, nargs="?")
+    show.add_argument("--body", action="store_true", help="print only its text, to change and give to `edit`")
     pull = actions.add_parser("pull", help="open a pull request from a branch or a commit of the checkout")
     pull.add_argument("ref")
     pull.add_argument("body", nargs="?", default="")

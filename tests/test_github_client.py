@@ -4,12 +4,13 @@ import time
 import pytest
 from cryptography.hazmat.primitives import serialization
 
+from bot.domain import Issue, Milestone
 from bot.errors import GitHubError, SettingsError
 from bot.services.github.auth import App
 from bot.services.github.http import Pacer, Response, limit_wait
 from bot.services.github.repo import Repo
 from bot.settings import Settings
-from bot.text.markers import RunMarker
+from bot.text.markers import IssueMarker, RunMarker
 from tests.standins.github import INSTALLATION, REPO, openapi, private_key
 from tests.standins.service import app_settings
 
@@ -121,3 +122,21 @@ def test_traffic_that_breaks_githubs_description_is_noticed(repo, github):
     request.body, reply.body = {"text": "Hello"}, reply.body | {"id": "seven"}
     assert len(openapi.violations(github)) == 2
     github.traffic.pop()
+
+
+def test_an_issue_is_filed_with_its_assignees_and_its_milestone(repo, github):
+    github.add_milestone("0.9", "closed"), github.add_milestone("1.0")
+    marker = IssueMarker(parent=1, key="save")
+    issue = asyncio.run(repo.issues.create(marker, "Save", "Text", [], None, assignees=["Writer"], milestone=2))
+    assert (issue.assignees, issue.milestone) == (("writer",), Milestone(number=2, title="1.0"))
+    assert [milestone.is_open for milestone in asyncio.run(repo.issues.milestones())] == [False, True]
+    assert [asyncio.run(repo.issues.can_be_assigned(login)) for login in ("writer", "reader")] == [True, False]
+
+
+def test_an_issue_that_an_earlier_release_stored_keeps_its_digest_as_a_steps_input():
+    stored = {"id": 9, "number": 2, "title": "Save", "body": "", "author": "writer", "url": "", "labels": []}
+    stored |= {"is_pull_request": False, "is_open": True, "not_planned": False, "assigned": True, "comments": 0}
+    stored |= {"has_parent": False, "children": 0}
+    issue = Issue.model_validate(stored)
+    assert issue.model_dump(mode="json") == stored
+    assert IssueMarker(parent=1, key="save").is_taken(issue)

@@ -156,6 +156,15 @@ def test_a_contributor_plays_the_judge_of_a_local_branch(tmp_path):
             assert "is not PATH:LINE" in run("review", "2", "comment", "Why?", "--on", PY).stderr
             run("ci", "2", "success")
             until(lambda: "**Definition of done**, success: Done" in read(folder / "issue-2.md"))
+
+            (tmp_path / "new.md").write_text(run("show", "1", "--body").stdout.replace("fifth", "tenth"))
+            for change in (["edit", "1", tmp_path / "new.md"], ["assign", "1", "ada"], ["milestone", "1", "1.0"]):
+                run(*change)
+            run("close", "1", "not_planned")
+            assert run("show", "1").stdout.startswith(
+                "# #1 Add tax\n\nclosed as not planned; labels: none; assignees: ada; milestone: 1.0\n\n"
+                "## Done when\n- Tax is a tenth\n"
+            )
         finally:
             relay.terminate()
     assert (relay.returncode, (folder / "address").exists()) == (0, False)

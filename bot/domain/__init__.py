@@ -19,8 +19,19 @@ from bot.domain.base import (
     Value,
     is_branch_name,
     is_check_name,
+    is_empty,
 )
-from bot.domain.conversation import Access, Comment, CommentedLines, Image, Issue, IssueEvent, Thread, TypedIn
+from bot.domain.conversation import (
+    Access,
+    Comment,
+    CommentedLines,
+    Image,
+    Issue,
+    IssueEvent,
+    Milestone,
+    Thread,
+    TypedIn,
+)
 from bot.domain.pulls import BranchEvent, IssueRef, JobEvent, Pull, PullEvent, Reported
 from bot.domain.spend import Fallback, Spend, Usage
 from bot.domain.work import TOO_COSTLY, Change, Edit, Hunk, Inspection, ShellRun
@@ -52,6 +63,7 @@ __all__ = [
     "IssueEvent",
     "IssueRef",
     "JobEvent",
+    "Milestone",
     "Pull",
     "PullEvent",
     "Reply",
@@ -67,4 +79,5 @@ __all__ = [
     "Value",
     "is_branch_name",
     "is_check_name",
+    "is_empty",
 ]

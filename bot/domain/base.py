@@ -59,6 +59,14 @@ Text = Annotated[str, AfterValidator(_says_something)]
 """A string that must hold a letter or a digit, for a field that a model must really fill in."""
 
 
+def is_empty(value: object) -> bool:
+    """Return whether a value is empty, as the `exclude_if` of a field that was added after a release.
+
+    A value that the release stored then dumps as it did, and so keeps its digest.
+    """
+    return not value
+
+
 class Value(BaseModel):
     """Immutable data that a step can store as JSON."""
 

@@ -3,7 +3,9 @@
 from enum import IntEnum
 from typing import Literal
 
-from bot.domain.base import Value
+from pydantic import Field
+
+from bot.domain.base import Value, is_empty
 
 TypedIn = Literal["comment", "review", "line", "description"]
 """Where a command can be typed: a comment, a review's body, a comment on a diff's lines, or a new issue's text."""
@@ -31,6 +33,14 @@ class Comment(Value):
     """The kind of post that it is. Each kind has ids and routes of its own."""
 
 
+class Milestone(Value):
+    """A milestone of a repository."""
+
+    number: int
+    title: str
+    is_open: bool = True
+
+
 class Issue(Value):
     """An issue, or a pull request as GitHub's issues API shows it."""
 
@@ -49,6 +59,9 @@ class Issue(Value):
     comments: int = 0
     has_parent: bool = False
     children: int = 0
+    assignees: tuple[str, ...] = Field(default=(), exclude_if=is_empty)
+    """The logins of its assignees. A step that an earlier release stored has only `assigned`."""
+    milestone: Milestone | None = Field(default=None, exclude_if=is_empty)
 
 
 class IssueEvent(Value):

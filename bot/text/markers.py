@@ -11,7 +11,9 @@ import zlib
 from collections.abc import Collection, Iterable
 from typing import ClassVar, Self, TypeVar
 
-from bot.domain import Comment, Issue, Value
+from pydantic import Field
+
+from bot.domain import Comment, Issue, Value, is_empty
 from bot.errors import Status
 from bot.text.budget import Budget, TooComplex
 from bot.text.markdown import BLOCKS
@@ -151,6 +153,18 @@ class IssueMarker(Marker):
     """A digest of the title and body as Wardmote wrote them, to tell whether a person has edited them."""
     state: str = ""
     """The state that the filing command keeps with the issue, encoded by `pack`."""
+    assignees: tuple[str, ...] = Field(default=(), exclude_if=is_empty)
+    """The people whom Wardmote assigned, which is no sign that they have begun."""
+    labels: tuple[str, ...] = Field(default=(), exclude_if=is_empty)
+    """The team's own labels that Wardmote put on, in lower case."""
+    milestone: int | None = Field(default=None, exclude_if=is_empty)
+    """The number of the milestone that Wardmote set."""
+
+    def is_taken(self, issue: Issue) -> bool:
+        """Return whether the issue has an assignee whom Wardmote did not put there."""
+        if not issue.assignees:
+            return issue.assigned
+        return not {login.lower() for login in issue.assignees} <= {login.lower() for login in self.assignees}
 
     def on(self, body: str) -> str:
         """Return the body with this marker in place of its old one."""

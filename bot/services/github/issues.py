@@ -1,10 +1,10 @@
-"""Issues and their labels."""
+"""Issues, with their labels, assignees and milestones."""
 
 from collections.abc import Awaitable, Callable
 from typing import Any
 from urllib.parse import quote
 
-from bot.domain import Issue, Value
+from bot.domain import Issue, Milestone, Value
 from bot.errors import WardmoteError
 from bot.services.durable.steps import step_named
 from bot.services.github.filed import FiledIssues
@@ -61,9 +61,12 @@ class Issues:
 
     @step_named("create")
     async def create(
-        self, marker: IssueMarker, title: str, body: str, labels: list[str], parent_id: int | None
+        self, marker: IssueMarker, title: str, body: str, labels: list[str], parent_id: int | None, **more: Any
     ) -> Issue:
-        """File the issue with this marker's key, unless it is there already."""
+        """File the issue with this marker's key, unless it is there already.
+
+        `more` holds GitHub's other fields, such as `assignees` and a `milestone`'s number.
+        """
 
         async def find() -> Issue | None:
             bots = await self._bots()
@@ -78,7 +81,7 @@ class Issues:
             known = self._listed.pop(marker.parent)  # after a failure, only a new listing can tell
             fields = {"title": title, "body": marker.on(body), "labels": labels}
             parent = {"parent_issue_id": parent_id} if parent_id else {}
-            issue = _issue((await self._http.once("POST", self._path, fields | parent)).json())
+            issue = _issue((await self._http.once("POST", self._path, fields | parent | more)).json())
             self._listed[marker.parent] = [*known, issue]
             return issue
 
@@ -90,7 +93,7 @@ class Issues:
         current = await self.get(seen.number)
         if current and current.body == fields["body"]:
             return self._remember(current)
-        if current is None or _peoples_part(current) != _peoples_part(seen):
+        if current is None or _peoples_part(current) != _peoples_part(seen) or _is_reassigned(seen, current):
             raise WardmoteError(
                 f"Someone changed #{seen.number} during this run, so it stopped. Type the command again."
             )
@@ -130,6 +133,22 @@ class Issues:
     async def remove_label(self, number: int, name: str) -> None:
         await self._http.request("DELETE", f"{self._path}/{number}/labels/{quote(name, safe='')}", accept=(404,))
 
+    @step_named("can_be_assigned")
+    async def can_be_assigned(self, login: str) -> bool:
+        """Return whether the repository's issues can be assigned to this login."""
+        path = f"{self._repo_path}/assignees/{quote(login, safe='')}"
+        return (await self._http.request("GET", path, accept=(404,))).status == 204
+
+    @step_named("milestones")
+    async def milestones(self) -> list[Milestone]:
+        """Return the repository's milestones, open and closed."""
+        return list(map(_milestone, await self._http.pages(f"{self._repo_path}/milestones", state="all")))
+
+    @step_named("label_names")
+    async def label_names(self) -> list[str]:
+        """Return the names of the repository's labels, as it spells them."""
+        return [label["name"] for label in await self._http.pages(f"{self._repo_path}/labels")]
+
     @step_named("define_labels")
     async def define_labels(self, labels: tuple[Label, ...]) -> None:
         """Create those of these labels that the repository lacks. GitHub refuses a second of the same name."""
@@ -149,6 +168,15 @@ def _peoples_part(issue: Issue) -> tuple[object, ...]:
     return issue.title, issue.body, issue.is_open, issue.assigned, issue.comments, set(issue.labels) - {"ready"}
 
 
+def _is_reassigned(seen: Issue, current: Issue) -> bool:
+    """Return whether an assigned issue has other assignees now. An earlier release stored no names to compare."""
+    return bool(seen.assignees) and set(seen.assignees) != set(current.assignees)
+
+
+def _milestone(data: Any) -> Milestone:
+    return Milestone(number=data["number"], title=data["title"], is_open=data["state"] == "open")
+
+
 def _issue(data: Any) -> Issue:
     return Issue(
         id=data["id"],
@@ -165,4 +193,6 @@ def _issue(data: Any) -> Issue:
         comments=data["comments"],
         has_parent=bool(data.get("parent_issue_url")),
         children=(data.get("sub_issues_summary") or {}).get("total", 0),
+        assignees=tuple(user["login"] for user in data.get("assignees") or () if user),
+        milestone=_milestone(data["milestone"]) if data.get("milestone") else None,
     )

@@ -1,4 +1,4 @@
-"""Routes for filing issues, with their labels, sub-issues and blocked-by links."""
+"""Routes for filing issues, with their labels, assignees, milestones, sub-issues and blocked-by links."""
 
 import re
 
@@ -21,6 +21,26 @@ def _check_room(parent):
 
 def _labels(github, issue):
     return Reply(body=[github.shapes.label(name) for name in issue.labels])
+
+
+def _spelled(github, names, issue=None):
+    """GitHub ignores the case of a label's name, and keeps the spelling that it already has."""
+    known = {name.lower(): name for name in [*names, *(issue.labels if issue else ()), *github.labels]}
+    return list(dict.fromkeys(known[name.lower()] for name in names))
+
+
+def _placed(github, fields):
+    """The assignees and the milestone that a request sets. One that does not exist fails the whole request."""
+    placed = {}
+    if "assignees" in fields:
+        placed["assignees"] = [github.assignable(login) for login in fields["assignees"]]
+        if None in placed["assignees"] or len(placed["assignees"]) > 10:
+            raise Refusal(422, "Validation Failed")
+    if "milestone" in fields:
+        placed["milestone"] = next((m for m in github.milestones if m.number == fields["milestone"]), None)
+        if fields["milestone"] is not None and placed["milestone"] is None:
+            raise Refusal(422, "Validation Failed")
+    return placed
 
 
 @route("GET", "R/issues", "issues:read")
@@ -62,8 +82,9 @@ def create_issue(github, request):
         fields["title"],
         checked_body(fields["body"]),
         request.holder.login,
-        labels=list(fields["labels"]),
+        labels=_spelled(github, fields["labels"]),
         parent=parent,
+        **_placed(github, fields),
     )
     if parent:
         parent.children.append(issue)
@@ -74,8 +95,8 @@ def create_issue(github, request):
 def update_issue(github, request, number):
     issue = find_issue(github, number)
     checked_body(request.body.get("body", ""))
-    for name, value in request.body.items():
-        setattr(issue, name, list(value) if name == "labels" else value)
+    for name, value in (request.body | _placed(github, request.body)).items():
+        setattr(issue, name, _spelled(github, value, issue) if name == "labels" else value)
     return Reply(body=github.shapes.issue(issue))
 
 
@@ -108,6 +129,19 @@ def timeline(github, request, number):
     return github.page(request, sorted([*comments, *mentions, *labellings], key=lambda event: event["created_at"]))
 
 
+@route("GET", "R/milestones", "issues:read")
+def list_milestones(github, request):
+    wanted = [m for m in github.milestones if request.query.get("state", "open") in ("all", m.state)]
+    return github.page(request, wanted, shape=github.shapes.milestone)
+
+
+@route("GET", "R/assignees/{assignee}", "issues:read")
+def check_assignee(github, request, login):
+    if not github.assignable(login):
+        raise Refusal(404, "Not Found")
+    return Reply(204)
+
+
 @route("GET", "R/labels", "issues:read")
 def list_labels(github, request):
     return github.page(request, [github.shapes.label(name) for name in github.labels])
@@ -124,15 +158,16 @@ def create_label(github, request):
 @route("POST", "R/issues/{issue_number}/labels", "issues:write")
 def add_labels(github, request, number):
     issue = find_issue(github, number)
-    added = [name for name in request.body["labels"] if name not in issue.labels]
+    added = [name for name in _spelled(github, request.body["labels"], issue) if name not in issue.labels]
     issue.timeline += [("LabeledEvent", request.holder.login, github.timestamp(), name) for name in added]
-    issue.labels = list(dict.fromkeys([*issue.labels, *request.body["labels"]]))
+    issue.labels = [*issue.labels, *added]
     return _labels(github, issue)
 
 
 @route("DELETE", "R/issues/{issue_number}/labels/{name}", "issues:write")
 def remove_label(github, request, number, name):
     issue = find_issue(github, number)
+    [name] = _spelled(github, [name], issue)
     if name not in issue.labels:
         raise Refusal(404, "Label does not exist")
     issue.labels.remove(name)

@@ -78,6 +78,13 @@ class Fault:
     times: int = 1
 
 
+@dataclass
+class Milestone:
+    number: int
+    title: str
+    state: str = "open"
+
+
 @dataclass(eq=False)
 class Issue:
     id: int
@@ -91,6 +98,7 @@ class Issue:
     reactions: list = field(default_factory=list)
     labels: list = field(default_factory=list)
     assignees: list = field(default_factory=list)
+    milestone: Milestone | None = None
     state: str = "open"
     state_reason: str | None = None
     updated: str = ""
@@ -169,6 +177,7 @@ class GitHub(Loopback):
         self.disabled_workflows = set()
         self.hook = Hook(self)
         self.labels = []
+        self.milestones = []
         self.has_relations = True
         self.issues = {}
         self.archives = {}
@@ -192,6 +201,15 @@ class GitHub(Loopback):
             number = len(self.issues) + 1
             self.issues[number] = Issue(next(self.ids), number, title, body, author, self.timestamp(), **more)
             return self.issues[number]
+
+    def add_milestone(self, title, state="open"):
+        self.milestones.append(Milestone(len(self.milestones) + 1, title, state))
+        return self.milestones[-1]
+
+    def assignable(self, login):
+        """The login as its account spells it, or None if it cannot be assigned. GitHub ignores its case."""
+        writers = (name for name, access in self.access.items() if access in ("admin", "write"))
+        return next((name for name in writers if name.lower() == login.lower()), None)
 
     def add_comment(self, issue, author, body):
         with self.lock:
@@ -229,6 +247,14 @@ class GitHub(Loopback):
         issue.body, issue.updated = body, self.timestamp()
         issue.edits.append((issue.updated, by, body))
         return self.event("issues", issue, by, {"action": "edited", "changes": changes})
+
+    def assign_event(self, issue, login, by):
+        issue.assignees, issue.updated = list(dict.fromkeys([*issue.assignees, login])), self.timestamp()
+        return self.event("issues", issue, by, {"action": "assigned", "assignee": self.shapes.user(login)})
+
+    def milestone_event(self, issue, milestone, by):
+        issue.milestone, issue.updated = milestone, self.timestamp()
+        return self.event("issues", issue, by, {"action": "milestoned", "milestone": self.shapes.milestone(milestone)})
 
     def close_event(self, issue, by, reason="completed"):
         """Close the issue, or reopen it if `reason` says so."""

@@ -97,6 +97,17 @@ class Shapes:
             "archived_by": None,
         }
 
+    def milestone(self, milestone):
+        url = f"{self.base}/milestones/{milestone.number}"
+        return (
+            {"id": 9_000 + milestone.number, "node_id": "MI_1", "creator": self.user("maintainer")}
+            | {"number": milestone.number, "title": milestone.title, "state": milestone.state}
+            | dict.fromkeys(["url", "html_url", "labels_url"], url)
+            | dict.fromkeys(["description", "due_on", "closed_at"])
+            | dict.fromkeys(["open_issues", "closed_issues"], 0)
+            | dict.fromkeys(["created_at", "updated_at"], LONG_AGO)
+        )
+
     def issue(self, issue):
         url, html_url = f"{self.base}/issues/{issue.number}", f"{self.web}/{self.repo}/issues/{issue.number}"
         shape = _links(url, "comments events labels") | {
@@ -115,7 +126,7 @@ class Shapes:
             "active_lock_reason": None,
             "assignee": None,
             "assignees": [self.user(login) for login in issue.assignees],
-            "milestone": None,
+            "milestone": issue.milestone and self.milestone(issue.milestone),
             "comments": len(issue.comments),
             "reactions": self.reactions(url),
             "created_at": issue.at,
