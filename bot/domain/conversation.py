@@ -62,6 +62,7 @@ class Issue(Value):
     assignees: tuple[str, ...] = Field(default=(), exclude_if=is_empty)
     """The logins of its assignees. A step that an earlier release stored has only `assigned`."""
     milestone: Milestone | None = Field(default=None, exclude_if=is_empty)
+    is_reopened: bool = Field(default=False, exclude_if=is_empty)
 
 
 class IssueEvent(Value):

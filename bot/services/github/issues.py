@@ -165,7 +165,7 @@ def author_of(data: Any) -> str:
 
 
 def _peoples_part(issue: Issue) -> tuple[object, ...]:
-    return issue.title, issue.body, issue.is_open, issue.assigned, issue.comments, set(issue.labels) - {"ready"}
+    return issue.title, issue.body, issue.is_open, issue.assigned, set(issue.labels) - {"ready"}
 
 
 def _is_reassigned(seen: Issue, current: Issue) -> bool:
@@ -195,4 +195,5 @@ def _issue(data: Any) -> Issue:
         children=(data.get("sub_issues_summary") or {}).get("total", 0),
         assignees=tuple(user["login"] for user in data.get("assignees") or () if user),
         milestone=_milestone(data["milestone"]) if data.get("milestone") else None,
+        is_reopened=data.get("state_reason") == "reopened",
     )
