@@ -2,6 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bot.domain import Value
+from bot.errors import UsageError
+from bot.text import arguments
 from bot.text.commands import Typed, find, near_miss
 
 NAMES = ("debate", "split-prd", "cancel", "help")
@@ -117,3 +120,30 @@ def test_whatever_is_quoted_runs_nothing(body):
     quoted = "\n".join(f"> {line}" for line in body.replace("\r\n", "\n").split("\n"))
     assert find(quoted, NAMES) == []
     assert find(body, NAMES) == find(body.replace("\r\n", "\n"), NAMES)
+
+
+class Listing(Value):
+    what: str = ""
+    preview: bool = False
+    label: list[str] = []  # noqa: RUF012
+
+
+@pytest.mark.parametrize(
+    ("typed", "labels"),
+    [
+        ("--label a --label b x.md", ["a", "b"]),
+        ("x.md --label a --preview --label=b", ["a", "b"]),
+        ('--label "good first issue", bug x.md', ["good first issue", "bug"]),
+        ("x.md —label a,“b c” —preview", ["a", "b c"]),
+        ("x.md --label a, --preview", ["a"]),
+        ("--label @ann @bob x.md", ["@ann", "@bob"]),
+    ],
+)
+def test_a_flag_that_takes_a_list_may_be_repeated_or_given_several_values(typed, labels):
+    parsed = arguments.parse(Listing, typed)
+    assert (parsed.what, parsed.label) == ("x.md", labels)
+
+
+def test_another_flag_is_not_taken_for_a_value():
+    with pytest.raises(UsageError, match="`--label` needs a value"):
+        arguments.parse(Listing, "--label --preview")

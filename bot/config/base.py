@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
 
 from bot.domain.providers import name_forms, provider_named
 
@@ -19,6 +19,10 @@ def check_model_name(name: str) -> str:
 
 ModelName = Annotated[str, AfterValidator(check_model_name)]
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
+Names = Annotated[
+    list[str], BeforeValidator(lambda names: [names] if isinstance(names, str) else names, list[str] | str)
+]
+"""A list of names, which may be written as one name alone."""
 
 
 # The base of every part of the config: strict, frozen, and with no unknown keys.

@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, SerializerFunctionWrapHandler, model_serializer
 
-from bot.config.base import Effort, ModelName, Section
+from bot.config.base import Effort, ModelName, Names, Section
+from bot.config.placement import checked_labels, checked_logins
 from bot.config.triage import Triage
 from bot.domain import BRANCH_PREFIX, is_branch_name
 
@@ -37,6 +38,12 @@ def _check_prefix(prefix: str) -> str:
     return ended
 
 
+def _as_title(title: object) -> object:
+    if isinstance(title, int | float):  # `1.10` has become 1.1 by now
+        raise ValueError("is read by YAML as a number, or as yes or no. Put it in quotes")
+    return title
+
+
 class Limits(Section):
     cost_usd: float | None = Field(default=None, gt=0, description="The most that one run may cost.")
     calls: int | None = Field(default=None, gt=0, description="The most model calls in one run.")
@@ -47,6 +54,15 @@ class Limits(Section):
 class Split(Section):
     approval: Literal["auto", "required"] = Field(
         default="auto", description="With `required`, `/split-prd` always shows its plan and waits for `apply`."
+    )
+    milestone: Annotated[str, BeforeValidator(_as_title)] | None = Field(
+        default=None, description="The title of the milestone for slices whose PRD is in none."
+    )
+    assignees: Annotated[Names, AfterValidator(checked_logins)] = Field(
+        default_factory=list, description="Who is assigned to new slices. `@me` is whoever splits the PRD."
+    )
+    labels: Annotated[Names, AfterValidator(checked_labels)] = Field(
+        default_factory=list, description="Labels for every new slice, beside Wardmote's own."
     )
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from bot.config.base import ModelName, Section
+from bot.config.base import ModelName, Names, Section
 from bot.errors import did_you_mean
 
 MAX_ITEMS = 1_000
@@ -41,17 +41,12 @@ def _usable(labels: dict[str, str]) -> dict[str, str]:
     return labels
 
 
-_Names = Annotated[
-    list[str], BeforeValidator(lambda names: [names] if isinstance(names, str) else names, list[str] | str)
-]
-
-
 class Taxonomy(Section):
     labels: Annotated[dict[str, str], BeforeValidator(_described), AfterValidator(_usable)] = Field(
         default=_DEFAULT, description="Each label's name and meaning."
     )
     fallback: str = Field(default=_URGENT, description="The label for an item in doubt.")
-    needs_action: _Names | None = Field(
+    needs_action: Names | None = Field(
         default=None, description="The labels whose items the report lists. By default, the fallback."
     )
 

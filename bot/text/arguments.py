@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, get_origin
 
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
@@ -21,6 +21,8 @@ Where = Literal["comment", "terminal", "trigger"]
 _MOST_FLAGS = 20
 _FLAG = re.compile(r"(?:--|[—–])[a-z][\w-]*(?:=.+)?", re.IGNORECASE)  # phones turn two hyphens into a dash
 _VALUE = re.compile(r"""["“„]([^"“”]+)["”“]|['‘]([^'‘’]+)['’]|`([^`]+)`|((?:[^\s,]+, ?)*[^\s,]+)""")
+_ITEM = r"""(?:["“„]([^"“”]+)["”“]|['‘]([^'‘’]+)['’]|`([^`]+)`|([^\s,]+))"""
+_ITEMS = re.compile(rf"{_ITEM}(?:(?: ?, ?(?!--|[—–])| (?=@)){_ITEM})*,?")
 
 
 @dataclass(frozen=True)
@@ -83,14 +85,18 @@ def _values(model: type[BaseModel], typed: str) -> dict[str, Any]:
         is_prose, words = Prose() in fields[names[0]].metadata, first.split()
         read = 0
         valued = [word for word in flags if takes_value(fields[flags[word]])]
+        lists = [word for word in flags if get_origin(fields[flags[word]].annotation) is list]
         # What follows a question is flags. What ends in a question mark is not.
         for at_start in (True,) if is_prose and first.rstrip().endswith(("?", "？")) else (True, False):
             is_sure = at_start or (bool(re.search(r"[?？] +[-—–]", first)) if is_prose else len(words) <= 2)
-            while found := _flag_at_end(words, at_start, valued, is_sure=is_sure):
+            while found := _flag_at_end(words, at_start, valued, lists, is_sure=is_sure):
                 word, value, remaining = found
                 if (read := read + 1) > _MOST_FLAGS:
                     raise UsageError(f"There are more than {_MOST_FLAGS} flags. Give each one once.")
-                if word in flags:
+                if isinstance(value, list):  # such a flag may be repeated
+                    earlier = values.get(flags[word], [])
+                    values[flags[word]], words = earlier + value if at_start else value + earlier, remaining
+                elif word in flags:
                     values[flags[word]], words = value, remaining
                 elif is_sure and (not is_prose or _near(word, flags)):
                     raise UsageError(f"`{word}` is not a flag that a comment can use. {did_you_mean(word, flags)}")
@@ -105,8 +111,8 @@ def _near(word: str, flags: Iterable[str]) -> bool:
 
 
 def _flag_at_end(
-    words: list[str], at_start: bool, valued: list[str], *, is_sure: bool
-) -> tuple[str, str | bool, list[str]] | None:
+    words: list[str], at_start: bool, valued: list[str], lists: list[str], *, is_sure: bool
+) -> tuple[str, str | bool | list[str], list[str]] | None:
     """Return the flag at the start or the end of the words, its value and the other words, or None if it has none."""
     places = range(len(words))[:1] if at_start else reversed(range(len(words)))
     place = next((place for place in places if _FLAG.fullmatch(words[place].removesuffix("."))), None)
@@ -114,8 +120,13 @@ def _flag_at_end(
         return None
     name, equals, attached = words[place].removesuffix(".").partition("=")
     word, after = flag(name.lstrip("-—–").lower()), " ".join(filter(None, [attached, *words[place + 1 :]]))
-    value: str | bool = True
-    if equals or word in valued or (after and _near(word, valued)):
+    value: str | bool | list[str] = True
+    if word in valued and not equals and _FLAG.fullmatch(after.partition(" ")[0]):
+        after = ""  # another flag is no value
+    if word in lists and (items := _ITEMS.match(after)):
+        value = ["".join(groups).removesuffix(".") for groups in re.findall(_ITEM, items[0])]
+        after = after[items.end() :]
+    elif equals or word in valued or (after and _near(word, valued)):
         if (match := _VALUE.match(after)) is None:
             if is_sure:
                 raise UsageError(f"`{word}` needs a value after it.")
