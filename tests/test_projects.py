@@ -216,6 +216,10 @@ def test_the_first_test_command_runs_the_whole_suite_and_nothing_else(files, tes
     assert likeliest(as_saved_on_windows) == likeliest(files)
 
 
+def test_react_scripts_is_told_not_to_watch():
+    assert candidates(package({"test": "react-scripts test"}))[0] == "npx react-scripts test --watchAll=false"
+
+
 def test_a_test_script_that_does_more_is_the_last_resort():
     assert candidates(package({"test": "xo && ava"})) == ["npx ava", "npm run test"]
 

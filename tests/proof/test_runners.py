@@ -209,8 +209,8 @@ def test_a_signal_is_a_crash():
         ("cargo +nightly test -q -- --ignored", "cargo +nightly test --no-fail-fast -- --ignored"),
         ("python -m unittest discover", "python -m unittest discover -v"),
         ("./gradlew test", "./gradlew test --continue"),
-        ("npm run esm", "npm run esm -- --json --outputFile=r/0.json"),
-        ("pnpm esm", "pnpm esm --json --outputFile=r/0.json"),
+        ("npm run esm", "npm run esm -- --ci --json --outputFile=r/0.json"),
+        ("pnpm esm", "pnpm esm --ci --json --outputFile=r/0.json"),
     ],
 )
 def test_a_runner_gets_the_flags_for_a_report(command, flagged):
@@ -253,3 +253,10 @@ def test_scripts_are_read_from_any_package_json(package, scripts):
 )
 def test_the_scripts_are_those_of_the_folder_that_a_command_goes_into(command, path):
     assert steps.package_of(command) == path
+
+
+@pytest.mark.parametrize(("summary", "is_green"), [("1 written", False), ("2 obsolete", True)])
+def test_vitest_does_not_pass_by_writing_a_missing_snapshot(summary, is_green):
+    output = f"  Snapshots  {summary}\n Test Files  1 passed (1)\n      Tests  1 passed (1)\n"
+    suite = runners.suite(ShellRun(command="vitest", passed=True, output=output), [], [FAILED.but(outcome="passed")])
+    assert (suite.is_green, "snapshots that are missing" in suite.other_fault) == (is_green, not is_green)

@@ -33,6 +33,7 @@ def test_a_plugin():
 # It has Vitest's path and takes its flag. Its one test also fails if it can see how the flag got there.
 VITEST = """\
 import fs from "node:fs";
+if (!process.argv.includes("--run")) throw new Error("Waiting for file changes");
 const passes = fs.readFileSync("shop/cart.py", "utf8").includes("taxed") && !process.env.NODE_OPTIONS;
 const failure = passes ? "" : '<failure type="AssertionError" message="expected 10 to be 12"/>';
 const report = process.argv.find((flag) => flag.startsWith("--outputFile.junit=")).split("=")[1];
@@ -43,6 +44,7 @@ process.exit(passes ? 0 : 1);
 # It has Jest's path, and like Jest reads its flags at once and runs its test later, in the same process.
 JEST = """\
 const fs = require("fs");
+if (!process.argv.includes("--ci")) throw new Error("Missing snapshots would be written");
 const report = process.argv.find((flag) => flag.startsWith("--outputFile=")).split("=")[1];
 setTimeout(() => {
   const passes = fs.readFileSync("shop/cart.py", "utf8").includes("taxed") && process.argv.length === 2;

@@ -344,11 +344,11 @@ def test_with_the_checkouts_dependencies_come_its_generated_files_and_nothing_el
     assert said(listing, project.root, setup="true") == []
 
 
-@pytest.mark.parametrize(("manifest", "variables"), [("{}", []), ('{"scripts": {"test": "vitest"}}', ["CI=true"])])
-def test_no_variable_sways_tests_but_for_a_runner_that_would_watch(project, monkeypatch, manifest, variables):
+def test_no_variable_sways_tests(project, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
-    project.commit("Manifest", {"package.json": manifest})
-    assert said("env | grep -E '^(CI|NO_COLOR|FORCE_COLOR|TERM|PYTHON.*)='", project.root) == variables
+    monkeypatch.setenv("CI", "true")
+    project.commit("Manifest", {"package.json": '{"scripts": {"test": "vitest"}}'})
+    assert said("env | grep -E '^(CI|NO_COLOR|FORCE_COLOR|TERM|PYTHON.*)='", project.root) == []
 
 
 def test_bytecode_of_the_old_code_is_never_run(project):

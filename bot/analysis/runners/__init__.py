@@ -28,5 +28,7 @@ def suite(run: ShellRun, steps: Sequence[Step], reported: Sequence[ReportedTest]
         report = read(log)
         cases += report.cases
         fault, log = fault or report.other_fault, report.log or log
+    if run.passed and faults.WROTE_SNAPSHOTS.search(run.output):
+        run, fault = run.but(passed=False), "it had to write snapshots that are missing, which CI would refuse"
     fault = "" if run.passed else fault or faults.of_run(run, steps)
     return Suite(run=run.but(output=logs.shortened(log)), cases=tuple(cases), other_fault=fault)

@@ -7,6 +7,9 @@ from bot.analysis.runners.report import CRASHED
 from bot.analysis.runners.steps import Step
 from bot.domain import ShellRun
 
+WROTE_SNAPSHOTS = re.compile(r"(?m)^ {0,9}Snapshots {1,9}[1-9]\d* written")
+"""Vitest's word that it passed a test by writing its snapshot. Before version 4, only the variable `CI` stops that."""
+
 _STOPPED = "it stops at a failure, and leaves other tests unrun"
 _SIGNS = {
     "coverage is below its floor": (

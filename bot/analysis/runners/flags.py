@@ -67,10 +67,10 @@ def _for_node(step: Step, scripts: Mapping[str, str], report: str) -> str:
         return step.text
     dashes = " --" if script and script[0] in ("npm", "node") and " -- " not in step.text else ""
     if _JEST.search(f" {runner}"):
-        return f"{step.text}{dashes} --json {shlex.quote(f'--outputFile={report}.json')}"
+        return f"{step.text}{dashes} --ci --json {shlex.quote(f'--outputFile={report}.json')}"
     if _VITEST.search(f" {runner}"):
         output = shlex.quote(f"--outputFile.junit={report}.xml")
-        return f"{step.text}{dashes} --reporter=default --reporter=junit {output}"
+        return f"{step.text}{dashes} --run --reporter=default --reporter=junit {output}"
     return step.text
 
 

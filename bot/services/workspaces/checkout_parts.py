@@ -1,7 +1,6 @@
 """What a checkout has beside its commit's files: git metadata, submodules, and what installing left in it."""
 
 import asyncio
-import re
 import tempfile
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,14 +12,10 @@ from bot.services.git.reader import GitReader
 from bot.services.github.repo import Repo
 from bot.services.sandbox import Sandbox
 from bot.services.sandbox.programs import real
-from bot.services.workspaces import files, generated, metadata, submodules
+from bot.services.workspaces import generated, metadata, submodules
 from bot.services.workspaces.scratch import ScratchRepo
 
 MAX_SUBMODULES = 100
-
-# Unless `CI` is set, these wait for changes, or pass a test whose snapshot is missing by writing it.
-_NEEDS_CI = re.compile(rb"\b(jest|vitest|react-scripts)\b")
-_MOST_MANIFEST_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -56,8 +51,6 @@ class CheckoutParts:
         if self.checkout and self.borrows:
             more = await _borrow(self.checkout, sandbox.repo)
             toolchain = replace(toolchain, in_checkout=tuple(dict.fromkeys([*toolchain.in_checkout, *more])))
-        if _NEEDS_CI.search(files.read(sandbox.repo, "package.json", _MOST_MANIFEST_BYTES) or b""):
-            toolchain = replace(toolchain, variables={**toolchain.variables, "CI": "true"})
         return replace(sandbox, toolchain=toolchain)
 
     async def _complete(self, sandbox: Sandbox, tree: _Tree) -> None:

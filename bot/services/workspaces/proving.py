@@ -9,7 +9,7 @@ from bot.analysis.proof import AlteredTest, Proof, ReportedTest, Suite
 from bot.analysis.runners import steps
 from bot.domain import Edit, Inspection, ShellRun
 from bot.services.sandbox import Sandbox
-from bot.services.workspaces import files, suites
+from bot.services.workspaces import suites
 from bot.services.workspaces.workspace import SetupFailed, Workspace
 
 
@@ -172,5 +172,5 @@ async def _tests(workspace: Workspace, *layers: Sequence[Edit]) -> Suite:
 async def _check(sandbox: Sandbox, command: str | None) -> BaseCheck | None:
     if not command:
         return None
-    scripts = steps.scripts_of(files.read(sandbox.repo, steps.package_of(command), 1_000_000))
+    scripts = suites.scripts_for(sandbox, command)
     return BaseCheck.of(await sandbox.run(command, whole=True), steps.expanded(command, scripts))

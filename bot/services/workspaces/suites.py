@@ -34,11 +34,16 @@ async def run(sandbox: Sandbox, verify: Verify) -> Suite:
     patterns = GitIgnoreSpec.from_lines(
         [verify.junit] if verify.junit else [*_REPORTS, *_NAMED_REPORT.findall(command)]
     )
-    scripts = steps.scripts_of(files.read(sandbox.repo, steps.package_of(command), _MOST_SOURCE_BYTES))
+    scripts = scripts_for(sandbox, command)
     folder = f"{sandbox.inner_home}/{_FOLDER}"
     variables = await asyncio.to_thread(_prepare, sandbox, patterns, command, folder)
     ran = await sandbox.run(flags.reporting(command, scripts, folder), variables=variables, whole=True)
     return await asyncio.to_thread(_read, sandbox, patterns, ran.but(command=command), steps.expanded(command, scripts))
+
+
+def scripts_for(sandbox: Sandbox, command: str) -> dict[str, str]:
+    """Return the scripts of the `package.json` that a command would use, or none if there is no such file."""
+    return steps.scripts_of(files.read(sandbox.repo, steps.package_of(command), _MOST_SOURCE_BYTES))
 
 
 def _prepare(sandbox: Sandbox, patterns: GitIgnoreSpec, command: str, folder: str) -> dict[str, str]:

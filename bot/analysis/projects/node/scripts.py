@@ -103,6 +103,8 @@ def once(step: Step, scripts: Scripts) -> Iterator[Step]:
                     yield from once(Step(one.words, step.source, one.variables), scripts)
             return
     words = step.without(_NOT_ONCE, valued="--coverage(-exclude)?" if step.program == "bnt" else "(?!)").words
+    if words[:2] == ("react-scripts", "test") and "--watchAll=false" not in words:
+        words = (*words, "--watchAll=false")
     yield step.with_words(
         ["vitest", "run", *words[2:]] if words[:2] in (("vitest", "watch"), ("vitest", "dev")) else words
     )
