@@ -9,11 +9,12 @@ from inline_snapshot import snapshot
 
 from bot.commands.ship import description, workflow
 from bot.commands.ship.briefing import briefing
+from bot.reporting import Reporter
 from bot.routing import route
 from bot.services.github.auth import Token
 from bot.services.github.repo import Repo
 from bot.settings import Settings
-from bot.text.markers import IssueMarker
+from bot.text.markers import IssueMarker, RunMarker
 from tests.ship.conftest import CONFIG
 from tests.ship.desk import Desk, done, stopped
 from tests.standins.github import REPO, checks, jobs, reviews
@@ -94,6 +95,27 @@ def test_it_waits_for_all_of_ci_and_then_mends_every_failure_at_once(desk):
 def test_a_status_of_another_service_finds_its_pull_request_by_the_branch(desk):
     event = checks.status(desk.github, desk.pull.head, "jenkins", "failure", branches=[desk.pull.branch])
     assert "CI failed in `jenkins`" in desk.hear(event, done({"NOTES.md": "Two\n"}))[0]
+
+
+@pytest.mark.parametrize("is_rival_first", [True, False])
+def test_of_two_jobs_that_find_the_same_revision_due_only_the_first_to_comment_goes_on(
+    desk, monkeypatch, is_rival_first
+):
+    rival = RunMarker(key=f"revise-{desk.pull.head[:12]}-0-other/ship")
+    show = Reporter.progress
+
+    async def racing(self, stage):
+        if is_rival_first:
+            await self.repo.comments.put(desk.pull.issue.number, rival, "Working")
+        await show(self, stage)
+        await self.repo.comments.put(desk.pull.issue.number, rival, "Working")
+
+    monkeypatch.setattr(Reporter, "progress", racing)
+    if is_rival_first:
+        refusal = "**`/ship` did not run.**\n\nAnother job has just begun to revise this pull request."
+        assert desk.hear(fail(desk)) == ["Working", refusal]
+    else:
+        assert "revision 1 of at most 2" in desk.hear(fail(desk), done({"NOTES.md": "Two\n"}))[0]
 
 
 def cancelled(desk):

@@ -5,12 +5,14 @@ An event only says where to look. What is due follows from how things stand, so 
 
 import re
 from dataclasses import replace
+from itertools import takewhile
 from typing import NamedTuple
 
 from bot.command import Context, Result
 from bot.commands.ship import Arguments, branches, handoff, names, rewording, rules
 from bot.commands.ship.occasions import Occasion
-from bot.domain import Access, Pull, Thread
+from bot.domain import Access, Comment, Pull, Thread
+from bot.errors import UsageError
 from bot.follow_ups import NextSlice, SliceChanged
 from bot.services.github.pulls import ChangeRequest
 from bot.text.markers import IssueMarker, RunMarker
@@ -68,6 +70,24 @@ async def is_still_due(ctx: Context, occasion: Occasion) -> bool:
     pull = await _pull(ctx, "")
     asker = await branches.asker_of(ctx, pull) if pull and pull.is_open else None
     return bool(ctx.thread and pull and asker and await _occasion(ctx, ctx.thread, pull, asker) == occasion)
+
+
+async def claim(ctx: Context, occasion: Occasion) -> None:
+    """Raise UsageError if another job has begun a revision since this one was found due.
+
+    In Actions, the job for a commit status cannot take turns with a pull request's other jobs, as its event names no
+    pull request. So each posts its comment and looks again, and the revision with the earlier comment goes on.
+    """
+    await ctx.progress("Taking up the pull request")
+    thread, key = await ctx.step(ctx.github.thread, ctx.invocation.issue or 0), ctx.invocation.key
+
+    def is_anothers(comment: Comment) -> bool:
+        run = RunMarker.believed(comment, thread.bots)
+        return run is None or run.key != key
+
+    earlier = thread.but(comments=tuple(takewhile(is_anothers, thread.comments)))
+    if len(_past(earlier, key).revisions) >= occasion.number:
+        raise UsageError("Another job has just begun to revise this pull request.")
 
 
 async def _pull(ctx: Context, branch: str) -> Pull | None:

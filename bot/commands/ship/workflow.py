@@ -17,6 +17,8 @@ async def ship(ctx: Context, arguments: Arguments, inspect: Inspect, judge: Judg
     if arguments.occasion and not await watching.is_still_due(ctx, arguments.occasion):
         look = ctx.invocation.follow_up(WatchPull(), ctx.invocation.issue)
         return Result("The pull request has moved on meanwhile." if ctx.is_rerun else "", follow_ups=(look,))
+    if arguments.occasion and ctx.is_action:
+        await watching.claim(ctx, arguments.occasion)
     assignment, budget = await assign(ctx, arguments), ctx.agents.budget
     assignment, finished = await keeping.resume(ctx, assignment)
     if finished:
