@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from bot.commands.ship.agent import CodingAgent
 from bot.text.markers import CancelMarker
 from tests.ship.conftest import (
     CART,
@@ -115,6 +116,25 @@ def test_a_criterion_that_the_agent_could_not_or_need_not_meet_only_warns(shop, 
     shop.claude.expect("Judgement", judgement(status))
     assert shop.ship().startswith("**Opened #3:**")
     assert f"C1, “Tax is a fifth”, {said}." in shop.pull.issue.body
+
+
+def test_the_judge_goes_by_the_issue_as_the_agent_was_given_it_and_hears_of_old_failures(shop, monkeypatch):
+    shop.issue.body = CRITERIA
+    shop.github.files["tests/test_aged.py"] = "def test_old():\n    assert False\n"
+    run = CodingAgent.run
+
+    async def reworded(self, *given):
+        shop.issue.body = "## Done when\n- The keys are printed"
+        return await run(self, *given)
+
+    monkeypatch.setattr(CodingAgent, "run", reworded)
+    shop.turns(*HONEST)
+    shop.claude.expect("Judgement", judgement("met"))
+    shop.claude.expect("Judgement", judgement("met"))  # for the check, which reads the new wording
+    assert shop.ship().startswith("**Opened #3:**")
+    asked = shop.claude.asked("Judgement")[0]
+    assert "The keys are printed" not in asked.shared + asked.task
+    assert "test: fails only as on the base" in asked.shared
 
 
 def test_the_judge_stays_within_the_runs_caps_and_the_work_is_still_proposed(shop):

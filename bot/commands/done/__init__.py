@@ -104,14 +104,15 @@ def inspect(changes: Sequence[Change], config: "Done") -> Inspection:
     return inspection.inspect([File(change) for change in changes], config)
 
 
-def previewer(ctx: Context, issue: int | None, task: str) -> "Preview":
+async def previewer(ctx: Context, issue: int | None, task: str) -> "Preview":
     """Return a function that says what the check would hold against work on an issue, or on a task that has none.
 
-    The registry hands this function to `/ship` too.
+    The issue is read now, so that no later edit reaches the work. The registry hands this function to `/ship` too.
     """
+    from bot.commands.done.issues import read_by_number
     from bot.commands.done.preview import Previewer
 
-    return Previewer(ctx, issue, task).objections
+    return Previewer(ctx, [await read_by_number(ctx, issue)] if issue else [], task).objections
 
 
 async def withdraw_check(ctx: Context, error: WardmoteError) -> tuple[Invocation, ...]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from bot.agents.previews import Candidate, Objections
 from bot.command import Context
 from bot.commands.done import gather, objections, picking, reviewing
-from bot.commands.done.issues import read_by_number
 from bot.commands.done.joint_reading import JointReading
 from bot.commands.done.judge import Background, judge
 from bot.commands.done.review import Review
@@ -26,9 +25,9 @@ class Previewer:
     """The check's view of each attempt at one issue or, where there is none, at a task."""
 
     ctx: Context
-    issue: int | None
+    issues: list[LinkedIssue]
+    """The work's issue, if it has one."""
     task: str
-    _issues: list[LinkedIssue] = field(default_factory=list)
     _criteria: list[Criterion] | None = None
     _notes: list[str] = field(default_factory=list)
 
@@ -42,11 +41,11 @@ class Previewer:
             seen = {found.key for found in earlier}
             altered = [found for found in altered if found.key not in seen]
 
-        issue = review_material.issue_text(self._issues) or self.task
+        issue = review_material.issue_text(self.issues) or self.task
         reviewer = Reviewer(ctx, changes, issue, candidate.code, altered)
         joint, judged = JointReading(reviewer), []
         if criteria:
-            files, background = [File(change) for change in changes], Background(self._issues, _runs(candidate))
+            files, background = [File(change) for change in changes], Background(self.issues, _runs(candidate))
             judged = await judge(ctx, criteria, files, "", candidate.code, background, joint.ask)
         review = await reviewing.of_branch(reviewer, joint.for_reviewer)
 
@@ -69,14 +68,13 @@ class Previewer:
         if self._criteria is not None:
             return self._criteria
         ctx, settings = self.ctx, self.ctx.config.done
-        self._issues = [await read_by_number(ctx, self.issue)] if self.issue else []
-        demanding = self._issues if settings.rules.criteria != "off" else []
+        demanding = self.issues if settings.rules.criteria != "off" else []
         try:
             listed, _ = linked.criteria_of(demanding, await picking.for_branch(ctx, demanding, no_model=False))
         except UsageError as error:  # no change to the code could mend this
             listed = []
             self._notes.append(f"The criteria were not judged. {error}")
-        if settings.require_issue and settings.rules.criteria != "off" and not self.issue:
+        if settings.require_issue and settings.rules.criteria != "off" and not self.issues:
             self._notes.append("The check requires an issue. Write `Closes #NUMBER` in the pull request's description.")
         self._criteria = [criterion for criterion in listed if not evidence.is_about_ci(criterion)]
         return self._criteria
@@ -105,5 +103,8 @@ async def _evaluated(changes: Sequence[Change], snapshot: Snapshot, review: Revi
 
 def _runs(candidate: Candidate) -> list[str]:
     """Return the lines for the judge about checks."""
-    lines = [f"{name}: passed, by `{command[:300]}`" for name, command in candidate.commands.items()]
-    return ["CI runs later, as the repository sets it up. So far, only these have run:", *lines]
+    lines = ["CI runs later, as the repository sets it up. So far, only these have run:"]
+    for name, command in candidate.commands.items():
+        is_excused = candidate.proof is not None and name in candidate.proof.excused
+        lines.append(f"{name}: {'fails only as on the base' if is_excused else 'passed'}, by `{command[:300]}`")
+    return lines

@@ -17,6 +17,7 @@ async def build(
 ) -> Work:
     """Set up a workspace, run its base, brief an agent, and return its work. A broken set-up costs no model call."""
     ctx.agents.require_tools()
+    preview = await judge(ctx, assignment.issue, assignment.said) if judge else None
     await ctx.progress(f"Setting the {'sandbox' if sandboxed else 'workspace'} up, and running the base")
     async with ctx.workspaces.workspace(
         ctx.config.verify, assignment.start, assignment.fork, sandboxed=sandboxed
@@ -32,6 +33,6 @@ async def build(
         harness = Harness(
             workspace, ctx.config, inspect, is_revision, ground.baseline, ground.style, has_reviewer=judge is not None
         )
-        examiner = Examiner(ctx, harness, judge(ctx, assignment.issue, assignment.said)) if judge else None
+        examiner = Examiner(ctx, harness, preview) if preview else None
         work = await CodingAgent(ctx, harness, begun, examiner=examiner, guides=guides).run(task, images)
     return work.but(warnings=(*work.warnings, *ground.notes, *notes, *guides.notes))

@@ -1,6 +1,6 @@
 """Has the check's judge and reviewer go over the work before it is proposed, and says what goes back to the agent."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from bot.agents.code_tools import CodeTools, Origin
@@ -10,7 +10,7 @@ from bot.commands.ship.harness import AttemptVerdict, Harness
 from bot.domain import Edit
 from bot.services.git.reader import GitReader
 
-Judge = Callable[[Context, int | None, str], Preview]
+Judge = Callable[[Context, int | None, str], Awaitable[Preview]]
 """A function that returns the check's preview for work on an issue or, where there is none, on a task's text."""
 
 
