@@ -168,8 +168,8 @@ class Runner:
             json.dumps(self._workflows()),
             *(path.read_text() for path in self.folder.glob("repositories/*/*/actions/run/action.yml")),
         ]
-        pins = re.findall(r"actions/([\w-]+)(?:/\w+)?@([0-9a-f]{40})", "\n".join(texts))
-        return {f"actions/{name}@{commit}": ACTIONS / name for name, commit in pins}
+        pins = re.findall(r"(actions|ruby)/([\w-]+)(?:/\w+)?@([0-9a-f]{40})", "\n".join(texts))
+        return {f"{owner}/{name}@{commit}": ACTIONS / name for owner, name, commit in pins}
 
     def _environment(self):
         own = {name: str(self.folder / "act") for name in ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME")}

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+import yaml
 
 from tests.debate import script as debate
 from tests.done.conftest import SKIP, TAX, Gate
@@ -170,6 +171,24 @@ def test_a_proof_runs_in_a_job_of_its_own_which_tells_the_check(shop, github, ru
     assert {"prove", "tell"} < set(names(runner.fire(pull.event())))
     assert checks.required(github, pull.head) == "success"
     assert "test_total_has_tax" in checks.own(github, pull.head)[-1]["output"]["summary"]
+
+
+def test_the_sandbox_has_the_toolchains_that_the_job_installed_and_other_commands_install_none(
+    world, shop, github, runner
+):
+    places = {"uv": "python-3.13", "pnpm": "node-24", "go": "go-stable", "java": "java-21", "ruby": "ruby-3.4"}
+    steps = [f"{tool} --version && command -v {tool} | grep tools/{place}" for tool, place in places.items()]
+    config = yaml.safe_dump({"verify": {"test": " && ".join([*steps, "PYTHONPATH=. pytest"])}})
+    (world.folder / ship.CONFIG).write_text(config)
+    assert world.terminal("init", "--source", SOURCE).exit_code == 0
+    workflow = ".github/workflows/wardmote.yml"
+    github.files |= {workflow: (world.folder / workflow).read_text(), ship.CONFIG: config}
+
+    runner.fire(world.comment("/decide", on=shop.issue))
+    assert (len(shop.replies()), (runner.folder / "tools").exists()) == (1, False)
+    shop.turns(*ship.HONEST)
+    runner.fire(world.comment("/ship", on=shop.issue))
+    assert shop.replies() == ["**Opened #3:** Add tax to the total"]
 
 
 def test_the_app_hands_ship_to_a_job(shop, github, claude, runner, service):
