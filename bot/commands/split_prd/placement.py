@@ -24,6 +24,13 @@ class PlacementFlags(Value):
     assignees: tuple[str, ...] | None = None
     labels: tuple[str, ...] | None = None
 
+    @property
+    def as_typed(self) -> str:
+        """The flags as they are typed, for a reply that says how to give the command again."""
+        given = {"milestone": self.milestone, "assignee": self.assignees, "label": self.labels}
+        names = {flag: ",".join(value) if isinstance(value, tuple) else value for flag, value in given.items()}
+        return " ".join(f'--{flag} "{name or NONE}"' for flag, name in names.items() if name is not None)
+
 
 class Placement(Value):
     """What a new issue gets, with the flags that it came from. GitHub has confirmed each name."""
