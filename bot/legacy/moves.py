@@ -79,7 +79,10 @@ NAMES = {
     "bot.commands.skill.triggers": {"Outcome": "ProbeOutcome"},
     "bot.commands.split_prd": {"Change": "bot.follow_ups:SliceChanged"},
     "bot.commands.split_prd.plan": {"Source": "PrdSource"},
-    "bot.commands.split_prd.planner": {"Proposal": "ProposedPlan"},
+    "bot.commands.split_prd.planner": {
+        "Proposal": "ProposedPlan",
+        "THREAD_TOKENS": "bot.commands.split_prd.briefing:THREAD_TOKENS",
+    },
     "bot.commands.split_prd.render": {
         "Draft": "bot.commands.split_prd.bodies:IssueDraft",
         "Outcome": "FilingOutcome",

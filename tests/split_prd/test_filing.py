@@ -77,7 +77,7 @@ flowchart TD
 
 </details>
 
-<sub>claude-sonnet-5-6 · 2 calls · 1,318 tokens in, 396 out · $0.0069 · N s · run `ID`</sub>\
+<sub>claude-sonnet-5-6 · 2 calls · 1,833 tokens in, 396 out · $0.0081 · N s · run `ID`</sub>\
 """,
             """\
 **Progress: 0 of 4 issues closed.**

@@ -51,6 +51,8 @@ class Findings(Value):
     decisions: str = ""
     records: tuple[str, ...] = ()
     conflicts: tuple[Conflict, ...] = ()
+    commit: str = ""
+    """The commit that the scout was sent to, if there was code to read."""
 
     @property
     def for_agents(self) -> str:
@@ -120,7 +122,7 @@ async def explore(
     texts = await step(repository.records, records) if records != "" else {}
     shown, unread = decisions.for_agents(texts, min(tokens // 3, 8_000))
     notes = [f"The agents did not see the oldest {counted(unread, 'decision record')}."] if unread else []
-    found = Findings(decisions=shown, records=tuple(texts))
+    found = Findings(decisions=shown, records=tuple(texts), commit=repository.commit)
 
     window, copier = agents.model.window, Copier(repository)
     room = tokens - estimate_tokens(shown)

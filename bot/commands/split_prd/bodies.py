@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from bot.commands.split_prd import rules
+from bot.commands.split_prd import questions, rules
 from bot.commands.split_prd.backlog import State
 from bot.commands.split_prd.plan import Plan
 from bot.commands.split_prd.prd import Prd
-from bot.commands.split_prd.schemas import Slice
+from bot.commands.split_prd.schemas import SIZES, Slice
 from bot.domain import Issue
 from bot.formats.passages import Passage
 from bot.text import templates
@@ -35,17 +35,18 @@ def slice_issue(slice_: Slice, plan: Plan, prd: Prd, named: Mapping[str, str], p
     non_goals = sorted(plan.aside("out_of_scope", "deferred").intersection(slice_.non_goals))
     constraints = sorted(plan.aside("constraint"))
     blockers = [named[key] for key in slice_.blocked_by if key in named]
-    state = State(
-        slice=slice_,
-        blocked_by=slice_.blocked_by,
-        content=digest(slice_.model_dump(exclude_defaults=True), non_goals, constraints, blockers),
-    )
+    asked = questions.concerning(slice_, plan)
+    # Defaults are left out, and questions come last, so that a slice which has neither keeps its released digest.
+    content = [slice_.model_dump(exclude_defaults=True), non_goals, constraints, blockers]
+    content += [question.model_dump() for question in asked]
+    state = State(slice=slice_, blocked_by=slice_.blocked_by, content=digest(*content))
     quoted = {
         "builds": prd.pick(slice_.passages),
         "non_goals": prd.pick(non_goals),
         "constraints": prd.pick(constraints),
     }
-    body = _fitted("slice", state, quoted, slice=slice_, prd=prd, blockers=blockers, parent=parent)
+    values = {"slice": slice_, "prd": prd, "blockers": blockers, "parent": parent, "questions": asked, "sizes": SIZES}
+    body = _fitted("slice", state, quoted, **values)
     return IssueDraft(redact(slice_.title), body, slice_.kind, state)
 
 

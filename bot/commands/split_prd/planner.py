@@ -1,27 +1,29 @@
 """The model's part: propose a plan, have a critic review it, and repair what code or the critic found."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from bot.agents import screenshots
 from bot.agents.briefs import Brief, Failure
-from bot.agents.references import References
-from bot.agents.scout import scout
+from bot.agents.investigation import Allowance, Inquiry, investigate
 from bot.command import Context
-from bot.commands.split_prd import render, rules
+from bot.commands.split_prd import briefing, questions, render, rules
 from bot.commands.split_prd.backlog import Backlog
+from bot.commands.split_prd.briefing import Briefing, History
+from bot.commands.split_prd.evidence import Evidence, as_proposed
 from bot.commands.split_prd.plan import Guard, Plan, amend, drift, rebase
 from bot.commands.split_prd.prd import Prd
 from bot.commands.split_prd.rules import Fault
-from bot.commands.split_prd.schemas import Amendment, Question, Review
-from bot.domain import Access, Image, Thread
-from bot.errors import ModelError, UsageError
+from bot.commands.split_prd.schemas import LIMITS, Amendment, Question, Review
+from bot.errors import ModelError
 from bot.formats.passages import Passage
-from bot.services.models.interface import can_see
-from bot.text.context import Excerpt, estimate_tokens, excerpt
+from bot.text.templates import counted
 
 REPAIRS = 2
 REPLY_TOKENS = 32_000
-THREAD_TOKENS = 12_000
+
+_TURNS = 6
+_SHARE_OF_BUDGET = 0.4
+_CALLS_TO_SETTLE = 2 * REPAIRS + 2
 
 
 @dataclass(frozen=True)
@@ -40,85 +42,94 @@ class ProposedPlan:
 
 
 async def propose(
-    ctx: Context, prd: Prd, earlier: Plan, backlog: Backlog, feedback: str = "", *, anyway: bool = False
+    ctx: Context,
+    prd: Prd,
+    earlier: Plan,
+    backlog: Backlog,
+    feedback: str = "",
+    *,
+    names: Mapping[str, str] | None = None,
+    old_wording: Mapping[str, str] | None = None,
+    anyway: bool = False,
 ) -> ProposedPlan:
-    """Amend the `earlier` plan, which may be empty, until it fits the PRD and the feedback."""
+    """Amend the `earlier` plan, which may be empty, until it fits the PRD and the feedback.
+
+    Only a first plan can end with blocking questions, and with `anyway` none does. An edit is always planned, as the
+    slices that it outdates would otherwise stay as they are. See `History` for `names` and `old_wording`.
+    """
     locked, changes = backlog.locked, drift(earlier, prd)
-    reached = changes.removed | changes.moved
+    lapsed = [question for question in earlier.questions if not prd.passages.keys() >= set(question.passages)]
+    # A slice that rests on an assumption is reached by an edit of any passage that the question was about.
+    reached = changes.removed.union(changes.moved, *(question.passages for question in lapsed))
     affected = [s.key for s in earlier.slices if s.key not in locked and reached & {*s.passages, *s.non_goals}]
     unplanned = prd.pick(changes.added | changes.moved)
-    plan = rebase(earlier, prd, locked)
+    plan = rebase(earlier, prd, locked).but(questions=tuple(q for q in earlier.questions if q not in lapsed))
     if not (unplanned or affected or feedback or rules.faults(plan, prd, locked)):
         return ProposedPlan(plan)  # the edit only deleted text that no open slice was built from
 
-    shared, images, notes = await _brief(ctx, prd, feedback)
-    guard = Guard(locked, unaffected=() if feedback else earlier.by_key.keys() - affected)
-    planner = _Planner(ctx, prd, shared, guard, plan, reviewed=backlog.plan, images=images)
-    await planner.draft(unplanned, affected, asked=bool(feedback))
+    told = await briefing.gather(ctx, prd, History(earlier, backlog, feedback, names or {}, old_wording or {}))
+    may_reach_all = feedback or changes.removed & earlier.aside("constraint")
+    guard = Guard(locked, unaffected=() if may_reach_all else earlier.by_key.keys() - affected)
+    evidence = Evidence(ctx, prd, told)
+    planner = _Planner(ctx, prd, told, evidence, guard, plan, filed=backlog.plan, reviewed=backlog.plan)
+    planner.may_block = not (anyway or earlier.slices or backlog)
+    await planner.draft(unplanned, affected, lapsed, asked=bool(feedback))
+    if planner.blocking:
+        asked = await evidence.confirm(Plan(questions=planner.blocking), keep_questions=True)
+        return ProposedPlan(Plan(source=prd.source), notes=told.notes + planner.notes, blocking=list(asked.questions))
+
     faults = await planner.settle(suspect=changes.moved)
-    return ProposedPlan(planner.plan, faults, notes)
-
-
-async def _brief(ctx: Context, prd: Prd, feedback: str) -> tuple[str, tuple[Image, ...], list[str]]:
-    """Return the text and pictures that the planner and the critic both get, and notes on gaps and on conflicts."""
-    listing = render.prompt("prd", prd=prd)
-    window = ctx.agents.model.window
-    if estimate_tokens(listing) > window * 0.55:
-        raise UsageError(
-            f"The PRD is too long for the context of `{ctx.agents.model.name}`. Divide it, or use another model."
-        )
-    heard = await _maintainers_only(ctx, ctx.thread) if ctx.thread else None
-    thread = excerpt(heard, min(THREAD_TOKENS, window // 12), with_body=False) if heard else Excerpt()
-    images, unseen = await screenshots.gather(ctx.repo, heard, ctx.step, can_see=can_see(ctx.agents.model))
-    await ctx.progress("Reading the code")
-    found = await scout(
-        ctx.repo or ctx.checkout,
-        listing,
-        ctx.agents,
-        ctx.step,
-        records=ctx.config.decide.chosen_folder,
-        issues=References(ctx.repo, heard, listing),
-        images=images,
+    plan = await evidence.confirm(planner.plan, before=[*earlier.slices, *backlog.plan.slices])
+    gone = earlier.by_key.keys() - plan.by_key.keys()
+    return ProposedPlan(
+        plan,
+        faults,
+        notes=list(dict.fromkeys([*told.notes, *planner.notes, *evidence.notes])),
+        removed={key: reason for key, reason in planner.reasons.items() if key in gone},
+        declined=planner.declined if feedback else [],
     )
-    shared = render.prompt("shared", listing=listing, code=found.for_agents, thread=thread.text, feedback=feedback)
-    conflicts = [f"The PRD conflicts with the decision in `{c.path}`. {c.how}" for c in found.conflicts]
-    return shared, images, list(filter(None, [found.missing, *conflicts, thread.left_out, unseen]))
-
-
-async def _maintainers_only(ctx: Context, thread: Thread) -> Thread:
-    """Return the thread with only the comments of maintainers and the bot.
-
-    Anyone can comment on a PRD, but only maintainers and the bot's earlier results steer its plan.
-    """
-    heard = set(thread.bots)
-    for author in sorted({comment.author for comment in thread.comments} - heard):
-        if await ctx.step(ctx.github.access, author) >= Access.WRITE:
-            heard.add(author)
-    return thread.but(comments=tuple(c for c in thread.comments if c.author in heard))
 
 
 @dataclass
 class _Planner:
     ctx: Context
     prd: Prd
-    shared: str
+    briefing: Briefing
+    evidence: Evidence
     guard: Guard
     plan: Plan
+    filed: Plan
     reviewed: Plan
-    images: tuple[Image, ...] = ()
+    may_block: bool = False
+    blocking: tuple[Question, ...] = ()
+    reasons: dict[str, str] = field(default_factory=dict)
+    declined: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
-    async def draft(self, passages: list[Passage], affected: list[str], *, asked: bool) -> None:
-        """Have the model plan these passages, a part at a time. A part whose reply is cut off is halved."""
+    async def draft(
+        self, passages: list[Passage], affected: list[str], lapsed: Sequence[Question], *, asked: bool
+    ) -> None:
+        """Have the model plan these passages, a part at a time. A part whose reply is cut off is halved.
+
+        Each part has the whole PRD in view, so the first decides whether it is ready, before the rest is paid for.
+        """
         waiting = rules.parts(passages, min(REPLY_TOKENS, self.ctx.agents.model.max_output))
         if not waiting and (affected or asked):
             waiting = [[]]
         done = 0
-        while waiting:
+        while waiting and not self.blocking:
             part = waiting.pop(0)
             count = f", part {done + 1} of {done + 1 + len(waiting)}" if done or waiting else ""
             await self.ctx.progress(f"Planning{count}")
-            whole = len(part) == len(self.prd.passages)
-            failure = await self._amend("draft", part=part, whole=whole, affected=[] if done else affected)
+            failure = await self._amend(
+                "draft",
+                parts_left=len(waiting),
+                part=part,
+                whole=len(part) == len(self.prd.passages),
+                affected=[] if done else affected,
+                lapsed=[] if done else lapsed,
+                asked=asked,
+            )
             if failure and failure.cut_off and len(part) > 1:
                 waiting[:0] = [part[: len(part) // 2], part[len(part) // 2 :]]
             elif failure:
@@ -146,14 +157,57 @@ class _Planner:
                 break
         return faults
 
-    async def _amend(self, task: str, **values: object) -> Failure | None:
-        brief = Brief(render.prompt("planner"), self.shared, REPLY_TOKENS, reused=True, images=self.images)
-        text = render.prompt(task, plan=self.plan, locked=sorted(self.guard.locked), **values)
-        [answer] = await self.ctx.agents.ask_each(Amendment, brief, [text], retries=1)
+    async def _amend(self, task: str, *, parts_left: int = 0, **values: object) -> Failure | None:
+        dropped = tuple(slice_ for slice_ in self.filed.slices if slice_.key not in self.plan.by_key)
+        text = render.prompt(
+            task,
+            plan=self.plan,
+            shown=_shown(self.plan),
+            dropped=dropped and _shown(Plan(slices=dropped)),
+            guard=self.guard,
+            is_filed=bool(self.filed.slices),
+            may_block=self.may_block,
+            parts_left=parts_left,
+            most=LIMITS,
+            **values,
+        )
+        answer = await self._ask(text, calls_kept=parts_left + _CALLS_TO_SETTLE)
         if isinstance(answer, Failure):
             return answer
-        self.plan = amend(self.plan, answer, self.prd, self.guard)
+        await self._take(answer)
         return None
+
+    async def _ask(self, task: str, *, calls_kept: int) -> Amendment | Failure:
+        """Return the planner's answer, for which it may read the code if there is any."""
+        agents, told = self.ctx.agents, self.briefing
+        brief = Brief(told.system, told.shared, REPLY_TOKENS, reused=True, images=told.images)
+        if not told.tools:
+            [answer] = await agents.ask_each(Amendment, brief, [task], retries=1)
+            return answer
+        allowance = Allowance(_TURNS, _SHARE_OF_BUDGET, calls_kept)
+        outcome = await investigate(agents, Amendment, brief, Inquiry(task), told.tools, allowance)
+        if outcome.note:
+            self.notes.append(outcome.note)
+        return outcome.answer
+
+    async def _take(self, answer: Amendment) -> None:
+        doubts = [doubt for doubt in answer.questions if doubt.question]
+        if self.may_block and (blocking := [doubt for doubt in doubts if doubt.blocks]):
+            self.blocking = self._first(LIMITS.blocking, [await self.evidence.question(doubt) for doubt in blocking])
+            return
+        self.may_block = False
+        raised = [await self.evidence.question(doubt) for doubt in doubts]
+        still_open = self._first(LIMITS.questions, questions.merged(self.plan.questions, answer.answered, raised))
+        proposed = answer.model_copy(update={"slices": [as_proposed(slice_) for slice_ in answer.slices]})
+        self.plan = amend(self.plan, proposed, self.prd, self.guard).but(questions=still_open)
+        self.reasons |= {removal.key: removal.reason for removal in answer.why_removed if removal.reason}
+        if answer.cannot_do and answer.cannot_do not in self.declined:
+            self.declined.append(answer.cannot_do)
+
+    def _first(self, most: int, asked: Sequence[Question]) -> tuple[Question, ...]:
+        if extra := len(asked[most:]):
+            self.notes.append(f"Left out {counted(extra, 'question')}, past the limit of {most}.")
+        return tuple(asked[:most])
 
     async def _review(self, suspect: set[str]) -> list[Fault]:
         """Return a fresh critic's objections to what is new since the last review, and to the `suspect` subjects.
@@ -165,8 +219,8 @@ class _Planner:
         if not subjects:
             return []
         await self.ctx.progress("A critic reviews the plan")
-        task = render.prompt("review", plan=self.plan, subjects=sorted(subjects))
-        brief = Brief(render.prompt("critic"), self.shared, REPLY_TOKENS // 2, images=self.images)
+        task = render.prompt("review", plan=self.plan, shown=_shown(self.plan, hints=False), subjects=sorted(subjects))
+        brief = Brief(render.prompt("critic"), self.briefing.shared, REPLY_TOKENS // 2, images=self.briefing.images)
         [review] = await self.ctx.agents.ask_each(Review, brief, [task], retries=2)
         if isinstance(review, Failure):
             return [
@@ -174,3 +228,10 @@ class _Planner:
             ]
         self.reviewed = self.plan
         return rules.objections(review, subjects)
+
+
+def _shown(plan: Plan, *, hints: bool = True) -> str:
+    """Return a plan as JSON in the form that the planner writes, or without `hints` as the critic needs it."""
+    hidden = {"start": {"__all__": {"lines", "commit", "url"}}} if hints else {"start", "pitfalls", "size"}
+    parts = {"slices", "set_aside", "qa_checks"} if hints else {"slices", "set_aside"}
+    return plan.model_dump_json(include=parts, exclude={"slices": {"__all__": hidden}})

@@ -1,15 +1,16 @@
 """The questions that a PRD leaves open: which slices they concern, and how they are shown."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from bot.commands.split_prd.plan import Plan
 from bot.commands.split_prd.prd import Prd
 from bot.commands.split_prd.schemas import Question, Slice
+from bot.domain import Comment, Thread
 from bot.text import templates
+from bot.text.markers import RunMarker, without_markers
 
-MOST_BLOCKING = 5
-MOST_OPEN = 12
+_ASKED = "The PRD was not ready to plan, so I asked:"
 
 
 def concerning(slice_: Slice, plan: Plan) -> list[Question]:
@@ -26,8 +27,34 @@ def not_ready(blocking: Sequence[Question], prd: Prd, notes: Sequence[str], *, t
 
 
 def summary(blocking: Sequence[Question]) -> str:
-    """Return the questions as a later planner sees them in the thread, above people's answers by number."""
-    return templates.prompt(__package__, "asked", questions=blocking)
+    """Return the questions in brief, as later commands see them in the thread."""
+    return "\n".join([_ASKED, *(f"{number}. {question.text}" for number, question in enumerate(blocking, 1))])
+
+
+def spelt_out(thread: Thread) -> Thread:
+    """Return the thread with each "not ready" reply whole, as "yes to 2" needs more than a summary has room for."""
+
+    def whole(comment: Comment) -> Comment:
+        marker = RunMarker.believed(comment, thread.bots)
+        if not (marker and marker.summary.startswith(_ASKED)):
+            return comment
+        return comment.but(body=without_markers(comment.body).partition("\n**To go on")[0])
+
+    return thread.but(comments=tuple(map(whole, thread.comments)))
+
+
+def merged(known: Sequence[Question], answered: Collection[int], raised: Iterable[Question]) -> tuple[Question, ...]:
+    """Return the known questions without those whose numbers are `answered`, and with those that are `raised`.
+
+    One that is only raised again stays as it is, so that its links do not move with each commit.
+    """
+    by_text = {question.text.casefold(): question for question in known}
+    kept = {q.text.casefold(): q for number, q in enumerate(known, 1) if number not in answered}
+    for question in raised:
+        old = by_text.get(question.text.casefold())
+        is_same = old and (old.assumption, old.passages) == (question.assumption, question.passages)
+        kept[question.text.casefold()] = old if old and is_same else question
+    return tuple(kept.values())
 
 
 def data(questions: Sequence[Question]) -> list[dict[str, Any]]:

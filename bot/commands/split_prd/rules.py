@@ -74,9 +74,14 @@ def _slice(slice_: Slice, keys: Collection[str]) -> Iterator[Fault]:
         ("verify", slice_.kind == "afk" and unverified, "is AFK, but has no command that could fail to verify it"),
         ("decision", slice_.kind == "hitl" and not slice_.decision, "is HITL, but names no decision"),
         ("blocker", unknown, f"is blocked by {unknown}, which is not in the plan"),
-        ("size", len(slice_.model_dump_json().encode()) > MAX_SLICE_BYTES, "is too large for one sitting"),
+        ("size", len(_substance(slice_).model_dump_json().encode()) > MAX_SLICE_BYTES, "is too large for one sitting"),
     ]
     yield from (Fault(kind=kind, subject=slice_.key, message=message) for kind, failed, message in checks if failed)
+
+
+def _substance(slice_: Slice) -> Slice:
+    """Return a slice without its hints to the builder, which never keep a plan from being filed."""
+    return slice_.but(start=(), pitfalls=(), size="")
 
 
 def _whole(plan: Plan) -> Iterator[Fault]:
@@ -105,8 +110,8 @@ def objections(review: Review, under_review: Collection[str]) -> list[Fault]:
 
 def unreviewed(plan: Plan, reviewed: Plan) -> set[str]:
     """Return the keys of slices, and the ids of unbuilt passages, that are not as they were in a reviewed plan."""
-    before = reviewed.by_key
-    keys = {slice_.key for slice_ in plan.slices if before.get(slice_.key) != slice_}
+    before = set(map(_substance, reviewed.slices))
+    keys = {slice_.key for slice_ in plan.slices if _substance(slice_) not in before}
     kinds: tuple[Disposition, ...] = ("background", "deferred", "out_of_scope")
     unbuilt = [plan.aside(kind) - (reviewed.aside(kind) - reviewed.built) for kind in kinds]
     return keys.union(*unbuilt) - plan.built

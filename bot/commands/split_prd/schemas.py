@@ -1,7 +1,7 @@
 """What the planner and the critic must reply. These are proposals: `plan` and `rules` decide what counts."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, WithJsonSchema
 from pydantic.json_schema import SkipJsonSchema
@@ -41,8 +41,21 @@ Words = Annotated[str, AfterValidator(_blank_if_none)]
 Disposition = Literal["constraint", "out_of_scope", "deferred", "background"]
 Size = Annotated[str, BeforeValidator(_size), WithJsonSchema({"type": "string", "enum": ["S", "M", "L"]})]
 
-SIZES = {"S": "up to about 100", "M": "up to about 400", "L": "up to about 1,000"}
-"""The changed lines, with tests, that each size stands for."""
+SIZES = {"S": "100", "M": "400", "L": "1,000"}
+"""The number of changed lines, with tests, up to about which a slice has each size."""
+
+
+class _Limits(NamedTuple):
+    blocking: int = 5
+    questions: int = 12
+    passages: int = 6
+    quotes: int = 2
+    pointers: int = 8
+    pitfalls: int = 4
+
+
+LIMITS = _Limits()
+"""The most questions in a plan, passages and quotes in a question, and pointers and pitfalls in a slice."""
 
 
 # A place in the code from which a slice's builder starts. The model names it, and code fills in the rest.
@@ -115,15 +128,19 @@ class Amendment(Reply):
     cannot_do: Words = ""
 
 
-class Start(BaseModel):
+class CorrectedDoubt(Doubt):
+    number: int
+
+
+class CorrectedStart(BaseModel):
     key: SliceKey
     start: list[Pointer]
 
 
 # What the planner gives in place of the pointers and questions that code could not verify.
 class Corrections(BaseModel):
-    slices: list[Start]
-    questions: list[Doubt]
+    slices: list[CorrectedStart]
+    questions: list[CorrectedDoubt]
 
 
 class Misfiled(BaseModel):
