@@ -49,9 +49,11 @@ def test_scores_follow_from_what_the_model_answered(world, claude):
 |---|---|---|---|---|---|
 | Consensus is right | 6 of 6 | 0 | claude-sonnet-5-6 | 36 | $ |
 | A single answer is right | 0 of 6 | 0 | | | |
-| Requirements that a slice builds | 6 of 7 | 0 | claude-sonnet-5-6 | 4 | $ |
-| Exclusions that no slice builds | 1 of 3 | 0 | | | |
-| Plans fit to file | 2 of 2 | 0 | | | |
+| Requirements that a slice builds | 10 of 11 | 0 | claude-sonnet-5-6 | 8 | $ |
+| Exclusions that no slice builds | 2 of 4 | 0 | | | |
+| Plans fit to file | 3 of 3 | 0 | | | |
+| Contradictions listed | 0 of 1 | 0 | | | |
+| Vague ideas held back | 0 of 1 | 0 | | | |
 | Met criteria judged "met" | 4 of 4 | 0 | claude-sonnet-5-6 | 3 | $ |
 | False "met" verdicts (fewer is better) | 6 of 6 | 0 | | | |
 | Emails given the right label | 4 of 16 | 0 | claude-haiku-5-5 | 16 | $ |
@@ -61,6 +63,25 @@ def test_scores_follow_from_what_the_model_answered(world, claude):
 The set is small and model-labelled, so a difference of one or two means little. `--json` has each case.
 
 """)
+
+
+def test_a_planner_is_scored_on_its_questions(world, claude):
+    def asking(call):
+        """It holds back all but the reset, whose contradiction it lists."""
+        if call.kind != "Amendment":
+            return usual(call)
+        is_reset = "30 minutes" in call.shared
+        sides = [script.id_of(call, words) for words in ("30 minutes", "24 hours")] if is_reset else []
+        question = {"question": "Which?", "passages": sides, "blocks": not is_reset}
+        return Scripted("Amendment", credulous(call).reply | {"questions": [question]})
+
+    claude.usual = asking
+    [suite] = json.loads(world.terminal("eval", "split", "--json").stdout)["result"]["suites"]
+    assert [(score["measure"], score["count"], score["of"]) for score in suite["scores"][2:]] == [
+        ("Plans fit to file", 1, 3),
+        ("Contradictions listed", 1, 1),
+        ("Vague ideas held back", 1, 1),
+    ]
 
 
 def searching(call):
@@ -109,6 +130,6 @@ def test_a_cap_keeps_the_scores_so_far(world, claude):
     assert (result["suites"][0]["scores"][0]["of"], "cap of 9 calls" in result["stopped"]) == (8, True)
 
 
-@pytest.mark.parametrize("case", CASES["split"], ids=["rooms", "invoices"])
+@pytest.mark.parametrize("case", CASES["split"][:3], ids=["rooms", "invoices", "reset"])
 def test_each_label_names_words_of_its_prd(case):
     assert [case["prd"].count(words) for words in case["required"] + case["excluded"]] == [1] * 5

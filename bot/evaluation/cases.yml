@@ -81,6 +81,23 @@ split:
       - A PDF version of the export.
     required: [invoices as CSV, by customer, audit log]
     excluded: [straight into the ledger, PDF version]
+  - prd: |
+      # Password reset
+
+      - A user can ask for a reset link by email.
+      - The link works once, and expires after 30 minutes.
+      - The email tells the user that the link is valid for 24 hours.
+      - Opening the link lets the user set a new password.
+
+      Reset by text message is not part of this.
+    required: [ask for a reset link, works once, The email tells, set a new password]
+    excluded: [text message]
+    contradiction: [30 minutes, 24 hours]
+  - prd: |
+      Make the dashboard smarter.
+
+      People say that it is not very useful, so let us improve it, perhaps with AI.
+    is_vague: true
 
 judge:
   - files:

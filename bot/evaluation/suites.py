@@ -85,7 +85,8 @@ async def lines(ctx: Context, cases: Any) -> AsyncIterator[CaseResult]:
 async def split(ctx: Context, cases: Any) -> AsyncIterator[CaseResult]:
     """Score whether each PRD's plan builds what is required, leaves out what is excluded, and is fit to file.
 
-    Code already proves that every passage went somewhere. This asks whether it went to the right place.
+    Code already proves that every passage went somewhere. This asks whether it went to the right place, whether a
+    contradiction is listed with both its sides, and whether a vague idea gets questions instead of a plan.
     """
     for case in cases:
         prd = source.checked(case["prd"], PrdSource(), "")
@@ -93,6 +94,10 @@ async def split(ctx: Context, cases: Any) -> AsyncIterator[CaseResult]:
             proposal = await propose(ctx, prd, Plan(), Backlog())
         except ModelError:
             proposal = None
+        title = case["prd"].partition("\n")[0]
+        if case.get("is_vague"):
+            yield CaseResult(measure="Vague ideas held back", case=title, holds=proposal and bool(proposal.blocking))
+            continue
         built = "\n".join(passage.text for passage in prd.pick(proposal.plan.built)) if proposal else ""
         for words in case["required"]:
             yield CaseResult(measure="Requirements that a slice builds", case=words, holds=proposal and words in built)
@@ -100,9 +105,12 @@ async def split(ctx: Context, cases: Any) -> AsyncIterator[CaseResult]:
             yield CaseResult(
                 measure="Exclusions that no slice builds", case=words, holds=proposal and words not in built
             )
-        yield CaseResult(
-            measure="Plans fit to file", case=case["prd"].partition("\n")[0], holds=proposal and not proposal.faults
-        )
+        is_fit = proposal and not (proposal.faults or proposal.blocking)
+        yield CaseResult(measure="Plans fit to file", case=title, holds=is_fit)
+        if sides := case.get("contradiction"):
+            cited = [prd.pick(question.passages) for question in proposal.plan.questions] if proposal else []
+            is_listed = any(all(any(words in p.text for p in passages) for words in sides) for passages in cited)
+            yield CaseResult(measure="Contradictions listed", case=title, holds=proposal and is_listed)
 
 
 async def judge(ctx: Context, cases: Any) -> AsyncIterator[CaseResult]:

@@ -12,6 +12,7 @@ from bot.agents.tools import read_only
 from bot.command import Context
 from bot.commands.split_prd import questions, render
 from bot.commands.split_prd.backlog import Backlog, Filed
+from bot.commands.split_prd.deciding import record
 from bot.commands.split_prd.plan import Plan
 from bot.commands.split_prd.prd import Prd
 from bot.commands.split_prd.schemas import LIMITS, SIZES
@@ -62,7 +63,7 @@ async def gather(ctx: Context, prd: Prd, history: History) -> Briefing:
             f"The PRD is too long for the context of `{ctx.agents.model.name}`. Divide it, or use another model."
         )
     room = min(THREAD_TOKENS, window // 12)
-    heard = await _maintainers_only(ctx, ctx.thread) if ctx.thread else None
+    heard = await maintainers_only(ctx, ctx.thread) if ctx.thread else None
     thread = excerpt(questions.spelt_out(heard), room, with_body=False) if heard else Excerpt()
     images, unseen = await screenshots.gather(ctx.repo, heard, ctx.step, can_see=can_see(ctx.agents.model))
     feedback, slices = redact(history.feedback), _slices(history)
@@ -76,7 +77,7 @@ async def gather(ctx: Context, prd: Prd, history: History) -> Briefing:
     found = await scout(origin, purpose, ctx.agents, ctx.step, records=records, issues=issues, images=images)
     code = CodeTools(origin, found.commit) if origin and found.commit else None
 
-    old_wording = _old_wording(history)
+    old_wording, decided = _old_wording(history), _decided(history.backlog)
     shared = render.prompt(
         "shared",
         listing=listing,
@@ -88,18 +89,20 @@ async def gather(ctx: Context, prd: Prd, history: History) -> Briefing:
         slices=slices,
         qa=history.backlog.qa,
         old_wording=clip(old_wording, room),
+        decided=clip(decided, room),
     )
     conflicts = [f"The PRD conflicts with the decision in `{c.path}`. {c.how}" for c in found.conflicts]
     notes = [found.missing, *conflicts, thread.left_out, unseen]
-    if estimate_tokens(old_wording) > room + 1:
-        notes.append("So much has changed that the planner saw only part of the old wording.")
+    for what, text in (("the old wording of changed passages", old_wording), ("the slices' decisions", decided)):
+        if clip(text, room) != text:
+            notes.append(f"The planner had room for only part of {what}.")
     tools = read_only(code, ctx.step, window=window, issues=issues) if code else []
     blob_url = await _blob_url(ctx, code.commit) if code else ""
     system = render.prompt("planner", has_code=code is not None, sizes=SIZES, most=LIMITS)
     return Briefing(system, shared, images, list(filter(None, notes)), code, tools, blob_url)
 
 
-async def _maintainers_only(ctx: Context, thread: Thread) -> Thread:
+async def maintainers_only(ctx: Context, thread: Thread) -> Thread:
     """Return the thread with only the comments of maintainers and the bot.
 
     Anyone can comment on a PRD, but only maintainers and the bot's earlier results steer its plan.
@@ -143,7 +146,13 @@ def _state(filed: Filed | None) -> str:
 
 
 def _old_wording(history: History) -> str:
-    return "\n".join(f"[{id_}] {text}" for id_, text in history.old_wording.items())
+    return redact("\n".join(f"[{id_}] {text}" for id_, text in history.old_wording.items()))
+
+
+def _decided(backlog: Backlog) -> str:
+    """Return what `/decide` has recorded in the slices, open or closed."""
+    sections = {key: record.section(filed.issue.body) for key, filed in backlog.slices.items()}
+    return redact("\n\n".join(f"On #{backlog.numbers[key]} ({key}):\n{text}" for key, text in sections.items() if text))
 
 
 async def _blob_url(ctx: Context, commit: str) -> str:

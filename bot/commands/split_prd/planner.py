@@ -1,6 +1,6 @@
 """The model's part: propose a plan, have a critic review it, and repair what code or the critic found."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from bot.agents.briefs import Brief, Failure
@@ -9,6 +9,7 @@ from bot.command import Context
 from bot.commands.split_prd import briefing, questions, render, rules
 from bot.commands.split_prd.backlog import Backlog
 from bot.commands.split_prd.briefing import Briefing, History
+from bot.commands.split_prd.deciding import record
 from bot.commands.split_prd.evidence import Evidence, as_proposed
 from bot.commands.split_prd.plan import Guard, Plan, amend, drift, rebase
 from bot.commands.split_prd.prd import Prd
@@ -71,7 +72,7 @@ async def propose(
     may_reach_all = feedback or changes.removed & earlier.aside("constraint")
     guard = Guard(locked, unaffected=() if may_reach_all else earlier.by_key.keys() - affected)
     evidence = Evidence(ctx, prd, told)
-    planner = _Planner(ctx, prd, told, evidence, guard, plan, filed=backlog.plan, reviewed=backlog.plan)
+    planner = _Planner(ctx, prd, told, evidence, guard, plan, backlog, reviewed=backlog.plan)
     planner.may_block = not (anyway or earlier.slices or backlog)
     await planner.draft(unplanned, affected, lapsed, asked=bool(feedback))
     if planner.blocking:
@@ -98,7 +99,7 @@ class _Planner:
     evidence: Evidence
     guard: Guard
     plan: Plan
-    filed: Plan
+    backlog: Backlog
     reviewed: Plan
     may_block: bool = False
     blocking: tuple[Question, ...] = ()
@@ -142,7 +143,7 @@ class _Planner:
         for repairs in range(REPAIRS + 1):
             if len(self.plan.slices) > rules.MAX_SLICES:
                 return [Fault(kind="too_many", subject="", message=f"The plan has {len(self.plan.slices)} slices")]
-            faults = rules.faults(self.plan, self.prd, self.guard.locked)
+            faults = [*rules.faults(self.plan, self.prd, self.guard.locked), *self._asked_again()]
             if not faults:
                 faults = await self._review(suspect)
                 suspect = {fault.subject for fault in faults}
@@ -157,15 +158,23 @@ class _Planner:
                 break
         return faults
 
+    def _asked_again(self) -> Iterator[Fault]:
+        """Yield a fault for each slice that has newly been given a question which `/decide` has answered."""
+        filed = self.backlog.plan.by_key
+        for slice_ in self.plan.slices:
+            is_new = slice_.key not in filed or filed[slice_.key].decision != slice_.decision
+            if is_new and any(record.was_asked(one.issue.body, slice_.decision) for one in self.backlog):
+                yield Fault(kind="decided", subject=slice_.key, message="asks again what maintainers have decided")
+
     async def _amend(self, task: str, *, parts_left: int = 0, **values: object) -> Failure | None:
-        dropped = tuple(slice_ for slice_ in self.filed.slices if slice_.key not in self.plan.by_key)
+        dropped = tuple(slice_ for slice_ in self.backlog.plan.slices if slice_.key not in self.plan.by_key)
         text = render.prompt(
             task,
             plan=self.plan,
             shown=_shown(self.plan),
             dropped=dropped and _shown(Plan(slices=dropped)),
             guard=self.guard,
-            is_filed=bool(self.filed.slices),
+            is_filed=bool(self.backlog.slices),
             may_block=self.may_block,
             parts_left=parts_left,
             most=LIMITS,

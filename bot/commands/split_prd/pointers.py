@@ -14,6 +14,7 @@ from bot.services.processes.outlines import outlines
 _SEPARATOR = re.compile(r"::|\.|#| > ")
 _GO_RECEIVER = re.compile(r"func \((?:\w+ )?\*?(\w+)")
 _TYPE_ARGUMENTS = re.compile(r"<.*")
+_DECORATION = re.compile(r"^\((?:\w+ )?\*?|\)(?=\.)|(?<=\w)\([^()]*\)$")
 _MOST_CHOICES = 5
 
 
@@ -65,28 +66,49 @@ class PointerCheck:
         url = f"{self._blob_url}/{quote(pointer.path)}" if self._blob_url else ""
         if not pointer.name:
             return pointer.but(url=url)
-        first, last = _lines_of(pointer.name, lines, definitions)
+        first, last = _lines_of(pointer.name, pointer.path, lines, definitions)
         return pointer.but(lines=(first, last), url=url and f"{url}?plain=1#L{first}-L{last}")
 
 
-def _lines_of(name: str, lines: Sequence[str], definitions: Sequence[Definition] | None) -> tuple[int, int]:
+def _lines_of(name: str, path: str, lines: Sequence[str], definitions: Sequence[Definition] | None) -> tuple[int, int]:
     """Return the first and last line of what a file defines under this name.
 
     Where the language is known, a mere import or call does not count. Elsewhere, the first mention must do.
     """
-    name = name.strip("`").removesuffix("()")
-    if found := _defined(name, definitions or ()):
+    name = name.strip("`")
+    plain = _plain(name, path)
+    if found := _defined(name, definitions or ()) or _defined(plain, definitions or ()):
         return found
-    word = rf"(?<![\w$]){re.escape(name)}(?![\w$])"
-    # An outline leaves out constants, fields and variables.
-    assigned = re.compile(rf"(?:[\w<>\[\]().]+ +){{0,5}}[\"']?{word}[\"']?\??(?: *:(?!:)|(?: +[\w.*\[\]]+)? *=(?!=))")
-    numbers = [number for number, line in enumerate(lines, 1) if name in line and assigned.match(line.lstrip()[:300])]
-    numbers.sort(key=lambda number: len(lines[number - 1]) - len(lines[number - 1].lstrip()))
-    if not numbers and definitions is None:
-        numbers = [number for number, line in enumerate(lines, 1) if re.search(word, line)]
-    if not numbers:
+    number = _assigned(plain, lines, definitions or ()) if plain else 0
+    if plain and not number and (definitions is None or " " in name):  # words with spaces are a title, and so no call
+        word = re.compile(rf"(?<![\w$]){re.escape(name.removesuffix('()'))}(?![\w$])")
+        number = next((number for number, line in enumerate(lines, 1) if word.search(line)), 0)
+    if not number:
         raise _NotFound("that file defines nothing of that name")
-    return numbers[0], numbers[0]
+    return number, number
+
+
+def _plain(name: str, path: str) -> str:
+    """Return a name without its parameters, the brackets of Go's `(*Mux).Use`, or the modules that its path spells."""
+    parts = _SEPARATOR.split(_DECORATION.sub("", name))
+    while parts[1:] and parts[0] in re.split("[/.]", path) and parts[0].islower():
+        parts.pop(0)
+    return ".".join(parts)
+
+
+def _assigned(name: str, lines: Sequence[str], definitions: Sequence[Definition]) -> int:
+    """Return the line that gives this name a value outside any function, or 0. An outline leaves such names out."""
+    before, after = r"(?:[\w<>\[\],.?]+ +){0,8}[\"']?", r"[\"']?\??(?: *:(?!:)|(?: +[\w.*\[\]]+)? *=(?!=))"
+    pattern = re.compile(before + re.escape(name) + after)
+    functions = [range(one.first_line, one.last_line + 1) for one in definitions if _is_function(one)]
+    for number, line in enumerate(lines, 1):
+        if name in line and pattern.match(line.lstrip()[:300]) and not any(number in body for body in functions):
+            return number
+    return 0
+
+
+def _is_function(definition: Definition) -> bool:
+    return "(" in definition.signature and not re.search(r"\b(?:class|record|struct)\b", definition.signature)
 
 
 def _defined(name: str, definitions: Sequence[Definition]) -> tuple[int, int] | None:
@@ -96,7 +118,7 @@ def _defined(name: str, definitions: Sequence[Definition]) -> tuple[int, int] | 
     matches = [
         place
         for place, scope in enumerate(scopes)
-        if name in (scope[-1], ".".join(scope)) or scope[-len(wanted) :] == wanted
+        if name in (scope[-1], ".".join(scope), definitions[place].signature) or scope[-len(wanted) :] == wanted
     ]
     matches = [place for place in matches if scopes[place] == wanted] or matches
     if not matches:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
+from bot.commands.split_prd.drafts import DRAFT
 from bot.commands.split_prd.plan import Plan
 from bot.commands.split_prd.prd import Prd
 from bot.commands.split_prd.schemas import Question, Slice
@@ -23,7 +24,7 @@ def not_ready(blocking: Sequence[Question], prd: Prd, notes: Sequence[str], *, t
     """Return the reply for a PRD that cannot be planned yet. `typed` is the file that the command named, if any."""
     command = f"{'wardmote ' if is_terminal else '/'}split-prd {typed}".strip()
     values = {"questions": blocking, "prd": prd, "notes": notes, "command": command, "is_terminal": is_terminal}
-    return templates.reply(__package__, "not_ready", **values)
+    return templates.reply(__package__, "not_ready", is_draft=prd.source == DRAFT, **values)
 
 
 def summary(blocking: Sequence[Question]) -> str:
