@@ -72,7 +72,7 @@ def test_the_action_killed_after_a_write_and_run_again(world, claude, github, mo
     assert_one_backlog_and_one_reply(world)
 
 
-@pytest.mark.parametrize("write", range(5, 19))
+@pytest.mark.parametrize("write", range(5, 20))
 def test_splitting_again_killed_after_a_write_and_run_again(filed, claude, github, monkeypatch, write):
     filed.issue.body = PRD.replace("by a link", "by email").replace("can remove a product from", "can rename")
     changes = [
@@ -86,7 +86,8 @@ def test_splitting_again_killed_after_a_write_and_run_again(filed, claude, githu
     with pytest.raises(Killed):
         filed.action(event)
     filed.action(event)
-    [reply] = filed.replies()  # the progress comment ends as it began
+    reply, farewell = filed.replies()  # the progress comment ends as it began
+    assert "**No longer in the PRD:** A shopper can remove a product from the list." in farewell.replace("\u2060- ", "")
     assert "| #5 | Final QA | HITL | #4 |" in reply
     assert backlog(github) == [
         FILED[0],

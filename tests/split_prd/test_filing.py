@@ -34,6 +34,8 @@ All 6 passages of the PRD are accounted for.
 | #4 | Share a wish list | HITL | #2 | 1 |
 | #5 | Final QA | HITL | #3, #4 | |
 
+<sub>AFK: an agent can build it alone, and a command verifies it. HITL: a person must decide or check something.</sub>
+
 ```mermaid
 flowchart TD
   s1["2 · Save a product to a wish list"]
@@ -137,6 +139,8 @@ A shopper can share, from the page to the database.
 ## Decision needed
 
 Do links expire?
+
+To answer, comment `/decide ANSWER`.
 
 ## From the PRD
 

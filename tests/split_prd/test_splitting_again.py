@@ -9,7 +9,7 @@ TOUCHES = {
     "assigned": lambda github, issue: issue.assignees.append("writer"),
     "edited": lambda github, issue: setattr(issue, "body", issue.body.replace("- [ ]", "- [x]")),
     "has comments": lambda github, issue: github.add_comment(issue, "writer", "On it."),
-    "relabelled": lambda github, issue: issue.labels.append("doing"),
+    "relabelled": lambda github, issue: issue.labels.append("urgent"),
     "has a pull request": lambda github, issue: issue.mentioned_by.append(github.open_issue("PR", pull_request=True)),
 }
 
@@ -56,6 +56,8 @@ All 7 passages of the PRD are accounted for.
 | #6 | Rename from a wish list | AFK | #3 | 1 | new |
 | #5 | Final QA | HITL | #4, #6 | | |
 
+<sub>AFK: an agent can build it alone, and a command verifies it. HITL: a person must decide or check something.</sub>
+
 """)
     assert [github.issues[n].body for n in (2, 3)] == untouched
     assert backlog(github)[2:] == snapshot(
@@ -90,16 +92,15 @@ def test_a_requirement_that_moves_out_of_scope_closes_its_slice(filed, claude, g
     filed.issue.body = PRD.replace(line, "") + line
     script.amendment(claude, set_aside=[aside("out_of_scope", "can share")], remove=["share"])
     script.review(claude)
-    assert "Closed, as the plan no longer needs them: #4." in filed.say("/split-prd")[1]
+    assert "Closed, as the plan no longer needs it: #4." in filed.say("/split-prd")[1]
     assert backlog(github)[2:] == [
         "#4 Share a wish list [hitl] closed",
         "#5 Final QA: Wish lists [hitl] in #1 after #3",
     ]
 
 
-@pytest.mark.parametrize("touch", TOUCHES)
-def test_a_slice_that_people_touched_is_kept_whatever_the_model_says(filed, claude, github, touch):
-    TOUCHES[touch](github, github.issues[3])
+def test_a_closed_slice_is_kept_whatever_the_model_says(filed, claude, github):
+    TOUCHES["closed"](github, github.issues[3])
     kept = github.issues[3].body
     filed.issue.body = PRD.replace("remove a product", "remove several products")
     script.amendment(
@@ -107,7 +108,7 @@ def test_a_slice_that_people_touched_is_kept_whatever_the_model_says(filed, clau
     )
     script.amendment(claude, [slice_("bulk", ["can remove"], ["remove"])], to="is not accounted for")
     script.review(claude)
-    assert f"kept ({touch}; its PRD text has changed)" in filed.say("/split-prd")[1]
+    assert "| closed; its PRD text has changed |" in filed.say("/split-prd")[1]
     assert (github.issues[3].body, github.issues[3].title) == (kept, "Remove from a wish list")
     assert "Bulk from a wish list" in backlog(github)[-1]
 
@@ -140,19 +141,15 @@ def test_work_that_comes_after_a_closed_qa_issue_gets_a_new_one(filed, claude, g
     assert "has not changed" in filed.say("/split-prd")[0]
 
 
-def test_apply_refuses_to_change_a_slice_on_which_work_began_after_the_preview(filed, claude, github):
-    script.amendment(claude, [REMOVE | {"title": "Rewritten"}])
-    script.review(claude)
-    filed.say("/split-prd revise Reword remove")
-    github.issues[3].assignees.append("writer")
-    assert "would change #3, on which work has since begun" in filed.say("/split-prd apply")[0]
-    assert "has not changed" in filed.say("/split-prd")[-1]
-    assert backlog(github) == FILED
-
-
 def test_another_prd_cannot_replace_a_backlog(filed, github):
     github.files["other.md"] = "- Invoices can be printed."
     assert "already has a backlog, from its own text" in filed.say("/split-prd other.md")[0]
+
+
+@pytest.mark.parametrize("touch", TOUCHES)
+def test_undo_keeps_a_slice_that_people_touched_in_any_way(filed, github, touch):
+    TOUCHES[touch](github, github.issues[3])
+    assert f"- Kept #3: {touch}." in filed.say("/split-prd undo")[1]
 
 
 def test_undo_closes_only_what_nobody_touched_and_a_later_split_plans_around_the_rest(filed, claude, github):
@@ -198,7 +195,7 @@ def test_a_new_constraint_reaches_a_qa_issue_that_was_edited(filed, claude, gith
 
 def test_passages_of_a_slice_closed_as_not_planned_are_said_to_be_dropped(filed, github):
     github.close_event(github.issues[4], by="writer", reason="not_planned")
-    assert "#4 was closed as not planned, so its 1 passage will not be built." in filed.say("/split-prd")[0]
+    assert "#4 was closed as not planned, so its passage will not be built." in filed.say("/split-prd")[0]
 
 
 def test_a_kept_slice_is_ready_once_its_blocker_is_undone(filed, github):

@@ -18,13 +18,18 @@ class Arguments(Value):
 
     what: str = Field(
         default="",
-        description="A PRD's path or URL (by default, this issue), `apply`, `revise FEEDBACK` or `undo`.",
+        description="A PRD's path or URL (by default, this issue or its `draft`), and any guidance for the plan; "
+        "or `apply`, `revise FEEDBACK`, `discard` or `undo`.",
     )
     preview: bool = Field(default=False, description="Show the plan, and file nothing until `apply`.")
     out: Annotated[str | None, Only("terminal")] = Field(
         default=None, description="Also write the issues to this folder, as Markdown."
     )
     labelled: Annotated[bool, Only("trigger")] = False
+    anyway: bool = Field(default=False, description="Plan even if the PRD leaves blocking questions open.")
+    milestone: str | None = Field(default=None, description="The issues' milestone, or `none`. By default, the PRD's.")
+    assignee: list[str] = Field(default=[], description="Who is assigned to the issues: logins, `@me` or `none`.")
+    label: list[str] = Field(default=[], description="More labels for the issues, or `none`.")
 
 
 class Nothing(Value):
@@ -77,6 +82,7 @@ SPLIT_PRD = Command(
     examples=(
         "/split-prd",
         "/split-prd docs/prd.md --preview",
+        "/split-prd Make the slices smaller",
         "/split-prd apply",
         "/split-prd revise Make search a slice of its own",
         "/split-prd undo",

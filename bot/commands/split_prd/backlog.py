@@ -1,16 +1,22 @@
 """The issues that are filed for a PRD. Their markers hold the plan, so no database is needed to split it again."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+import re
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from bot.commands.split_prd.plan import Plan
 from bot.commands.split_prd.schemas import Slice
-from bot.domain import Issue, Value
+from bot.domain import Comment, Issue, Value
 from bot.text.markdown import tidy
 from bot.text.markers import IssueMarker, digest, unmarked, unpack
 
 READY = "ready"
+KINDS = ("afk", "hitl")
+
+OfferStanding = Literal["waiting", "taken", "superseded", "lapsed"]
+
+_IN_PROGRESS = re.compile(r"(?:.*[:/]\W*)?(?:in.?progress|in.?review|doing|wip|started|claimed)")
 
 
 class State(Value):
@@ -30,6 +36,36 @@ class Pending(Value):
     plan: Plan
     interrupted: bool = False
     """Whether the writes of an earlier plan were left unfinished."""
+    before: tuple[Slice, ...] = ()
+    """The backlog's slices when the plan was made, which tell its own changes from those that came since."""
+    feedback: str = ""
+    """What a maintainer asked for, if the plan is a revision."""
+    may_be_revised: bool = True
+    """Whether it may hold more than the PRD says, which a new plan must keep. Release 0.1.0 did not record that."""
+    removed: dict[str, str] = {}  # noqa: RUF012
+    """The planner's reason for each slice that the plan drops, by key."""
+    url: str = ""
+    """The address of the PRD that it was made from, which for a file names the commit."""
+
+
+class Offer(Value):
+    """A slice's issue as the plan now wants it. With no slice in its state, it says that the plan needs it no more."""
+
+    issue: int
+    title: str = ""
+    body: str = ""
+    state: State = State()
+    is_withdrawal: bool = False
+    """Whether it is what the slice said already, and only takes back an earlier offer."""
+
+
+@dataclass(frozen=True)
+class PostedOffer:
+    """An offer, with the comment that holds it and what became of it."""
+
+    offer: Offer
+    comment: Comment
+    standing: OfferStanding
 
 
 @dataclass(frozen=True)
@@ -40,6 +76,11 @@ class Filed:
     marker: IssueMarker
     state: State
     has_pull_request: bool = False
+    offers: tuple[PostedOffer, ...] = ()
+    """The offers that were made to it, oldest first. Only `offers.load` reads these, and the next two fields."""
+    is_shipped: bool = False
+    """Whether `/ship` has worked on it."""
+    own_comments: int = 0
 
     @property
     def is_edited(self) -> bool:
@@ -47,20 +88,69 @@ class Filed:
         return fingerprint(self.issue.title, self.issue.body) != self.marker.written
 
     @property
-    def touched(self) -> str:
-        """The first sign that people have touched the issue, such as "assigned", or "" if there is none."""
+    def is_finished(self) -> bool:
+        return not self.issue.is_open and not self.issue.not_planned
+
+    @property
+    def offer(self) -> Offer | None:
+        """The offer that waits, if any. Only the newest can, and work that was finished anyway is needed after all."""
+        newest = self.offers[-1] if self.offers else None
+        if newest is None or newest.standing != "waiting" or newest.offer.state == self.state:
+            return None
+        return None if self.is_finished and not newest.offer.state.slice else newest.offer
+
+    @property
+    def planned_state(self) -> State:
+        """The state that it has once it takes the offer that waits."""
+        return self.offer.state if self.offer else self.state
+
+    @property
+    def planned(self) -> Slice | None:
+        """The slice as the plan has it, or None if the plan no longer needs it."""
+        return self.planned_state.slice
+
+    @property
+    def is_unneeded(self) -> bool:
+        """Whether it was told that the plan no longer needs it."""
+        return self.offer is not None and self.planned is None
+
+    @property
+    def started(self) -> str:
+        """The first sign that work on it has begun, such as "assigned", or "" if it may simply be rewritten.
+
+        An offer that waits is such a sign, so that a run on the PRD and a run on the slice never both write its text.
+        """
+        kind = self.state.slice.kind if self.state.slice else "hitl"
         signs = {
             "closed": not self.issue.is_open,
-            "assigned": self.issue.assigned,
+            "assigned": self.marker.is_taken(self.issue),
             "has a pull request": self.has_pull_request,
+            "begun by /ship": self.is_shipped,
             "edited": self.is_edited,
-            "has comments": self.issue.comments,
-            "relabelled": self._is_relabelled(),
+            "labelled as in progress": any(map(_IN_PROGRESS.fullmatch, self._peoples_labels)),
+            "relabelled": set(self.issue.labels).intersection(KINDS) != {kind},
+            "reopened": self.issue.is_reopened,
+            "has a change waiting": self.offer is not None,
         }
         return next((sign for sign, shown in signs.items() if shown), "")
 
-    def _is_relabelled(self) -> bool:
-        return set(self.issue.labels) - {READY} != {self.state.slice.kind if self.state.slice else "hitl"}
+    @property
+    def touched(self) -> str:
+        """The first sign that people have paid it any attention, even a comment or a label, or "" if there is none."""
+        signs = {
+            self.started: bool(self.started),
+            "has comments": self.issue.comments > self.own_comments,
+            "relabelled": bool(self._peoples_labels),
+        }
+        return next((sign for sign, shown in signs.items() if shown), "")
+
+    @property
+    def _peoples_labels(self) -> set[str]:
+        return set(self.issue.labels) - {READY, *KINDS, *self.marker.labels}
+
+    def labels_as(self, kind: str) -> list[str]:
+        """Return its labels with this kind in place of the other."""
+        return [*(label for label in self.issue.labels if label not in KINDS), kind]
 
 
 @dataclass
@@ -80,19 +170,24 @@ class Backlog:
 
     @property
     def plan(self) -> Plan:
-        """The plan as it was filed, put together from the issues' markers."""
+        """The plan as it was filed, put together from the issues' markers and any offers that were read."""
         rest = (self.qa and self.qa.state.rest) or Plan()
-        return rest.but(slices=tuple(filed.state.slice for filed in self.slices.values()))
+        return rest.but(slices=tuple(filed.planned for filed in self.slices.values() if filed.planned))
 
     @property
     def locked(self) -> set[str]:
-        """The keys of the slices that people have touched, which a new plan must leave as they are."""
-        return {key for key, filed in self.slices.items() if filed.touched}
+        """The keys of the slices that are closed, which a new plan must leave as they are."""
+        return {key for key, filed in self.slices.items() if not filed.issue.is_open and filed.planned}
 
     @property
     def numbers(self) -> dict[str, int]:
         """The issue number of each slice, by key."""
         return {key: filed.issue.number for key, filed in self.slices.items()}
+
+    def follow_ups(self, key: str) -> list[int]:
+        """Return the issues of the slices that build what this one lacked when it was closed, oldest first."""
+        first = follow_up_key(key)
+        return [number for other, number in self.numbers.items() if other != key and other.startswith(first)]
 
     def get(self, key: str) -> Filed | None:
         return self.qa if self.qa and self.qa.marker.key == key else self.slices.get(key)
@@ -109,7 +204,9 @@ class Backlog:
             return
         if (known := self.get(marker.key)) and known.issue.number != issue.number:
             return  # someone duplicated the issue, marker and all
-        if state.slice:
+        if state.slice and known:
+            self.slices[marker.key] = replace(known, issue=issue, marker=marker, state=state)
+        elif state.slice:
             self.slices[marker.key] = Filed(issue, marker, state)
         else:
             self.qa, self.qa_issues = Filed(issue, marker, state), int(marker.key.partition(":")[2])
@@ -119,9 +216,15 @@ class Backlog:
         keys = state.blocked_by if state.slice else self.slices
         return not any(self.slices[key].issue.is_open for key in keys if key in self.slices)
 
-    def contradicts(self, plan: Plan) -> list[Filed]:
-        """Return the slices that people have touched, and that this plan would change or drop."""
-        return [self.slices[key] for key in sorted(self.locked) if plan.by_key.get(key) != self.slices[key].state.slice]
+    def can_start(self, filed: Filed) -> bool:
+        """Return whether an issue is open, is still needed, and waits for no slice that the plan puts before it."""
+        return filed.issue.is_open and not filed.is_unneeded and self.is_ready(filed.planned_state)
+
+
+def follow_up_key(key: str, taken: Collection[str] = ()) -> str:
+    """Return a key for the slice that follows a closed one, within the length of any key."""
+    first = f"{key[:25].rstrip('-')}-follow-up"
+    return next(name for name in (first, *(f"{first}-{n}" for n in range(2, len(taken) + 2))) if name not in taken)
 
 
 def gather(issues: Iterable[Issue]) -> Backlog:

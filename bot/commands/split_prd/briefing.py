@@ -142,7 +142,7 @@ def _state(filed: Filed | None) -> str:
         return "not filed yet"
     if not filed.issue.is_open:
         return "closed as not planned" if filed.issue.not_planned else "finished"
-    return f"started: {filed.touched}" if filed.touched else "not started"
+    return f"started: {filed.started}" if filed.started else "not started"
 
 
 def _old_wording(history: History) -> str:

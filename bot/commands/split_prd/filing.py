@@ -3,16 +3,17 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from bot.commands.split_prd import bodies, render, rules
-from bot.commands.split_prd.backlog import READY, Filed, Pending, State, fingerprint
+from bot.commands.split_prd import bodies, conflicts, offers, old_wording, placement, render, rules
+from bot.commands.split_prd.backlog import READY, Filed, Pending, fingerprint
 from bot.commands.split_prd.bodies import IssueDraft
+from bot.commands.split_prd.placement import Placement
 from bot.commands.split_prd.plan import Plan
 from bot.commands.split_prd.prd import Prd
 from bot.commands.split_prd.render import FilingOutcome
 from bot.commands.split_prd.store import BacklogStore
 from bot.services.github.issues import Label
 from bot.services.github.relations import MAX_CHILDREN, MAX_LINKS
-from bot.text.markers import IssueMarker, pack
+from bot.text.markers import IssueMarker, digest, pack
 
 LABELS = (
     Label(name="afk", color="1d76db", description="An agent can finish this, and a command can verify it"),
@@ -21,27 +22,41 @@ LABELS = (
 )
 
 
-async def file(store: BacklogStore, prd: Prd, plan: Plan) -> FilingOutcome:
-    """Create, update and close issues until the backlog matches the plan, and return what was done."""
-    filing = _Filing(store, prd, resuming=store.was_interrupted)
-    ctx, backlog = store.ctx, store.backlog
-    await store.save(Pending(status="filing", plan=plan))
+async def file(store: BacklogStore, prd: Prd, pending: Pending, placed: Placement) -> FilingOutcome:
+    """Make the backlog match a plan, and return what was done. A started slice only gets a comment."""
+    filing = _Filing(store, prd, pending, placed, resuming=store.was_interrupted)
+    ctx, backlog, plan = store.ctx, store.backlog, pending.plan
+    await store.save(pending.but(status="filing"))
     await ctx.progress("Filing the issues")
     await ctx.step(ctx.github.issues.define_labels, LABELS)
+    for filed in list(backlog):
+        if moved := await placement.move(ctx, filed.issue, filed.marker, placed):
+            backlog.add(moved)
+            filing.outcome.placed.append(moved.number)
     for position, slice_ in enumerate(rules.in_order(plan), 1):
         if position % 10 == 0:
             await ctx.step(ctx.check_cancelled)
         await filing.put(slice_.key, bodies.slice_issue(slice_, plan, prd, render.names(backlog), store.parent.number))
-    for filed in [filed for key, filed in backlog.slices.items() if key not in plan.by_key and not filed.touched]:
-        await retire(store, filed)
-        filing.outcome.closed.append(filed.issue.number)
+    for filed in [filed for key, filed in backlog.slices.items() if key not in plan.by_key]:
+        await filing.drop(filed)
+    for key in sorted(backlog.locked):
+        closed = backlog.slices[key]
+        follow_ups = backlog.follow_ups(key) if conflicts.lacks_its_offer(closed) else []
+        backlog.slices[key] = await offers.end(ctx, closed, "lapsed", max(follow_ups, default=None))
     await free_orphans(store)
-    if backlog.qa and not backlog.qa.issue.is_open and not backlog.is_ready(backlog.qa.state):
+    if backlog.qa and not backlog.qa.issue.is_open and any(f.issue.is_open and f.planned for f in backlog):
         backlog.qa = None
     key = backlog.qa.marker.key if backlog.qa else f"qa:{backlog.qa_issues + 1}"
     await filing.put(key, bodies.qa_issue(plan, prd, render.names(backlog), store.parent))
     await store.save(None)
     return filing.outcome
+
+
+async def warn_of_change(store: BacklogStore, filed: Filed, plan: Plan) -> None:
+    """Tell a slice that the plan went on while it was closed, once for each version of the PRD."""
+    follow_ups = store.backlog.follow_ups(filed.marker.key)
+    text = render.reply("outdated", parent=store.parent.number, follow_ups=follow_ups)
+    await offers.tell(store.ctx, filed.issue.number, f"outdated-{digest(plan.digest, follow_ups)}", text)
 
 
 async def retire(store: BacklogStore, filed: Filed) -> None:
@@ -64,13 +79,13 @@ async def retire(store: BacklogStore, filed: Filed) -> None:
 async def free_orphans(store: BacklogStore) -> None:
     """Update the `ready` label of each kept slice that has lost a blocker, as that may have been its last."""
     for filed in store.backlog.slices.values():
-        if not store.backlog.slices.keys() >= set(filed.state.blocked_by):
+        if not store.backlog.slices.keys() >= set(filed.planned_state.blocked_by):
             await mark_ready(store, filed)
 
 
 async def mark_ready(store: BacklogStore, filed: Filed) -> None:
-    """Add the `ready` label if the issue is open and nothing blocks it, and otherwise remove the label."""
-    ctx, ready = store.ctx, filed.issue.is_open and store.backlog.is_ready(filed.state)
+    """Add the `ready` label if work on the issue can start, and otherwise remove the label."""
+    ctx, ready = store.ctx, store.backlog.can_start(filed)
     if ready != (READY in filed.issue.labels):
         await ctx.step(
             ctx.github.issues.add_label if ready else ctx.github.issues.remove_label, filed.issue.number, READY
@@ -81,53 +96,112 @@ async def mark_ready(store: BacklogStore, filed: Filed) -> None:
 class _Filing:
     store: BacklogStore
     prd: Prd
+    pending: Pending
+    placed: Placement
     resuming: bool
     outcome: FilingOutcome = field(default_factory=FilingOutcome)
     _blocking: Counter[str] = field(default_factory=Counter)
 
     async def put(self, key: str, draft: IssueDraft) -> None:
-        """Create or update the issue with this key, and link it to its parent and its blockers."""
+        """Create or update the issue with this key, or offer it the change, and link it to its parent and blockers."""
         backlog = self.store.backlog
         old = backlog.get(key)
         if old is None:
             await self._create(key, draft)
-        elif old.state != draft.state and (old is backlog.qa or not old.touched):
+        elif old is backlog.qa or not old.started:
             await self._update(old, draft)
+        elif old.issue.is_open:
+            await self._offer(old, draft)
+        elif old.state.slice != draft.state.slice:
+            await self._record(old, draft)
 
         blockers = [blocker for blocker in draft.state.blocked_by if blocker in backlog.slices]
         links = [blocker for blocker in blockers if self._blocking[blocker] < MAX_LINKS][:MAX_LINKS]
         self._blocking.update(links)
         self.outcome.as_text |= links != blockers
         # A link that was there before is not written again, as a person may have removed it.
-        linked = old.state.blocked_by if old and not self.resuming else ()
+        linked = old.planned_state.blocked_by if old and not self.resuming else ()
         missing = [b for b in links if b not in linked or backlog.slices[b].issue.number in self.outcome.created]
-        filed = backlog.get(key)
-        if filed and filed.issue.is_open and (filed is not old or missing or self.resuming):
+        filed, is_changed = backlog.get(key), old is None or old.planned_state != draft.state
+        if filed and filed.issue.is_open and (is_changed or missing or self.resuming):
             await self._link(filed, missing)
             await mark_ready(self.store, filed)
 
+    async def drop(self, filed: Filed) -> None:
+        """Tell a slice why it is no longer needed and where its passages went, and close it unless it is started."""
+        ctx, backlog, number = self.store.ctx, self.store.backlog, filed.issue.number
+        if filed.is_unneeded and filed.issue.is_open:
+            await offers.end_older(ctx, filed)
+        elif filed.started and filed.issue.is_open:
+            backlog.slices[filed.marker.key] = await offers.give_notice(ctx, filed, await self._farewell(filed))
+            self.outcome.noticed.append(number)
+        else:
+            if not filed.is_unneeded:
+                await offers.tell(ctx, number, "unneeded", await self._farewell(filed))
+            await offers.end(ctx, filed, "lapsed")
+            await retire(self.store, filed)
+            self.outcome.closed += [number] if filed.issue.is_open else []
+            return
+        await mark_ready(self.store, backlog.slices[filed.marker.key])
+
+    async def _farewell(self, filed: Filed) -> str:
+        ids = filed.planned.passages if filed.planned else ()
+        gone = [id_ for id_ in ids if id_ not in self.prd.passages]
+        wording = await old_wording.recover(self.store, self.pending.plan.source, gone)
+        return render.unneeded(filed, self.pending, self.prd, self.store.backlog, wording)
+
+    async def _offer(self, old: Filed, draft: IssueDraft) -> None:
+        plan, key = self.pending.plan, old.marker.key
+        if not self.prd.passages.keys() >= set(plan.by_key[key].passages):  # it was closed when the plan was made
+            await warn_of_change(self.store, old, plan)
+            self.outcome.outdated.append(old.issue.number)
+            return
+        await self._unblock(old, draft)
+        why = render.why(self.pending, self.store.backlog, self.store.parent.number)
+        filed = await offers.make(self.store.ctx, old, draft, why)
+        self.store.backlog.slices[key] = filed
+        if filed.offer and old.offer != filed.offer:
+            self.outcome.offered.append(old.issue.number)
+
+    async def _record(self, old: Filed, draft: IssueDraft) -> None:
+        """Keep a closed slice's place in the plan in its marker. Its text stays as it was built."""
+        ctx, state = self.store.ctx, draft.state.but(content=old.state.content)
+        body = old.marker.but(state=pack(state)).on(old.issue.body)
+        self.store.backlog.add(await ctx.step(ctx.github.issues.update, old.issue, {"body": body}))
+
+    async def _unblock(self, old: Filed, draft: IssueDraft) -> None:
+        """Remove the links that the draft lacks. That comes first, as what it replaces is their only record."""
+        ctx, backlog = self.store.ctx, self.store.backlog
+        for key in old.planned_state.blocked_by:
+            if key not in draft.state.blocked_by and key in backlog.slices:
+                await ctx.step(ctx.github.relations.unblock, old.issue.number, backlog.slices[key].issue.id)
+
     async def _create(self, key: str, draft: IssueDraft) -> None:
         ctx, parent = self.store.ctx, self.store.parent
-        labels = [draft.kind, *([READY] if self.store.backlog.is_ready(draft.state) else [])]
+        labels = [draft.kind, *([READY] if self.store.backlog.is_ready(draft.state) else []), *self.placed.labels]
         parent_id = parent.id if parent.children + len(self.outcome.created) < MAX_CHILDREN else None
-        marker = self._marker(key, draft.state, fingerprint(draft.title, draft.body))
-        issue = await ctx.step(ctx.github.issues.create, marker, draft.title, draft.body, labels, parent_id)
+        written = fingerprint(draft.title, draft.body)
+        marker = IssueMarker(parent=parent.number, key=key, written=written, state=pack(draft.state))
+        marker, fields = self.placed.recorded_in(marker), self.placed.fields
+        issue = await ctx.step(ctx.github.issues.create, marker, draft.title, draft.body, labels, parent_id, **fields)
         self.store.backlog.add(issue)
         self.outcome.created.append(issue.number)
 
     async def _update(self, old: Filed, draft: IssueDraft) -> None:
         ctx, backlog, number = self.store.ctx, self.store.backlog, old.issue.number
-        for key in old.state.blocked_by:  # before the marker, which is the only record of these links
-            if key not in draft.state.blocked_by and key in backlog.slices:
-                await ctx.step(ctx.github.relations.unblock, number, backlog.slices[key].issue.id)
+        if old.state == draft.state:
+            return
+        await self._unblock(old, draft)
+        if old.offers:  # one that matches the old text would otherwise seem to wait again
+            backlog.slices[old.marker.key] = await offers.end(ctx, old, "superseded")
         if old.is_edited or not old.issue.is_open:  # only the QA issue, whose marker must follow the plan
             body = old.issue.body + (render.qa_additions(old.state, draft.state, self.prd) if old.issue.is_open else "")
-            fields: dict[str, object] = {"body": self._marker(old.marker.key, draft.state, old.marker.written).on(body)}
+            fields: dict[str, object] = {"body": old.marker.but(state=pack(draft.state)).on(body)}
         else:
-            marker = self._marker(old.marker.key, draft.state, fingerprint(draft.title, draft.body))
+            marker = old.marker.but(written=fingerprint(draft.title, draft.body), state=pack(draft.state))
             fields = {"title": draft.title, "body": marker.on(draft.body)}
             if old.state.slice and old.state.slice.kind != draft.kind:
-                fields["labels"] = [draft.kind]
+                fields["labels"] = old.labels_as(draft.kind)
             if old.state.content != draft.state.content:
                 self.outcome.updated.append(number)
         backlog.add(await ctx.step(ctx.github.issues.update, old.issue, fields))
@@ -143,6 +217,3 @@ class _Filing:
             self.outcome.as_text |= not await ctx.step(
                 relations.block, issue.number, self.store.backlog.slices[key].issue.id
             )
-
-    def _marker(self, key: str, state: State, written: str) -> IssueMarker:
-        return IssueMarker(parent=self.store.parent.number, key=key, written=written, state=pack(state))

@@ -5,7 +5,24 @@ from dataclasses import dataclass, field
 
 from bot.commands.split_prd.prd import Prd, PrdSource
 from bot.commands.split_prd.schemas import Amendment, Disposition, Question, SetAside, Slice
+from bot.config.placement import NONE
 from bot.domain import Value
+
+
+class PlacementFlags(Value):
+    """The flags that were typed for a PRD, which stay with its plan. None is a flag that was never typed."""
+
+    milestone: str | None = None
+    """The milestone's title, or "" for no milestone."""
+    assignees: tuple[str, ...] | None = None
+    labels: tuple[str, ...] | None = None
+
+    @property
+    def as_typed(self) -> str:
+        """The flags as they are typed, for a reply that says how to give the command again."""
+        given = {"milestone": self.milestone, "assignee": self.assignees, "label": self.labels}
+        names = {flag: ",".join(value) if isinstance(value, tuple) else value for flag, value in given.items()}
+        return " ".join(f'--{flag} "{name or NONE}"' for flag, name in names.items() if name is not None)
 
 
 class Plan(Value):
@@ -20,6 +37,7 @@ class Plan(Value):
     qa_checks: tuple[str, ...] = ()
     questions: tuple[Question, ...] = ()
     """What the PRD leaves open, and the plan has assumed an answer to."""
+    flags: PlacementFlags = PlacementFlags()
 
     @property
     def by_key(self) -> dict[str, Slice]:
@@ -50,7 +68,7 @@ class Guard:
     """What an amendment may not do to the slices that are already filed."""
 
     locked: Collection[str] = field(default_factory=tuple)
-    """The keys of the slices that people have touched, which stay as they are."""
+    """The keys of the slices that are closed, which stay as they are."""
     unaffected: Collection[str] = field(default_factory=tuple)
     """The keys of the slices that the PRD's edit did not reach, which are neither removed nor merely reworded."""
 

@@ -4,14 +4,16 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import partial
+from string import ascii_uppercase
 from typing import Any, Literal
 
-from bot.commands.split_prd import rules
-from bot.commands.split_prd.backlog import Backlog, Pending, State
+from bot.commands.split_prd import bodies, questions, rules
+from bot.commands.split_prd.backlog import Backlog, Filed, Pending, State
+from bot.commands.split_prd.conflicts import Conflict
 from bot.commands.split_prd.plan import Drift, Plan
-from bot.commands.split_prd.prd import Prd
+from bot.commands.split_prd.prd import Prd, PrdSource
 from bot.commands.split_prd.rules import Fault
-from bot.commands.split_prd.schemas import Slice
+from bot.commands.split_prd.schemas import Question, Slice
 from bot.domain import Issue
 from bot.text import templates
 from bot.text.secrets import redact
@@ -19,14 +21,26 @@ from bot.text.secrets import redact
 prompt = partial(templates.prompt, "bot.commands.split_prd")
 reply = partial(templates.reply, "bot.commands.split_prd")
 
+NO_PRD = Prd(PrdSource(), {})
+"""A PRD to draft a slice from where its quotes do not matter."""
+
+_MOST_PASSAGES = 40
+
 
 @dataclass
 class FilingOutcome:
-    """The issues that filing created, updated and closed, and whether any links could not be made."""
+    """What filing did to which issues, and whether any links could not be made."""
 
     created: list[int] = field(default_factory=list)
     updated: list[int] = field(default_factory=list)
     closed: list[int] = field(default_factory=list)
+    offered: list[int] = field(default_factory=list)
+    noticed: list[int] = field(default_factory=list)
+    """The started slices that were told that they are no longer needed."""
+    outdated: list[int] = field(default_factory=list)
+    """The slices that were reopened too late for the plan to bring them up to date."""
+    placed: list[int] = field(default_factory=list)
+    """The issues whose milestone, assignees or labels were changed."""
     unattached: bool = False
     as_text: bool = False
 
@@ -35,7 +49,7 @@ class FilingOutcome:
 class SplitReport:
     """What a run of `/split-prd` came to, from which its reply and its JSON are made."""
 
-    state: Literal["planned", "faulty", "waiting", "filed", "unchanged"]
+    state: Literal["planned", "faulty", "waiting", "filed", "unchanged", "not_ready"]
     prd: Prd
     plan: Plan
     backlog: Backlog
@@ -46,6 +60,10 @@ class SplitReport:
     outcome: FilingOutcome = field(default_factory=FilingOutcome)
     parent: Issue | None = None
     """The PRD's issue. It is set only in a terminal, whose user must be told where the plan is kept."""
+    conflicts: list[Conflict] = field(default_factory=list)
+    declined: list[str] = field(default_factory=list)
+    blocking: list[Question] = field(default_factory=list)
+    removed: Mapping[str, str] = field(default_factory=dict)
 
 
 def names(backlog: Backlog) -> dict[str, str]:
@@ -53,24 +71,74 @@ def names(backlog: Backlog) -> dict[str, str]:
     return {key: f"#{number}" for key, number in backlog.numbers.items()}
 
 
-def qa_additions(old: State, new: State, prd: Prd) -> str:
-    """Return the text to add below a QA issue that people have edited, so that new checks and constraints reach it."""
-    before, plan = old.rest or Plan(), new.rest or Plan()
-    checks = [check for check in plan.qa_checks if check not in before.qa_checks]
-    constraints = prd.pick(plan.aside("constraint") - before.aside("constraint"))
-    return (
-        "\n\n" + reply("qa_additions", checks=checks, constraints=constraints, prd=prd) if checks or constraints else ""
+def row_names(plan: Plan, backlog: Backlog) -> dict[str, str]:
+    """Return what a reply calls each slice, by key: its issue, or letters such as `(A)` while it has none."""
+    letters = [*ascii_uppercase, *(first + second for first in ascii_uppercase for second in ascii_uppercase)]
+    unfiled = [slice_.key for slice_ in rules.in_order(plan) if slice_.key not in backlog.slices]
+    return {key: f"({letters[place] if letters[place:] else key})" for place, key in enumerate(unfiled)} | names(
+        backlog
     )
+
+
+def differs(filed: Filed, plan: Plan, backlog: Backlog) -> bool:
+    """Return whether a filed slice, with any offer that waits, says something other than this plan has for it."""
+    slice_ = plan.by_key.get(filed.marker.key)
+    if slice_ is None:
+        return filed.planned is not None
+    return bodies.slice_issue(slice_, plan, NO_PRD, names(backlog), None).state != filed.planned_state
+
+
+def missed_a_change(filed: Filed, backlog: Backlog) -> bool:
+    """Return whether the filed plan has gone on without a slice, as it does while that is closed."""
+    plan, slice_ = backlog.plan, filed.planned
+    if slice_ is None or not plan.places:
+        return False
+    passages = {id_ for ids in plan.places.values() for id_ in ids}
+    has_follow_up = bool(backlog.follow_ups(slice_.key))
+    return has_follow_up or not passages.issuperset(slice_.passages) or differs(filed, plan, backlog)
+
+
+def why(pending: Pending, backlog: Backlog, parent: int) -> str:
+    """Return the sentence with which a slice is told what caused a change."""
+    is_edited = backlog.plan.digest != pending.plan.digest
+    return reply("why", feedback=pending.feedback, is_edited=is_edited, parent=parent)
+
+
+def unneeded(filed: Filed, pending: Pending, prd: Prd, backlog: Backlog, old_wording: Mapping[str, str]) -> str:
+    """Return the comment that tells a slice why the plan no longer needs it, and where each of its passages went."""
+    plan, named, ids = pending.plan, names(backlog), filed.planned.passages if filed.planned else ()
+    return reply(
+        "unneeded",
+        filed=filed,
+        why=why(pending, backlog, filed.marker.parent),
+        reason=pending.removed.get(filed.marker.key, ""),
+        ids=ids[:_MOST_PASSAGES],
+        left_out=len(ids[_MOST_PASSAGES:]),
+        prd=prd,
+        old_wording=old_wording,
+        builders={id_: [named[s.key] for s in plan.slices if id_ in s.passages] for id_ in ids},
+        groups={id_: group for group in plan.set_aside for id_ in group.passages},
+    )
+
+
+def qa_additions(old: State, new: State, prd: Prd) -> str:
+    """Return the text to add below a QA issue that people have edited, so that a change to its checks reaches it."""
+    before, plan = old.rest or Plan(), new.rest or Plan()
+    changes = {
+        "checks": [check for check in plan.qa_checks if check not in before.qa_checks],
+        "dropped": [check for check in before.qa_checks if check not in plan.qa_checks],
+        "constraints": prd.pick(plan.aside("constraint") - before.aside("constraint")),
+        "lifted": len(before.aside("constraint") - plan.aside("constraint")),
+    }
+    return "\n\n" + reply("qa_additions", prd=prd, **changes) if any(changes.values()) else ""
 
 
 def comment(report: SplitReport) -> str:
     """Return the reply that shows the plan and what became of it, in Markdown."""
-    ordered, backlog = rules.in_order(report.plan), report.backlog
-    named = {slice_.key: str(position) for position, slice_ in enumerate(ordered, 1)}
-    if report.state in ("filed", "unchanged"):
-        named |= names(backlog)
-    closed = {key for key, filed in backlog.slices.items() if not filed.issue.is_open}
-    open_ = named.keys() - closed
+    plan, backlog = report.plan, report.backlog
+    ordered, named = rules.in_order(plan), row_names(plan, backlog)
+    open_ = plan.by_key.keys() - {key for key, filed in backlog.slices.items() if not filed.issue.is_open}
+    kept = [filed for key, filed in backlog.slices.items() if key in plan.by_key]
     return reply(
         "result",
         **vars(report),
@@ -78,13 +146,15 @@ def comment(report: SplitReport) -> str:
         named=named,
         listed=lambda keys: templates.Trusted(", ".join(named[key] for key in keys if key in named)),
         ready=[s for s in ordered if s.key in open_ and open_.isdisjoint(s.blocked_by)],
-        abandoned=[filed for filed in backlog.slices.values() if filed.issue.not_planned and not filed.issue.is_open],
+        abandoned=[filed for filed in kept if filed.issue.not_planned and not filed.issue.is_open],
+        offered=[filed for filed in kept if filed.issue.is_open and filed.offer],
         fate={slice_.key: _fate(slice_, report) for slice_ in ordered},
-        dropped=[filed for key, filed in backlog.slices.items() if key not in report.plan.by_key],
-        last=rules.last_slices(report.plan),
-        graph=templates.Trusted(graph(ordered, named, rules.last_slices(report.plan))),
-        divisions=rules.divide(report.plan, report.prd) if len(ordered) > rules.MAX_SLICES else [],
-        accounted=len((report.plan.built | report.plan.aside()) & report.prd.passages.keys()),
+        standing={slice_.key: _standing(backlog.slices.get(slice_.key)) for slice_ in ordered},
+        dropped=[filed for key, filed in backlog.slices.items() if key not in plan.by_key and filed.issue.is_open],
+        last=rules.last_slices(plan),
+        graph=templates.Trusted(graph(ordered, named, rules.last_slices(plan))),
+        divisions=rules.divide(plan, report.prd) if len(ordered) > rules.MAX_SLICES else [],
+        accounted=len((plan.built | plan.aside()) & report.prd.passages.keys()),
     )
 
 
@@ -105,6 +175,9 @@ def data(report: SplitReport) -> dict[str, Any]:
             | {"slices": builders.get(id_, [])}
             for id_, passage in report.prd.passages.items()
         ],
+        "questions": questions.data(report.blocking or plan.questions),
+        "declined": report.declined,
+        "conflicts": [asdict(conflict) for conflict in report.conflicts],
         "faults": [fault.model_dump() for fault in report.faults],
         **{name: value for name, value in asdict(report.outcome).items() if isinstance(value, list)},
     }
@@ -113,7 +186,7 @@ def data(report: SplitReport) -> dict[str, Any]:
 def progress(backlog: Backlog, pending: Pending | None) -> str:
     """Return the text of the PRD's progress comment."""
     issues = [filed.issue for filed in backlog]
-    ready = [filed.issue for filed in backlog if filed.issue.is_open and backlog.is_ready(filed.state)]
+    ready = [filed.issue for filed in backlog if backlog.can_start(filed)]
     return reply("progress", issues=issues, ready=ready, status=pending.status if pending else None)
 
 
@@ -122,10 +195,27 @@ def _fate(slice_: Slice, report: SplitReport) -> str:
     filed = report.backlog.slices.get(slice_.key)
     if filed is None or filed.issue.number in report.outcome.created:
         return "new"
-    if filed.touched:
-        stale = not report.prd.passages.keys() >= set(slice_.passages)
-        return f"kept ({filed.touched}{'; its PRD text has changed' if stale else ''})"
-    return "updated" if filed.issue.number in report.outcome.updated or filed.state.slice != slice_ else "unchanged"
+    if not filed.issue.is_open:
+        is_stale = not report.prd.passages.keys() >= set(slice_.passages)
+        return "closed; its PRD text has changed" if is_stale else "closed"
+    if filed.issue.number in report.outcome.outdated:
+        return "outdated"
+    if report.state in ("filed", "unchanged"):
+        if filed.offer:
+            return "change offered"
+        return "updated" if filed.issue.number in report.outcome.updated else "unchanged"
+    if differs(filed, report.plan, report.backlog):
+        return f"to be offered ({filed.started})" if filed.started else "to be updated"
+    return "change offered" if filed.offer else "unchanged"
+
+
+def _standing(filed: Filed | None) -> str:
+    """Return what the ledger adds to a slice's name if its issue will not build its passages as things stand."""
+    if filed is None:
+        return ""
+    if not filed.issue.is_open:
+        return " (closed as not planned, so these will not be built)" if filed.issue.not_planned else ""
+    return " (once it takes the change that waits)" if filed.offer and filed.planned else ""
 
 
 def graph(slices: Sequence[Slice], named: Mapping[str, str], last: Sequence[str]) -> str:

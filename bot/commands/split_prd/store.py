@@ -1,9 +1,10 @@
 """Reads and writes what GitHub holds for a PRD: its issues, and one comment with its progress and any pending plan."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from bot.command import Context
-from bot.commands.split_prd import render
+from bot.commands.split_prd import offers, render
 from bot.commands.split_prd.backlog import Backlog, Pending, gather
 from bot.domain import Comment, Issue, Thread
 from bot.errors import SettingsError
@@ -44,12 +45,18 @@ class BacklogStore:
         await self.save(self.pending)
 
     async def refresh(self) -> None:
-        """Read the issues again, and look for their pull requests, before deciding which may be changed."""
+        """Read the issues again, with their offers and pull requests, before deciding which may be changed."""
         ctx = self.ctx
         await self._read_issues()
+        await self.read_offers(self.backlog.slices)
         for key, filed in self.backlog.slices.items():
-            if not filed.touched and await ctx.step(ctx.github.issues.has_pull_request, filed.issue.number):
+            if not filed.started and await ctx.step(ctx.github.issues.has_pull_request, filed.issue.number):
                 self.backlog.slices[key] = replace(filed, has_pull_request=True)
+
+    async def read_offers(self, keys: Iterable[str]) -> None:
+        """Read the offers of these slices, which takes a request for each one that has comments."""
+        for key in list(keys):
+            self.backlog.slices[key] = await offers.load(self.ctx, self.backlog.slices[key])
 
     async def save(self, pending: Pending | None) -> None:
         """Write the progress comment with this pending plan, or with none. A large plan takes further comments."""
