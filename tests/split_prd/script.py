@@ -41,6 +41,14 @@ def aside(disposition, *passages):
     return {"disposition": disposition, "passages": list(passages), "reason": "The PRD says so."}
 
 
+def place(path, name="", use="change", why=""):
+    return {"path": path, "name": name, "why": why, "use": use}
+
+
+def question(text, *passages, **changes):
+    return {"question": text, "passages": list(passages), "code": [], "assumption": "", "blocks": False} | changes
+
+
 SAVE = slice_("save", ["can save"], title="Save a product to a wish list", non_goals=["alerts"])
 REMOVE = slice_("remove", ["can remove"], ["save"])
 SHARE = slice_(
@@ -65,7 +73,9 @@ def id_of(call, words):
     )
 
 
-def amendment(claude, slices=(), set_aside=(), remove=(), checks=(), **more):
+def amendment(claude, slices=(), set_aside=(), remove=(), checks=(), questions=(), **more):
+    said = {name: more.pop(name) for name in more.keys() & {"why_removed", "answered", "cannot_do"}}
+
     def reply(call):
         def resolved(item):
             return item | {
@@ -73,12 +83,13 @@ def amendment(claude, slices=(), set_aside=(), remove=(), checks=(), **more):
             }
 
         lists = {
+            "questions": map(resolved, questions),
             "slices": map(resolved, slices),
             "set_aside": map(resolved, set_aside),
             "remove_slices": remove,
             "qa_checks": checks,
         }
-        return {name: list(items) for name, items in lists.items()}
+        return {name: list(items) for name, items in lists.items()} | said
 
     claude.expect("Amendment", reply, **more)
 

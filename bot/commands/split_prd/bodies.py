@@ -9,7 +9,7 @@ from bot.commands.split_prd import questions, rules
 from bot.commands.split_prd.backlog import State
 from bot.commands.split_prd.plan import Plan
 from bot.commands.split_prd.prd import Prd
-from bot.commands.split_prd.schemas import SIZES, Slice
+from bot.commands.split_prd.schemas import SIZES, Question, Slice
 from bot.domain import Issue
 from bot.formats.passages import Passage
 from bot.text import templates
@@ -40,12 +40,13 @@ def slice_issue(slice_: Slice, plan: Plan, prd: Prd, named: Mapping[str, str], p
     content = [slice_.model_dump(exclude_defaults=True), non_goals, constraints, blockers]
     content += [question.model_dump() for question in asked]
     state = State(slice=slice_, blocked_by=slice_.blocked_by, content=digest(*content))
-    quoted = {
+    quoted: dict[str, Sequence[Passage | Question]] = {
         "builds": prd.pick(slice_.passages),
         "non_goals": prd.pick(non_goals),
         "constraints": prd.pick(constraints),
+        "questions": asked,
     }
-    values = {"slice": slice_, "prd": prd, "blockers": blockers, "parent": parent, "questions": asked, "sizes": SIZES}
+    values = {"slice": slice_, "prd": prd, "blockers": blockers, "parent": parent, "sizes": SIZES}
     body = _fitted("slice", state, quoted, **values)
     return IssueDraft(redact(slice_.title), body, slice_.kind, state)
 
@@ -72,8 +73,8 @@ def files(plan: Plan, prd: Prd) -> dict[str, str]:
     return {path: _reply("file", draft=draft) + "\n" for path, draft in drafts.items()}
 
 
-def _fitted(template: str, state: State, quoted: Mapping[str, Sequence[Passage]], **values: Any) -> str:
-    """Return an issue's body with as many quotes as fit beside its marker. The template says how many are left out."""
+def _fitted(template: str, state: State, quoted: Mapping[str, Sequence[Passage | Question]], **values: Any) -> str:
+    """Return an issue's body with as many quotes and questions as fit beside its marker. It says what is left out."""
     room = MAX_BYTES - len(pack(state)) - 500
     most = max(map(len, quoted.values()))
     while size(body := _reply(template, most=most, **quoted, **values)) > room and most:

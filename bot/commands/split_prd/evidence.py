@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from bot.agents.briefs import Brief, Failure
+from bot.agents.code_tools import plain_path
 from bot.agents.investigation import Allowance, Inquiry, investigate
 from bot.command import Context
 from bot.commands.split_prd import render
@@ -13,9 +14,11 @@ from bot.commands.split_prd.pointers import CheckedPointer, PointerCheck
 from bot.commands.split_prd.prd import Prd
 from bot.commands.split_prd.schemas import LIMITS, Corrections, Doubt, Pointer, Question, Slice
 from bot.errors import OverBudget
+from bot.text.context import clip
 from bot.text.templates import counted
 
-_LONGEST_TEXT = 500
+_TEXT_TOKENS = 250
+_LONGEST_NAME = 300
 _LONGEST_QUOTE = 300
 _REPAIR = Allowance(turns=3)
 
@@ -61,7 +64,9 @@ class Evidence:
         slices = [s.but(start=self._sound(s.key, starts[s.key], linked)) if s.key in starts else s for s in slices]
         failed = sum(bool(one.fault) for checked in starts.values() for one in checked)
         if failed and self.briefing.code:
-            self.notes.append(f'"Where to start" leaves out {counted(failed, "place")} that the code does not have.')
+            self.notes.append(
+                f'"Where to start" leaves out {counted(failed, "place")} that could not be found in the code.'
+            )
         kept = [self._stripped(q) for q in questions if keep_questions or self._has_grounds(q)]
         if dropped := len(questions) - len(kept):
             self.notes.append(f"Left out {counted(dropped, 'question')} whose evidence could not be found.")
@@ -104,7 +109,8 @@ class Evidence:
             starts[key] = [*sound, *checked, *failed[key][len(checked) :]]
         for corrected in corrections.questions:
             if corrected.number in doubted and corrected.question:
-                questions[corrected.number - 1] = await self.question(corrected)
+                assumption = doubted[corrected.number].assumption  # the slices follow it
+                questions[corrected.number - 1] = (await self.question(corrected)).but(assumption=assumption)
         return starts, questions
 
     async def _ask(self, task: str) -> Corrections | None:
@@ -148,8 +154,8 @@ def as_proposed(slice_: Slice) -> Slice:
 
 
 def _unchecked(pointer: Pointer) -> Pointer:
-    path, name = pointer.path[:_LONGEST_TEXT], pointer.name[:_LONGEST_TEXT]
-    return Pointer(path=path, name=name, why=_short(pointer.why), use=pointer.use)
+    name = "" if pointer.use == "create" else pointer.name[:_LONGEST_NAME]
+    return Pointer(path=plain_path(pointer.path)[:_LONGEST_NAME], name=name, why=_short(pointer.why), use=pointer.use)
 
 
 def _place(pointer: Pointer) -> tuple[str, ...]:
@@ -157,5 +163,7 @@ def _place(pointer: Pointer) -> tuple[str, ...]:
 
 
 def _short(text: str) -> str:
+    """Return the text on one line, cut by bytes, as those are what an issue's body is limited in."""
     line = " ".join(text.split())
-    return line if len(line) <= _LONGEST_TEXT else line[: _LONGEST_TEXT - 1] + "…"
+    kept = clip(line, _TEXT_TOKENS)
+    return line if kept == line else clip(line, _TEXT_TOKENS - 1) + "…"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from bot.agents.code_tools import CodeTools, plain_path, shown_lines
+from bot.agents.code_tools import CodeTools, shown_lines
 from bot.analysis.outline import Definition
 from bot.commands.split_prd.schemas import Pointer
 from bot.domain import Value
@@ -25,7 +25,7 @@ class CheckedPointer(Value):
     fault: str = ""
 
 
-class _NotFound(Exception):
+class NotFound(Exception):
     """A name that leads to no one place in a file. The message is for the planner."""
 
 
@@ -39,38 +39,37 @@ class PointerCheck:
     @step_named("check_pointers")
     async def check(self, pointers: Sequence[Pointer]) -> list[CheckedPointer]:
         """Return each pointer with its lines and its link, or with the reason why it has none."""
-        paths = {plain_path(pointer.path) for pointer in pointers}
+        paths = {pointer.path for pointer in pointers}
         lines = {path: shown_lines(text) for path, text in (await self._code.texts(paths)).items()}
-        named = sorted({plain_path(pointer.path) for pointer in pointers if pointer.name} & lines.keys())
+        named = sorted({pointer.path for pointer in pointers if pointer.name} & lines.keys())
         definitions = await outlines({path: "\n".join(lines[path]) for path in named})
         checked = []
         for pointer in pointers:
-            path = plain_path(pointer.path)
             try:
-                found = await self._find(pointer.but(path=path), lines.get(path), definitions.get(path))
+                found = await self._find(pointer, lines.get(pointer.path), definitions.get(pointer.path))
                 checked.append(CheckedPointer(pointer=found.but(commit=self._code.commit)))
-            except _NotFound as error:
+            except NotFound as error:
                 checked.append(CheckedPointer(pointer=pointer, fault=str(error)))
         return checked
 
     async def _find(self, pointer: Pointer, lines: list[str] | None, definitions: list[Definition] | None) -> Pointer:
         if {"", ".", ".."} & set(pointer.path.split("/")) or not pointer.path.isprintable():
-            raise _NotFound("that is no path from the repository's root")
+            raise NotFound("that is no path from the repository's root")
         exists = lines is not None or await self._code.has(pointer.path)
         if pointer.use == "create":
             if exists:
-                raise _NotFound('that path exists already, so its use cannot be "create"')
+                raise NotFound('that path exists already, so its use cannot be "create"')
             return pointer.but(name="")
         if lines is None:
-            raise _NotFound("that is a folder, or a file that cannot be read" if exists else "there is no such file")
+            raise NotFound("that is a folder, or a file that cannot be read" if exists else "there is no such file")
         url = f"{self._blob_url}/{quote(pointer.path)}" if self._blob_url else ""
         if not pointer.name:
             return pointer.but(url=url)
-        first, last = _lines_of(pointer.name, pointer.path, lines, definitions)
+        first, last = lines_of(pointer.name, pointer.path, lines, definitions)
         return pointer.but(lines=(first, last), url=url and f"{url}?plain=1#L{first}-L{last}")
 
 
-def _lines_of(name: str, path: str, lines: Sequence[str], definitions: Sequence[Definition] | None) -> tuple[int, int]:
+def lines_of(name: str, path: str, lines: Sequence[str], definitions: Sequence[Definition] | None) -> tuple[int, int]:
     """Return the first and last line of what a file defines under this name.
 
     Where the language is known, a mere import or call does not count. Elsewhere, the first mention must do.
@@ -84,7 +83,7 @@ def _lines_of(name: str, path: str, lines: Sequence[str], definitions: Sequence[
         word = re.compile(rf"(?<![\w$]){re.escape(name.removesuffix('()'))}(?![\w$])")
         number = next((number for number, line in enumerate(lines, 1) if word.search(line)), 0)
     if not number:
-        raise _NotFound("that file defines nothing of that name")
+        raise NotFound("that file defines nothing of that name")
     return number, number
 
 
@@ -125,7 +124,7 @@ def _defined(name: str, definitions: Sequence[Definition]) -> tuple[int, int] | 
         return None
     choices = list(dict.fromkeys(".".join(scopes[place]) for place in matches))
     if choices[1:]:
-        raise _NotFound(f"that file has several of that name, so choose one: {', '.join(choices[:_MOST_CHOICES])}")
+        raise NotFound(f"that file has several of that name, so choose one: {', '.join(choices[:_MOST_CHOICES])}")
     first = last = definitions[matches[0]]
     for place in range(matches[0] + 1, len(definitions)):
         if place in matches:

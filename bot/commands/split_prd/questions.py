@@ -22,7 +22,7 @@ def concerning(slice_: Slice, plan: Plan) -> list[Question]:
 
 def not_ready(blocking: Sequence[Question], prd: Prd, notes: Sequence[str], *, typed: str, is_terminal: bool) -> str:
     """Return the reply for a PRD that cannot be planned yet. `typed` is the file that the command named, if any."""
-    command = f"{'wardmote ' if is_terminal else '/'}split-prd {typed}".strip()
+    command = f"/split-prd {typed}".strip()
     values = {"questions": blocking, "prd": prd, "notes": notes, "command": command, "is_terminal": is_terminal}
     return templates.reply(__package__, "not_ready", is_draft=prd.source == DRAFT, **values)
 
