@@ -14,6 +14,7 @@ from bot.commands.help import HELP
 from bot.commands.skill import MCP_TO_SKILL, SKILL, SKILL_RUN, SKILL_WRITE
 from bot.commands.split_prd import ADVANCE, SPLIT_PRD, STATUS
 from bot.commands.triage import TRIAGE, TRIAGE_DAILY, TRIAGE_MAIL, TRIAGE_NEW
+from bot.commands.write_prd import WRITE_PRD
 from bot.evaluation import EVAL
 
 COMMANDS: tuple[Command[Any], ...] = (
@@ -21,6 +22,7 @@ COMMANDS: tuple[Command[Any], ...] = (
     DEBATE,
     CONSENSUS,
     DECIDE,
+    WRITE_PRD,
     SPLIT_PRD,
     ADVANCE,
     *ship.declare(inspect, previewer),

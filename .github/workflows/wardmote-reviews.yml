@@ -1,4 +1,4 @@
-# Written by `wardmote init`, which updates this file for as long as nobody edits it. (26f98e9c)
+# Written by `wardmote init`, which updates this file for as long as nobody edits it. (68e04dc8)
 name: Wardmote reviews
 
 # A review runs the pull request's copy of a workflow, and gives a fork neither secrets nor a token that writes.
@@ -19,6 +19,7 @@ run-name: >-
   contains(github.event.comment.body || github.event.review.body, '/deb') ||
   contains(github.event.comment.body || github.event.review.body, '/cons') ||
   contains(github.event.comment.body || github.event.review.body, '/dec') ||
+  contains(github.event.comment.body || github.event.review.body, '/wri') ||
   contains(github.event.comment.body || github.event.review.body, '/spl') ||
   contains(github.event.comment.body || github.event.review.body, '/ship') ||
   contains(github.event.comment.body || github.event.review.body, '/tri') ||
@@ -28,6 +29,7 @@ run-name: >-
   startsWith(github.event.comment.body || github.event.review.body, '/as') ||
   startsWith(github.event.comment.body || github.event.review.body, '/de') ||
   startsWith(github.event.comment.body || github.event.review.body, '/co') ||
+  startsWith(github.event.comment.body || github.event.review.body, '/wr') ||
   startsWith(github.event.comment.body || github.event.review.body, '/sp') ||
   startsWith(github.event.comment.body || github.event.review.body, '/sh') ||
   startsWith(github.event.comment.body || github.event.review.body, '/tr') ||

@@ -1,4 +1,4 @@
-# Written by `wardmote init`, which updates this file for as long as nobody edits it. (303b7762)
+# Written by `wardmote init`, which updates this file for as long as nobody edits it. (6098e52d)
 name: Wardmote
 
 # Anyone can comment, so no job checks out a pull request, and Wardmote checks the commenter's access.
@@ -40,6 +40,7 @@ jobs:
       contains(github.event.comment.body, '/deb') ||
       contains(github.event.comment.body, '/cons') ||
       contains(github.event.comment.body, '/dec') ||
+      contains(github.event.comment.body, '/wri') ||
       contains(github.event.comment.body, '/spl') ||
       contains(github.event.comment.body, '/ship') ||
       contains(github.event.comment.body, '/tri') ||
@@ -49,6 +50,7 @@ jobs:
       startsWith(github.event.comment.body, '/as') ||
       startsWith(github.event.comment.body, '/de') ||
       startsWith(github.event.comment.body, '/co') ||
+      startsWith(github.event.comment.body, '/wr') ||
       startsWith(github.event.comment.body, '/sp') ||
       startsWith(github.event.comment.body, '/sh') ||
       startsWith(github.event.comment.body, '/tr') ||
@@ -59,6 +61,7 @@ jobs:
       contains(github.event.issue.body, '/deb') ||
       contains(github.event.issue.body, '/cons') ||
       contains(github.event.issue.body, '/dec') ||
+      contains(github.event.issue.body, '/wri') ||
       contains(github.event.issue.body, '/spl') ||
       contains(github.event.issue.body, '/ship') ||
       contains(github.event.issue.body, '/tri') ||
@@ -68,6 +71,7 @@ jobs:
       startsWith(github.event.issue.body, '/as') ||
       startsWith(github.event.issue.body, '/de') ||
       startsWith(github.event.issue.body, '/co') ||
+      startsWith(github.event.issue.body, '/wr') ||
       startsWith(github.event.issue.body, '/sp') ||
       startsWith(github.event.issue.body, '/sh') ||
       startsWith(github.event.issue.body, '/tr') ||

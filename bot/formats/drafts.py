@@ -13,12 +13,13 @@ END = "<!-- The PRD ends here. -->"
 
 # An editor may have changed the item's marker, or wrapped its line.
 SOURCE = re.compile(
-    r"^[ \t]*[-*+][ \t]+<sub><kbd>(?:said|code|decision|assumption|by\s+hand)</kbd>"
+    r"^[ \t]*[-*+][ \t]+<sub><kbd>(?:said|code|decision|asked|assumption|by\s+hand)</kbd>"
     r"(?:[^\n]*\n(?![ \t]*(?:[-*+#]\s|$))){0,20}?[^\n]*</sub>[ \t]*$",
     re.MULTILINE,
 )
 """An item below a statement that says whose words it came from, or that it is an assumption."""
 
+_DELIMITER = re.compile(rf"^(?:{re.escape(START)}|{re.escape(END)})", re.MULTILINE)
 _CONTINUED = "*Continued in the next comment.*"
 # What the runner adds to any reply.
 _AROUND = re.compile(
@@ -47,12 +48,12 @@ class PostedDraft:
             raise UsageError(
                 f"[The draft]({self.url}) has lost its first lines. Edit it to start the PRD with a title: `# TITLE`."
             )
-        return text[start.end() :].replace(START, "").replace(END, "").strip() + "\n"
+        return _DELIMITER.sub("", text[start.end() :]).strip() + "\n"
 
     def _joined(self) -> str:
         text = _bare(self.parts[1])
         part = 1
-        while _CONTINUED in self.parts[1].body and END not in text:
+        while _CONTINUED in self.parts[1].body and f"\n{END}" not in f"\n{text}":
             part += 1
             if part not in self.parts:
                 raise UsageError(
@@ -76,6 +77,20 @@ def posted(thread: Thread) -> list[PostedDraft]:
             runs.setdefault(run.key, {})[run.part] = comment
     marked = ((DraftMarker.read(parts[1].body), parts) for parts in runs.values() if 1 in parts)
     return [PostedDraft(marker, parts) for marker, parts in marked if marker]
+
+
+def in_comment(found: list[PostedDraft]) -> PostedDraft | None:
+    """Return the latest of these drafts that its reply holds, and no file."""
+    return next((draft for draft in reversed(found) if not draft.marker.path), None)
+
+
+def overlooked_edit(thread: Thread) -> str:
+    """Return a sentence for a reply if someone has edited a draft that a later one had replaced, or else ""."""
+    found = posted(thread)
+    for draft in found[:-1]:
+        if not draft.marker.path and draft.parts[1].updated_at > found[-1].parts[1].created_at:
+            return f"[An earlier draft]({draft.url}) was edited after it was replaced, so that edit does not count."
+    return ""
 
 
 def without_sources(text: str) -> str:

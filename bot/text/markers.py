@@ -215,7 +215,6 @@ class DraftMarker(Marker):
     path: str = ""
     """The file that holds the draft. Without one, the reply does."""
     branch: str = ""
-    pull: int | None = None
     heard: tuple[str, ...] = ()
     """A digest of each post that the draft has taken in, to tell what has been said since."""
     written: tuple[str, ...] = ()

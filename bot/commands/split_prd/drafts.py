@@ -34,28 +34,37 @@ async def choose(ctx: Context, typed: str, last: PrdSource, *, is_filed: bool) -
     Return None if the thread has no draft, or something else was typed. `last` is the source of the latest plan, and
     `is_filed` says whether any of its issues exist. A backlog stays with its PRD until someone asks for the draft.
     """
-    posted = drafts.posted(ctx.thread) if ctx.thread else []
-    word = typed.lower()
-    if not posted or word not in ("", "draft", "issue"):
+    thread, word = ctx.thread, typed.lower()
+    posted = drafts.posted(thread) if thread else []
+    if thread is None or not posted or word not in ("", "draft", "issue"):
         return None
-    latest = posted[-1]
-    link = f"[the draft PRD]({latest.url})"
+    link = f"[the draft PRD]({posted[-1].url})"
     if word == "issue":
         return Choice(_BODY, f"The PRD is this issue's text, and not {link}.", is_same_work=last == DRAFT)
     is_drafted = last == DRAFT or (bool(last.path) and any(draft.marker.path == last.path for draft in posted))
     if not word and not is_drafted and (is_filed or last.path):
         name = f"`{last.path}`" if last.path else "this issue's text"
         return Choice(last, f"The PRD is {name}, as before. To go over to {link}, type `/split-prd draft`.")
-    if latest.marker.path:
-        return await _proposed(ctx, latest, _BODY if word else last)
-    note = f"The PRD is {link}. For this issue's own text, type `/split-prd issue`."
-    if assumed := latest.text().count("<sub><kbd>assumption</kbd>"):
-        note += f" The draft still has {counted(assumed, 'assumption')}, which the plan takes as decided."
+    if posted[-1].marker.path and (choice := await _proposed(ctx, posted[-1], _BODY if word else last)):
+        return choice
+    latest = drafts.in_comment(posted)
+    if latest is None:
+        raise UsageError(
+            f"The draft PRD, `{posted[-1].marker.path}`, is neither on the default branch nor in an open pull request. "
+            "Type `/write-prd` for another, or `/split-prd issue` for this issue's own text."
+        )
+    notes = [f"The PRD is [the draft]({latest.url}). For this issue's own text, type `/split-prd issue`."]
+    if assumed := sum("<kbd>assumption" in source for source in drafts.SOURCE.findall(latest.text())):
+        notes.append(f"The draft still marks {counted(assumed, 'assumption')}, which the plan takes as decided.")
+    note = " ".join([*notes, drafts.overlooked_edit(thread)]).strip()
     return Choice(DRAFT, note, is_same_work=is_drafted or last == _BODY)
 
 
-async def _proposed(ctx: Context, draft: PostedDraft, last: PrdSource) -> Choice:
-    """Return the file that a draft was proposed as. Raise UsageError if it has not reached the default branch."""
+async def _proposed(ctx: Context, draft: PostedDraft, last: PrdSource) -> Choice | None:
+    """Return the file that a draft was proposed as, or None if its pull request was closed.
+
+    Raise UsageError if the file still has to be merged.
+    """
     path, repo = draft.marker.path, ctx.github
 
     @step_named("has_file")
@@ -67,15 +76,16 @@ async def _proposed(ctx: Context, draft: PostedDraft, last: PrdSource) -> Choice
         return Choice(last, f"{note} It was read from `{last.ref}`, as before.")
     pulls = await ctx.step(repo.proposals.of_branch, draft.marker.branch)
     waiting = next((pull for pull in pulls if pull.is_open), None)
-    if not await ctx.step(has_file, path):
-        where = f"#{waiting.number}" if waiting else f"the branch `{draft.marker.branch}`"
-        raise UsageError(
-            f"The draft PRD, `{path}`, is not on the default branch. Merge {where}, and type `/split-prd` again. "
-            "For this issue's own text, type `/split-prd issue`."
-        )
-    if waiting:
-        note += f" The changes in #{waiting.number} are not merged, so they were left out."
-    return Choice(PrdSource(path=path), note, is_same_work=True)
+    if await ctx.step(has_file, path) or last.path == path:
+        unmerged = f" The changes in #{waiting.number} are not merged, so they were left out." if waiting else ""
+        return Choice(PrdSource(path=path), note + unmerged, is_same_work=True)
+    if pulls and waiting is None:
+        return None
+    where = f"#{waiting.number}" if waiting else f"the branch `{draft.marker.branch}`"
+    raise UsageError(
+        f"The draft PRD, `{path}`, is not on the default branch. Merge {where}, and type `/split-prd` again. "
+        "For this issue's own text, type `/split-prd issue`."
+    )
 
 
 async def read(ctx: Context, parent: Issue) -> tuple[str, str]:
@@ -83,9 +93,9 @@ async def read(ctx: Context, parent: Issue) -> tuple[str, str]:
     thread = ctx.thread
     if thread is None or thread.issue.number != parent.number:
         thread = await ctx.step(ctx.github.thread, parent.number)
-    in_comments = [draft for draft in drafts.posted(thread) if not draft.marker.path]
-    if not in_comments:
+    latest = drafts.in_comment(drafts.posted(thread))
+    if latest is None:
         raise UsageError(
             "The draft that was split here is gone, or was posted from a terminal. Type `/write-prd` for another."
         )
-    return in_comments[-1].text(), in_comments[-1].url
+    return latest.text(), latest.url

@@ -1,0 +1,156 @@
+"""What a person wrote, apart from what they only quoted, and the look-up of a model's quote in it."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+
+from bot.text.markdown import tidy
+from bot.text.markers import digest
+from bot.text.safe import JOINER
+from bot.text.secrets import redact
+
+_SHORTEST_BYTES = 8
+_CONTEXT = 120
+_LONGEST_SHOWN = 500
+_HIDDEN = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
+_QUOTED = re.compile(r" {0,3}(?:>(?!=) ?)+")
+_UNSEEN = re.compile(r"(?<=\])\([^()\s]*\)|</?(?:kbd|sub|b|i|br)>|&[lg]t;")
+_SENTENCE_END = re.compile(r"(?<!\d)\.(?=\s)|[!?](?=\s)|[。！？]|\n")
+_MARKER = re.compile(r"^(?:[-*+] (?:\[[ xX]\] )?|#+ )")
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Neighbouring lines of a post that are all its author's own, or all quoted."""
+
+    text: str
+    is_quoted: bool = False
+    is_wardmotes: bool = False
+    """Whether it quotes an earlier reply of Wardmote's, as GitHub's "Quote reply" does."""
+
+    @cached_property
+    def _letters(self) -> tuple[str, list[int]]:
+        return _letters(self.text)
+
+    def find(self, quote: str, *, may_be_short: bool) -> str:
+        """Return the sentences that hold a quote, as they were written, or "". Case and punctuation may differ.
+
+        The whole sentence is returned so that no quote can leave out a "not". A quote of a word or two must be a whole
+        sentence, unless it `may_be_short`.
+        """
+        wanted, (letters, places) = letters_of(quote), self._letters
+        for match in re.finditer(f"(?={re.escape(wanted)})", letters) if wanted else ():
+            start, end = places[match.start()], places[match.start() + len(wanted) - 1] + 1
+            if _cuts_word(self.text, start) or _cuts_word(self.text, end):
+                continue
+            sentences = _sentences(self.text, start, end)
+            if may_be_short or len(wanted.encode()) >= _SHORTEST_BYTES or letters_of(sentences) == wanted:
+                return sentences
+        return ""
+
+
+@dataclass(frozen=True)
+class Post:
+    """The issue's text, a comment, or what was typed in a terminal."""
+
+    name: str
+    """The name by which the model refers to it, such as `C2`."""
+    author: str
+    url: str
+    stretches: tuple[Stretch, ...]
+    is_maintainers: bool = True
+
+    @property
+    def text(self) -> str:
+        """The post as the model is shown it."""
+        shown = (re.sub("(?m)^", "> ", one.text) if one.is_quoted else one.text for one in self.stretches)
+        return "\n\n".join(shown)
+
+    @cached_property
+    def digest(self) -> str:
+        """A digest that changes when the post is edited, and is the same under any name."""
+        return digest(self.url, self.text)[:8]
+
+
+@dataclass(frozen=True)
+class Said:
+    """Words that code has found in a post."""
+
+    post: Post
+    words: str
+    is_quoted: bool
+
+
+def stretches(body: str, earlier_replies: str = "") -> tuple[Stretch, ...]:
+    """Cut a post into its own and its quoted lines, without secrets or hidden text.
+
+    `earlier_replies` is all that Wardmote had posted by then, as `letters_of` gives it.
+    """
+    lines = _HIDDEN.sub("", redact(tidy(body)).replace(JOINER, "")).split("\n")
+    found = []
+    for is_quoted, group in groupby(lines, key=lambda line: bool(_QUOTED.match(line))):
+        run = [_QUOTED.sub("", line, count=1) if is_quoted else line for line in group]
+        if text := "\n".join(run).strip():
+            found.append(Stretch(text, is_quoted, is_quoted and _is_mostly_in(run, earlier_replies)))
+    return tuple(found)
+
+
+def look_up(quote: str, named: str, posts: Sequence[Post], *, is_answer: bool = False) -> Said | str:
+    """Return where someone said these words, or else why they do not count, as words that follow "because".
+
+    Words that one person wrote and another quoted are the first one's. Only an answer may be as short as "1 yes".
+    """
+    nearest_first = sorted(posts, key=lambda post: post.name != named)
+    places = [(post, stretch) for post in nearest_first for stretch in post.stretches]
+    for post, stretch in sorted(places, key=lambda place: (place[1].is_quoted, place[1].is_wardmotes)):
+        is_named = post.name == named
+        if not is_named and len(letters_of(quote).encode()) < _SHORTEST_BYTES:
+            continue  # anyone's "yes" would do
+        if words := stretch.find(quote, may_be_short=is_answer):
+            if stretch.is_wardmotes:
+                return "those are Wardmote's words, which the person only quoted. Quote what they wrote in reply"
+            return Said(post, words, stretch.is_quoted)
+    if any(stretch.find(quote, may_be_short=True) for post, stretch in places if post.name == named):
+        return "it is too short to show anything. Quote the whole sentence"
+    return "no post has those words in a row"
+
+
+def letters_of(text: str) -> str:
+    """Return a text's letters, digits and emoji in lower case, for finding it in another however it is styled."""
+    return _letters(text)[0]
+
+
+def _letters(text: str) -> tuple[str, list[int]]:
+    """Return what `letters_of` does, and the place in the text of each of its characters."""
+    letters, places = [], []
+    for place, character in enumerate(_UNSEEN.sub(lambda match: " " * len(match[0]), text)):
+        if character.isalnum() or unicodedata.category(character) == "So":
+            plain = [part for part in unicodedata.normalize("NFKD", character.casefold()) if part.isalnum()]
+            letters += plain or [character]
+            places += [place] * (len(plain) or 1)
+    return "".join(letters), places
+
+
+def _is_mostly_in(lines: list[str], letters: str) -> bool:
+    """Return whether half of these lines are in a text. GitHub does not copy every line exactly when it quotes."""
+    filled = [one for line in lines if (one := letters_of(re.sub(r"^\s*\d+[.)] ", "", line)))]
+    return 2 * sum(one in letters for one in filled) >= max(len(filled), 1)
+
+
+def _cuts_word(text: str, place: int) -> bool:
+    pair = text[max(place - 1, 0) : place + 1]
+    return len(pair) == 2 and pair.isascii() and pair.isalnum()
+
+
+def _sentences(text: str, start: int, end: int) -> str:
+    """Return a piece of the text on one line, widened to whole sentences or, where those run on, by some words."""
+    ends = [match.end() for match in _SENTENCE_END.finditer(text)]
+    first = max((place for place in ends if place <= start), default=0)
+    last = min((place for place in ends if place >= end), default=len(text))
+    before = text[first:start] if start - first <= _CONTEXT else "…" + text[start - _CONTEXT : start]
+    after = text[end:last] if last - end <= _CONTEXT else text[end : end + _CONTEXT] + "…"
+    line = _MARKER.sub("", " ".join((before + text[start:end] + after).split()))
+    return line if len(line) <= _LONGEST_SHOWN else line[:_LONGEST_SHOWN] + "…"
