@@ -3,7 +3,7 @@ WORKDIR /source
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY bot bot
 RUN python -m venv /opt/wardmote \
-    && /opt/wardmote/bin/pip install --no-cache-dir --constraint constraints.txt ".[postgres]"
+    && /opt/wardmote/bin/pip install --no-cache-dir --constraint constraints.txt ".[pdf,postgres]"
 
 FROM python:3.11-slim-bookworm
 RUN apt-get update && apt-get install -y --no-install-recommends git && rm -rf /var/lib/apt/lists/*

@@ -110,7 +110,7 @@ def lint(
 
 @app.command()
 def prd(
-    file: Annotated[Path, typer.Argument(help="A PRD, in Markdown or plain text.")],
+    file: Annotated[Path, typer.Argument(help="A PRD: Markdown, plain text, HTML, Word or PDF.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")] = False,
 ) -> None:
     """Cut a PRD into passages, with no model."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from bot.domain import CommentedLines, Thread
+from bot.text.image_data import without_image_data
 from bot.text.markdown import tidy
 from bot.text.markers import RunMarker
 from bot.text.secrets import redact
@@ -38,7 +39,7 @@ def remarks(thread: Thread) -> list[str]:
     said = []
     for comment in thread.comments:
         marker = RunMarker.believed(comment, thread.bots)
-        if text := (marker.summary if marker else tidy(comment.body).strip()):
+        if text := (marker.summary if marker else without_image_data(tidy(comment.body)).strip()):
             said.append(tagged(redact(f"{comment.author}{_PLACES.get(comment.typed_in, '')}: {text}"), "comment"))
     return said
 
@@ -62,7 +63,7 @@ def commented_lines(lines: CommentedLines, tokens: int) -> str:
 def excerpt(thread: Thread, tokens: int, *, with_body: bool = True) -> Excerpt:
     """Return the issue, and then as many of its latest comments as fit in `tokens`."""
     issue = thread.issue
-    body = redact(tidy(issue.body).strip()) if with_body else ""
+    body = redact(without_image_data(tidy(issue.body)).strip()) if with_body else ""
     kept = clip(body, tokens // 2)
     kind = "Pull request" if issue.is_pull_request else "Issue"
     head = f"{kind} #{issue.number}: {issue.title}\n{kept}".strip()

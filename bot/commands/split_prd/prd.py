@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
+from bot.commands.split_prd.quoting import Quote, Quoter
 from bot.domain import Value
 from bot.formats.passages import Passage
 from bot.text.markers import digest
 
 
 class PrdSource(Value):
-    """Where a PRD is. With no path, it is the issue's own body."""
+    """Where a PRD is. With no path, it is the issue's body or, if `ref` is `draft`, the draft of `/write-prd`."""
 
     path: str = ""
     ref: str | None = None
@@ -26,6 +27,14 @@ class Prd:
     """The passages that the plan must account for, by id, in order."""
     filler: int = 0
     url: str = ""
+    is_converted: bool = False
+    lead_ins: Mapping[str, Passage] = field(default_factory=dict)
+    """The filler that introduces passages, such as "Example:", by id. It is quoted with them."""
+
+    @property
+    def has_lines(self) -> bool:
+        """Whether a reader can find a passage by its line, as they cannot in an issue or a Word file."""
+        return bool(self.source.path) and not self.is_converted
 
     @cached_property
     def places(self) -> dict[str, tuple[str, ...]]:
@@ -47,9 +56,25 @@ class Prd:
         """A digest of the passages and their places, which tells whether the PRD has changed."""
         return digest(sorted((place, sorted(ids)) for place, ids in self.places.items()))
 
-    def link(self, passage: Passage) -> str:
-        """Return the URL of a passage's lines if the PRD is a file, or else the PRD's own URL, which may be empty."""
-        return f"{self.url}?plain=1#L{passage.line}-L{passage.end_line}" if self.url and self.source.path else self.url
+    def lines(self, passage: Passage | Quote) -> str:
+        """Return where a passage or a quote is, such as `line 3`, or an empty string if the PRD has no lines."""
+        if not self.has_lines:
+            return ""
+        return (
+            f"line {passage.line}" if passage.line == passage.end_line else f"lines {passage.line}–{passage.end_line}"
+        )
+
+    def link(self, passage: Passage | Quote) -> str:
+        """Return the URL of a passage's lines if the PRD has lines, or else the PRD's own URL, which may be empty."""
+        return f"{self.url}?plain=1#L{passage.line}-L{passage.end_line}" if self.url and self.has_lines else self.url
+
+    def quotes(self, passages: Collection[Passage]) -> list[Quote]:
+        """Return these passages as quotes, with neighbours joined."""
+        return self._quoter.quotes(passages)
+
+    @cached_property
+    def _quoter(self) -> Quoter:
+        return Quoter(self.passages, self.lead_ins)
 
     def pick(self, ids: Collection[str]) -> list[Passage]:
         """Return the passages with these ids, in the PRD's order. Unknown ids are ignored."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from bot.formats.criteria import scenarios, words
 from bot.formats.criteria.lines import Line, lines_of
-from bot.formats.criteria.markup import END, without_comments
+from bot.formats.criteria.markup import END, without_comments, without_quotes_of_a_prd
 from bot.formats.criteria.words import may_hold
 from bot.formats.passages.words import is_demand
 from bot.text.budget import TooComplex
@@ -56,7 +56,7 @@ def read(body: str) -> Reading:
     try:
         sections = list(_sections(lines_of(body)))
     except TooComplex:
-        whole = without_comments(body).strip()
+        whole = without_comments(without_quotes_of_a_prd(body)).strip()
         return Reading((whole,), has_heading=True) if may_hold(whole) else Reading()
     sorted_ = [entry for section in sections for entry in _sorted(_groups(section))]
     taken = dict.fromkeys(text for text, counts in sorted_ if counts)

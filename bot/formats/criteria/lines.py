@@ -8,7 +8,7 @@ from typing import Literal
 from markdown_it.token import Token
 
 from bot.formats.criteria import scenarios, words
-from bot.formats.criteria.markup import END, as_markdown
+from bot.formats.criteria.markup import END, as_markdown, without_quotes_of_a_prd
 from bot.text.markdown import BLOCKS, CODE_BLOCKS
 
 Kind = Literal["heading", "prose", "item", "row", "header", "rule", "code"]
@@ -36,7 +36,7 @@ class Line:
 
 def lines_of(body: str) -> list[Line]:
     """Return the lines of an issue's text. Raise `TooComplex` if it would take too long to parse."""
-    tokens = BLOCKS.parse(as_markdown(body))
+    tokens = BLOCKS.parse(as_markdown(without_quotes_of_a_prd(body)))
     found: list[Line] = []
     items = quotes = 0
     table: list[list[str]] = []

@@ -21,12 +21,23 @@ _TABLE_END_TAG = re.compile(r"(?i)</(?:t[rdh]|thead|tbody|table)>|<tbody>")
 _HAS_HEADING = re.compile(r"(?i)<h[1-6]\b|\n#{1,6} ")
 _JIRA_HEADING = re.compile(r"(?m)^h([1-6])\. +")
 _JIRA_ITEM = re.compile(r"(?m)^ ?(?:#|\*[*#]+) +")
+_QUOTE = re.compile(r"(?m)(?:^>.*\n?)+")
+_PLACE_IN_A_PRD = re.compile(r"> — (?:.*, )?\[?(?:lines? \d+(?:–\d+)?|in the PRD)(?:\]\(\S+\))?(?: \([^()]*\))? *")
 _BLOCKS = {"li": "\n- ", "/details": f"\n\n###### {END}\n\n", "hr": "\n\n---\n\n"}
 
 
 def without_comments(body: str) -> str:
     """Return the text without its HTML comments."""
     return _COMMENT.sub(lambda match: match["span"] or "", tidy(body))
+
+
+def without_quotes_of_a_prd(body: str) -> str:
+    """Return the text without what `/split-prd` quoted in it, as a PRD has headings for criteria of its own."""
+
+    def kept(quote: re.Match[str]) -> str:
+        return "" if _PLACE_IN_A_PRD.fullmatch(quote[0].rstrip("\n").rpartition("\n")[2]) else quote[0]
+
+    return _QUOTE.sub(kept, tidy(body)) if "> — " in body else body
 
 
 def as_markdown(body: str) -> str:

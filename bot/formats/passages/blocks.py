@@ -1,7 +1,7 @@
 """A PRD's blocks, found in one pass. A Markdown parser is too slow, and misses the lists that people paste."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from bot.formats.passages.prose import ends_sentence, statements, unwrap
@@ -33,6 +33,17 @@ _PROSE_FENCES = ("", "text", "txt", "plain", "plaintext", "gherkin", "feature", 
 _METADATA = ("name", "about", "title", "labels", "assignees", "author", "date", "status", "version", "tags", "layout")
 
 
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """The table or the code fence that a block is part of."""
+
+    line: int
+    head: str
+    """A table's header, or a fence's language."""
+    margin: str = ""
+    """The indent of the block's first line of code."""
+
+
 @dataclass(slots=True)
 class Block:
     """A heading, statement, list item, table row, or piece of code or markup, with the lines that it spans."""
@@ -46,6 +57,9 @@ class Block:
     marker: str = ""
     """An item's number or tick, which is shown but is no part of its identity."""
     lead: str = ""
+    frame: Frame | None = None
+    parent: int | None = None
+    """The position of the item that it is nested in, or else of the line that introduces it."""
 
 
 def blocks(text: str) -> list[Block]:
@@ -255,16 +269,20 @@ class _Scanner:
             if row[0] != "|" and (line[0] == "|" or _ATX.match(row)):
                 break
             end += 1
+        frame = Frame(at + 1, lead)
         kind: Kind = "markup" if (plain and end > at + 2) or is_label(lead) else "row"
-        self._add(Block(kind, lead, at + 1, at + 2, indent))
+        self._add(Block(kind, lead, at + 1, at + 2, indent, frame=frame))
         for number in range(at + 3, end + 1):
-            self._row(Block("row", "", number, number, indent, lead=lead), header, excluded)
+            self._row(Block("row", "", number, number, indent, lead=lead, frame=frame), header, excluded)
         return end
 
     def _row(self, row: Block, header: list[str], excluded: set[int]) -> None:
         cells = _cells(_unquote(self.lines[row.line - 1]))
         apart = [column for column, cell in enumerate(cells) if column in excluded and cell] if excluded else []
-        exclusions = [Block("row", cells[at], row.line, row.line, row.depth, lead=header[at]) for at in apart]
+        exclusions = [
+            replace(row, words=cells[at], lead=header[at], frame=row.frame and Frame(row.frame.line, header[at]))
+            for at in apart
+        ]
         for column in apart:
             cells[column] = ""
         if header[0][:4].lower() in ("#", "no", "no.", "序号") and cells[0].rstrip(".").isdigit():
@@ -306,7 +324,8 @@ class _Scanner:
                 while not lines[first]:
                     first += 1
                 line = start + first + 1
-                self.found.append(Block("code", words, line, line + words.count("\n"), indent))
+                frame = Frame(start, info.partition(" ")[0], lines[first].removesuffix(lines[first].lstrip()))
+                self.found.append(Block("code", words, line, line + words.count("\n"), indent, frame=frame))
 
 
 def _scenario_starts(lines: list[str]) -> list[int]:
