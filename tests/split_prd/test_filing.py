@@ -55,27 +55,27 @@ flowchart TD
 
 **Built by #2**
 
-- A shopper can save a product to a wish list. ([line 7](https://github.example/acme/shop/issues/1))
+- A shopper can save a product to a wish list.
 
 **Built by #3**
 
-- A shopper can remove a product from the list. ([line 8](https://github.example/acme/shop/issues/1))
+- A shopper can remove a product from the list.
 
 **Built by #4**
 
-- A shopper can share the list by a link. ([line 9](https://github.example/acme/shop/issues/1))
+- A shopper can share the list by a link.
 
 **Background**: The PRD says so.
 
-- Shoppers keep asking for a way to remember products. ([line 3](https://github.example/acme/shop/issues/1))
+- Shoppers keep asking for a way to remember products.
 
 **Constraint**: The PRD says so.
 
-- Every page must load in under a second. ([line 10](https://github.example/acme/shop/issues/1))
+- Every page must load in under a second.
 
 **Out of scope**: The PRD says so.
 
-- Price alerts. ([line 14](https://github.example/acme/shop/issues/1))
+- Price alerts.
 
 </details>
 
@@ -99,7 +99,7 @@ A shopper can save, from the page to the database.
 
 > A shopper can save a product to a wish list.
 >
-> — Requirements, [line 7](https://github.example/acme/shop/issues/1)
+> — Requirements, [in the PRD](https://github.example/acme/shop/issues/1)
 
 ## Acceptance criteria
 
@@ -115,7 +115,7 @@ pytest tests/test_save.py
 
 > Price alerts.
 >
-> — Out of scope, [line 14](https://github.example/acme/shop/issues/1)
+> — Out of scope, [in the PRD](https://github.example/acme/shop/issues/1)
 
 ## Blocked by
 
@@ -125,7 +125,7 @@ Nothing.
 
 > Every page must load in under a second.
 >
-> — Requirements, [line 10](https://github.example/acme/shop/issues/1)
+> — Requirements, [in the PRD](https://github.example/acme/shop/issues/1)
 
 </details>
 
@@ -146,7 +146,7 @@ To answer, comment `/decide ANSWER`.
 
 > A shopper can share the list by a link.
 >
-> — Requirements, [line 9](https://github.example/acme/shop/issues/1)
+> — Requirements, [in the PRD](https://github.example/acme/shop/issues/1)
 
 ## Acceptance criteria
 
@@ -164,7 +164,7 @@ Open the link in a private window.
 
 > Every page must load in under a second.
 >
-> — Requirements, [line 10](https://github.example/acme/shop/issues/1)
+> — Requirements, [in the PRD](https://github.example/acme/shop/issues/1)
 
 </details>
 
@@ -183,7 +183,7 @@ Does the finished work do what the PRD asks? Closing this issue as completed clo
 
 > Every page must load in under a second.
 >
-> — Requirements, [line 10](https://github.example/acme/shop/issues/1)
+> — Requirements, [in the PRD](https://github.example/acme/shop/issues/1)
 
 ## Blocked by
 

@@ -56,8 +56,7 @@ def test_a_gap_is_named_by_its_text_and_line(world, claude):
         [
             "### Nothing was filed: the plan has 1 fault",
             "",
-            "- A shopper can share the list by a link. ([line 9](https://github.example/acme/shop/issues/1)) "
-            "**is not accounted for**.",
+            "- A shopper can share the list by a link. **is not accounted for**.",
             "",
             "It accounts for 5 of 6 passages. "
             "Edit the PRD and split it again, or on its issue type `/split-prd revise FEEDBACK`.",
@@ -245,12 +244,9 @@ def test_past_99_slices_it_proposes_how_to_divide_the_prd(world, claude, github)
 
 GitHub holds 100 sub-issues. Divide the PRD like this, and split each part on an issue of its own:
 
-1. From Area 0 ([line 4](https://github.example/acme/shop/issues/1)) \
-to [line 53](https://github.example/acme/shop/issues/1): 50 slices
-1. From Area 1 ([line 57](https://github.example/acme/shop/issues/1)) \
-to [line 106](https://github.example/acme/shop/issues/1): 50 slices
-1. From Area 2 ([line 110](https://github.example/acme/shop/issues/1)) \
-to [line 129](https://github.example/acme/shop/issues/1): 20 slices\
+1. From Area 0 (“Requirement 0 says a thing”) to “Requirement 49 says a thing”: 50 slices
+1. From Area 1 (“Requirement 50 says a thing”) to “Requirement 99 says a thing”: 50 slices
+1. From Area 2 (“Requirement 100 says a thing”) to “Requirement 119 says a thing”: 20 slices\
 """)
     assert script.backlog(github) == []
 

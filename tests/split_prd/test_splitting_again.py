@@ -45,8 +45,8 @@ All 7 passages of the PRD are accounted for.
 
 **What changed in the PRD:** 2 new or reworded, 0 moved, 1 gone or replaced.
 
-- A shopper can share the list by email. ([line 9](https://github.example/acme/shop/issues/1))
-- A shopper can rename the list. ([line 10](https://github.example/acme/shop/issues/1))
+- A shopper can share the list by email.
+- A shopper can rename the list.
 
 | # | Slice | Kind | Blocked by | Passages | Change |
 |---|---|---|---|---|---|
