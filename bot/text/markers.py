@@ -17,6 +17,7 @@ from bot.domain import Comment, Issue, Value, is_empty
 from bot.errors import Status
 from bot.text.budget import Budget, TooComplex
 from bot.text.markdown import BLOCKS
+from bot.text.secrets import redact
 
 V = TypeVar("V", bound=Value)
 
@@ -205,6 +206,43 @@ class DebateMarker(Marker):
 
     ruling: str
     """The debate's `Ruling`, encoded by `pack`."""
+
+
+class AskedQuestion(Value):
+    """A question for the team, with the answer that was suggested, if any."""
+
+    question: str
+    suggestion: str = ""
+
+
+class Asked(Value):
+    """One round of numbered questions about an idea. `/split-prd` keeps only the questions."""
+
+    questions: tuple[AskedQuestion, ...]
+    heard: tuple[str, ...] = ()
+    """A digest of each post that there was by then. Only other ones can be answers."""
+    path: str = ""
+    """The file that the PRD was asked for as, so that nobody has to type it twice."""
+    typed: str = ""
+    """What came with the command and is in no comment, as in a terminal. `by` typed it."""
+    by: str = ""
+    url: str = ""
+    """The address of the reply, which is filled in when that is read."""
+
+
+class QuestionsMarker(Marker):
+    """A marker on a reply that asks about an idea, so that `/write-prd` knows what "1 yes" agrees to."""
+
+    kind = "questions"
+
+    asked: str
+    """The `Asked`, encoded by `pack`."""
+
+    @classmethod
+    def of(cls, questions: Iterable[tuple[str, str]]) -> Self:
+        """Return the marker for these questions, each with its suggested answer."""
+        asked = (AskedQuestion(question=redact(one), suggestion=redact(answer)) for one, answer in questions)
+        return cls(asked=pack(Asked(questions=tuple(asked))))
 
 
 class DraftMarker(Marker):

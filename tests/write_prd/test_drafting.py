@@ -2,6 +2,7 @@ import pytest
 from inline_snapshot import snapshot
 
 from tests.split_prd.script import scouting
+from tests.standins.github.pulls import open_pull
 from tests.write_prd import script
 from tests.write_prd.script import EXPIRY, GUESTS, LIMIT, PROBLEM, SAVE, prd, question, quote, say, statement
 
@@ -342,3 +343,25 @@ def test_an_idea_with_nothing_to_build_and_a_file_that_is_not_markdown_are_refus
     script.changes(claude, not_done=["The issue only says hello."])
     assert "nothing to put in a PRD" in say(world, "/write-prd --anyway")
     assert "ends in `.md`" in say(world, "/write-prd docs/prd.docx")
+
+
+def test_a_yes_from_before_the_questions_answers_none_of_them(world, claude):
+    world.comment("Yes.")
+    script.questions(claude, EXPIRY)
+    world.say("/write-prd")
+    script.draft(claude, statement(EXPIRY["suggestion"], quote("C1", "Yes"), question=1), times=2)
+    assert "0 with a verified quote" in say(world, "/write-prd")
+    assert "older than the question" in claude.asked("PrdChanges")[1].task
+
+
+def test_a_pull_request_has_no_idea_to_draft(world, github):
+    pull = open_pull(github, {"a.txt": "a"})
+    assert "A PRD is drafted on its idea's issue" in say(world, "/write-prd", on=pull.issue)
+
+
+def test_a_thread_that_is_too_long_loses_its_oldest_comments_and_says_so(world, claude):
+    for number in range(4):
+        world.comment(f"Remark {number}. " + "word " * 11_000)
+    script.draft(claude)
+    assert "did not see 1 comment." in say(world, "/write-prd --anyway")
+    assert [f"Remark {number}." in claude.calls[0].shared for number in range(4)] == [False, True, True, True]

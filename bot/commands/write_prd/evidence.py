@@ -1,12 +1,12 @@
 """Looks up a model's quotes in the posts, the code and the decision records, and words what it finds."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from bot.agents.citations import Citation, Cited
 from bot.agents.grounding import Grounds
 from bot.commands.write_prd import render
-from bot.commands.write_prd.posts import Post, look_up
+from bot.commands.write_prd.posts import Post, Said, is_short, look_up
 from bot.commands.write_prd.schemas import Quote
 from bot.services.durable.steps import Steps
 
@@ -31,8 +31,13 @@ class Verifier:
     grounds: Grounds
     step: Steps
 
-    async def verify(self, groups: Sequence[Sequence[Quote]], answers: Sequence[bool] = ()) -> list[Evidence]:
-        """Return the evidence of each group of quotes. `answers` says which groups settle a question."""
+    async def verify(
+        self, groups: Sequence[Sequence[Quote]], answered_in: Sequence[Collection[str] | None] = ()
+    ) -> list[Evidence]:
+        """Return the evidence of each group of quotes.
+
+        For a group that settles a question, `answered_in` has the names of the posts that came after that question.
+        """
         groups = [group[:MOST_QUOTES] for group in groups]
         of_files = [quote for group in groups for quote in group if self._names_file(quote)]
         cited = [Cited(path=q.source, first_line=q.line, last_line=q.line, quote=q.quote) for q in of_files]
@@ -42,7 +47,7 @@ class Verifier:
             evidence = Evidence()
             for quote in group:
                 citation = next(citations, None) if self._names_file(quote) else None
-                self._weigh(quote, citation, evidence, is_answer=bool(answers) and answers[number])
+                self._weigh(quote, citation, evidence, answered_in[number] if answered_in else None)
             found.append(evidence)
         return found
 
@@ -52,15 +57,23 @@ class Verifier:
     def _post_named(self, quote: Quote) -> Post | None:
         return next((post for post in self.posts if post.name.lower() == quote.source.strip("[] ").lower()), None)
 
-    def _weigh(self, quote: Quote, citation: Citation | None, evidence: Evidence, *, is_answer: bool) -> None:
-        post = self._post_named(quote)
+    def _weigh(
+        self, quote: Quote, citation: Citation | None, evidence: Evidence, answered_in: Collection[str] | None
+    ) -> None:
+        found = self._look_up(quote, answered_in)
         if citation and citation.verified:
             line = render.cited(citation, is_record=citation.path in self.grounds.found.records)
-        elif isinstance(said := look_up(quote.quote, post.name if post else "", self.posts, is_answer=is_answer), str):
-            why = citation.fault if citation else said
+        elif isinstance(found, Said):
+            line = render.said(found)
+        else:
+            why = citation.fault if citation else found
             evidence.faults.append(f'The quote "{quote.quote[:200]}" from {quote.source[:200]} failed, because {why}.')
             return
-        else:
-            line = render.said(said)
         if line not in evidence.lines:
             evidence.lines.append(line)
+
+    def _look_up(self, quote: Quote, answered_in: Collection[str] | None) -> Said | str:
+        name = post.name if (post := self._post_named(quote)) else ""
+        if answered_in is not None and name not in answered_in and is_short(quote.quote):
+            return "that post is older than the question, so it does not answer it"
+        return look_up(quote.quote, name, self.posts, is_answer=answered_in is not None)

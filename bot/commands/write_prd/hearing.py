@@ -2,17 +2,19 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from itertools import takewhile
 
 from bot.command import Context
+from bot.commands.write_prd import rounds
 from bot.commands.write_prd.paths import path_and_words
 from bot.commands.write_prd.posts import Post, Stretch, letters_of, stretches
-from bot.commands.write_prd.state import asked_in
 from bot.domain import Access, Comment, Thread
 from bot.errors import UsageError
 from bot.text import email_replies
 from bot.text.context import estimate_tokens
 from bot.text.markdown import tidy
-from bot.text.markers import RunMarker
+from bot.text.markers import RunMarker, without_markers
 from bot.text.templates import counted
 
 _MOST_TOKENS = 60_000
@@ -21,6 +23,8 @@ _MOST_RESULTS = 5
 _COMMAND = re.compile(r"(?im)^[ \t]*(?:@\S+[ \t]+/?|/)write-prd\b[:,.!：，]?(.*)")
 _FLAG = re.compile(r"(?i)(?:^|\s)(?:--|[—–])anyway\.?(?=\s|$)")
 _OTHER_COMMAND = re.compile(r"/[a-z][\w-]*(?: +[\w./-]+)?(?: +--\S+)*", re.IGNORECASE)
+
+_letters_of_reply = lru_cache(maxsize=32)(letters_of)  # each quote-reply is compared with every reply before it
 
 
 @dataclass
@@ -46,7 +50,7 @@ async def hear(ctx: Context, words: str, answers: str) -> Heard:
     heard = await _of_thread(ctx, thread) if thread else Heard([])
     if thread and (invocation.typed_in == "description" or any(c.id == invocation.comment for c in thread.comments)):
         words = ""
-    if thread and (asked := asked_in(thread)) and asked.typed:
+    if thread and (asked := next((one for one in rounds.posted(thread) if one.typed), None)):
         heard.posts.insert(1, Post("earlier", asked.by, "", stretches(asked.typed)))
     for name, text in (("typed", words), ("answers", answers)):
         if said := stretches(text):
@@ -58,15 +62,17 @@ async def hear(ctx: Context, words: str, answers: str) -> Heard:
 
 async def _of_thread(ctx: Context, thread: Thread) -> Heard:
     issue = thread.issue
-    spoken = {comment.id: said for comment, said in _spoken(thread)}
-    authors = sorted({issue.author, *(c.author for c in thread.comments if c.id in spoken)})
+    # From a terminal, Wardmote posts as a person too.
+    by_people = [c for c in thread.comments if not (c.author.endswith("[bot]") or RunMarker.read(c.body))]
+    authors = sorted({issue.author, *(comment.author for comment in by_people)})
     maintainers = {author for author in authors if await ctx.step(ctx.github.access, author) >= Access.WRITE}
-    comments = [c for c in thread.comments if c.id in spoken and c.author in {*maintainers, issue.author}]
 
     idea = stretches(f"{issue.title}\n\n{_without_command(tidy(issue.body))}")
-    posts = [Post("issue", issue.author, issue.url, idea, issue.author in maintainers)]
-    for number, comment in enumerate(comments, 1):
-        posts.append(Post(f"C{number}", comment.author, comment.url, spoken[comment.id], comment.author in maintainers))
+    posts, comments = [Post("issue", issue.author, issue.url, idea, issue.author in maintainers)], []
+    for comment in by_people:
+        if comment.author in {*maintainers, issue.author} and (said := _said_in(comment, thread)):
+            comments.append(comment)
+            posts.append(Post(f"C{len(comments)}", comment.author, comment.url, said, comment.author in maintainers))
     runs = filter(None, (RunMarker.believed(comment, thread.bots) for comment in thread.comments))
     results = [run.summary for run in runs if run.summary and run.command in ("debate", "consensus", "decide")]
     heard = Heard(posts, thread.but(comments=tuple(comments)), results[-_MOST_RESULTS:])
@@ -79,19 +85,15 @@ async def _of_thread(ctx: Context, thread: Thread) -> Heard:
     return heard
 
 
-def _spoken(thread: Thread) -> list[tuple[Comment, tuple[Stretch, ...]]]:
-    """Return the comments in which a person says something. From a terminal, Wardmote posts as a person too."""
-    spoken, replies = [], ""
-    for comment in thread.comments:
-        if RunMarker.read(comment.body):
-            if comment.author in thread.bots:
-                replies += letters_of(comment.body)
-        elif not comment.author.endswith("[bot]"):
-            lines = tidy(comment.body).split("\n")
-            text = _without_command("\n".join(lines[: email_replies.own_lines(lines, len(lines))])).strip()
-            if not _OTHER_COMMAND.fullmatch(text) and (said := stretches(text, replies)):
-                spoken.append((comment, said))
-    return spoken
+def _said_in(comment: Comment, thread: Thread) -> tuple[Stretch, ...]:
+    """Return what a person's comment says, which is nothing if it is only a command."""
+    lines = tidy(comment.body).split("\n")
+    text = _without_command("\n".join(lines[: email_replies.own_lines(lines, len(lines))])).strip()
+    if _OTHER_COMMAND.fullmatch(text):
+        return ()
+    earlier = takewhile(lambda other: other is not comment, thread.comments) if ">" in text else ()
+    replies = [without_markers(other.body) for other in earlier if RunMarker.believed(other, thread.bots)]
+    return stretches(text, "".join(map(_letters_of_reply, replies)))
 
 
 def _without_command(text: str) -> str:
@@ -100,7 +102,7 @@ def _without_command(text: str) -> str:
 
 
 def _fit(heard: Heard, tokens: int) -> None:
-    """Leave out the oldest comments until the posts fit, and say so. Raise UsageError if the idea alone does not."""
+    """Keep the newest comments that fit, and say how many did not. Raise UsageError if the idea alone does not."""
     if not heard.posts:
         return
     idea, *later = heard.posts

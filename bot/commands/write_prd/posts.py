@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, islice
 
 from bot.text.markdown import tidy
 from bot.text.markers import digest
@@ -13,6 +13,7 @@ from bot.text.safe import JOINER
 from bot.text.secrets import redact
 
 _SHORTEST_BYTES = 8
+_MOST_PLACES = 200
 _CONTEXT = 120
 _LONGEST_SHOWN = 500
 _HIDDEN = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
@@ -42,12 +43,12 @@ class Stretch:
         sentence, unless it `may_be_short`.
         """
         wanted, (letters, places) = letters_of(quote), self._letters
-        for match in re.finditer(f"(?={re.escape(wanted)})", letters) if wanted else ():
+        for match in islice(re.finditer(f"(?={re.escape(wanted)})", letters), _MOST_PLACES if wanted else 0):
             start, end = places[match.start()], places[match.start() + len(wanted) - 1] + 1
             if _cuts_word(self.text, start) or _cuts_word(self.text, end):
                 continue
             sentences = _sentences(self.text, start, end)
-            if may_be_short or len(wanted.encode()) >= _SHORTEST_BYTES or letters_of(sentences) == wanted:
+            if may_be_short or not is_short(quote) or letters_of(sentences) == wanted:
                 return sentences
         return ""
 
@@ -106,8 +107,7 @@ def look_up(quote: str, named: str, posts: Sequence[Post], *, is_answer: bool = 
     nearest_first = sorted(posts, key=lambda post: post.name != named)
     places = [(post, stretch) for post in nearest_first for stretch in post.stretches]
     for post, stretch in sorted(places, key=lambda place: (place[1].is_quoted, place[1].is_wardmotes)):
-        is_named = post.name == named
-        if not is_named and len(letters_of(quote).encode()) < _SHORTEST_BYTES:
+        if post.name != named and is_short(quote):
             continue  # anyone's "yes" would do
         if words := stretch.find(quote, may_be_short=is_answer):
             if stretch.is_wardmotes:
@@ -116,6 +116,11 @@ def look_up(quote: str, named: str, posts: Sequence[Post], *, is_answer: bool = 
     if any(stretch.find(quote, may_be_short=True) for post, stretch in places if post.name == named):
         return "it is too short to show anything. Quote the whole sentence"
     return "no post has those words in a row"
+
+
+def is_short(quote: str) -> bool:
+    """Return whether a quote is a word or two, which could be found almost anywhere."""
+    return len(letters_of(quote).encode()) < _SHORTEST_BYTES
 
 
 def letters_of(text: str) -> str:

@@ -5,9 +5,9 @@ from typing import Any
 from bot.agents.citations import Citation
 from bot.commands.write_prd.document import OUTSIDER, Document
 from bot.commands.write_prd.posts import Said
-from bot.commands.write_prd.state import Asked
 from bot.formats.drafts import SOURCE
 from bot.text import templates
+from bot.text.markers import Asked
 from bot.text.safe import JOINER
 from bot.text.templates import Trusted
 
@@ -45,7 +45,8 @@ def cited(citation: Citation, *, is_record: bool) -> str:
 def asked(questions: Asked, number: int) -> str:
     """Return the source line that shows what "1 yes" agreed to."""
     one = questions.questions[number - 1]
-    return _line("asked", f"question {number}", questions.url, text=f"{one.question} (Suggested: {one.suggestion})")
+    text = f"{one.question} (Suggested: {one.suggestion})" if one.suggestion else one.question
+    return _line("asked", f"question {number}", questions.url, text=text)
 
 
 def assumption(why: str) -> str:

@@ -11,7 +11,7 @@ from bot.commands.write_prd import render
 from bot.commands.write_prd.document import Block, Document, is_same_heading
 from bot.commands.write_prd.posts import Post
 from bot.commands.write_prd.schemas import PrdChanges, Statement
-from bot.commands.write_prd.state import Asked
+from bot.text.markers import Asked
 from bot.text.safe import defuse_line
 
 _NOT_FOUND = "The words that were given for this could not be found."

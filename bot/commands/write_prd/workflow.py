@@ -3,17 +3,15 @@
 from typing import Any
 
 from bot.command import Context, Result
-from bot.commands.write_prd import Arguments, hearing, paths, places, render, rules
+from bot.commands.write_prd import Arguments, hearing, paths, places, render, rounds, rules
 from bot.commands.write_prd.document import Document
 from bot.commands.write_prd.hearing import Heard
 from bot.commands.write_prd.places import Place
 from bot.commands.write_prd.rules import Revision
-from bot.commands.write_prd.state import Asked, AskedQuestion, QuestionsMarker, asked_in
 from bot.commands.write_prd.writer import Enquiry, Writer
 from bot.errors import UsageError
 from bot.formats import drafts
-from bot.services.git.memos import Memos
-from bot.text.markers import DraftMarker, pack, unpack
+from bot.text.markers import Asked, AskedQuestion, DraftMarker, QuestionsMarker, pack
 from bot.text.secrets import redact
 from bot.text.templates import counted
 
@@ -28,12 +26,13 @@ async def write_prd(ctx: Context, arguments: Arguments) -> Result:
     heard = await hearing.hear(ctx, words, arguments.answers)
     if not heard.posts:
         raise UsageError('There is no idea. Type `wardmote write-prd "IDEA"`, or add `--repo` and `--issue`.')
-    asked = await _recall(ctx, heard)
-    place = await places.find(ctx, path, asked.path if asked else "")
+    asked = await rounds.recall(ctx, heard.posts)
+    place = await places.find(ctx, path, next((one.path for one in asked if one.path), ""))
     earlier = place.earlier
     text = rules.with_hand_edits_marked(earlier.text, earlier.marker.written)
-    # A file on disk has no marker, but an idea that was asked about has been heard.
-    taken_in = earlier.marker.heard if ctx.thread or not (text and asked) else asked.heard
+    taken_in = earlier.marker.heard
+    if text and asked and not ctx.thread:  # a file on disk has no marker, but it was drafted from this idea
+        taken_in = asked[-1].heard
     notes = [*heard.notes, drafts.overlooked_edit(ctx.thread) if ctx.thread else ""]
     if text and set(heard.digests) <= set(taken_in):
         return await _conclude(ctx, heard, place, Revision(Document.read(text)), notes, has_news=False)
@@ -61,24 +60,6 @@ def _path_and_words(ctx: Context, text: str) -> tuple[str, str]:
     return paths.in_repository(typed), words
 
 
-async def _memos(ctx: Context) -> Memos | None:
-    """Return where a terminal without a thread keeps its questions, or None outside a git repository."""
-    commit = await ctx.step(ctx.checkout.commit) if ctx.checkout else None
-    return Memos(ctx.checkout.reader, commit) if ctx.checkout and commit else None
-
-
-def _memo_key(heard: Heard) -> str:
-    return f"questions-{heard.posts[0].digest}"
-
-
-async def _recall(ctx: Context, heard: Heard) -> Asked | None:
-    """Return the questions that have been asked about this idea, if any."""
-    if ctx.thread:
-        return asked_in(ctx.thread)
-    memos = await _memos(ctx)
-    return unpack(Asked, await ctx.step(memos.read, _memo_key(heard))) if memos else None
-
-
 async def _ask(ctx: Context, heard: Heard, enquiry: Enquiry, path: str, notes: list[str]) -> Result:
     """Return the reply with the questions, and keep them for the run that gets the answers."""
     questions = tuple(
@@ -87,19 +68,16 @@ async def _ask(ctx: Context, heard: Heard, enquiry: Enquiry, path: str, notes: l
     asked = Asked(questions=questions, heard=heard.digests, path=path)
     if ctx.thread and not (last := heard.posts[-1]).url:
         asked = asked.but(typed=last.text[:_MOST_TYPED], by=last.author)
-    packed = pack(asked)
-    memos = None if ctx.thread else await _memos(ctx)
-    if memos:
-        await ctx.step(memos.write, _memo_key(heard), packed)
+    is_kept = ctx.thread is not None or await rounds.keep_in_checkout(ctx, heard.posts, asked)
     notes = _distinct(notes)
-    text = render.reply("questions", enquiry=enquiry, ctx=ctx, path=path, is_kept=bool(memos), notes=notes)
+    text = render.reply("questions", enquiry=enquiry, ctx=ctx, path=path, is_kept=is_kept, notes=notes)
     listed = " ".join(f"{number}. {one.question} ({one.suggestion})" for number, one in enumerate(questions, 1))
     data = {"questions": [one.model_dump(exclude={"quotes"}) for one, _ in enquiry.questions], "path": path or None}
     return Result(
         text,
         _data("asked", notes, **data),
         summary=f"Asked, with suggested answers: {listed}",
-        marker=QuestionsMarker(asked=packed),
+        marker=QuestionsMarker(asked=pack(asked)),
     )
 
 

@@ -1,6 +1,6 @@
 """The model's part: read the code, ask what it leaves open, and write or change the draft."""
 
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -19,10 +19,10 @@ from bot.commands.write_prd.evidence import MOST_QUOTES, Evidence, Verifier
 from bot.commands.write_prd.hearing import Heard
 from bot.commands.write_prd.rules import Reviser, Revision
 from bot.commands.write_prd.schemas import Finding, PrdChanges, Question, Questions
-from bot.commands.write_prd.state import Asked
 from bot.errors import ModelError
 from bot.formats import decisions
 from bot.formats.decisions import Conflict
+from bot.text.markers import Asked
 from bot.text.templates import counted
 
 R = TypeVar("R", bound=BaseModel)
@@ -109,14 +109,17 @@ class Writer:
             [(one, found.lines) for one, found in zip(answer.settled, of_settled, strict=False) if found.lines],
         )
 
-    async def draft(self, earlier: str, taken_in: Collection[str], asked: Asked | None) -> Revision:
+    async def draft(self, earlier: str, taken_in: Collection[str], rounds: Sequence[Asked]) -> Revision:
         """Return the `earlier` draft, which may be empty, changed for the posts whose digests are not `taken_in`."""
         news = [post for post in self.heard.posts if post.digest not in taken_in]
+        asked = rounds[-1] if rounds else None
+        answers = [post.name for post in self.heard.posts if asked and post.digest not in asked.heard]
         reviser = Reviser(earlier, news, asked)
 
         async def revised(answer: PrdChanges) -> Revision:
             statements = answer.statements
-            found = await self._verifier.verify([s.quotes for s in statements], [s.question > 0 for s in statements])
+            answered_in = [answers if statement.question else None for statement in statements]
+            found = await self._verifier.verify([statement.quotes for statement in statements], answered_in)
             revision = reviser.revise(answer, [evidence.lines for evidence in found])
             revision.faults += [fault for evidence in found for fault in evidence.faults]
             return revision
@@ -126,9 +129,8 @@ class Writer:
             return render.prompt("faults", faults=[*(await revised(answer)).faults, *unsettled])
 
         await self.ctx.progress("Changing the draft" if earlier else "Drafting the PRD")
-        answers = [post.name for post in self.heard.posts if asked and post.digest not in asked.heard]
         values = {"document": Document.read(earlier), "news": [post.name for post in news], "answers": answers}
-        answer = await self._ask(PrdChanges, self._task("draft", asked=asked, **values), faults)
+        answer = await self._ask(PrdChanges, self._task("draft", rounds=rounds, asked=asked, **values), faults)
         revision = await revised(answer)
         self._note_conflicts(answer.conflicts)
         self.notes += [f"No statement settles question {number}." for number in reviser.unsettled(answer)]
