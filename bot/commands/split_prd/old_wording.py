@@ -63,7 +63,7 @@ async def _versions(store: BacklogStore, where: PrdSource) -> AsyncIterator[Prd]
         commits = dict.fromkeys(re.findall(rf"/blob/([0-9a-f]{{40,64}})/{path}", "\n".join(links)))
         for commit in list(commits)[:_MOST_COMMITS]:
             with suppress(UsageError):
-                yield await source.load(ctx, where.but(ref=commit), store.parent)
+                yield await source.load(ctx, where.but(ref=commit), store.parent, known=store.backlog.plan.accounted)
         return
     texts = []
     for draft in drafts.posted(ctx.thread) if ctx.thread else ():

@@ -48,6 +48,11 @@ class Plan(Value):
         """The ids of the passages that some slice builds."""
         return {id_ for slice_ in self.slices for id_ in slice_.passages}
 
+    @property
+    def accounted(self) -> set[str]:
+        """The ids of the passages that are built or set aside."""
+        return self.built | self.aside()
+
     def aside(self, *dispositions: Disposition) -> set[str]:
         """Return the ids of the passages that are set aside with one of these dispositions, or any if none is given."""
         groups = [group for group in self.set_aside if not dispositions or group.disposition in dispositions]

@@ -92,9 +92,11 @@ async def _split(ctx: Context, store: BacklogStore | None, arguments: Arguments)
         where = choice.source
     elif typed:
         where = await source.locate(ctx, typed, parent)
-    prd = await source.load(ctx, where, parent)
+    prd = await source.load(ctx, where, parent, known=_last_plan(store).accounted)
     if ctx.repo and store is None:
         store = await _find_home(ctx, prd)
+        if store:
+            prd = await source.load(ctx, where, parent, known=_last_plan(store).accounted)
     if store and store.backlog and not (choice and choice.is_same_work):
         _check_same_prd(store.backlog.plan, prd)
     run = await _Run.begin(ctx, store, arguments, prd)
@@ -112,7 +114,7 @@ async def _apply(store: BacklogStore, arguments: Arguments) -> Result:
         raise UsageError("No plan is waiting here. Type `/split-prd --preview` to make one.")
     if pending.status == "faulty":
         raise UsageError("The last plan has faults, so it cannot be filed. Type `/split-prd revise FEEDBACK`.")
-    prd = await source.load(store.ctx, pending.plan.source, store.parent)
+    prd = await source.load(store.ctx, pending.plan.source, store.parent, known=pending.plan.accounted)
     if prd.digest != pending.plan.digest:
         raise UsageError(
             "The PRD has changed since this plan was made, so nothing was filed. "
@@ -127,7 +129,7 @@ async def _revise(store: BacklogStore, feedback: str, arguments: Arguments) -> R
         raise UsageError("Say what to change: `/split-prd revise FEEDBACK`.")
     if not store.backlog and not store.pending:
         raise UsageError("There is no plan to revise. Type `/split-prd --preview` to make one.")
-    prd = await source.load(store.ctx, _last_plan(store).source, store.parent)
+    prd = await source.load(store.ctx, _last_plan(store).source, store.parent, known=_last_plan(store).accounted)
     run = await _Run.begin(store.ctx, store, arguments, prd)
     return await run.revise(feedback)
 
