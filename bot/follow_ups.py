@@ -54,7 +54,7 @@ class NextSlice(FollowUp):
 
 
 class SliceChanged(FollowUp):
-    """A request to bring a PRD's backlog up to date, as one of its issues was closed or reopened."""
+    """A request to bring a PRD's backlog up to date, as one of its issues was closed, reopened or changed."""
 
     command = "advance-backlog"
 

@@ -3,16 +3,16 @@
 from typing import Any
 
 from bot.command import Command
-from bot.commands import ship
+from bot.commands import decide, ship
 from bot.commands.ask import ASK
 from bot.commands.cancel import CANCEL
 from bot.commands.consensus import CONSENSUS
 from bot.commands.debate import DEBATE
-from bot.commands.decide import DECIDE
 from bot.commands.done import CHECK_PULL, DONE, FIND_PULLS, PROVE, inspect, previewer
 from bot.commands.help import HELP
 from bot.commands.skill import MCP_TO_SKILL, SKILL, SKILL_RUN, SKILL_WRITE
 from bot.commands.split_prd import ADVANCE, SPLIT_PRD, STATUS
+from bot.commands.split_prd.deciding import find_slice
 from bot.commands.triage import TRIAGE, TRIAGE_DAILY, TRIAGE_MAIL, TRIAGE_NEW
 from bot.commands.write_prd import WRITE_PRD
 from bot.evaluation import EVAL
@@ -21,7 +21,7 @@ COMMANDS: tuple[Command[Any], ...] = (
     ASK,
     DEBATE,
     CONSENSUS,
-    DECIDE,
+    decide.declare(find_slice),
     WRITE_PRD,
     SPLIT_PRD,
     ADVANCE,

@@ -26,7 +26,7 @@ def test_help_comes_from_the_registry(world):
 | `/ask [QUESTION]` | Get an answer from the code, this thread and earlier results, with verified quotes. | write |
 | `/debate [QUESTION]` | Have three agents argue a trade-off, and get a recommendation with its known costs. | write |
 | `/consensus [QUESTION]` | Ask independent agents a factual question, and see how far they agree. | write |
-| `/decide [NOTE]` | Record this thread's debate as a decision, in a pull request. | write |
+| `/decide [NOTE]` | Answer a slice's question, or record this thread's debate in a pull request. | write |
 | `/write-prd [TEXT]` | Turn an idea into a PRD: a few questions first, then a draft that quotes its sources. | write |
 | `/split-prd [WHAT]` | Turn a PRD into vertical-slice issues, with proof that no requirement was dropped. | write |
 | `/ship [WHAT]` | Build an issue test first, and open a pull request with the red and green runs. | write |

@@ -197,7 +197,8 @@ class Config(Section):
         default=None, description="A name that Wardmote answers to, beside `@wardmote` and the App's own."
     )
     branch_prefix: Annotated[str, AfterValidator(_check_prefix)] = Field(
-        default=BRANCH_PREFIX, description="What the branches of `/ship`, `/decide` and `/skill` start with."
+        default=BRANCH_PREFIX,
+        description="What the branches of `/ship`, `/decide`, `/write-prd` and `/skill` start with.",
     )
     limits: Limits = Field(default_factory=Limits)
     debate: Debate = Field(default_factory=Debate)

@@ -78,6 +78,13 @@ def test_a_prd_goes_from_its_label_to_merged_pull_requests_until_only_the_qa_iss
 
 - Review #8, for #4.
 
+| Issue | State | Assignees | Pull requests |
+|---|---|---|---|
+| #4 Save a product to a wish list | 🟦 In review |  | #8 open |
+| #5 Remove from a wish list | ⬛ Blocked by #4 |  |  |
+| #6 Share from a wish list | ⬛ Blocked by #4 |  |  |
+| #7 Final QA: Wish lists | ⬛ Blocked |  |  |
+
 ```mermaid
 flowchart TD
   s1["4 · Save a product to a wish list"]
@@ -92,9 +99,7 @@ flowchart TD
   style s2 fill:#57606a,color:#fff
   style s3 fill:#57606a,color:#fff
   style qa fill:#57606a,color:#fff
-```
-
-<sub>🟪 done · 🟦 in review · 🟩 ready · 🟨 needs a person · ⬛ blocked · ⬜ dropped</sub>\
+```\
 """
         ]
     )

@@ -52,11 +52,12 @@ async def decide(ctx: Context, note: str) -> Result:
     of_thread = re.compile(rf".+[/_-]decision-{thread.issue.number}-\d+")
     others = [p for p in await ctx.step(repo.proposals.all_open) if p.branch != branch]
     rivals = [p.number for p in others if of_thread.fullmatch(p.branch)]
+    data = {"path": path, "branch": branch, "pull": pull and pull.number, "url": opened.url}
     return Result(
         reply(
             __package__, "result", pull=pull, path=path, branch=branch, compare_url=opened.url, rivals=rivals, **facts
         ),
-        {"path": path, "branch": branch, "pull": pull and pull.number, "url": opened.url},
+        data | {"decision": ruling.recommendation},
         summary=" ".join(f"The team decided: {ruling.recommendation}".split()),
         follow_ups=opened.follow_ups,
     )

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from bot.command import Context
+from bot.commands.split_prd.plan import PlacementFlags
 from bot.config.placement import NONE, checked_labels, checked_logins
 from bot.domain import Issue, Milestone, Value
 from bot.errors import UsageError
@@ -14,22 +15,6 @@ from bot.text.templates import reply
 
 _UNREAD_FLAG = re.compile(r"(?!revise\b)\S+ +(?:--|[—–])(milestone|assignee|label)\b", re.IGNORECASE)
 _MOST_NAMED = 10
-
-
-class PlacementFlags(Value):
-    """The flags that were typed for a PRD, which stay with its plan. None is a flag that was never typed."""
-
-    milestone: str | None = None
-    """The milestone's title, or "" for no milestone."""
-    assignees: tuple[str, ...] | None = None
-    labels: tuple[str, ...] | None = None
-
-    @property
-    def as_typed(self) -> str:
-        """The flags as they are typed, for a reply that says how to give the command again."""
-        given = {"milestone": self.milestone, "assignee": self.assignees, "label": self.labels}
-        names = {flag: ",".join(value) if isinstance(value, tuple) else value for flag, value in given.items()}
-        return " ".join(f'--{flag} "{name or NONE}"' for flag, name in names.items() if name is not None)
 
 
 class Placement(Value):

@@ -21,7 +21,7 @@ from bot.commands.split_prd import (
 from bot.commands.split_prd.backlog import Backlog, Pending
 from bot.commands.split_prd.conflicts import Conflict
 from bot.commands.split_prd.placement import Placement
-from bot.commands.split_prd.plan import PlacementFlags, Plan, drift
+from bot.commands.split_prd.plan import Plan, drift
 from bot.commands.split_prd.planner import ProposedPlan, propose
 from bot.commands.split_prd.prd import Prd, PrdSource
 from bot.commands.split_prd.render import SplitReport
@@ -153,7 +153,7 @@ class _Run:
     @classmethod
     async def begin(cls, ctx: Context, store: BacklogStore | None, arguments: Arguments, prd: Prd) -> "_Run":
         typed = (arguments.milestone, arguments.assignee, arguments.label)
-        flags = await placement.read_flags(ctx, placement.PlacementFlags(**dict(_last_plan(store).flags)), *typed)
+        flags = await placement.read_flags(ctx, _last_plan(store).flags, *typed)
         placed = await placement.resolve(ctx, flags, store.parent if store else None)
         if store and store.backlog:
             await store.refresh()
@@ -201,7 +201,7 @@ class _Run:
         if self.store is None and ctx.repo and not proposal.faults:
             self.store = await _make_home(ctx, self.prd)
         store, earlier = self.store, self.backlog.plan
-        plan = self._fit(pending).but(flags=PlacementFlags(**dict(self.placed.flags)))
+        plan = self._fit(pending).but(flags=self.placed.flags)
         pending = pending.but(status="waiting", plan=plan, before=earlier.slices, url=self.prd.url)
         report = self._report(plan, proposal)
         report.removed = pending.removed

@@ -8,9 +8,13 @@ from typing import Any
 from bot.domain import Comment
 from bot.services.durable.steps import step_named
 from bot.services.github.etags import PAGE_SIZE
+from bot.services.github.history import login_of
 from bot.services.github.http import Http
 from bot.services.github.issues import author_of
 from bot.text.markers import RunMarker
+
+_COMMENT = "fullDatabaseId id url body createdAt updatedAt author { __typename login }"
+_COMMENTS_OF_ISSUE = f"{{ comments(first: {PAGE_SIZE}) {{ nodes {{ {_COMMENT} }} }} }}"
 
 
 class Comments:
@@ -35,6 +39,24 @@ class Comments:
         """Return an issue's comments, or only those written or edited `since` a time."""
         query: dict[str, Any] = {"since": since} if since else {}
         return tuple(map(comment_from, await self._http.pages(f"{self._path}/{number}/comments", **query)))
+
+    @step_named("on_each")
+    async def on_each(self, numbers: list[int]) -> dict[int, tuple[Comment, ...]]:
+        """Return the comments of these issues, in one request and a listing for each that has more than a page."""
+        if not numbers:
+            return {}
+        owner, name = self._path.split("/")[2:4]
+        fields = " ".join(f"i{number}: issue(number: {number}) {_COMMENTS_OF_ISSUE}" for number in numbers)
+        query = f"""query Comments($owner: String!, $name: String!) {{
+          repository(owner: $owner, name: $name) {{ {fields} }}
+        }}"""
+        issues = (await self._http.graphql(query, owner=owner, name=name))["repository"] or {}
+        found = {}
+        for number in numbers:
+            nodes = issue["comments"]["nodes"] if (issue := issues.get(f"i{number}")) else []
+            is_whole = len(nodes) < PAGE_SIZE
+            found[number] = tuple(map(_from_graph, filter(None, nodes))) if is_whole else await self.on(number)
+        return found
 
     async def react(self, comment_id: int) -> None:
         """React to a comment with eyes. It is a courtesy, so a deleted comment or a locked thread is no failure."""
@@ -92,3 +114,15 @@ def comment_from(data: Any) -> Comment:
     """Return a comment from GitHub's JSON, which has the same fields for one on a diff's lines."""
     more = {name: data.get(name, "") for name in ("node_id", "created_at", "updated_at")}
     return Comment(id=data["id"], author=author_of(data), body=data.get("body") or "", url=data["html_url"], **more)
+
+
+def _from_graph(node: Any) -> Comment:
+    return Comment(
+        id=int(node["fullDatabaseId"]),
+        node_id=node["id"],
+        author=login_of(node["author"]),
+        body=node["body"],
+        url=node["url"],
+        created_at=node["createdAt"],
+        updated_at=node["updatedAt"],
+    )

@@ -142,11 +142,11 @@ class EditHistory:
     async def of_issue(self, number: int) -> IssueHistory:
         issue = await self._item(_OF_ISSUE, number)
         renames = (
-            Rename(at=e["createdAt"], by=_login(e["actor"]), before=e["previousTitle"], after=e["currentTitle"])
+            Rename(at=e["createdAt"], by=login_of(e["actor"]), before=e["previousTitle"], after=e["currentTitle"])
             for e in _nodes(issue["renames"])
         )
         deletions = (
-            Deletion(by=_login(e["actor"]), author=_login(e["deletedCommentAuthor"]))
+            Deletion(by=login_of(e["actor"]), author=login_of(e["deletedCommentAuthor"]))
             for e in _nodes(issue["deletions"])
         )
         return IssueHistory(
@@ -195,7 +195,7 @@ def _ref(node: Any) -> IssueRef:
     return IssueRef(repo=node["repository"]["nameWithOwner"].lower(), number=node["number"])
 
 
-def _login(actor: Any) -> str:
+def login_of(actor: Any) -> str:
     """Return an actor's login as the REST API spells it."""
     if not actor:
         return "ghost"
@@ -208,13 +208,15 @@ def _revisions(node: Any) -> tuple[Revision, ...]:
     edits.sort(key=lambda edit: edit["editedAt"])  # GitHub gives the newest first, but does not promise to
     # Despite its name, `diff` is the whole text.
     return tuple(
-        Revision(at=edit["editedAt"], by=_login(edit["editor"]), text=None if edit["deletedAt"] else edit["diff"] or "")
+        Revision(
+            at=edit["editedAt"], by=login_of(edit["editor"]), text=None if edit["deletedAt"] else edit["diff"] or ""
+        )
         for edit in edits
     )
 
 
 def _labellings(node: Any) -> tuple[Labelling, ...]:
     return tuple(
-        Labelling(label=event["label"]["name"].lower(), by=_login(event["actor"]), at=event["createdAt"])
+        Labelling(label=event["label"]["name"].lower(), by=login_of(event["actor"]), at=event["createdAt"])
         for event in _nodes(node["labels"])
     )

@@ -5,10 +5,10 @@ Some Enterprise servers lack these routes, so each write says whether the link n
 
 import asyncio
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from bot.domain import IssueRef
+from bot.domain import IssueRef, Value
 from bot.formats import links
 from bot.services.durable.steps import step_named
 from bot.services.github.http import Http
@@ -16,13 +16,20 @@ from bot.services.github.http import Http
 MAX_CHILDREN = 100
 MAX_LINKS = 50
 
-_PULL = "number state repository { nameWithOwner }"
+_PULL = "number state isDraft repository { nameWithOwner }"
 _PULLS_OF_ISSUE = f"""{{
-  closedByPullRequestsReferences(first: 10) {{ nodes {{ {_PULL} }} }}
+  closedByPullRequestsReferences(first: 20, includeClosedPrs: true) {{ nodes {{ {_PULL} }} }}
   timelineItems(last: 30, itemTypes: [CROSS_REFERENCED_EVENT]) {{
     nodes {{ ... on CrossReferencedEvent {{ source {{ ... on PullRequest {{ {_PULL} body }} }} }} }}
   }}
 }}"""
+
+
+class ClosingPull(Value):
+    """A pull request that closes an issue when it is merged."""
+
+    number: int
+    state: Literal["open", "draft", "merged"]
 
 
 class Relations:
@@ -71,7 +78,14 @@ class Relations:
 
     @step_named("closing_pulls")
     async def closing_pulls(self, repo_url: str, numbers: list[int]) -> dict[int, int]:
-        """Return, for each of these issues that has one, the newest open pull request that would close it.
+        """Return, for each of these issues that has one, the newest open pull request that would close it."""
+        found = await self.pulls_of(repo_url, numbers)
+        # They are in order, so the newest is the one that stays.
+        return {number: pull.number for number, pulls in found.items() for pull in pulls if pull.state != "merged"}
+
+    @step_named("pulls_of")
+    async def pulls_of(self, repo_url: str, numbers: list[int]) -> dict[int, list[ClosingPull]]:
+        """Return, for each of these issues, the open and merged pull requests that close it, oldest first.
 
         GitHub links only those into the default branch, so the descriptions of those that mention it are read too.
         """
@@ -87,22 +101,29 @@ class Relations:
         return await asyncio.to_thread(_closers, issues, numbers, repo, repo_url)  # anyone's text may be slow to parse
 
 
-def _closers(issues: Any, numbers: list[int], repo: str, repo_url: str) -> dict[int, int]:
+def _closers(issues: Any, numbers: list[int], repo: str, repo_url: str) -> dict[int, list[ClosingPull]]:
     closed_by = cache(links.closed_by)  # one description may mention every issue
     found = {}
     for number in numbers:
         issue, ref = issues.get(f"i{number}") or {}, IssueRef(repo=repo, number=number)
-        linked = _open_in(repo, _nodes(issue, "closedByPullRequestsReferences"))
-        mentions = _open_in(repo, [event.get("source") for event in _nodes(issue, "timelineItems")])
-        pulls = linked or [pull for pull in mentions if ref in closed_by(pull["body"], repo_url)]
-        if pulls:
-            found[number] = max(pull["number"] for pull in pulls)
+        linked = _open_or_merged(repo, _nodes(issue, "closedByPullRequestsReferences"))
+        mentions = _open_or_merged(repo, [event.get("source") for event in _nodes(issue, "timelineItems")])
+        pulls = {pull["number"]: pull for pull in linked}
+        unlinked = (pull for pull in mentions if pull["number"] not in pulls)
+        pulls |= {pull["number"]: pull for pull in unlinked if ref in closed_by(pull["body"], repo_url)}
+        found[number] = [_closing_pull(pulls[key]) for key in sorted(pulls)]
     return found
+
+
+def _closing_pull(pull: Any) -> ClosingPull:
+    if pull["state"] == "MERGED":
+        return ClosingPull(number=pull["number"], state="merged")
+    return ClosingPull(number=pull["number"], state="draft" if pull["isDraft"] else "open")
 
 
 def _nodes(issue: Any, connection: str) -> list[Any]:
     return [node for node in (issue.get(connection) or {}).get("nodes") or () if node]
 
 
-def _open_in(repo: str, pulls: list[Any]) -> list[Any]:
-    return [p for p in pulls if p and p["state"] == "OPEN" and p["repository"]["nameWithOwner"].lower() == repo]
+def _open_or_merged(repo: str, pulls: list[Any]) -> list[Any]:
+    return [p for p in pulls if p and p["state"] != "CLOSED" and p["repository"]["nameWithOwner"].lower() == repo]

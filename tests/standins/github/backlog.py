@@ -94,7 +94,10 @@ def create_issue(github, request):
 @route("PATCH", "R/issues/{issue_number}", "issues:write")
 def update_issue(github, request, number):
     issue = find_issue(github, number)
-    checked_body(request.body.get("body", ""))
+    body = checked_body(request.body.get("body", issue.body))
+    if body != issue.body:
+        issue.edits = issue.edits or [(issue.at, issue.author, issue.body)]
+        issue.edits.append((github.timestamp(), request.holder.login, body))
     for name, value in (request.body | _placed(github, request.body)).items():
         setattr(issue, name, _spelled(github, value, issue) if name == "labels" else value)
     return Reply(body=github.shapes.issue(issue))

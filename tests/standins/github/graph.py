@@ -32,7 +32,7 @@ def query(github, request):
 
     root = {
         "repository": lambda owner, name: {"issue": item(False), "pullRequest": item(True)},
-        "nodes": lambda ids: [_comment(id_, comments[id_]) if id_ in comments else None for id_ in ids],
+        "nodes": lambda ids: [_comment(github, comments[id_]) if id_ in comments else None for id_ in ids],
     }
     return Reply(body={"data": _select(root, operation.selection_set, request.body["variables"])})
 
@@ -78,8 +78,18 @@ def _edits(edited):
     )
 
 
-def _comment(id_, comment):
-    return {"__typename": "IssueComment", "id": id_, "userContentEdits": _edits(comment)}
+def _comment(github, comment):
+    return {
+        "__typename": "IssueComment",
+        "id": f"IC_{comment.id}",
+        "fullDatabaseId": str(comment.id),
+        "url": lambda: github.shapes.comment(comment)["html_url"],
+        "author": _actor(comment.author),
+        "body": comment.body,
+        "createdAt": comment.created,
+        "updatedAt": comment.updated,
+        "userContentEdits": _edits(comment),
+    }
 
 
 def _commit(github, id_):
@@ -108,8 +118,10 @@ def _issue(github, issue):
         plain = re.findall(r"(?m)^Closes #(\d+)", pull.issue.body) if pull.base == "main" else []
         return [*pull.sidebar, *(github.issues[int(n)] for n in plain if int(n) in github.issues)]
 
-    def closed_by():
-        return [_issue(github, other) for other in github.issues.values() if other.pull and issue in closes(other.pull)]
+    def closed_by(includeClosedPrs=False, **paging):
+        pulls = [other.pull for other in github.issues.values() if other.pull and issue in closes(other.pull)]
+        wanted = [pull for pull in pulls if includeClosedPrs or pull.issue.state == "open"]
+        return _connection(lambda: [_issue(github, pull.issue) for pull in wanted])(**paging)
 
     def commits():
         return [{"commit": _commit(github, id_)} for id_ in list(ancestry(github, issue.pull.head))[-2::-1]]
@@ -119,11 +131,13 @@ def _issue(github, issue):
         "number": issue.number,
         "title": issue.title,
         "body": issue.body,
-        "state": issue.state.upper(),
+        "state": "MERGED" if issue.pull and issue.pull.merged else issue.state.upper(),
+        "isDraft": bool(issue.pull and issue.pull.draft),
         "repository": {"nameWithOwner": REPO},
         "userContentEdits": _edits(issue),
         "timelineItems": _connection(timeline),
         "closingIssuesReferences": _connection(lambda: [_issue(github, other) for other in closes(issue.pull)]),
-        "closedByPullRequestsReferences": _connection(closed_by),
+        "closedByPullRequestsReferences": closed_by,
+        "comments": _connection(lambda: [_comment(github, comment) for comment in issue.comments]),
         "commits": _connection(commits),
     }
