@@ -217,8 +217,8 @@ class Backlog:
         return not any(self.slices[key].issue.is_open for key in keys if key in self.slices)
 
     def can_start(self, filed: Filed) -> bool:
-        """Return whether an issue is open, is still needed, and waits for no slice that the plan puts before it."""
-        return filed.issue.is_open and not filed.is_unneeded and self.is_ready(filed.planned_state)
+        """Return whether an issue is open, says what the plan says, and waits for no open slice."""
+        return filed.issue.is_open and not filed.offer and self.is_ready(filed.state)
 
 
 def follow_up_key(key: str, taken: Collection[str] = ()) -> str:

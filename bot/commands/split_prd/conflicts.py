@@ -43,13 +43,17 @@ def fit(plan: Plan, before: Sequence[Slice], backlog: Backlog) -> tuple[Plan, li
 
 
 def with_stale_passages(plan: Plan, prd: Prd, locked: Collection[str]) -> Plan:
-    """Return the plan as if its PRD had held every passage that an open slice cites, so that their loss is a change.
+    """Return the plan with `places` that show the planner each open slice which missed an earlier change of the PRD.
 
-    A slice cites others if it was closed while the PRD changed, or its offer was deleted.
+    A slice misses one if it is closed then, or its offer is deleted. Its old passages count as just removed. Those of
+    the slices that wait for it count as moved, since one of them may be a follow-up that is no longer needed.
     """
-    cited = {id_ for s in plan.slices if s.key not in locked for id_ in (*s.passages, *s.non_goals)}
-    stale = tuple(sorted(cited - prd.passages.keys()))
-    return plan.but(places={"stale": stale, **plan.places}) if stale and plan.places else plan
+    known = {id_ for ids in plan.places.values() for id_ in ids} | prd.passages.keys()
+    open_ = [slice_ for slice_ in plan.slices if slice_.key not in locked]
+    stale = {s.key: missed for s in open_ if (missed := {*s.passages, *s.non_goals} - known)}
+    after = [s.passages for s in open_ if stale.keys() & set(s.blocked_by)]
+    ids = tuple(sorted(set().union(*stale.values(), *after)))
+    return plan.but(places=plan.places | {"stale": ids}) if ids and plan.places else plan
 
 
 def lacks(filed: Filed, wanted: Slice) -> tuple[str, ...]:

@@ -22,11 +22,18 @@ LABELS = (
 )
 
 
-async def file(store: BacklogStore, prd: Prd, pending: Pending, placed: Placement) -> FilingOutcome:
-    """Make the backlog match a plan, and return what was done. A started slice only gets a comment."""
+async def file(
+    store: BacklogStore, prd: Prd, plan: Plan, origin: Pending | None = None, placed: Placement | None = None
+) -> FilingOutcome:
+    """Make the backlog match a plan, and return what was done. A started slice only gets a comment.
+
+    `origin` tells how the plan came about, which those comments pass on.
+    """
+    pending = origin.but(status="filing", plan=plan) if origin else Pending(status="filing", plan=plan)
+    placed = placed or Placement()
     filing = _Filing(store, prd, pending, placed, resuming=store.was_interrupted)
-    ctx, backlog, plan = store.ctx, store.backlog, pending.plan
-    await store.save(pending.but(status="filing"))
+    ctx, backlog = store.ctx, store.backlog
+    await store.save(pending)
     await ctx.progress("Filing the issues")
     await ctx.step(ctx.github.issues.define_labels, LABELS)
     for filed in list(backlog):
@@ -53,7 +60,7 @@ async def file(store: BacklogStore, prd: Prd, pending: Pending, placed: Placemen
 
 
 async def warn_of_change(store: BacklogStore, filed: Filed, plan: Plan) -> None:
-    """Tell a slice that the plan went on while it was closed, once for each version of the PRD."""
+    """Tell an open slice that the plan has gone on without it, once for each version of the PRD."""
     follow_ups = store.backlog.follow_ups(filed.marker.key)
     text = render.reply("outdated", parent=store.parent.number, follow_ups=follow_ups)
     await offers.tell(store.ctx, filed.issue.number, f"outdated-{digest(plan.digest, follow_ups)}", text)
@@ -152,7 +159,7 @@ class _Filing:
 
     async def _offer(self, old: Filed, draft: IssueDraft) -> None:
         plan, key = self.pending.plan, old.marker.key
-        if not self.prd.passages.keys() >= set(plan.by_key[key].passages):  # it was closed when the plan was made
+        if not self.prd.passages.keys() >= set(plan.by_key[key].passages):  # it was locked when the plan was made
             await warn_of_change(self.store, old, plan)
             self.outcome.outdated.append(old.issue.number)
             return

@@ -15,7 +15,7 @@ _TICKED = re.compile(r"\s*(?:[-*+]|\d+[.)]) +\[[xX]\] ")
 _HEADING = re.compile(r"## (.+)|<details><summary>(.+)</summary>")
 _LINK = re.compile(r"\[([^\[\]]*)\]\(https?://[^\s()]*\)")
 _NO_WORDS = re.compile(r"[>`~\s]*|> — .*|</details>")
-_CRITERIA_HEADING = "## Acceptance criteria"
+_CRITERIA = "Acceptance criteria"
 _WIDTH = 100
 
 
@@ -38,6 +38,7 @@ def merge(written: str, current: str, wanted: str) -> Merged:
     base, theirs, ours = (tidy(text).strip().split("\n") for text in (written, current, wanted))
     places, rewrites = _align(base, theirs)
     by_people = {_plain(line) for line in theirs} - {_plain(line) for line in base}
+    deleted = {_plain(line) for line in base} - {_plain(line) for line in theirs}
     still_wanted = {_plain(line) for line in ours}
     ticked = {_plain(line): line for line in theirs if _TICKED.match(line)}
     removed: set[int] = set()
@@ -51,8 +52,11 @@ def merge(written: str, current: str, wanted: str) -> Merged:
             if _plain(base[position]) not in still_wanted and position not in places:
                 instead = [theirs[place] for place in rewrites[position]]
                 contested += [line for line in instead if _plain(line) in by_people - still_wanted]
-        fresh = [line for line in ours[first:last] if not (_BOX.match(line) and _plain(line) in by_people)]
-        inserted[_anchor(start, stop, places, rewrites)] += [ticked.get(_plain(line), line) for line in fresh]
+        fresh = [line for line in ours[first:last] if not (_BOX.match(line) and _plain(line) in by_people | deleted)]
+        anchor = _anchor(start, stop, places, rewrites)
+        while start == stop and theirs[anchor:] and _plain(theirs[anchor]) in by_people:
+            anchor += 1  # what people wrote right below a line belongs to that line
+        inserted[anchor] += [ticked.get(_plain(line), line) for line in fresh]
 
     lines: list[str] = []
     for position, line in enumerate(theirs):
@@ -74,10 +78,10 @@ def unticked(text: str) -> str:
 
 
 def difference(before: str, after: str) -> list[str]:
-    """Return a diff of two bodies, by section. It leaves out links and line numbers, which move by themselves."""
+    """Return a diff of two bodies by section, criteria first. It leaves out links, which move by themselves."""
     old, new = _sections(before), _sections(after)
     lines = []
-    for heading in dict.fromkeys([*new, *old]):
+    for heading in dict.fromkeys([_CRITERIA, *new, *old]):
         changed = [
             *(("-", line) for line in old[heading] if line not in new[heading]),
             *(("+", line) for line in new[heading] if line not in old[heading]),
@@ -132,9 +136,10 @@ def _anchor(start: int, stop: int, places: dict[int, int], rewrites: dict[int, r
 
 def _with_criteria(text: str, written: str, wanted: str) -> str:
     """Return the text with a section for any new criterion that would not be read as one, as its heading is gone."""
-    known = {*criteria.extract(written), *criteria.extract(text)}
-    missing = [f"- [ ] {criterion}" for criterion in criteria.extract(wanted) if criterion not in known]
-    return "\n".join([text, "", _CRITERIA_HEADING, "", *missing]) if missing else text
+    old, read = criteria.extract(written), criteria.extract(text)
+    new = [criterion for criterion in criteria.extract(wanted) if criterion not in old]
+    missing = [f"- [ ] {criterion}" for criterion in new if not any(found.startswith(criterion) for found in read)]
+    return "\n".join([text, "", f"## {_CRITERIA}", "", *missing]) if missing else text
 
 
 def _sections(body: str) -> defaultdict[str, list[str]]:

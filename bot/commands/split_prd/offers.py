@@ -17,6 +17,7 @@ from bot.commands.split_prd.plan import Plan
 from bot.commands.split_prd.schemas import Slice
 from bot.domain import Comment
 from bot.errors import UsageError
+from bot.follow_ups import SliceChanged
 from bot.text.markers import ChunkMarker, Marker, RunMarker, chunk, digest, join, pack, unmarked, without_markers
 from bot.text.secrets import redact
 from bot.text.split import MAX_BYTES, size
@@ -105,7 +106,7 @@ async def redraft(ctx: Context, backlog: Backlog, filed: Filed, slice_: Slice) -
 
 
 async def take(ctx: Context, filed: Filed) -> Result:
-    """Take the newest offer into an open slice's issue, and have its pull requests checked again."""
+    """Take the newest offer into an open slice, and have `ready` and its pull requests' checks brought up to date."""
     offer, issue = filed.offers[-1].offer, filed.issue
     merged = merging.Merged(unmarked(issue.body))
     if offer.state != filed.state:  # or else it was taken just before a crash
@@ -120,7 +121,9 @@ async def take(ctx: Context, filed: Filed) -> Result:
             await _end(ctx, posted, "taken")
     text = render.reply("taken", merged=merged, pulls=pulls, newer=filed.offer and filed.offers[-1].comment.url)
     data = {"state": "taken", "updated": [issue.number], "contested": list(merged.contested), "pulls": pulls}
-    return Result(text, data, follow_ups=tuple(check for pull in pulls for check in ctx.check_of(pull)))
+    checks = [check for pull in pulls for check in ctx.check_of(pull)]
+    advance = ctx.invocation.follow_up(SliceChanged(issue=issue.number), filed.marker.parent)
+    return Result(text, data, follow_ups=(advance, *checks))
 
 
 async def end(ctx: Context, filed: Filed, standing: OfferStanding, follow_up: int | None = None) -> Filed:

@@ -34,15 +34,15 @@ class FilingOutcome:
     created: list[int] = field(default_factory=list)
     updated: list[int] = field(default_factory=list)
     closed: list[int] = field(default_factory=list)
+    unattached: bool = False
+    as_text: bool = False
     offered: list[int] = field(default_factory=list)
     noticed: list[int] = field(default_factory=list)
     """The started slices that were told that they are no longer needed."""
     outdated: list[int] = field(default_factory=list)
-    """The slices that were reopened too late for the plan to bring them up to date."""
+    """The open slices that the plan left out of date, as they could not be changed when it was made."""
     placed: list[int] = field(default_factory=list)
     """The issues whose milestone, assignees or labels were changed."""
-    unattached: bool = False
-    as_text: bool = False
 
 
 @dataclass
@@ -138,6 +138,7 @@ def comment(report: SplitReport) -> str:
     plan, backlog = report.plan, report.backlog
     ordered, named = rules.in_order(plan), row_names(plan, backlog)
     open_ = plan.by_key.keys() - {key for key, filed in backlog.slices.items() if not filed.issue.is_open}
+    held = {key for key, filed in backlog.slices.items() if filed.offer}
     kept = [filed for key, filed in backlog.slices.items() if key in plan.by_key]
     return reply(
         "result",
@@ -145,7 +146,7 @@ def comment(report: SplitReport) -> str:
         slices=ordered,
         named=named,
         listed=lambda keys: templates.Trusted(", ".join(named[key] for key in keys if key in named)),
-        ready=[s for s in ordered if s.key in open_ and open_.isdisjoint(s.blocked_by)],
+        ready=[s for s in ordered if s.key in open_ and open_.isdisjoint(s.blocked_by) and s.key not in held],
         abandoned=[filed for filed in kept if filed.issue.not_planned and not filed.issue.is_open],
         offered=[filed for filed in kept if filed.issue.is_open and filed.offer],
         fate={slice_.key: _fate(slice_, report) for slice_ in ordered},
@@ -187,7 +188,8 @@ def progress(backlog: Backlog, pending: Pending | None) -> str:
     """Return the text of the PRD's progress comment."""
     issues = [filed.issue for filed in backlog]
     ready = [filed.issue for filed in backlog if backlog.can_start(filed)]
-    return reply("progress", issues=issues, ready=ready, status=pending.status if pending else None)
+    held = [filed.issue for filed in backlog if filed.issue.is_open and filed.offer]
+    return reply("progress", issues=issues, ready=ready, held=held, status=pending.status if pending else None)
 
 
 def _fate(slice_: Slice, report: SplitReport) -> str:

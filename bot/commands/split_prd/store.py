@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 
 from bot.command import Context
 from bot.commands.split_prd import offers, render
@@ -10,6 +11,7 @@ from bot.domain import Comment, Issue, Thread
 from bot.errors import SettingsError
 from bot.text.markers import ChunkMarker, IssueMarker, RunMarker, chunk, join
 
+_LONGEST_STAGE = timedelta(hours=1)
 _KEY = "backlog"
 _HOME_WORDS = "holds the backlog of the PRD"  # from `replies/home.md`, as every release has worded it
 
@@ -39,10 +41,13 @@ class BacklogStore:
     async def show_progress(self) -> None:
         """Rewrite the progress comment, keeping any pending plan that it holds.
 
-        In Actions this can run beside a command on the PRD, so that plan is read at the last moment.
+        In Actions this can run beside a command on the PRD, so that plan is read at the last moment. A command that is
+        at work may store a new plan even then, and writes this comment itself when it ends, so it is left to do that.
         """
-        self.pending, self._comment = _kept(await self.ctx.step(self.ctx.github.thread, self.parent.number))
-        await self.save(self.pending)
+        thread = await self.ctx.step(self.ctx.github.thread, self.parent.number)
+        if self.ctx.is_app or not _is_being_split(thread, self.ctx.invocation.at):
+            self.pending, self._comment = _kept(thread)
+            await self.save(self.pending)
 
     async def refresh(self) -> None:
         """Read the issues again, with their offers and pull requests, before deciding which may be changed."""
@@ -84,6 +89,15 @@ def _kept(thread: Thread) -> tuple[Pending | None, int | None]:
     chunks = {part: piece for part, comment in comments.items() if (piece := ChunkMarker.read(comment.body))}
     pending = join(Pending, chunks[1], chunks.values()) if 1 in chunks else None
     return pending, comments[1].id if 1 in comments else None
+
+
+def _is_being_split(thread: Thread, now: str) -> bool:
+    """Return whether a `/split-prd` is at work in the thread. One that has long shown no progress has died."""
+    runs = ((comment, RunMarker.believed(comment, thread.bots)) for comment in thread.comments)
+    at_work = [comment for comment, run in runs if run and run.command == "split-prd" and run.status is None]
+    if not (at_work and now):
+        return False
+    return datetime.fromisoformat(now) - datetime.fromisoformat(at_work[-1].updated_at) < _LONGEST_STAGE
 
 
 async def vouched(ctx: Context, parent: int, *, thorough: bool = False) -> list[Issue]:

@@ -10,7 +10,7 @@ from bot.errors import UsageError
 
 
 async def advance(ctx: Context, number: int) -> Result:
-    """Update the `ready` labels and the progress comment after issue `number` is closed or reopened.
+    """Update the `ready` labels and the progress comment after issue `number` is closed, reopened or changed.
 
     The PRD's issue is closed once its final QA has passed. Nothing else is said, unless a change would go unnoticed.
     """
@@ -24,7 +24,7 @@ async def advance(ctx: Context, number: int) -> Result:
     for filed in backlog:
         if filed.marker.key == key or filed is backlog.qa or key in filed.planned_state.blocked_by:
             await filing.mark_ready(store, filed)
-    if not is_qa:
+    if not is_qa and not ctx.invocation.is_follow_up:
         await _mind_changes(store, backlog.slices[key])
     await store.show_progress()
 
