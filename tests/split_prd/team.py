@@ -6,8 +6,12 @@ The team knows only what it wrote and what GitHub shows: it reads no marker's st
 import json
 import random
 import re
+from contextlib import suppress
+
+import pytest
 
 from tests.split_prd.script import slice_
+from tests.split_prd.test_crashes import Killed, die_after_write
 from tests.standins.messages import Scripted
 
 CRITERION = re.compile(r"Feature (\d+) (?:reaches \d+%|passes check \d+)\.")
@@ -135,13 +139,24 @@ class Team:
         self.log.append(dict(self.features))
         self.write_prd()
 
+    def run(self, event):
+        """Run the job for an event. Now and then it dies after some write, and is run again. Return whether it did."""
+        with pytest.MonkeyPatch.context() as patch, suppress(Killed):
+            if self.random.random() < 0.2:
+                die_after_write(patch, self.random.randint(1, 12))
+            self.world.action(event)
+            return False
+        self.log.append("(died)")
+        self.world.action(event)
+        return True
+
     def command(self, typed):
-        self.world.action(self.world.comment(f"/split-prd {typed}"))
+        has_died = self.run(self.world.comment(f"/split-prd {typed}"))
         key = f"comment-{self.world.last.id}/split-prd"
         [reply] = [comment.body for comment in self.world.issue.comments if key in comment.body]
         if "**Nothing is filed yet.**" in reply:
             self.waits_for = dict(self.features)
-        elif re.search("### (Filed|Updated|The PRD has not changed)", reply):
+        elif re.search("### (Filed|Updated|The PRD has not changed)", reply) or (has_died and "No plan is" in reply):
             self.was_filed()
         else:
             assert typed == "apply" and self.waits_for != self.features, reply  # noqa: PT018
@@ -225,7 +240,7 @@ class Team:
                 self.declined |= set(map(feature_of, criteria_in(issue.body + self.waiting(issue))))
             self.started.pop(issue.number, None)
             self.folds = [folded for folded in self.folds if folded is not issue]
-            self.world.action(self.github.close_event(issue, "writer", reason))
+            self.run(self.github.close_event(issue, "writer", reason))
 
     def reopen(self):
         for issue in self.some(self.slices("closed")):
@@ -238,7 +253,7 @@ class Team:
 
     def take_on(self, issue):
         shown = self.asked(issue)
-        self.world.action(self.world.comment("/split-prd apply", on=issue))
+        self.run(self.world.comment("/split-prd apply", on=issue))
         assert (criteria_in(issue.body), self.waiting(issue)) == (shown, ""), "what was taken is not what was shown"
         self.ticks = {(number, text) for number, text in self.ticks if number != issue.number or text in shown}
         self.started.pop(issue.number, None)

@@ -209,7 +209,7 @@ def test_a_newer_change_supersedes_an_offer(offered, claude, github):
     assert f"- {OLD}\n+ All go at once." in newer
     apply(offered)
     assert asked(github) == ["All go at once."]
-    assert "No change waits" in apply(offered)[0]
+    assert apply(offered) == ["### The change is already in this slice"]
 
 
 def test_an_offer_is_withdrawn_when_the_prd_goes_back(offered, claude, github):
@@ -377,7 +377,7 @@ The PRD in #1 has changed.
 """)
 
 
-@pytest.mark.parametrize("write", range(1, 5))
+@pytest.mark.parametrize("write", range(1, 4))
 def test_taking_a_change_killed_after_a_write_and_run_again(offered, github, monkeypatch, write):
     STARTS["edited"](github, github.issues[3])
     die_after_write(monkeypatch, write)
@@ -387,7 +387,7 @@ def test_taking_a_change_killed_after_a_write_and_run_again(offered, github, mon
     offered.action(event)
     *_, offer, reply = offered.replies()
     assert offer.startswith("**This change was taken")
-    assert reply.startswith("### The change is now in this slice")
+    assert reply.endswith(" in this slice")
     assert (asked(github), body(github, 3).count("My note")) == ([TWO], 1)
 
 

@@ -38,6 +38,7 @@ def merge(written: str, current: str, wanted: str) -> Merged:
     base, theirs, ours = (tidy(text).strip().split("\n") for text in (written, current, wanted))
     places, rewrites = _align(base, theirs)
     by_people = {_plain(line) for line in theirs} - {_plain(line) for line in base}
+    notes = {line for line in by_people if not line.startswith("- [ ] ")}
     deleted = {_plain(line) for line in base} - {_plain(line) for line in theirs}
     still_wanted = {_plain(line) for line in ours}
     ticked = {_plain(line): line for line in theirs if _TICKED.match(line)}
@@ -54,7 +55,7 @@ def merge(written: str, current: str, wanted: str) -> Merged:
                 contested += [line for line in instead if _plain(line) in by_people - still_wanted]
         fresh = [line for line in ours[first:last] if not (_BOX.match(line) and _plain(line) in by_people | deleted)]
         anchor = _anchor(start, stop, places, rewrites)
-        while start == stop and theirs[anchor:] and _plain(theirs[anchor]) in by_people:
+        while start == stop and theirs[anchor:] and _plain(theirs[anchor]) in notes:
             anchor += 1  # what people wrote right below a line belongs to that line
         inserted[anchor] += [ticked.get(_plain(line), line) for line in fresh]
 

@@ -109,7 +109,7 @@ async def take(ctx: Context, filed: Filed) -> Result:
     """Take the newest offer into an open slice, and have `ready` and its pull requests' checks brought up to date."""
     offer, issue = filed.offers[-1].offer, filed.issue
     merged = merging.Merged(unmarked(issue.body))
-    if offer.state != filed.state:  # or else it was taken just before a crash
+    if is_new := offer.state != filed.state:
         merged = merging.merge(await _written(ctx, filed), unmarked(issue.body), offer.body)
         await ctx.step(ctx.github.issues.update, issue, _fields(filed, offer, merged.text))
     # A run on the PRD may have made a newer offer meanwhile, which must go on waiting.
@@ -119,7 +119,8 @@ async def take(ctx: Context, filed: Filed) -> Result:
     for posted in filed.offers:
         if posted.comment.id == taken:
             await _end(ctx, posted, "taken")
-    text = render.reply("taken", merged=merged, pulls=pulls, newer=filed.offer and filed.offers[-1].comment.url)
+    newer = filed.offer and filed.offers[-1].comment.url
+    text = render.reply("taken", merged=merged, pulls=pulls, newer=newer, is_new=is_new)
     data = {"state": "taken", "updated": [issue.number], "contested": list(merged.contested), "pulls": pulls}
     checks = [check for pull in pulls for check in ctx.check_of(pull)]
     advance = ctx.invocation.follow_up(SliceChanged(issue=issue.number), filed.marker.parent)

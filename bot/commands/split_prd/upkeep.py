@@ -65,9 +65,9 @@ async def apply_to_slice(ctx: Context, filed: Filed, *, is_preview: bool) -> Res
     parent, newest = filed.marker.parent, filed.offers[-1] if filed.offers else None
     if filed.is_unneeded and filed.issue.is_open:
         raise UsageError("The plan no longer needs this slice. Close it as not planned, or finish it and close it.")
-    # After a crash, the change may be in the issue while its comment and its pull request's check do not know.
-    is_half_taken = newest and newest.standing == "waiting" and not newest.offer.is_withdrawal
-    if newest is None or not newest.offer.state.slice or not (filed.offer or is_half_taken):
+    # The run that took the last change may have died before it had `ready` and the checks brought up to date.
+    is_taken = newest and newest.offer.state == filed.state and not newest.offer.is_withdrawal
+    if newest is None or not (filed.planned and (filed.offer or (is_taken and filed.issue.is_open and not is_preview))):
         raise UsageError(f"No change waits for this issue. A plan that waits is applied on its PRD, #{parent}.")
     if not filed.issue.is_open:
         raise UsageError(
