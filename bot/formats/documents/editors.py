@@ -8,9 +8,13 @@ from bs4 import BeautifulSoup, Tag
 LEVEL = "data-level"
 """The attribute that says how deep an item is, in a list that was exported flat."""
 
+CONTENTS = "#contents-entry"
+"""The address of a link that is a whole line, as in a table of contents."""
+
 _NOTE = re.compile(r"#(?:footnote-|endnote-|ftnt|_ftn|_edn|fn:?)\d+$")
 _WAY_BACK = re.compile(r"#(?:footnote-ref|endnote-ref|ftnt_ref|_ftnref|_ednref|fnref)")
 _COMMENT = re.compile(r"#(?:cmnt|_msocom_)\d+$")
+_WITHIN = re.compile("^#")
 _REDIRECT = re.compile(r"^https://www\.google\.com/url\?")
 _GOOGLE_LIST = re.compile(r"^lst-kix_\w+-(\d)$")
 _WORD_LIST = re.compile(r"mso-list:\s*l\d+\s+level(\d)")
@@ -21,6 +25,7 @@ _STYLES = {"b": re.compile(r"font-weight:\s*(?:700|bold)"), "s": re.compile("lin
 def normalise(soup: BeautifulSoup) -> None:
     """Give a page the plain elements for its title, lists, notes and emphasis, and take its comments out."""
     _notes_and_comments(soup)
+    _contents(soup)
     _title(soup)
     _flat_lists(soup)
     _emphasis(soup)
@@ -52,6 +57,22 @@ def _box_of(anchor: Tag) -> Tag | None:
     paragraph = anchor.find_parent("p")
     box = paragraph.parent if paragraph else None
     return box if box and box.name == "div" and box.find("p") is paragraph else paragraph
+
+
+def _contents(soup: BeautifulSoup) -> None:
+    """Make one link of each line that holds only links within the page, such as a heading's and its page's."""
+    for link in soup.find_all("a", href=_WITHIN, string=re.compile(r"(?i)^\s*skip to ")):
+        link.extract()
+    for block in soup.find_all(["p", "li"]):
+        links = block.find_all("a", href=_WITHIN)
+        if not links or "".join(link.get_text(strip=True) for link in links) != block.get_text(strip=True):
+            continue
+        if block.find(["ul", "ol"]):
+            links[0]["href"] = CONTENTS
+        else:
+            words = " ".join(link.get_text() for link in links)
+            block.clear()
+            block.append(soup.new_tag("a", href=CONTENTS, string=words))
 
 
 def _title(soup: BeautifulSoup) -> None:

@@ -4,6 +4,7 @@ import email
 import email.policy
 import re
 import warnings
+from itertools import zip_longest
 from typing import Any
 
 from bs4 import BeautifulSoup, Tag, UnicodeDammit
@@ -64,10 +65,8 @@ class _Converter(MarkdownConverter):
         address = str(el.get("href", ""))
         if "_noformat" in parent_tags or not text.strip() or "\n" in text.strip():
             return text
-        if address.startswith("#"):
-            block = el.find_parent(["p", "li"])
-            is_contents_entry = block is not None and block.get_text(strip=True) == el.get_text(strip=True)
-            return f"[{text.strip()}](#)" if is_contents_entry else text
+        if address == editors.CONTENTS:
+            return f"[{text.strip()}](#)"
         if not address.startswith(("http://", "https://")) or text.strip() == address:
             return text
         return text.replace(text.strip(), f"[{text.strip()}]({address.replace(' ', '%20')})")
@@ -132,6 +131,9 @@ class _Converter(MarkdownConverter):
                 column += width
         cells = [[row.get(column, "") for column in range(max(row, default=-1) + 1)] for row in grid]
         has_header = bool(rows) and all(cell.name == "th" for cell in _cells(rows[0]))
+        if cells[2:] and _heads_two_rows(rows[0]):
+            names = zip_longest(cells[0], cells[1], fillvalue="")
+            cells[:2] = [[" ".join(dict.fromkeys(name.replace("**", "") for name in both)) for both in names]]
         caption = self._inside(table.caption) if table.caption else ""
         return f"\n\n{caption}\n\n{tables.as_markdown(cells, has_header=has_header)}\n\n"
 
@@ -145,6 +147,12 @@ def _rows(table: Tag) -> list[Tag]:
 
 def _cells(row: Tag) -> list[Tag]:
     return list(row.find_all(["td", "th"], recursive=False))
+
+
+def _heads_two_rows(first: Tag) -> bool:
+    """Return whether a table's first row groups some columns, whose own names are in the row below."""
+    spans = {(_number(cell, "rowspan"), _number(cell, "colspan") > 1) for cell in _cells(first)}
+    return spans == {(2, False), (1, True)}
 
 
 def _unwrap_if_layout(table: Tag) -> None:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 
 from bot.formats.documents import tables
 from bot.formats.passages.prose import ends_sentence, unwrap
-from bot.formats.passages.words import is_demand
+from bot.formats.passages.residue import LEADER
+from bot.formats.passages.words import is_demand, is_label
 from bot.text.templates import fence_for
 
 _MARGIN = 0.12
@@ -16,7 +17,6 @@ _BULLET = re.compile(r"[•◦▪▫‣⁃●○■□·➢➤►❖✓✔☐\ue
 _NUMBER = re.compile(r"(?:\d{1,3}(?:\.\d{1,3})+\.?(?= [^a-z])|\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})[.)]) |\d{1,3}、")
 _LABEL = re.compile(r"[A-Z]{1,5}-?\d[\d.]*[:：]")
 _PAGE_NUMBER = re.compile(r"(?i)\W*(?:page\W*)?(?:\d{1,4}|[ivx]{1,5})(?: ?(?:of|/) ?\d{1,4})?\W*")
-_LEADER = re.compile(r"(?:\. ?){5}\s*(?:\d{1,4}|[ivx]{1,5})$")
 _FEWEST_CONTENTS_ENTRIES = 3
 
 
@@ -112,8 +112,10 @@ def as_markdown(sheets: Sequence[Sheet]) -> str:
                     _go_on(last, piece)
                 else:
                     blocks.append(Grid(list(piece.rows), piece.top))
-            elif style.is_contents_entry(piece):
+            elif piece.text in style.contents:
                 continue
+            elif LEADER.search(piece.text):
+                blocks.append(piece.text)
             elif isinstance(last, list) and style.continues(last, piece):
                 last.append(piece)
             else:
@@ -140,14 +142,12 @@ class _Style:
         self.right = sorted(line.right for line in lines)[len(lines) * 19 // 20] if lines else 0
         self.is_typed = sum(line.is_code for line in lines) > len(lines) * 0.8
         texts = {line.text for line in lines}
-        entries = {text for text in texts if (cut := text.rpartition(" "))[0] in texts and cut[2].isdigit()}
+        entries = {text for text in texts if (cut := text.rpartition(" "))[0] in texts and cut[2].isdecimal()}
+        entries = {text for text in entries if not is_demand(text) and int(text.rpartition(" ")[2]) <= len(sheets)}
         self.contents = entries if len(entries) >= _FEWEST_CONTENTS_ENTRIES else set()
+        """The lines that repeat a heading with the number of its page."""
         self.indents: list[float] = []
         """Where the items start that the next one may be nested in."""
-
-    def is_contents_entry(self, line: Line) -> bool:
-        """Return whether a line ends in a page's number, after a row of dots or after the words of a heading."""
-        return bool(_LEADER.search(line.text)) or (line.text in self.contents and not is_demand(line.text))
 
     def continues(self, block: Sequence[Line], line: Line) -> bool:
         """Return whether a line belongs to the paragraph, item, heading or code above it."""
@@ -166,7 +166,8 @@ class _Style:
         word = line.text.split()[0] if line.text.isascii() else line.text[:2]
         is_full = last.right + (len(word) + 2) * line.size * 0.6 > self.right
         if ends_sentence(last.text):
-            return is_full and 0 < step < 1.7 * line.size and line.left >= last.left - 2 and not line.is_bold
+            is_title = line.is_bold or is_label(line.text)
+            return is_full and 0 < step < 1.7 * line.size and line.left >= last.left - 2 and not is_title
         is_alike = line.is_bold == last.is_bold
         return (line.text[:1].islower() and not line.is_code) or (is_full and (is_alike or last.is_bold))
 

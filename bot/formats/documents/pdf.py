@@ -2,6 +2,7 @@
 
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
@@ -28,6 +29,10 @@ _BOLD = re.compile(r"bold|black|heavy|demi|cmbx", re.IGNORECASE)
 _FIXED_WIDTH = re.compile(r"mono(?!type)|courier|consolas|menlo|cmtt", re.IGNORECASE)
 _UNKNOWN = re.compile(r"\(cid:\d+\)")
 _PADDING = re.compile(r"(?<=\() | (?=[,.)](?:\W|$))")  # around inline code
+_RIGHT_TO_LEFT = "\u0590-\u065f\u066a-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
+_RUN_TO_THE_LEFT = re.compile(rf"[{_RIGHT_TO_LEFT}](?:[ ,.'-]*[{_RIGHT_TO_LEFT}])*")
+_RUN_TO_THE_RIGHT = re.compile(rf"[^\W{_RIGHT_TO_LEFT}](?:[ ,.:/'-]*[^\W{_RIGHT_TO_LEFT}])*")
+_GLYPH_FORMS = re.compile("[\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc]+")  # radicals, ligatures and joined letters
 _LINES_OF_A_COLUMN = 8
 
 
@@ -116,9 +121,12 @@ def _rows(words: list[_Object], width: float) -> tuple[list[list[_Object]], bool
 def _line(words: list[_Object], dots: Sequence[_Object] = ()) -> Line:
     chars = [char for word in words for char in word["chars"]]
     letters = [char for char in chars if char["text"].isalnum()] or chars
-    text, first = words[0]["text"], words[0]
+    size = Counter(round(char["size"] * 2) / 2 for char in letters).most_common(1)[0][0]
+    text, first = _spelt(words[0]), words[0]
     for before, word in pairwise(words):
-        text += (" " if abs(word["x0"] - before["x1"]) > word["height"] / 10 else "") + word["text"]
+        touches = abs(word["x0"] - before["x1"]) <= word["height"] / 10
+        text += (_between(before["chars"][-1], word["chars"][0]) if touches else " ") + _spelt(word)
+    text = _in_reading_order(text)
     is_code = all(_FIXED_WIDTH.search(str(char["fontname"])) for char in letters)
     if not is_code:
         text = _PADDING.sub("", text)
@@ -130,28 +138,49 @@ def _line(words: list[_Object], dots: Sequence[_Object] = ()) -> Line:
         left=first["x0"],
         right=words[-1]["x1"],
         top=min(char["top"] for char in letters),
-        size=Counter(round(char["size"] * 2) / 2 for char in letters).most_common(1)[0][0],
+        size=size,
         is_bold=all(_BOLD.search(str(char["fontname"])) for char in letters),
         is_code=is_code,
     )
+
+
+def _spelt(word: _Object) -> str:
+    chars = word["chars"]
+    return str(chars[0]["text"]) + "".join(_between(before, char) + char["text"] for before, char in pairwise(chars))
+
+
+def _between(before: _Object, char: _Object) -> str:
+    """Return a caret before a raised digit that follows a digit, or 10 to the 6th would read as 106."""
+    is_raised = char["size"] < before["size"] and before["bottom"] - char["bottom"] > before["size"] / 4
+    return "^" if is_raised and before["text"].isdigit() and char["text"].isdigit() else ""
+
+
+def _in_reading_order(printed: str) -> str:
+    """Return a line as it was typed. A PDF holds Arabic and Hebrew as they are seen: from the left, in glyphs."""
+    if sum(map(len, _RUN_TO_THE_LEFT.findall(printed))) * 2 > len(printed):
+        typed = _RUN_TO_THE_RIGHT.sub(lambda run: run[0][::-1], printed[::-1])
+    else:
+        typed = _RUN_TO_THE_LEFT.sub(lambda run: run[0][::-1], printed)
+    return _GLYPH_FORMS.sub(lambda glyphs: unicodedata.normalize("NFKC", glyphs[0]), typed)
 
 
 def _grid(table: Table, chars: list[_Object]) -> Grid | None:
     """Return a table's cells, with one that spans rows repeated in each, or None if the rules only draw a box."""
     inside = [char for char in chars if _is_in(char, table.bbox)]
     lefts, tops = (sorted({cell[side] for cell in table.cells}) for side in (0, 1))
-    rows = [[""] * len(lefts) for _ in tops]
+    rows: list[list[list[str]]] = [[[] for _ in lefts] for _ in tops]
     placed: set[int] = set()
     for cell in table.cells:
         own = [char for char in inside if id(char) not in placed and _is_in(char, cell)]
         placed.update(map(id, own))
-        lines = [_line(row) for row in _rows(_words(own), float("inf"))[0]]
-        text = unwrap([line.text for line in lines])
+        lines = [_line(row).text for row in _rows(_words(own), float("inf"))[0]]
         for row, top in zip(rows, tops, strict=True):
             if cell[1] <= top < cell[3]:
-                row[lefts.index(cell[0])] = text
+                row[lefts.index(cell[0])] = lines
     columns = [column for column in zip(*rows, strict=True) if any(column)]
     has_lost_text = any(id(char) not in placed and char["text"].strip() for char in inside)
     if len(columns) < 2 or has_lost_text:
         return None
-    return Grid([list(row) for row in zip(*columns, strict=True)], table.bbox[1])
+    if len(rows) == 1 and len({len(column[0]) for column in columns}) == 1:  # no rules between the rows
+        return Grid([list(row) for row in zip(*(column[0] for column in columns), strict=True)], table.bbox[1])
+    return Grid([[unwrap(lines) for lines in row] for row in zip(*columns, strict=True)], table.bbox[1])

@@ -18,6 +18,8 @@ _ENTITY = re.compile(r"&#?\w{1,10};")
 _ENTRY = re.compile(r"[*_]*\[((?:\\.|[^\[\]\\])+)\]\(#\S*\)[*_]*(?: \d{1,4})?")
 _NUMBERING = re.compile(r"^[\d. ]+")
 _PAGE = re.compile(r"[. ]+\d{1,4}$")
+LEADER = re.compile(r"(?<![.…])(?:…|\.[. ])[.… ]{3,200}+(?:\d{1,4}|[ivx]{1,5})\**$")
+"""The row of dots and the page's number that end a line in a table of contents."""
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n((?:.*\n){1,200}?)(?:\1|\.\.\.)[ \t]*(?:\n|\Z)")
 _FIELD = re.compile(r"([\w.-]+(?: [\w.-]+){0,2})(?::(?: |$)| = )(.*)")
 _METADATA_KEY = re.compile(
@@ -30,9 +32,11 @@ _CONTENT_KEY = re.compile(r"goal|requirement|scope|criteri|feature|stor(?:y|ies)
 def residue(found: Sequence[Block], text: str) -> list[bool]:
     """Return, for each block of a text, whether it is only left over from an export."""
     titles = {_bare(block.words) for block in found if block.kind == "heading"}
+    typed_contents = _typed_contents(found)
     metadata = _metadata_lines(tidy(text))
     return [
         (block.line in metadata and block.end_line in metadata)
+        or block.words in typed_contents
         or (block.kind != "code" and (is_blank_or_picture(block.words) or _is_contents_entry(block.words, titles)))
         for block in found
     ]
@@ -61,8 +65,18 @@ def _is_contents_entry(words: str, titles: set[str]) -> bool:
     return title in titles or _PAGE.sub("", title) in titles
 
 
+def _typed_contents(found: Sequence[Block]) -> set[str]:
+    """Return the lines that end in dots and a number, if most name a part of the text. Otherwise they list values."""
+    leaders = {
+        block.words: LEADER.search(block.words[-250:]) for block in found if block.words[-1:] in "0123456789ivx*"
+    }
+    titles = {words: _bare(words.removesuffix(leader[0])) for words, leader in leaders.items() if leader}
+    parts = {_bare(block.words) for block in found} if titles else set()
+    return set(titles) if sum(title in parts for title in titles.values()) * 2 > len(titles) else set()
+
+
 def _bare(title: str) -> str:
-    return _NUMBERING.sub("", plain_title(title[:400])).casefold()
+    return _NUMBERING.sub("", plain_title(title[:400])).rstrip(" :").casefold()
 
 
 def _metadata_lines(text: str) -> set[int]:
