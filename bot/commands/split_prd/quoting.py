@@ -9,7 +9,7 @@ from itertools import groupby
 
 from bot.formats.passages import Passage
 from bot.formats.passages.residue import plain_title
-from bot.formats.passages.words import is_label
+from bot.formats.passages.words import EXCLUSION, is_label
 from bot.text.templates import fence_for, indented
 
 _MOST_LED_INTO = 12
@@ -38,12 +38,16 @@ class Quoter:
     """Quotes the passages of one PRD. `passages` are those that a plan accounts for, and `lead_ins` any others."""
 
     def __init__(self, passages: Mapping[str, Passage], lead_ins: Mapping[str, Passage]) -> None:
-        self._all = {**lead_ins, **passages}
+        everything = {**lead_ins, **passages}
         self._real = list(passages.values())
         self._position = {id_: at for at, id_ in enumerate(passages)}
         self._children: dict[str, list[Passage]] = defaultdict(list)
+        self._parent: dict[str, Passage] = {}
         for passage in self._real:
-            self._children[passage.parent].append(passage)
+            parent, siblings = everything.get(passage.parent), self._children[passage.parent]
+            if parent and (not siblings or _leads_on(parent, siblings[0], passage)):
+                self._parent[passage.id] = parent
+                siblings.append(passage)
 
     def quotes(self, chosen: Iterable[Passage]) -> list[Quote]:
         """Return one quote for each run of neighbours, and for what was chosen from one table or below one lead-in."""
@@ -75,7 +79,7 @@ class Quoter:
     def _parents(self, passage: Passage) -> list[Passage]:
         """Return the lead-in and the items that a passage stands under, the outermost first."""
         parents = []
-        while parent := self._all.get(passage.parent):
+        while parent := self._parent.get(passage.id):
             parents.append(passage := parent)
         return parents[::-1]
 
@@ -96,6 +100,8 @@ class Quoter:
     def _quote(self, run: Sequence[Passage], has_more: bool) -> Quote:
         context = {parent.id: _clipped(parent) for passage in run for parent in self._parents(passage)}
         shown = sorted((context | {passage.id: passage for passage in run}).values(), key=self._order)
+        # A column of non-goals is a table of its own, below the one that it was taken from.
+        shown.sort(key=lambda p: (p.frame.line, -len(p.frame.head)) if p.frame else (p.line, 0))
         is_lone_item = len(shown) == 1 and shown[0].kind == "item"
         text = shown[0].text if is_lone_item else "".join(self._blocks(shown)).strip()
         if has_more and len(self._children.get(run[-1].parent, ())) > _MOST_LED_INTO:
@@ -109,7 +115,7 @@ class Quoter:
             first, *rest = passages = list(group)
             margin = "".join(" " * _marker_width(p) for p in self._parents(first) if p.kind == "item")
             is_tight = first.kind == "item" and before is not None and before.kind == "item"
-            if before and self._skips(before, first):
+            if before and "row" not in (before.kind, first.kind) and self._skips(before, first):
                 yield f"\n{margin}- {_GAP}" if is_tight else f"\n\n{margin}{_GAP}"
             if first.kind == "code" and first.frame:
                 block = self._fenced(passages)
@@ -133,6 +139,13 @@ class Quoter:
             code += margin + passage.text
         fence = fence_for(code)
         return f"{fence}{language.replace('`', '')}\n{textwrap.dedent(code)}\n{fence}"
+
+
+def _leads_on(parent: Passage, first: Passage, passage: Passage) -> bool:
+    """Return whether a passage is below the same parent as the first. A lead-in opens one list, table or fence."""
+    if parent.kind == "item" or EXCLUSION.match(parent.text):
+        return True
+    return (passage.kind, passage.frame and passage.frame.line) == (first.kind, first.frame and first.frame.line)
 
 
 def _heading(section: str) -> str:
