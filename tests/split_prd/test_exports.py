@@ -29,6 +29,7 @@ def test_a_word_file_is_split_and_its_quotes_claim_no_line(world, claude, github
 @pytest.mark.parametrize("where", ["", "docs/prd.md"])
 def test_image_data_reaches_no_prompt_from_an_issue_or_a_file_of_any_size(world, claude, github, where):
     world.issue.body += PICTURE.format("iVBOR" * 2_000)
+    github.files["shop/web.py"] = "ROUTES = []\n"
     github.files["docs/prd.md"] = script.PRD + PICTURE.format("iVBOR" * 300_000)
     script.scouting(claude)
     script.good(claude)

@@ -69,11 +69,32 @@ def quoted(*words, text=PRD, path="prd.md", url="", is_converted=False):
 
 
 def test_neighbours_are_one_quote_with_their_fence_and_their_table_s_header():
-    assert quoted("returns", "items", "CSV") == snapshot()
+    assert quoted("returns", "items", "CSV") == snapshot("""\
+> The endpoint returns:
+>
+> ```json
+> {
+>   "items": []
+> }
+> ```
+>
+> | Format | Limit | Out of scope |
+> |---|---|---|
+> | CSV | 100 rows | |
+>
+> — 2. Export, lines 5–15\
+""")
 
 
 def test_rows_of_one_table_share_its_header_and_a_non_goal_in_a_row_stays_out():
-    assert quoted("CSV", "XML") == snapshot()
+    assert quoted("CSV", "XML") == snapshot("""\
+> | Format | Limit | Out of scope |
+> |---|---|---|
+> | CSV | 100 rows | |
+> | XML | 5 rows or fewer | |
+>
+> — 2. Export, lines 15–17\
+""")
 
 
 def test_a_column_of_non_goals_does_not_cut_its_table_in_two():
@@ -81,15 +102,47 @@ def test_a_column_of_non_goals_does_not_cut_its_table_in_two():
 
 
 def test_an_item_stands_under_its_parent_and_a_gap_is_marked():
-    assert quoted("By link", "By post", "Printing") == snapshot()
+    assert quoted("By link", "By post", "Printing") == snapshot("""\
+> 1. Sharing
+>    - By link
+>    - …
+>    - By post
+> 2. Printing
+>
+> — 2. Export, lines 20–23\
+""")
 
 
 def test_code_keeps_its_lead_in_its_language_and_its_indents():
-    assert quoted("Guest", "Member") == snapshot()
+    assert quoted("Guest", "Member") == snapshot("""\
+> Example:
+>
+> ```gherkin
+> Scenario: Guest
+>   Given a guest
+>   Then a prompt
+>
+> Scenario: Member
+>   Given a member
+>   Then a star
+> ```
+>
+> — Scenarios, lines 32–38\
+""")
 
 
 def test_a_lead_in_is_not_left_without_what_it_leads_into():
-    assert quoted("returns") == snapshot()
+    assert quoted("returns") == snapshot("""\
+> The endpoint returns:
+>
+> ```json
+> {
+>   "items": []
+> }
+> ```
+>
+> — 2. Export, lines 5–10 (what follows the colon is only context)\
+""")
 
 
 @pytest.mark.parametrize(
