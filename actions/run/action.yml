@@ -15,7 +15,7 @@ inputs:
     description: A Claude id, `local[:HUB_ID]`, `bedrock:ID`, `vertex:ID` or `openai:NAME`. Overrides `.github/wardmote.yml`.
     default: ""
   extras:
-    description: Extras to install, between commas, of `local`, `bedrock`, `vertex`, `openai`, `mail` and `pdf`. `model` implies its own.
+    description: Extras to install, between commas, of `local`, `bedrock`, `vertex`, `openai` and `mail`. `model` implies its own.
     default: ""
   max-cost-usd:
     description: The most that one run may cost.

@@ -44,6 +44,7 @@ def convert_input(name: str, memory: int) -> None:
 
         with contextlib.suppress(ValueError):  # a lower limit is set already
             resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
+    sys.setrecursionlimit(10_000)  # each tag that a page leaves open nests the rest of it
     try:
         text, status = documents.convert(sys.stdin.buffer.read(), name), 0
     except UsageError as error:

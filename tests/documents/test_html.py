@@ -2,6 +2,7 @@ import quopri
 
 import pytest
 
+from bot.services import conversion
 from tests.documents.files import read, texts
 
 PAGE = (
@@ -83,6 +84,5 @@ def test_code_keeps_its_lines_and_cannot_close_its_fence():
     ]
 
 
-@pytest.mark.parametrize("depth", [30, 150])
-def test_no_words_are_lost_in_tags_that_are_never_closed(depth):
-    assert texts("<div><font>" * (depth // 2) + "Save.<p>Share.", "prd.html") == ["Save.", "Share."]
+def test_no_words_are_lost_in_tags_that_are_never_closed():
+    assert conversion.convert(b"<p>" + b"<font>Save.<br>" * 400, "prd.html").split() == ["Save."] * 400

@@ -110,7 +110,7 @@ def test_without_the_extra_it_says_how_to_get_it(monkeypatch):
     monkeypatch.delattr(documents, "pdf")
     monkeypatch.delitem(sys.modules, "bot.formats.documents.pdf")
     monkeypatch.setitem(sys.modules, "pdfplumber", None)
-    with pytest.raises(UsageError, match="`extras: pdf`"):
+    with pytest.raises(UsageError, match="needs Wardmote's `pdf` extra: `pip install"):
         texts(pdf([]), "prd.pdf")
 
 

@@ -45,7 +45,10 @@ def test_a_folder_and_a_damaged_file_are_refused_before_anything_is_spent(world,
 
 @pytest.mark.parametrize(
     ("path", "text", "aside"),
-    [("prd.html", HTML, []), ("prd.md", script.PRD + "\n&nbsp;\n" + PICTURE.format("iVBOR" * 20), ["nbsp", "![]", "<data"])],
+    [
+        ("prd.html", HTML, []),
+        ("prd.md", script.PRD + "\n&nbsp;\n" + PICTURE.format("iVBOR" * 20), ["nbsp", "![]", "<data"]),
+    ],
 )
 def test_a_plan_made_before_exports_were_read_can_be_applied_and_is_then_unchanged(
     world, claude, github, monkeypatch, path, text, aside

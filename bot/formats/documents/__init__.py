@@ -86,7 +86,7 @@ def _pdf(data: bytes, name: str) -> str:
         from bot.formats.documents import pdf
     except ModuleNotFoundError:
         raise UsageError(
-            f"Reading `{name}` needs Wardmote's `pdf` extra. In a workflow, give the action `extras: pdf`; elsewhere, "
-            "install `wardmote[pdf]`. Or export the PRD as Word, HTML or Markdown."
+            f"Reading `{name}` needs Wardmote's `pdf` extra: `pip install '.[pdf]'` in a clone. "
+            "Or export the PRD as Word, HTML or Markdown."
         ) from None
     return pdf.as_markdown(data, name)
