@@ -13,6 +13,7 @@ from bot.services.durable.steps import step_named
 from bot.services.git import grep
 from bot.services.git.reader import MEDIA, GitReader
 from bot.services.git.sources import SMALL_FILE_BYTES
+from bot.text.image_data import without_image_data
 from bot.text.secrets import holds_secrets as holds_secrets
 from bot.text.secrets import redact, redact_lines
 
@@ -22,6 +23,7 @@ _MOST_RECORDS = 200
 # These two are only kept out of the first overview. Whether a file can be read goes by its bytes.
 _VENDORED = re.compile(r"(^|/)(node_modules|vendor|third_party|\.venv)/")
 _BINARY = (*MEDIA, ".bmp", ".eot", ".whl", ".exe", ".dll", ".so", ".wasm", ".class", ".pyc", ".mo", ".lockb")
+_DOCUMENTS = (".md", ".markdown", ".mdx", ".html", ".htm", ".xhtml", ".txt", ".rst", ".adoc")
 
 
 class Origin(Protocol):
@@ -72,7 +74,7 @@ class CodeTools:
         inside = [path for path in sizes if path.startswith(f"{folder}/")]
         paths = decisions.in_order(path for path in inside if not _is_index(path, folder))
         texts = await self.texts(paths[::-1][:_MOST_RECORDS])
-        return {path: redact(text)[:_RECORD_CHARACTERS] for path, text in texts.items()}
+        return {path: redact(without_image_data(text))[:_RECORD_CHARACTERS] for path, text in texts.items()}
 
     async def sizes(self) -> Mapping[str, int]:
         """Return the size of each file that an agent may read, by path."""
@@ -98,8 +100,9 @@ class CodeTools:
 
     async def lines(self, path: str) -> list[str] | None:
         """Return a file's lines as an agent may see them, or None if it may not."""
-        text = (await self.texts([path])).get(path)
-        return None if text is None else await asyncio.to_thread(shown_lines, text)
+        if (text := (await self.texts([path])).get(path)) is None:
+            return None
+        return await asyncio.to_thread(lambda: shown_lines(without_pictures(text, path)))
 
     async def matching_files(self, query: grep.Query, among: Collection[str] = ()) -> list[str]:
         """Return the paths of the files with a matching line: those `among` these, or all, and perhaps others too.
@@ -125,6 +128,11 @@ def plain_path(path: str) -> str:
     """Return the path that a model meant, as a tree spells it. The root is the empty text."""
     path = path.strip().removeprefix("./").strip("/")
     return "" if path == "." else path
+
+
+def without_pictures(text: str, path: str) -> str:
+    """Return a document's text without its embedded pictures. Source code stays whole, as an agent may edit it."""
+    return without_image_data(text) if path.lower().endswith(_DOCUMENTS) else text
 
 
 def shown_lines(text: str) -> list[str]:

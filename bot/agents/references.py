@@ -7,6 +7,7 @@ from bot.errors import GitHubError, Outage
 from bot.formats.links import mentioned_in
 from bot.services.durable.steps import step_named
 from bot.services.github.repo import Repo
+from bot.text.image_data import without_image_data
 from bot.text.markdown import tidy
 from bot.text.markers import without_markers
 from bot.text.secrets import redact
@@ -148,4 +149,4 @@ async def _changed_files(repo: Repo, pull: Pull) -> str:
 
 
 def _plain(body: str) -> str:
-    return without_markers(tidy(body)).strip()
+    return without_markers(without_image_data(tidy(body))).strip()

@@ -123,6 +123,14 @@ def test_one_file_does_not_crowd_out_the_others_and_its_pages_hold_every_match(u
     assert pages[-1] == "There are no more matches."
 
 
+def test_a_picture_that_is_embedded_in_a_document_is_never_shown(use, github):
+    text = f"Totals are rounded. ![](data:image/png;base64,{'iVBO' * 50})\nSo is tax.\n"
+    github.files |= {"docs/prd.md": text, "shop/logo.py": text}
+    assert use("read_file", path="docs/prd.md").endswith("1: Totals are rounded. ![](data:…)\n2: So is tax.")
+    assert use("search", pattern="are rounded", path="docs") == "=== docs/prd.md\n1: Totals are rounded. ![](data:…)"
+    assert "iVBO" in use("read_file", path="shop/logo.py")
+
+
 def test_a_search_cannot_confirm_a_guess_at_a_secret(use):
     assert {use("search", pattern=guess) for guess in ("ghp_aaa", "ghp_b", "MIIE", "PASSWORD=pl")} == {
         "No line matches."

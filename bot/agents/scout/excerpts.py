@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from bot.agents.code_tools import CodeTools, plain_path, shown_lines
+from bot.agents.code_tools import CodeTools, plain_path, shown_lines, without_pictures
 from bot.agents.tools.paging import shortened
 from bot.analysis.outline import Definition
 from bot.domain import Value
@@ -77,7 +77,7 @@ class Copier:
     async def copy(self, spans: Sequence[Span], tokens: int) -> Excerpts:
         """Return the spans' lines. All get their own lines first, and then, in order, their whole definitions."""
         texts = await self._code.texts({plain_path(span.path) for span in spans})
-        lines = {path: shown_lines(text) for path, text in texts.items()}
+        lines = {path: shown_lines(without_pictures(text, path)) for path, text in texts.items()}
         found = await outlines({path: "\n".join(text) for path, text in lines.items()})
         return _copied(spans, {path: _File(lines[path], found[path] or ()) for path in lines}, tokens)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from bot.agents.code_tools import CodeTools, plain_path, shown_lines
+from bot.agents.code_tools import CodeTools, plain_path, shown_lines, without_pictures
 from bot.agents.tools.files import is_selected
 from bot.agents.tools.paging import Paged, Pager, shortened
 from bot.analysis.outline import Definition
@@ -141,7 +141,8 @@ class Searcher:
             texts = await self.code.texts(batch)
             found = await self.code.matching_lines(query, list(texts)) if texts else {}
             for path in (path for path in batch if path in found):
-                real, lines = texts[path].split("\n"), await asyncio.to_thread(shown_lines, texts[path])
+                text = await asyncio.to_thread(without_pictures, texts[path], path)
+                real, lines = text.split("\n"), await asyncio.to_thread(shown_lines, text)
                 numbers = [n for n in found[path] if n <= len(lines) and lines[n - 1] == real[n - 1].rstrip("\r")]
                 if numbers:
                     outline = (await outlines({path: "\n".join(lines)}))[path] if to_outline > 0 else None
