@@ -308,9 +308,6 @@ class Team:
         self.split()
         if self.waits_for:
             self.apply()
-            self.split()  # a slice may have been reopened since that plan was made
-        if self.waits_for:
-            self.apply()
         for issue in self.slices():
             if "A change waits" in self.waiting(issue):
                 self.take_on(issue)

@@ -9,6 +9,7 @@ from bot.formats import criteria
 from tests.split_prd import script
 from tests.split_prd.script import PRD, REMOVE, SAVE, aside, backlog, body, issue_writes
 from tests.split_prd.test_crashes import Killed, die_after_write
+from tests.standins.loopback import until
 from tests.standins.messages import Scripted
 
 OLD = REMOVE["criteria"][0]
@@ -407,3 +408,20 @@ def test_a_newer_offer_killed_after_a_write_and_run_again(offered, claude, githu
         "### A change waits",
         2,
     )
+
+
+def test_the_app_offers_a_change_and_takes_it_in_though_it_is_killed_at_each(filed, claude, github, service):
+    github.issues[2].state = "closed"
+    STARTS["edited"](github, github.issues[3])
+    filed.issue.body = SEVERAL
+    script.amendment(claude, [REMOVE | {"criteria": [TWO]}])
+    script.review(claude)
+    service.start()
+    for runs, typed, number, write in [(1, "", 1, ("POST", "/3/comments$")), (3, "apply", 3, ("PATCH", "/issues/3$"))]:
+        github.on(*write, service.kill)
+        service.deliver(filed.comment(f"/split-prd {typed}", on=github.issues[number]))
+        service.process.wait(60)
+        service.start()
+        until(lambda runs=runs: service.runs_ended() == runs)
+    assert filed.replies()[-1] == "### The change is now in this slice"
+    assert (asked(github), github.issues[3].labels, len(github.issues[3].comments)) == ([TWO], ["afk", "ready"], 3)

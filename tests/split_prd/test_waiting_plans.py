@@ -98,6 +98,14 @@ def test_a_revision_outlives_an_edit_of_the_prd(filed, claude, github):
     assert (OLD in asked(github, 4), github.issues[6].title) == (True, "Rename from a wish list")
 
 
+def test_a_slice_that_is_reopened_while_a_plan_waits_is_planned_with_it(filed, claude, github):
+    github.issues[3].state = "closed"
+    filed.issue.body = SEVERAL
+    revise(filed, claude, "--preview", [slice_("bulk", ["can remove"], ["remove"])], [])
+    filed.action(github.close_event(github.issues[3], "writer", "reopened"))
+    assert "| to be offered (reopened) |" in revise(filed, claude, "", [REMOVE | {"criteria": [TWO]}], ["bulk"])
+
+
 def test_a_faulty_revision_does_not_take_the_place_of_a_sound_one(filed, claude, github):
     revise(filed, claude)
     script.amendment(claude, remove=["save"], times=3)

@@ -65,15 +65,15 @@ class SplitRun:
         pending, filed = self.pending, self._as_pending(self.backlog.plan)
         approved = pending is not None and pending.status == "filing" and not self.arguments.preview
         if pending and pending.status != "faulty":
-            if pending.plan.digest == self.prd.digest:
+            if self._is_sound(pending) or (approved and pending.plan.digest == self.prd.digest):
                 return await self.conclude(pending, approved=approved)
-            if is_same_prd(pending.plan, self.prd) and (pending.status == "filing" or pending.may_be_revised):
+            is_kept = pending.status == "filing" or pending.may_be_revised or pending.plan.digest == self.prd.digest
+            if is_kept and is_same_prd(pending.plan, self.prd):
                 self.reason = "It builds on the plan that was waiting." if pending.status == "waiting" else ""
                 return await self._plan(pending)
             if pending.may_be_revised:
                 self.notes.append("The plan that was waiting is for another PRD, so nothing of it is used.")
-        fitted, _ = conflicts.fit(filed.plan, (), self.backlog)
-        if fitted.digest == self.prd.digest and not rules.faults(fitted, self.prd, self.backlog.locked):
+        if self._is_sound(filed):
             return await self.conclude(filed, approved=approved)
         return await self._plan(filed)
 
@@ -133,6 +133,11 @@ class SplitRun:
         removed = {key: why for key, why in (earlier.removed | proposal.removed).items() if key in backlog.slices}
         pending = pending.but(plan=proposal.plan, feedback=feedback or earlier.feedback, removed=removed)
         return await self.conclude(pending.but(may_be_revised=bool(feedback) or earlier.may_be_revised), proposal)
+
+    def _is_sound(self, pending: Pending) -> bool:
+        """Return whether a plan is for this very PRD, and leaves no open slice behind it, as a reopened one may be."""
+        plan, _ = conflicts.fit(pending.plan, pending.before, self.backlog)
+        return plan.digest == self.prd.digest and not rules.faults(plan, self.prd, self.backlog.locked)
 
     def _as_pending(self, plan: Plan) -> Pending:
         return Pending(status="waiting", plan=plan, before=self.backlog.plan.slices, may_be_revised=False)
@@ -221,7 +226,7 @@ async def placement_for(ctx: Context, store: BacklogStore | None, arguments: Arg
 
 def is_same_prd(plan: Plan, prd: Prd) -> bool:
     """Return whether a plan is for this PRD: it is from the same place, or half of its passages are in it."""
-    known = plan.built | plan.aside()
+    known = plan.accounted
     return plan.source == prd.source or len(known & prd.passages.keys()) * 2 >= len(known)
 
 

@@ -3,13 +3,7 @@
 import re
 
 from bot.command import Context, Result
-from bot.commands.split_prd import (
-    Arguments,
-    drafts,
-    placement,
-    source,
-    upkeep,
-)
+from bot.commands.split_prd import Arguments, drafts, placement, source, upkeep
 from bot.commands.split_prd.plan import Plan
 from bot.commands.split_prd.prd import Prd
 from bot.commands.split_prd.splitting import SplitRun, find_home, is_same_prd, last_plan, placement_for
