@@ -32,7 +32,7 @@ def test_a_prd_that_is_not_ready_gets_questions_and_files_nothing(world, claude,
 
 1. Who may see a shared list?
    - **Suggested:** Anyone with the link.
-   - PRD: A shopper can share the list by a link. ([line 9](https://github.example/acme/shop/issues/1))
+   - PRD: A shopper can share the list by a link.
 2. How many lists has a shopper?
    - **Suggested:** One.
 
