@@ -249,6 +249,7 @@ class DraftMarker(Marker):
     """A marker on a reply of `/write-prd` that holds a draft of the PRD, or that proposed it as a file."""
 
     kind = "draft"
+    is_sought_in_all_comments = True
 
     path: str = ""
     """The file that holds the draft. Without one, the reply does."""

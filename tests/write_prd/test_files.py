@@ -6,8 +6,9 @@ import subprocess
 import pytest
 from inline_snapshot import snapshot
 
+from bot.services.github.http import Http
 from tests.split_prd.script import scouting
-from tests.split_prd.test_crashes import Killed, die_after_write
+from tests.split_prd.test_crashes import Killed
 from tests.standins.github import REPO
 from tests.standins.github.pulls import open_pulls
 from tests.standins.loopback import until
@@ -28,6 +29,19 @@ def code(github, claude):
 def proposed(github):
     [pull] = open_pulls(github)
     return {entry["filename"]: github.commits[pull.head].files[entry["filename"]] for entry in pull.entries()}
+
+
+def die_after_post(monkeypatch, route):
+    send = Http._send
+
+    def dying(self, verb, path, *arguments):
+        response = send(self, verb, path, *arguments)
+        if verb == "POST" and path.endswith(route):
+            monkeypatch.setattr(Http, "_send", send)
+            raise Killed
+        return response
+
+    monkeypatch.setattr(Http, "_send", dying)
 
 
 def test_a_path_is_remembered_from_the_questions_to_the_pull_request(world, claude, github):
@@ -105,13 +119,13 @@ def test_where_actions_may_not_open_pull_requests_the_branch_is_linked(drafted, 
     assert "#2 has it" in say(drafted, "/write-prd")
 
 
-@pytest.mark.parametrize("write", range(2, 8))
+@pytest.mark.parametrize("route", ["/git/commits", "/git/refs", "/pulls"])
 def test_the_action_killed_after_a_write_and_run_again_leaves_one_pull_request(
-    world, claude, github, monkeypatch, write
+    world, claude, github, monkeypatch, route
 ):
     replies = {"Report": {"brief": "A shop."}, "PrdChanges": {"title": "Wish lists", "statements": [SAVE]}}
     claude.usual = lambda call: Scripted(call.kind, replies[call.kind])
-    die_after_write(monkeypatch, write)
+    die_after_post(monkeypatch, route)
     event = world.comment(f"/write-prd {PATH} --anyway")
     with pytest.raises(Killed):
         world.action(event)

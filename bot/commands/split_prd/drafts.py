@@ -9,12 +9,14 @@ from bot.errors import UsageError
 from bot.formats import drafts
 from bot.formats.drafts import PostedDraft
 from bot.services.durable.steps import step_named
+from bot.text.markers import DraftMarker
 from bot.text.templates import counted
 
 DRAFT = PrdSource(ref="draft")
 """The source of a PRD that is the latest draft in the issue's comments, and not the issue's body."""
 
 _BODY = PrdSource()
+_NOT_BELIEVED = "A draft PRD in a person's comment was passed over. If it came from a terminal, split it there."
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,11 @@ async def choose(ctx: Context, typed: str, last: PrdSource, *, is_filed: bool) -
     """
     thread, word = ctx.thread, typed.lower()
     posted = drafts.posted(thread) if thread else []
-    if thread is None or not posted or word not in ("", "draft", "issue"):
+    if thread is None or word not in ("", "draft", "issue"):
         return None
+    if not posted:
+        is_passed_over = not word and any(DraftMarker.read(comment.body) for comment in thread.comments)
+        return Choice(last, _NOT_BELIEVED) if is_passed_over else None
     link = f"[the draft PRD]({posted[-1].url})"
     if word == "issue":
         return Choice(_BODY, f"The PRD is this issue's text, and not {link}.", is_same_work=last == DRAFT)
