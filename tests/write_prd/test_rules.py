@@ -60,6 +60,12 @@ def test_words_that_a_person_did_not_say_do_not_count(text, quote, why):
     assert why in look_up(quote, "C1", [post(text)])
 
 
+def test_the_model_is_shown_an_example_as_it_was_typed_and_no_image_data():
+    example = "Like this:\n```\n>>> parse('1 kB')\n1000\n```"
+    assert post(example).text == example
+    assert "AAAA" not in post(f"See ![](data:image/png;base64,{'A' * 4000})").text
+
+
 def test_only_an_answer_may_be_short_and_only_in_the_post_that_was_named():
     posts = [post("1. yes\n2. no, never"), post("Hm", "C2")]
     assert look_up("2 no", "C1", posts, is_answer=True).words == "2. no, never"

@@ -172,25 +172,28 @@ def is_same_heading(one: str, other: str) -> bool:
     return one.casefold().strip("#:： ") == other.casefold().strip("#:： ")
 
 
-def _blocks(lines: list[str]) -> Iterator[Block]:
-    """Yield a block for each heading, list item and paragraph at the margin, with all that is indented below it."""
-    run: list[str] = []
-    is_spaced, fence = False, ""
+def in_fences(lines: list[str]) -> Iterator[bool]:
+    """Yield for each line whether a code fence above it is still open."""
+    fence = ""
     for line in lines:
-        follows_gap = bool(run) and not run[-1].strip()
-        is_at_margin = bool(line[:1].strip()) and not fence and not SOURCE.match(line)
-        if (
-            run
-            and is_at_margin
-            and (follows_gap or _HEADING.match(line) or _ITEM.match(line) or _HEADING.match(run[0]))
-        ):
-            yield Block("\n".join(run).rstrip(), is_spaced)
-            run, is_spaced = [], follows_gap and not _HEADING.match(run[0])
-        run.append(line)
+        yield bool(fence)
         if marks := _FENCE.match(line):
             if not fence:
                 fence = marks[1]
             elif marks[1].startswith(fence) and not line[marks.end() :].strip():
                 fence = ""
+
+
+def _blocks(lines: list[str]) -> Iterator[Block]:
+    """Yield a block for each heading, list item and paragraph at the margin, with all that is indented below it."""
+    run: list[str] = []
+    is_spaced = False
+    for line, is_code in zip(lines, in_fences(lines), strict=True):
+        if run and line[:1].strip() and not is_code and not SOURCE.match(line):
+            follows_gap, follows_heading = not run[-1].strip(), bool(_HEADING.match(run[0]))
+            if follows_gap or follows_heading or _HEADING.match(line) or _ITEM.match(line):
+                yield Block("\n".join(run).rstrip(), is_spaced)
+                run, is_spaced = [], follows_gap and not follows_heading
+        run.append(line)
     if any(run):
         yield Block("\n".join(run).rstrip(), is_spaced)

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, islice
 
+from bot.commands.write_prd.document import in_fences
+from bot.text.image_data import without_image_data
 from bot.text.markdown import tidy
 from bot.text.markers import digest
 from bot.text.safe import JOINER
@@ -86,14 +88,15 @@ class Said:
 
 
 def stretches(body: str, earlier_replies: str = "") -> tuple[Stretch, ...]:
-    """Cut a post into its own and its quoted lines, without secrets or hidden text.
+    """Cut a post into its own and its quoted lines, without secrets, image data or hidden text.
 
     `earlier_replies` is all that Wardmote had posted by then, as `letters_of` gives it.
     """
-    lines = _HIDDEN.sub("", redact(tidy(body)).replace(JOINER, "")).split("\n")
+    lines = _HIDDEN.sub("", redact(without_image_data(tidy(body))).replace(JOINER, "")).split("\n")
+    quoted = [bool(_QUOTED.match(line)) and not is_code for line, is_code in zip(lines, in_fences(lines), strict=True)]
     found = []
-    for is_quoted, group in groupby(lines, key=lambda line: bool(_QUOTED.match(line))):
-        run = [_QUOTED.sub("", line, count=1) if is_quoted else line for line in group]
+    for is_quoted, group in groupby(zip(quoted, lines, strict=True), key=lambda pair: pair[0]):
+        run = [_QUOTED.sub("", line, count=1) if is_quoted else line for _, line in group]
         if text := "\n".join(run).strip():
             found.append(Stretch(text, is_quoted, is_quoted and _is_mostly_in(run, earlier_replies)))
     return tuple(found)
