@@ -48,7 +48,8 @@ class PostedDraft:
             raise UsageError(
                 f"[The draft]({self.url}) has lost its first lines. Edit it to start the PRD with a title: `# TITLE`."
             )
-        return _DELIMITER.sub("", text[start.end() :]).strip() + "\n"
+        prd = _DELIMITER.sub("", text[start.end() :]).strip()
+        return f"{prd}\n" if prd else ""
 
     def _joined(self) -> str:
         text = _bare(self.parts[1])

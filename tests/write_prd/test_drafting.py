@@ -365,3 +365,9 @@ def test_a_thread_that_is_too_long_loses_its_oldest_comments_and_says_so(world, 
     script.draft(claude)
     assert "did not see 1 comment." in say(world, "/write-prd --anyway")
     assert [f"Remark {number}." in claude.calls[0].shared for number in range(4)] == [False, True, True, True]
+
+
+def test_a_draft_that_was_emptied_is_written_anew(drafted, claude):
+    script.edit_draft(drafted, prd(script.latest_draft(drafted).body), "")
+    script.draft(claude, SAVE)
+    assert say(drafted, "/write-prd --anyway").startswith("### A draft PRD\n\n1 statement: 1 with a verified quote")
