@@ -9,7 +9,7 @@ import json
 import re
 import zlib
 from collections.abc import Collection, Iterable
-from typing import ClassVar, Self, TypeVar
+from typing import ClassVar, Literal, Self, TypeVar
 
 from pydantic import Field
 
@@ -170,6 +170,20 @@ class IssueMarker(Marker):
     def on(self, body: str) -> str:
         """Return the body with this marker in place of its old one."""
         return f"{self}\n{unmarked(body)}"
+
+
+OfferStanding = Literal["waiting", "taken", "superseded", "lapsed"]
+
+
+class OfferMarker(Marker):
+    """A marker on a comment that offers a started slice a change. The change is in that comment's `chunk` markers."""
+
+    kind = "offer"
+    is_sought_in_all_comments = True
+
+    standing: OfferStanding
+    asks: Literal["change", "close", "nothing"] = "change"
+    """What it asks of the slice: to take a change, to close as no longer needed, or nothing, as it withdraws one."""
 
 
 class PullMarker(Marker):

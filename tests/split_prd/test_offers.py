@@ -231,6 +231,17 @@ def test_a_slice_is_not_ready_while_a_change_waits_so_that_no_agent_builds_the_o
     assert github.issues[3].labels == ["afk", "ready"]
 
 
+def test_ship_says_why_it_does_not_build_a_slice_that_is_out_of_date(offered, claude, github):
+    def ship():
+        return offered.say("/ship", on=github.issues[3])[-1]
+
+    assert "Type `/split-prd apply` here, and then `/ship` again." in ship()
+    change(offered, claude, PRD, criteria=[OLD])
+    assert "This is blocked by #2." in ship()
+    fold(offered, claude)
+    assert "The plan no longer needs this slice" in ship()
+
+
 def test_a_deleted_offer_is_planned_again(offered, claude, github):
     github.issues[3].comments.clear()
     assert change(offered, claude)[-1].startswith("### A change waits")

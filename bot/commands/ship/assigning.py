@@ -11,7 +11,7 @@ from bot.commands.ship.records import Assignment
 from bot.domain import HITL, Issue, Pull
 from bot.errors import SettingsError, UsageError
 from bot.services.durable.steps import step_named
-from bot.text.markers import IssueMarker
+from bot.text.markers import IssueMarker, OfferMarker
 from bot.text.secrets import redact
 from bot.text.templates import reply
 
@@ -43,12 +43,33 @@ async def _check_ready(ctx: Context, issue: Issue, said: str, base: str) -> None
         raise UsageError(f"This is a PRD. `/ship all` works through its slices{first}.")
     if marker and marker.key.startswith("qa:"):
         raise UsageError("The final QA is for a person.")
+    if marker and marker.parent:
+        await _check_up_to_date(ctx, marker.parent)
     if blockers := await ctx.step(ctx.github.relations.open_blockers, issue.number):
         raise UsageError(f"This is blocked by {', '.join(f'#{number}' for number in blockers)}.")
     if marker and marker.parent and "ready" not in issue.labels:
         raise UsageError("This slice is blocked, as it has no label `ready`. If nothing blocks it, add that.")
     if HITL in issue.labels and not said and not await keeping.has_finished_work(ctx, base):
         raise UsageError("This needs a person's decision. Give it with the command: `/ship DECISION`.")
+
+
+async def _check_up_to_date(ctx: Context, prd: int) -> None:
+    """Raise UsageError if this slice's plan has changed, and its text has not."""
+    for comment in reversed(ctx.thread.comments if ctx.thread else ()):
+        offer = OfferMarker.read(comment.body)
+        if offer is None or not await ctx.step(ctx.github.vouches, comment.author):
+            continue
+        if offer.standing != "waiting" or offer.asks == "nothing":
+            return
+        if offer.asks == "close":
+            raise UsageError(
+                f"[The plan no longer needs this slice]({comment.url}). To have it built anyway, "
+                f"type `/split-prd revise FEEDBACK` on #{prd} to bring it back."
+            )
+        raise UsageError(
+            f"[A change waits for this slice]({comment.url}), so its criteria are out of date. "
+            "Type `/split-prd apply` here, and then `/ship` again."
+        )
 
 
 async def _for_revision(ctx: Context, number: int, base: str) -> Assignment:

@@ -9,12 +9,10 @@ from bot.commands.split_prd.plan import Plan
 from bot.commands.split_prd.schemas import Slice
 from bot.domain import Comment, Issue, Value
 from bot.text.markdown import tidy
-from bot.text.markers import IssueMarker, digest, unmarked, unpack
+from bot.text.markers import IssueMarker, OfferMarker, OfferStanding, digest, unmarked, unpack
 
 READY = "ready"
 KINDS = ("afk", "hitl")
-
-OfferStanding = Literal["waiting", "taken", "superseded", "lapsed"]
 
 _IN_PROGRESS = re.compile(r"(?:.*[:/]\W*)?(?:in.?progress|in.?review|doing|wip|started|claimed)")
 
@@ -57,6 +55,12 @@ class Offer(Value):
     state: State = State()
     is_withdrawal: bool = False
     """Whether it is what the slice said already, and only takes back an earlier offer."""
+
+    def marker(self, standing: OfferStanding) -> OfferMarker:
+        """Return the marker for its comment, from which other commands learn of it."""
+        if self.is_withdrawal:
+            return OfferMarker(standing=standing, asks="nothing")
+        return OfferMarker(standing=standing, asks="change" if self.state.slice else "close")
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from bot.command import Context, Result
 from bot.commands.split_prd import bodies, merging, render
-from bot.commands.split_prd.backlog import KINDS, Backlog, Filed, Offer, OfferStanding, PostedOffer, fingerprint
+from bot.commands.split_prd.backlog import KINDS, Backlog, Filed, Offer, PostedOffer, fingerprint
 from bot.commands.split_prd.bodies import IssueDraft
 from bot.commands.split_prd.deciding import record
 from bot.commands.split_prd.plan import Plan
@@ -18,7 +18,18 @@ from bot.commands.split_prd.schemas import Slice
 from bot.domain import Comment
 from bot.errors import UsageError
 from bot.follow_ups import SliceChanged
-from bot.text.markers import ChunkMarker, Marker, RunMarker, chunk, digest, join, pack, unmarked, without_markers
+from bot.text.markers import (
+    ChunkMarker,
+    OfferMarker,
+    OfferStanding,
+    RunMarker,
+    chunk,
+    digest,
+    join,
+    pack,
+    unmarked,
+    without_markers,
+)
 from bot.text.secrets import redact
 from bot.text.split import MAX_BYTES, size
 from bot.text.templates import Trusted
@@ -26,14 +37,6 @@ from bot.text.templates import Trusted
 _OFFER = "offer"
 _NOTICE = "notice"
 _MOST_DIFF_BYTES = 20_000
-
-
-class OfferMarker(Marker):
-    """What became of the offer in a comment. The offer itself is in the `chunk` markers of that comment's parts."""
-
-    kind = "offer"
-
-    standing: OfferStanding
 
 
 async def load(ctx: Context, filed: Filed, comments: Sequence[Comment] | None = None) -> Filed:
@@ -158,7 +161,7 @@ async def _post(ctx: Context, filed: Filed, offer: Offer, text: str) -> Filed:
     put, number = ctx.github.comments.put, filed.issue.number
     name = digest([posted.comment.id for posted in filed.offers[-1:]], pack(offer.state))
     run = RunMarker(key=f"{name}/{_OFFER}", status="done")
-    head, pieces = f"{OfferMarker(standing='waiting')}\n", [f"{piece}\n" for piece in chunk(offer)]
+    head, pieces = f"{offer.marker('waiting')}\n", [f"{piece}\n" for piece in chunk(offer)]
     if size(head + "".join(pieces) + text) < MAX_BYTES - 1_000:
         head += pieces.pop()
     for part, piece in enumerate(pieces, 2):
@@ -175,7 +178,7 @@ async def _end(ctx: Context, posted: PostedOffer, standing: OfferStanding, follo
         return posted
     shown = Trusted(without_markers(comment.body).strip())
     text = render.reply("offer_ended", standing=standing, follow_up=follow_up, shown=shown)
-    markers = "".join(f"{marker}\n" for marker in (OfferMarker(standing=standing), piece) if marker)
+    markers = "".join(f"{marker}\n" for marker in (posted.offer.marker(standing), piece) if marker)
     comment = await ctx.step(ctx.github.comments.put, posted.offer.issue, run, markers + text, comment.id)
     return PostedOffer(posted.offer, comment, standing)
 
