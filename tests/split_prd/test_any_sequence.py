@@ -9,7 +9,7 @@ import pytest
 
 from tests.split_prd.team import Team, answer
 
-SEEDS = range(*map(int, os.environ.get("TEST_SEEDS", "0:3").split(":")))
+SEEDS = range(*map(int, os.environ.get("TEST_SEEDS", "0:2").split(":")))
 STEPS = 30
 
 

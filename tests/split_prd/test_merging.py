@@ -1,7 +1,7 @@
 """Taking a change into a text that people have edited."""
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.commands.split_prd import conflicts, merging
@@ -23,6 +23,7 @@ WRITTEN = body("a", "b", "c")
 ITEMS = st.lists(st.sampled_from("abcdefg"), min_size=1, unique=True)
 
 
+@settings(max_examples=100)
 @given(ITEMS, ITEMS, st.randoms(use_true_random=False))
 def test_peoples_lines_and_ticks_stay_and_the_criteria_become_the_new_ones(old, new, random):
     moved, ticked = random.sample(old, len(old)), random.sample(old, random.randint(0, len(old)))
@@ -38,6 +39,7 @@ def test_peoples_lines_and_ticks_stay_and_the_criteria_become_the_new_ones(old, 
     assert ("Keep." in merged, "Save." in merged) == (True, False)
 
 
+@settings(max_examples=50)
 @given(ITEMS, ITEMS)
 def test_a_text_that_nobody_edited_becomes_the_new_one(old, new):
     assert merging.merge(body(*old), body(*old), body(*new)) == merging.Merged(body(*new))

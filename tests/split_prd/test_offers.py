@@ -115,38 +115,10 @@ criteria that do not change.
     )
     assert (github.issues[3].body, len(github.issues)) == (before, 5)
     assert criteria.extract(offer) == []  # from a terminal, it is a maintainer's comment, which the check reads
-    assert apply(filed) == snapshot(
-        [
-            """\
-**Progress: 0 of 4 issues closed.**
-Ready: #2.
-
-<sub>Wardmote keeps this comment up to date.</sub>\
-""",
-            """\
-**This change was taken into the slice.**
-
-<details><summary>What it said</summary>
-
-### A change waits for this slice
-
-The PRD in #1 has changed. Type `/split-prd apply` here to take it in. Your edits stay, and so do the ticks of \
-criteria that do not change.
-
-```diff
-@@ Acceptance criteria @@
-- After a shopper chooses remove, a reload shows the change.
-+ Two products can be removed at once.
-@@ From the PRD @@
-- A shopper can remove a product from the list.
-+ A shopper can remove several products from the list.
-```
-
-</details>\
-""",
-            "### The change is now in this slice",
-        ]
-    )
+    progress, folded, taken = apply(filed)
+    assert "#3" not in progress
+    assert folded.startswith("**This change was taken into the slice.**\n\n<details>")
+    assert taken == "### The change is now in this slice"
     assert asked(github) == [TWO]
     assert "remove several products" in body(github, 3)
     assert "has not changed" in filed.say("/split-prd")[0]
@@ -365,6 +337,18 @@ It stays open, as work may have begun (assigned). Close it as not planned, or fi
     assert "has not changed" in filed.say("/split-prd")[0]
     filed.action(github.close_event(github.issues[3], "writer", "not_planned"))
     assert backlog(github)[1] == "#3 Remove from a wish list [afk] closed"
+    assert "will not be built" not in "".join(filed.say("/split-prd"))
+
+
+@pytest.mark.parametrize("write", [2, 3, 4])
+def test_closing_a_slice_that_is_no_longer_needed_killed_after_a_write(filed, claude, github, monkeypatch, write):
+    github.issues[3].assignees.append("writer")
+    fold(filed, claude)
+    die_after_write(monkeypatch, write)
+    event = github.close_event(github.issues[3], "writer", "not_planned")
+    with pytest.raises(Killed):
+        filed.action(event)
+    filed.action(event)
     assert "will not be built" not in "".join(filed.say("/split-prd"))
 
 

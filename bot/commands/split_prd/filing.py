@@ -145,8 +145,8 @@ class _Filing:
         else:
             if not filed.is_unneeded:
                 await offers.tell(ctx, number, "unneeded", await self._farewell(filed))
-            await offers.end(ctx, filed, "lapsed")
             await retire(self.store, filed)
+            await offers.end(ctx, filed, "lapsed")
             self.outcome.closed += [number] if filed.issue.is_open else []
             return
         await mark_ready(self.store, backlog.slices[filed.marker.key])

@@ -45,8 +45,8 @@ async def _mind_changes(store: BacklogStore, filed: Filed) -> None:
         if render.missed_a_change(filed, store.backlog):
             await filing.warn_of_change(store, filed, store.backlog.plan)
     elif filed.is_unneeded:
+        await filing.retire(store, filed)  # first, as only the notice says that it is no longer part of the plan
         await offers.end(ctx, filed, "lapsed")
-        await filing.retire(store, filed)
     elif lacks_its_offer(filed):
         text = render.reply("lapsed", numbers=[number], is_after_qa=False)
         await offers.tell(ctx, store.parent.number, f"lapsed-{filed.offers[-1].comment.id}", text)
