@@ -6,8 +6,10 @@ import re
 import pytest
 from inline_snapshot import snapshot
 
-from bot.commands.split_prd.deciding import record
+from bot.commands.split_prd.deciding import proposal, record
+from bot.commands.split_prd.deciding.proposal import Consequences
 from bot.commands.split_prd.deciding.record import Decision
+from bot.commands.split_prd.schemas import Slice
 from bot.domain import ACTIONS_BOT
 from bot.formats import criteria
 from bot.text.markers import RunMarker
@@ -129,9 +131,16 @@ def test_an_answer_that_changes_nothing_leaves_an_afk_slice_afk(filed, claude, g
         ({"dropped": [7]}, "there is no criterion 7"),
     ],
 )
-def test_code_checks_the_proposal_and_gives_it_one_repair(filed, claude, share, wrong, fault):
-    decide(filed, claude, share, "30 days", SETTLED | wrong, SETTLED)
-    assert fault in claude.calls[-1].task
+def test_code_checks_a_proposal_by_the_rules_for_any_slice(wrong, fault):
+    slice_ = Slice.model_validate(script.SHARE)
+    assert proposal.faults(slice_, Consequences.model_validate(SETTLED)) == []
+    [found] = proposal.faults(slice_, Consequences.model_validate(SETTLED | wrong))
+    assert fault in found
+
+
+def test_a_faulty_proposal_gets_one_repair(filed, claude, share):
+    decide(filed, claude, share, "30 days", SETTLED | {"verify": ""}, SETTLED)
+    assert "needs a shell command" in claude.calls[-1].task
     assert apply(filed, share) == ([OLD, EXPIRY], ["afk", "ready"])
 
 

@@ -4,7 +4,10 @@ import pytest
 from inline_snapshot import snapshot
 
 from bot import config
+from bot.commands.ship.rules import next_move
+from bot.domain import Issue
 from bot.errors import SettingsError
+from bot.text.markers import IssueMarker, LoopMarker
 from tests.split_prd import script
 from tests.standins.github import REPO
 
@@ -76,7 +79,7 @@ def test_the_milestone_is_the_flags_or_the_prds_open_one_or_the_configs(world, c
 @pytest.mark.parametrize(
     ("typed", "said"),
     [
-        ("--milestone Sprint", 'There is no milestone `Sprint`. Did you mean `--milestone "Sprint 12"`?'),
+        ("--milestone Sprint 12", 'There is no milestone `Sprint`. Did you mean `--milestone "Sprint 12"`?'),
         ("--milestone Later", "Open are `Sprint 12`, `2.0`."),
         ("--milestone 1.0", "The milestone `1.0` is closed."),
         ("--assignee reader,@nobody,writer", "`reader`, `nobody` cannot be assigned here."),
@@ -147,3 +150,11 @@ def test_a_terminal_takes_the_same_flags(world, claude, github):
     world.terminal("split-prd", *flags, "--repo", REPO, "--issue", "1", GH_TOKEN="maintainer-token")
     world.replies()
     assert everywhere(github) == ("Sprint 12", ["maintainer"], ["good first issue", "a", "b"])
+
+
+@pytest.mark.parametrize(("assignees", "start"), [(("Writer",), 2), ((), 2), (("writer", "ann"), None)])
+def test_the_loop_passes_over_a_slice_only_for_an_assignee_whom_wardmote_did_not_put_there(assignees, start):
+    body = IssueMarker(parent=1, key="save", assignees=("writer",)).on("Save")
+    slice_ = Issue(id=9, number=2, title="Save", body=body, author="writer", url="", labels=("afk", "ready"))
+    loop = LoopMarker(by="writer", at="", most_slices=5, most_usd=20)
+    assert next_move(loop, [slice_.but(assigned=bool(assignees), assignees=assignees)], ()).start == start

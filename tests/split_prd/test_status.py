@@ -170,3 +170,13 @@ def test_before_filing_it_says_that_a_plan_waits(world, claude):
 def test_an_outsiders_copy_of_a_slice_leads_to_no_backlog(filed, github):
     copy = github.open_issue("Mine", github.issues[2].body, "stranger")
     assert "There are no slices here" in filed.say("/status", on=copy)[0]
+
+
+def test_a_slice_takes_two_more_requests_than_its_prd(filed, github):
+    def requests(on):
+        before = len(github.traffic)
+        status(filed, on)
+        return len(github.traffic) - before
+
+    filed.comment("Looks good", on=github.issues[2])
+    assert requests(github.issues[2]) == requests(filed.issue) + 2

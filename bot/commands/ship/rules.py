@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from bot import config
 from bot.analysis import ci_names
 from bot.domain import HITL, Edit, Inspection, Issue, Reported
-from bot.text.markers import LoopMarker
+from bot.text.markers import IssueMarker, LoopMarker
 
 ATTEMPTS = 3
 
@@ -60,7 +60,7 @@ def next_move(loop: LoopMarker, slices: Sequence[Issue], in_review: Collection[i
     """Decide whether the loop starts a slice, waits or stops."""
     open_ = [issue for issue in slices if issue.is_open]
     afk = [issue for issue in open_ if "afk" in issue.labels and HITL not in issue.labels]
-    unbuilt = [issue for issue in afk if issue.number not in (*in_review, *loop.started) and not issue.assigned]
+    unbuilt = [issue for issue in afk if issue.number not in (*in_review, *loop.started) and not _is_taken(issue)]
     ready = [issue.number for issue in unbuilt if "ready" in issue.labels]
     waits_for = tuple(issue.number for issue in open_ if issue.number in (*in_review, *loop.built))
     stops = {
@@ -76,3 +76,9 @@ def next_move(loop: LoopMarker, slices: Sequence[Issue], in_review: Collection[i
     if stop := next((reason for reason, holds in stops.items() if holds), ""):
         return LoopDecision(stop=stop)
     return LoopDecision(start=ready[0]) if ready else LoopDecision(waits_for=waits_for)
+
+
+def _is_taken(issue: Issue) -> bool:
+    """Return whether someone has taken a slice. An assignee that it was filed with has not."""
+    marker = IssueMarker.read(issue.body)
+    return marker.is_taken(issue) if marker else issue.assigned
