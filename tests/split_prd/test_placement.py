@@ -86,6 +86,7 @@ def test_the_milestone_is_the_flags_or_the_prds_open_one_or_the_configs(world, c
         ("--assignee @acme/team", "cannot assign an issue to a team"),
         ("--label good first issue", 'Did you mean `--label "good first issue"`?'),
         ("prd.md --label two words", "Put a name with spaces in quotes"),
+        ("revise --label ui Add a page", "`--label` goes first or last on the line"),
         ("--label PRD", "Wardmote acts on that label"),
         ("--label --preview", "`--label` needs a value"),
     ],

@@ -13,7 +13,7 @@ from bot.errors import UsageError
 from bot.text.markers import IssueMarker
 from bot.text.templates import reply
 
-_UNREAD_FLAG = re.compile(r"(?!revise\b)\S+ +(?:--|[—–])(milestone|assignee|label)\b", re.IGNORECASE)
+_UNREAD_FLAG = re.compile(r"\S+ +(?:--|[—–])(milestone|assignee|label)\b", re.IGNORECASE)
 _MOST_NAMED = 10
 
 
@@ -45,10 +45,12 @@ class Placement(Value):
 
 
 def check_all_read(text: str) -> None:
-    """Raise UsageError if one of these flags was left in a command's text, after a path or `apply`."""
+    """Raise UsageError if one of these flags was left in a command's text, after a path or a verb."""
     if unread := _UNREAD_FLAG.match(text):
         flag = f"--{unread[1].lower()}"
-        raise UsageError(f'`{flag}` needs one name. Put a name with spaces in quotes: `{flag} "two words"`.')
+        raise UsageError(
+            f'`{flag}` goes first or last on the line. Put a name with spaces in quotes: `{flag} "two words"`.'
+        )
 
 
 async def read_flags(
