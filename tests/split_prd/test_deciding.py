@@ -205,6 +205,10 @@ debate](https://github.example/acme/shop/issues/4#issuecomment-N)\
     decide(filed, claude, share, "Redis after all", NEVER)
     assert "Use Redis." in github.commits[pull.head].files[pull.entries()[0]["filename"]]
 
+    pull.merge()
+    assert "No decision record was proposed. #6 has recorded" in decide(filed, claude, share, "Neither", NEVER)
+    assert "> Neither" in share.body
+
 
 def test_a_label_that_a_person_put_on_stays(filed, claude, github):
     save = github.issues[2]

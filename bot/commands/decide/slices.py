@@ -7,6 +7,7 @@ from bot.command import Context, Result
 from bot.commands.decide import DecidableSlice
 from bot.commands.decide.workflow import decide
 from bot.errors import SettingsError, UsageError
+from bot.text.safe import defuse
 
 
 async def decide_slice(ctx: Context, slice_: DecidableSlice, note: str) -> Result:
@@ -36,7 +37,7 @@ async def _record_of_debate(ctx: Context, note: str) -> Result:
     try:
         return await decide(ctx, note)
     except (UsageError, SettingsError) as error:
-        return Result(f"No decision record was proposed. {error}", ok=False)
+        return Result(f"No decision record was proposed. {defuse(str(error))}", ok=False)
 
 
 def _joined(decided: Result, record: Result) -> Result:
