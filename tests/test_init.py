@@ -227,3 +227,9 @@ def test_the_toolchain_follows_the_commands_of_a_config_that_exists(world, repo)
     python, poetry = toolchain_steps(repo, "wardmote-work.yml")["ship"]
     assert "setup-python" in python["uses"]
     assert "pip install --quiet poetry==" in poetry["run"]
+
+
+@pytest.mark.parametrize(("name", "text"), [("package.json", '{"scripts": {},}'), ("pyproject.toml", "[project\n")])
+def test_a_manifest_that_cannot_be_parsed_is_named_with_its_line(world, repo, name, text):
+    (repo / name).write_text(text)
+    assert re.search(rf"(?m)^{name} cannot be read, so no command .*line 1", world.terminal("init", *SOURCE).stdout)

@@ -41,6 +41,12 @@ def detect(read: Read, paths: Iterable[str] = ()) -> list[Recipe]:
     return [_in_folder(recipe, project.folder) for recipe in by_setup.values()]
 
 
+def unreadable(read: Read) -> dict[str, str]:
+    """Return the manifests at a project's root that cannot be parsed, each with the reason."""
+    faults = {name: Files(read).fault(name) for name in ("package.json", "pyproject.toml", "Cargo.toml")}
+    return {name: fault for name, fault in faults.items() if fault}
+
+
 def toolchain(verify: Verify, read: Read = lambda _: None, paths: Iterable[str] = ()) -> Toolchain:
     """Return what a machine needs in order to run these commands on a project."""
     project = _main_project(Files(read, paths))

@@ -41,6 +41,15 @@ class Files:
     def text(self, path: str) -> str:
         return (self._read(path) or "").removeprefix("\ufeff").replace("\r\n", "\n")
 
+    def fault(self, path: str) -> str:
+        """Return why a JSON or TOML file cannot be parsed, or "" if it can, or is missing."""
+        try:
+            if self._read(path) is not None:
+                (json.loads if path.endswith(".json") else tomllib.loads)(self.text(path))
+        except (ValueError, RecursionError) as error:
+            return str(error)
+        return ""
+
     def toml(self, path: str) -> dict[str, Any]:
         with suppress(ValueError, RecursionError):
             return tomllib.loads(self.text(path))

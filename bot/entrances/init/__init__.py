@@ -100,6 +100,8 @@ def _root(here: Path) -> Path:
 
 
 def _found(clone: Clone, current: config.Verify, *, check: bool, sandboxed: bool) -> checking.Checked:
+    for name, fault in projects.unreadable(clone.read).items():
+        print(f"{name} cannot be read, so no command comes from it: {logs.plain(fault)}.")
     if check:
         return checking.check(clone, current, sandboxed=sandboxed)
     return checking.Checked(projects.suggest(clone.read, clone.paths))
