@@ -137,6 +137,18 @@ def test_free_text_is_guidance_for_a_first_plan_and_then_a_revision(world, claud
     assert backlog(github) == FILED
 
 
+@pytest.mark.parametrize(("doubts", "flag", "waits"), [(2, "", True), (1, "", False), (2, "--anyway", False)])
+def test_a_first_plan_with_more_questions_than_passages_waits(world, claude, github, doubts, flag, waits):
+    world.issue.body = "A shopper can save a product."
+    questions = [script.question(f"Question {number}?", assumption="Yes.") for number in range(doubts)]
+    script.plan(claude, [SAVE | {"non_goals": []}], [], questions=questions)
+    script.review(claude)
+    reply = world.say(f"/split-prd {flag}")[0]
+    assert ("It rests more on assumptions than on the PRD." in reply, backlog(github) == []) == (waits, waits)
+    if waits:
+        assert "### Filed" in world.say("/split-prd apply")[-1]
+
+
 def test_what_a_revision_cannot_do_is_said(filed, claude, github):
     github.issues[2].state = "closed"
     script.amendment(claude, [SAVE | {"title": "Rewritten"}])

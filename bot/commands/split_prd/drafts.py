@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bot.command import Context
-from bot.commands.split_prd.prd import PrdSource
+from bot.commands.split_prd.prd import DRAFT, PrdSource
 from bot.domain import Issue
 from bot.errors import UsageError
 from bot.formats import drafts
@@ -11,9 +11,6 @@ from bot.formats.drafts import PostedDraft
 from bot.services.durable.steps import step_named
 from bot.text.markers import DraftMarker
 from bot.text.templates import counted
-
-DRAFT = PrdSource(ref="draft")
-"""The source of a PRD that is the latest draft in the issue's comments, and not the issue's body."""
 
 _BODY = PrdSource()
 _NOT_BELIEVED = "A draft PRD in a person's comment was passed over. If it came from a terminal, split it there."

@@ -18,6 +18,10 @@ class PrdSource(Value):
     ref: str | None = None
 
 
+DRAFT = PrdSource(ref="draft")
+"""The source of a PRD that is the latest draft in the issue's comments, and not the issue's body."""
+
+
 @dataclass(frozen=True)
 class Prd:
     """A product requirements document, cut into passages."""

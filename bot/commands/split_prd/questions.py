@@ -3,9 +3,8 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from bot.commands.split_prd.drafts import DRAFT
 from bot.commands.split_prd.plan import Plan
-from bot.commands.split_prd.prd import Prd
+from bot.commands.split_prd.prd import DRAFT, Prd
 from bot.commands.split_prd.schemas import Question, Slice
 from bot.domain import Comment, Thread
 from bot.text import templates

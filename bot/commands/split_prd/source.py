@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 from bot.command import Context
 from bot.commands.split_prd import drafts
-from bot.commands.split_prd.prd import Prd, PrdSource
+from bot.commands.split_prd.prd import DRAFT, Prd, PrdSource
 from bot.domain import Issue
 from bot.errors import UsageError
 from bot.formats import documents
@@ -79,7 +79,7 @@ async def load(ctx: Context, source: PrdSource, parent: Issue | None, *, known: 
     has other passages, so its PRD is still read as it was then.
     """
     url, is_converted = "", False
-    if source == drafts.DRAFT and parent:
+    if source == DRAFT and parent:
         text, url = await drafts.read(ctx, parent)
     elif not source.path:
         if parent is None:

@@ -183,8 +183,10 @@ class SplitRun:
     def _reason_to_wait(self, plan: Plan, earlier: Plan) -> str:
         arguments = self.arguments
         added, dropped = plan.by_key.keys() - earlier.by_key, earlier.by_key.keys() - plan.by_key
+        is_thin = not earlier.slices and not arguments.anyway and len(plan.questions) > len(self.prd.passages)
         reasons = {
             "The label came with the issue, which may be a draft.": arguments.labelled and arguments.preview,
+            "It rests more on assumptions than on the PRD. `/write-prd` can help to write one.": is_thin,
             self.reason: bool(self.reason),
             "This is a preview.": arguments.preview,
             "This repository requires approval.": self.ctx.config.split.approval == "required",

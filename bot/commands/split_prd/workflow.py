@@ -5,7 +5,7 @@ import re
 from bot.command import Context, Result
 from bot.commands.split_prd import Arguments, drafts, placement, source, upkeep
 from bot.commands.split_prd.plan import Plan
-from bot.commands.split_prd.prd import Prd
+from bot.commands.split_prd.prd import DRAFT, Prd
 from bot.commands.split_prd.splitting import SplitRun, find_home, is_same_prd, last_plan, placement_for
 from bot.commands.split_prd.store import BacklogStore
 from bot.errors import UsageError
@@ -122,7 +122,7 @@ def _check_no_placement(arguments: Arguments, what: str) -> None:
 
 def _check_same_prd(filed: Plan, prd: Prd) -> None:
     if filed.digest and not is_same_prd(filed, prd):
-        name = "its draft PRD" if filed.source == drafts.DRAFT else "its own text"
+        name = "its draft PRD" if filed.source == DRAFT else "its own text"
         name = f"`{filed.source.path}`" if filed.source.path else name
         raise UsageError(
             f"This issue already has a backlog, from {name}. Use another issue, or `/split-prd undo` first."
