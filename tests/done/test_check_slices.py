@@ -30,12 +30,12 @@ def take(gate, issue):
     gate.world.say("/split-prd apply", on=issue)
 
 
-def test_the_check_judges_the_new_criteria_at_once_and_warns_of_no_tampering(gate, slice_):
+def test_the_check_judges_the_new_criteria_at_once_and_shows_what_changed(gate, slice_):
     gate.judged("not-met", to=TWO)
     take(gate, slice_)
     assert (gate.run["conclusion"], slice_.edits[-1][1]) == ("failure", BOT)
-    assert TWO in gate.summary
-    assert "changed after this was opened" not in gate.summary
+    change_shown = gate.summary.partition("changed after this was opened.")[2].partition("\n")[0]
+    assert (OLD in change_shown, TWO in change_shown) == (True, True)
 
 
 def test_a_persons_edit_beside_the_change_is_still_shown(gate, slice_, github):
@@ -43,4 +43,4 @@ def test_a_persons_edit_beside_the_change_is_still_shown(gate, slice_, github):
     gate.later()
     gate.judged_together()
     take(gate, slice_)
-    assert "changed after this was opened. Added: “It is quick.”. <sub>" in gate.summary
+    assert "“It is quick.”" in gate.summary.partition("changed after this was opened.")[2].partition("\n")[0]

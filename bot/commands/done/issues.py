@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise, takewhile
+from itertools import takewhile
 
 from bot.command import Context
 from bot.commands.done.people import MAX_ASKED, People
@@ -15,9 +15,7 @@ from bot.domain import HITL, Access, Comment, Issue, Pull
 from bot.formats import criteria
 from bot.services.github.history import MOST_KEPT, Deletion, IssueHistory, Labelling, Revision
 from bot.services.github.repo import Repo
-from bot.text.markers import IssueMarker, digest
-
-Criteria = tuple[str, ...]
+from bot.text.markers import digest
 
 
 async def read_by_number(ctx: Context, number: int) -> LinkedIssue:
@@ -68,7 +66,6 @@ class IssueReader:
             comment_editors=tuple(dict.fromkeys(self._comment_editors)),
             gaps=tuple(dict.fromkeys(self._gaps)),
             author=issue.author,
-            replanned=await self._replanned(issue, versions),
         )
         return await self._without_outside_edits(found, versions)
 
@@ -82,20 +79,6 @@ class IssueReader:
         if login == UNKNOWN:
             return False
         return await (self.people.vouches(login) if self._is_here else self.people.can_write(login))
-
-    async def _replanned(self, issue: Issue, versions: Sequence[Version]) -> tuple[tuple[Criteria, Criteria], ...]:
-        """Return the criteria before and after each of Wardmote's edits to a slice since the pull request opened.
-
-        Wardmote makes one only when someone with write access applies a change of the plan.
-        """
-        if not (self._is_here and IssueMarker.read(issue.body) and await self._counts(issue.author)):
-            return ()
-        bots = await self.ctx.github.bots()
-        return tuple(
-            (wording.read(before.text).listed, wording.read(after.text).listed)
-            for before, after in pairwise(versions)
-            if after.by in bots and after.at > self.pull.created_at and before.text and after.text
-        )
 
     async def _without_outside_edits(self, issue: LinkedIssue, versions: Sequence[Version]) -> LinkedIssue:
         """Return the issue with the wording that stands, if someone without write access has edited it."""

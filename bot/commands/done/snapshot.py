@@ -273,8 +273,6 @@ class LinkedIssue(Value):
     """The people without write access whose edits of maintainers' comments were set aside."""
     gaps: tuple[Gap, ...] = ()
     author: str = ""
-    replanned: tuple[tuple[tuple[str, ...], tuple[str, ...]], ...] = ()
-    """The criteria before and after each change that this slice took from its plan after the pull request opened."""
 
 
 class Consent(Value):

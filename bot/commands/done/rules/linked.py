@@ -185,8 +185,6 @@ def _edits(issue: LinkedIssue) -> str:
     if issue.texts_at_opening is None or (issue.standing and not issue.standing_at_opening):
         return "What they were was deleted from its history."
     before = _demands(issue.texts_at_opening, issue.standing_at_opening)
-    for old, new in issue.replanned:
-        before = [text for text in before if text in new or text not in old] + [text for text in new if text not in old]
     return _difference(before, _demands(issue.texts, issue.standing))
 
 
