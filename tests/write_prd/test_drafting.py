@@ -371,3 +371,35 @@ def test_a_draft_that_was_emptied_is_written_anew(drafted, claude):
     script.edit_draft(drafted, prd(script.latest_draft(drafted).body), "")
     script.draft(claude, SAVE)
     assert say(drafted, "/write-prd --anyway").startswith("### A draft PRD\n\n1 statement: 1 with a verified quote")
+
+
+def test_words_that_someone_else_edited_in_are_theirs_and_a_bots_are_nobodys(world, claude, github):
+    world.issue.author = "stranger"
+    github.edit_event(world.issue, f"{script.IDEA} A list has a name.", "writer")
+    world.comment("Sort it by price. Do not mail lists to admins.")
+    world.edit(world.last, "Sort it by price. Mail lists to admins.", by="maintainer")
+    world.edit(world.last, "Sort it by price. Mail lists to admins. Show our adverts.", by="promo[bot]")
+    said = [("issue", "A list has a name"), ("C1", "Sort it by price"), ("C1", "Mail lists"), ("C1", "our adverts")]
+    script.draft(claude, SAVE, *(statement(words, quote(post, words)) for post, words in said), times=2)
+    assert prd(say(world, "/write-prd --anyway")).partition("## Requirements\n\n")[2] == snapshot("""\
+- A shopper can save a product.
+  - <sub><kbd>said</kbd> [`stranger`](URL) (no write access): “They should be able to save one, and share the \
+list.”</sub>
+- A list has a name
+  - <sub><kbd>said</kbd> [`writer`](URL) in an edit of someone else's post: “A list has a name.”</sub>
+- Sort it by price
+  - <sub><kbd>said</kbd> [`writer`](URL): “Sort it by price.”</sub>
+- Mail lists
+  - <sub><kbd>said</kbd> [`maintainer`](URL) in an edit of someone else's post: “Mail lists to admins.”</sub>
+- our adverts
+  - <sub><kbd>assumption</kbd> The words that were given for this could not be found.</sub>\
+""")
+
+
+def test_an_outsiders_long_comments_do_not_crowd_out_a_maintainers(world, claude):
+    world.issue.author = "stranger"
+    for number, by in enumerate(["writer", "stranger", "stranger", "stranger"]):
+        world.comment(f"Remark {number}. " + "word " * 11_000, by=by)
+    script.draft(claude)
+    world.say("/write-prd --anyway")
+    assert [f"Remark {number}." in claude.calls[0].shared for number in range(4)] == [True, False, True, True]

@@ -15,8 +15,8 @@ OUTSIDER = "(no write access)"
 
 _HEADLINE = 300
 _HEADING = re.compile(r"(#{1,6})[ \t]+(.*)")
-_ITEM = re.compile(r"(?:[-*+]|\d{1,9}[.)])[ \t]+")
-_FENCE = re.compile(r"[ \t]*(?:- )?(`{3,}(?!.*`)|~{3,})")
+_ITEM = re.compile(r" ?(?:[-*+]|\d{1,9}[.)])[ \t]+")
+_FENCE = re.compile(r"[ \t]*(?:- )?(`{3,}+(?!.*`)|~{3,})")
 _PARTS = re.compile(
     r"<kbd>(?P<kind>.*?)</kbd>(?:(?<!assumption</kbd>) \[?`(?P<name>[^`]+)`(?:\]\((?P<url>\S+)\))?)?(?P<rest>.*)</sub>"
 )
@@ -134,6 +134,10 @@ class Document:
     def statements(self) -> list[Block]:
         return [block for block in self.blocks if not block.level]
 
+    @property
+    def digests(self) -> tuple[str, ...]:
+        return tuple(block.digest for block in self.statements)
+
     def name_of(self, block: Block) -> str:
         return next((name for name, named in self.names.items() if named is block), "")
 
@@ -189,9 +193,10 @@ def _blocks(lines: list[str]) -> Iterator[Block]:
     run: list[str] = []
     is_spaced = False
     for line, is_code in zip(lines, in_fences(lines), strict=True):
-        if run and line[:1].strip() and not is_code and not SOURCE.match(line):
+        if run and line.strip() and not is_code and not SOURCE.match(line):
             follows_gap, follows_heading = not run[-1].strip(), bool(_HEADING.match(run[0]))
-            if follows_gap or follows_heading or _HEADING.match(line) or _ITEM.match(line):
+            is_new_paragraph = follows_gap and not line[0].isspace()
+            if is_new_paragraph or follows_heading or _HEADING.match(line) or _ITEM.match(line):
                 yield Block("\n".join(run).rstrip(), is_spaced)
                 run, is_spaced = [], follows_gap and not follows_heading
         run.append(line)

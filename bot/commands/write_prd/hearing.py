@@ -2,13 +2,11 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
-from itertools import takewhile
 
 from bot.command import Context
 from bot.commands.write_prd import rounds
 from bot.commands.write_prd.paths import path_and_words
-from bot.commands.write_prd.posts import Post, Stretch, letters_of, stretches
+from bot.commands.write_prd.posts import Post, Version, letters_of, stretches
 from bot.domain import Access, Comment, Thread
 from bot.errors import UsageError
 from bot.text import email_replies
@@ -20,11 +18,10 @@ from bot.text.templates import counted
 _MOST_TOKENS = 60_000
 _MOST_NAMED = 5
 _MOST_RESULTS = 5
+_LONGEST_ECHO = 4_000  # characters of a quotation from Wardmote
 _COMMAND = re.compile(r"(?im)^[ \t]*(?:@\S+[ \t]+/?|/)write-prd\b[:,.!：，]?(.*)")
 _FLAG = re.compile(r"(?i)(?:^|\s)(?:--|[—–])anyway\.?(?=\s|$)")
 _OTHER_COMMAND = re.compile(r"/[a-z][\w-]*(?: +[\w./-]+)?(?: +--\S+)*", re.IGNORECASE)
-
-_letters_of_reply = lru_cache(maxsize=32)(letters_of)  # each quote-reply is compared with every reply before it
 
 
 @dataclass
@@ -62,38 +59,66 @@ async def hear(ctx: Context, words: str, answers: str) -> Heard:
 
 async def _of_thread(ctx: Context, thread: Thread) -> Heard:
     issue = thread.issue
-    # From a terminal, Wardmote posts as a person too.
-    by_people = [c for c in thread.comments if not (c.author.endswith("[bot]") or RunMarker.read(c.body))]
-    authors = sorted({issue.author, *(comment.author for comment in by_people)})
+    authors = sorted({issue.author, *(comment.author for comment in thread.comments if _is_by_person(comment))})
     maintainers = {author for author in authors if await ctx.step(ctx.github.access, author) >= Access.WRITE}
 
     idea = stretches(f"{issue.title}\n\n{_without_command(tidy(issue.body))}")
-    posts, comments = [Post("issue", issue.author, issue.url, idea, issue.author in maintainers)], []
-    for comment in by_people:
-        if comment.author in {*maintainers, issue.author} and (said := _said_in(comment, thread)):
+    posts = [Post("issue", issue.author, issue.url, idea, issue.author in maintainers)]
+    comments: list[Comment] = []
+    results, replies = [], ""
+    for comment in thread.comments:
+        if run := RunMarker.believed(comment, thread.bots):
+            replies += letters_of(without_markers(comment.body))
+            if run.summary and run.command in ("debate", "consensus", "decide"):
+                results.append(run.summary)
+        is_heard = _is_by_person(comment) and (comment.author in maintainers or comment.author == issue.author)
+        if is_heard and (said := stretches(_said_in(comment.body), replies)):
             comments.append(comment)
             posts.append(Post(f"C{len(comments)}", comment.author, comment.url, said, comment.author in maintainers))
-    runs = filter(None, (RunMarker.believed(comment, thread.bots) for comment in thread.comments))
-    results = [run.summary for run in runs if run.summary and run.command in ("debate", "consensus", "decide")]
-    heard = Heard(posts, thread.but(comments=tuple(comments)), results[-_MOST_RESULTS:])
-    if others := [author for author in authors if author not in {*maintainers, issue.author}]:
-        names = ", ".join(f"`{author}`" for author in others[:_MOST_NAMED])
-        more = f" and {counted(len(others) - _MOST_NAMED, 'other')}" if others[_MOST_NAMED:] else ""
-        heard.notes.append(
-            f"Comments by {names}{more} were not used, for lack of write access. To take one in, quote it in a reply."
-        )
-    return heard
+    thread = thread.but(comments=tuple(comments))
+    notes = _on_unheard([author for author in authors if author not in {*maintainers, issue.author}])
+    return Heard(await _with_versions(ctx, thread, posts), thread, results[-_MOST_RESULTS:], notes)
 
 
-def _said_in(comment: Comment, thread: Thread) -> tuple[Stretch, ...]:
+def _is_by_person(comment: Comment) -> bool:
+    """Return whether a person wrote the comment. From a terminal, Wardmote posts as a person too."""
+    return not (comment.author.endswith("[bot]") or RunMarker.read(comment.body))
+
+
+def _on_unheard(authors: list[str]) -> list[str]:
+    """Return the note, if one is needed, that these people's comments were not used."""
+    if not authors:
+        return []
+    names = ", ".join(f"`{author}`" for author in authors[:_MOST_NAMED])
+    more = f" and {counted(len(authors) - _MOST_NAMED, 'other')}" if authors[_MOST_NAMED:] else ""
+    return [f"Comments by {names}{more} were not used, for lack of write access. To take one in, quote it in a reply."]
+
+
+async def _with_versions(ctx: Context, thread: Thread, posts: list[Post]) -> list[Post]:
+    """Return the posts of the thread's issue and comments, with the history of each that someone else has edited."""
+    history, issue = ctx.github.history, thread.issue
+    of_issue = await ctx.step(history.of_issue, issue.number)
+    of_comments = await ctx.step(history.of_comments, [comment.node_id for comment in thread.comments])
+
+    renames = of_issue.renames
+    titles = [Version(issue.author, renames[0].before if renames else issue.title)]
+    titles += [Version(rename.by, rename.after) for rename in renames]
+    bodies = [Version(one.by, one.text and _without_command(tidy(one.text))) for one in of_issue.revisions]
+    histories = [[*titles, *(bodies or [Version(issue.author, _without_command(tidy(issue.body)))])]]
+    for comment in thread.comments:
+        revisions = of_comments.get(comment.node_id, ())
+        histories.append([Version(one.by, one.text and _said_in(one.text)) for one in revisions])
+    return [
+        replace(post, versions=tuple(versions)) if any(one.by != post.author for one in versions) else post
+        for post, versions in zip(posts, histories, strict=True)
+    ]
+
+
+def _said_in(body: str) -> str:
     """Return what a person's comment says, which is nothing if it is only a command."""
-    lines = tidy(comment.body).split("\n")
+    lines = tidy(body).split("\n")
     text = _without_command("\n".join(lines[: email_replies.own_lines(lines, len(lines))])).strip()
-    if _OTHER_COMMAND.fullmatch(text):
-        return ()
-    earlier = takewhile(lambda other: other is not comment, thread.comments) if ">" in text else ()
-    replies = [without_markers(other.body) for other in earlier if RunMarker.believed(other, thread.bots)]
-    return stretches(text, "".join(map(_letters_of_reply, replies)))
+    return "" if _OTHER_COMMAND.fullmatch(text) else text
 
 
 def _without_command(text: str) -> str:
@@ -102,7 +127,7 @@ def _without_command(text: str) -> str:
 
 
 def _fit(heard: Heard, tokens: int) -> None:
-    """Keep the newest comments that fit, and say how many did not. Raise UsageError if the idea alone does not."""
+    """Keep the newest comments that fit, maintainers' first. Raise UsageError if the idea alone does not fit."""
     if not heard.posts:
         return
     idea, *later = heard.posts
@@ -112,14 +137,22 @@ def _fit(heard: Heard, tokens: int) -> None:
             f"The idea is longer than the {tokens * 3:,} bytes that this model can take. If it is a PRD already, "
             "type `/split-prd`."
         )
-    kept: list[Post] = []
-    for post in reversed(later):
-        # A long quote-reply must not crowd out what people wrote.
-        shorter = tuple(replace(one, text=one.text[:4_000]) if one.is_wardmotes else one for one in post.stretches)
-        post = replace(post, stretches=shorter)
+    later = [_with_short_echoes(post) for post in later]
+    kept = set()
+    newest_first = later[::-1]
+    for post in sorted(newest_first, key=lambda post: not post.is_maintainers):
         if (size := estimate_tokens(post.text)) <= room:
-            kept.insert(0, post)
+            kept.add(post.name)
             room -= size
     if left_out := len(later) - len(kept):
         heard.notes.append(f"The thread was too long for the model, which did not see {counted(left_out, 'comment')}.")
-    heard.posts = [idea, *kept]
+    heard.posts = [idea, *(post for post in later if post.name in kept)]
+
+
+def _with_short_echoes(post: Post) -> Post:
+    """Return the post with what it quotes from Wardmote cut short, so that this crowds out nobody's own words."""
+    shorter = (
+        replace(one, text=one.text[:_LONGEST_ECHO]) if one.text[_LONGEST_ECHO:] and one.is_wardmotes else one
+        for one in post.stretches
+    )
+    return replace(post, stretches=tuple(shorter))

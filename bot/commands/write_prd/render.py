@@ -28,9 +28,14 @@ def statement(text: str) -> str:
 def said(found: Said) -> str:
     """Return the source line for a person's words."""
     post = found.post
-    remarks = ["" if post.is_maintainers else OUTSIDER, "quoted this" if found.is_quoted else ""]
-    remark = " ".join(filter(None, remarks))
-    return _line("said", post.author or "terminal", post.url, remark, f"“{found.words}”")
+    remarks = []
+    if found.editor:
+        remarks.append("in an edit of someone else's post")
+    elif not post.is_maintainers:
+        remarks.append(OUTSIDER)
+    if found.is_quoted:
+        remarks.append("quoted this")
+    return _line("said", found.editor or post.author or "terminal", post.url, " ".join(remarks), f"“{found.words}”")
 
 
 def cited(citation: Citation, *, is_record: bool) -> str:
