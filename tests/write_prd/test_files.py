@@ -31,12 +31,12 @@ def proposed(github):
     return {entry["filename"]: github.commits[pull.head].files[entry["filename"]] for entry in pull.entries()}
 
 
-def die_after_post(monkeypatch, route):
+def die_after(monkeypatch, route, method="POST"):
     send = Http._send
 
     def dying(self, verb, path, *arguments):
         response = send(self, verb, path, *arguments)
-        if verb == "POST" and path.endswith(route):
+        if verb == method and path.endswith(route):
             monkeypatch.setattr(Http, "_send", send)
             raise Killed
         return response
@@ -125,7 +125,7 @@ def test_the_action_killed_after_a_write_and_run_again_leaves_one_pull_request(
 ):
     replies = {"Report": {"brief": "A shop."}, "PrdChanges": {"title": "Wish lists", "statements": [SAVE]}}
     claude.usual = lambda call: Scripted(call.kind, replies[call.kind])
-    die_after_post(monkeypatch, route)
+    die_after(monkeypatch, route)
     event = world.comment(f"/write-prd {PATH} --anyway")
     with pytest.raises(Killed):
         world.action(event)
@@ -133,6 +133,49 @@ def test_the_action_killed_after_a_write_and_run_again_leaves_one_pull_request(
     [reply] = world.replies()
     assert "#2 has it" in reply
     assert proposed(github)[PATH].count("can save") == 1
+
+
+def killed_after_its_push_and_run_again(world, monkeypatch, typed):
+    die_after(monkeypatch, "/prd-1", "PATCH")
+    event = world.comment(typed)
+    with pytest.raises(Killed):
+        world.action(event)
+    world.action(event)
+    [reply] = world.replies()
+    return reply
+
+
+def test_what_a_killed_run_had_pushed_is_not_taken_for_a_persons_edit(drafted, claude, github, monkeypatch):
+    drafted.say(f"/write-prd {PATH}")
+    script.changes(claude, statement("A name has 40 letters.", asked_in="C1", assumption="A guess."))
+    script.changes(claude)
+    reply = killed_after_its_push_and_run_again(drafted, monkeypatch, "/write-prd Name the list")
+    assert "4 statements: 2 with a verified quote, and **2 assumptions to check**" in reply
+    assert "by hand" not in proposed(github)[PATH]
+    assert "nothing has been said since" in say(drafted, "/write-prd")
+
+
+def test_a_rename_that_is_killed_and_run_again_keeps_a_persons_commit(drafted, github, monkeypatch):
+    drafted.say(f"/write-prd {PATH}")
+    open_pulls(github)[0].push({PATH: proposed(github)[PATH].replace("100 products", "20 products")})
+    assert "#2 has it" in killed_after_its_push_and_run_again(drafted, monkeypatch, "/write-prd docs/lists.md")
+    assert "20 products" in proposed(github)["docs/lists.md"]
+
+
+def test_a_file_that_a_person_added_to_the_pull_request_is_not_written_over(drafted, github):
+    drafted.say(f"/write-prd {PATH}")
+    open_pulls(github)[0].push({"docs/notes.md": "My notes\n"})
+    assert "is not this idea's draft" in say(drafted, "/write-prd docs/notes.md")
+
+
+def test_another_prd_that_was_merged_under_the_same_path_is_not_taken_for_the_draft(drafted, claude, github):
+    drafted.say(f"/write-prd {PATH}")
+    github.files |= {PATH: "# Coupons\n\n- A coupon is used once.\n"}
+    assert "Merge #2," in say(drafted, "/split-prd")
+    open_pulls(github)[0].issue.state = "closed"
+    assert "is not this idea's draft" in say(drafted, f"/write-prd {PATH}")
+    script.changes(claude, NAMED)
+    assert "A shopper can save" in script.prd(say(drafted, "/write-prd Name the list"))
 
 
 def test_the_service_killed_as_it_pushes_resumes_and_pays_nothing_twice(world, claude, github, service):

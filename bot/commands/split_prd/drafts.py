@@ -47,13 +47,13 @@ async def choose(ctx: Context, typed: str, last: PrdSource, *, is_filed: bool) -
     if not word and not is_drafted and (is_filed or last.path):
         name = f"`{last.path}`" if last.path else "this issue's text"
         return Choice(last, f"The PRD is {name}, as before. To go over to {link}, type `/split-prd draft`.")
-    if posted[-1].marker.path and (choice := await _proposed(ctx, posted[-1], _BODY if word else last)):
+    if posted[-1].marker.path and (choice := await _proposed(ctx, posted, _BODY if word else last)):
         return choice
     latest = drafts.in_comment(posted)
     if latest is None:
         raise UsageError(
-            f"The draft PRD, `{posted[-1].marker.path}`, is neither on the default branch nor in an open pull request. "
-            "Type `/write-prd` for another, or `/split-prd issue` for this issue's own text."
+            f"The draft PRD, `{posted[-1].marker.path}`, was in a pull request that is closed. Type `/write-prd` for "
+            "another, `/split-prd PATH` for a file, or `/split-prd issue` for this issue's own text."
         )
     notes = [f"The PRD is [the draft]({latest.url}). For this issue's own text, type `/split-prd issue`."]
     if assumed := sum("<kbd>assumption" in source for source in drafts.SOURCE.findall(latest.text())):
@@ -62,11 +62,12 @@ async def choose(ctx: Context, typed: str, last: PrdSource, *, is_filed: bool) -
     return Choice(DRAFT, note, is_same_work=is_drafted or last == _BODY)
 
 
-async def _proposed(ctx: Context, draft: PostedDraft, last: PrdSource) -> Choice | None:
-    """Return the file that a draft was proposed as, or None if its pull request was closed.
+async def _proposed(ctx: Context, posted: list[PostedDraft], last: PrdSource) -> Choice | None:
+    """Return the file that the latest draft was proposed as, or None if its pull request was closed.
 
     Raise UsageError if the file still has to be merged.
     """
+    draft = posted[-1]
     path, repo = draft.marker.path, ctx.github
 
     @step_named("has_file")
@@ -76,9 +77,13 @@ async def _proposed(ctx: Context, draft: PostedDraft, last: PrdSource) -> Choice
     note = f"The PRD is `{path}`, which [`/write-prd` drafted]({draft.url})."
     if last.path == path and last.ref:
         return Choice(last, f"{note} It was read from `{last.ref}`, as before.")
-    pulls = await ctx.step(repo.proposals.of_branch, draft.marker.branch)
+    branches = dict.fromkeys(one.marker.branch for one in posted if one.marker.path == path)
+    pulls_of = {branch: await ctx.step(repo.proposals.of_branch, branch) for branch in branches}
+    pulls = pulls_of[draft.marker.branch]
     waiting = next((pull for pull in pulls if pull.is_open), None)
-    if await ctx.step(has_file, path) or last.path == path:
+    # Many PRDs are called `docs/prd.md`, so this may be another idea's. A branch can be merged with no pull request.
+    may_be_merged = any(not found or any(pull.is_merged for pull in found) for found in pulls_of.values())
+    if last.path == path or (may_be_merged and await ctx.step(has_file, path)):
         unmerged = f" The changes in #{waiting.number} are not merged, so they were left out." if waiting else ""
         return Choice(PrdSource(path=path), note + unmerged, is_same_work=True)
     if pulls and waiting is None:

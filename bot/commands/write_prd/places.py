@@ -5,6 +5,7 @@ from itertools import count
 
 from bot.command import Context, Invocation
 from bot.commands.write_prd import render
+from bot.commands.write_prd.document import Document
 from bot.domain import Edit, Thread
 from bot.errors import UsageError
 from bot.formats import drafts
@@ -28,6 +29,8 @@ class Earlier:
     url: str = ""
     comment: PostedDraft | None = None
     """The reply that holds it, unless it is a file."""
+    is_unreported: bool = False
+    """Whether the last reply does not tell of it, as when a run died after its push."""
 
 
 @dataclass(frozen=True)
@@ -52,10 +55,10 @@ class Place:
     """The path that the draft was proposed under until now, if that is another and was never merged."""
 
     @property
-    def is_move(self) -> bool:
+    def must_be_written(self) -> bool:
         """Whether the draft has to be written even if none of its words change."""
         is_unproposed = self.branch is not None and self.branch.exists and self.branch.pull is None
-        return is_unproposed or self.path != self.earlier.marker.path
+        return is_unproposed or self.earlier.is_unreported or self.path != self.earlier.marker.path
 
 
 @dataclass(frozen=True)
@@ -79,20 +82,26 @@ async def find(ctx: Context, typed: str, remembered: str) -> Place:
     home = await ctx.step(ctx.github.commit)
     if home is None:
         raise UsageError("The repository has no commit to open a pull request against. Leave the path out.")
-    if await _read(ctx, path, home) is not None and not any(draft.marker.path == path for draft in posted):
-        raise _taken(path)
     branch = await _branch(ctx, ctx.thread, posted, home)
-    last = posted[-1].marker if posted else DraftMarker(path=path)
-    text = await _read(ctx, last.path, branch.start) if last.path else None
-    if text and not posted and await ctx.step(ctx.github.proposals.is_own_commit, branch.start):
-        text = None  # its reply was never posted, or was deleted to start over
-    if not text:
+    last = posted[-1].marker if posted else DraftMarker()
+    is_proposed = branch.pull is not None and path == last.path
+    if not is_proposed and await _read(ctx, path, home) is not None and not await _may_be_merged(ctx, posted, path):
+        if posted and not typed:
+            return Place(_in_comment(posted))
+        raise _taken(path)
+    has_file = branch.exists or await _may_be_merged(ctx, posted, last.path)
+    earlier = await _on_branch(ctx, branch, last, path) if has_file else None
+    if earlier is None:
         # A pull request that was closed takes its path with it.
         is_withdrawn = bool(posted) and not typed
         return Place(_in_comment(posted)) if is_withdrawn else Place(_in_comment(posted), path, branch)
-    is_renamed = last.path != path and await _read(ctx, last.path, home) is None
-    earlier = Earlier(text, last, branch.pull.url if branch.pull else "")
-    return Place(earlier, path, branch, last.path if is_renamed else "")
+    old_path = earlier.marker.path
+    if old_path == path:
+        return Place(earlier, path, branch)
+    if await _read(ctx, path, branch.start) is not None and not any(draft.marker.path == path for draft in posted):
+        raise _taken(path)
+    is_merged = await _read(ctx, old_path, home) is not None and await _may_be_merged(ctx, posted, old_path)
+    return Place(earlier, path, branch, "" if is_merged else old_path)
 
 
 async def deliver(ctx: Context, place: Place, text: str, title: str) -> Delivery:
@@ -114,6 +123,36 @@ async def deliver(ctx: Context, place: Place, text: str, title: str) -> Delivery
 def _in_comment(posted: list[PostedDraft]) -> Earlier:
     latest = drafts.in_comment(posted)
     return Earlier(latest.text(), latest.marker, latest.url, latest) if latest else Earlier()
+
+
+async def _on_branch(ctx: Context, branch: Branch, last: DraftMarker, path: str) -> Earlier | None:
+    """Return the draft that a branch has under its last path, or else under `path`, or None if it has none.
+
+    The branch can be ahead of the `last` reply: a run may have died after its push, or a person renamed the file.
+    """
+    text = await _read(ctx, last.path, branch.start) if last.path else None
+    is_own_tip = branch.exists and await ctx.step(ctx.github.proposals.is_own_commit, branch.start)
+    is_unreported = False
+    # A first push that has no reply is made again, as that reply may have been deleted to start over.
+    if text is None and branch.exists and (last.path or not is_own_tip):
+        text, last, is_unreported = await _read(ctx, path, branch.start), last.but(path=path), True
+    if not text:
+        return None
+    if is_own_tip and (written := Document.read(text).digests) != last.written:
+        last, is_unreported = last.but(written=written), True
+    return Earlier(text, last, branch.pull.url if branch.pull else "", is_unreported=is_unreported)
+
+
+async def _may_be_merged(ctx: Context, posted: list[PostedDraft], path: str) -> bool:
+    """Return whether a draft was proposed under this path, and was merged or else never had a pull request.
+
+    Many PRDs are called `docs/prd.md`, so a file of that name on the default branch may be another idea's.
+    """
+    for name in dict.fromkeys(draft.marker.branch for draft in posted if path and draft.marker.path == path):
+        pulls = await ctx.step(ctx.github.proposals.of_branch, name)
+        if not pulls or any(pull.is_merged for pull in pulls):
+            return True
+    return False
 
 
 async def _on_disk(ctx: Context, path: str) -> Place:

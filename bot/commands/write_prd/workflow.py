@@ -90,7 +90,7 @@ async def _conclude(
         document.retitle("PRD")
     changes = revision.changes if place.earlier.text else []
     facts = {"draft": document.markdown, "statements": render.statements(document), "path": place.path or None}
-    if not (revision.changes or place.is_move):
+    if not (revision.changes or place.must_be_written):
         pull = place.branch.pull.number if place.branch and place.branch.pull else None
         text = render.reply("unchanged", ctx=ctx, place=place, has_news=has_news, notes=notes)
         return Result(text, _data("unchanged", notes, pull=pull, **facts))
@@ -100,7 +100,7 @@ async def _conclude(
         path=place.path,
         branch=place.branch.name if place.branch else "",
         heard=heard.digests,
-        written=tuple(block.digest for block in document.statements),
+        written=document.digests,
     )
     shown = {"start": drafts.START, "end": drafts.END, "changes": changes, "notes": notes}
     return Result(
