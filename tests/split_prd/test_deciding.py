@@ -269,6 +269,18 @@ def test_a_run_that_died_after_recording_records_nothing_twice(filed, claude, gi
     assert apply(filed, share) == ([OLD, EXPIRY], ["afk", "ready"])
 
 
+def test_the_same_word_from_a_terminal_can_answer_a_second_question():
+    first, second = (Decision(question, "Yes", "ann", "2026-01-05") for question in ("Expire?", "Renew?"))
+    assert len(record.entries(record.with_decision(record.with_decision("", first), second))) == 2
+
+
+@pytest.mark.parametrize("number", [2, 4])
+def test_a_typed_ship_waits_until_the_criteria_follow_the_decision(filed, claude, github, number):
+    decide(filed, claude, github.issues[number], "30 days", SETTLED)
+    [reply] = filed.say("/ship As decided", on=github.issues[number])
+    assert "so its criteria are out of date" in reply
+
+
 def test_a_slice_in_format_1_can_be_decided_though_a_person_has_edited_it(world, claude, github):
     for issue in STORED["issues"]:
         github.open_issue(issue["title"], issue["body"], ACTIONS_BOT, labels=list(issue["labels"]))

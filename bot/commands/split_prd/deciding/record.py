@@ -53,7 +53,7 @@ def was_asked(body: str, question: str) -> bool:
 def with_decision(body: str, decision: Decision) -> str:
     """Return the body with one more decision, and no other line changed. One that is already there is not repeated."""
     entry, earlier = reply(__package__, "entry", decision=decision), entries(body)
-    if (decision.url and f"({decision.url})" in section(body)) or (earlier and earlier[-1].endswith(_answer(entry))):
+    if (decision.url and f"({decision.url})" in section(body)) or (earlier and earlier[-1].endswith(entry)):
         return body
     lines, span = _find(body)
     if not span:
@@ -65,11 +65,6 @@ def with_decision(body: str, decision: Decision) -> str:
         added = [entry]
     above, below = "\n".join(lines[: span.stop]).rstrip("\n"), "\n".join(lines[span.stop :])
     return "\n\n".join(filter(None, [above, *added, below]))
-
-
-def _answer(entry: str) -> str:
-    """Return an entry without its question, which the slice may no longer ask when the answer is given again."""
-    return entry.partition("\n\n")[2] if entry.startswith("Asked: ") else entry
 
 
 def _find(body: str) -> tuple[list[str], range]:
