@@ -69,15 +69,13 @@ class _Row:
     @property
     def standing(self) -> SliceStanding:
         issue = self.filed.issue
-        holds: dict[SliceStanding, bool] = {
-            "dropped": not issue.is_open and issue.not_planned,
-            "done": not issue.is_open,
-            "review": self.pull is not None,
-            "blocked": bool(self.waits_for),
-            "person": HITL in issue.labels or self.is_held,
-            "ready": True,
-        }
-        return next(standing for standing in holds if holds[standing])
+        if not issue.is_open:
+            return "dropped" if issue.not_planned else "done"
+        if self.pull:
+            return "review"
+        if self.waits_for:
+            return "blocked"
+        return "person" if HITL in issue.labels or self.is_held else "ready"
 
     @property
     def data(self) -> dict[str, Any]:

@@ -1,5 +1,8 @@
 """Finds the questions that were asked about an idea: in its thread or, without one, in the git folder."""
 
+import math
+from itertools import pairwise
+
 from bot.command import Context
 from bot.commands.write_prd.posts import Post
 from bot.domain import Thread
@@ -27,15 +30,16 @@ async def recall(ctx: Context, posts: list[Post]) -> list[Asked]:
         kept = unpack(Asked, await ctx.step(memos.read, _key(posts))) if memos else None
         return [kept] if kept else []
     urls = [ctx.thread.issue.url, *(comment.url for comment in ctx.thread.comments)]
+    places = {url: place for place, url in enumerate(urls)}
     found = posted(ctx.thread)
+    starts = [*(places[asked.url] for asked in found), math.inf]
+    written = [(places.get(post.url, len(urls)), post) for post in posts]  # what was typed in a terminal comes last
     rounds = []
-    for asked, following in zip(found, [*found[1:], None], strict=False):
-        before = urls[: urls.index(asked.url)]
-        after = [*urls[len(before) : urls.index(following.url)]] if following else [*urls[len(before) :], ""]
+    for asked, (start, end) in zip(found, pairwise(starts), strict=True):
         if asked.heard:
             rounds.append(asked)
-        elif any(post.url in after for post in posts):
-            rounds.append(asked.but(heard=tuple(post.digest for post in posts if post.url in before)))
+        elif any(start < place < end for place, _ in written):
+            rounds.append(asked.but(heard=tuple(post.digest for place, post in written if place < start)))
     return rounds
 
 

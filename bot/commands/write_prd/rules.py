@@ -73,12 +73,13 @@ class Reviser:
             document.drop_empty_sections()
         return revision
 
-    def unsettled(self, proposed: PrdChanges) -> list[int]:
-        """Return the numbers of the questions that a first draft has no statement for."""
+    def unsettled(self, proposed: PrdChanges) -> list[str]:
+        """Return a sentence on each question that a first draft has no statement for."""
         if self.earlier or self.asked is None:
             return []
         settled = {statement.question for statement in proposed.statements}
-        return [number for number in range(1, len(self.asked.questions) + 1) if number not in settled]
+        numbers = range(1, len(self.asked.questions) + 1)
+        return [f"No statement settles question {number}." for number in numbers if number not in settled]
 
     def _allows(self, revision: Revision, name: str, asked_in: str, text: str) -> bool:
         """Return whether a change to the statement of this name, or a new one, may be made. If not, note why."""

@@ -125,16 +125,14 @@ class Writer:
             return revision
 
         async def faults(answer: PrdChanges) -> str:
-            unsettled = [f"No statement settles question {number}." for number in reviser.unsettled(answer)]
-            return render.prompt("faults", faults=[*(await revised(answer)).faults, *unsettled])
+            return render.prompt("faults", faults=[*(await revised(answer)).faults, *reviser.unsettled(answer)])
 
         await self.ctx.progress("Changing the draft" if earlier else "Drafting the PRD")
         values = {"document": Document.read(earlier), "news": [post.name for post in news], "answers": answers}
         answer = await self._ask(PrdChanges, self._task("draft", rounds=rounds, asked=asked, **values), faults)
         revision = await revised(answer)
         self._note_conflicts(answer.conflicts)
-        self.notes += [f"No statement settles question {number}." for number in reviser.unsettled(answer)]
-        self.notes += [*revision.refused, *answer.not_done]
+        self.notes += [*reviser.unsettled(answer), *revision.refused, *answer.not_done]
         return revision
 
     @property
