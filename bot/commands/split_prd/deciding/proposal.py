@@ -1,5 +1,6 @@
 """The model's part: what follows for a slice from its decisions. Code checks that by the rules for any slice."""
 
+import re
 from dataclasses import dataclass
 
 from pydantic import Field
@@ -103,13 +104,19 @@ def changed(slice_: Slice, answer: Consequences) -> Slice:
     """Return the slice with these consequences. It is AFK exactly if nothing is still open."""
     reworded = {item.criterion_number: item.new_text for item in answer.reworded if item.new_text}
     kept = [reworded.get(n, text) for n, text in enumerate(slice_.criteria, 1) if n not in answer.dropped]
+    verify = _one_line(answer.verify) if answer.still_open else answer.verify  # a command is shown as code
     return slice_.but(
-        goal=answer.goal or slice_.goal,
+        goal=_one_line(answer.goal) or slice_.goal,
         criteria=tuple(dict.fromkeys(filter(None, [*kept, *answer.added]))),
         kind="hitl" if answer.still_open else "afk",
-        decision=answer.still_open,
-        verify=answer.verify or slice_.verify,
+        decision=_one_line(answer.still_open),
+        verify=verify or slice_.verify,
     )
+
+
+def _one_line(text: str) -> str:
+    """Return a model's words as one line that is no heading, so that they cannot pass for a person's decision."""
+    return re.sub(r"^(?:#+ )+", "", " ".join(text.split()))
 
 
 def faults(slice_: Slice, answer: Consequences) -> list[str]:
