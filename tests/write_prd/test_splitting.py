@@ -68,9 +68,10 @@ def test_a_backlog_from_the_issues_text_stays_with_it_until_the_draft_is_asked_f
     assert "The PRD is [the draft](URL)." in split(world)
 
 
-def test_the_issues_text_can_be_asked_for(drafted, claude):
+@pytest.mark.parametrize("word", ["issue", "`issue`", "Issue."])
+def test_the_issues_text_can_be_asked_for(drafted, claude, word):
     splitting.plan(claude, [slice_("save", ["keep asking"])], [])
-    assert "The PRD is this issue's text, and not [the draft PRD](URL)." in split(drafted, "/split-prd issue")
+    assert "The PRD is this issue's text, and not [the draft PRD](URL)." in split(drafted, f"/split-prd {word}")
 
 
 def test_a_copy_of_a_draft_in_a_persons_comment_is_not_taken(drafted, claude):

@@ -33,7 +33,7 @@ async def choose(ctx: Context, typed: str, last: PrdSource, *, is_filed: bool) -
     Return None if the thread has no draft, or something else was typed. `last` is the source of the latest plan, and
     `is_filed` says whether any of its issues exist. A backlog stays with its PRD until someone asks for the draft.
     """
-    thread, word = ctx.thread, typed.lower()
+    thread, word = ctx.thread, typed.lower().strip("`.")
     posted = drafts.posted(thread) if thread else []
     if thread is None or word not in ("", "draft", "issue"):
         return None
