@@ -83,11 +83,10 @@ PICTURE = "q 500 0 0 700 50 50 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q"
 
 
 def pdf(*pages, trailer=""):
-    """A PDF whose pages each draw these lines, boxes and pictures."""
+    """A PDF whose pages each draw these lines, boxes and pictures. A `~` stands for a zero-width space."""
     faces = {"Plain": "Helvetica", "Bold": "Helvetica-Bold", "Code": "Courier"}
-    fonts = "".join(
-        f"/{name}<</Type/Font/Subtype/Type1/BaseFont/{face}/Encoding/WinAnsiEncoding>>" for name, face in faces.items()
-    )
+    encoding = "/Encoding<</BaseEncoding/WinAnsiEncoding/Differences[126/uni200B]>>"
+    fonts = "".join(f"/{name}<</Type/Font/Subtype/Type1/BaseFont/{face}{encoding}>>" for name, face in faces.items())
     kids = " ".join(f"{3 + 2 * at} 0 R" for at in range(len(pages)))
     objects = [b"<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>".encode()]
     for at, page in enumerate(pages):

@@ -86,3 +86,20 @@ def test_code_keeps_its_lines_and_cannot_close_its_fence():
 
 def test_no_words_are_lost_in_tags_that_are_never_closed():
     assert conversion.convert(b"<p>" + b"<font>Save.<br>" * 400, "prd.html").split() == ["Save."] * 400
+
+
+@pytest.mark.parametrize("page", ["<p>{}</p>", "<ul><li>{}</li></ul>", "<p><span> {}</span></p>"])
+@pytest.mark.parametrize(("sign", "written"), [("#", "\\#"), ("&lt;!--", "`<!--`")])
+def test_words_that_look_like_markdown_are_still_a_requirement(page, sign, written):
+    page = page.format(f"{sign} opens a note.") + "<p>It ends at --&gt;</p>"
+    assert read(page, "prd.html") == [("", "", f"{written} opens a note."), ("", "", "It ends at -->")]
+
+
+def test_a_negative_power_is_not_read_as_a_subtraction():
+    assert texts("<p>By the 1<sup>st</sup>, under 10<sup>-6</sup>.</p>", "prd.html") == ["By the 1st, under 10^-6."]
+
+
+def test_an_icon_that_is_all_of_a_cell_is_read_by_its_name():
+    icons = "".join(f"<td><img src=a.svg alt='{name}'></td>" for name in ("(error)", "(tick)"))
+    page = f"<table><tr><th>Feature</th><th>Free</th><th>Pro</th></tr><tr><td>Export</td>{icons}</tr></table>"
+    assert texts(page, "prd.html")[-1] == "Export | (error) | (tick)"

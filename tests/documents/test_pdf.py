@@ -121,3 +121,13 @@ def test_a_conversion_is_stopped_at_its_limits(monkeypatch):
     monkeypatch.setattr(conversion, "MAX_SECONDS", 0)
     with pytest.raises(UsageError, match="takes more than 0 seconds"):
         conversion.convert(pdf([]), "prd.pdf")
+
+
+def test_a_line_that_starts_with_a_number_sign_is_no_heading():
+    drawn = [line(200, "# of seats is capped at 5."), line(260, "Gifts.")]
+    assert read(pdf(drawn), "prd.pdf") == [("", "", "\\# of seats is capped at 5."), ("", "", "Gifts.")]
+
+
+def test_a_line_of_only_a_zero_width_space_is_no_damage():
+    drawn = [line(200, "Save a list."), line(214, "~"), line(228, "Gifts.")]
+    assert texts(pdf(drawn), "prd.pdf") == ["Save a list.", "Gifts."]

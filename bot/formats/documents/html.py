@@ -12,6 +12,7 @@ from markdownify import MarkdownConverter
 
 from bot.errors import UsageError
 from bot.formats.documents import editors, tables
+from bot.formats.documents.literal import escaped
 from bot.formats.passages.words import is_demand
 from bot.text.image_data import without_image_data
 from bot.text.templates import fence_for
@@ -21,6 +22,8 @@ MAX_TAGS = 200_000
 _UNSEEN = ["title", "script", "style", "template", "noscript", "svg", "nav", "del", "iframe"]
 _BLOCKS = ["header", "footer", "main", "aside", "figure", "figcaption", "details", "summary", "dt", "dd", "center"]
 _WIDEST_SPAN = 100
+_POWER = re.compile(r"[-−]?\d+")
+_LONGEST_ICON_NAME = 20
 _INVISIBLE = re.compile("[\u00ad\u200b\ufeff]")
 
 
@@ -79,11 +82,15 @@ class _Converter(MarkdownConverter):
         return "[x] " if el.get("type") == "checkbox" and el.has_attr("checked") else ""
 
     def convert_sup(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        return f"^{text}" if text.isdigit() else text  # or 10 to the 6th would read as 106
+        return f"^{text}" if _POWER.fullmatch(text) else text  # or 10 to the 6th would read as 106
 
     def convert_hN(self, n: int, el: Tag, text: str, parent_tags: set[str]) -> str:
         title = " ".join(text.replace("**", "").split())
         return f"\n\n{'#' * min(n, 6)} {title}\n\n" if title and "_inline" not in parent_tags else f" {title} "
+
+    def convert_p(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        is_plain = parent_tags.isdisjoint({"_inline", "_noformat"})
+        return str(super().convert_p(el, escaped(text) if is_plain else text, parent_tags))  # type: ignore[misc]
 
     def convert_li(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         if not text.strip():
@@ -91,6 +98,7 @@ class _Converter(MarkdownConverter):
         marker = f"{el['data-number']}. " if el.has_attr("data-number") else "- "
         if "_inline" in parent_tags:
             return f" {marker.replace('-', '•')}{text.strip()} "
+        text = escaped(text)
         if text.lstrip().startswith(("# ", "##", "```", "|")):  # an item that only numbers a block
             return f"\n\n{text}\n\n"
         margin = "    " * _number(el, editors.LEVEL, 0)
@@ -138,7 +146,13 @@ class _Converter(MarkdownConverter):
         return f"\n\n{caption}\n\n{tables.as_markdown(cells, has_header=has_header)}\n\n"
 
     def _inside(self, cell: Tag) -> str:
-        return self.process_tag(cell, {"_inline"}).strip()
+        return self.process_tag(cell, {"_inline"}).strip() or _icon_name(cell)
+
+
+def _icon_name(cell: Tag) -> str:
+    """Return the name of the icon in a cell, such as the tick that says which plan has a feature."""
+    name = str(cell.img.get("alt", "")) if cell.img else ""
+    return name if len(name) <= _LONGEST_ICON_NAME and "." not in name else ""
 
 
 def _rows(table: Tag) -> list[Tag]:

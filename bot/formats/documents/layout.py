@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from bot.formats.documents import tables
+from bot.formats.documents.literal import escaped
 from bot.formats.passages.prose import ends_sentence, unwrap
 from bot.formats.passages.residue import LEADER
 from bot.formats.passages.words import is_demand, is_label
@@ -193,7 +194,7 @@ class _Style:
         margin = "    " * len(self.indents)
         if bullet or _NUMBER.match(text):
             self.indents.append(first.left)
-        return margin + (f"- {text[bullet.end() :]}" if bullet else text)
+        return margin + (f"- {escaped(text[bullet.end() :])}" if bullet else escaped(text))
 
     def _is_code(self, line: Line) -> bool:
         return line.is_code and not self.is_typed and not _BULLET.match(line.text)

@@ -65,7 +65,8 @@ def _sheet(page: Page) -> Sheet:
             chars = [char for char in chars if not _is_in(char, table.bbox)]
     dots = [shape for shape in (*page.curves, *page.rects) if 2 < shape["width"] < 7 and 2 < shape["height"] < 7]
     rows, in_columns = _rows(_words(chars), page.width)
-    pieces: list[Line | Grid] = [*(_line(row, dots) for row in rows), *grids]
+    lines = (_line(row, dots) for row in rows)
+    pieces: list[Line | Grid] = [*(line for line in lines if line.text.strip()), *grids]
     if not in_columns:
         pieces.sort(key=lambda piece: piece.top)
     is_picture = any(image["width"] * image["height"] > page.width * page.height / 4 for image in page.images)
