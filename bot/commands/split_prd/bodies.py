@@ -11,9 +11,13 @@ from bot.commands.split_prd.plan import Plan
 from bot.commands.split_prd.prd import Prd
 from bot.commands.split_prd.schemas import SIZES, Question, Slice
 from bot.domain import Issue
+from bot.formats import criteria
 from bot.formats.passages import Passage
 from bot.text import templates
+from bot.text.budget import TooComplex
+from bot.text.markdown import BLOCKS
 from bot.text.markers import digest, pack
+from bot.text.safe import defuse
 from bot.text.secrets import redact
 from bot.text.split import MAX_BYTES, size
 
@@ -47,7 +51,7 @@ def slice_issue(slice_: Slice, plan: Plan, prd: Prd, named: Mapping[str, str], p
         "questions": asked,
     }
     values = {"slice": slice_, "prd": prd, "blockers": blockers, "parent": parent, "sizes": SIZES}
-    body = _fitted("slice", state, quoted, **values)
+    body = _fitted("slice", state, quoted, opens_a_section=_opens_a_section, **values)
     return IssueDraft(redact(slice_.title), body, slice_.kind, state)
 
 
@@ -71,6 +75,15 @@ def files(plan: Plan, prd: Prd) -> dict[str, str]:
     drafts = {paths[slice_.key]: slice_issue(slice_, plan, prd, named, None) for slice_ in ordered}
     drafts[f"{len(ordered) + 1:02}-final-qa.md"] = qa_issue(plan, prd, named, None)
     return {path: _reply("file", draft=draft) + "\n" for path, draft in drafts.items()}
+
+
+def _opens_a_section(text: str) -> bool:
+    """Return whether a planner's text would pass for a part of the issue, such as its criteria or its decisions."""
+    shown = defuse(text)
+    try:
+        return criteria.read(shown).has_heading or any(token.type == "heading_open" for token in BLOCKS.parse(shown))
+    except TooComplex:
+        return True
 
 
 def _fitted(template: str, state: State, quoted: Mapping[str, Sequence[Passage | Question]], **values: Any) -> str:

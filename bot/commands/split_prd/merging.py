@@ -37,13 +37,13 @@ def merge(written: str, current: str, wanted: str) -> Merged:
     """
     base, theirs, ours = (tidy(text).strip().split("\n") for text in (written, current, wanted))
     places, rewrites = _align(base, theirs)
-    by_people = {_plain(line) for line in theirs} - {_plain(line) for line in base}
+    in_base, in_theirs, still_wanted = (set(map(_plain, lines)) for lines in (base, theirs, ours))
+    by_people = in_theirs - in_base
+    added_or_deleted = in_theirs ^ in_base
     notes = {line for line in by_people if not line.startswith("- [ ] ")}
-    deleted = {_plain(line) for line in base} - {_plain(line) for line in theirs}
-    still_wanted = {_plain(line) for line in ours}
     ticked = {_plain(line): line for line in theirs if _TICKED.match(line)}
     removed: set[int] = set()
-    contested: list[str] = []
+    rewritten: dict[range, None] = {}
     inserted: dict[int, list[str]] = defaultdict(list)
     for tag, start, stop, first, last in _opcodes(base, ours):
         if tag == "equal":
@@ -51,11 +51,10 @@ def merge(written: str, current: str, wanted: str) -> Merged:
         for position in range(start, stop):
             removed |= _copies(base, position, theirs, places)
             if _plain(base[position]) not in still_wanted and position not in places:
-                instead = [theirs[place] for place in rewrites[position]]
-                contested += [line for line in instead if _plain(line) in by_people - still_wanted]
-        fresh = [line for line in ours[first:last] if not (_BOX.match(line) and _plain(line) in by_people | deleted)]
+                rewritten[rewrites[position]] = None
+        fresh = [line for line in ours[first:last] if not (_BOX.match(line) and _plain(line) in added_or_deleted)]
         anchor = _anchor(start, stop, places, rewrites)
-        while start == stop and theirs[anchor:] and _plain(theirs[anchor]) in notes:
+        while start == stop and anchor < len(theirs) and _plain(theirs[anchor]) in notes:
             anchor += 1  # what people wrote right below a line belongs to that line
         inserted[anchor] += [ticked.get(_plain(line), line) for line in fresh]
 
@@ -65,7 +64,8 @@ def merge(written: str, current: str, wanted: str) -> Merged:
         if position not in removed:
             lines.append(line)
     lines += inserted[len(theirs)]
-    kept = {_plain(line) for line in lines}
+    kept, unwanted = set(map(_plain, lines)), by_people - still_wanted
+    contested = [theirs[place] for stretch in rewritten for place in stretch if _plain(theirs[place]) in unwanted]
     return Merged(
         _with_criteria("\n".join(lines), written, wanted),
         contested=tuple(dict.fromkeys(_words(line) for line in contested if line.strip())),
@@ -83,9 +83,10 @@ def difference(before: str, after: str) -> list[str]:
     old, new = _sections(before), _sections(after)
     lines = []
     for heading in dict.fromkeys([_CRITERIA, *new, *old]):
+        in_both = set(old[heading]).intersection(new[heading])
         changed = [
-            *(("-", line) for line in old[heading] if line not in new[heading]),
-            *(("+", line) for line in new[heading] if line not in old[heading]),
+            *(("-", line) for line in old[heading] if line not in in_both),
+            *(("+", line) for line in new[heading] if line not in in_both),
         ]
         if changed:
             lines.append(f"@@ {heading} @@")
@@ -103,7 +104,8 @@ def _words(line: str) -> str:
 
 
 def _opcodes(one: Sequence[str], other: Sequence[str]) -> Iterator[tuple[str, int, int, int, int]]:
-    yield from SequenceMatcher(None, [*map(_plain, one)], [*map(_plain, other)], autojunk=False).get_opcodes()
+    # In a long text, `autojunk` starts no match at a line as common as a blank one. Without it, the time is cubic.
+    yield from SequenceMatcher(None, [*map(_plain, one)], [*map(_plain, other)], autojunk=True).get_opcodes()
 
 
 def _align(base: Sequence[str], theirs: Sequence[str]) -> tuple[dict[int, int], dict[int, range]]:

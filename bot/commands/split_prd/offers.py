@@ -4,6 +4,7 @@ An offer is a comment that shows a change, and holds the changed issue. `/split-
 A run on the PRD writes only the comment, and a run on the slice only the issue, so neither undoes the other.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -28,7 +29,6 @@ from bot.text.markers import (
     join,
     pack,
     unmarked,
-    without_markers,
 )
 from bot.text.secrets import redact
 from bot.text.split import MAX_BYTES, size
@@ -37,6 +37,7 @@ from bot.text.templates import Trusted
 _OFFER = "offer"
 _NOTICE = "notice"
 _MOST_DIFF_BYTES = 20_000
+_LEADING_MARKERS = re.compile(r"\A(?:<!-- wardmote:[^<>\n]*>\s*)+")
 
 
 async def load(ctx: Context, filed: Filed, comments: Sequence[Comment] | None = None) -> Filed:
@@ -176,7 +177,8 @@ async def _end(ctx: Context, posted: PostedOffer, standing: OfferStanding, follo
     run, piece = RunMarker.read(comment.body), ChunkMarker.read(comment.body)
     if run is None or posted.standing != "waiting":
         return posted
-    shown = Trusted(without_markers(comment.body).strip())
+    # A copy of a marker further down stays, as taking it out of a code span could turn that code into live text.
+    shown = Trusted(_LEADING_MARKERS.sub("", comment.body).strip())
     text = render.reply("offer_ended", standing=standing, follow_up=follow_up, shown=shown)
     markers = "".join(f"{marker}\n" for marker in (posted.offer.marker(standing), piece) if marker)
     comment = await ctx.step(ctx.github.comments.put, posted.offer.issue, run, markers + text, comment.id)

@@ -52,7 +52,9 @@ class Quoter:
     def quotes(self, chosen: Iterable[Passage]) -> list[Quote]:
         """Return one quote for each run of neighbours, and for what was chosen from one table or below one lead-in."""
         asked = {passage.id: passage for passage in chosen}
-        more = {child.id: child for passage in asked.values() for child in self._led_into(passage, asked)}
+        followed = {parent.id for passage in asked.values() for parent in self._parents(passage)}
+        unfollowed = [passage for passage in asked.values() if passage.id not in followed]
+        more = {child.id: child for passage in unfollowed for child in self._led_into(passage, asked)}
         runs: list[list[Passage]] = []
         for passage in sorted((more | asked).values(), key=self._order):
             if runs and self._belongs_with(runs[-1][-1], passage):
@@ -70,11 +72,9 @@ class Quoter:
             return []
         after = self._position.get(passage.id, len(self._real)) + 1
         code = [p for p in self._real[after : after + 1] if p.kind == "code" and p.section == passage.section]
-        children = self._children.get(passage.id) or code
-        is_led_into = any(
-            passage.id in {parent.id for parent in self._parents(other)} or other in code for other in asked.values()
-        )
-        return [] if is_led_into else children[:_MOST_LED_INTO]
+        if code and code[0].id in asked:
+            return []
+        return (self._children.get(passage.id) or code)[:_MOST_LED_INTO]
 
     def _parents(self, passage: Passage) -> list[Passage]:
         """Return the lead-in and the items that a passage stands under, the outermost first."""
