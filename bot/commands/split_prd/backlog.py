@@ -14,7 +14,7 @@ from bot.text.markers import IssueMarker, OfferMarker, OfferStanding, digest, un
 READY = "ready"
 KINDS = ("afk", "hitl")
 
-_IN_PROGRESS = re.compile(r"(?:.*[:/]\W*)?(?:in.?progress|in.?review|doing|wip|started|claimed)")
+_IN_PROGRESS = re.compile(r"(?:.*[:/])?\W*(?:(?:work.)?in.?progress|in.?review|doing|wip|started|claimed)\W*")
 
 
 class State(Value):
@@ -37,7 +37,7 @@ class Pending(Value):
     before: tuple[Slice, ...] = ()
     """The backlog's slices when the plan was made, which tell its own changes from those that came since."""
     feedback: str = ""
-    """What a maintainer asked for, if the plan is a revision."""
+    """What maintainers asked for, in each revision that the plan holds."""
     may_be_revised: bool = True
     """Whether it may hold more than the PRD says, which a new plan must keep. Release 0.1.0 did not record that."""
     removed: dict[str, str] = {}  # noqa: RUF012

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from bot.commands.split_prd import bodies, conflicts, offers, old_wording, placement, render, rules
-from bot.commands.split_prd.backlog import READY, Filed, Pending, fingerprint
+from bot.commands.split_prd.backlog import READY, Backlog, Filed, Pending, fingerprint
 from bot.commands.split_prd.bodies import IssueDraft
 from bot.commands.split_prd.placement import Placement
 from bot.commands.split_prd.plan import Plan
@@ -51,12 +51,22 @@ async def file(
         follow_ups = backlog.follow_ups(key) if conflicts.lacks_its_offer(closed) else []
         backlog.slices[key] = await offers.end(ctx, closed, "lapsed", max(follow_ups, default=None))
     await free_orphans(store)
-    if backlog.qa and not backlog.qa.issue.is_open and any(f.issue.is_open and f.planned for f in backlog):
+    if backlog.qa and not backlog.qa.issue.is_open and _has_more_to_check(plan, backlog):
         backlog.qa = None
     key = backlog.qa.marker.key if backlog.qa else f"qa:{backlog.qa_issues + 1}"
     await filing.put(key, bodies.qa_issue(plan, prd, render.names(backlog), store.parent))
     await store.save(None)
     return filing.outcome
+
+
+def _has_more_to_check(plan: Plan, backlog: Backlog) -> bool:
+    """Return whether a plan holds work, or a constraint or a check, that the backlog's closed QA issue never saw."""
+    checked = backlog.plan
+    return (
+        any(filed.issue.is_open and filed.planned for filed in backlog)
+        or not plan.aside("constraint") <= checked.aside("constraint")
+        or not set(plan.qa_checks) <= set(checked.qa_checks)
+    )
 
 
 async def warn_of_change(store: BacklogStore, filed: Filed, plan: Plan) -> None:
