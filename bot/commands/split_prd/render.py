@@ -75,9 +75,8 @@ def row_names(plan: Plan, backlog: Backlog) -> dict[str, str]:
     """Return what a reply calls each slice, by key: its issue, or letters such as `(A)` while it has none."""
     letters = [*ascii_uppercase, *(first + second for first in ascii_uppercase for second in ascii_uppercase)]
     unfiled = [slice_.key for slice_ in rules.in_order(plan) if slice_.key not in backlog.slices]
-    return {key: f"({letters[place] if letters[place:] else key})" for place, key in enumerate(unfiled)} | names(
-        backlog
-    )
+    lettered = {key: f"({letters[place] if place < len(letters) else key})" for place, key in enumerate(unfiled)}
+    return lettered | names(backlog)
 
 
 def differs(filed: Filed, plan: Plan, backlog: Backlog) -> bool:

@@ -23,6 +23,7 @@ MAX_BYTES = 250_000
 MAX_PASSAGES = 3_000
 MAX_PIECES = 15_000
 
+_MOST_PATH_BYTES = 255
 _SUFFIX = r"\.(?:md|markdown|mdx|txt|text|rst|adoc|org|feature|x?html?|docx?|pdf|odt|rtf)"
 _WRAPPED = re.compile(r"""\[[^\[\]]*\]\(\S+\)|`[^`]+`|<[^<>]+>|"[^"]+"|'[^']+'|https?://\S+""")
 _DOCUMENT = re.compile(rf"(.+?{_SUFFIX})(?:[,:;]?\s+|$)", re.IGNORECASE)
@@ -54,6 +55,21 @@ def _end_of_name(line: str) -> int:
     if len(line.split()) == 1:  # scripts such as Chinese have no spaces, so one word can be a sentence
         return len(line) if line.isascii() or "/" in line else 0
     return 0
+
+
+async def is_file(ctx: Context, line: str) -> bool:
+    """Return whether a line that reads like free text is a path with spaces, such as `our product docs/prd.md`."""
+
+    @step_named("is_file")
+    async def is_on_github(path: str) -> bool:
+        try:
+            return await ctx.github.file(path) is not None
+        except UsageError:  # it is there, and too large for the API
+            return True
+
+    if "/" not in line or len(line.encode()) > _MOST_PATH_BYTES:
+        return False
+    return ctx.checkout.has(line) if ctx.checkout else await ctx.step(is_on_github, line)
 
 
 async def locate(ctx: Context, typed: str, parent: Issue | None) -> PrdSource:

@@ -24,8 +24,11 @@ from bot.commands.split_prd.prd import Prd, PrdSource
 from bot.commands.split_prd.render import SplitReport
 from bot.commands.split_prd.store import BacklogStore, homes
 from bot.text.markers import IssueMarker, QuestionsMarker
+from bot.text.secrets import redact
 
 MAX_UNSEEN_SLICES = 25
+
+_FOR_ANOTHER_PRD = "The plan that was waiting is for another PRD, so nothing of it is used."
 
 
 @dataclass
@@ -72,7 +75,7 @@ class SplitRun:
                 self.reason = "It builds on the plan that was waiting." if pending.status == "waiting" else ""
                 return await self._plan(pending)
             if pending.may_be_revised:
-                self.notes.append("The plan that was waiting is for another PRD, so nothing of it is used.")
+                self.notes.append(_FOR_ANOTHER_PRD)
         if self._is_sound(filed):
             return await self.conclude(filed, approved=approved)
         return await self._plan(filed)
@@ -82,6 +85,8 @@ class SplitRun:
         earlier = self._as_pending(self.backlog.plan)
         if self.pending and is_same_prd(self.pending.plan, self.prd):
             earlier = self.pending
+        elif self.pending:
+            self.notes.append(_FOR_ANOTHER_PRD)
         if earlier.plan.slices:  # whoever gives feedback wants to see what came of it
             self.arguments = self.arguments.but(preview=True)
         return await self._plan(earlier, feedback)
@@ -131,7 +136,8 @@ class SplitRun:
         if self.store and backlog:
             await self.store.refresh()  # planning takes time, in which people go on working
         removed = {key: why for key, why in (earlier.removed | proposal.removed).items() if key in backlog.slices}
-        pending = pending.but(plan=proposal.plan, feedback=feedback or earlier.feedback, removed=removed)
+        asked = "; ".join(dict.fromkeys(filter(None, [earlier.feedback, redact(feedback)])))
+        pending = pending.but(plan=proposal.plan, feedback=asked, removed=removed)
         return await self.conclude(pending.but(may_be_revised=bool(feedback) or earlier.may_be_revised), proposal)
 
     def _is_sound(self, pending: Pending) -> bool:
@@ -166,7 +172,8 @@ class SplitRun:
     def _not_ready(self, proposal: ProposedPlan) -> Result:
         report = self._report(proposal.plan, proposal)
         report.state = "not_ready"
-        typed = f"{self.typed} {self.placed.flags.as_typed}".strip()
+        flags = [self.placed.flags.as_typed, "--preview" if self.arguments.preview else ""]
+        typed = " ".join(filter(None, [self.typed, *flags]))
         text = questions.not_ready(
             proposal.blocking, self.prd, report.notes, typed=typed, is_terminal=self.ctx.is_terminal
         )

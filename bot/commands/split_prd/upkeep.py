@@ -7,6 +7,7 @@ from bot.commands.split_prd.conflicts import lacks_its_offer
 from bot.commands.split_prd.store import BacklogStore
 from bot.domain import Thread
 from bot.errors import UsageError
+from bot.text.markers import IssueMarker
 
 
 async def advance(ctx: Context, number: int) -> Result:
@@ -54,10 +55,11 @@ async def _mind_changes(store: BacklogStore, filed: Filed) -> None:
 
 async def as_slice(ctx: Context, thread: Thread) -> Filed | None:
     """Return the thread's issue as part of a backlog, with its offers, or None if Wardmote did not file it in one."""
-    filed = next(iter(gather([thread.issue])), None)
-    if filed is None or not await ctx.step(ctx.github.vouches, thread.issue.author):
+    marker = IssueMarker.read(thread.issue.body)
+    if marker is None or not await ctx.step(ctx.github.vouches, thread.issue.author):
         return None
-    return await offers.load(ctx, filed, thread.comments)
+    filed = gather([thread.issue]).get(marker.key)
+    return await offers.load(ctx, filed, thread.comments) if filed else None
 
 
 async def apply_to_slice(ctx: Context, filed: Filed, *, is_preview: bool) -> Result:

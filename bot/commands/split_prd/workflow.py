@@ -1,17 +1,13 @@
 """`/split-prd`, from what was typed to the run that it asks for."""
 
-import re
-
 from bot.command import Context, Result
-from bot.commands.split_prd import Arguments, drafts, placement, source, upkeep
+from bot.commands.split_prd import Arguments, drafts, placement, source, upkeep, verbs
+from bot.commands.split_prd.backlog import Filed
 from bot.commands.split_prd.plan import Plan
 from bot.commands.split_prd.prd import DRAFT, Prd
 from bot.commands.split_prd.splitting import SplitRun, find_home, is_same_prd, last_plan, placement_for
 from bot.commands.split_prd.store import BacklogStore
 from bot.errors import UsageError
-
-_VERB = re.compile(r"(apply|undo|revise|discard(?=[.!]?[ \t\r]*(?:\n|$)))(?:[:,.!]?\s+|[:.!]?$)", re.IGNORECASE)
-_ONE_PART = re.compile(r"#\d|\([a-z]{1,2}\)|\b(only|except)\b|^undo\b.*\b(last|revision|change)s?\b", re.IGNORECASE)
 
 
 async def split_prd(ctx: Context, arguments: Arguments) -> Result:
@@ -24,35 +20,46 @@ async def split_prd(ctx: Context, arguments: Arguments) -> Result:
     if arguments.out and ctx.checkout:
         ctx.checkout.check_free(arguments.out)
     placement.check_all_read(arguments.what)
-    found = _VERB.match(arguments.what)
-    if found is None:
+    verb = verbs.read(arguments.what)
+    if verb is None:
         store = await BacklogStore.open(ctx, ctx.thread) if ctx.thread else None
         return await _split(ctx, store, arguments)
+    return await _carry_out(ctx, verb, arguments)
 
-    verb, rest = found[1].lower(), arguments.what[found.end() :].strip()
+
+async def _carry_out(ctx: Context, verb: verbs.Verb, arguments: Arguments) -> Result:
     if ctx.thread is None:
-        raise UsageError(f"`{verb}` works on a PRD's issue. Add `--repo OWNER/NAME --issue N`.")
-    filed = await upkeep.as_slice(ctx, ctx.thread)
-    store = None if filed and filed.offer and verb == "apply" else await BacklogStore.open(ctx, ctx.thread)
-    if filed and verb == "apply" and not (store and store.pending):
-        _check_no_placement(arguments, "`apply` on a slice")
-        return await upkeep.apply_to_slice(ctx, filed, is_preview=arguments.preview)
-    if store is None or (filed and not store.backlog and not store.pending):
-        raise UsageError(f"`{verb}` works on the PRD. Type it on #{filed and filed.marker.parent}.")
-    if verb == "revise":
-        return await _revise(store, rest, arguments)
-    return await _act_on_all(store, verb, arguments)
-
-
-async def _act_on_all(store: BacklogStore, verb: str, arguments: Arguments) -> Result:
-    """Carry out `apply`, `discard` or `undo`, unless the words after it ask for less than it would do."""
-    if _ONE_PART.search(arguments.what.partition("\n")[0]):
+        raise UsageError(f"`{verb.name}` works on a PRD's issue. Add `--repo OWNER/NAME --issue N`.")
+    if verb.name != "revise" and not verb.is_plain:
         raise UsageError(
-            f"`{verb}` acts on the whole {'plan' if verb == 'apply' else 'backlog'}, so nothing was done. "
-            f"Type `/split-prd {verb}` alone, or `/split-prd revise FEEDBACK` to change a part."
+            f"`{verb.name}` acts on the whole {'plan' if verb.name == 'apply' else 'backlog'}, so nothing was done. "
+            f"Type `/split-prd {verb.name}` alone, or `/split-prd revise FEEDBACK` to change a part."
         )
-    if verb == "apply":
-        return await _apply(store, arguments)
+
+    filed = await upkeep.as_slice(ctx, ctx.thread)
+    if filed and filed.offer and verb.name == "apply":
+        return await _apply_to_slice(ctx, filed, arguments)
+    store = await BacklogStore.open(ctx, ctx.thread)  # a slice may have been split in turn
+    if filed and verb.name == "apply" and not store.pending:
+        return await _apply_to_slice(ctx, filed, arguments)
+    if filed and not store.backlog and not store.pending:
+        raise UsageError(f"`{verb.name}` works on the PRD. Type it on #{filed.marker.parent}.")
+    match verb.name:
+        case "revise":
+            return await _revise(store, verb.rest, arguments)
+        case "apply":
+            return await _apply(store, arguments)
+        case _:
+            return await _take_back(store, verb.name, arguments)
+
+
+async def _apply_to_slice(ctx: Context, filed: Filed, arguments: Arguments) -> Result:
+    _check_no_placement(arguments, "`apply` on a slice")
+    return await upkeep.apply_to_slice(ctx, filed, is_preview=arguments.preview)
+
+
+async def _take_back(store: BacklogStore, verb: str, arguments: Arguments) -> Result:
+    """Carry out `discard` or `undo`."""
     _check_no_placement(arguments, f"`{verb}`")
     if arguments.preview and verb == "undo":
         raise UsageError("`undo` has no preview, so nothing was closed. It only closes issues that nobody has touched.")
@@ -64,7 +71,7 @@ async def _act_on_all(store: BacklogStore, verb: str, arguments: Arguments) -> R
 async def _split(ctx: Context, store: BacklogStore | None, arguments: Arguments) -> Result:
     if store and arguments.labelled and (store.backlog or store.pending) and not ctx.is_rerun:
         return Result("")  # the label splits once
-    typed, guidance = source.file_and_guidance(arguments.what)
+    typed, guidance = await _file_and_guidance(ctx, store, arguments.what)
     parent, where = store.parent if store else None, last_plan(store).source
     choice = await drafts.choose(ctx, typed, where, is_filed=bool(store and (store.backlog or store.was_interrupted)))
     if choice:
@@ -84,7 +91,7 @@ async def _split(ctx: Context, store: BacklogStore | None, arguments: Arguments)
     run.typed = typed
     if choice:
         run.notes.insert(0, choice.note)
-    if typed and (run.backlog or run.pending) and not source.file_and_guidance(arguments.what.partition("\n")[0])[1]:
+    if typed and (run.backlog or run.pending) and arguments.what.strip().partition("\n")[0].strip(",:; \r") == typed:
         guidance = ""  # what is said below a path, such as thanks, asks for no revision
     return await (run.revise(guidance) if guidance else run.split())
 
@@ -113,6 +120,26 @@ async def _revise(store: BacklogStore, feedback: str, arguments: Arguments) -> R
     prd = await source.load(store.ctx, last_plan(store).source, store.parent, known=last_plan(store).accounted)
     run = await SplitRun.begin(store.ctx, store, arguments, prd)
     return await run.revise(feedback)
+
+
+async def _file_and_guidance(ctx: Context, store: BacklogStore | None, what: str) -> tuple[str, str]:
+    """Return the file that the text names, and its free text.
+
+    Raise UsageError for free text on a slice, where "Fold this into #4" would otherwise guide a split of that slice.
+    """
+    typed, guidance = source.file_and_guidance(what)
+    if typed or not guidance:
+        return typed, guidance
+    line, _, below = guidance.partition("\n")
+    if await source.is_file(ctx, line.strip()):
+        return line.strip(), below.strip()
+    has_plan = store and (store.backlog or store.pending)
+    if ctx.thread and not has_plan and (filed := await upkeep.as_slice(ctx, ctx.thread)):
+        raise UsageError(
+            f"To revise the plan that this issue is part of, type that on #{filed.marker.parent}. "
+            "To give this issue slices of its own, type `/split-prd --preview` here."
+        )
+    return "", guidance
 
 
 def _check_no_placement(arguments: Arguments, what: str) -> None:

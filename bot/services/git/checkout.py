@@ -44,6 +44,10 @@ class Checkout:
             raise UsageError(f"`{typed}` cannot be read: {error.strerror}.") from None
         return data, path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else path.name
 
+    def has(self, typed: str) -> bool:
+        """Return whether `read` would find a file of this name."""
+        return any((folder / typed).is_file() for folder in (self._here, self.root))
+
     def check_free(self, folder: str) -> None:
         """Raise an error if writing Markdown files into this folder could overwrite any."""
         path = self._here / folder
