@@ -60,11 +60,11 @@ def _is_in(asked: str, lane: str) -> bool:
 def _main(outcomes: list["Outcome"]) -> "Outcome | None":
     """Return the outcome that gives the job its outputs: the first that failed, or else the last.
 
-    Among those that did not fail, one with a result is preferred, and then one that a person asked for.
+    Among those that did not fail, one with a result is preferred, and then one that answers a person.
     """
     failed = [outcome for outcome in outcomes if outcome.failed]
     telling = [outcome for outcome in reversed(outcomes) if outcome.result != {}]
-    asked = [outcome for outcome in reversed(outcomes) if not _is_quiet(outcome)]
+    asked = [outcome for outcome in reversed(outcomes) if outcome.markdown and not _is_quiet(outcome)]
     return next(
         iter([*failed, *(outcome for outcome in asked if outcome in telling), *telling, *asked, *outcomes]), None
     )

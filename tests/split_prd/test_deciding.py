@@ -114,6 +114,14 @@ def test_going_back_to_what_the_slice_says_withdraws_the_offer(filed, claude, gi
     decide(filed, claude, save, "No, leave it", {"dropped": [2], "still_open": "", "reverses": [1]})
     assert sorted(save.labels) == ["afk", "ready"]
     assert "The last change is withdrawn" in save.comments[-1].body
+    assert json.loads(filed.outputs()["result"])["answer"] == "No, leave it"  # and not its follow-up's
+
+
+def test_the_actions_outputs_for_apply_are_its_own(filed, claude, share):
+    decide(filed, claude, share, "30 days", SETTLED)
+    apply(filed, share)
+    assert json.loads(filed.outputs()["result"])["state"] == "taken"
+    assert filed.outputs()["comment-url"]
 
 
 def test_an_answer_that_changes_nothing_leaves_an_afk_slice_afk(filed, claude, github):
