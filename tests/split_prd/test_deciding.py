@@ -257,6 +257,7 @@ def test_a_later_split_is_told_of_the_decision_and_leaves_it_in_place(filed, cla
     filed.say("/split-prd")
     first, repair = claude.asked("Amendment")
     assert "They expire after 30 days" in first.shared + first.task
+    assert "(started: has a decision)" in first.shared
     assert "decided" in repair.task
     assert share.body == decided
     assert apply(filed, share) == (short["criteria"], ["afk", "ready"])

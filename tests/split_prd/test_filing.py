@@ -79,7 +79,7 @@ flowchart TD
 
 </details>
 
-<sub>claude-sonnet-5-6 · 2 calls · 1,886 tokens in, 400 out · $0.0082 · N s · run `ID`</sub>\
+<sub>claude-sonnet-5-6 · 2 calls · 1,888 tokens in, 400 out · $0.0083 · N s · run `ID`</sub>\
 """,
             """\
 **Progress: 0 of 4 issues closed.**

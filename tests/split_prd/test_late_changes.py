@@ -12,6 +12,7 @@ def test_a_constraint_that_comes_after_the_final_qa_gets_a_new_one(filed, claude
         github.issues[number].state, github.issues[number].state_reason = "closed", "completed"
     filed.issue.body = PRD.replace("- Every", "- No page may set a cookie.\n- Every")
     script.amendment(claude, set_aside=[aside("constraint", "a cookie")])
+    script.review(claude)
     filed.say("/split-prd")
     assert ("No page may set a cookie." in body(github, 6), github.issues[6].labels) == (True, ["hitl", "ready"])
     assert "has not changed" in filed.say("/split-prd")[0]

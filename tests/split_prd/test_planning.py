@@ -87,6 +87,15 @@ def test_the_critic_rescues_a_requirement_that_was_called_background(world, clau
     assert claude.asked("Review")[0].body["system"] != claude.calls[0].body["system"]
 
 
+def test_the_critic_rescues_a_requirement_that_was_called_a_constraint(world, claude, github):
+    script.plan(claude, [SAVE, REMOVE], [*ASIDE, aside("constraint", "can share")])
+    script.review(claude, misfiled=["can share"])
+    script.amendment(claude, [SHARE], to="was challenged by the critic")
+    script.review(claude)
+    world.say("/split-prd")
+    assert script.backlog(github) == FILED
+
+
 def test_calling_a_challenged_requirement_a_constraint_does_not_escape_the_critic(world, claude, github):
     script.plan(claude, [SAVE, REMOVE], [*ASIDE, aside("deferred", "can share")])
     script.review(claude, misfiled=["can share"], times=3)

@@ -187,6 +187,7 @@ def test_a_new_constraint_reaches_a_qa_issue_that_was_edited(filed, claude, gith
     TOUCHES["edited"](github, github.issues[5])
     filed.issue.body = PRD.replace("- Every", "- All data must be encrypted.\n- Every")
     script.amendment(claude, set_aside=[aside("constraint", "encrypted")], checks=[*script.CHECKS, "Read the disk."])
+    script.review(claude)
     filed.say("/split-prd")
     kept, added = body(github, 5).split("## Added when the PRD changed")
     assert "- [x]" in kept

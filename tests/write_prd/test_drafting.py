@@ -120,6 +120,12 @@ def test_answers_can_come_with_the_command(asked, claude, typed):
     assert "2. Should guests have a list?\n   Suggested: A guest has a list too." in call.task
 
 
+def test_a_question_that_settles_several_statements_is_written_out_once(asked, claude):
+    script.draft(claude, SAVE | {"question": 1}, LIMIT | {"question": 1}, statement("Guests have lists.", question=2))
+    reply = say(asked, "/write-prd")
+    assert (reply.count("`question 1`"), reply.count(EXPIRY["question"])) == (2, 1)
+
+
 def test_a_question_that_the_draft_passes_over_is_sent_back_and_then_named(asked, claude):
     script.draft(claude, SAVE | {"question": 1}, times=2)
     assert "> No statement settles question 2." in say(asked, "/write-prd")

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from bot.commands.split_prd.deciding import record
 from bot.commands.split_prd.plan import Plan
 from bot.commands.split_prd.schemas import Slice
 from bot.domain import Comment, Issue, Value
@@ -130,6 +131,7 @@ class Filed:
             "assigned": self.marker.is_taken(self.issue),
             "has a pull request": self.has_pull_request,
             "begun by /ship": self.is_shipped,
+            "has a decision": record.has_decisions(self.issue.body),
             "edited": self.is_edited,
             "labelled as in progress": any(map(_IN_PROGRESS.fullmatch, self._peoples_labels)),
             "relabelled": set(self.issue.labels).intersection(KINDS) != {kind},

@@ -91,7 +91,9 @@ def difference(before: str, after: str) -> list[str]:
         if changed:
             lines.append(f"@@ {heading} @@")
         for sign, line in changed:
-            lines += textwrap.wrap(line, _WIDTH, initial_indent=f"{sign} ", subsequent_indent=f"{sign}   ")
+            lines += textwrap.wrap(
+                line, _WIDTH, initial_indent=f"{sign} ", subsequent_indent=f"{sign}   ", break_on_hyphens=False
+            )
     return lines
 
 

@@ -112,7 +112,7 @@ def unreviewed(plan: Plan, reviewed: Plan) -> set[str]:
     """Return the keys of slices, and the ids of unbuilt passages, that are not as they were in a reviewed plan."""
     before = set(map(_substance, reviewed.slices))
     keys = {slice_.key for slice_ in plan.slices if _substance(slice_) not in before}
-    kinds: tuple[Disposition, ...] = ("background", "deferred", "out_of_scope")
+    kinds: tuple[Disposition, ...] = ("background", "constraint", "deferred", "out_of_scope")
     unbuilt = [plan.aside(kind) - (reviewed.aside(kind) - reviewed.built) for kind in kinds]
     return keys.union(*unbuilt) - plan.built
 

@@ -47,11 +47,11 @@ def cited(citation: Citation, *, is_record: bool) -> str:
     return _line("code", citation.place, citation.url or "", code=words)
 
 
-def asked(questions: Asked, number: int) -> str:
-    """Return the source line that shows what "1 yes" agreed to."""
+def asked(questions: Asked, number: int, *, is_repeat: bool = False) -> str:
+    """Return the source line that shows what "1 yes" agreed to. A repeat only names the question."""
     one = questions.questions[number - 1]
     text = f"{one.question} (Suggested: {one.suggestion})" if one.suggestion else one.question
-    return _line("asked", f"question {number}", questions.url, text=text)
+    return _line("asked", f"question {number}", questions.url, text="See its first mention." if is_repeat else text)
 
 
 def assumption(why: str) -> str:

@@ -56,12 +56,16 @@ class Reviser:
                 revision.changes.append(Change("reworded", title, document.title))
             document.retitle(defuse_line(title))
         taken: set[str] = set()
+        shown: set[int] = set()
         for statement, lines in zip(proposed.statements, sources, strict=True):
             name = _name(statement.replaces) if self.earlier else ""
             if self._allows(revision, name, statement.asked_in, statement.text):
                 # One statement can be divided into two that each replace it.
                 old = None if name in taken else document.names.get(name)
-                self._write(revision, statement, self._sources(statement, lines), old)
+                # Only a first draft is written from top to bottom.
+                is_repeat = statement.question in shown and not self.earlier
+                self._write(revision, statement, self._sources(statement, lines, is_repeat=is_repeat), old)
+                shown.add(statement.question)
                 taken.add(name)
         for removal in proposed.removals if self.earlier else ():
             name = _name(removal.statement)
@@ -100,7 +104,7 @@ class Reviser:
         revision.refused.append(f"{subject} was not {'changed' if old else 'added'}, as {why}.")
         return False
 
-    def _sources(self, statement: Statement, verified: Sequence[str]) -> list[str]:
+    def _sources(self, statement: Statement, verified: Sequence[str], *, is_repeat: bool) -> list[str]:
         """Return a statement's source lines. With no verified quote it is an assumption, whatever the model says."""
         lines = list(verified)
         if statement.assumption.strip():
@@ -110,7 +114,7 @@ class Reviser:
         elif len(verified) < len(statement.quotes) and not any("<kbd>said" in line for line in verified):
             lines.append(render.assumption(_NOT_FOUND))
         if self.asked and 0 < statement.question <= len(self.asked.questions):
-            lines.insert(0, render.asked(self.asked, statement.question))
+            lines.insert(0, render.asked(self.asked, statement.question, is_repeat=is_repeat))
         return lines
 
     def _write(self, revision: Revision, statement: Statement, lines: list[str], old: Block | None) -> None:
