@@ -19,6 +19,8 @@ def check_model_name(name: str) -> str:
 
 ModelName = Annotated[str, AfterValidator(check_model_name)]
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
+OWN_LABELS = ("prd", "ready", "afk", "hitl")
+"""The labels that start or steer Wardmote's work, which no setting may hand out."""
 Names = Annotated[
     list[str], BeforeValidator(lambda names: [names] if isinstance(names, str) else names, list[str] | str)
 ]

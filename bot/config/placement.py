@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable
 
+from bot.config.base import OWN_LABELS
+
 NONE = "none"
 """The value that stands for no name at all."""
 
 _MOST_ASSIGNEES = 10  # GitHub's limit
 _MOST_LABELS = 20
-_RESERVED = ("prd", "ready", "afk", "hitl")
 
 
 def checked_logins(typed: Iterable[str]) -> list[str]:
@@ -28,7 +29,7 @@ def checked_labels(typed: Iterable[str]) -> list[str]:
     """Return the labels' names, which commas may divide. Raise ValueError for one that a slice cannot be given."""
     names = [name.strip() for text in typed for name in text.split(",") if name.strip()]
     for name in names:
-        if name.lower() in _RESERVED:
+        if name.lower() in OWN_LABELS:
             raise ValueError(f"cannot have `{name}`, as Wardmote acts on that label")
         if len(name) > 50 or re.search(r"[\x00-\x1f]", name):
             raise ValueError("takes names of one line, and of 50 characters at most")

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from bot.config.base import ModelName, Names, Section
+from bot.config.base import OWN_LABELS, ModelName, Names, Section
 from bot.errors import did_you_mean
 
 MAX_ITEMS = 1_000
@@ -15,7 +15,7 @@ _DEFAULT = {
     "reference": "Worth keeping, with nothing to do.",
     "newsletter": "Sent in bulk.",
 }
-_RESERVED = {"prd", "ready", "afk", "hitl", "refactor"}
+_RESERVED = {*OWN_LABELS, "refactor"}
 
 
 def _described(labels: Any) -> Any:

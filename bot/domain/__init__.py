@@ -2,6 +2,7 @@
 
 from bot.domain.base import (
     ACTIONS_BOT,
+    AFK,
     BOT_NAME,
     BRANCH_PREFIX,
     CHECK_NAME,
@@ -38,6 +39,7 @@ from bot.domain.work import TOO_COSTLY, Change, Edit, Hunk, Inspection, ShellRun
 
 __all__ = [
     "ACTIONS_BOT",
+    "AFK",
     "BOT_NAME",
     "BRANCH_PREFIX",
     "CHECK_NAME",

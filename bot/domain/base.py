@@ -19,6 +19,8 @@ COMMIT_TRAILER = "Wardmote-Tree: "
 """The trailer that marks a commit as Wardmote's. It names the commit's tree, so a person's amendment breaks it."""
 LINK = "120000"
 """The mode that git gives a symbolic link."""
+AFK = "afk"
+"""The label of an issue that an agent can finish alone."""
 HITL = "hitl"
 """The label of an issue whose work a person must approve."""
 

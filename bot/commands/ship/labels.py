@@ -5,9 +5,7 @@ from typing import NamedTuple
 
 from bot.command import Context
 from bot.commands.ship.attempts import last_attempt
-from bot.domain import HITL
-
-_AFK = "afk"
+from bot.domain import AFK, HITL
 
 
 class OwnLabel(NamedTuple):
@@ -35,16 +33,16 @@ async def put_on(ctx: Context, number: int) -> OwnLabel:
     if HITL in labels:
         return OwnLabel()
     await ctx.step(ctx.github.issues.add_label, number, HITL)
-    if _AFK in labels:
-        await ctx.step(ctx.github.issues.remove_label, number, _AFK)
-    return OwnLabel(await ctx.step(ctx.github.login), took_afk=_AFK in labels)
+    if AFK in labels:
+        await ctx.step(ctx.github.issues.remove_label, number, AFK)
+    return OwnLabel(await ctx.step(ctx.github.login), took_afk=AFK in labels)
 
 
 async def take_off(ctx: Context, number: int, label: OwnLabel) -> None:
     """Undo `put_on`. Do this before the pull request is opened, or its check would ask for an approval."""
     await ctx.step(ctx.github.issues.remove_label, number, HITL)
     if label.took_afk:
-        await ctx.step(ctx.github.issues.add_label, number, _AFK)
+        await ctx.step(ctx.github.issues.add_label, number, AFK)
     await asyncio.sleep(1)  # the check compares the two times, which GitHub gives in whole seconds
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bot import config
 from bot.analysis import ci_names
-from bot.domain import HITL, Edit, Inspection, Issue, Reported
+from bot.domain import AFK, HITL, Edit, Inspection, Issue, Reported
 from bot.text.markers import IssueMarker, LoopMarker
 
 ATTEMPTS = 3
@@ -59,7 +59,7 @@ class LoopDecision:
 def next_move(loop: LoopMarker, slices: Sequence[Issue], in_review: Collection[int]) -> LoopDecision:
     """Decide whether the loop starts a slice, waits or stops."""
     open_ = [issue for issue in slices if issue.is_open]
-    afk = [issue for issue in open_ if "afk" in issue.labels and HITL not in issue.labels]
+    afk = [issue for issue in open_ if AFK in issue.labels and HITL not in issue.labels]
     unbuilt = [issue for issue in afk if issue.number not in (*in_review, *loop.started) and not _is_taken(issue)]
     ready = [issue.number for issue in unbuilt if "ready" in issue.labels]
     waits_for = tuple(issue.number for issue in open_ if issue.number in (*in_review, *loop.built))

@@ -217,10 +217,15 @@ class Backlog:
         else:
             self.qa, self.qa_issues = Filed(issue, marker, state), int(marker.key.partition(":")[2])
 
-    def is_ready(self, state: State) -> bool:
-        """Return whether no open slice blocks the issue with this state. Every slice blocks the QA issue."""
+    def open_blockers(self, state: State) -> list[int]:
+        """Return the numbers of the open slices that block the issue with this state. All block the QA issue."""
         keys = state.blocked_by if state.slice else self.slices
-        return not any(self.slices[key].issue.is_open for key in keys if key in self.slices)
+        blockers = (self.slices[key].issue for key in keys if key in self.slices)
+        return [issue.number for issue in blockers if issue.is_open]
+
+    def is_ready(self, state: State) -> bool:
+        """Return whether no open slice blocks the issue with this state."""
+        return not self.open_blockers(state)
 
     def can_start(self, filed: Filed) -> bool:
         """Return whether an issue is open, says what the plan says, and waits for no open slice."""

@@ -10,7 +10,7 @@ from bot.commands.split_prd.backlog import Backlog, Filed
 from bot.commands.split_prd.deciding import record
 from bot.commands.split_prd.plan import Plan, drift
 from bot.commands.split_prd.store import BacklogStore
-from bot.domain import HITL, Thread
+from bot.domain import AFK, HITL, Thread
 from bot.errors import Cancelled, UsageError, WardmoteError
 from bot.services.github.relations import ClosingPull
 from bot.text.markers import IssueMarker
@@ -59,12 +59,12 @@ class _Row:
     def is_held(self) -> bool:
         """Whether `/decide` has taken `afk` off, as the criteria do not yet follow the decision."""
         issue = self.filed.issue
-        return not {"afk", HITL} & set(issue.labels) and record.has_decisions(issue.body)
+        return not {AFK, HITL} & set(issue.labels) and record.has_decisions(issue.body)
 
     @property
     def is_for_the_loop(self) -> bool:
         """Whether it can be left to `/ship all` as it is."""
-        return self.standing == "ready" and "afk" in self.filed.issue.labels and not (self.is_taken or self.filed.offer)
+        return self.standing == "ready" and AFK in self.filed.issue.labels and not (self.is_taken or self.filed.offer)
 
     @property
     def standing(self) -> SliceStanding:
@@ -155,9 +155,7 @@ async def _read_offers(ctx: Context, backlog: Backlog) -> None:
 
 
 def _blockers(filed: Filed, backlog: Backlog) -> list[int]:
-    keys = filed.planned_state.blocked_by if filed.state.slice else backlog.slices
-    blockers = (backlog.slices[key].issue for key in keys if key in backlog.slices)
-    return [issue.number for issue in blockers if issue.is_open] if filed.issue.is_open else []
+    return backlog.open_blockers(filed.planned_state) if filed.issue.is_open and not filed.is_unneeded else []
 
 
 async def _prd_change(store: BacklogStore) -> _PrdChange:

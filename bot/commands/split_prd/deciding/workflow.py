@@ -13,14 +13,13 @@ from bot.commands.split_prd.deciding import record
 from bot.commands.split_prd.deciding.proposal import Proposal, propose
 from bot.commands.split_prd.schemas import Slice
 from bot.commands.split_prd.store import vouched
-from bot.domain import HITL, Thread
+from bot.domain import AFK, HITL, Thread
 from bot.errors import UsageError
 from bot.follow_ups import SliceChanged
 from bot.text.markers import IssueMarker
 from bot.text.split import MAX_BYTES, size
 from bot.text.templates import reply
 
-_AFK = "afk"
 _UNSETTLED = "Which criteria follow from the last decision?"
 
 
@@ -76,9 +75,9 @@ class SliceToDecide:
         elif proposal.slice:
             if proposal.slice != planned:
                 await self._offer(proposal.slice, f"This follows from what `{by}` decided.")
-            if proposal.slice.kind == _AFK:
+            if proposal.slice.kind == AFK:
                 await self._release()
-        elif answer and had_offer and planned.kind == _AFK:
+        elif answer and had_offer and planned.kind == AFK:
             # Taking the offer that waits would hand an agent criteria from before this answer.
             await self._offer(planned.but(kind=HITL, decision=_UNSETTLED), f"`{by}` has made another decision.")
 
@@ -105,12 +104,12 @@ class SliceToDecide:
         if size(body) > MAX_BYTES:
             raise UsageError("With this answer, the issue would be longer than GitHub allows. Shorten one of the two.")
         if body != issue.body:
-            labels = [label for label in issue.labels if label != _AFK]
-            fields = {"body": body} | ({"labels": labels} if _AFK in issue.labels else {})
+            labels = [label for label in issue.labels if label != AFK]
+            fields = {"body": body} | ({"labels": labels} if AFK in issue.labels else {})
             self.filed = replace(self.filed, issue=await self.ctx.step(self.ctx.github.issues.update, issue, fields))
 
     async def _offer(self, slice_: Slice, why: str) -> None:
-        await self._label(_AFK, is_wanted=False)
+        await self._label(AFK, is_wanted=False)
         draft = await offers.redraft(self.ctx, self.backlog, self.filed, slice_)
         self.filed = await offers.make(self.ctx, self.filed, draft, why)
 
@@ -120,14 +119,14 @@ class SliceToDecide:
         A `hitl` that `/ship` put on comes off. One that a person put on stays, as it asks for their approval.
         """
         ctx, filed = self.ctx, self.filed
-        if filed.state.slice is None or filed.state.slice.kind != _AFK:
+        if filed.state.slice is None or filed.state.slice.kind != AFK:
             return  # taking the offer swaps the labels
         if HITL in filed.issue.labels:
             event = await ctx.step(ctx.github.issues.last_labelling, filed.issue.number, HITL)
             if not filed.is_shipped or (event and event.by not in self.thread.bots):
                 return
             await self._label(HITL, is_wanted=False)
-        await self._label(_AFK, is_wanted=filed.offer is None)
+        await self._label(AFK, is_wanted=filed.offer is None)
 
     async def _label(self, name: str, *, is_wanted: bool) -> None:
         issues, issue = self.ctx.github.issues, self.filed.issue
