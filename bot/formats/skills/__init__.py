@@ -28,7 +28,7 @@ _LOOSE = re.compile(r"(?m)^(argument-hint: +)(\[.*\].*)$")
 
 
 class LinkedFiles(dict[str, str | None]):
-    """The files of a skill that agents reach through a link, and so under a name that its real folder may not have."""
+    """A skill's files, with the names under which agents reach them through links. It can stand wherever `Files` do."""
 
     def __init__(self, files: Files, names: Sequence[str] = (), fault: str = "", loops: bool = False) -> None:
         super().__init__(files)
@@ -86,7 +86,7 @@ def entry_of(files: Files) -> str | None:
 def read(text: str) -> Skill:
     """Parse a `SKILL.md`. Raise `Malformed` if its frontmatter cannot be read."""
     lines = tidy(text).split("\n")
-    fences = list(islice((at for at, line in enumerate(lines) if "---" in line and line.rstrip() == "---"), 2))
+    fences = _fences(lines)
     if not fences or fences[0]:
         is_below = len(fences) > 1 and any(line.startswith("name:") for line in lines[fences[0] : fences[1]])
         above = " Remove what is above it, blank lines too." if is_below else ""
@@ -125,6 +125,19 @@ def other_keys(text: str) -> Mapping[str, str]:
     with suppress(Malformed):
         return read(re.sub(r"(?m)^description:.*\n([ \t].*\n|\n)*", "", tidy(text), count=1)).others
     return {}
+
+
+def without_frontmatter(text: str) -> str:
+    """Return a Markdown file with any frontmatter left blank, so that the other lines keep their numbers."""
+    lines = tidy(text).split("\n")
+    fences = _fences(lines)
+    end = fences[1] + 1 if len(fences) == 2 and fences[0] == 0 else 0
+    return "\n" * end + "\n".join(lines[end:])
+
+
+def _fences(lines: list[str]) -> list[int]:
+    """Return the places of the first two lines that could open and close a frontmatter."""
+    return list(islice((at for at, line in enumerate(lines) if "---" in line and line.rstrip() == "---"), 2))
 
 
 def _entries(head: list[str]) -> list[tuple[yaml.Node, yaml.Node]]:

@@ -11,7 +11,6 @@ from bot.commands.skill.names.tasks import Call, Tasks, calls
 from bot.commands.skill.names.verdicts import Name, Names, Status
 from bot.formats import skills
 from bot.text.budget import TooComplex
-from bot.text.markdown import tidy
 
 MOST_NAMES = 500
 _MOST_MENTIONS = 20_000
@@ -71,7 +70,7 @@ def _mentions(own: skills.Files) -> tuple[list[Mention], list[str]]:
     for path in sorted(own, key=lambda path: (path != skills.ENTRY, path)):
         if path.lower().endswith(".md") and not _TEMPLATES.search(path):
             try:
-                found += mentions(path, _without_frontmatter(own[path] or ""))
+                found += mentions(path, skills.without_frontmatter(own[path] or ""))
             except TooComplex:
                 unread.append(f"`{path}` is too complex to be checked.")
             if len(found) > _MOST_MENTIONS:
@@ -80,11 +79,6 @@ def _mentions(own: skills.Files) -> tuple[list[Mention], list[str]]:
                     f"The skill is too long to be checked past a part of `{path}`.",
                 ]
     return found, unread
-
-
-def _without_frontmatter(text: str) -> str:
-    """Return the text with its frontmatter left blank, so that the other lines keep their numbers."""
-    return re.sub(r"(?s)\A---\n.*?\n--- *\n", lambda head: "\n" * head[0].count("\n"), tidy(text))
 
 
 class _Judge:
