@@ -106,13 +106,24 @@ def test_the_json_says_which_skills_load(world, tmp_path):
     assert (result.exit_code, [skill["loads"] for skill in json.loads(result.stdout)["skills"]]) == (1, [False, True])
 
 
-def test_a_waiver_from_before_errors_had_labels_still_holds():
-    path, text = f"{FOLDER}/SKILL.md", TEXT + "[More](more.md)\n"
+@pytest.mark.parametrize(
+    ("target", "other", "shown", "stored"),
+    [
+        ("more.md", "a.md", "`more.md` does not exist.", "`more.md` does not exist."),
+        ("more.md", "docs/more.md", "There is `docs/more.md`.", "`more.md` does not exist."),
+        ("more.md", "More.md", "There is `More.md`.", "`more.md` does not exist. There is `More.md`."),
+        ("{baseDir}/more.md", "a.md", "`{baseDir}/more.md` does not exist.", "`more.md` does not exist."),
+        ("${CLAUDE_SKILL_DIR}/more.md", "a.md", "_DIR}/more.md` does not exist.", "`more.md` does not exist."),
+    ],
+)
+def test_a_waiver_that_the_first_release_stored_still_holds(target, other, shown, stored):
+    path, text = f"{FOLDER}/SKILL.md", TEXT + f"[More]({target})\n"
     file = File(Change(path=path, old_path=path, before=TEXT, after=text))
-    snapshot = Snapshot([file], pull=PullRequest("head"), skills={FOLDER: {"SKILL.md": text}})
+    snapshot = Snapshot([file], pull=PullRequest("head"), skills={FOLDER: {"SKILL.md": text, other: "More."}})
     [finding] = [found for found in evaluate(snapshot, Done()).findings if found.kind == "skill-invalid"]
     assert finding.message.startswith("(still loads) ")
-    assert finding.covers == digest("skill-invalid", "The linked file `more.md` does not exist.", file.patch_id)
+    assert finding.message.endswith(shown)
+    assert finding.covers == digest("skill-invalid", f"The linked file {stored}", file.patch_id)
 
 
 def test_a_file_is_linted_with_its_skill_from_a_folder_inside_that(world, tmp_path, monkeypatch):

@@ -43,8 +43,8 @@ class Finding(Value):
     message: str
     covers: str = Field(default="", exclude=True)
     """A digest of what the finding is about. A waiver is tied to this, and so lapses when that changes."""
-    unlabelled: str = Field(default="", exclude=True)
-    """The message without a label that it shows. The digest is made of this, so a new label ends no waiver."""
+    waived_as: str = Field(default="", exclude=True)
+    """What the digest takes in place of the message, so that a change of wording ends no stored waiver."""
 
 
 class Gap(Value):

@@ -9,6 +9,8 @@ from itertools import islice
 from typing import Literal
 from urllib.parse import unquote
 
+from pydantic import Field
+
 from bot.domain import Value
 from bot.errors import did_you_mean
 from bot.formats import skills
@@ -53,6 +55,8 @@ class Problem(Value):
     effect: Effect | None = None
     """Whether an error keeps agents from loading the skill, only breaks the format's rules, or is a fault in content
     that loads. None for a warning."""
+    waived_as: str = Field(default="", exclude=True)
+    """The words that stored waivers of this problem are tied to, where they are not the message's."""
 
     @property
     def explained(self) -> str:
@@ -223,13 +227,16 @@ def _links(path: str, text: str, files: Files) -> Iterator[Problem]:
         if not places or any(_may_exist(place, files) for place in places):
             continue
         if places[0].startswith(("../", "/")) or places[0] == "..":
-            yield _warning("link", line, f"`{target}` is outside the skill's folder.").but(path=path)
+            fault = f"`{target}` is outside the skill's folder."
+            yield _warning("link", line, fault).but(path=path, waived_as=_without_variable(fault))
             continue
-        message = f"The linked file `{target}` does not exist.{_namesake(places[0], files)}"
-        if _FOR_PEOPLE.fullmatch(path) and path not in (files.get(skills.entry_of(files) or ENTRY) or ""):
-            yield _warning("link", line, message).but(path=path)  # no agent is sent there
-        else:
-            yield _error("link", line, message, path)
+        fault = f"The linked file `{target}` does not exist."
+        other_case = _there_is(name for name in files if name.lower() == places[0].lower())
+        message = fault + (other_case or _elsewhere(places[0], files))
+        # A file for people, to which no agent is sent, only gets a warning.
+        is_for_people = _FOR_PEOPLE.fullmatch(path) and path not in (files.get(skills.entry_of(files) or ENTRY) or "")
+        problem = _warning("link", line, message) if is_for_people else _error("link", line, message)
+        yield problem.but(path=path, waived_as=_without_variable(fault) + other_case)
 
 
 def _targets(text: str) -> Iterator[tuple[int, str]]:
@@ -264,9 +271,16 @@ def _may_exist(place: str, files: Files) -> bool:
     )
 
 
-def _namesake(place: str, files: Files) -> str:
-    """Return a sentence that names the file which a link may have meant: in another case, or in another folder."""
+def _elsewhere(place: str, files: Files) -> str:
+    """Return a sentence that names the file which a link may have meant, if just one other folder has its name."""
     wanted = posixpath.basename(place).lower()
-    others = [name for name in files if name.lower() == place.lower()]
-    others = others or [name for name in files if posixpath.basename(name).lower() == wanted]
-    return f" There is `{others[0]}`." if len(others) == 1 else ""
+    others = [name for name in files if posixpath.basename(name).lower() == wanted]
+    return _there_is(others) if len(others) == 1 else ""
+
+
+def _there_is(names: Iterable[str]) -> str:
+    return next((f" There is `{name}`." for name in names), "")
+
+
+def _without_variable(message: str) -> str:
+    return _SKILL_FOLDER.sub("", message, count=1)

@@ -168,7 +168,7 @@ def _findings(
 
     def covers(finding: Finding) -> str:
         file = files.get(finding.path or "") if pull else None
-        message = finding.unlabelled or finding.message
+        message = finding.waived_as or finding.message
         current = finding.covers or digest(finding.kind, message, file and file.patch_id)
         if file and pull and pull.consents and not pull.consent_to(current):
             first = digest(finding.kind, message, file.first_patch_id)

@@ -49,15 +49,16 @@ def findings(skills: Mapping[str, Files], changed: Sequence[File] = ()) -> Itera
 
     The house style is asked only of a skill that had its layout before, as a project may have a style of its own.
     """
-    for folder, files in skills.items():
-        if isinstance(files, LinkedFiles) and files.fault:
+    for folder, given in skills.items():
+        files = given if isinstance(given, LinkedFiles) else LinkedFiles(given)
+        if files.fault:
             if files.loops:
                 yield Finding(kind="skill-invalid", severity="block", path=folder, message=files.fault)
             else:  # it may work for its author
                 yield Finding(kind="skill-style", severity="warn", path=folder, message=files.fault)
             continue
         # Elsewhere, a folder named `skills` may be any package.
-        if not (entry_of(files) or (files and (".claude/skills/" in folder or isinstance(files, LinkedFiles)))):
+        if not (entry_of(files) or (files and (".claude/skills/" in folder or files.names))):
             continue
         earlier = _earlier_problems(folder, files, changed)
         keeps_style = earlier is not None and not any(p.rule in _LAYOUT or p.rule == "frontmatter" for p in earlier)
@@ -72,11 +73,11 @@ def findings(skills: Mapping[str, Files], changed: Sequence[File] = ()) -> Itera
                     path=f"{folder}/{problem.path}",
                     line=problem.line,
                     message=problem.explained,
-                    unlabelled=problem.message,
+                    waived_as=problem.waived_as or problem.message,
                 )
 
 
-def _earlier_problems(folder: str, files: Files, changed: Sequence[File]) -> list[Problem] | None:
+def _earlier_problems(folder: str, files: LinkedFiles, changed: Sequence[File]) -> list[Problem] | None:
     """Return the problems that a skill had before the change, wherever it was then, or None if it is new."""
     changes = {file.path: file.change for file in changed}
     entry = changes.get(f"{folder}/{entry_of(files)}")
@@ -88,8 +89,8 @@ def _earlier_problems(folder: str, files: Files, changed: Sequence[File]) -> lis
     return lint_as_any(_names(old_folder, files), earlier) if changed and earlier else None
 
 
-def _names(folder: str, files: Files) -> list[str]:
-    return [folder.rpartition("/")[2], *(files.names if isinstance(files, LinkedFiles) else ())]
+def _names(folder: str, files: LinkedFiles) -> list[str]:
+    return [folder.rpartition("/")[2], *files.names]
 
 
 def _identity(problem: Problem) -> tuple[str, str, str]:
