@@ -3,6 +3,7 @@
 import hashlib
 import re
 
+_NOT_A_BARE_WORD = re.compile(r"(?m)^[^\n :(]*+[ :(].*")  # every complaint has one of these three
 _PLACE = re.compile(r"(?<=\w):\d+(?::\d+)?(?=[: ]|$)|(?<=\w)\(\d+,\d+\)|(?<=\w):\[\d+,\d+\]|^\d+:\d+(?= )")
 _HEADLINE = re.compile(r"(?:error|warning)(?:\[[\w-]+\])?: |[A-Z]{1,5}\d{3,4} |Would reformat|would reformat|\[warn\] ")
 _WITHOUT_PLACE = re.compile(r"\S+: error: ")
@@ -18,7 +19,7 @@ _STOPPED = re.compile(
 def fingerprints(output: str) -> list[str]:
     """Return a short hash of each line that complains of something, leaving out its line and column."""
     found = []
-    for line in map(str.strip, output.split("\n")):
+    for line in map(str.strip, _NOT_A_BARE_WORD.findall(output)):
         if (_PLACE.search(line) or _HEADLINE.match(line) or _WITHOUT_PLACE.match(line)) and not _ASIDE.search(line):
             words = _COUNT.sub("", _PLACE.sub("", line)).split()
             found.append(hashlib.sha256(" ".join(words).encode(errors="replace")).hexdigest()[:10])

@@ -1,6 +1,7 @@
 """What each runner reports, from recordings of the real ones, and the flags that ask them for it."""
 
 import json
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -123,6 +124,13 @@ def test_gos_json_is_read_as_its_text_and_its_short_output_gives_no_table():
 def test_the_log_leaves_out_what_passes(runner, kept, dropped):
     log = read(recorded(runner)).run.output
     assert (kept in log, dropped in log) == (True, False)
+
+
+@pytest.mark.parametrize(("first", "second"), list(permutations(["go", "cargo", "unittest"], 2)))
+def test_two_runners_in_one_command_are_both_read(first, second):
+    commands = {"go": "go test -v ./...", "cargo": "cargo test", "unittest": "python -m unittest -v"}
+    suite = read(recorded(first) + recorded(second), f"{commands[first]}; {commands[second]}")
+    assert outcomes(suite.cases) == EXPECTED[first] | EXPECTED[second]
 
 
 def test_output_that_a_test_prints_is_not_taken_for_another_runners():

@@ -16,46 +16,47 @@ _MODE = re.compile(r" - (?:should panic|compile fail|compile)$")
 _ASSERTION = re.compile(r"assert|did not panic|did not contain expected")
 _STOPPED = re.compile(r"(?m)^error: (?:doc)?test failed, to rerun")
 _WENT_ON = re.compile(r"(?m)^error: \d+ targets? failed")
+_FRAMING = ("running ", "test result: ", "error: ")  # how the lines of `_START`, `_END` and `_STOPPED` begin
 
 
 def read(output: str) -> Report:
     """Return the tests of each target. A doctest's name loses its line, which any edit above it changes."""
     targets: list[tuple[str, list[str]]] = [("", [])]
     for line in output.split("\n"):
-        if target := _TARGET.match(line):
+        if line.startswith(" ") and (target := _TARGET.match(line)):
             targets.append((target[3] or f"{target[2]} {target[1]}", []))
         targets[-1][1].append(line)
     cases: list[ReportedTest] = []
     fault, log, has_failed = "", list(targets[0][1]), bool(_STOPPED.search(output))
     for name, lines in targets[1:]:
-        found = _tests(name, lines)
+        framing = [line for line in lines if line.startswith(_FRAMING)]
+        found = _tests(name, lines, has_ended=any(map(_END.match, framing)))
         cases += found
-        fault = fault or _fault(lines, found)
+        fault = fault or _fault(framing, found)
         start = 0
-        if has_failed and not any(map(_STOPPED.match, lines)):  # only what Cargo says after this target matters
+        if has_failed and not any(map(_STOPPED.match, framing)):  # only what Cargo says after this target matters
             start = max((number + 1 for number, line in enumerate(lines) if _END.match(line)), default=0)
-        log += [line for line in lines[start:] if line and not line.endswith(" ... ok")]
+        log += [line for line in lines[start:] if line and not (line.endswith(" ... ok") and _TEST.match(line))]
     if has_failed and not _WENT_ON.search(output):
         fault = fault or "Cargo stops at the first target that fails, unless it has `--no-fail-fast`"
     return Report(cases, fault, "\n".join(log)) if cases else Report()
 
 
-def _tests(group: str, lines: list[str]) -> list[ReportedTest]:
+def _tests(group: str, lines: list[str], *, has_ended: bool) -> list[ReportedTest]:
     """Return the tests of one test program. Its closing list of failures counts, as output can split a test's line."""
     said: dict[str, list[str]] = defaultdict(list)
     results, failed, speaker, is_listing = [], set(), "", False
     for line in lines:
-        if line == "failures:" or _END.match(line):
+        if line == "failures:" or ("test " in line and _END.match(line)):
             speaker, is_listing = "", line == "failures:"
-        elif found := _SAID.match(line):
+        elif "---- " in line and (found := _SAID.match(line)):
             speaker, is_listing = found[1], False
         elif is_listing and line.startswith("    "):
             failed.add(line.strip())
         elif speaker:
             said[speaker].append(line)
-        elif test := _TEST.match(line):
+        elif "test " in line and (test := _TEST.match(line)):
             results.append((_MODE.sub("", test[1]), test[2]))
-    has_ended = any(map(_END.match, lines))
     cases = []
     for name, result in results:
         outcome: CaseOutcome = "skipped" if result.startswith("ignored") else "passed"
@@ -67,7 +68,7 @@ def _tests(group: str, lines: list[str]) -> list[ReportedTest]:
 
 
 def _fault(lines: list[str], cases: list[ReportedTest]) -> str:
-    """Return what went wrong in one test program besides its tests."""
+    """Return what went wrong in one test program besides its tests, from the lines that frame them."""
     counts = [int(end[1]) for line in lines if (end := _END.match(line))]
     if sum(1 for line in lines if _START.match(line)) > len(counts):
         return CRASHED

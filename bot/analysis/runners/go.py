@@ -11,8 +11,9 @@ from bot.analysis.runners.report import CRASHED, Report, case
 _TURN = re.compile(r"=== (?:RUN|PAUSE|CONT|NAME) +(\S*)$")
 _RESULT = re.compile(r"--- (PASS|FAIL|SKIP): (\S{1,1000}) \([\d.]+s\)$")
 _PACKAGE = re.compile(r"(ok  |FAIL)\t(\S+)( \[(?:build|setup) failed\])?")
-_CRASH = re.compile(r"panic: |fatal error: |signal: |\*\*\* Test killed")
+_CRASH = ("panic: ", "fatal error: ", "signal: ", "*** Test killed")
 _PLACE = re.compile(r"^\S+\.go:\d+: ")
+_MOST_LINES = 20  # of a failure's message
 
 
 def read(output: str) -> Report:
@@ -23,7 +24,7 @@ def read(output: str) -> Report:
     log: list[str] = []
     fault, start = "", 0
     for end, line in enumerate(lines):
-        if not (package := _PACKAGE.match(line)):
+        if "\t" not in line or not (package := _PACKAGE.match(line)):
             continue
         found, kept, has_crashed = _package(package[2], lines[start:end])
         if package[3]:
@@ -45,19 +46,19 @@ def _package(name: str, lines: list[str]) -> tuple[list[ReportedTest], list[str]
     results: dict[str, str] = {}
     said: dict[str, list[str]] = defaultdict(list)
     owned, test, crash = [], "", ""
-    for line in lines:
-        if turn := _TURN.match(line):
+    for line in lines:  # most are the tests' own output, which `in` passes over faster than a pattern
+        if "=== " in line and (turn := _TURN.match(line)):
             test = turn[1]
             results.setdefault(test, "")
             continue
-        if result := _RESULT.search(line):
+        if "--- " in line and (result := _RESULT.search(line)):
             test = result[2]
             results[test] = "FAIL" if results.get(test) == "FAIL" else result[1]  # `-count` repeats a test
-        elif _CRASH.match(line):
+        elif line.startswith(_CRASH):
             test, crash = "", crash or line
         elif line in ("PASS", "FAIL"):
             test, crash = "", ""  # the program reached its end, so a test only printed those words
-        else:
+        elif len(said[test]) < _MOST_LINES:
             said[test].append(_PLACE.sub("", line.strip()))
         owned.append((test, line))
     results.pop("", None)
@@ -68,7 +69,7 @@ def _package(name: str, lines: list[str]) -> tuple[list[ReportedTest], list[str]
             cases.append(case(name, test, "passed" if word == "PASS" else "skipped"))
         elif word or crash:
             outcome: CaseOutcome = "exception" if test in panicked or not word else "assertion"
-            message = crash if outcome == "exception" else " ".join(said[test][:20]) or "A subtest fails."
+            message = crash if outcome == "exception" else " ".join(said[test]) or "A subtest fails."
             cases.append(case(name, test, outcome, message))
     kept = [line for test, line in owned if results.get(test) not in ("PASS", "SKIP") and line != "PASS"]
     return cases, kept, bool(crash) or "" in results.values()

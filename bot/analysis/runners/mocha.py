@@ -6,6 +6,7 @@ from bot.analysis.proof import ReportedTest, failure_kind
 from bot.analysis.runners.report import UNREAD, Report, case
 
 _SUMMARY = re.compile(r"(?m)^  (\d{1,9}) passing \(\w{1,9}\)\n(?:  \d+ pending\n)?(?:  (\d{1,9}) failing$)?")
+_INDENTED = re.compile(r"(?m)^  .*")
 _TEST = re.compile(r"([✔✓√]|-|\d{1,9}\)) (.*)")
 _TIME = re.compile(r" \(\d+ms\)$")
 _FAILURE = re.compile(r"  (\d{1,9}\)) ")
@@ -21,10 +22,10 @@ def read(output: str) -> Report:
     said = _messages(output[summary.end() :])
     cases: list[ReportedTest] = []
     suites: list[str] = []
-    for raw in output[: summary.start()].split("\n"):
+    for raw in _INDENTED.findall(output, 0, summary.start()):
         line = raw.lstrip(" ")
         depth, odd = divmod(len(raw) - len(line), 2)
-        if not line or odd or not 0 < depth <= min(len(suites) + 1, _DEEPEST):  # a test printed it
+        if not line or odd or depth > min(len(suites) + 1, _DEEPEST):  # a test printed it
             continue
         if not (test := _TEST.match(line)):
             suites[depth - 1 :] = [line[:200]]

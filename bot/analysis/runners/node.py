@@ -7,11 +7,11 @@ from bot.analysis.proof import ReportedTest, failure_kind
 from bot.analysis.runners.report import UNREAD, Report, case
 
 _SUMMARY = re.compile(r"(?m)^[#ℹ] tests \d+\n[#ℹ] suites \d+\n[#ℹ] pass \d+\n[#ℹ] fail (\d{1,9})$")
-_TAP_START = re.compile(r"# Subtest: (.*)")
+_START = re.compile(r"(?:# Subtest:|▶) (.*)")
 _TAP_RESULT = re.compile(r"(ok|not ok) \d+ - (.*)")
 _TAP_FIELD = re.compile(r"(error|name): (.*)")
-_SPEC_START = re.compile(r"▶ (.*)")
 _SPEC_RESULT = re.compile(r"([✔✖﹣⚠]) (.*) \([\d.]{1,30}ms\)( # .*)?$")
+_RESULT_STARTS = ("ok ", "not ok ", *"✔✖﹣⚠")
 _ESCAPE = re.compile(r"\\([\\#])")
 _FILE = re.compile(r"\S+\.[cm]?[jt]s")
 _DEEPEST = 20
@@ -33,14 +33,14 @@ def read(output: str) -> Report:
     results: list[_Result] = []
     suites: list[tuple[int, str, int]] = []  # the depth and name of each open one, and where its results start
     last_failure, in_error = -1, False
-    for raw in output.split("\n"):
+    for raw in filter(None, output.split("\n")):
         line = raw.lstrip()
         depth = len(raw) - len(line)
         if line == "✖ failing tests:":
             break
-        if start := _TAP_START.match(line) or _SPEC_START.match(line):
+        if start := _START.match(line):
             suites = [*(suite for suite in suites[:_DEEPEST] if suite[0] < depth), (depth, start[1], len(results))]
-        elif result := _result(line):
+        elif line.startswith(_RESULT_STARTS) and (result := _result(line)):
             first = next((begun for level, _, begun in suites if level == depth), len(results))
             suites = [suite for suite in suites if suite[0] < depth]
             result.name = _ESCAPE.sub(r"\1", " > ".join([*(name[:200] for _, name, _ in suites), result.name]))

@@ -5,7 +5,7 @@ import re
 from bot.analysis.proof import CaseOutcome, ReportedTest
 from bot.analysis.runners.report import UNREAD, Report, case
 
-_SUMMARY = re.compile(r"(?m)^Ran (\d{1,9}) tests? in [\d.]+s\n\n(?:OK|FAILED)(.*)")
+_SUMMARY = re.compile(r"(?m)^Ran (\d{1,9}) tests? in [\d.]+s\n\n?(?:OK|FAILED)(.*)")
 _COUNT = re.compile(r"(?:\(|, )(?:failures|errors|unexpected successes)=(\d{1,9})")
 _TEST = re.compile(r"(\w+) \(([\w.]+)\)(?: \.\.\. |$)")
 _FAILURE = re.compile(r"(FAIL|ERROR): (\w+) \(([\w.]+)\)(.*)")
