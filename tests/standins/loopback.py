@@ -52,6 +52,10 @@ class Loopback:
             protocol_version = "HTTP/1.1"
             disable_nagle_algorithm = True
 
+            def handle(self):
+                with suppress(ConnectionError):  # a client was killed while it kept a connection
+                    super().handle()
+
             def handle_any(self):
                 self.close_connection = True
                 with suppress(Drop, ConnectionError):
