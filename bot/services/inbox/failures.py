@@ -6,8 +6,6 @@ import socket
 import ssl
 from collections.abc import Iterable
 
-from imapclient.exceptions import IMAPClientError
-
 from bot.domain import logs
 from bot.errors import Disconnected, MailError, SettingsError, WardmoteError
 from bot.text.secrets import REDACTED
@@ -31,8 +29,6 @@ class Unavailable(ConnectionError):
 
 def answer_in(error: Exception) -> str | None:
     """Return what the server answered, or None if the error is the library's own complaint."""
-    if not isinstance(error, IMAPClientError):
-        return None
     line = str(error).partition("\n")[0]
     if found := _AS_BYTES.fullmatch(line):
         answer: bytes = ast.literal_eval(found[1])

@@ -84,7 +84,7 @@ class Connection:
             self._drop()
             raise
         except (IMAPClientError, *_GARBLED) as error:
-            answer = failures.answer_in(error)
+            answer = _answer_in(error)
             if answer is None:  # the error's text may quote a message, and the rest of the answer may be unread
                 self._drop()
                 raise MailError("The mail server's answer could not be read.") from None
@@ -105,7 +105,7 @@ class Connection:
         except _DROPS:
             raise
         except (IMAPClientError, *_GARBLED) as error:
-            answer = failures.answer_in(error)
+            answer = _answer_in(error)
             if answer and _NO_MAILBOX in answer:
                 raise self._credentials.rejection(answer) from None
             cause = f"the server said {self._quoted(answer)}" if answer else "the server's answer could not be read"
@@ -129,3 +129,8 @@ class Connection:
 
     def _quoted(self, answer: str) -> str:
         return failures.quoted(answer, [self._credentials.secret])
+
+
+def _answer_in(error: Exception) -> str | None:
+    """Return what the server answered. Any error but the library's own comes from an answer that it could not read."""
+    return failures.answer_in(error) if isinstance(error, IMAPClientError) else None
