@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from bot.analysis.proof import CaseOutcome, ReportedTest
-from bot.analysis.runners.report import CRASHED, UNREAD, Report, case
+from bot.analysis.runners.report import CRASHED, UNREAD, Report, case, single_spaced
 
 _TARGET = re.compile(r" +Running (?:unittests )?(\S+) \(\S*?([\w-]{1,100})-[0-9a-f]{16}\)$| +(Doc-tests \S+)$")
 _START = re.compile(r"running \d+ tests?$")
@@ -22,7 +22,7 @@ _FRAMING = ("running ", "test result: ", "error: ")  # how the lines of `_START`
 def read(output: str) -> Report:
     """Return the tests of each target. A doctest's name loses its line, which any edit above it changes."""
     targets: list[tuple[str, list[str]]] = [("", [])]
-    for line in output.split("\n"):
+    for line in single_spaced(output).split("\n"):
         if line.startswith(" ") and (target := _TARGET.match(line)):
             targets.append((target[3] or f"{target[2]} {target[1]}", []))
         targets[-1][1].append(line)

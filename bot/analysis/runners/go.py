@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from bot.analysis.proof import CaseOutcome, ReportedTest
-from bot.analysis.runners.report import CRASHED, Report, case
+from bot.analysis.runners.report import CRASHED, Report, case, single_spaced
 
 _TURN = re.compile(r"=== (?:RUN|PAUSE|CONT|NAME) +(\S*)$")
 _RESULT = re.compile(r"--- (PASS|FAIL|SKIP): (\S{1,1000}) \([\d.]+s\)$")
@@ -18,7 +18,7 @@ _MOST_LINES = 20  # of a failure's message
 
 def read(output: str) -> Report:
     """Return each package's tests. A package that does not build is one failure, with no name."""
-    lines = list(_lines(output))
+    lines = list(_lines(single_spaced(output)))
     is_verbose = any(line.startswith("=== RUN") for line in lines)
     cases: list[ReportedTest] = []
     log: list[str] = []

@@ -1,5 +1,6 @@
 """What every reader of a test runner's output returns."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -25,3 +26,8 @@ def case(group: str, name: str, outcome: CaseOutcome, message: str = "") -> Repo
     """Return a test's result with no terminal control, and only the start of its message, on one line."""
     said = logs.head(" ".join(logs.plain(message[:5_000]).split()), _MESSAGE_CHARACTERS)
     return ReportedTest(group=logs.plain(group), name=logs.plain(name), outcome=outcome, message=said)
+
+
+def single_spaced(output: str) -> str:
+    """Return the output with each run of blank lines cut to one. They say nothing, and each would be read in turn."""
+    return re.sub(r"\n{3,}", "\n\n", output)
